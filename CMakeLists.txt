@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.22)
+project(yoke VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Runs one job on CPU threads and a CUDA GPU at once")
+
+set(YOKE_CUDA AUTO CACHE STRING "Build the GPU path: ON, OFF, or AUTO where a toolkit is found")
+option(YOKE_APPS "Build the command line, the benchmark and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(YOKE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(YOKE_WERROR "Treat compiler warnings as errors" OFF)
+set(YOKE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(YokeCuda)
+include(YokeTargets)
+
+find_package(Threads REQUIRED)
+find_package(TBB REQUIRED)
+find_package(spdlog REQUIRED)
+
+add_subdirectory(runtime)
+add_subdirectory(workloads)
+if(YOKE_APPS)
+  add_subdirectory(apps)
+endif()
+if(YOKE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,16 @@
+# Shared, so that a plugin and the program that loads it use one copy.
+add_library(yoke_runtime SHARED)
+add_library(yoke::runtime ALIAS yoke_runtime)
+
+configure_file(include/yoke/config.hpp.in include/yoke/config.hpp)
+target_include_directories(yoke_runtime
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+         $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>
+  PRIVATE src)
+target_compile_features(yoke_runtime PUBLIC cxx_std_20)
+target_link_libraries(yoke_runtime PRIVATE spdlog::spdlog TBB::tbb Threads::Threads)
+if(YOKE_BUILT_WITH_CUDA)
+  target_link_libraries(yoke_runtime PRIVATE CUDA::cudart_static)
+endif()
+
+add_subdirectory(src)

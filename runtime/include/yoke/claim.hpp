@@ -1,0 +1,65 @@
+// What a CPU body is handed. Block, in <yoke/block.cuh>, is its twin on the GPU.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "yoke/range.hpp"
+#include "yoke/view.hpp"
+
+namespace yoke {
+
+namespace detail {
+
+/// One worker's access to the tile flags of an in-place run.
+class TileFlags {
+ public:
+  virtual void publish(std::uint64_t task, std::uint64_t value) = 0;
+  /// The flag's word: 0 until the task has published.
+  virtual std::uint64_t read(std::uint64_t task) = 0;
+  virtual bool wait(Range tasks) = 0;
+
+ protected:
+  ~TileFlags() = default;
+};
+
+}  // namespace detail
+
+/// Consecutive tasks that one worker is to run.
+class Claim {
+ public:
+  Claim(Range tasks, Bytes input, detail::TileFlags* flags)
+      : tasks_(tasks), input_(input), flags_(flags) {}
+
+  [[nodiscard]] Range tasks() const { return tasks_; }
+
+  /// These tasks' part of Plan::input.
+  template <class T>
+  [[nodiscard]] std::span<const T> input() const {
+    return {static_cast<const T*>(input_.data), input_.size / sizeof(T)};
+  }
+
+  // The rest needs Plan::in_place. Every task must publish, and must do so before it waits;
+  // it may wait only on earlier tasks. Those two rules are why no run deadlocks.
+
+  /// Says that all these tasks have loaded their source, so later tasks may overwrite it.
+  void publish() const;
+  /// The same for one of them, with a value below 2^63. A task may publish again.
+  void publish(std::uint64_t task, std::uint64_t value) const;
+  /// Whether `earlier` have all published by now.
+  [[nodiscard]] bool ready(Range earlier) const;
+  /// Waits until they have. False means that the run is aborted: write nothing, and return.
+  [[nodiscard]] bool wait(Range earlier) const;
+  /// The latest value from a task that has published.
+  [[nodiscard]] std::uint64_t value(std::uint64_t task) const;
+
+ private:
+  [[nodiscard]] detail::TileFlags& flags() const;
+  void require_earlier(Range tasks) const;
+
+  Range tasks_;
+  Bytes input_;
+  detail::TileFlags* flags_;
+};
+
+}  // namespace yoke

@@ -1,0 +1,219 @@
+// The device's half of the protocol in docs/protocol.md. A kernel, an NVRTC kernel and the
+// emulated device all run this code; they differ only in the Machine that they give it.
+//
+// A Machine has:
+//   leads()                    true on one thread of the block
+//   all(bool), broadcast(x)    block barriers that carry a value
+//   load, load_acquire, store_release   on words that the host sees too
+//   fetch_add                  on words that only the device sees
+//   nanoseconds(), pause(), patience_ns()   the last: how long a heartbeat may stand still
+//   step(name)                 lets the emulated device delay or fail each step
+#pragma once
+
+#include <cstdint>
+
+#include "yoke/range.hpp"
+
+#ifdef __CUDACC__
+#define YOKE_IN_BLOCK __device__ __forceinline__
+#else
+#define YOKE_IN_BLOCK inline
+#endif
+
+namespace yoke::detail {
+
+using Word = std::uint64_t;
+
+/// A tile flag is 0 until its task publishes a value.
+YOKE_HD constexpr Word flag_for(std::uint64_t value) { return value << 1 | 1; }
+YOKE_HD constexpr std::uint64_t value_of(Word flag) { return flag >> 1; }
+
+/// Mapped host memory through which a feeder and its GPU talk. A read-modify-write is not atomic
+/// across PCIe, so each word is written by one side only, and by plain stores.
+struct Mailbox {
+  /// The most tickets that can be out at once. Ticket t uses entry t % capacity of each ring.
+  static constexpr std::uint64_t capacity = 4096;
+  static constexpr Word open = ~Word{0};
+
+  /// An order's word holds a task and the ring's lap, which tells it from the order it replaces.
+  YOKE_HD static constexpr Word order_for(std::uint64_t ticket, std::uint64_t task) {
+    return (ticket / capacity + 1) << 48 | task;
+  }
+  YOKE_HD static constexpr std::uint64_t task_of(Word order) { return order << 16 >> 16; }
+
+  // NOLINTBEGIN(*-avoid-c-arrays): NVRTC has no std::array.
+
+  // Written by the host.
+  alignas(128) Word heartbeat;
+  Word abort;
+  Word end;  ///< `open`, then the number of tickets that there will ever be.
+  alignas(128) Word orders[capacity];
+  Word inputs[capacity];  ///< Where each ticket's input was staged.
+
+  // Written by the device.
+  alignas(128) Word started;
+  Word gave_up;
+  alignas(128) Word done[capacity];  ///< Ticket + 1, once its task is finished.
+
+  // NOLINTEND(*-avoid-c-arrays)
+};
+
+/// The arguments of one launch.
+struct Feed {
+  Mailbox* mailbox;
+  Word* tickets;  ///< A counter in device memory.
+  Word* wait_ns;  ///< Another, for the time that blocks wait on flags.
+  Word* flags;    ///< One for each task of an in-place job.
+  /// A finite launch runs `lease`, whose first task has `first_ticket`. A resident one reads
+  /// orders.
+  bool resident;
+  bool staged;
+  Range lease;
+  std::uint64_t first_ticket;
+  /// The input of the task `lease.begin`, and the sizes in the Plan.
+  const char* input;
+  std::uint64_t task_bytes;
+  std::uint64_t input_bytes;
+};
+
+struct Ticket {
+  static constexpr std::uint64_t no_task = ~std::uint64_t{0};
+  std::uint64_t task;
+  const char* input;
+};
+
+/// Long enough for a feeder on an overloaded host; short enough to free the GPU of a stopped one.
+inline constexpr std::uint64_t heartbeat_patience_ns = 10'000'000'000;
+/// A look at the abort word crosses the link, so a busy block takes one only this often.
+inline constexpr std::uint64_t abort_check_ns = 1'000'000;
+
+/// One block's view of a launch. Each of its threads has its own copy.
+template <class Machine>
+class TaskLoop {
+ public:
+  YOKE_IN_BLOCK TaskLoop(const Feed& feed, Machine machine) : feed_(feed), machine_(machine) {}
+
+  /// Calls `body(Ticket)` on all the block's threads for each task that the block draws.
+  template <class Body>
+  YOKE_IN_BLOCK void run(Body&& body) {
+    std::uint64_t number = 0;
+    std::uint64_t checked = machine_.nanoseconds();
+    while (true) {
+      Ticket ticket{Ticket::no_task, nullptr};
+      if (machine_.leads() && !told_to_stop(checked)) ticket = draw(number);
+      ticket = machine_.broadcast(ticket);
+      if (ticket.task == Ticket::no_task) return;
+      machine_.step("task");
+      body(ticket);
+      if (!machine_.all(!aborted_)) return;
+      if (feed_.resident && machine_.leads()) {
+        machine_.step("done");
+        // Release: the feeder may refill this task's staging slot as soon as it sees this.
+        machine_.store_release(&feed_.mailbox->done[number % Mailbox::capacity], number + 1);
+      }
+    }
+  }
+
+  /// Called by one thread, after a barrier that follows the block's loads.
+  YOKE_IN_BLOCK void publish(std::uint64_t task, std::uint64_t value) {
+    machine_.step("publish");
+    // Release: a later task overwrites this one's source as soon as it sees the flag.
+    machine_.store_release(&feed_.flags[task], flag_for(value));
+  }
+
+  YOKE_IN_BLOCK Word read_flag(std::uint64_t task) {
+    // Acquire: pairs with publish, so that no write of this task overtakes that one's loads.
+    return machine_.load_acquire(&feed_.flags[task]);
+  }
+
+  /// Called by all `threads` of the block, which share out the flags. False if the run is aborted.
+  YOKE_IN_BLOCK bool wait(Range tasks, unsigned thread, unsigned threads) {
+    machine_.step("wait");
+    const std::uint64_t begin = machine_.nanoseconds();
+    bool ready = true;
+    for (std::uint64_t task = tasks.begin + thread; ready && task < tasks.end; task += threads) {
+      ready = spin_until([&] { return read_flag(task) != 0; });
+    }
+    ready = machine_.all(ready);
+    if (machine_.leads()) machine_.fetch_add(feed_.wait_ns, machine_.nanoseconds() - begin);
+    aborted_ = aborted_ || !ready;
+    return ready;
+  }
+
+  YOKE_IN_BLOCK std::uint64_t input_bytes(std::uint64_t task) const {
+    return items_of({task, task + 1}, feed_.task_bytes, feed_.input_bytes).size();
+  }
+
+ private:
+  YOKE_IN_BLOCK Ticket draw(std::uint64_t& number) {
+    machine_.step("draw");
+    number = machine_.fetch_add(feed_.tickets, 1) - feed_.first_ticket;
+    if (feed_.resident) return await_order(number);
+    if (number >= feed_.lease.size()) return {Ticket::no_task, nullptr};
+    return {feed_.lease.begin + number, input_at(number)};
+  }
+
+  YOKE_IN_BLOCK Ticket await_order(std::uint64_t number) {
+    Mailbox& mailbox = *feed_.mailbox;
+    if (number == 0) machine_.store_release(&mailbox.started, 1);
+    const std::uint64_t entry = number % Mailbox::capacity;
+    Word order = 0;
+    bool ordered = false;
+    spin_until([&] {
+      // Acquire: the order's input address, and the input staged there, were written before it.
+      order = machine_.load_acquire(&mailbox.orders[entry]);
+      ordered = order == Mailbox::order_for(number, Mailbox::task_of(order));
+      return ordered || number >= machine_.load(&mailbox.end);
+    });
+    if (!ordered) return {Ticket::no_task, nullptr};
+    const std::uint64_t task = Mailbox::task_of(order);
+    if (!feed_.staged) return {task, input_at(task)};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return {task, reinterpret_cast<const char*>(machine_.load(&mailbox.inputs[entry]))};
+  }
+
+  YOKE_IN_BLOCK const char* input_at(std::uint64_t tasks_in) const {
+    return feed_.input == nullptr ? nullptr : feed_.input + tasks_in * feed_.task_bytes;
+  }
+
+  YOKE_IN_BLOCK bool told_to_stop(std::uint64_t& checked) {
+    const std::uint64_t now = machine_.nanoseconds();
+    if (now - checked < abort_check_ns) return false;
+    checked = now;
+    if (machine_.load(&feed_.mailbox->abort) == 0) return false;
+    give_up();
+    return true;
+  }
+
+  /// Every spin on the device is this one. It ends, with false, when the host aborts the run or
+  /// its heartbeat stops.
+  template <class Condition>
+  YOKE_IN_BLOCK bool spin_until(Condition&& holds) {
+    if (holds()) return true;
+    std::uint64_t checked = machine_.nanoseconds();
+    std::uint64_t beat_seen = checked;
+    Word beat = 0;
+    while (!holds()) {
+      machine_.pause();
+      const std::uint64_t before = checked;
+      if (told_to_stop(checked)) return false;
+      if (checked == before) continue;
+      if (const Word latest = machine_.load(&feed_.mailbox->heartbeat); latest != beat) {
+        beat = latest;
+        beat_seen = checked;
+      } else if (checked - beat_seen > machine_.patience_ns()) {
+        give_up();
+        return false;
+      }
+    }
+    return true;
+  }
+
+  YOKE_IN_BLOCK void give_up() { machine_.store_release(&feed_.mailbox->gave_up, 1); }
+
+  const Feed& feed_;
+  Machine machine_;
+  bool aborted_ = false;
+};
+
+}  // namespace yoke::detail

@@ -1,0 +1,30 @@
+// Turns a device function object into a GPU body. Compile with nvcc.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstddef>
+
+#include "yoke/block.cuh"
+#include "yoke/check_cuda.hpp"
+#include "yoke/gpu.hpp"
+
+namespace yoke {
+
+/// `body` is copied to each GPU thread byte for byte, so a member can hold that thread's state.
+/// All the threads of a block call:
+///
+///     __device__ void begin();                  // optional: when the block starts
+///     __device__ void operator()(yoke::Block&); // for each task that the block draws
+///     __device__ void end();                    // optional: when no task is left
+///
+/// A run may launch many times, and a block may draw no task at all.
+template <class Body>
+Kernel kernel(const Body& body, KernelShape shape = {}) {
+  cudaKernel_t handle = nullptr;
+  check_cuda(cudaGetKernel(&handle, detail::task_kernel<Body>), "cudaGetKernel");
+  const auto* bytes = reinterpret_cast<const std::byte*>(&body);
+  return {handle, {bytes, bytes + sizeof(Body)}, shape};
+}
+
+}  // namespace yoke

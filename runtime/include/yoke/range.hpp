@@ -1,0 +1,39 @@
+// Usable from g++, nvcc and NVRTC.
+#pragma once
+
+#include <cstdint>
+
+/// Marks a function or lambda that both the CPU and the GPU call.
+#ifdef __CUDACC__
+#define YOKE_HD __host__ __device__
+#else
+#define YOKE_HD
+#endif
+
+namespace yoke {
+
+/// The indices from `begin` up to, but not including, `end`.
+struct Range {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+
+  [[nodiscard]] YOKE_HD constexpr std::uint64_t size() const { return end - begin; }
+  [[nodiscard]] YOKE_HD constexpr bool empty() const { return begin == end; }
+  YOKE_HD constexpr bool operator==(const Range& other) const {
+    return begin == other.begin && end == other.end;
+  }
+};
+
+/// How many tasks of `task_size` items cover `items`.
+YOKE_HD constexpr std::uint64_t task_count(std::uint64_t items, std::uint64_t task_size) {
+  return items / task_size + (items % task_size != 0 ? 1 : 0);
+}
+
+/// The items that `tasks` cover, out of `items` in all. The last task may be short.
+YOKE_HD constexpr Range items_of(Range tasks, std::uint64_t task_size, std::uint64_t items) {
+  const std::uint64_t begin = tasks.begin * task_size;
+  const std::uint64_t end = tasks.end * task_size;
+  return {begin < items ? begin : items, end < items ? end : items};
+}
+
+}  // namespace yoke

@@ -1,0 +1,96 @@
+// What a type must have for a Runtime to run it.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "yoke/claim.hpp"
+#include "yoke/config.hpp"
+#include "yoke/gpu.hpp"
+#include "yoke/report.hpp"
+#include "yoke/view.hpp"
+
+namespace yoke {
+
+inline constexpr std::uint64_t max_tasks = std::uint64_t{1} << 48;
+
+/// A workload's description of its job.
+struct Plan {
+  std::string name = "workload";
+  /// Whatever else decides its speed, such as the element type. Rates are learned for each.
+  std::string variant{};
+  std::uint64_t tasks = 0;
+  /// The bytes that one task works through. They size the claims and give the report its bytes.
+  std::uint64_t task_bytes = 0;
+  /// Read-only data of which task t needs only the `task_bytes` at `t * task_bytes`. Bodies get
+  /// their part through input(), which lets pageable memory reach the GPU without being pinned.
+  Bytes input{};
+  /// Any other memory that the GPU body touches. It is pinned for the run if it is pageable.
+  std::vector<Bytes> shared{};
+  /// Tasks overwrite the source of earlier tasks, and order themselves with tile flags.
+  bool in_place = false;
+  /// A task may run again, which lets the CPU take over from a GPU that fails.
+  bool repeatable = false;
+  /// A claim has a large fixed cost whatever its size, so give each worker few of them.
+  bool costly_claims = false;
+  /// The GPU body is a LeaseBody. Needed only where gpu() returns a GpuBody.
+  bool per_lease_only = false;
+  /// The most tasks in a CPU claim and in a GPU lease; 0 derives them from `task_bytes`.
+  std::uint64_t max_claim = 0;
+  std::uint64_t max_lease = 0;
+};
+
+/// A CPU body with no state. Workers call it concurrently.
+template <class W>
+concept HasPlainCpuBody = requires(W& workload, const Claim& claim) { workload.cpu(claim); };
+
+/// A CPU body with state. Each worker that gets a claim makes its own, concurrently with others;
+/// on an emulated device the side is Side::gpu. Once every body has returned, the states are
+/// merged one at a time, on the thread that finishes the run.
+template <class W>
+concept HasStatefulCpuBody =
+    requires(W& workload, const Claim& claim, decltype(workload.make_state(Side::cpu))& state) {
+      workload.cpu(claim, state);
+      workload.merge(state);
+    };
+
+/// A GPU body. It is called once for each GPU that takes part, concurrently with CPU bodies.
+/// A build without CUDA never refers to it, so it can be defined in a .cu file left out there.
+template <class W>
+concept HasGpuBody = requires(W& workload, GpuContext& gpu) {
+  { workload.gpu(gpu) } -> std::convertible_to<GpuBody>;
+};
+
+template <class W>
+concept HasPlan = requires(const W& workload) {
+  { workload.plan() } -> std::convertible_to<Plan>;
+};
+
+template <class W>
+concept Workload = HasPlan<W> && (HasPlainCpuBody<W> || HasStatefulCpuBody<W> || HasGpuBody<W>);
+
+}  // namespace yoke
+
+#include "yoke/detail/job.hpp"
+
+namespace yoke {
+
+/// A reference to any Workload, which must outlive it and any run made from it.
+class WorkloadRef {
+ public:
+  template <class W>
+    requires(!std::same_as<std::remove_const_t<W>, WorkloadRef>)
+  WorkloadRef(W& workload)  // NOLINT(*-explicit-*)
+      : job_(detail::make_job(workload)) {}
+
+  [[nodiscard]] Plan plan() const { return job_->plan(); }
+
+ private:
+  friend class Runtime;
+  std::shared_ptr<detail::Job> job_;
+};
+
+}  // namespace yoke

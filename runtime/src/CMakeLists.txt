@@ -1,0 +1,1 @@
+yoke_sources(yoke_runtime names.cpp)

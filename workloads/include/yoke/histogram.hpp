@@ -1,0 +1,95 @@
+// Histograms with the bins of numpy.histogram: equal, half-open, and the last one closed.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "yoke/runtime.hpp"
+
+namespace yoke {
+
+namespace detail {
+struct HistogramCore;
+class SlotCounts;
+}  // namespace detail
+
+inline constexpr std::uint64_t max_bins = std::uint64_t{1} << 24;
+
+/// For HistogramOptions::bins: one bin centred on each integer in the range. Integer samples only.
+inline constexpr std::uint64_t each_integer = ~std::uint64_t{0};
+
+struct Interval {
+  double lo = 0;
+  double hi = 0;
+};
+
+enum class Split : std::uint8_t {
+  input,   ///< A task is a stretch of samples, counted into every bin.
+  output,  ///< A task is a bin. Each claim reads every sample and counts only its own bins.
+};
+
+struct HistogramOptions {
+  std::uint64_t bins = 256;  ///< 1 to max_bins, or each_integer.
+  /// The default spans the samples: min..max, value-0.5..value+0.5 if they are constant, and 0..1
+  /// if there are none. It must be finite, and wide enough for the edges to increase.
+  std::optional<Interval> range{};
+  /// The samples' min and max, if known. With no `range`, it saves the pass that finds them, and
+  /// gives the parts of a larger data set the edges that the whole would get.
+  std::optional<Interval> extent{};
+  Split split = Split::input;
+  std::uint64_t task_size = 0;  ///< Samples in a task, under Split::input; 0 for 64 KiB.
+};
+
+struct HistogramResult {
+  std::vector<std::uint64_t> counts{};
+  std::vector<double> edges{};  ///< One more than the counts.
+  /// The samples that are in no bin.
+  std::uint64_t below = 0;
+  std::uint64_t above = 0;
+  std::uint64_t nan = 0;
+
+  bool operator==(const HistogramResult&) const = default;
+};
+
+/// The workload behind histogram(). Make a new one for each run: counts add up.
+class Histogram {
+ public:
+  /// Throws InvalidArgument for bad options, or where needs_extent() holds.
+  Histogram(View samples, const HistogramOptions& options);
+
+  /// Whether the options lack an `extent` that samples of this type need before they are counted.
+  static bool needs_extent(DType dtype, const HistogramOptions& options);
+
+  [[nodiscard]] HistogramResult result() const;
+
+  using State = std::shared_ptr<detail::SlotCounts>;
+
+  [[nodiscard]] Plan plan() const;
+  State make_state(Side side);
+  void cpu(const Claim& claim, State& state);
+  void merge(State& state);
+  GpuBody gpu(GpuContext& gpu);
+
+ private:
+  std::shared_ptr<detail::HistogramCore> core_;
+};
+
+/// The samples' min and max, for HistogramOptions::extent. 0..1 if there are no samples, and NaN
+/// if any is NaN.
+Interval extent(Runtime& runtime, View samples, const RunOptions& run = {});
+
+struct HistogramRun : HistogramResult {
+  Report report{};  ///< Of the counting. A pass to find the extent is a run of its own before it.
+};
+
+HistogramRun histogram(Runtime& runtime, View samples, const HistogramOptions& options = {},
+                       const RunOptions& run = {});
+
+/// The same result by a search of the edges for each sample, on one thread, from host memory.
+namespace reference {
+HistogramResult histogram(View samples, const HistogramOptions& options = {});
+}
+
+}  // namespace yoke
