@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "yoke/claim.hpp"
@@ -43,6 +44,11 @@ struct Plan {
   std::uint64_t max_lease = 0;
 };
 
+namespace detail {
+template <class W>
+using StateOf = decltype(std::declval<W&>().make_state(Side::cpu));
+}
+
 /// A CPU body with no state. Workers call it concurrently.
 template <class W>
 concept HasPlainCpuBody = requires(W& workload, const Claim& claim) { workload.cpu(claim); };
@@ -51,11 +57,10 @@ concept HasPlainCpuBody = requires(W& workload, const Claim& claim) { workload.c
 /// on an emulated device the side is Side::gpu. Once every body has returned, the states are
 /// merged one at a time, on the thread that finishes the run.
 template <class W>
-concept HasStatefulCpuBody =
-    requires(W& workload, const Claim& claim, decltype(workload.make_state(Side::cpu))& state) {
-      workload.cpu(claim, state);
-      workload.merge(state);
-    };
+concept HasStatefulCpuBody = requires(W& workload, const Claim& claim, detail::StateOf<W>& state) {
+  workload.cpu(claim, state);
+  workload.merge(state);
+};
 
 /// A GPU body. It is called once for each GPU that takes part, concurrently with CPU bodies.
 /// A build without CUDA never refers to it, so it can be defined in a .cu file left out there.

@@ -44,7 +44,7 @@ class alignas(64) StatefulBody final : public CpuBody {
 
  private:
   W& workload_;
-  decltype(std::declval<W&>().make_state(Side::cpu)) state_;
+  StateOf<W> state_;
 };
 
 template <class W>
