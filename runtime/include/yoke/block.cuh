@@ -116,7 +116,8 @@ namespace detail {
 
 // The bound holds a thread to 64 registers, so that every block size can be launched.
 template <class Body>
-__global__ void __launch_bounds__(1024) task_kernel(const __grid_constant__ Feed feed, Body body) {
+__global__ void __launch_bounds__(1024, 1)
+    task_kernel(const __grid_constant__ Feed feed, Body body) {
   Block::run(feed, body);
 }
 
