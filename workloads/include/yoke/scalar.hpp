@@ -42,6 +42,8 @@ class Scalar {
                          std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
 
   std::variant<std::int64_t, std::uint64_t, double> value_;
+  /// Read from text as a float too large to be exact, so it must not pass for an integer.
+  bool rounded_ = false;
 };
 
 }  // namespace yoke
