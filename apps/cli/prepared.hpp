@@ -1,0 +1,36 @@
+// A built-in command or a plugin's, with its data loaded, ready to run any number of times.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "cli/common_options.hpp"
+#include "yoke/plugin.hpp"
+
+namespace yoke::cli {
+
+class CommandHost;
+
+class Prepared {
+ public:
+  /// With no `options.memory`, the data is pinned where the policy demands a GPU share, and
+  /// pageable otherwise. The runtime must outlive this.
+  Prepared(const plugin::Command& command, const plugin::Arguments& arguments,
+           const CommonOptions& options, Runtime& runtime);
+  Prepared(Prepared&& other) noexcept;
+  Prepared& operator=(Prepared&& other) = delete;
+  ~Prepared();
+
+  /// Restores the input, and gives the workload for one run. It lasts until the next call.
+  WorkloadRef fresh();
+  /// These two speak of the latest run.
+  plugin::Result result();
+  /// Throws an Error that says where the result differs from the reference, if it does.
+  void verify();
+
+ private:
+  std::unique_ptr<CommandHost> host_;
+  std::unique_ptr<plugin::Instance> instance_;
+};
+
+}  // namespace yoke::cli

@@ -1,0 +1,164 @@
+// Makes a workload a command of the `yoke` program. The program reads the files, places the data,
+// and supplies the common options, stats, traces, studies and conformance checks.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "yoke/config.hpp"
+#include "yoke/runtime.hpp"
+#include "yoke/view.hpp"
+
+namespace yoke::plugin {
+
+/// The extents of a row-major array.
+using Shape = std::vector<std::uint64_t>;
+
+struct Option {
+  std::string name;  ///< As it is typed: "--bins".
+  std::string help{};
+  /// What the help calls its values, a word for each: "N", or "LO HI". Empty for a flag.
+  std::string values{};
+  std::string fallback{};  ///< The value when the option is absent.
+  std::vector<std::string> choices{};
+  bool required = false;
+};
+
+/// The options' values, by name. Text that does not read as asked throws an InvalidArgument that
+/// names the option.
+class Arguments {
+ public:
+  void set(const std::string& option, std::vector<std::string> values);
+  void set_fallback(const std::string& option, std::string value);
+
+  /// Whether the user gave the option.
+  [[nodiscard]] bool has(std::string_view option) const;
+  [[nodiscard]] const std::string& text(std::string_view option, std::size_t index = 0) const;
+  [[nodiscard]] std::uint64_t whole(
+      std::string_view option, std::uint64_t least = 0,
+      std::uint64_t most = std::numeric_limits<std::uint64_t>::max()) const;
+  /// A finite number.
+  [[nodiscard]] double real(std::string_view option, std::size_t index = 0) const;
+
+ private:
+  std::map<std::string, std::vector<std::string>, std::less<>> given_;
+  std::map<std::string, std::string, std::less<>> fallbacks_;
+};
+
+/// An array that a command reads: a file, or seeded data when the user names none.
+struct Input {
+  std::string name = "FILE";
+  /// Any number of files, and all their pages, joined into one 1-D array. Only for a sole input.
+  bool pooled = false;
+  /// The seeded data, unless --dtype, --size, --rows or --cols say otherwise.
+  DType dtype = DType::f32;
+  Shape shape{std::uint64_t{1} << 24};
+  /// Gives the seeded data's shape from the first input's, in place of `shape` and those options.
+  std::function<Shape(const Shape& first)> shape_from{};
+  /// Seeded floats are uniform in [0, 1), and integers over their type or its low 32 bits. This
+  /// may rework them. It is called concurrently on stretches of the data, each at index `first`.
+  std::function<void(MutableView stretch, std::uint64_t first)> rework{};
+};
+
+/// What is known of an input before it is read.
+struct Layout {
+  DType dtype = DType::u8;
+  Shape shape{};
+  std::uint64_t size = 0;              ///< In elements.
+  bool colour = false;                 ///< The last axis holds the channels of a pixel.
+  std::vector<std::uint64_t> parts{};  ///< The elements that each file gave.
+};
+
+/// The program's side of a command. It outlives the Instance, and so do the views that it gives.
+/// Read the options first, so that a bad one is refused before any data is loaded.
+class Host {
+ public:
+  [[nodiscard]] virtual const Arguments& arguments() const = 0;
+  /// --task-size, or 0.
+  [[nodiscard]] virtual std::uint64_t task_size() const = 0;
+  [[nodiscard]] virtual const Layout& layout(std::size_t input) const = 0;
+
+  // These three are in the memory that --memory names, so they may be on the device.
+
+  virtual View read(std::size_t input) = 0;
+  /// The input at the start of `capacity` elements. It is restored before each repetition.
+  virtual MutableView read_for_update(std::size_t input, std::uint64_t capacity) = 0;
+  /// It is zeroed before each repetition.
+  virtual MutableView allocate(DType dtype, std::uint64_t size) = 0;
+
+  /// The input as it was read, in host memory, for the reference.
+  virtual View original(std::size_t input) = 0;
+  /// The start of one of the views above, in host memory, until the next repetition.
+  virtual View on_host(View view) = 0;
+
+  /// For a pass that must come before the timed region.
+  virtual Runtime& runtime() = 0;
+  [[nodiscard]] virtual const RunOptions& run_options() const = 0;
+
+ protected:
+  ~Host() = default;
+};
+
+struct Field {
+  std::string name;
+  std::variant<std::uint64_t, std::int64_t, double, std::string, View> value;
+};
+
+struct Column {
+  std::string name;
+  View values;
+};
+
+/// Its views are of host memory, and last until the next call on the Instance.
+struct Result {
+  std::string text{};           ///< For a person.
+  std::vector<Field> fields{};  ///< The "result" of --json.
+  View array{};                 ///< For -o.
+  Shape shape{0};
+  std::vector<Column> table{};  ///< For -o FILE.csv, in place of `array`.
+};
+
+/// A command with its options read and its data loaded.
+class Instance {
+ public:
+  virtual ~Instance() = default;
+  /// The workload for one repetition. It must last until the next call.
+  virtual WorkloadRef fresh() = 0;
+  /// These two speak of the latest repetition.
+  virtual Result result() = 0;
+  /// How the result differs from the plain reference; empty if it does not.
+  virtual std::string mismatch() = 0;
+};
+
+/// For Instance::mismatch: where two host arrays first differ in their bits; empty if nowhere.
+std::string difference(View result, View reference);
+
+struct Command {
+  std::string name;
+  std::string summary{};
+  std::vector<Option> options{};
+  std::vector<Input> inputs{};
+  /// Throws InvalidArgument for an option or an input that it cannot take.
+  std::function<std::unique_ptr<Instance>(Host&)> prepare{};
+};
+
+}  // namespace yoke::plugin
+
+/// Exports the Commands of a shared library. Write it once, at global scope.
+#define YOKE_PLUGIN(...)                                                        \
+  extern "C" [[gnu::visibility("default")]] const char* yoke_plugin_version() { \
+    constexpr const char* built_for = ::yoke::version.data();                   \
+    return built_for;                                                           \
+  }                                                                             \
+  extern "C" [[gnu::visibility("default")]] void yoke_plugin_commands(          \
+      std::vector<::yoke::plugin::Command>* commands) {                         \
+    *commands = {__VA_ARGS__};                                                  \
+  }

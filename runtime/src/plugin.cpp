@@ -1,0 +1,93 @@
+#include "yoke/plugin.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <optional>
+#include <utility>
+
+namespace yoke::plugin {
+namespace {
+
+template <class T>
+std::optional<T> read_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+[[noreturn]] void refuse_value(std::string_view option, const std::string& wanted,
+                               const std::string& text) {
+  throw InvalidArgument(std::string(option) + " takes " + wanted + ", not '" + text + "'");
+}
+
+std::string element_text(View view, std::uint64_t index) {
+  std::array<char, 32> digits{};
+  char* const end = dispatch(view.dtype, [&](auto zero) {
+    return std::to_chars(digits.begin(), digits.end(), view.as<decltype(zero)>()[index]).ptr;
+  });
+  return {digits.data(), end};
+}
+
+std::string array_text(View view) {
+  return std::to_string(view.size) + " elements of " + std::string(name(view.dtype));
+}
+
+}  // namespace
+
+void Arguments::set(const std::string& option, std::vector<std::string> values) {
+  given_[option] = std::move(values);
+}
+
+void Arguments::set_fallback(const std::string& option, std::string value) {
+  fallbacks_[option] = std::move(value);
+}
+
+bool Arguments::has(std::string_view option) const { return given_.contains(option); }
+
+const std::string& Arguments::text(std::string_view option, std::size_t index) const {
+  if (const auto given = given_.find(option); given != given_.end()) {
+    if (index < given->second.size()) return given->second[index];
+  } else if (const auto fallback = fallbacks_.find(option); fallback != fallbacks_.end()) {
+    if (index == 0) return fallback->second;
+  }
+  throw InvalidArgument(std::string(option) + " needs a value");
+}
+
+std::uint64_t Arguments::whole(std::string_view option, std::uint64_t least,
+                               std::uint64_t most) const {
+  const auto value = read_number<std::uint64_t>(text(option));
+  if (value && least <= *value && *value <= most) return *value;
+  refuse_value(option,
+               "a whole number from " + std::to_string(least) + " to " + std::to_string(most),
+               text(option));
+}
+
+double Arguments::real(std::string_view option, std::size_t index) const {
+  const auto value = read_number<double>(text(option, index));
+  if (value && std::isfinite(*value)) return *value;
+  refuse_value(option, "a finite number", text(option, index));
+}
+
+std::string difference(View result, View reference) {
+  if (result.on_device || reference.on_device) {
+    throw InvalidArgument("only arrays in host memory can be compared");
+  }
+  if (result.dtype != reference.dtype || result.size != reference.size) {
+    return "the result has " + array_text(result) + ", and the reference " + array_text(reference);
+  }
+  const std::uint64_t bytes = result.bytes().size;
+  if (bytes == 0 || std::memcmp(result.data, reference.data, bytes) == 0) return {};
+  const auto* first = static_cast<const std::byte*>(result.data);
+  const auto* odd =
+      std::mismatch(first, first + bytes, static_cast<const std::byte*>(reference.data)).first;
+  const std::uint64_t index = static_cast<std::uint64_t>(odd - first) / size_of(result.dtype);
+  return "element " + std::to_string(index) + " is " + element_text(result, index) +
+         ", and the reference has " + element_text(reference, index);
+}
+
+}  // namespace yoke::plugin
