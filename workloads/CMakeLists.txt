@@ -6,3 +6,4 @@ target_include_directories(yoke_workloads
   PRIVATE .)
 target_link_libraries(yoke_workloads PUBLIC yoke::runtime)
 
+add_subdirectory(reduce)

@@ -67,7 +67,7 @@ struct ReducePartial {
 /// by the same rule.
 ReducePartial combine(std::span<const ReducePartial> pieces);
 
-/// The workload behind reduce(). Make a new one for each run: results add up.
+/// The workload behind reduce(). Make a new one for each run.
 class Reduction {
  public:
   /// Throws InvalidArgument if the values are not aligned for their type.

@@ -1,0 +1,179 @@
+#include "reduce/cpu.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <limits>
+
+namespace yoke::detail {
+namespace {
+
+using ByteSpan = std::span<const std::byte>;
+
+// A target attribute on a wrapper, and not target_clones: an ifunc is resolved before
+// ThreadSanitizer has started.
+#ifdef __x86_64__
+template <class Loop>
+[[gnu::target("avx2"), gnu::flatten]] auto run_as_avx2(Loop loop) {
+  return loop();
+}
+
+template <class Loop>
+[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl"), gnu::flatten]] auto run_as_avx512(Loop loop) {
+  return loop();
+}
+
+template <class Loop>
+auto run_as(ReduceIsa isa, Loop loop) {
+  if (isa == ReduceIsa::avx512) return run_as_avx512(loop);
+  return isa == ReduceIsa::avx2 ? run_as_avx2(loop) : loop();
+}
+
+ReduceIsa detect_reduce_isa() {
+  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512vl")) {
+    return ReduceIsa::avx512;
+  }
+  return __builtin_cpu_supports("avx2") ? ReduceIsa::avx2 : ReduceIsa::baseline;
+}
+#else
+template <class Loop>
+auto run_as(ReduceIsa /*isa*/, Loop loop) {
+  return loop();
+}
+
+ReduceIsa detect_reduce_isa() { return ReduceIsa::baseline; }
+#endif
+
+/// The hardware's prefetcher stops at each 4 KiB page. A longer reach hides more of the latency,
+/// but fetches more of another worker's claim.
+constexpr std::uintptr_t reduce_prefetch_bytes = 2048;
+
+template <std::size_t RowBytes>
+void prefetch_beyond(const std::byte* row) {
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(row) + reduce_prefetch_bytes;
+  for (std::size_t line = 0; line < RowBytes; line += 64) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end of the array.
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead + line));
+  }
+}
+
+/// Reads `bytes` as rows of `Lanes` Ts, and calls `visit(lane, element)` for each. No lane depends
+/// on another, so the compiler turns a row into vector code.
+template <class T, std::size_t Lanes, class Visit>
+void visit_lanes(ByteSpan bytes, Visit visit) {
+  constexpr std::size_t row_bytes = Lanes * sizeof(T);
+  const auto visit_row = [&](std::size_t lanes) {
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      T element;
+      std::memcpy(&element, bytes.data() + lane * sizeof(T), sizeof(T));
+      visit(lane, element);
+    }
+  };
+  for (; bytes.size() >= row_bytes; bytes = bytes.subspan(row_bytes)) {
+    prefetch_beyond<row_bytes>(bytes.data());
+    visit_row(Lanes);
+  }
+  visit_row(bytes.size() / sizeof(T));
+}
+
+template <class Visit>
+void visit_leaves(ByteSpan bytes, Visit visit) {
+  for (std::size_t first = 0; first < bytes.size(); first += sum_leaf_bytes) {
+    visit(bytes.subspan(first, std::min<std::size_t>(sum_leaf_bytes, bytes.size() - first)));
+  }
+}
+
+template <class T>
+double sum_floats_as(ByteSpan task) {
+  constexpr std::size_t width = sum_row_bytes / sizeof(T);
+  std::array<double, max_reduce_task_bytes / sum_leaf_bytes> leaf_sums;
+  std::size_t leaves = 0;
+  visit_leaves(task, [&](ByteSpan leaf) {
+    std::array<double, width> lanes{};
+    visit_lanes<T, width>(leaf, [&](std::size_t lane, T element) { lanes[lane] += element; });
+    leaf_sums[leaves++] = join_pairwise(lanes.data(), width, JoinTotals{});
+  });
+  return join_pairwise(leaf_sums.data(), leaves, JoinTotals{});
+}
+
+/// Keys are summed as the two halves of a word twice their size, which needs no widening shuffle.
+/// A 64-bit key is its own two halves.
+template <class Key>
+KeySum sum_keys_as(ByteSpan elements, KeyCode code) {
+  using Word =
+      std::conditional_t<sizeof(Key) == 1, std::uint16_t,
+                         std::conditional_t<sizeof(Key) == 2, std::uint32_t, std::uint64_t>>;
+  constexpr std::size_t width = 128 / sizeof(Word);
+  constexpr unsigned half = 4 * sizeof(Word);
+  constexpr unsigned high_place = sizeof(Key) == sizeof(Word) ? half : 0;
+  static_assert(sum_leaf_bytes / (width * sizeof(Word)) <= 256, "a lane would overflow");
+
+  KeySum total{};
+  visit_leaves(elements, [&](ByteSpan leaf) {
+    std::array<Word, width> words{};
+    std::array<Word, width> highs{};
+    visit_lanes<Word, width>(leaf, [&](std::size_t lane, Word bits) {
+      const Word keys = code.integer_key(bits);
+      words[lane] = static_cast<Word>(words[lane] + keys);
+      highs[lane] = static_cast<Word>(highs[lane] + (keys >> half));
+    });
+    std::uint64_t low = 0;
+    std::uint64_t high = 0;
+    for (std::size_t lane = 0; lane < width; ++lane) {
+      low += static_cast<Word>(words[lane] - (highs[lane] << half));
+      high += highs[lane];
+    }
+    add_to(total, KeySum::of(low));
+    add_to(total, KeySum{high << high_place, high >> 1 >> (63 - high_place)});
+  });
+  if (elements.size() % sizeof(Word) != 0) {
+    Key odd_one;
+    std::memcpy(&odd_one, elements.last(sizeof(Key)).data(), sizeof(Key));
+    add_to(total, KeySum::of(code.integer_key(odd_one)));
+  }
+  return total;
+}
+
+template <class Key>
+KeyBounds bound_keys_as(ByteSpan elements, KeyCode code) {
+  constexpr std::size_t width = 128 / sizeof(Key);
+  if (elements.empty()) return {};
+  std::array<Key, width> least;
+  least.fill(std::numeric_limits<Key>::max());
+  std::array<Key, width> greatest{};
+  visit_lanes<Key, width>(elements, [&](std::size_t lane, Key bits) {
+    const Key key = code.key(bits);
+    least[lane] = key < least[lane] ? key : least[lane];
+    greatest[lane] = key > greatest[lane] ? key : greatest[lane];
+  });
+  return {~std::uint64_t{std::ranges::min(least)}, std::ranges::max(greatest)};
+}
+
+}  // namespace
+
+ReduceIsa best_reduce_isa() {
+  static const ReduceIsa best = detect_reduce_isa();
+  return best;
+}
+
+double sum_floats(ByteSpan task, DType dtype, ReduceIsa isa) {
+  if (dtype == DType::f32) return run_as(isa, [=] { return sum_floats_as<float>(task); });
+  return run_as(isa, [=] { return sum_floats_as<double>(task); });
+}
+
+KeySum sum_keys(ByteSpan elements, DType dtype, ReduceIsa isa) {
+  const KeyCode code(dtype);
+  return with_key_type(size_of(dtype), [&]<class Key>(Key) {
+    return run_as(isa, [=] { return sum_keys_as<Key>(elements, code); });
+  });
+}
+
+KeyBounds bound_keys(ByteSpan elements, DType dtype, ReduceIsa isa) {
+  const KeyCode code(dtype);
+  return with_key_type(size_of(dtype), [&]<class Key>(Key) {
+    return run_as(isa, [=] { return bound_keys_as<Key>(elements, code); });
+  });
+}
+
+}  // namespace yoke::detail

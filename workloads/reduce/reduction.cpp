@@ -1,0 +1,122 @@
+#include <algorithm>
+#include <bit>
+#include <string>
+
+#include "reduce/core.hpp"
+#include "reduce/cpu.hpp"
+#include "yoke/histogram.hpp"
+
+namespace yoke {
+namespace {
+
+/// Larger tasks leave the host fewer sums to join; smaller ones let the sides end closer together.
+constexpr std::uint64_t default_reduce_task_bytes = std::uint64_t{256} << 10;
+
+std::uint64_t reduce_task_bytes(std::uint64_t task_size, DType dtype) {
+  if (task_size == 0) return default_reduce_task_bytes;
+  const std::uint64_t size = size_of(dtype);
+  return size * std::bit_ceil(std::clamp(task_size, detail::sum_leaf_bytes / size,
+                                         detail::max_reduce_task_bytes / size));
+}
+
+bool sums_floats(const detail::ReduceCore& core) {
+  return core.options.op == ReduceOp::sum && is_float(core.values.dtype);
+}
+
+}  // namespace
+
+std::string_view name(ReduceOp op) {
+  constexpr std::array<std::string_view, all_reduce_ops.size()> names{"sum", "min", "max"};
+  return names.at(static_cast<std::size_t>(op));
+}
+
+std::string_view name(ReduceStrategy strategy) {
+  constexpr std::array<std::string_view, all_reduce_strategies.size()> names{
+      "shuffle", "global", "shared", "dynamic-shared", "atomic", "cooperative"};
+  return names.at(static_cast<std::size_t>(strategy));
+}
+
+Reduction::Reduction(View values, const ReduceOptions& options)
+    : core_(std::make_shared<detail::ReduceCore>(detail::ReduceCore{values, options})) {
+  if (reinterpret_cast<std::uintptr_t>(values.data) % size_of(values.dtype) != 0) {
+    throw InvalidArgument("the values are not aligned for " + std::string(name(values.dtype)));
+  }
+  core_->task_bytes = reduce_task_bytes(options.task_size, values.dtype);
+  core_->tasks = task_count(values.bytes().size, core_->task_bytes);
+  if (sums_floats(*core_)) core_->task_sums.resize(core_->tasks);
+}
+
+Plan Reduction::plan() const {
+  const ReduceOptions& options = core_->options;
+  std::string variant(name(core_->values.dtype));
+  variant.append(" ").append(name(options.op)).append(" ").append(name(options.strategy));
+  return {.name = "reduce",
+          .variant = std::move(variant),
+          .tasks = core_->tasks,
+          .task_bytes = core_->task_bytes,
+          .input = core_->values.bytes(),
+          .repeatable = true,
+          .per_lease_only = options.strategy != ReduceStrategy::shuffle};
+}
+
+Reduction::State Reduction::make_state(Side /*side*/) {
+  return std::make_shared<detail::ReduceTally>();
+}
+
+void Reduction::cpu(const Claim& claim, State& state) const {
+  const DType dtype = core_->values.dtype;
+  const detail::ReduceIsa isa = detail::best_reduce_isa();
+  std::span<const std::byte> input = claim.input<std::byte>();
+  if (sums_floats(*core_)) {
+    for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end; ++task) {
+      const std::size_t size = std::min<std::size_t>(core_->task_bytes, input.size());
+      state->task_sums.emplace_back(task, detail::sum_floats(input.first(size), dtype, isa));
+      input = input.subspan(size);
+    }
+  } else if (core_->options.op == ReduceOp::sum) {
+    add_to(state->key_sum, detail::sum_keys(input, dtype, isa));
+  } else {
+    add_to(state->bounds, detail::bound_keys(input, dtype, isa));
+  }
+}
+
+void Reduction::merge(State& state) {
+  for (const auto& [task, sum] : state->task_sums) core_->task_sums[task] += sum;
+  core_->add(state->key_sum);
+  core_->add(state->bounds);
+}
+
+ReducePartial Reduction::partial() const {
+  ReducePartial whole{core_->options.op, core_->values.dtype, core_->values.size};
+  if (sums_floats(*core_)) {
+    std::vector<double> sums = core_->task_sums;
+    whole.bits[0] = std::bit_cast<std::uint64_t>(
+        detail::join_pairwise(sums.data(), sums.size(), detail::JoinTotals{}));
+  } else if (whole.op == ReduceOp::sum) {
+    whole.bits = std::bit_cast<decltype(whole.bits)>(core_->key_sum);
+  } else {
+    whole.bits = std::bit_cast<decltype(whole.bits)>(core_->bounds);
+  }
+  return whole;
+}
+
+ReduceRun reduce(Runtime& runtime, View values, const ReduceOptions& options,
+                 const RunOptions& run) {
+  Reduction reduction(values, options);
+  Report report = runtime.run(reduction, run);
+  return {reduction.result(), std::move(report)};
+}
+
+// The pass that finds the min finds the max as well.
+Interval extent(Runtime& runtime, View samples, const RunOptions& run) {
+  if (samples.size == 0) return {0, 1};
+  Reduction reduction(samples, {.op = ReduceOp::min});
+  runtime.run(reduction, run);
+  const ReducePartial least = reduction.partial();
+  ReducePartial greatest = least;
+  greatest.op = ReduceOp::max;
+  return {*least.value().to<double>(),
+          *greatest.value().to<double>()};  // NOLINT(*-optional-access)
+}
+
+}  // namespace yoke

@@ -1,0 +1,215 @@
+// The default GPU bodies: 16-byte loads, several in flight, and warp shuffles.
+#include <cstdint>
+#include <type_traits>
+
+#include "reduce/totals.cuh"
+#include "yoke/collective.cuh"
+#include "yoke/kernel.cuh"
+
+namespace yoke {
+namespace detail {
+namespace {
+
+/// More loads in flight hide more latency, but each takes four of a thread's 64 registers.
+constexpr unsigned loads_in_flight = 8;
+
+template <class T>
+struct alignas(16) Packet {
+  static constexpr unsigned size = 16 / sizeof(T);
+  T items[size];
+};
+
+/// A warp's sum of one leaf. Each thread owns the lanes that its packet of a row covers.
+template <class T>
+__device__ double sum_leaf(const T* leaf, unsigned size) {
+  constexpr unsigned width = Packet<T>::size;
+  static_assert(warp_threads * sizeof(Packet<T>) == sum_row_bytes);
+  const unsigned thread = threadIdx.x % warp_threads;
+  double lanes[width] = {};
+  if (size == sum_leaf_bytes / sizeof(T) && reinterpret_cast<std::uintptr_t>(leaf) % 16 == 0) {
+    const auto* column = reinterpret_cast<const Packet<T>*>(leaf) + thread;
+#pragma unroll 1
+    for (unsigned row = 0; row < sum_leaf_bytes / sum_row_bytes; row += loads_in_flight) {
+      Packet<T> packets[loads_in_flight];
+      for (unsigned i = 0; i < loads_in_flight; ++i) packets[i] = column[(row + i) * warp_threads];
+      for (const Packet<T>& packet : packets) {
+        for (unsigned lane = 0; lane < width; ++lane) lanes[lane] += packet.items[lane];
+      }
+    }
+  } else {
+    for (unsigned first = thread * width; first < size; first += warp_threads * width) {
+      for (unsigned lane = 0; lane < width; ++lane) {
+        if (first + lane < size) lanes[lane] += leaf[first + lane];
+      }
+    }
+  }
+  double sum = lanes[0] + lanes[1];
+  if constexpr (width == 4) sum += lanes[2] + lanes[3];
+  return warp_reduce(sum, JoinTotals{});
+}
+
+/// The warps share out a task's leaves, and the first then joins their sums.
+template <class T>
+struct FloatSumBody {
+  double* task_sums;
+  unsigned leaves_per_thread;  ///< A power of two, so that each thread's share is a subtree.
+
+  __device__ void operator()(Block& block) const {
+    constexpr unsigned leaf_size = sum_leaf_bytes / sizeof(T);
+    const auto size = static_cast<unsigned>(block.input_size<T>());
+    const auto leaves = static_cast<unsigned>(task_count(size, leaf_size));
+    double* const leaf_sums = Block::shared<double>();
+    const unsigned warps = blockDim.x / warp_threads;
+    for (unsigned leaf = threadIdx.x / warp_threads; leaf < leaves; leaf += warps) {
+      const unsigned first = leaf * leaf_size;
+      const double sum = sum_leaf(block.input<T>() + first, min(leaf_size, size - first));
+      if (threadIdx.x % warp_threads == 0) leaf_sums[leaf] = sum;
+    }
+    __syncthreads();
+    if (threadIdx.x >= warp_threads) return;
+    const Range mine = items_of({threadIdx.x, threadIdx.x + 1}, leaves_per_thread, leaves);
+    const double subtree = join_pairwise(leaf_sums + mine.begin, mine.size(), JoinTotals{});
+    const double sum = warp_reduce(subtree, JoinTotals{});
+    if (threadIdx.x == 0) task_sums[block.task()] = sum;
+  }
+};
+
+/// Keys of under 32 bits stay packed in their words.
+template <class Key>
+using KeyWord = std::conditional_t<sizeof(Key) == 8, std::uint64_t, std::uint32_t>;
+
+/// The total of a few packets, kept in the fewest registers that hold it.
+template <class Key, class Total>
+struct BatchTotal;
+
+template <class Key>
+struct BatchTotal<Key, KeySum> {
+  std::uint32_t narrow = 0;
+  KeySum wide{};
+
+  __device__ void add(KeyWord<Key> bits, KeyCode code) {
+    const KeyWord<Key> keys = code.integer_key(bits);
+    if constexpr (sizeof(Key) == 1) narrow = __dp4a(keys, 0x01010101U, narrow);
+    if constexpr (sizeof(Key) == 2) narrow = __dp2a_lo(keys, 0x0101U, narrow);
+    if constexpr (sizeof(Key) == 4) wide.low += keys;
+    if constexpr (sizeof(Key) == 8) add_to(wide, KeySum::of(keys));
+  }
+  __device__ KeySum total() const { return sizeof(Key) < 4 ? KeySum::of(narrow) : wide; }
+};
+
+template <class Key>
+struct BatchTotal<Key, KeyBounds> {
+  KeyWord<Key> least = ~KeyWord<Key>{0};
+  KeyWord<Key> greatest = 0;
+
+  __device__ void add(KeyWord<Key> bits, KeyCode code) {
+    if constexpr (sizeof(Key) == 1) {
+      // Hopper compares 16-bit pairs in one instruction, but has none for bytes.
+      add_pair(code.integer_key(bits) & 0x00ff00ffU);
+      add_pair(code.integer_key(bits) >> 8 & 0x00ff00ffU);
+    } else if constexpr (sizeof(Key) == 2) {
+      add_pair(code.integer_key(bits));
+    } else {
+      least = min(least, code.key(bits));
+      greatest = max(greatest, code.key(bits));
+    }
+  }
+  __device__ void add_pair(std::uint32_t keys) {
+    least = __vminu2(least, keys);
+    greatest = __vmaxu2(greatest, keys);
+  }
+  __device__ KeyBounds total() const {
+    if constexpr (sizeof(Key) < 4) {
+      return {~std::uint64_t{min(least & 0xffffU, least >> 16)},
+              max(greatest & 0xffffU, greatest >> 16)};
+    } else {
+      return {~std::uint64_t{least}, greatest};
+    }
+  }
+};
+
+/// The order does not matter, so each thread keeps one total for all its block's tasks.
+template <class Key, class Total>
+struct KeyTotalBody {
+  using Keys = Packet<KeyWord<Key>>;
+
+  Total* result;
+  KeyCode code;
+  Total total{};
+
+  __device__ void operator()(Block& block) {
+    const Key* const items = block.input<Key>();
+    const auto size = static_cast<unsigned>(block.input_size<Key>());
+    const auto gap =
+        static_cast<unsigned>((16 - reinterpret_cast<std::uintptr_t>(items) % 16) % 16);
+    const unsigned head = min(size, gap / unsigned{sizeof(Key)});
+    const unsigned packets = (size - head) / Packet<Key>::size;
+    const unsigned tail = head + packets * Packet<Key>::size;
+
+    // Either end is shorter than a warp.
+    if (threadIdx.x < head) add_to(total, Total::of(code.key(items[threadIdx.x])));
+    if (tail + threadIdx.x < size) add_to(total, Total::of(code.key(items[tail + threadIdx.x])));
+
+    const auto* middle = reinterpret_cast<const Keys*>(items + head);
+    unsigned next = threadIdx.x;
+#pragma unroll 1
+    for (; next + (loads_in_flight - 1) * blockDim.x < packets;
+         next += loads_in_flight * blockDim.x) {
+      add_packets<loads_in_flight>(middle + next);
+    }
+#pragma unroll 1
+    for (; next < packets; next += blockDim.x) add_packets<1>(middle + next);
+  }
+
+  template <unsigned Count>
+  __device__ void add_packets(const Keys* first) {
+    Keys packets[Count];
+    for (unsigned i = 0; i < Count; ++i) packets[i] = first[i * blockDim.x];
+    BatchTotal<Key, Total> batch;
+    for (const Keys& packet : packets) {
+      for (const KeyWord<Key> word : packet.items) batch.add(word, code);
+    }
+    add_to(total, batch.total());
+  }
+
+  __device__ void end() {
+    total = block_reduce(total, JoinTotals{});
+    if (threadIdx.x == 0) add_atomically(*result, total);
+  }
+};
+
+template <class T>
+Kernel float_sum_kernel(ReduceCore& core, GpuContext& gpu) {
+  const DeviceSpan<double> task_sums = gpu.zeroed<double>(core.tasks);
+  gpu.collect(task_sums, [&core](std::span<const double> sums) {
+    for (std::size_t task = 0; task < sums.size(); ++task) core.task_sums[task] += sums[task];
+  });
+  const std::uint64_t leaves = core.task_bytes / sum_leaf_bytes;
+  const auto leaves_per_thread = static_cast<unsigned>(task_count(leaves, warp_threads));
+  return kernel(FloatSumBody<T>{task_sums.data(), leaves_per_thread},
+                {.shared_bytes = leaves * sizeof(double)});
+}
+
+template <class Total>
+Kernel key_total_kernel(ReduceCore& core, GpuContext& gpu) {
+  Total* const result = collected_total<Total>(core, gpu);
+  const KeyCode code(core.values.dtype);
+  return with_key_type(size_of(core.values.dtype), [&](auto key) {
+    return kernel(KeyTotalBody<decltype(key), Total>{result, code});
+  });
+}
+
+}  // namespace
+}  // namespace detail
+
+GpuBody Reduction::gpu(GpuContext& gpu) {
+  detail::ReduceCore& core = *core_;
+  if (core.options.strategy != ReduceStrategy::shuffle) return detail::classic_body(core, gpu);
+  if (core.options.op != ReduceOp::sum)
+    return detail::key_total_kernel<detail::KeyBounds>(core, gpu);
+  if (core.values.dtype == DType::f32) return detail::float_sum_kernel<float>(core, gpu);
+  if (core.values.dtype == DType::f64) return detail::float_sum_kernel<double>(core, gpu);
+  return detail::key_total_kernel<detail::KeySum>(core, gpu);
+}
+
+}  // namespace yoke
