@@ -1,1 +1,2 @@
 yoke_sources(yoke_runtime names.cpp)
+add_subdirectory(observe)

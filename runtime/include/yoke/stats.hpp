@@ -46,7 +46,7 @@ struct StatsDump {
   [[nodiscard]] double at(std::string_view name) const;
 };
 
-/// Called with each dump, one at a time. It must not call the Stats that it serves.
+/// Called with each dump, one at a time. It must not dump the Stats that it serves.
 using StatsSink = std::function<void(const StatsDump&)>;
 
 // These append each dump to `out`, which must outlive them. They throw Error if the write fails.
@@ -110,8 +110,8 @@ class Stats final : public Hooks {
   ScalarStat& scalar(StatInfo info);
   VectorStat& vector(StatInfo info, std::vector<std::string> labels);
   DistributionStat& distribution(StatInfo info, Buckets buckets);
-  /// `compute` is given each dump, with the built-in rows and those defined before this one.
-  /// It must not call this Stats.
+  /// `compute` is given each dump, with all its rows but this formula and later ones.
+  /// It must not dump this Stats.
   void formula(StatInfo info, std::function<double(const StatsDump&)> compute);
 
   void work_begin(std::uint64_t work_id, std::uint64_t thread_id) override;

@@ -1,0 +1,170 @@
+// Writes a Trace in the Chrome trace event format.
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <ostream>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "yoke/detail/text.hpp"
+#include "yoke/error.hpp"
+#include "yoke/trace.hpp"
+
+namespace yoke {
+namespace {
+
+/// A line of the viewer. It groups threads under processes, so the CPU and each GPU are a process.
+struct Track {
+  unsigned process = 0;
+  unsigned thread = 0;
+};
+
+constexpr Track runs_track{1, 1};
+constexpr unsigned cpu_process = 2;
+constexpr unsigned first_gpu_process = 3;
+
+/// Perfetto takes a thread id as unique across processes, and treats 0 as the kernel's idle task.
+constexpr Track track_in(unsigned process, unsigned row) {
+  constexpr unsigned rows_in_process = 100'000;
+  return {process, process * rows_in_process + row};
+}
+
+class ChromeWriter {
+ public:
+  ChromeWriter(std::ostream& out, Clock::time_point origin) : out_(out), origin_(origin) {
+    out_ << R"({"displayTimeUnit":"ns","traceEvents":[)";
+  }
+
+  void close() {
+    if (!(out_ << "\n]}\n" << std::flush)) throw Error("could not write the trace");
+  }
+
+  /// Only the first call for a track, or for its process, counts.
+  void label(Track track, std::string_view process, std::string_view thread) {
+    if (processes_.insert(track.process).second) metadata(track, "process", process, track.process);
+    if (threads_.insert(track.thread).second) metadata(track, "thread", thread, track.thread);
+  }
+
+  void slice(Track track, std::string_view category, std::string_view name, Clock::time_point begin,
+             Clock::time_point end, std::string_view args) {
+    event(track, name,
+          fmt::format(R"("ph":"X","cat":"{}","ts":{:.3f},"dur":{:.3f},"args":{{{}}})", category,
+                      microseconds(begin - origin_), microseconds(end - begin), args));
+  }
+
+  void instant(Track track, std::string_view name, Clock::time_point time) {
+    event(
+        track, name,
+        fmt::format(R"("ph":"i","s":"t","cat":"sync","ts":{:.3f})", microseconds(time - origin_)));
+  }
+
+ private:
+  static double microseconds(Clock::duration time) {
+    return std::chrono::duration<double, std::micro>(time).count();
+  }
+
+  void metadata(Track track, const std::string& kind, std::string_view name, unsigned order) {
+    event(track, kind + "_name",
+          fmt::format(R"("ph":"M","args":{{"name":{}}})", detail::json_string(name)));
+    event(track, kind + "_sort_index",
+          fmt::format(R"("ph":"M","args":{{"sort_index":{}}})", order));
+  }
+
+  void event(Track track, std::string_view name, std::string_view fields) {
+    out_ << std::exchange(separator_, ",\n")
+         << fmt::format(R"({{"name":{},"pid":{},"tid":{},{}}})", detail::json_string(name),
+                        track.process, track.thread, fields);
+  }
+
+  std::ostream& out_;
+  Clock::time_point origin_;
+  const char* separator_ = "\n";
+  std::set<unsigned> processes_;
+  std::set<unsigned> threads_;
+};
+
+/// Viewers nest slices in the order given, so a claim must come before the waits inside it.
+void sort_outer_first(std::vector<Activity>& activities) {
+  std::ranges::sort(activities, [](const Activity& a, const Activity& b) {
+    return a.begin != b.begin ? a.begin < b.begin : a.end > b.end;
+  });
+}
+
+void write_activity(ChromeWriter& writer, Track track, std::string_view category,
+                    std::string_view name, const Activity& activity) {
+  writer.slice(track, category, name, activity.begin, activity.end,
+               fmt::format(R"("side":"{}","first_task":{},"tasks":{},"bytes":{})",
+                           yoke::name(activity.lane.side), activity.tasks.begin,
+                           activity.tasks.size(), activity.bytes));
+}
+
+void write_worker(ChromeWriter& writer, unsigned index, const std::vector<Activity>& activities) {
+  const Track track = track_in(cpu_process, index);
+  writer.label(track, "CPU", fmt::format("worker {}", index));
+  for (const Activity& activity : activities) {
+    if (activity.kind == Activity::Kind::work) {
+      write_activity(writer, track, "work", "claim", activity);
+    } else if (activity.kind == Activity::Kind::wait) {
+      write_activity(writer, track, "wait", "flag wait", activity);
+    } else {
+      write_activity(writer, track, "staging", "staging", activity);
+    }
+  }
+}
+
+/// Slices on one track must nest, and leases only overlap, so each goes on the first free row.
+void write_gpu(ChromeWriter& writer, const TracedRun& run, unsigned index) {
+  const auto report = std::ranges::find(run.report.gpus, index, &GpuReport::index);
+  const bool reported = report != run.report.gpus.end();
+  const bool failed = reported && !report->failure.empty();
+  const std::string_view unreported_name = run.emulated ? "emulated" : "unused";
+  const std::string title =
+      fmt::format("GPU {} ({})", index, reported ? report->name : unreported_name);
+  const auto row_track = [&](unsigned row) {
+    const Track track = track_in(first_gpu_process + index, row);
+    writer.label(track, title, fmt::format("GPU {} leases {}", index, row));
+    return track;
+  };
+
+  std::vector<Clock::time_point> free_from;
+  for (const Activity& lease : run.gpu_lanes[index]) {
+    auto row = std::ranges::find_if(free_from, [&](auto time) { return time <= lease.begin; });
+    if (row == free_from.end()) row = free_from.emplace(row);
+    *row = lease.end;
+    write_activity(writer, row_track(static_cast<unsigned>(row - free_from.begin())),
+                   failed ? "dropped" : "work", failed ? "dropped lease" : "lease", lease);
+  }
+}
+
+void write_run(ChromeWriter& writer, TracedRun& run) {
+  const Report& report = run.report;
+  const bool failed = run.syncs.empty() || run.syncs.back().point != SyncPoint::after_both;
+  writer.label(runs_track, "yoke", "runs");
+  writer.slice(
+      runs_track, "run", report.workload, run.begin, run.end,
+      fmt::format(R"("device":{},"policy":"{}","total_tasks":{},"cpu_tasks":{},)"
+                  R"("gpu_tasks":{},"total_bytes":{},"failed":{})",
+                  detail::json_string(report.device), name(report.policy), report.tasks.total,
+                  report.tasks.cpu, report.tasks.gpu, report.bytes, failed));
+  for (const auto& [point, time] : run.syncs) writer.instant(runs_track, name(point), time);
+  for (unsigned index = 0; index < run.cpu_lanes.size(); ++index) {
+    sort_outer_first(run.cpu_lanes[index]);
+    write_worker(writer, index, run.cpu_lanes[index]);
+  }
+  for (unsigned index = 0; index < run.gpu_lanes.size(); ++index) {
+    sort_outer_first(run.gpu_lanes[index]);
+    write_gpu(writer, run, index);
+  }
+}
+
+}  // namespace
+
+void Trace::write(std::ostream& out) const {
+  std::vector<TracedRun> ended = runs();
+  ChromeWriter writer(out, ended.empty() ? Clock::time_point{} : ended.front().begin);
+  for (TracedRun& run : ended) write_run(writer, run);
+  writer.close();
+}
+
+}  // namespace yoke

@@ -1,0 +1,58 @@
+// What every part of a Stats uses to turn its counters into the rows of a dump.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "yoke/stats.hpp"
+
+namespace yoke::detail {
+
+inline constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
+
+/// One pass over the counters. Reading and clearing are a single step for each counter, so that
+/// dump_reset loses no update; a plain reset is the same pass with its rows thrown away.
+class Readout {
+ public:
+  explicit Readout(bool clear) : clear_(clear) {}
+
+  [[nodiscard]] bool clears() const { return clear_; }
+
+  /// Relaxed: a counter publishes nothing but itself.
+  template <class T>
+  T take(std::atomic<T>& counter, T cleared = {}) const {
+    return clear_ ? counter.exchange(cleared, std::memory_order_relaxed)
+                  : counter.load(std::memory_order_relaxed);
+  }
+
+  template <class Number>
+  void row(StatInfo info, Number value) {
+    rows_.push_back({std::move(info), static_cast<double>(value)});
+  }
+  /// `info.name::label`.
+  void part(const StatInfo& info, const std::string& label, double value);
+  /// One such row for each label, with its share of them all. Returns their sum.
+  double shares(const StatInfo& info, std::span<const std::string> labels,
+                std::span<const double> values);
+  /// A vector of the two sides, with its total.
+  void by_side(const StatInfo& info, std::uint64_t cpu, std::uint64_t gpu);
+  /// Moves the rows of `other` to the end.
+  void append(Readout&& other);
+
+  [[nodiscard]] std::vector<StatRow> rows() && { return std::move(rows_); }
+
+ private:
+  bool clear_;
+  std::vector<StatRow> rows_;
+};
+
+inline double in_seconds(Clock::duration time) {
+  return std::chrono::duration<double>(time).count();
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,233 @@
+#include "observe/run_counters.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "observe/coverage.hpp"
+#include "observe/tallies.hpp"
+
+namespace yoke::detail {
+namespace {
+
+/// In microseconds. Finer buckets would add rows to every dump; the mean and the extremes are
+/// exact.
+constexpr Buckets lease_latency_buckets{.first = 0, .width = 100, .count = 20};
+
+/// Relaxed: a counter publishes nothing but itself. It is an add, and not a load and a store, so
+/// that it cannot undo a reset made by another thread.
+template <class T>
+void count_up(std::atomic<T>& counter, T amount) {
+  counter.fetch_add(amount, std::memory_order_relaxed);
+}
+
+/// A count of which the latest run's part can be taken back, for a GPU that fails.
+class Revocable {
+ public:
+  void add(std::uint64_t amount) { count_up(latest_, amount); }
+  std::uint64_t revoke() { return latest_.exchange(0, std::memory_order_relaxed); }
+  void settle() { count_up(settled_, revoke()); }
+  std::uint64_t take(const Readout& out) { return out.take(settled_) + out.take(latest_); }
+
+ private:
+  std::atomic<std::uint64_t> latest_{0};
+  std::atomic<std::uint64_t> settled_{0};
+};
+
+}  // namespace
+
+/// One lane's. Two cache lines apart, because processors fetch lines in pairs.
+struct alignas(128) RunCounters::Counters {
+  // Since the last reset.
+  Revocable tasks;
+  Revocable bytes;
+  std::atomic<std::uint64_t> claims{0};
+  std::atomic<Clock::rep> busy{0};
+  std::atomic<Clock::rep> waiting{0};
+  std::atomic<Clock::rep> staging{0};
+  std::atomic<std::uint64_t> dropped{0};
+  std::atomic<double> kernel_seconds{0};
+  std::atomic<double> block_wait_seconds{0};
+  std::optional<DistributionTally> lease_latency;
+
+  // Since the run began.
+  std::atomic<std::uint64_t> claimed{0};
+  std::atomic<std::uint64_t> done{0};
+
+  // Only `record` touches these, and its calls for one lane never overlap.
+  Coverage leases;
+  Clock::duration inside_claim{};  ///< The waits of the open claim, which are not busy time.
+
+  void record_on_cpu(Activity::Kind kind, Clock::time_point begin, Clock::time_point end);
+  void rows(Side side, const std::string& prefix, Readout& out, Clock::duration elapsed);
+};
+
+struct RunCounters::Totals {
+  std::uint64_t tasks = 0;
+  std::uint64_t claims = 0;
+  std::uint64_t bytes = 0;
+};
+
+void RunCounters::Counters::record_on_cpu(Activity::Kind kind, Clock::time_point begin,
+                                          Clock::time_point end) {
+  if (kind == Activity::Kind::staging) {
+    count_up(staging, (end - begin).count());
+  } else if (kind == Activity::Kind::wait) {
+    count_up(waiting, (end - begin).count());
+    inside_claim += end - begin;
+  } else {
+    // A reset during the claim moves `begin` past waits that were counted before it.
+    const Clock::duration own = end - begin - std::exchange(inside_claim, {});
+    count_up(busy, std::max(own, Clock::duration{}).count());
+  }
+}
+
+void RunCounters::Counters::rows(Side side, const std::string& prefix, Readout& out,
+                                 Clock::duration elapsed) {
+  const auto time = [&](const char* name, const char* description, double seconds) {
+    out.row({prefix + name, description, "Second"}, seconds);
+  };
+  const Clock::duration working(out.take(busy));
+  const Clock::duration waited(out.take(waiting));
+  const Clock::duration staged(out.take(staging));
+  const double idle = std::max(in_seconds(elapsed - working - waited - staged), 0.0);
+  if (side == Side::cpu) {
+    time("busy", "Time running claims, less flag waits", in_seconds(working));
+    time("flag_wait", "Time waiting on tile flags", in_seconds(waited));
+    time("staging", "Time copying input for a GPU", in_seconds(staged));
+    time("idle", "The rest of the time", idle);
+    return;
+  }
+  time("busy", "Time with at least one lease in flight", in_seconds(working));
+  time("idle", "The rest of the time", idle);
+  time("flag_wait", "Time waiting on tile flags, summed over blocks", out.take(block_wait_seconds));
+  time("kernel", "Time with a launch running, by events on its stream", out.take(kernel_seconds));
+  out.row({prefix + "dropped", "Finished tasks lost when it failed"}, out.take(dropped));
+  if (lease_latency) lease_latency->read(out);
+}
+
+RunCounters::RunCounters() = default;
+RunCounters::~RunCounters() = default;
+
+RunCounters::Counters& RunCounters::of(Lane lane) const {
+  return *(lane.side == Side::cpu ? cpu_ : gpu_).at(lane.index);
+}
+
+void RunCounters::claimed(Lane lane, Range tasks) {
+  Counters& counters = of(lane);
+  count_up(counters.claims, std::uint64_t{1});
+  count_up(counters.claimed, tasks.size());
+}
+
+void RunCounters::record(const Activity& activity) {
+  Counters& counters = of(activity.lane);
+  const Clock::time_point begin = std::min(std::max(activity.begin, reset_time()), activity.end);
+  if (activity.lane.side == Side::cpu) {
+    counters.record_on_cpu(activity.kind, begin, activity.end);
+  } else {
+    count_up(counters.busy, counters.leases.add(begin, activity.end).count());
+    counters.lease_latency->sample(in_seconds(activity.end - activity.begin) * 1e6);
+  }
+  if (activity.kind != Activity::Kind::work) return;
+  counters.tasks.add(activity.tasks.size());
+  counters.bytes.add(activity.bytes);
+  // Release: a dump that sees these tasks done must also see their claim and their counts.
+  counters.done.fetch_add(activity.tasks.size(), std::memory_order_release);
+}
+
+// Release, here and below: a dump that sees a side's end must see all that the side counted.
+void RunCounters::cpu_ended() { cpu_end_.store(Clock::now(), std::memory_order_release); }
+
+void RunCounters::gpu_ended(const GpuReport& gpu) {
+  Counters& counters = of({Side::gpu, gpu.index});
+  count_up(counters.kernel_seconds, gpu.kernel_seconds);
+  count_up(counters.block_wait_seconds, gpu.wait_seconds);
+  if (!gpu.failure.empty()) {
+    count_up(counters.dropped, counters.tasks.revoke());
+    counters.bytes.revoke();
+    counters.claimed.store(0, std::memory_order_relaxed);
+    counters.done.store(0, std::memory_order_relaxed);
+  }
+  // Acquire too: the last GPU to end publishes the others' counts along with its own.
+  if (gpus_running_.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    gpu_end_.store(Clock::now(), std::memory_order_release);
+  }
+}
+
+void RunCounters::begin(const Region& region) {
+  while (cpu_.size() < region.cpu_lanes) cpu_.push_back(std::make_unique<Counters>());
+  while (gpu_.size() < region.gpu_lanes) {
+    auto counters = std::make_unique<Counters>();
+    counters->lease_latency.emplace(
+        StatInfo{"yoke.gpu" + std::to_string(gpu_.size()) + ".lease_latency",
+                 "Microseconds from the claim of a lease to its completion", "Microsecond"},
+        lease_latency_buckets);
+    gpu_.push_back(std::move(counters));
+  }
+  for (const auto* side : {&cpu_, &gpu_}) {
+    for (const auto& counters : *side) {
+      counters->tasks.settle();
+      counters->bytes.settle();
+      counters->claimed = 0;
+      counters->done = 0;
+      counters->leases.clear();
+      counters->inside_claim = {};
+    }
+  }
+  cpu_lanes_ = region.cpu_lanes;
+  gpu_lanes_ = region.gpu_lanes;
+  cpu_end_ = gpu_end_ = Clock::time_point{};
+  gpus_running_ = region.gpu_lanes;
+}
+
+SideProgress RunCounters::progress(Side side) const {
+  SideProgress progress{.lanes = side == Side::cpu ? cpu_lanes_ : gpu_lanes_};
+  // Acquire, twice: pairs with the releases above. The end comes first, so that it implies the
+  // rest.
+  const auto end = (side == Side::cpu ? cpu_end_ : gpu_end_).load(std::memory_order_acquire);
+  if (progress.lanes != 0 && end != Clock::time_point{}) progress.end = end;
+  for (unsigned index = 0; index < progress.lanes; ++index) {
+    const Counters& counters = of({side, index});
+    const std::uint64_t done = counters.done.load(std::memory_order_acquire);
+    progress.done += done;
+    // A GPU that is failing just now may have cleared only its claims.
+    progress.in_flight += std::max(counters.claimed.load(std::memory_order_relaxed), done) - done;
+  }
+  return progress;
+}
+
+// Relaxed: an activity that misses a reset made at that moment counts a little more time, at worst.
+Clock::time_point RunCounters::reset_time() const {
+  return reset_time_.load(std::memory_order_relaxed);
+}
+
+RunCounters::Totals RunCounters::read_side(Side side, Readout& out, Clock::duration elapsed) {
+  Totals totals;
+  unsigned index = 0;
+  for (const auto& counters : side == Side::cpu ? cpu_ : gpu_) {
+    const std::string prefix = "yoke." + std::string(name(side)) + std::to_string(index++) + '.';
+    const auto count = [&](const StatInfo& info, std::uint64_t value) {
+      out.row({prefix + info.name, info.description, info.unit}, value);
+      return value;
+    };
+    totals.tasks += count({"tasks", "Tasks finished"}, counters->tasks.take(out));
+    totals.claims += count({"claims", "Claims made"}, out.take(counters->claims));
+    totals.bytes += count({"bytes", "Bytes of finished tasks", "Byte"}, counters->bytes.take(out));
+    counters->rows(side, prefix, out, elapsed);
+  }
+  return totals;
+}
+
+void RunCounters::read(Readout& out, Clock::time_point now) {
+  const Clock::duration elapsed = now - out.take(reset_time_, now);
+  Readout lanes(out.clears());
+  const Totals cpu = read_side(Side::cpu, lanes, elapsed);
+  const Totals gpu = read_side(Side::gpu, lanes, elapsed);
+  out.by_side({"yoke.tasks", "Tasks finished"}, cpu.tasks, gpu.tasks);
+  out.by_side({"yoke.claims", "Claims made"}, cpu.claims, gpu.claims);
+  out.by_side({"yoke.bytes", "Bytes of finished tasks", "Byte"}, cpu.bytes, gpu.bytes);
+  out.row({"yoke.bandwidth", "Bytes of finished tasks over simSeconds", "(Byte/Second)"},
+          static_cast<double>(cpu.bytes + gpu.bytes) / in_seconds(elapsed));
+  out.append(std::move(lanes));
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,65 @@
+// The built-in stats of the workers and the GPUs.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "observe/rows.hpp"
+#include "yoke/observer.hpp"
+
+namespace yoke::detail {
+
+/// How far one side of the latest run has come.
+struct SideProgress {
+  unsigned lanes = 0;
+  std::uint64_t done = 0;
+  std::uint64_t in_flight = 0;
+  /// When it ended; nothing if it has not, or has no lanes.
+  std::optional<Clock::time_point> end{};
+
+  [[nodiscard]] bool running() const { return lanes != 0 && !end; }
+};
+
+class RunCounters {
+ public:
+  RunCounters();
+  ~RunCounters();
+
+  // The run calls these, concurrently with one another and with `read`. They take no lock.
+
+  void claimed(Lane lane, Range tasks);
+  void record(const Activity& activity);
+  void cpu_ended();
+  void gpu_ended(const GpuReport& gpu);
+
+  // The caller lets in one of these at a time.
+
+  void begin(const Region& region);
+  [[nodiscard]] SideProgress progress(Side side) const;
+  /// Adds the rows for the time from the last reset to `now`.
+  void read(Readout& out, Clock::time_point now);
+  [[nodiscard]] Clock::time_point reset_time() const;
+
+ private:
+  struct Counters;
+  struct Totals;
+
+  [[nodiscard]] Counters& of(Lane lane) const;
+  [[nodiscard]] Totals read_side(Side side, Readout& out, Clock::duration elapsed);
+
+  std::vector<std::unique_ptr<Counters>> cpu_;
+  std::vector<std::unique_ptr<Counters>> gpu_;
+  unsigned cpu_lanes_ = 0;  ///< Of the latest run. The vectors keep every lane ever seen.
+  unsigned gpu_lanes_ = 0;
+  std::atomic<Clock::time_point> reset_time_{Clock::now()};
+  /// These hold the clock's epoch until the side ends.
+  std::atomic<Clock::time_point> cpu_end_{};
+  std::atomic<Clock::time_point> gpu_end_{};
+  std::atomic<unsigned> gpus_running_{0};
+};
+
+}  // namespace yoke::detail
