@@ -1,2 +1,3 @@
 add_subdirectory(formats)
 add_subdirectory(cli)
+add_subdirectory(study)
