@@ -27,6 +27,9 @@ class OutputFile {
  private:
   class Sink;
 
+  template <class Step>
+  void attempt(Step step);
+
   std::string path_;
   std::unique_ptr<Sink> sink_;
 };
