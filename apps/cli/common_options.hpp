@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "yoke/formats/input_file.hpp"
 #include "yoke/observer.hpp"
 #include "yoke/plugin.hpp"
 
@@ -14,11 +15,8 @@ namespace yoke::cli {
 /// Where a command's data comes from.
 struct DataOptions {
   std::vector<std::string> files{};
-  std::optional<DType> dtype{};
-  std::optional<plugin::Shape> shape{};  ///< From --size, or from --rows and --cols.
-  bool big_endian = false;
-  std::uint64_t offset = 0;
-  std::optional<std::uint64_t> page{};
+  /// Its dtype, size, rows and cols describe seeded data too.
+  formats::ReadOptions read{};
   std::uint64_t seed = 0;
 };
 
@@ -36,6 +34,7 @@ struct CommonOptions {
   bool verify = false;
   bool json = false;
   bool m5ops = false;
+  bool nvtx = false;
   /// File names; empty where the option is absent.
   std::string output{};
   std::string stats{};

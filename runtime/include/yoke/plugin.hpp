@@ -29,7 +29,7 @@ struct Option {
   std::string values{};
   std::string fallback{};  ///< The value when the option is absent.
   std::vector<std::string> choices{};
-  bool required = false;
+  bool required = false;  ///< `yoke study` and `yoke check` use the fallback all the same.
 };
 
 /// The options' values, by name. Text that does not read as asked throws an InvalidArgument that
@@ -56,13 +56,13 @@ class Arguments {
 /// An array that a command reads: a file, or seeded data when the user names none.
 struct Input {
   std::string name = "FILE";
-  /// Any number of files, and all their pages, joined into one 1-D array. Only for a sole input.
+  /// Any number of files, and all their pages, joined into one array. Only for a sole input.
   bool pooled = false;
   /// The seeded data, unless --dtype, --size, --rows or --cols say otherwise.
   DType dtype = DType::f32;
   Shape shape{std::uint64_t{1} << 24};
-  /// Gives the seeded data's shape from the first input's, in place of `shape` and those options.
-  std::function<Shape(const Shape& first)> shape_from{};
+  /// Turns that shape into the one to make, as the second factor of a product needs.
+  std::function<Shape(const Shape& asked)> reshape{};
   /// Seeded floats are uniform in [0, 1), and integers over their type or its low 32 bits. This
   /// may rework them. It is called concurrently on stretches of the data, each at index `first`.
   std::function<void(MutableView stretch, std::uint64_t first)> rework{};
@@ -72,9 +72,8 @@ struct Input {
 struct Layout {
   DType dtype = DType::u8;
   Shape shape{};
-  std::uint64_t size = 0;              ///< In elements.
-  bool colour = false;                 ///< The last axis holds the channels of a pixel.
-  std::vector<std::uint64_t> parts{};  ///< The elements that each file gave.
+  std::uint64_t size = 0;  ///< In elements.
+  bool colour = false;     ///< The last axis holds the channels of a pixel.
 };
 
 /// The program's side of a command. It outlives the Instance, and so do the views that it gives.
@@ -112,18 +111,15 @@ struct Field {
   std::variant<std::uint64_t, std::int64_t, double, std::string, View> value;
 };
 
-struct Column {
-  std::string name;
-  View values;
-};
-
 /// Its views are of host memory, and last until the next call on the Instance.
 struct Result {
   std::string text{};           ///< For a person.
   std::vector<Field> fields{};  ///< The "result" of --json.
   View array{};                 ///< For -o.
   Shape shape{0};
-  std::vector<Column> table{};  ///< For -o FILE.csv, in place of `array`.
+  bool colour = false;
+  /// Marks `array` as the u64 counts of a histogram, which CSV lists between these edges.
+  std::span<const double> edges{};
 };
 
 /// A command with its options read and its data loaded.
