@@ -1,0 +1,78 @@
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "jit/nvrtc.hpp"
+#include "jit/translation_unit.hpp"
+#include "yoke/check_cuda.hpp"
+#include "yoke/jit.hpp"
+
+namespace yoke {
+namespace detail {
+
+/// One source, and what it has been compiled to.
+class JitCompilations {
+ public:
+  explicit JitCompilations(JitSource source) : source_(std::move(source)) {}
+
+  const KernelImage& image(int compute_capability, std::size_t body_size) {
+    // Held while compiling, so that a second GPU of one kind waits for the first one's image.
+    const std::scoped_lock lock(mutex_);
+    const std::pair key(compute_capability, body_size);
+    if (const auto found = images_.find(key); found != images_.end()) return found->second;
+    KernelImage image =
+        compile_with_nvrtc(translation_unit(source_, body_size), compute_capability);
+    return images_.emplace(key, std::move(image)).first->second;
+  }
+
+ private:
+  JitSource source_;
+  std::mutex mutex_;
+  std::map<std::pair<int, std::size_t>, KernelImage> images_;
+};
+
+namespace {
+
+/// The images on one GPU. They are kept by content, so a kernel outlives its JitProgram, and a
+/// program that is made anew for each run is loaded only once.
+class LoadedImages {
+ public:
+  cudaKernel_t kernel(const KernelImage& image) {
+    auto& [code, library] = *libraries_.try_emplace(image.code).first;
+    if (!library) {
+      cudaLibrary_t loaded = nullptr;
+      check_cuda(
+          cudaLibraryLoadData(&loaded, code.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+          "cudaLibraryLoadData");
+      library.reset(loaded);
+    }
+    cudaKernel_t kernel = nullptr;
+    check_cuda(cudaLibraryGetKernel(&kernel, library.get(), image.symbol.c_str()),
+               "cudaLibraryGetKernel");
+    return kernel;
+  }
+
+ private:
+  struct Unload {
+    void operator()(cudaLibrary_t library) const { cudaLibraryUnload(library); }
+  };
+
+  std::map<std::string, std::unique_ptr<std::remove_pointer_t<cudaLibrary_t>, Unload>> libraries_;
+};
+
+}  // namespace
+}  // namespace detail
+
+JitProgram::JitProgram(JitSource source)
+    : compilations_(std::make_shared<detail::JitCompilations>(std::move(source))) {}
+
+void JitProgram::compile(int compute_capability, std::size_t body_size) const {
+  compilations_->image(compute_capability, body_size);
+}
+
+void* JitProgram::load(GpuContext& gpu, std::size_t body_size) const {
+  const detail::KernelImage& image = compilations_->image(gpu.info().compute_capability, body_size);
+  return gpu.cached<detail::LoadedImages>().kernel(image);
+}
+
+}  // namespace yoke

@@ -1,0 +1,27 @@
+// JitProgram in a build without CUDA: a workload that has one still runs on the CPU.
+#include "yoke/jit.hpp"
+
+namespace yoke {
+namespace {
+
+[[noreturn]] void refuse_to_compile() {
+  throw Unsupported("this build of yoke has no CUDA, so it cannot compile a GPU body");
+}
+
+}  // namespace
+
+// NOLINTBEGIN(*-convert-member-functions-to-static, *-unnecessary-value-param)
+
+JitProgram::JitProgram(JitSource /*source*/) {}
+
+void JitProgram::compile(int /*compute_capability*/, std::size_t /*body_size*/) const {
+  refuse_to_compile();
+}
+
+void* JitProgram::load(GpuContext& /*gpu*/, std::size_t /*body_size*/) const {
+  refuse_to_compile();
+}
+
+// NOLINTEND(*-convert-member-functions-to-static, *-unnecessary-value-param)
+
+}  // namespace yoke
