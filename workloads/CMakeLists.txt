@@ -7,3 +7,4 @@ target_include_directories(yoke_workloads
 target_link_libraries(yoke_workloads PUBLIC yoke::runtime)
 
 add_subdirectory(reduce)
+add_subdirectory(vote)
