@@ -7,4 +7,5 @@ target_include_directories(yoke_workloads
 target_link_libraries(yoke_workloads PUBLIC yoke::runtime)
 
 add_subdirectory(reduce)
+add_subdirectory(compact)
 add_subdirectory(vote)

@@ -1,0 +1,106 @@
+#include "yoke/compact.hpp"
+
+#include <cstring>
+#include <optional>
+#include <string>
+
+#include "compact/core.hpp"
+#include "compact/filter.hpp"
+#include "view_checks.hpp"
+
+namespace yoke {
+namespace {
+
+// What a claim keeps should still be in the L2 cache when it is written back. A larger claim looks
+// back less often, but holds up the tiles behind it for longer.
+constexpr std::uint64_t compact_claim_bytes = std::uint64_t{256} * 1024;
+
+std::uint64_t compact_tile_size(DType dtype, std::uint64_t task_size) {
+  const std::uint64_t most = detail::max_compact_tile_bytes / size_of(dtype);
+  if (task_size > most) {
+    throw InvalidArgument("the task size is " + std::to_string(task_size) +
+                          ", but a compaction task holds at most " + std::to_string(most) +
+                          " elements of " + std::string(name(dtype)));
+  }
+  return task_size == 0 ? most : task_size;
+}
+
+/// How many elements the tiles before the claim keep; or nothing, if the run is aborted.
+std::optional<std::uint64_t> kept_before(const Claim& claim) {
+  std::uint64_t sum = 0;
+  for (std::uint64_t tile = claim.tasks().begin; tile-- > 0;) {
+    if (!claim.wait({tile, tile + 1})) return std::nullopt;
+    const auto kept = detail::Kept::from(claim.value(tile));
+    sum += kept.elements;
+    if (kept.is_total) break;
+  }
+  return sum;
+}
+
+/// Saves what the claim's tiles keep, publishes each one's count, and returns their sum.
+std::uint64_t save_kept(const detail::CompactionCore& core, const Claim& claim, std::byte* saved) {
+  const auto* const data = static_cast<const std::byte*>(core.buffer.data);
+  const std::size_t width = size_of(core.buffer.dtype);
+  std::uint64_t sum = 0;
+  for (std::uint64_t tile = claim.tasks().begin; tile < claim.tasks().end; ++tile) {
+    const Range source = items_of({tile, tile + 1}, core.tile_size, core.buffer.size);
+    const std::uint64_t count =
+        detail::copy_kept(core.buffer.dtype, core.rule, data + source.begin * width, source.size(),
+                          saved + sum * width);
+    claim.publish(tile, detail::Kept{count, false}.value());
+    sum += count;
+  }
+  return sum;
+}
+
+}  // namespace
+
+Compaction::Compaction(MutableView buffer, const CompactOptions& options)
+    : core_(std::make_shared<detail::CompactionCore>(detail::CompactionCore{
+          .buffer = buffer,
+          .rule = detail::drop_rule(buffer.dtype, options.drop),
+          .tile_size = compact_tile_size(buffer.dtype, options.task_size)})) {
+  detail::require_aligned(buffer, "the buffer");
+}
+
+std::uint64_t Compaction::kept() const { return core_->kept; }
+
+Plan Compaction::plan() const {
+  const std::uint64_t tile_bytes = core_->tile_size * size_of(core_->buffer.dtype);
+  return {.name = "compact",
+          .variant = std::string(name(core_->buffer.dtype)),
+          .tasks = task_count(core_->buffer.size, core_->tile_size),
+          .task_bytes = tile_bytes,
+          .shared = {core_->buffer.bytes()},
+          .in_place = true,
+          .max_claim = compact_claim_bytes / tile_bytes};
+}
+
+void Compaction::cpu(const Claim& claim, State& state) {
+  const MutableView buffer = core_->buffer;
+  const std::size_t width = size_of(buffer.dtype);
+  const Range source = items_of(claim.tasks(), core_->tile_size, buffer.size);
+  if (state.saved.size() < source.size() * width) state.saved.resize(source.size() * width);
+
+  const std::uint64_t count = save_kept(*core_, claim, state.saved.data());
+  const std::optional<std::uint64_t> offset = kept_before(claim);
+  if (!offset) return;
+  const std::uint64_t total = *offset + count;
+  claim.publish(claim.tasks().end - 1, detail::Kept{total, true}.value());
+
+  // Until something is dropped, every element is in its place already.
+  if (total != source.end) {
+    std::memcpy(static_cast<std::byte*>(buffer.data) + *offset * width, state.saved.data(),
+                count * width);
+  }
+  if (source.end == buffer.size) core_->kept = total;
+}
+
+CompactRun compact(Runtime& runtime, MutableView buffer, const CompactOptions& options,
+                   const RunOptions& run) {
+  Compaction workload(buffer, options);
+  Report report = runtime.run(workload, run);
+  return {workload.kept(), std::move(report)};
+}
+
+}  // namespace yoke
