@@ -8,4 +8,5 @@ target_link_libraries(yoke_workloads PUBLIC yoke::runtime)
 
 add_subdirectory(reduce)
 add_subdirectory(compact)
+add_subdirectory(matmul)
 add_subdirectory(vote)

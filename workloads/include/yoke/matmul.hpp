@@ -37,7 +37,7 @@ class Matmul {
 };
 
 /// The bits of a float product depend on which side computed each row. Every element is within
-/// k*u / (1 - k*u) times the sum of |a||b| over its terms, where u is 2^-24 or 2^-53.
+/// (1 + u)^k - 1, or about k*u, times the sum of |a||b| over its terms; u is 2^-24 or 2^-53.
 Report matmul(Runtime& runtime, View a, View b, MutableView c, const MatmulOptions& options,
               const RunOptions& run = {});
 

@@ -1,0 +1,116 @@
+// The CPU's product for i32, and for floats where there is no BLAS.
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "matmul/cpu_product.hpp"
+
+namespace yoke::detail {
+namespace {
+
+/// Copies B a panel at a time, and runs each strip of A's rows past it with C's sums in registers.
+/// Its functions are inlined so that they take on the instruction set of the caller.
+template <class T>
+class BlockedProduct {
+ public:
+  explicit BlockedProduct(const Operands& operands) : operands_(operands) {}
+
+  [[gnu::always_inline]] void run() {
+    std::memset(operands_.c, 0, operands_.c_bytes());
+    for (std::uint64_t term = 0; term < operands_.k; term += panel_terms) {
+      const Range terms{term, std::min(term + panel_terms, operands_.k)};
+      for (std::uint64_t col = 0; col < operands_.n; col += panel_cols) {
+        const Range cols{col, std::min(col + panel_cols, operands_.n)};
+        pack(terms, cols);
+        std::uint64_t row = 0;
+        for (; row + strip_rows <= operands_.m; row += strip_rows)
+          add<strip_rows>(row, terms, cols);
+        for (; row < operands_.m; ++row) add<1>(row, terms, cols);
+      }
+    }
+  }
+
+ private:
+  // A strip's sums fill half of AVX2's sixteen registers, and a panel half of a 32 KiB L1 cache.
+  static constexpr std::size_t vector_bytes = 32;
+  static constexpr std::uint64_t strip_rows = 4;
+  static constexpr std::uint64_t panel_terms = 256;
+  static constexpr std::uint64_t lanes = vector_bytes / sizeof(T);
+  static constexpr std::uint64_t panel_cols = 2 * lanes;
+
+  using Vector [[gnu::vector_size(vector_bytes)]] = T;
+  struct alignas(vector_bytes) Line {
+    Vector left;
+    Vector right;
+  };
+
+  [[gnu::always_inline]] void pack(Range terms, Range cols) {
+    const T* b = static_cast<const T*>(operands_.b) + terms.begin * operands_.n + cols.begin;
+    for (std::uint64_t term = 0; term < terms.size(); ++term) {
+      if (cols.size() == panel_cols) {
+        std::memcpy(&panel_[term], b + term * operands_.n, sizeof(Line));
+      } else {
+        std::memset(&panel_[term], 0, sizeof(Line));
+        std::memcpy(&panel_[term], b + term * operands_.n, cols.size() * sizeof(T));
+      }
+    }
+  }
+
+  template <std::uint64_t rows>
+  [[gnu::always_inline]] void add(std::uint64_t first_row, Range terms, Range cols) const {
+    const T* a = static_cast<const T*>(operands_.a) + first_row * operands_.k + terms.begin;
+    std::array<Line, rows> sums{};
+    for (std::uint64_t term = 0; term < terms.size(); ++term) {
+      std::uint64_t index = term;
+      for (Line& sum : sums) {
+        sum.left += a[index] * panel_[term].left;
+        sum.right += a[index] * panel_[term].right;
+        index += operands_.k;
+      }
+    }
+    std::uint64_t row = first_row;
+    for (const Line& sum : sums) {
+      std::array<T, panel_cols> line{};
+      std::memcpy(line.data(), &sum, sizeof(sum));
+      T* c = static_cast<T*>(operands_.c) + row++ * operands_.n + cols.begin;
+      for (std::uint64_t col = 0; col < cols.size(); ++col) c[col] += line[col];
+    }
+  }
+
+  Operands operands_;
+  std::array<Line, panel_terms> panel_{};
+};
+
+[[gnu::always_inline]] inline void run_blocked_product(const Operands& operands) {
+  if (operands.dtype == DType::f32) {
+    BlockedProduct<float>(operands).run();
+  } else if (operands.dtype == DType::f64) {
+    BlockedProduct<double>(operands).run();
+  } else {
+    BlockedProduct<std::uint32_t>(operands).run();  // Unsigned sums wrap to the same bits.
+  }
+}
+
+}  // namespace
+
+#ifdef __x86_64__
+
+[[gnu::target("avx2")]] static void avx2_blocked_product(const Operands& operands) {
+  run_blocked_product(operands);
+}
+
+void blocked_product(const Operands& operands) {
+  if (__builtin_cpu_supports("avx2")) {
+    avx2_blocked_product(operands);
+  } else {
+    run_blocked_product(operands);
+  }
+}
+
+#else
+
+void blocked_product(const Operands& operands) { run_blocked_product(operands); }
+
+#endif
+
+}  // namespace yoke::detail

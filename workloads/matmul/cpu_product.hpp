@@ -1,0 +1,13 @@
+// The two ways to multiply on the calling thread. Both need `m`, `n` and `k` to be above 0.
+#pragma once
+
+#include "matmul/product.hpp"
+
+namespace yoke::detail {
+
+/// False, with nothing done, for integers, for sizes past an int, and where OpenBLAS is missing.
+[[nodiscard]] bool openblas_product(const Operands& operands);
+
+void blocked_product(const Operands& operands);
+
+}  // namespace yoke::detail

@@ -1,0 +1,89 @@
+#include "yoke/matmul.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <string>
+
+#include "matmul/cpu_product.hpp"
+#include "matmul/product.hpp"
+
+namespace yoke {
+namespace {
+
+// A task is a multiple of this many rows. Fewer would share out a short A among more workers, but
+// leave the libraries' register tiles part empty.
+constexpr std::uint64_t task_row_step = 16;
+constexpr std::uint64_t least_matmul_task_bytes = std::uint64_t{64} << 10;
+
+// A lease's rows of A and C. Its first copy in and last copy out overlap with nothing, so it should
+// be small; but with under `efficient_lease_rows` it leaves multiprocessors idle.
+constexpr std::uint64_t usual_lease_bytes = std::uint64_t{16} << 20;
+constexpr std::uint64_t efficient_lease_rows = 512;
+constexpr std::uint64_t most_lease_bytes = std::uint64_t{256} << 20;
+
+// Each claim reads all of B, so it should be large; but a run cannot be stopped in mid-claim.
+constexpr std::uint64_t most_claim_multiplies = std::uint64_t{1} << 32;
+
+/// One row of A and one of C.
+std::uint64_t row_pair_bytes(DType dtype, const MatmulOptions& shape) {
+  return std::max<std::uint64_t>(1, (shape.k + shape.n) * size_of(dtype));
+}
+
+MatmulOptions with_task_size(DType dtype, MatmulOptions shape) {
+  if (shape.task_size == 0) {
+    const std::uint64_t rows = task_count(least_matmul_task_bytes, row_pair_bytes(dtype, shape));
+    shape.task_size = task_count(rows, task_row_step) * task_row_step;
+  }
+  shape.task_size = std::max<std::uint64_t>(1, std::min(shape.task_size, shape.m));
+  return shape;
+}
+
+}  // namespace
+
+Matmul::Matmul(View a, View b, MutableView c, const MatmulOptions& options)
+    : product_(std::make_shared<const detail::Product>(
+          detail::Product{a, b, c, with_task_size(c.dtype, options)})) {
+  detail::check_operands(a, b, c, options);
+}
+
+Plan Matmul::plan() const {
+  const auto& [a, b, c, shape] = *product_;
+  if (c.size == 0) return {.name = "matmul", .repeatable = true};
+
+  const std::uint64_t row_bytes = row_pair_bytes(c.dtype, shape);
+  const std::uint64_t usual_rows = usual_lease_bytes / row_bytes;
+  const std::uint64_t lease_rows =
+      std::max(usual_rows, std::min(efficient_lease_rows, most_lease_bytes / row_bytes));
+  const std::uint64_t claim_rows =
+      std::min(lease_rows, most_claim_multiplies / std::max<std::uint64_t>(1, b.size));
+  // The work for each byte grows with `k` and `n`, so rates carry over only between like shapes.
+  const auto magnitude = [](std::uint64_t size) { return std::to_string(std::bit_floor(size)); };
+  return {
+      .name = "matmul",
+      .variant = std::string(name(c.dtype)) + " " + magnitude(shape.k) + "x" + magnitude(shape.n),
+      .tasks = task_count(shape.m, shape.task_size),
+      .task_bytes = shape.task_size * row_bytes,
+      .shared = {a.bytes(), b.bytes(), c.bytes()},
+      .repeatable = true,
+      .costly_claims = true,
+      .max_claim = std::max<std::uint64_t>(1, claim_rows / shape.task_size),
+      .max_lease = std::max<std::uint64_t>(1, lease_rows / shape.task_size)};
+}
+
+void Matmul::cpu(const Claim& claim) const {
+  const detail::Operands operands = product_->operands_of(claim.tasks());
+  if (operands.k == 0) {
+    std::memset(operands.c, 0, operands.c_bytes());
+  } else if (!detail::openblas_product(operands)) {
+    detail::blocked_product(operands);
+  }
+}
+
+Report matmul(Runtime& runtime, View a, View b, MutableView c, const MatmulOptions& options,
+              const RunOptions& run) {
+  const Matmul workload(a, b, c, options);
+  return runtime.run(workload, run);
+}
+
+}  // namespace yoke

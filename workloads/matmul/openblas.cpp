@@ -1,0 +1,94 @@
+#include <cblas.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <limits>
+#include <memory>
+#include <mutex>
+
+#include "matmul/cpu_product.hpp"
+#include "yoke/shared_library.hpp"
+
+namespace yoke::detail {
+namespace {
+
+class OpenBlas {
+ public:
+  void multiply(const Operands& operands) {
+    const Caller caller(*this);
+    if (operands.dtype == DType::f32) {
+      call<float>(sgemm_, operands);
+    } else {
+      call<double>(dgemm_, operands);
+    }
+  }
+
+ private:
+  /// Every worker calls OpenBLAS, so it must not spread a call over threads of its own. Its only
+  /// setting for that is process-wide, so the last caller to leave puts the program's value back.
+  class Caller {
+   public:
+    explicit Caller(OpenBlas& blas) : blas_(blas) {
+      std::unique_lock lock(blas.mutex_);
+      blas.vacancy_.wait(lock, [&] { return blas.callers_ < blas.max_callers_; });
+      if (blas.callers_++ == 0) blas.programs_threads_ = blas.get_threads_();
+      blas.set_threads_(1);  // By each caller, since an OpenMP build keeps it for each thread.
+    }
+    Caller(const Caller&) = delete;
+    Caller& operator=(const Caller&) = delete;
+    ~Caller() {
+      const std::scoped_lock lock(blas_.mutex_);
+      if (--blas_.callers_ == 0) blas_.set_threads_(blas_.programs_threads_);
+      blas_.vacancy_.notify_one();
+    }
+
+   private:
+    OpenBlas& blas_;
+  };
+
+  template <class T, class Gemm>
+  static void call(Gemm* gemm, const Operands& operands) {
+    const auto m = static_cast<blasint>(operands.m);
+    const auto n = static_cast<blasint>(operands.n);
+    const auto k = static_cast<blasint>(operands.k);
+    gemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, m, n, k, T{1},
+         static_cast<const T*>(operands.a), k, static_cast<const T*>(operands.b), n, T{0},
+         static_cast<T*>(operands.c), n);
+  }
+
+  SharedLibrary library_{"libopenblas.so.0", YOKE_OPENBLAS_FOLDER};
+  decltype(cblas_sgemm)* sgemm_ = library_.function<decltype(cblas_sgemm)>("cblas_sgemm");
+  decltype(cblas_dgemm)* dgemm_ = library_.function<decltype(cblas_dgemm)>("cblas_dgemm");
+  int (*get_threads_)() = library_.function<int()>("openblas_get_num_threads");
+  void (*set_threads_)(int) = library_.function<void(int)>("openblas_set_num_threads");
+
+  /// OpenBLAS has a fixed table of work buffers, at least 50 and two for each of its own threads.
+  /// With more callers than it can hold, it prints warnings and in the end exits.
+  int max_callers_ = std::max(32, get_threads_());
+  std::mutex mutex_;
+  std::condition_variable vacancy_;
+  int callers_ = 0;
+  int programs_threads_ = 1;
+};
+
+std::unique_ptr<OpenBlas> load_openblas() {
+  try {
+    return std::make_unique<OpenBlas>();
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+bool openblas_product(const Operands& operands) {
+  constexpr std::uint64_t largest = std::numeric_limits<blasint>::max();
+  if (!is_float(operands.dtype) || std::max({operands.m, operands.n, operands.k}) > largest) {
+    return false;
+  }
+  static const std::unique_ptr<OpenBlas> blas = load_openblas();
+  if (blas) blas->multiply(operands);
+  return blas != nullptr;
+}
+
+}  // namespace yoke::detail
