@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "cli/common_options.hpp"
 #include "yoke/plugin.hpp"
@@ -11,9 +12,12 @@ namespace yoke::cli {
 
 class CommandHost;
 
+/// Whether the user asked for work on a GPU, and did not just leave it to yoke.
+bool asks_for_gpu(const RunOptions& run);
+
 class Prepared {
  public:
-  /// With no `options.memory`, the data is pinned where the policy demands a GPU share, and
+  /// With no `options.memory`, the data is pinned where the policy asks for a GPU share, and
   /// pageable otherwise. The runtime must outlive this.
   Prepared(const plugin::Command& command, const plugin::Arguments& arguments,
            const CommonOptions& options, Runtime& runtime);
@@ -27,6 +31,10 @@ class Prepared {
   plugin::Result result();
   /// Throws an Error that says where the result differs from the reference, if it does.
   void verify();
+
+  /// For each input, words such as "photo.png (512x512 u8)".
+  [[nodiscard]] std::vector<std::string> inputs() const;
+  [[nodiscard]] Memory memory() const;
 
  private:
   std::unique_ptr<CommandHost> host_;

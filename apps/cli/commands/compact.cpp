@@ -1,0 +1,77 @@
+#include "yoke/compact.hpp"
+
+#include <cstring>
+#include <optional>
+
+#include "cli/commands/commands.hpp"
+#include "cli/seeded.hpp"
+#include "yoke/formats/array.hpp"
+
+namespace yoke::cli {
+namespace {
+
+CompactOptions compact_options(const plugin::Host& host) {
+  const DType dtype = host.layout(0).dtype;
+  const CompactOptions options{read_element(host.arguments(), "--drop", dtype), host.task_size()};
+  // A compaction of nothing refuses bad options before the data is read.
+  static_cast<void>(Compaction({nullptr, 0, dtype}, options));
+  return options;
+}
+
+class CompactInstance final : public plugin::Instance {
+ public:
+  explicit CompactInstance(plugin::Host& host)
+      : host_(host),
+        options_(compact_options(host)),
+        buffer_(host.read_for_update(0, host.layout(0).size)) {}
+
+  WorkloadRef fresh() override { return workload_.emplace(buffer_, options_); }
+
+  plugin::Result result() override {
+    const View values = kept();
+    return {.text = "kept " + std::to_string(values.size) + " of " + std::to_string(buffer_.size) +
+                    " elements, in place",
+            .fields = {{"kept", values.size}, {"dropped", buffer_.size - values.size}},
+            .array = values,
+            .shape = {values.size}};
+  }
+
+  std::string mismatch() override {
+    if (!expected_) {
+      expected_.emplace(formats::Layout{buffer_.dtype, {buffer_.size}});
+      expected_count_ = reference::compact(host_.original(0), expected_->view(), options_);
+    }
+    return plugin::difference(kept(), slice(expected_->view(), 0, expected_count_));
+  }
+
+ private:
+  View kept() { return host_.on_host(slice(buffer_, 0, workload_.value().kept())); }
+
+  plugin::Host& host_;
+  CompactOptions options_;
+  MutableView buffer_;
+  std::optional<Compaction> workload_;
+  std::optional<formats::Array> expected_;
+  std::uint64_t expected_count_ = 0;
+};
+
+/// Zeroes about half of the elements, by a bit that is random in every type.
+void zero_half(MutableView stretch, std::uint64_t /*first*/) {
+  const std::size_t width = size_of(stretch.dtype);
+  auto* bytes = static_cast<unsigned char*>(stretch.data);
+  for (std::uint64_t at = 0; at < stretch.size * width; at += width) {
+    if ((bytes[at] & 0x80) != 0) std::memset(bytes + at, 0, width);
+  }
+}
+
+}  // namespace
+
+plugin::Command compact_command() {
+  return {.name = "compact",
+          .summary = "Remove the elements that equal a value, in place, keeping order",
+          .options = {{"--drop", "The value to remove", "V", "0", {}, true}},
+          .inputs = {{.dtype = DType::i32, .rework = zero_half}},
+          .prepare = [](plugin::Host& host) { return std::make_unique<CompactInstance>(host); }};
+}
+
+}  // namespace yoke::cli

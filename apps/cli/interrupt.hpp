@@ -1,0 +1,31 @@
+// Turns Ctrl-C and SIGTERM into a stop request.
+#pragma once
+
+#include <csignal>
+#include <future>
+#include <stop_token>
+#include <thread>
+
+namespace yoke::cli {
+
+/// Make it before any other thread, so that they all leave the signals to it. Work that watches no
+/// token, such as reading a file, is not waited for: the process exits with status 1 soon after.
+class Interrupt {
+ public:
+  Interrupt();
+  Interrupt(const Interrupt&) = delete;
+  Interrupt& operator=(const Interrupt&) = delete;
+  ~Interrupt();
+
+  [[nodiscard]] std::stop_token token() const { return source_.get_token(); }
+
+ private:
+  void watch(const std::future<void>& ended);
+
+  sigset_t signals_{};
+  std::stop_source source_;
+  std::promise<void> ended_;
+  std::thread watcher_;
+};
+
+}  // namespace yoke::cli

@@ -1,0 +1,53 @@
+// The only file of the program that prints a reply or chooses an exit status.
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <exception>
+#include <new>
+#include <string>
+#include <system_error>
+
+#include "cli/interrupt.hpp"
+#include "cli/program.hpp"
+
+namespace {
+
+constexpr int exit_failed = 1;
+constexpr int exit_bad_usage = 2;
+
+bool put(std::FILE* stream, const std::string& text) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+         std::fflush(stream) == 0;
+}
+
+int complain(int status, const std::string& cause) {
+  put(stderr, "yoke: " + cause + '\n');
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // A file size limit must fail the write, so that it is reported and the temporary file removed.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  const yoke::cli::Interrupt interrupt;
+  try {
+    const yoke::cli::Reply reply =
+        yoke::cli::run_program({argv + 1, argv + argc}, interrupt.token());
+    put(stderr, reply.err);
+    if (!put(stdout, reply.out)) {
+      return complain(exit_failed,
+                      "cannot write to stdout: " + std::generic_category().message(errno));
+    }
+    return reply.failed ? exit_failed : 0;
+  } catch (const yoke::InvalidArgument& error) {
+    return complain(exit_bad_usage, error.what());
+  } catch (const std::bad_alloc&) {
+    return complain(exit_failed, "out of memory");
+  } catch (const std::exception& error) {
+    const std::string prefix = interrupt.token().stop_requested() ? "interrupted: " : "";
+    return complain(exit_failed, prefix + error.what());
+  } catch (...) {
+    return complain(exit_failed, "the workload threw something that is not a std::exception");
+  }
+}

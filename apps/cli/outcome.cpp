@@ -1,0 +1,119 @@
+#include "cli/outcome.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+#include <variant>
+
+#include "cli/json.hpp"
+
+namespace yoke::cli {
+namespace {
+
+/// The repetition whose shares are reported.
+const Report& typical(const Outcome& outcome) {
+  return outcome.reports[outcome.reports.size() / 2];
+}
+
+double median_seconds(const Outcome& outcome) {
+  return (outcome.reports[(outcome.reports.size() - 1) / 2].seconds + typical(outcome).seconds) / 2;
+}
+
+std::string share_line(std::string_view side, std::uint64_t tasks, std::uint64_t total,
+                       const std::string& who) {
+  const double share = total == 0 ? 0 : static_cast<double>(tasks) / static_cast<double>(total);
+  return fmt::format("{:<5} {:5.1f}%  {} of {} tasks, {}\n", side, 100 * share, tasks, total, who);
+}
+
+std::string share_lines(const Report& report) {
+  std::string lines = share_line(
+      "CPU", report.tasks.cpu, report.tasks.total,
+      fmt::format("{} worker{}", report.cpu_workers, report.cpu_workers == 1 ? "" : "s"));
+  for (const GpuReport& gpu : report.gpus) {
+    const std::string how =
+        gpu.failure.empty() ? fmt::format("{} launch", name(gpu.launch)) : "failed: " + gpu.failure;
+    lines += share_line("GPU", gpu.tasks, report.tasks.total, gpu.name + ", " + how);
+  }
+  if (report.gpus.empty()) lines += "GPU   none took part\n";
+  return lines;
+}
+
+std::string time_line(const Outcome& outcome) {
+  const double seconds = median_seconds(outcome);
+  const Report& report = typical(outcome);
+  std::string line = "time  " + duration_text(seconds);
+  if (outcome.reports.size() > 1) {
+    line += fmt::format(" (median of {}, from {} to {})", outcome.reports.size(),
+                        duration_text(outcome.reports.front().seconds),
+                        duration_text(outcome.reports.back().seconds));
+  }
+  if (seconds > 0)
+    line += fmt::format(", {:.2f} GB/s", static_cast<double>(report.bytes) / seconds / 1e9);
+  return line + fmt::format(", policy {}, {} memory\n", name(report.policy), name(outcome.memory));
+}
+
+Json gpus_json(const Report& report) {
+  Json gpus = Json::array();
+  for (const GpuReport& gpu : report.gpus) {
+    Json entry;
+    entry.set("name", gpu.name).set("launch", name(gpu.launch));
+    entry.set("blocks", gpu.blocks).set("tasks", gpu.tasks);
+    if (!gpu.failure.empty()) entry.set("failure", gpu.failure);
+    gpus.push(std::move(entry));
+  }
+  return gpus;
+}
+
+Json result_json(const plugin::Result& result) {
+  Json fields;
+  for (const plugin::Field& field : result.fields) {
+    fields.set(field.name, std::visit([](const auto& value) { return Json(value); }, field.value));
+  }
+  return fields;
+}
+
+}  // namespace
+
+std::string duration_text(double seconds) {
+  if (seconds < 1e-3) return fmt::format("{:.1f} us", seconds * 1e6);
+  if (seconds < 1) return fmt::format("{:.2f} ms", seconds * 1e3);
+  return fmt::format("{:.3f} s", seconds);
+}
+
+std::string for_people(const Outcome& outcome) {
+  std::string text = outcome.command;
+  const char* joint = " of ";
+  for (const std::string& input : outcome.inputs) text += std::exchange(joint, " and ") + input;
+  text += "\n\n" + outcome.result.text;
+  if (!text.ends_with('\n')) text += '\n';
+  text += '\n' + share_lines(typical(outcome)) + time_line(outcome);
+  if (outcome.verified) text += "The result matches the reference.\n";
+  return text;
+}
+
+std::string as_json(const Outcome& outcome) {
+  const Report& report = typical(outcome);
+  Json inputs = Json::array();
+  for (const std::string& input : outcome.inputs) inputs.push(input);
+  Json tasks;
+  tasks.set("total", report.tasks.total).set("cpu", report.tasks.cpu).set("gpu", report.tasks.gpu);
+  return Json()
+      .set("workload", outcome.command)
+      .set("inputs", std::move(inputs))
+      .set("device", report.device)
+      .set("policy", name(report.policy))
+      .set("memory", name(outcome.memory))
+      .set("reps", outcome.reports.size())
+      .set("seconds", median_seconds(outcome))
+      .set("min_seconds", outcome.reports.front().seconds)
+      .set("max_seconds", outcome.reports.back().seconds)
+      .set("bytes", report.bytes)
+      .set("tasks", std::move(tasks))
+      .set("cpu_workers", report.cpu_workers)
+      .set("gpus", gpus_json(report))
+      .set("verified", outcome.verified)
+      .set("result", result_json(outcome.result))
+      .text();
+}
+
+}  // namespace yoke::cli

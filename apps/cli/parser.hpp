@@ -1,0 +1,42 @@
+// Reads a command line, and keeps CLI11, which is slow to compile, to one file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "yoke/plugin.hpp"
+
+namespace yoke::cli {
+
+using Words = std::vector<std::string>;
+
+struct OptionGroup {
+  std::string title;
+  /// A name may list aliases, as "-d,--device" does. Arguments knows the option by the first.
+  std::vector<plugin::Option> options;
+};
+
+struct Syntax {
+  std::string usage;  ///< Such as "yoke hist [FILE...]".
+  std::string summary{};
+  std::vector<OptionGroup> groups{};
+};
+
+struct Parsed {
+  plugin::Arguments arguments{};
+  Words operands{};
+  /// If it is not empty, the user asked for it, and nothing else was read.
+  std::string help{};
+};
+
+/// Throws InvalidArgument for an option that is unknown, missing, or not among its choices.
+/// Of an option given twice, the last counts.
+Parsed parse(const Syntax& syntax, const Words& words);
+
+/// Picks out `options` alone. Every other word is an operand, -h included.
+Parsed skim(const std::vector<plugin::Option>& options, const Words& words);
+
+/// Throws InvalidArgument if there are any.
+void refuse_operands(const Words& operands);
+
+}  // namespace yoke::cli

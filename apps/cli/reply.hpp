@@ -1,0 +1,14 @@
+// What a finished command leaves for main() to print.
+#pragma once
+
+#include <string>
+
+namespace yoke::cli {
+
+struct Reply {
+  std::string out{};  ///< For stdout.
+  std::string err{};  ///< For stderr.
+  bool failed = false;
+};
+
+}  // namespace yoke::cli

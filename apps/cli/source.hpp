@@ -1,0 +1,27 @@
+// Where one input of a command comes from: files, or a seed.
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "cli/common_options.hpp"
+#include "cli/seeded.hpp"
+
+namespace yoke::cli {
+
+struct Source {
+  plugin::Layout layout{};
+  std::vector<formats::InputFile> files{};
+  Seeding seeding{};  ///< Used where there are no files.
+
+  /// Such as "photo.png (512x512 u8)".
+  [[nodiscard]] std::string text() const;
+  /// Fills the start of `to`, which is host memory.
+  void read_into(MutableView to, Runtime& runtime, const std::stop_token& stop) const;
+};
+
+/// One for each of the command's inputs. It reads only the files' headers.
+std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data);
+
+}  // namespace yoke::cli
