@@ -16,8 +16,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
 # No fused multiply-add: a result must have the same bits on every CPU and on the GPU.
-set(yoke_host_flags -Wall -Wextra -Wshadow -ffp-contract=off)
-set(yoke_cuda_flags --extended-lambda --expt-relaxed-constexpr)
+# No code reads the floating-point exception flags, and saying so lets comparisons vectorize.
+set(yoke_host_flags -Wall -Wextra -Wshadow -ffp-contract=off -fno-trapping-math)
+set(yoke_cuda_flags --extended-lambda --expt-relaxed-constexpr --fmad=false)
 if(YOKE_WERROR)
   list(APPEND yoke_host_flags -Werror)
   list(APPEND yoke_cuda_flags --Werror=all-warnings)

@@ -26,6 +26,8 @@ struct Plan {
   std::uint64_t tasks = 0;
   /// The bytes that one task works through. They size the claims and give the report its bytes.
   std::uint64_t task_bytes = 0;
+  /// Those of the whole job, where the last task is short and there is no `input` to tell by.
+  std::uint64_t bytes = 0;
   /// Read-only data of which task t needs only the `task_bytes` at `t * task_bytes`. Bodies get
   /// their part through input(), which lets pageable memory reach the GPU without being pinned.
   Bytes input{};

@@ -28,6 +28,9 @@ using Word = std::uint64_t;
 YOKE_HD constexpr Word flag_for(std::uint64_t value) { return value << 1 | 1; }
 YOKE_HD constexpr std::uint64_t value_of(Word flag) { return flag >> 1; }
 
+/// Why a block left before its work was done.
+enum class GaveUp : std::uint8_t { no, aborted, no_heartbeat, broke_flag_rules };
+
 /// Mapped host memory through which a feeder and its GPU talk. A read-modify-write is not atomic
 /// across PCIe, so each word is written by one side only, and by plain stores.
 struct Mailbox {
@@ -52,7 +55,7 @@ struct Mailbox {
 
   // Written by the device.
   alignas(128) Word started;
-  Word gave_up;
+  Word gave_up;                      ///< A GaveUp.
   alignas(128) Word done[capacity];  ///< Ticket + 1, once its task is finished.
 
   // NOLINTEND(*-avoid-c-arrays)
@@ -104,7 +107,10 @@ class TaskLoop {
       ticket = machine_.broadcast(ticket);
       if (ticket.task == Ticket::no_task) return;
       machine_.step("task");
+      task_ = ticket.task;
+      published_ = false;
       body(ticket);
+      if (feed_.flags != nullptr && machine_.leads() && !published_) break_rules();
       if (!machine_.all(!aborted_)) return;
       if (feed_.resident && machine_.leads()) {
         machine_.step("done");
@@ -117,6 +123,8 @@ class TaskLoop {
   /// Called by one thread, after a barrier that follows the block's loads.
   YOKE_IN_BLOCK void publish(std::uint64_t task, std::uint64_t value) {
     machine_.step("publish");
+    if (feed_.flags == nullptr) return break_rules();
+    published_ = true;
     // Release: a later task overwrites this one's source as soon as it sees the flag.
     machine_.store_release(&feed_.flags[task], flag_for(value));
   }
@@ -130,13 +138,15 @@ class TaskLoop {
   YOKE_IN_BLOCK bool wait(Range tasks, unsigned thread, unsigned threads) {
     machine_.step("wait");
     const std::uint64_t begin = machine_.nanoseconds();
-    bool ready = true;
+    // Such a wait might never end.
+    if (machine_.leads() && (!published_ || (!tasks.empty() && tasks.end > task_))) break_rules();
+    bool ready = machine_.all(!aborted_);
     for (std::uint64_t task = tasks.begin + thread; ready && task < tasks.end; task += threads) {
       ready = spin_until([&] { return read_flag(task) != 0; });
     }
     ready = machine_.all(ready);
     if (machine_.leads()) machine_.fetch_add(feed_.wait_ns, machine_.nanoseconds() - begin);
-    aborted_ = aborted_ || !ready;
+    aborted_ = !ready;
     return ready;
   }
 
@@ -181,7 +191,7 @@ class TaskLoop {
     if (now - checked < abort_check_ns) return false;
     checked = now;
     if (machine_.load(&feed_.mailbox->abort) == 0) return false;
-    give_up();
+    give_up(GaveUp::aborted);
     return true;
   }
 
@@ -202,17 +212,26 @@ class TaskLoop {
         beat = latest;
         beat_seen = checked;
       } else if (checked - beat_seen > machine_.patience_ns()) {
-        give_up();
+        give_up(GaveUp::no_heartbeat);
         return false;
       }
     }
     return true;
   }
 
-  YOKE_IN_BLOCK void give_up() { machine_.store_release(&feed_.mailbox->gave_up, 1); }
+  YOKE_IN_BLOCK void give_up(GaveUp reason) {
+    machine_.store_release(&feed_.mailbox->gave_up, static_cast<Word>(reason));
+  }
+
+  YOKE_IN_BLOCK void break_rules() {
+    give_up(GaveUp::broke_flag_rules);
+    aborted_ = true;
+  }
 
   const Feed& feed_;
   Machine machine_;
+  std::uint64_t task_ = 0;
+  bool published_ = false;  ///< Kept by the leading thread.
   bool aborted_ = false;
 };
 

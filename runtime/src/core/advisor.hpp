@@ -1,0 +1,73 @@
+// Policy::automatic's memory: which sides have been fastest for each kind and size of job.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "core/partitioner.hpp"
+
+namespace yoke::detail {
+
+enum class Crew : std::uint8_t { cpu, both, gpu };
+
+/// Jobs are alike if they share a name, a variant, a kind of memory and a size within a factor
+/// of 2.
+struct JobKind {
+  JobKind(const Plan& plan, Memory memory);
+  auto operator<=>(const JobKind&) const = default;
+
+  std::string name;
+  std::string variant;
+  Memory memory;
+  int tasks_log2;
+  std::uint64_t task_bytes;
+};
+
+struct Advice {
+  Crew crew = Crew::cpu;
+  /// Nothing is known yet: start on the CPU, and call the GPU in if the job turns out to be long.
+  bool standby = false;
+  Rates rates{};
+};
+
+/// What a run was found to cost.
+struct Outcome {
+  Crew crew = Crew::cpu;
+  double seconds = 0;
+  Rates rates{};
+};
+
+class Advisor {
+ public:
+  /// `join_seconds` is about what it costs to bring the GPU in.
+  Advice advise(const Plan& plan, Memory memory, double join_seconds);
+  void learn(const Plan& plan, Memory memory, const Outcome& outcome);
+
+ private:
+  /// The latest runs with one crew. Disturbances only ever slow a run down, so the fastest of
+  /// three speaks for them: one outlier changes nothing, and a lasting change shows in three runs.
+  struct Trials {
+    std::array<Outcome, 3> latest{};  ///< With `seconds` for one task.
+    std::uint64_t count = 0;
+    std::uint64_t last_tried = 0;
+
+    [[nodiscard]] const Outcome& best() const;
+  };
+
+  struct Record {
+    std::array<Trials, 3> by_crew{};
+    std::uint64_t runs = 0;
+
+    Trials& operator[](Crew crew) { return by_crew.at(static_cast<std::size_t>(crew)); }
+    bool could_win(Crew crew, double tasks, double join_seconds);
+    Crew choose(double tasks, double join_seconds);
+  };
+
+  std::mutex mutex_;
+  std::map<JobKind, Record> records_;
+};
+
+}  // namespace yoke::detail

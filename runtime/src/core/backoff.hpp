@@ -1,0 +1,47 @@
+// How a host thread waits for a word that nobody can signal.
+#pragma once
+
+#include <chrono>
+#include <thread>
+
+#include "yoke/observer.hpp"
+
+namespace yoke::detail {
+
+/// Spins at first, for latency; then yields, in case the awaited thread needs this core; and in a
+/// long wait sleeps, so as not to burn a core on it.
+class Backoff {
+ public:
+  void wait() {
+    if (rounds_ < spin_rounds) {
+      if (++rounds_ == spin_rounds) since_ = Clock::now();
+      relax();
+    } else if (Clock::now() - since_ < std::chrono::milliseconds(10)) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+  }
+
+  void reset() { rounds_ = 0; }
+
+ private:
+  static constexpr unsigned spin_rounds = 64;
+
+  static void relax() {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+  }
+
+  unsigned rounds_ = 0;
+  Clock::time_point since_;
+};
+
+inline double seconds_between(Clock::time_point begin, Clock::time_point end) {
+  return std::chrono::duration<double>(end - begin).count();
+}
+
+}  // namespace yoke::detail

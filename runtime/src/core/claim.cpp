@@ -1,0 +1,48 @@
+#include "yoke/claim.hpp"
+
+#include "yoke/detail/task_loop.hpp"
+#include "yoke/error.hpp"
+
+namespace yoke {
+
+void Claim::publish() const {
+  for (std::uint64_t task = tasks_.begin; task < tasks_.end; ++task) flags().publish(task, 0);
+}
+
+void Claim::publish(std::uint64_t task, std::uint64_t value) const {
+  if (task < tasks_.begin || task >= tasks_.end) {
+    throw Error("a CPU body published a task that is not in its claim");
+  }
+  flags().publish(task, value);
+}
+
+bool Claim::ready(Range earlier) const {
+  require_earlier(earlier);
+  for (std::uint64_t task = earlier.begin; task < earlier.end; ++task) {
+    if (flags().read(task) == 0) return false;
+  }
+  return true;
+}
+
+bool Claim::wait(Range earlier) const {
+  require_earlier(earlier);
+  return flags().wait(earlier);
+}
+
+std::uint64_t Claim::value(std::uint64_t task) const {
+  if (task >= tasks_.end) throw Error("a CPU body read the flag of a later task");
+  return detail::value_of(flags().read(task));
+}
+
+detail::TileFlags& Claim::flags() const {
+  if (flags_ == nullptr) throw Error("a CPU body used tile flags, but its plan is not in_place");
+  return *flags_;
+}
+
+void Claim::require_earlier(Range tasks) const {
+  if (!tasks.empty() && tasks.end > tasks_.begin) {
+    throw Error("a CPU body may wait only on tasks that come before its claim");
+  }
+}
+
+}  // namespace yoke

@@ -1,0 +1,90 @@
+#include "core/partitioner.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace yoke::detail {
+namespace {
+
+// A larger claim touches the cursor less often. An in-place claim is smaller, because the part of
+// its source that it saves should stay in the core's cache.
+constexpr std::uint64_t claim_bytes = 1 << 20;
+constexpr std::uint64_t in_place_claim_bytes = 256 << 10;
+
+double real(std::uint64_t count) { return static_cast<double>(count); }
+
+/// The part of the job that the CPU is likely to get.
+double expected_cpu_share(const Lineup& lineup) {
+  if (lineup.policy == Policy::static_split) return lineup.alpha;
+  if (lineup.policy == Policy::cpu) return 1;
+  const Rates& rates = lineup.learned;
+  return rates.cpu > 0 && rates.gpu > 0 ? rates.cpu / (rates.cpu + rates.gpu * lineup.gpus) : 0.25;
+}
+
+std::uint64_t largest_claim(const Plan& plan, const Lineup& lineup) {
+  if (!plan.costly_claims) {
+    return plan.max_claim != 0 ? plan.max_claim
+                               : tasks_in(plan.in_place ? in_place_claim_bytes : claim_bytes, plan);
+  }
+  const double each = real(plan.tasks) * expected_cpu_share(lineup) / std::max(lineup.workers, 1U);
+  return std::clamp<std::uint64_t>(static_cast<std::uint64_t>(std::ceil(each)), 1,
+                                   plan.max_claim != 0 ? plan.max_claim : max_tasks);
+}
+
+}  // namespace
+
+std::uint64_t tasks_in(std::uint64_t bytes, const Plan& plan) {
+  return plan.task_bytes == 0 ? 1 : std::max<std::uint64_t>(1, bytes / plan.task_bytes);
+}
+
+Partitioner::Partitioner(const Plan& plan, const Lineup& lineup)
+    : lineup_(lineup),
+      tasks_(plan.tasks),
+      costly_claims_(plan.costly_claims),
+      largest_claim_(largest_claim(plan, lineup)) {}
+
+std::uint64_t Partitioner::cpu_claim(const Standing& now) const {
+  const unsigned workers = std::max(lineup_.workers, 1U);
+  std::uint64_t size = largest_claim_;
+  // Claims shrink toward the end, so that no worker is left alone with a large one.
+  if (!costly_claims_) size = std::min(size, now.unclaimed / (std::uint64_t{2} * workers) + 1);
+  if (lineup_.policy != Policy::automatic || now.backlog == 0) return size;
+
+  const double worker_rate = rate(now.cpu, lineup_.learned.cpu) / workers;
+  const double gpu_rate = rate(now.gpu, lineup_.learned.gpu * lineup_.gpus);
+  if (worker_rate == 0 || gpu_rate == 0) return size;
+  // No more than this worker can finish in the time that the GPU alone would need for the rest.
+  const double in_time = worker_rate * real(now.unclaimed + now.backlog) / gpu_rate;
+  return static_cast<std::uint64_t>(std::min(real(size), in_time));
+}
+
+std::uint64_t Partitioner::gpu_lease(const Standing& now, std::uint64_t largest) const {
+  if (lineup_.policy == Policy::automatic) return measured_lease(now, largest);
+  if (lineup_.policy != Policy::dynamic && lineup_.gpus == 1) return largest;
+  // Others draw on the same tasks, and a GPU holds several leases at once.
+  const std::uint64_t pool = costly_claims_ ? tasks_ : now.unclaimed;
+  return std::min(largest, pool / (std::uint64_t{4} * lineup_.gpus) + 1);
+}
+
+std::uint64_t Partitioner::measured_lease(const Standing& now, std::uint64_t largest) const {
+  const double own = rate(now.gpu, lineup_.learned.gpu);
+  const double cpu = rate(now.cpu, lineup_.learned.cpu);
+  const double share = own > 0 && cpu > 0 ? own / (own + cpu + now.other_gpus_rate) : 0.5;
+  // What this GPU should still take, if it is to end when the others do.
+  const double due = share * real(now.unclaimed + now.backlog) - real(now.backlog);
+  // Smaller leases would end closer together, but each has a fixed cost.
+  const double smallest = std::max(1.0, real(std::min(largest, tasks_)) / 16);
+  if (due < smallest / 2) return 0;
+  // Half of it now leaves room to correct the estimate.
+  const double lease = std::max(smallest, costly_claims_ ? due : due / 2);
+  return static_cast<std::uint64_t>(std::min(lease, real(largest)));
+}
+
+// The learned rate counts as a sixteenth of the job, so this run's own pace soon outweighs it.
+double Partitioner::rate(Pace pace, double learned) const {
+  const double prior = learned > 0 ? real(tasks_) / 16 : 0;
+  const double seconds = (pace.done > 0 ? pace.seconds : 0) + (learned > 0 ? prior / learned : 0);
+  return seconds > 0 ? (real(pace.done) + prior) / seconds : 0;
+}
+
+}  // namespace yoke::detail

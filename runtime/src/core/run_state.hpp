@@ -1,0 +1,59 @@
+// What the workers and feeders of one run share.
+#pragma once
+
+#include <spdlog/fwd.h>
+
+#include "core/alarm.hpp"
+#include "core/dispatcher.hpp"
+#include "memory/scratch_pool.hpp"
+#include "yoke/workload.hpp"
+
+namespace yoke::detail {
+
+/// The bytes that a job works through.
+inline std::uint64_t total_bytes(const Plan& plan) {
+  if (plan.bytes != 0) return plan.bytes;
+  return plan.input.size != 0 ? plan.input.size : plan.tasks * plan.task_bytes;
+}
+
+/// The part of the plan's input that belongs to `tasks`.
+inline Bytes input_of(const Plan& plan, Range tasks) {
+  const Range part = items_of(tasks, plan.task_bytes, plan.input.size);
+  return {static_cast<const char*>(plan.input.data) + part.begin, part.size(),
+          plan.input.on_device};
+}
+
+struct RunState {
+  Job& job;
+  const Plan& plan;
+  const RunOptions& options;
+  Dispatcher& dispatcher;
+  Alarm& alarm;
+  ScratchPool& scratch;
+  spdlog::logger& log;
+  /// The tile flags of an in-place job on host memory; otherwise null.
+  Scratch* flags;
+  /// Whether the CPU may go on alone if a GPU fails.
+  bool cpu_can_take_over;
+
+  /// The time, if an observer will want it. Reading the clock is most of what an event costs.
+  [[nodiscard]] Clock::time_point stamp() const {
+    return options.observers.empty() ? Clock::time_point{} : Clock::now();
+  }
+
+  void announce(Lane lane, Range tasks) const {
+    alarm.notify([&](Observer& observer) { observer.on_claim(lane, tasks); });
+  }
+
+  /// Tells the observers of an activity that ends now.
+  void record(Activity::Kind kind, Lane lane, Range tasks, Clock::time_point begin) const {
+    if (options.observers.empty()) return;
+    const std::uint64_t bytes = kind == Activity::Kind::wait
+                                    ? 0
+                                    : items_of(tasks, plan.task_bytes, total_bytes(plan)).size();
+    const Activity activity{kind, lane, tasks, bytes, begin, Clock::now()};
+    alarm.notify([&](Observer& observer) { observer.on_activity(activity); });
+  }
+};
+
+}  // namespace yoke::detail

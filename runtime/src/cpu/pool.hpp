@@ -1,0 +1,27 @@
+// The seam between a run and the threads that serve as its CPU workers.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+namespace yoke::detail {
+
+class CpuPool {
+ public:
+  virtual ~CpuPool() = default;
+
+  /// Calls `work(0)` to `work(count - 1)`, which must not throw, and returns when all have
+  /// returned. The caller takes part, so they all get done even if no other thread is free.
+  /// Calls may overlap and may nest.
+  virtual void run(unsigned count, const std::function<void(unsigned)>& work) = 0;
+};
+
+/// The cores that this process may use.
+unsigned usable_cores();
+
+std::unique_ptr<CpuPool> make_thread_pool(unsigned threads);
+std::unique_ptr<CpuPool> make_tbb_pool(unsigned threads);
+/// On the arena that the calling thread is in now.
+std::unique_ptr<CpuPool> make_pool_on_current_arena();
+
+}  // namespace yoke::detail

@@ -1,0 +1,49 @@
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+
+#include "cpu/pool.hpp"
+
+namespace yoke::detail {
+namespace {
+
+class TbbPool final : public CpuPool {
+ public:
+  // oneTBB starts no more threads than there are cores, and prints a warning if asked to.
+  explicit TbbPool(unsigned threads)
+      : arena_(static_cast<int>(std::min(threads, usable_cores()))) {}
+  explicit TbbPool(tbb::task_arena::attach current) : arena_(current) {}
+
+  void run(unsigned count, const std::function<void(unsigned)>& work) override {
+    arena_.execute([&] {
+      // Isolated: while the caller waits here it must not pick up an unrelated task that blocks.
+      tbb::this_task_arena::isolate([&] {
+        // Isolated too: cancelling the caller's task group must not drop workers unseen.
+        tbb::task_group_context context(tbb::task_group_context::isolated);
+        tbb::parallel_for(0U, count, work, tbb::simple_partitioner{}, context);
+      });
+    });
+  }
+
+ private:
+  tbb::task_arena arena_;
+};
+
+}  // namespace
+
+unsigned usable_cores() {
+  static const auto cores = static_cast<unsigned>(std::max(tbb::info::default_concurrency(), 1));
+  return cores;
+}
+
+std::unique_ptr<CpuPool> make_tbb_pool(unsigned threads) {
+  return std::make_unique<TbbPool>(threads);
+}
+
+std::unique_ptr<CpuPool> make_pool_on_current_arena() {
+  return std::make_unique<TbbPool>(tbb::task_arena::attach{});
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <string>
+
+#include "cuda/cuda_session.hpp"
+#include "cuda/driver.hpp"
+
+namespace yoke::detail {
+namespace {
+
+// Scratch memory that the pool keeps between runs. More saves large jobs an allocation; less
+// leaves more to the rest of the program.
+constexpr std::uint64_t kept_scratch_bytes = 512 << 20;
+// Left for a kernel's own __shared__ variables, the task loop's among them.
+constexpr std::size_t static_shared_bytes = 1024;
+
+GpuInfo describe_device(int id) {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver) {
+    throw GpuError("there is no NVIDIA driver, or it is too old for this build's CUDA");
+  }
+  check_cuda(status, "cudaGetDeviceCount");
+  if (id >= count) {
+    throw GpuError("there is no CUDA device " + std::to_string(id) + "; this machine has " +
+                   std::to_string(count));
+  }
+  cudaDeviceProp properties{};
+  YOKE_CUDA_CALL(cudaGetDeviceProperties, &properties, id);
+  GpuInfo info{.name = static_cast<const char*>(properties.name),
+               .id = id,
+               .compute_capability = properties.major * 10 + properties.minor,
+               .multiprocessors = static_cast<unsigned>(properties.multiProcessorCount),
+               .memory_bytes = properties.totalGlobalMem,
+               .shared_bytes = properties.sharedMemPerBlockOptin - static_shared_bytes,
+               .copy_engines = static_cast<unsigned>(properties.asyncEngineCount),
+               .host_native_atomics = properties.hostNativeAtomicSupported != 0};
+  if (info.compute_capability < 75) throw GpuError(info.name + " is older than sm_75");
+  if (properties.canUseHostPointerForRegisteredMem == 0) {
+    throw GpuError(info.name + " cannot reach pinned memory by its host address");
+  }
+  return info;
+}
+
+void register_host_memory(int id, Bytes bytes) {
+  const DeviceScope scope(id);
+  void* const data = const_cast<void*>(bytes.data);  // NOLINT(*-const-cast): CUDA's signature
+  constexpr unsigned flags = cudaHostRegisterPortable | cudaHostRegisterMapped;
+  const cudaError_t status = cudaHostRegister(data, bytes.size, flags);
+  if (status == cudaSuccess) return;
+  // A read-only mapping can be pinned only as such.
+  if (cudaHostRegister(data, bytes.size, flags | cudaHostRegisterReadOnly) == cudaSuccess) {
+    cudaGetLastError();
+    return;
+  }
+  check_cuda(status, "cudaHostRegister of " + std::to_string(bytes.size) + " bytes");
+}
+
+void unregister_host_memory(int id, const void* data) noexcept {
+  try {
+    const DeviceScope scope(id);
+    YOKE_CUDA_CALL(cudaHostUnregister, const_cast<void*>(data));  // NOLINT(*-const-cast)
+  } catch (const GpuError&) {                                     // NOLINT(bugprone-empty-catch)
+    // After a fault, or once CUDA has shut down, there is no registration left to undo.
+  }
+}
+
+/// Pinning is a fact about the process, so all runtimes share one table. Its pins are portable:
+/// they hold for every device, whichever made them.
+std::shared_ptr<PinTable> process_pins(int id) {
+  static const auto table = std::make_shared<PinTable>(
+      PinTable::System{.pin = [id](Bytes bytes) { register_host_memory(id, bytes); },
+                       .unpin = [id](const void* data) { unregister_host_memory(id, data); },
+                       .pinned_by_others = driver_has_pinned});
+  return table;
+}
+
+class CudaMemory final : public DeviceMemory {
+ public:
+  CudaMemory(int id, std::size_t bytes) : id_(id) {
+    const DeviceScope scope(id);
+    memory_ = make_device_memory(std::max<std::size_t>(bytes, 1));
+  }
+
+  [[nodiscard]] void* data() const override { return memory_.get(); }
+
+  void copy(void* to, const void* from, std::size_t bytes) const override {
+    const DeviceScope scope(id_);
+    YOKE_CUDA_CALL(cudaMemcpyAsync, to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread);
+    YOKE_CUDA_CALL(cudaStreamSynchronize, cudaStreamPerThread);
+  }
+
+ private:
+  int id_;
+  OwnedDeviceMemory memory_;
+};
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(const GpuInfo& info) : pins_(process_pins(info.id)), resources_(info) {}
+
+  [[nodiscard]] const GpuInfo& info() const override { return resources_.info; }
+  PinTable& pins() override { return *pins_; }
+  std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) override {
+    return std::make_unique<CudaMemory>(info().id, bytes);
+  }
+  bool owns(const void* device_memory) override {
+    return device_holding(device_memory) == info().id;
+  }
+  std::unique_ptr<Session> open(const SessionSetup& setup) override {
+    return open_cuda_session(resources_, setup);
+  }
+  bool healthy() override {
+    return cudaStreamSynchronize(resources_.slots[0].stream.get()) == cudaSuccess;
+  }
+
+ private:
+  std::shared_ptr<PinTable> pins_;
+  CudaResources resources_;
+};
+
+}  // namespace
+
+CudaResources::CudaResources(GpuInfo device_info) : info(std::move(device_info)) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, info.id};
+  cudaMemPool_t created = nullptr;
+  YOKE_CUDA_CALL(cudaMemPoolCreate, &created, &properties);
+  pool.reset(created);
+  std::uint64_t threshold = kept_scratch_bytes;
+  YOKE_CUDA_CALL(cudaMemPoolSetAttribute, created, cudaMemPoolAttrReleaseThreshold, &threshold);
+
+  void* memory = nullptr;
+  YOKE_CUDA_CALL(cudaMallocHost, &memory, landing_bytes);
+  landing.reset(memory);
+}
+
+std::unique_ptr<Device> open_cuda_device(int id) {
+  const GpuInfo info = describe_device(id);
+  const DeviceScope scope(id);
+  return std::make_unique<CudaDevice>(info);
+}
+
+}  // namespace yoke::detail

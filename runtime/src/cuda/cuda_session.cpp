@@ -1,0 +1,234 @@
+#include "cuda/cuda_session.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+#include "gpu/tuning.hpp"
+
+namespace yoke::detail {
+namespace {
+
+/// The streams and the scratch memory of a session. Its destructor drains the one, then frees the
+/// other, also when the session's constructor throws.
+class CudaWorkspace {
+ public:
+  CudaWorkspace(CudaResources& resources, const SessionSetup& setup) : resources_(resources) {
+    for (unsigned slot = 0; slot < lease_slots; ++slot) {
+      streams_.at(slot) = setup.options.stream.value_or(
+          resources.slots.at(setup.plan.in_place ? 0 : slot).stream.get());
+    }
+  }
+  CudaWorkspace(const CudaWorkspace&) = delete;
+  CudaWorkspace& operator=(const CudaWorkspace&) = delete;
+
+  ~CudaWorkspace() {
+    if (!drained_) std::ranges::for_each(streams_, cudaStreamSynchronize);
+    for (void* memory : allocations_) cudaFreeAsync(memory, resources_.slots[0].stream.get());
+    cudaGetLastError();
+  }
+
+  [[nodiscard]] cudaStream_t stream(unsigned slot = 0) const { return streams_.at(slot); }
+  void mark_drained() { drained_ = true; }
+
+  void* allocate(std::size_t size, bool zero) {
+    if (size == 0) return nullptr;
+    allocations_.reserve(allocations_.size() + 1);
+    void* memory = nullptr;
+    YOKE_CUDA_CALL(cudaMallocFromPoolAsync, &memory, size, resources_.pool.get(), stream());
+    allocations_.push_back(memory);
+    if (zero) YOKE_CUDA_CALL(cudaMemsetAsync, memory, 0, size, stream());
+    return memory;
+  }
+
+  std::shared_ptr<void> download(Bytes from) {
+    std::shared_ptr<void> copy(::operator new(from.size),
+                               [](void* data) { ::operator delete(data); });
+    if (from.size == 0) return copy;
+    void* const to =
+        from.size <= CudaResources::landing_bytes ? resources_.landing.get() : copy.get();
+    YOKE_CUDA_CALL(cudaMemcpyAsync, to, from.data, from.size, cudaMemcpyDeviceToHost, stream());
+    YOKE_CUDA_CALL(cudaStreamSynchronize, stream());
+    if (to != copy.get()) std::memcpy(copy.get(), to, from.size);
+    return copy;
+  }
+
+ private:
+  CudaResources& resources_;
+  std::array<cudaStream_t, lease_slots> streams_{};
+  std::vector<void*> allocations_;
+  bool drained_ = false;
+};
+
+class CudaSession final : public Session, GpuContext {
+ public:
+  CudaSession(CudaResources& resources, const SessionSetup& setup)
+      : scope_(resources.info.id),
+        resources_(resources),
+        setup_(setup),
+        timed_(!setup.options.observers.empty()),
+        workspace_(resources, setup),
+        body_(setup.job.gpu_body(*this)) {
+    if (Kernel* kernel = std::get_if<Kernel>(&body_)) prepare(*kernel);
+    YOKE_CUDA_CALL(cudaEventRecord, resources_.set_up.get(), stream());
+  }
+
+  [[nodiscard]] unsigned blocks() const override {
+    const Kernel* kernel = std::get_if<Kernel>(&body_);
+    return kernel != nullptr ? kernel->shape.blocks : 0;
+  }
+
+  void launch(unsigned index, Feed feed) override {
+    const CudaResources::Slot& slot = resources_.slots.at(index);
+    cudaStream_t queue = workspace_.stream(index);
+    if (!std::exchange(used_.at(index), true) && queue != stream()) {
+      YOKE_CUDA_CALL(cudaStreamWaitEvent, queue, resources_.set_up.get(), 0);
+    }
+    if (timed_) YOKE_CUDA_CALL(cudaEventRecord, slot.timed_begin.get(), queue);
+    if (Kernel* kernel = std::get_if<Kernel>(&body_)) {
+      launch_task_loop(*kernel, index, feed);
+    } else {
+      const Bytes input = input_of(setup_.plan, feed.lease);
+      std::get<LeaseBody>(body_)(
+          {feed.lease, {feed.input, input.size, input.on_device}, index, queue});
+    }
+    YOKE_CUDA_CALL(cudaEventRecord, end_of(slot), queue);
+  }
+
+  bool ended(unsigned index) override {
+    const CudaResources::Slot& slot = resources_.slots.at(index);
+    const cudaError_t status = cudaEventQuery(end_of(slot));
+    if (status == cudaErrorNotReady) return false;
+    check_cuda(status, "a kernel, as reported by cudaEventQuery,");
+    if (timed_) count_busy_time(slot);
+    return true;
+  }
+
+  Harvest harvest() override {
+    Harvest harvest{.kernel_seconds = busy_ms_ * 1e-3, .merges = {}};
+    if (setup_.plan.in_place) {
+      const auto waited = workspace_.download({&counters_[lease_slots].word, sizeof(Word)});
+      harvest.wait_seconds = static_cast<double>(*static_cast<const Word*>(waited.get())) * 1e-9;
+    }
+    for (auto& [partial, merge] : collections_) {
+      harvest.merges.emplace_back(
+          [copy = workspace_.download(partial), merge = std::move(merge)] { merge(copy.get()); });
+    }
+    if (used_[0]) workspace_.mark_drained();
+    return harvest;
+  }
+
+  [[nodiscard]] const GpuInfo& info() const override { return resources_.info; }
+  [[nodiscard]] const RunOptions& options() const override { return setup_.options; }
+  [[nodiscard]] std::uint64_t max_lease() const override { return setup_.max_lease; }
+  [[nodiscard]] Stream stream() const override { return workspace_.stream(); }
+
+ private:
+  /// A ticket counter for each slot, then the wait counter, each on a line of its own.
+  struct alignas(128) Counter {
+    Word word;
+  };
+
+  void prepare(Kernel& kernel) {
+    KernelShape& shape = kernel.shape;
+    if (options().block_threads != 0) shape.block_threads = options().block_threads;
+    if (options().blocks != 0) shape.blocks = options().blocks;
+    reserve_shared_memory(kernel);
+    if (shape.blocks == 0) {
+      int per_multiprocessor = 0;
+      YOKE_CUDA_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &per_multiprocessor,
+                     kernel.handle, static_cast<int>(shape.block_threads), shape.shared_bytes);
+      shape.blocks = default_blocks(setup_.plan, setup_.memory, info().multiprocessors,
+                                    std::max(per_multiprocessor, 1) * info().multiprocessors);
+    }
+    shape.blocks = static_cast<unsigned>(std::min<std::uint64_t>(shape.blocks, setup_.plan.tasks));
+    counters_ = zeroed<Counter>(lease_slots + 1).data();
+    if (setup_.plan.in_place && setup_.memory == Memory::device) {
+      device_flags_ = zeroed<Word>(setup_.plan.tasks).data();
+    }
+  }
+
+  void reserve_shared_memory(const Kernel& kernel) const {
+    const std::size_t wanted = kernel.shape.shared_bytes;
+    if (wanted > info().shared_bytes) {
+      throw Unsupported(setup_.plan.name + " needs " + std::to_string(wanted) +
+                        " bytes of shared memory for a task, but a block of this GPU has " +
+                        std::to_string(info().shared_bytes) + "; use a smaller task size");
+    }
+    if (wanted == 0) return;
+    cudaFuncAttributes attributes{};
+    YOKE_CUDA_CALL(cudaFuncGetAttributes, &attributes, kernel.handle);
+    if (wanted <= static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) return;
+    // All that there is: the setting is process-wide, and another run may need more than this one.
+    int most = 0;
+    YOKE_CUDA_CALL(cudaDeviceGetAttribute, &most, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                   info().id);
+    YOKE_CUDA_CALL(cudaFuncSetAttribute, kernel.handle, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                   most - static_cast<int>(attributes.sharedSizeBytes));
+  }
+
+  void launch_task_loop(Kernel& kernel, unsigned index, Feed feed) {
+    unsigned grid = kernel.shape.blocks;
+    if (!feed.resident)
+      grid = static_cast<unsigned>(std::min<std::uint64_t>(grid, feed.lease.size()));
+    feed.tickets = &counters_[index].word;
+    feed.wait_ns = &counters_[lease_slots].word;
+    if (device_flags_ != nullptr) feed.flags = device_flags_;
+    // Each block draws one ticket past the lease, so the counter needs no reset between launches.
+    feed.first_ticket = drawn_.at(index);
+    drawn_.at(index) += feed.lease.size() + grid;
+    std::array<void*, 2> arguments{&feed, kernel.body.data()};
+    YOKE_CUDA_CALL(cudaLaunchKernel, kernel.handle, dim3(grid), dim3(kernel.shape.block_threads),
+                   arguments.data(), kernel.shape.shared_bytes, workspace_.stream(index));
+  }
+
+  [[nodiscard]] cudaEvent_t end_of(const CudaResources::Slot& slot) const {
+    return (timed_ ? slot.timed_end : slot.ended).get();
+  }
+
+  // Launches overlap, so this adds only the part that the ones before did not cover.
+  void count_busy_time(const CudaResources::Slot& slot) {
+    float begin = 0;
+    float end = 0;
+    YOKE_CUDA_CALL(cudaEventElapsedTime, &begin, resources_.set_up.get(), slot.timed_begin.get());
+    YOKE_CUDA_CALL(cudaEventElapsedTime, &end, resources_.set_up.get(), slot.timed_end.get());
+    busy_ms_ += std::max(0.0F, end - std::max(begin, covered_ms_));
+    covered_ms_ = std::max(covered_ms_, end);
+  }
+
+  void* allocate_bytes(std::size_t size, bool zero) override {
+    return workspace_.allocate(size, zero);
+  }
+  void upload_bytes(void* to, Bytes from) override {
+    if (from.size == 0) return;
+    YOKE_CUDA_CALL(cudaMemcpyAsync, to, from.data, from.size, cudaMemcpyDefault, stream());
+  }
+  void collect_bytes(Bytes from, std::function<void(const void*)> merge) override {
+    collections_.emplace_back(from, std::move(merge));
+  }
+  std::shared_ptr<void>& cache_entry(std::type_index type) override {
+    return resources_.cache[type];
+  }
+
+  DeviceScope scope_;
+  CudaResources& resources_;
+  SessionSetup setup_;
+  bool timed_;
+  CudaWorkspace workspace_;
+  std::vector<std::pair<Bytes, std::function<void(const void*)>>> collections_;
+  GpuBody body_;  // After all that the workload's gpu() can reach.
+  Counter* counters_ = nullptr;
+  Word* device_flags_ = nullptr;
+  std::array<bool, lease_slots> used_{};
+  std::array<std::uint64_t, lease_slots> drawn_{};
+  double busy_ms_ = 0;
+  float covered_ms_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Session> open_cuda_session(CudaResources& resources, const SessionSetup& setup) {
+  return std::make_unique<CudaSession>(resources, setup);
+}
+
+}  // namespace yoke::detail

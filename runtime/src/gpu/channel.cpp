@@ -1,0 +1,87 @@
+#include "gpu/channel.hpp"
+
+#include <algorithm>
+
+namespace yoke::detail {
+
+Post::Post(Mailbox& mailbox) : mailbox_(mailbox) {
+  mailbox.heartbeat = mailbox.abort = mailbox.started = mailbox.gave_up = 0;
+  mailbox.end = Mailbox::open;
+}
+
+void Post::check() const {
+  switch (static_cast<GaveUp>(word(mailbox_.gave_up).load(std::memory_order_relaxed))) {
+    case GaveUp::no:
+      return;
+    case GaveUp::aborted:
+      throw GpuError("the kernel was aborted");
+    case GaveUp::no_heartbeat:
+      throw GpuError("the kernel gave up waiting, because its feeder's heartbeat had stopped");
+    case GaveUp::broke_flag_rules:
+      throw GpuError(
+          "the GPU body broke the rules of the tile flags: they need an in_place plan, and each "
+          "task must publish, before it waits, and wait only on earlier tasks");
+  }
+}
+
+std::optional<Parcel> Channel::receive() {
+  if (in_flight_.empty() || !is_done(in_flight_.front())) return std::nullopt;
+  const Parcel parcel = in_flight_.front();
+  in_flight_.pop_front();
+  return parcel;
+}
+
+void PerLeaseChannel::dispatch(const Parcel& parcel) {
+  feed_.lease = parcel.tasks;
+  feed_.input = parcel.input;
+  session_.launch(static_cast<unsigned>(sent_ % lease_slots), feed_);
+  ++sent_;
+}
+
+bool PerLeaseChannel::is_done(const Parcel& /*oldest*/) {
+  const bool ended = session_.ended(static_cast<unsigned>((sent_ - in_flight()) % lease_slots));
+  post_.check();  // A launch also ends when its blocks give up.
+  return ended;
+}
+
+ResidentChannel::ResidentChannel(Post& post, std::uint64_t task_bytes, std::size_t window)
+    : mailbox_(post.mailbox()), task_bytes_(task_bytes), window_(window) {
+  std::ranges::fill(mailbox_.orders, 0);
+  std::ranges::fill(mailbox_.done, 0);
+}
+
+bool ResidentChannel::has_room() {
+  // A kernel that has not started may be queued behind anything, so it gets no task that others
+  // could come to wait for.
+  return in_flight() < window_ && issued_ - received_ + max_lease <= Mailbox::capacity &&
+         Post::word(mailbox_.started).load(std::memory_order_relaxed) != 0;
+}
+
+void ResidentChannel::dispatch(const Parcel& parcel) {
+  auto input = reinterpret_cast<Word>(parcel.input);
+  for (std::uint64_t task = parcel.tasks.begin; task < parcel.tasks.end; ++task, ++issued_) {
+    const std::uint64_t entry = issued_ % Mailbox::capacity;
+    Post::word(mailbox_.inputs[entry]).store(input, std::memory_order_relaxed);
+    // Release: a block reads the input's address, and the staged input, once it sees the order.
+    Post::word(mailbox_.orders[entry])
+        .store(Mailbox::order_for(issued_, task), std::memory_order_release);
+    input += task_bytes_;
+  }
+}
+
+bool ResidentChannel::is_done(const Parcel& oldest) {
+  for (const std::uint64_t end = received_ + oldest.tasks.size(); finished_ < end; ++finished_) {
+    // Acquire: the ring entry and the staging slot are written again after this.
+    const Word done =
+        Post::word(mailbox_.done[finished_ % Mailbox::capacity]).load(std::memory_order_acquire);
+    if (done != finished_ + 1) return false;
+  }
+  received_ = finished_;
+  return true;
+}
+
+void ResidentChannel::close() {
+  Post::word(mailbox_.end).store(issued_, std::memory_order_relaxed);
+}
+
+}  // namespace yoke::detail

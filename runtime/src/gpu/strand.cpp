@@ -1,0 +1,74 @@
+#include "gpu/strand.hpp"
+
+namespace yoke::detail {
+
+void Errand::run() {
+  if (!begin()) return;
+  work_();
+  end();
+}
+
+bool Errand::withdraw() {
+  if (!begin()) return false;
+  end();
+  return true;
+}
+
+bool Errand::begin() {
+  State expected = State::waiting;
+  return state_.compare_exchange_strong(expected, State::running);
+}
+
+void Errand::end() {
+  {
+    const std::scoped_lock lock(mutex_);
+    // Release: the owner reads what the work wrote once it sees this.
+    state_.store(State::over, std::memory_order_release);
+  }
+  ended_.notify_all();
+}
+
+bool Errand::over() const { return state_.load(std::memory_order_acquire) == State::over; }
+
+bool Errand::wait_for(std::chrono::microseconds patience) {
+  std::unique_lock lock(mutex_);
+  return ended_.wait_for(lock, patience, [this] { return over(); });
+}
+
+void Errand::wait() {
+  std::unique_lock lock(mutex_);
+  ended_.wait(lock, [this] { return over(); });
+}
+
+Strand::~Strand() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+  }
+  posted_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Strand::post(std::function<void()> work) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!thread_.joinable()) thread_ = std::thread([this] { serve(); });
+    queue_.push_back(std::move(work));
+  }
+  posted_.notify_one();
+}
+
+void Strand::serve() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    posted_.wait(lock, [this] { return closing_ || !queue_.empty(); });
+    if (queue_.empty()) return;
+    const std::function<void()> work = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    work();
+    lock.lock();
+  }
+}
+
+}  // namespace yoke::detail

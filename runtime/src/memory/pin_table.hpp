@@ -1,0 +1,50 @@
+// Counts the users of each range that yoke has pinned.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "yoke/view.hpp"
+
+namespace yoke::detail {
+
+/// Keeps some host memory pinned for as long as it lives. Null means "not pinned".
+using Pin = std::shared_ptr<const void>;
+
+/// Without the count, a run that pinned a buffer for itself would unpin it under another run that
+/// had found it pinned.
+class PinTable : public std::enable_shared_from_this<PinTable> {
+ public:
+  /// What pinning means. `pinned_by_others` finds memory that the program pinned by itself.
+  struct System {
+    std::function<void(Bytes)> pin;
+    std::function<void(const void*)> unpin;
+    std::function<bool(Bytes)> pinned_by_others;
+  };
+
+  explicit PinTable(System system) : system_(std::move(system)) {}
+
+  /// A hold on `bytes` if all of it is pinned already.
+  Pin hold(Bytes bytes);
+  /// The same, but pins it if need be.
+  Pin pin(Bytes bytes);
+
+ private:
+  struct Entry {
+    std::uint64_t size;
+    std::uint64_t users;
+  };
+  using Entries = std::map<const char*, Entry>;
+
+  Pin hold_locked(Bytes bytes);
+  Pin use(Entries::iterator entry);
+
+  System system_;
+  std::mutex mutex_;
+  Entries entries_;
+};
+
+}  // namespace yoke::detail
