@@ -6,6 +6,8 @@ target_include_directories(yoke_workloads
   PRIVATE .)
 target_link_libraries(yoke_workloads PUBLIC yoke::runtime)
 
+add_subdirectory(histogram)
+add_subdirectory(pad)
 add_subdirectory(reduce)
 add_subdirectory(compact)
 add_subdirectory(matmul)

@@ -1,0 +1,90 @@
+// Both sides count samples into slots, by the same arithmetic; the host then folds slots into bins.
+// Slots ascend with the samples. The first is for those too low, and the last two for those too
+// high and for NaN.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "yoke/range.hpp"
+
+namespace yoke::detail {
+
+inline constexpr std::uint32_t outer_slots = 3;
+
+/// For integers: a slot is a cell of 2^shift values, and no edge cuts through a cell.
+/// Key is the unsigned type of the samples' width.
+template <class Key>
+struct CellMap {
+  using Sample = Key;
+
+  Key sign;   ///< Flipping this bit makes a signed sample ascend as an unsigned one.
+  Key first;  ///< The first and last keys in a cell.
+  Key last;
+  unsigned shift;
+  std::uint32_t cells;
+
+  YOKE_HD std::uint32_t operator()(Key sample) const {
+    const auto key = static_cast<Key>(sample ^ sign);
+    const auto cell = static_cast<std::uint32_t>(static_cast<Key>(key - first) >> shift);
+    const std::uint32_t slot = key > last ? cells + 1 : cell + 1;
+    return key < first ? 0 : slot;
+  }
+};
+
+/// For any samples: a slot is a bin. A multiplication finds the nearest edge, and one comparison
+/// with that edge says on which side of it the sample lies.
+///
+/// The guess only ever rises with the sample. So if it finds each edge from that edge's own value,
+/// which the host checks, it finds one of the two edges around any sample, however it rounds.
+template <class T>
+struct EdgeMap {
+  using Sample = T;
+  using Real = std::conditional_t<std::is_same_v<T, float>, float, double>;
+
+  const Real* edges;  ///< The last is just above the range, which closes the last bin.
+  Real lo;
+  Real scale;
+  std::int32_t bins;
+  bool guess_holds;
+
+  YOKE_HD std::uint32_t operator()(T sample) const {
+    return guess_holds ? by_guess(sample) : by_search(sample);
+  }
+
+  [[nodiscard]] YOKE_HD std::int32_t nearest_edge(Real value) const {
+    Real guess = (value - lo) * scale + Real{0.5};
+    guess = guess > 0 ? guess : 0;
+    return static_cast<std::int32_t>(guess < static_cast<Real>(bins) ? guess
+                                                                     : static_cast<Real>(bins));
+  }
+
+  [[nodiscard]] YOKE_HD std::uint32_t by_guess(T sample) const {
+    const auto value = static_cast<Real>(sample);
+    const std::int32_t edge = nearest_edge(value);
+    return or_nan(value, edge + (value >= edges[edge] ? 1 : 0));
+  }
+
+  // Rarely needed, so it is kept out of the unrolled loops.
+  [[nodiscard, gnu::noinline]] YOKE_HD std::uint32_t by_search(T sample) const {
+    const auto value = static_cast<Real>(sample);
+    std::int32_t passed = 0;
+    for (std::int32_t beyond = bins + 1; passed < beyond;) {
+      const std::int32_t middle = (passed + beyond) / 2;
+      if (value >= edges[middle]) {
+        passed = middle + 1;
+      } else {
+        beyond = middle;
+      }
+    }
+    return or_nan(value, passed);
+  }
+
+ private:
+  [[nodiscard]] YOKE_HD std::uint32_t or_nan(Real value, std::int32_t slot) const {
+    // NOLINTNEXTLINE(misc-redundant-expression): true for all but NaN, on the host and the device.
+    return static_cast<std::uint32_t>(value == value ? slot : bins + 2);
+  }
+};
+
+}  // namespace yoke::detail

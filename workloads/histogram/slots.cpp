@@ -1,0 +1,146 @@
+#include "histogram/slots.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+namespace yoke::detail {
+namespace {
+
+// Cells need no table of edges, but many more of them than bins would fall out of the cache.
+constexpr std::uint64_t cells_always_allowed = 1 << 12;
+// numpy compares an integer with an edge as a double, which is exact only this far from zero.
+constexpr std::int64_t exact_limit = std::int64_t{1} << 53;
+
+struct Values {
+  std::int64_t first;
+  std::int64_t end;
+};
+
+Values values_of(DType dtype) {
+  const auto bits = static_cast<unsigned>(8 * size_of(dtype));
+  if (bits == 64) return {is_signed(dtype) ? -exact_limit : 0, exact_limit};
+  const std::int64_t first = is_signed(dtype) ? -(std::int64_t{1} << (bits - 1)) : 0;
+  return {first, first + (std::int64_t{1} << bits)};
+}
+
+/// The first of `values` that is not below an edge; for the last edge, the first that is above it.
+std::int64_t threshold(std::size_t edge, std::span<const double> edges, Values values) {
+  const double whole =
+      edge + 1 < edges.size() ? std::ceil(edges[edge]) : std::floor(edges[edge]) + 1;
+  return static_cast<std::int64_t>(
+      std::clamp(whole, static_cast<double>(values.first), static_cast<double>(values.end)));
+}
+
+}  // namespace
+
+Slots::Slots(DType dtype, std::span<const double> edges) : dtype_(dtype) {
+  const std::size_t size = size_of(dtype);
+  if (size > 1 && !is_float(dtype) && !edges.empty() && try_cells(edges)) return;
+  if (size <= 2) {
+    use_cells(values_of(dtype).first, values_of(dtype).end, 0);
+  } else {
+    use_edges(edges);
+  }
+}
+
+bool Slots::try_cells(std::span<const double> edges) {
+  const std::size_t size = size_of(dtype_);
+  if (size == 8 && std::max(-edges.front(), edges.back()) >= static_cast<double>(exact_limit - 1)) {
+    return false;
+  }
+  const Values values = values_of(dtype_);
+  const std::size_t bins = edges.size() - 1;
+  const std::int64_t first = threshold(0, edges, values);
+  const std::int64_t end = threshold(bins, edges, values);
+  if (first == end) return false;
+
+  // The widest cell that divides every inner edge's distance from the first.
+  std::uint64_t distances = std::uint64_t{1} << (8 * size - 1);
+  for (std::size_t edge = 1; edge < bins; ++edge) {
+    const std::int64_t value = threshold(edge, edges, values);
+    if (value < end) distances |= static_cast<std::uint64_t>(value - first);
+  }
+  const auto shift = static_cast<unsigned>(std::countr_zero(distances));
+  const std::uint64_t cells = task_count(end - first, std::uint64_t{1} << shift);
+  if (size > 2 && cells > std::max(cells_always_allowed, bins)) return false;
+  use_cells(first, end, shift);
+  return true;
+}
+
+void Slots::use_cells(std::int64_t first, std::int64_t end, unsigned shift) {
+  by_cells_ = true;
+  first_value_ = first;
+  end_value_ = end;
+  shift_ = shift;
+  inner_ = static_cast<std::uint32_t>(task_count(end - first, std::uint64_t{1} << shift));
+  dispatch(dtype_, [&](auto zero) {
+    using T = decltype(zero);
+    if constexpr (std::is_integral_v<T>) {
+      using Key = std::make_unsigned_t<T>;
+      constexpr auto sign = static_cast<Key>(std::numeric_limits<T>::min());
+      map_ = CellMap<Key>{sign, static_cast<Key>(static_cast<Key>(first) ^ sign),
+                          static_cast<Key>(static_cast<Key>(end - 1) ^ sign), shift, inner_};
+    }
+  });
+}
+
+void Slots::use_edges(std::span<const double> edges) {
+  inner_ = static_cast<std::uint32_t>(edges.size() - 1);
+  dispatch(dtype_, [&](auto zero) {
+    using T = decltype(zero);
+    if constexpr (sizeof(T) > 2) {
+      using Real = EdgeMap<T>::Real;
+      auto& table = edge_table_.emplace<std::vector<Real>>(edges.begin(), edges.end());
+      table.back() = std::nextafter(table.back(), std::numeric_limits<Real>::infinity());
+      const auto scale = static_cast<Real>(inner_ / (edges.back() - edges.front()));
+      EdgeMap<T> map{table.data(), table.front(), scale, static_cast<std::int32_t>(inner_),
+                     std::isfinite(scale) && scale > 0};
+      for (std::int32_t edge = 0; map.guess_holds && edge <= map.bins; ++edge) {
+        map.guess_holds = map.nearest_edge(table[edge]) == edge;
+      }
+      map_ = map;
+    }
+  });
+}
+
+std::uint64_t Slots::first_slot(std::size_t edge, std::span<const double> edges) const {
+  if (!by_cells_) return edge + 1;
+  const std::int64_t value = threshold(edge, edges, {first_value_, end_value_});
+  return 1 + task_count(value - first_value_, std::uint64_t{1} << shift_);
+}
+
+Range Slots::owned_by(Range bins, std::span<const double> edges) const {
+  return {bins.begin == 0 ? 0 : first_slot(bins.begin, edges),
+          bins.end + 1 == edges.size() ? count() : first_slot(bins.end, edges)};
+}
+
+Interval Slots::extent(std::span<const std::uint64_t> table) const {
+  const auto used = [](std::uint64_t samples) { return samples != 0; };
+  const auto lowest = std::ranges::find_if(table, used);
+  if (lowest == table.end()) return {0, 1};
+  const auto highest = std::find_if(table.rbegin(), table.rend(), used).base() - 1;
+  return {static_cast<double>(first_value_ + (lowest - table.begin()) - 1),
+          static_cast<double>(first_value_ + (highest - table.begin()) - 1)};
+}
+
+HistogramResult Slots::fold(std::span<const std::uint64_t> table, std::vector<double> edges) const {
+  std::uint64_t slot = 0;
+  const auto sum_up_to = [&](std::uint64_t end) {
+    std::uint64_t sum = 0;
+    for (; slot < end; ++slot) sum += table[slot];
+    return sum;
+  };
+  HistogramResult result{.counts = std::vector<std::uint64_t>(edges.size() - 1)};
+  result.below = sum_up_to(first_slot(0, edges));
+  for (std::size_t bin = 0; bin < result.counts.size(); ++bin) {
+    result.counts[bin] = sum_up_to(first_slot(bin + 1, edges));
+  }
+  result.above = sum_up_to(table.size() - 1);
+  result.nan = table.back();
+  result.edges = std::move(edges);
+  return result;
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,55 @@
+// Chooses a histogram's slot map, and relates its slots to the bins.
+#pragma once
+
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "histogram/slot_map.hpp"
+#include "yoke/histogram.hpp"
+
+namespace yoke::detail {
+
+using AnySlotMap =
+    std::variant<CellMap<std::uint8_t>, CellMap<std::uint16_t>, CellMap<std::uint32_t>,
+                 CellMap<std::uint64_t>, EdgeMap<std::uint32_t>, EdgeMap<std::int32_t>,
+                 EdgeMap<std::uint64_t>, EdgeMap<std::int64_t>, EdgeMap<float>, EdgeMap<double>>;
+
+class Slots {
+ public:
+  /// With no edges, which only 8- and 16-bit samples allow, there is a slot for each value.
+  /// Bytes always have one for each.
+  Slots(DType dtype, std::span<const double> edges);
+  Slots(const Slots&) = delete;
+  Slots& operator=(const Slots&) = delete;
+
+  [[nodiscard]] const AnySlotMap& map() const { return map_; }
+  [[nodiscard]] std::uint32_t count() const { return inner_ + outer_slots; }
+
+  /// The slots of some bins. The first and last bins also have the slots that lie beyond them.
+  [[nodiscard]] Range owned_by(Range bins, std::span<const double> edges) const;
+
+  /// The lowest and highest value counted, where there is a slot for each value. 0..1 if none.
+  [[nodiscard]] Interval extent(std::span<const std::uint64_t> table) const;
+
+  [[nodiscard]] HistogramResult fold(std::span<const std::uint64_t> table,
+                                     std::vector<double> edges) const;
+
+ private:
+  bool try_cells(std::span<const double> edges);
+  void use_cells(std::int64_t first, std::int64_t end, unsigned shift);
+  void use_edges(std::span<const double> edges);
+  /// The first slot that is not below an edge; for the last edge, the first that is above it.
+  [[nodiscard]] std::uint64_t first_slot(std::size_t edge, std::span<const double> edges) const;
+
+  DType dtype_;
+  AnySlotMap map_;
+  std::uint32_t inner_ = 0;
+  bool by_cells_ = false;
+  std::int64_t first_value_ = 0;
+  std::int64_t end_value_ = 0;
+  unsigned shift_ = 0;
+  std::variant<std::vector<float>, std::vector<double>> edge_table_;
+};
+
+}  // namespace yoke::detail

@@ -1,0 +1,76 @@
+// Compiles a loop once for each instruction set, and picks one when it runs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace yoke::detail {
+
+enum class Isa : std::uint8_t {
+  baseline,
+  avx2,
+  avx512,       ///< F, BW, DQ and VL, as on Skylake.
+  avx512_gfni,  ///< Also GFNI, VBMI, VBMI2 and BITALG, as on Ice Lake and Zen 4.
+};
+
+#ifdef __x86_64__
+
+inline constexpr bool is_x86 = true;
+
+/// The widest that this CPU runs.
+inline Isa best_isa() {
+  if (!__builtin_cpu_supports("avx2")) return Isa::baseline;
+  if (!__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512dq") ||
+      !__builtin_cpu_supports("avx512vl")) {
+    return Isa::avx2;
+  }
+  const bool gfni = __builtin_cpu_supports("gfni") && __builtin_cpu_supports("avx512vbmi") &&
+                    __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bitalg");
+  return gfni ? Isa::avx512_gfni : Isa::avx512;
+}
+
+// A target attribute on a wrapper, and not target_clones: an ifunc is resolved before
+// ThreadSanitizer has started.
+template <class Loop>
+[[gnu::target("avx2"), gnu::flatten]] auto run_as_avx2(Loop loop) {
+  return loop();
+}
+
+template <class Loop>
+[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl"), gnu::flatten]] auto run_as_avx512(Loop loop) {
+  return loop();
+}
+
+/// Calls `loop()`, with all that it calls inlined and compiled for `isa`.
+template <class Loop>
+auto run_as(Isa isa, Loop loop) {
+  if (isa >= Isa::avx512) return run_as_avx512(loop);
+  return isa == Isa::avx2 ? run_as_avx2(loop) : loop();
+}
+
+#else
+
+inline constexpr bool is_x86 = false;
+
+inline Isa best_isa() { return Isa::baseline; }
+
+template <class Loop>
+auto run_as(Isa /*isa*/, Loop loop) {
+  return loop();
+}
+
+#endif
+
+/// Asks for the memory that a streaming loop will read some way after the `Size` bytes at `now`.
+/// The hardware's prefetcher stops at each 4 KiB page. A longer reach hides more of the latency,
+/// but fetches more of another worker's claim.
+template <std::size_t Size, std::size_t Reach = 2048>
+void prefetch_beyond(const void* now) {
+  for (std::size_t line = 0; line < Size; line += 64) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end of the array.
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + Reach + line));
+  }
+}
+
+}  // namespace yoke::detail
