@@ -1,4 +1,5 @@
 // TIFF and BigTIFF, as a stack of pages.
+#include <algorithm>
 #include <charconv>
 #include <string_view>
 #include <vector>
@@ -30,35 +31,49 @@ bool is_derived(const TiffFile& file) {
           (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0;
 }
 
-/// The N of "images=N" in a description that ImageJ wrote, or 0.
-std::uint64_t imagej_images(const TiffFile& file) {
+/// The product of the numbers that follow `key`, up to `end`.
+std::uint64_t product_after(std::string_view text, std::string_view key, char end) {
+  const std::size_t at = text.find(key);
+  if (at == std::string_view::npos) return 1;
+  text.remove_prefix(at + key.size());
+  text = text.substr(0, text.find(end));
+  std::uint64_t product = 1;
+  for (const char *next = text.data(), *last = next + text.size(); next != last;) {
+    std::uint64_t factor = 1;
+    next = std::max(std::from_chars(next, last, factor).ptr, next + 1);
+    if (__builtin_mul_overflow(product, factor, &product)) refuse("its size overflows 64 bits");
+  }
+  return product;
+}
+
+/// Some programs write one directory for a whole stack, with each page's samples after the last
+/// one's: MetaMorph always, ImageJ past 4 GiB, and tifffile on request. Says how many pages it has.
+std::uint64_t run_length(TiffFile& file) {
+  constexpr std::uint32_t metamorph_planes = 33629;
+  std::uint32_t planes = 0;
+  const void* entries = nullptr;
+  if (TIFFGetField(file.get(), metamorph_planes, &planes, &entries) != 0) return planes;
+
   const char* const field = file.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
   const std::string_view text = field != nullptr ? field : "";
-  constexpr std::string_view key = "\nimages=";
-  const std::size_t at = text.find(key);
-  std::uint64_t images = 0;
-  if (text.starts_with("ImageJ=") && at != std::string_view::npos) {
-    std::from_chars(&text[at] + key.size(), text.data() + text.size(), images);
-  }
-  return images;
+  if (text.starts_with("ImageJ=")) return product_after(text, "\nimages=", '\n');
+  if (text.find(R"("truncated": true)") == std::string_view::npos) return 1;
+  return product_after(text, R"("shape": [)", ']') / TiffPage(file).layout().size();
 }
 
-/// Past 4 GiB, ImageJ writes one directory, and the other pages' samples after those of the first.
-bool is_imagej_run(const TiffFile& file) {
-  return TIFFLastDirectory(file.get()) != 0 && imagej_images(file) > 1 &&
-         file.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
-}
-
-Stack list_imagej_run(TiffFile& file, std::optional<std::uint64_t> wanted) {
+Stack list_run(TiffFile& file, std::optional<std::uint64_t> wanted) {
   const Layout layout = TiffPage(file).layout();
-  Stack stack{.chosen = {}, .pages = imagej_images(file)};
+  Stack stack{.chosen = {}, .pages = run_length(file)};
   if (stack.pages > max_pages) refuse("it has over {} pages, the limit", max_pages);
-  if (stack.pages > (file.size() - TIFFGetStrileOffset(file.get(), 0)) / layout.bytes()) {
-    refuse("it is truncated: its ImageJ description gives {} pages of {}", stack.pages,
-           layout.text());
-  }
+  const bool plain = file.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
+  const std::uint64_t held =
+      plain ? (file.size() - TIFFGetStrileOffset(file.get(), 0)) / layout.bytes() : 0;
   for (std::uint64_t page = 0; page < stack.pages; ++page) {
     if (wanted.value_or(page) != page) continue;
+    if (page != 0 && page >= held) {
+      refuse("it describes {} pages in one directory, but is {}; --page 0 reads the first",
+             stack.pages, plain ? "truncated" : "compressed");
+    }
     stack.chosen.push_back({layout, TIFFCurrentDirOffset(file.get()), page * layout.bytes()});
   }
   return stack;
@@ -69,8 +84,8 @@ Stack list_pages(const Source& source, std::optional<std::uint64_t> wanted) {
   Stack stack;
   for (std::uint64_t seen = 0; file.next_directory(); ++seen) {
     if (seen == max_pages) refuse("it has over {} pages, the limit", max_pages);
-    if (seen == 0 && is_imagej_run(file)) return list_imagej_run(file, wanted);
     const bool only_directory = seen == 0 && TIFFLastDirectory(file.get()) != 0;
+    if (only_directory && run_length(file) > 1) return list_run(file, wanted);
     if (is_derived(file) && !only_directory) continue;
     const std::uint64_t page = stack.pages++;
     if (wanted.value_or(page) != page) continue;

@@ -85,7 +85,8 @@ TEST_F(Property, EveryDialectGivesTheSameTable) {
            << (cell % cols != 0 ? separator : line_end);
     }
     SCOPED_TRACE(text.str());
-    expect_array(save(text.str(), "table.txt"), Layout{DType::f64, {rows, cols}}.text(), values);
+    expect_array(save(text.str(), std::to_string(table)), Layout{DType::f64, {rows, cols}}.text(),
+                 values);
   }
 }
 

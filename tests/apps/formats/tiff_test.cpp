@@ -148,16 +148,26 @@ TEST_F(Tiff, PoolsOrPicksThePagesOfAStack) {
   expect_array(mixed, "1x2 u8", {2, 3}, {.page = 1});
 }
 
-TEST_F(Tiff, ReadsAnImageJStackThatHasOneDirectory) {
+TEST_F(Tiff, ReadsAStackThatHasOneDirectory) {
   // Three pages' worth of samples, under a directory whose height is then cut to that of one.
-  std::string bytes =
-      contents(make({{.rows = 3, .cols = 2, .description = "ImageJ=1.54\nimages=3\n"}}));
-  const std::string height = encode({TIFFTAG_IMAGELENGTH, TIFF_SHORT, 1, 0}, DType::u16);
-  bytes.at(bytes.find(height) + height.size()) = 1;
-  expect_array(save(bytes), "3x1x2 u8", counting(6));
-  expect_array(save(bytes), "1x2 u8", {4, 5}, {.page = 2});
-  EXPECT_THAT(refusal(make({{.description = "ImageJ=1.54\nimages=300\n"}})),
-              HasSubstr("truncated"));
+  const auto run = [&](const std::string& description) {
+    std::string bytes = contents(make({{.rows = 3, .cols = 2, .description = description}}));
+    const std::string height = encode({TIFFTAG_IMAGELENGTH, TIFF_SHORT, 1, 0}, DType::u16);
+    bytes.at(bytes.find(height) + height.size()) = 1;
+    return bytes;
+  };
+  // MetaMorph counts planes by the length of a field, here the description under another tag.
+  std::string metamorph = run("ab");
+  metamorph.replace(metamorph.find(encode({TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII}, DType::u16)), 4,
+                    encode({33629, TIFF_BYTE}, DType::u16));
+  for (const std::string& bytes : {run("ImageJ=1.54\nimages=3\nslices=3\n"),
+                                   run(R"({"shape": [3, 1, 2], "truncated": true})"), metamorph}) {
+    expect_array(save(bytes), "3x1x2 u8", counting(6));
+    expect_array(save(bytes), "1x2 u8", {4, 5}, {.page = 2});
+  }
+  const std::string cut_short = save(run("ImageJ=1.54\nimages=3000\n"));
+  EXPECT_THAT(refusal(cut_short), HasSubstr("truncated"));
+  expect_array(cut_short, "1x2 u8", {0, 1}, {.page = 0});
 }
 
 TEST_F(Tiff, RefusesWhatItCannotReadWhole) {
