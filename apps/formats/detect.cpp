@@ -75,7 +75,7 @@ std::optional<Format> by_extension(const std::string& path) {
 
 bool is_printable(std::string_view text) {
   return std::ranges::none_of(text,
-                              [](char c) { return c >= 0 && c < ' ' && (c < '\t' || c > '\r'); });
+                              [](unsigned char c) { return c < ' ' && (c < '\t' || c > '\r'); });
 }
 
 /// Whether some line has digits and little else. A single run of digits could be raw bytes.
