@@ -16,3 +16,6 @@ target_link_libraries(yoke_cli
   PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json spdlog::spdlog ${CMAKE_DL_LIBS})
 # It reads a few dozen words, and optimising CLI11 takes longer than compiling it.
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(yoke interrupt.cpp main.cpp program.cpp studies.cpp)
+target_link_libraries(yoke PRIVATE yoke_cli fmt::fmt Threads::Threads)
