@@ -53,6 +53,7 @@ struct Activity {
 
 /// Override the hooks that you need. A hook that throws fails the run.
 /// A run calls on_begin first and on_end last, even if it fails in between.
+/// If on_begin itself throws, that observer gets no further call.
 class Observer {
  public:
   virtual ~Observer() = default;

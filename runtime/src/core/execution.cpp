@@ -123,7 +123,13 @@ void Execution::begin() {
                       .gpu_lanes = feeders_.empty() ? 0 : engine_->gpu_count(),
                       .emulated = !engine_->options().devices.emulated_gpus.empty(),
                       .start = start_};
-  alarm_.notify([&](Observer& observer) { observer.on_begin(region); });
+  // One that refuses the run may be watching another, so it must hear no more of this one.
+  for (Observer* observer : std::exchange(options_.observers, {})) {
+    alarm_.guard([&] {
+      observer->on_begin(region);
+      options_.observers.push_back(observer);
+    });
+  }
 }
 
 void Execution::start_gpus() {
