@@ -1,9 +1,10 @@
 #include "core/engine.hpp"
 
 #include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
 
 #include <algorithm>
+
+#include "core/default_logger.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -17,12 +18,7 @@ constexpr double pinned_bytes_per_second = 10e9;
 RuntimeOptions with_defaults(RuntimeOptions options) {
   validate(options);
   if (options.threads == 0) options.threads = usable_cores();
-  if (!options.logger) {
-    options.logger =
-        std::make_shared<spdlog::logger>("yoke", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    options.logger->set_pattern("%n: %l: %v");
-    options.logger->set_level(spdlog::level::warn);
-  }
+  if (!options.logger) options.logger = default_logger();
   return options;
 }
 

@@ -28,10 +28,9 @@ void RegionState::begin(const Region& region, std::uint64_t work_id) {
 
 StatsDump RegionState::heading(std::optional<SyncPoint> point, const SideProgress& cpu,
                                const SideProgress& gpu) const {
-  const bool cpu_quiet = !cpu.running() || passed(SyncPoint::after_cpu_join);
-  const bool gpu_quiet = !gpu.running() || passed(SyncPoint::after_gpu_sync);
-  // Both sides can have ended with tasks to come: those of a failed GPU.
-  const bool quiet = cpu_quiet && gpu_quiet && cpu.done + gpu.done == tasks_;
+  // Neither side may be running with tasks still to come: before its first claim, or after a GPU
+  // has failed.
+  const bool quiet = !cpu.running && !gpu.running && cpu.done + gpu.done == tasks_;
   return {.region = name_,
           .repetition = repetition_,
           .point = point,
@@ -56,10 +55,11 @@ void RegionState::rows(Readout& out, const StatsDump& heading, const SideProgres
   out.by_side({"yoke.roi.done", "Tasks finished since the run began"}, cpu.done, gpu.done);
   out.by_side({"yoke.roi.in_flight", "Tasks claimed and not finished"}, open_ ? cpu.in_flight : 0,
               open_ ? gpu.in_flight : 0);
-  end_rows(out, cpu, gpu);
+  end_rows(out, heading.complete, cpu, gpu);
 }
 
-void RegionState::end_rows(Readout& out, const SideProgress& cpu, const SideProgress& gpu) const {
+void RegionState::end_rows(Readout& out, bool complete, const SideProgress& cpu,
+                           const SideProgress& gpu) const {
   const double cpu_end = cpu.end ? in_seconds(*cpu.end - start_) : no_value;
   const double gpu_end = gpu.end ? in_seconds(*gpu.end - start_) : no_value;
   out.row({"yoke.roi.cpu_end", "From the run's start until the last worker left", "Second"},
@@ -68,7 +68,7 @@ void RegionState::end_rows(Readout& out, const SideProgress& cpu, const SideProg
           gpu_end);
   out.row({"yoke.roi.end_gap", "Between the ends of the two sides", "Second"},
           std::abs(gpu_end - cpu_end));
-  const bool known = !cpu.running() && !gpu.running() && (cpu.end || gpu.end);
+  const bool known = complete && (cpu.end || gpu.end);
   out.row({"yoke.roi.last_side", "The side that ended last: 0 for the CPU, 1 for the GPU"},
           known ? static_cast<double>(gpu.end > cpu.end) : no_value);
 }

@@ -34,7 +34,8 @@ class RegionState {
     return passed_.test(static_cast<std::size_t>(point));
   }
   [[nodiscard]] bool synced() const { return !open_ || passed(SyncPoint::after_both); }
-  void end_rows(Readout& out, const SideProgress& cpu, const SideProgress& gpu) const;
+  void end_rows(Readout& out, bool complete, const SideProgress& cpu,
+                const SideProgress& gpu) const;
 
   std::string name_;
   std::optional<std::uint64_t> work_id_;

@@ -52,6 +52,8 @@ struct alignas(128) RunCounters::Counters {
   // Since the run began.
   std::atomic<std::uint64_t> claimed{0};
   std::atomic<std::uint64_t> done{0};
+  std::atomic<Clock::time_point> gpu_end{};  ///< The clock's epoch until the GPU has drained.
+  std::atomic<bool> failed{false};
 
   // Only `record` touches these, and its calls for one lane never overlap.
   Coverage leases;
@@ -144,13 +146,9 @@ void RunCounters::gpu_ended(const GpuReport& gpu) {
   if (!gpu.failure.empty()) {
     count_up(counters.dropped, counters.tasks.revoke());
     counters.bytes.revoke();
-    counters.claimed.store(0, std::memory_order_relaxed);
-    counters.done.store(0, std::memory_order_relaxed);
+    counters.failed.store(true, std::memory_order_relaxed);
   }
-  // Acquire too: the last GPU to end publishes the others' counts along with its own.
-  if (gpus_running_.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-    gpu_end_.store(Clock::now(), std::memory_order_release);
-  }
+  counters.gpu_end.store(Clock::now(), std::memory_order_release);
 }
 
 void RunCounters::begin(const Region& region) {
@@ -169,29 +167,34 @@ void RunCounters::begin(const Region& region) {
       counters->bytes.settle();
       counters->claimed = 0;
       counters->done = 0;
+      counters->gpu_end = Clock::time_point{};
+      counters->failed = false;
       counters->leases.clear();
       counters->inside_claim = {};
     }
   }
   cpu_lanes_ = region.cpu_lanes;
   gpu_lanes_ = region.gpu_lanes;
-  cpu_end_ = gpu_end_ = Clock::time_point{};
-  gpus_running_ = region.gpu_lanes;
+  cpu_end_ = Clock::time_point{};
 }
 
 SideProgress RunCounters::progress(Side side) const {
   SideProgress progress{.lanes = side == Side::cpu ? cpu_lanes_ : gpu_lanes_};
-  // Acquire, twice: pairs with the releases above. The end comes first, so that it implies the
-  // rest.
-  const auto end = (side == Side::cpu ? cpu_end_ : gpu_end_).load(std::memory_order_acquire);
-  if (progress.lanes != 0 && end != Clock::time_point{}) progress.end = end;
   for (unsigned index = 0; index < progress.lanes; ++index) {
     const Counters& counters = of({side, index});
+    // Acquire, twice: pairs with the releases above. The end is read first, so it implies the rest.
+    const Clock::time_point end =
+        (side == Side::cpu ? cpu_end_ : counters.gpu_end).load(std::memory_order_acquire);
     const std::uint64_t done = counters.done.load(std::memory_order_acquire);
+    const std::uint64_t claimed = counters.claimed.load(std::memory_order_relaxed);
+    if (claimed == 0) continue;
+    progress.running |= end == Clock::time_point{};
+    progress.end = std::max(progress.end.value_or(end), end);
+    if (counters.failed.load(std::memory_order_relaxed)) continue;
     progress.done += done;
-    // A GPU that is failing just now may have cleared only its claims.
-    progress.in_flight += std::max(counters.claimed.load(std::memory_order_relaxed), done) - done;
+    progress.in_flight += claimed - done;
   }
+  if (progress.running) progress.end.reset();
   return progress;
 }
 

@@ -18,10 +18,9 @@ struct SideProgress {
   unsigned lanes = 0;
   std::uint64_t done = 0;
   std::uint64_t in_flight = 0;
-  /// When it ended; nothing if it has not, or has no lanes.
+  bool running = false;  ///< It has made a claim, and has not ended.
+  /// When it ended; nothing if it is running, or has made no claim.
   std::optional<Clock::time_point> end{};
-
-  [[nodiscard]] bool running() const { return lanes != 0 && !end; }
 };
 
 class RunCounters {
@@ -56,10 +55,7 @@ class RunCounters {
   unsigned cpu_lanes_ = 0;  ///< Of the latest run. The vectors keep every lane ever seen.
   unsigned gpu_lanes_ = 0;
   std::atomic<Clock::time_point> reset_time_{Clock::now()};
-  /// These hold the clock's epoch until the side ends.
-  std::atomic<Clock::time_point> cpu_end_{};
-  std::atomic<Clock::time_point> gpu_end_{};
-  std::atomic<unsigned> gpus_running_{0};
+  std::atomic<Clock::time_point> cpu_end_{};  ///< The clock's epoch until the workers have left.
 };
 
 }  // namespace yoke::detail

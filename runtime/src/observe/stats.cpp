@@ -1,13 +1,13 @@
 #include "yoke/stats.hpp"
 
 #include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_color_sinks.h>
 
 #include <map>
 #include <mutex>
 #include <set>
 #include <utility>
 
+#include "core/default_logger.hpp"
 #include "observe/region_state.hpp"
 #include "observe/rows.hpp"
 #include "observe/run_counters.hpp"
@@ -120,10 +120,7 @@ Stats::Stats(StatsOptions options)
     if (!sink) throw InvalidArgument("a stats sink is empty");
   }
   state_->sinks = std::move(options.sinks);
-  state_->logger = options.logger
-                       ? std::move(options.logger)
-                       : std::make_shared<spdlog::logger>(
-                             "yoke", std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
+  state_->logger = options.logger ? std::move(options.logger) : detail::default_logger();
 }
 
 Stats::~Stats() = default;
