@@ -15,6 +15,8 @@ function(yoke_test name)
                        PROPERTIES TIMEOUT 600)
 endfunction()
 
+add_subdirectory(support)
+add_subdirectory(conformance)
 add_subdirectory(runtime)
 add_subdirectory(workloads)
 if(YOKE_APPS)

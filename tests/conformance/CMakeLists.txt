@@ -1,0 +1,7 @@
+yoke_test(conformance_test
+  case.cpp conformance_test.cpp stress_test.cpp
+  histogram_case.cpp
+  pad_case.cpp
+  tally_case.cpp
+  CUDA tally.cu
+  LINK yoke::workloads yoke_test_support)

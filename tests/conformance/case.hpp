@@ -1,0 +1,78 @@
+// How a workload joins the conformance suite: a function that makes a Case, and a line in
+// `subjects` below.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include "support/placed.hpp"
+#include "support/random.hpp"
+#include "yoke/runtime.hpp"
+
+namespace yoke::test {
+
+/// The shapes of job that go wrong most often.
+enum class Shape : std::uint8_t {
+  empty,
+  one_element,
+  few_tasks,  ///< Fewer than there are threads.
+  ragged,     ///< Many small tasks, and a short last one.
+  unaligned,  ///< The same, from a start that is aligned only for one element.
+  tuned,      ///< Several tasks of the workload's default size.
+};
+
+inline constexpr std::array all_shapes{Shape::empty,  Shape::one_element, Shape::few_tasks,
+                                       Shape::ragged, Shape::unaligned,   Shape::tuned};
+
+/// What a case is to be made of. It draws whatever else it needs from `random`.
+struct Trial {
+  Trial(Runtime& its_runtime, Memory its_memory, Shape its_shape, Random& its_random);
+
+  /// A copy of `values` in this trial's memory, at this trial's offset.
+  [[nodiscard]] Placed place(View values) const { return {runtime, memory, values, offset}; }
+
+  Runtime& runtime;
+  Memory memory;
+  Shape shape;
+  Random& random;
+  DType dtype;
+  std::uint64_t size = 0;       ///< In elements.
+  std::uint64_t task_size = 0;  ///< In elements; 0 for the default.
+  std::uint64_t offset = 0;
+};
+
+/// One job with its data.
+class Case {
+ public:
+  virtual ~Case() = default;
+  virtual WorkloadRef workload() = 0;
+  /// After the run: fails the test unless the result equals the plain reference's.
+  virtual void check() = 0;
+};
+
+using MakeCase = std::unique_ptr<Case>(const Trial&);
+
+MakeCase tally_case;
+MakeCase pad_case;
+MakeCase unpad_case;
+MakeCase hist_by_input_case;
+MakeCase hist_by_output_case;
+
+struct Subject {
+  const char* name;
+  MakeCase* make;
+};
+
+inline constexpr std::array subjects{
+    Subject{"tally", tally_case},
+    Subject{"pad", pad_case},
+    Subject{"unpad", unpad_case},
+    Subject{"hist_by_input", hist_by_input_case},
+    Subject{"hist_by_output", hist_by_output_case},
+};
+
+/// Runs a case, and checks its result and that each task ran once.
+Report run_and_check(Runtime& runtime, Case& job, RunOptions options);
+
+}  // namespace yoke::test
