@@ -48,7 +48,7 @@ std::string follow_links(std::string path) {
     const ssize_t length = readlink(path.c_str(), target.data(), target.size());
     if (length < 0 || descriptor_named(path)) return path;
     target.resize(length);
-    path = target.starts_with('/') ? target : folder_of(path) + target;
+    path = target.starts_with('/') ? target : folder_of(path).append(target);
   }
   errno = ELOOP;
   throw SystemFailure();

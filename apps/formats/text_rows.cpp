@@ -126,7 +126,8 @@ bool RowReader::append_line(std::string& text) {
       refuse("row {} is longer than {} MiB, the limit", lines_, max_row_bytes >> 20U);
     }
     if (end == rest.end()) continue;
-    if (block_[used_++] == '\r' && has_more() && block_[used_] == '\n') ++used_;
+    const char line_end = block_[used_++];
+    if (line_end == '\r' && has_more() && block_[used_] == '\n') ++used_;
     break;
   }
   return true;
