@@ -29,7 +29,8 @@ std::uint64_t compact_tile_size(DType dtype, std::uint64_t task_size) {
 std::optional<std::uint64_t> kept_before(const Claim& claim) {
   std::uint64_t sum = 0;
   for (std::uint64_t tile = claim.tasks().begin; tile-- > 0;) {
-    if (!claim.wait({tile, tile + 1})) return std::nullopt;
+    const Range earlier{tile, tile + 1};
+    if (!claim.ready(earlier) && !claim.wait(earlier)) return std::nullopt;
     const auto kept = detail::Kept::from(claim.value(tile));
     sum += kept.elements;
     if (kept.is_total) break;

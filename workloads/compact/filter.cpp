@@ -8,6 +8,7 @@
 #include <bit>
 #include <cstring>
 
+#include "simd.hpp"
 #include "word.hpp"
 
 namespace yoke::detail {
@@ -76,6 +77,7 @@ template <class Word>
   const auto lowest = static_cast<Word>(rule.lowest);
   const auto extra = static_cast<Word>(rule.extra);
   for (; at.end - at.from >= std::ptrdiff_t{sizeof(Lanes)}; at.from += sizeof(Lanes)) {
+    prefetch_beyond<sizeof(Lanes)>(at.from);
     Lanes lanes;
     std::memcpy(&lanes, at.from, sizeof(Lanes));
     const auto keep = reinterpret_cast<__m256i>((lanes & mask) - lowest > extra);
@@ -88,7 +90,7 @@ template <class Word>
 /// Goes as far as this CPU has vector code for.
 template <class Word>
 FilterCursor vector_filter(FilterCursor at, DropRule rule) {
-  return __builtin_cpu_supports("avx2") ? avx2_filter<Word>(at, rule) : at;
+  return best_isa() >= Isa::avx2 ? avx2_filter<Word>(at, rule) : at;
 }
 
 #else

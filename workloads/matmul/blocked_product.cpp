@@ -4,18 +4,18 @@
 #include <cstring>
 
 #include "matmul/cpu_product.hpp"
+#include "simd.hpp"
 
 namespace yoke::detail {
 namespace {
 
 /// Copies B a panel at a time, and runs each strip of A's rows past it with C's sums in registers.
-/// Its functions are inlined so that they take on the instruction set of the caller.
 template <class T>
 class BlockedProduct {
  public:
   explicit BlockedProduct(const Operands& operands) : operands_(operands) {}
 
-  [[gnu::always_inline]] void run() {
+  void run() {
     std::memset(operands_.c, 0, operands_.c_bytes());
     for (std::uint64_t term = 0; term < operands_.k; term += panel_terms) {
       const Range terms{term, std::min(term + panel_terms, operands_.k)};
@@ -44,7 +44,7 @@ class BlockedProduct {
     Vector right;
   };
 
-  [[gnu::always_inline]] void pack(Range terms, Range cols) {
+  void pack(Range terms, Range cols) {
     const T* b = static_cast<const T*>(operands_.b) + terms.begin * operands_.n + cols.begin;
     for (std::uint64_t term = 0; term < terms.size(); ++term) {
       if (cols.size() == panel_cols) {
@@ -57,7 +57,7 @@ class BlockedProduct {
   }
 
   template <std::uint64_t rows>
-  [[gnu::always_inline]] void add(std::uint64_t first_row, Range terms, Range cols) const {
+  void add(std::uint64_t first_row, Range terms, Range cols) const {
     const T* a = static_cast<const T*>(operands_.a) + first_row * operands_.k + terms.begin;
     std::array<Line, rows> sums{};
     for (std::uint64_t term = 0; term < terms.size(); ++term) {
@@ -81,36 +81,19 @@ class BlockedProduct {
   std::array<Line, panel_terms> panel_{};
 };
 
-[[gnu::always_inline]] inline void run_blocked_product(const Operands& operands) {
-  if (operands.dtype == DType::f32) {
-    BlockedProduct<float>(operands).run();
-  } else if (operands.dtype == DType::f64) {
-    BlockedProduct<double>(operands).run();
-  } else {
-    BlockedProduct<std::uint32_t>(operands).run();  // Unsigned sums wrap to the same bits.
-  }
-}
-
 }  // namespace
 
-#ifdef __x86_64__
-
-[[gnu::target("avx2")]] static void avx2_blocked_product(const Operands& operands) {
-  run_blocked_product(operands);
-}
-
 void blocked_product(const Operands& operands) {
-  if (__builtin_cpu_supports("avx2")) {
-    avx2_blocked_product(operands);
-  } else {
-    run_blocked_product(operands);
-  }
+  // Its vectors are AVX2's, so a wider instruction set would add nothing.
+  run_as(std::min(best_isa(), Isa::avx2), [&] {
+    if (operands.dtype == DType::f32) {
+      BlockedProduct<float>(operands).run();
+    } else if (operands.dtype == DType::f64) {
+      BlockedProduct<double>(operands).run();
+    } else {
+      BlockedProduct<std::uint32_t>(operands).run();  // Unsigned sums wrap to the same bits.
+    }
+  });
 }
-
-#else
-
-void blocked_product(const Operands& operands) { run_blocked_product(operands); }
-
-#endif
 
 }  // namespace yoke::detail

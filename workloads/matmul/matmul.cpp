@@ -49,8 +49,6 @@ Matmul::Matmul(View a, View b, MutableView c, const MatmulOptions& options)
 
 Plan Matmul::plan() const {
   const auto& [a, b, c, shape] = *product_;
-  if (c.size == 0) return {.name = "matmul", .repeatable = true};
-
   const std::uint64_t row_bytes = row_pair_bytes(c.dtype, shape);
   const std::uint64_t usual_rows = usual_lease_bytes / row_bytes;
   const std::uint64_t lease_rows =
@@ -62,8 +60,8 @@ Plan Matmul::plan() const {
   return {
       .name = "matmul",
       .variant = std::string(name(c.dtype)) + " " + magnitude(shape.k) + "x" + magnitude(shape.n),
-      .tasks = task_count(shape.m, shape.task_size),
-      .task_bytes = shape.task_size * row_bytes,
+      .tasks = c.size == 0 ? 0 : task_count(shape.m, shape.task_size),
+      .task_bytes = c.size == 0 ? 0 : shape.task_size * row_bytes,
       .shared = {a.bytes(), b.bytes(), c.bytes()},
       .repeatable = true,
       .costly_claims = true,

@@ -6,6 +6,7 @@
 
 #include <cstring>
 
+#include "simd.hpp"
 #include "word.hpp"
 #include "yoke/vote.hpp"
 
@@ -59,7 +60,9 @@ template <class Word>
 [[gnu::target("avx2")]] void avx2_ballots(const std::byte* elements, std::uint64_t groups,
                                           Word nonzero, std::uint32_t* ballots) {
   for (std::uint64_t group = 0; group < groups; ++group) {
-    ballots[group] = avx2_ballot(elements + group * vote_group_size * sizeof(Word), nonzero);
+    const std::byte* const own = elements + group * vote_group_size * sizeof(Word);
+    prefetch_beyond<vote_group_size * sizeof(Word)>(own);
+    ballots[group] = avx2_ballot(own, nonzero);
   }
 }
 
@@ -67,7 +70,7 @@ template <class Word>
 template <class Word>
 std::uint64_t vector_ballots(const std::byte* elements, std::uint64_t groups, Word nonzero,
                              std::uint32_t* ballots) {
-  if (!__builtin_cpu_supports("avx2")) return 0;
+  if (best_isa() < Isa::avx2) return 0;
   avx2_ballots(elements, groups, nonzero, ballots);
   return groups;
 }
