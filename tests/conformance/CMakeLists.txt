@@ -1,7 +1,10 @@
 yoke_test(conformance_test
   case.cpp conformance_test.cpp stress_test.cpp
+  compact_case.cpp
   histogram_case.cpp
+  matmul_case.cpp
   pad_case.cpp
   tally_case.cpp
+  vote_case.cpp
   CUDA tally.cu
   LINK yoke::workloads yoke_test_support)

@@ -58,6 +58,10 @@ MakeCase pad_case;
 MakeCase unpad_case;
 MakeCase hist_by_input_case;
 MakeCase hist_by_output_case;
+MakeCase compact_case;
+MakeCase matmul_case;
+MakeCase vote_case;
+MakeCase vote_jit_case;
 
 struct Subject {
   const char* name;
@@ -70,6 +74,10 @@ inline constexpr std::array subjects{
     Subject{"unpad", unpad_case},
     Subject{"hist_by_input", hist_by_input_case},
     Subject{"hist_by_output", hist_by_output_case},
+    Subject{"compact", compact_case},
+    Subject{"matmul", matmul_case},
+    Subject{"vote", vote_case},
+    Subject{"vote_jit", vote_jit_case},
 };
 
 /// Runs a case, and checks its result and that each task ran once.

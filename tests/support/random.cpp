@@ -23,4 +23,14 @@ Values random_values(Random& random, DType dtype, std::uint64_t size) {
   return values;
 }
 
+Values values_with_zeros(Random& random, DType dtype, std::uint64_t size, double chance) {
+  Values values = random_values(random, dtype, size);
+  auto* const bytes = static_cast<char*>(values.view().data);
+  const std::size_t width = size_of(dtype);
+  for (std::uint64_t index = 0; index < size; ++index) {
+    if (random.real() < chance) std::memset(bytes + index * width, 0, width);
+  }
+  return values;
+}
+
 }  // namespace yoke::test

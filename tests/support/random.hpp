@@ -62,5 +62,7 @@ class Values {
 
 /// Integers over their whole type, and floats in [-1000, 1000).
 Values random_values(Random& random, DType dtype, std::uint64_t size);
+/// The same, with each one zero by the given chance.
+Values values_with_zeros(Random& random, DType dtype, std::uint64_t size, double chance);
 
 }  // namespace yoke::test

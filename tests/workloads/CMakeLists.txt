@@ -1,0 +1,3 @@
+add_subdirectory(compact)
+add_subdirectory(matmul)
+add_subdirectory(vote)

@@ -1,0 +1,38 @@
+#include <gtest/gtest.h>
+
+#include "conformance/case.hpp"
+#include "yoke/compact.hpp"
+
+namespace yoke::test {
+namespace {
+
+class CompactCase final : public Case {
+ public:
+  explicit CompactCase(const Trial& trial)
+      : before_(values_with_zeros(trial.random, trial.dtype, trial.size,
+                                  trial.random.pick(std::array{0.001, 0.3, 0.7, 0.999}))),
+        buffer_(trial.place(before_.view())),
+        compaction_(buffer_.view(), {.task_size = trial.task_size}) {}
+
+  WorkloadRef workload() override { return compaction_; }
+
+  void check() override {
+    Values expected = before_;
+    const std::uint64_t kept = reference::compact(before_.view(), expected.view());
+    ASSERT_EQ(compaction_.kept(), kept);
+    EXPECT_TRUE(buffer_.read_back().first(kept) == expected.first(kept));
+  }
+
+ private:
+  Values before_;
+  Placed buffer_;
+  Compaction compaction_;
+};
+
+}  // namespace
+
+std::unique_ptr<Case> compact_case(const Trial& trial) {
+  return std::make_unique<CompactCase>(trial);
+}
+
+}  // namespace yoke::test

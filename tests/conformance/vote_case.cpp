@@ -1,0 +1,49 @@
+#include <gtest/gtest.h>
+
+#include "conformance/case.hpp"
+#include "yoke/vote.hpp"
+
+namespace yoke::test {
+namespace {
+
+class VoteCase final : public Case {
+ public:
+  VoteCase(const Trial& trial, bool jit)
+      : options_{.op = trial.random.pick(std::array{VoteOp::any, VoteOp::all, VoteOp::ballot}),
+                 .jit = jit,
+                 .task_size = trial.task_size},
+        // Shares at which `all`, a ballot and `any` each give mixed answers.
+        values_(values_with_zeros(trial.random, trial.dtype, trial.size,
+                                  trial.random.pick(std::array{0.02, 0.5, 0.98}))),
+        input_(trial.place(values_.view())),
+        answers_(
+            trial.place(random_values(trial.random, DType::u32, vote_groups(trial.size)).view())),
+        vote_(input_.view(), answers_.view(), options_) {}
+
+  WorkloadRef workload() override { return vote_; }
+
+  void check() override {
+    EXPECT_TRUE(answers_.read_back() == Values(reference::vote(values_.view(), options_)))
+        << "op " << static_cast<int>(options_.op);
+    EXPECT_TRUE(input_.read_back() == values_);
+  }
+
+ private:
+  VoteOptions options_;
+  Values values_;
+  Placed input_;
+  Placed answers_;
+  Vote vote_;
+};
+
+}  // namespace
+
+std::unique_ptr<Case> vote_case(const Trial& trial) {
+  return std::make_unique<VoteCase>(trial, false);
+}
+
+std::unique_ptr<Case> vote_jit_case(const Trial& trial) {
+  return std::make_unique<VoteCase>(trial, true);
+}
+
+}  // namespace yoke::test
