@@ -1,1 +1,2 @@
 add_subdirectory(formats)
+add_subdirectory(examples)

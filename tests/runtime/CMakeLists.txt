@@ -1,1 +1,2 @@
 add_subdirectory(observe)
+add_subdirectory(jit)

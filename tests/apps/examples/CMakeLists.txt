@@ -1,0 +1,2 @@
+yoke_test(jit_example_test jit_example_test.cpp LINK yoke_test_support)
+add_dependencies(jit_example_test example-jit)
