@@ -19,15 +19,22 @@ namespace {
 // Ends a run whose tasks wait for a flag that never comes. The built-in inputs take milliseconds.
 constexpr std::chrono::seconds check_timeout{60};
 
-/// Makes an emulated device fail once it has done some work, to test Plan::repeatable.
-struct Tripwire {
-  static constexpr std::int64_t steps_before_failing = 24;
-  /// Only the step that takes it from 1 to 0 fails.
-  std::atomic<std::int64_t> steps_left{0};
+/// Makes an emulated device fail once it has begun a task, to test Plan::repeatable.
+class Tripwire {
+ public:
+  void set(bool armed) { state_ = armed ? State::armed : State::slack; }
 
-  void step() {
-    if (steps_left-- == 1) throw GpuError("the check made the device fail");
+  void step(std::string_view step) {
+    if (moves(State::taut, State::slack)) throw GpuError("the check made the device fail");
+    if (step == "task") moves(State::armed, State::taut);
   }
+
+ private:
+  enum class State : std::uint8_t { slack, armed, taut };
+
+  bool moves(State from, State to) { return state_.compare_exchange_strong(from, to); }
+
+  std::atomic<State> state_{State::slack};
 };
 
 /// The user's data if it is described in any way; otherwise none, one element, and two odd sizes.
@@ -73,8 +80,9 @@ class Checker {
       check_device(options_.runtime.devices);
     } else {
       check_device(Devices::none());
-      check_device(Devices::emulated({{.on_step = [this](std::string_view) { wire_.step(); }}}),
-                   true);
+      check_device(
+          Devices::emulated({{.on_step = [this](std::string_view step) { wire_.step(step); }}}),
+          true);
       check_device({});
     }
     if (runs_ == 0) {
@@ -179,7 +187,7 @@ class Checker {
         ++setting.tally.unsupported;
         return;
       }
-      wire_.steps_left = failing ? Tripwire::steps_before_failing : 0;
+      wire_.set(failing);
       const Report report = setting.runtime.run(workload, run);
       check_counts(report);
       // The CPU may have made up for a kernel that faulted, and the result alone would hide that.
@@ -197,7 +205,6 @@ class Checker {
                       name(setting.memory), inputs.empty() ? "" : " on " + inputs.front(),
                       failing ? ", with the device made to fail" : "", error.what()));
     }
-    wire_.steps_left = 0;
     ++runs_;
   }
 

@@ -47,8 +47,10 @@ std::string time_line(const Outcome& outcome) {
                         duration_text(outcome.reports.front().seconds),
                         duration_text(outcome.reports.back().seconds));
   }
-  if (seconds > 0)
-    line += fmt::format(", {:.2f} GB/s", static_cast<double>(report.bytes) / seconds / 1e9);
+  if (seconds > 0) {
+    const double rate = static_cast<double>(report.bytes) / seconds / 1e9;
+    line += fmt::format(", {:.{}f} GB/s", rate, rate < 1 ? 4 : 2);
+  }
   return line + fmt::format(", policy {}, {} memory\n", name(report.policy), name(outcome.memory));
 }
 

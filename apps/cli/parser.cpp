@@ -37,6 +37,7 @@ void declare(CLI::App& app, const OptionGroup& group) {
     }
     app.add_option(option.name, CLI::callback_t{}, help)
         ->type_size(value_count(option))
+        ->type_name(value_count(option) == 1 ? "value" : "values")
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
         ->option_text(option.choices.empty() ? option.values
                                              : fmt::to_string(fmt::join(option.choices, "|")))

@@ -48,7 +48,7 @@ class CommandHost final : public plugin::Host {
 
   MutableView allocate(DType dtype, std::uint64_t size) override {
     Storage& storage = storages_.emplace_back(runtime_, memory_, dtype, size);
-    storage.upload();
+    storage.assign({});
     written_.push_back({&storage, std::nullopt});
     return storage.view();
   }
@@ -90,6 +90,7 @@ class CommandHost final : public plugin::Host {
   Storage& load(std::size_t input, std::uint64_t capacity, Memory memory) {
     Storage& storage = storages_.emplace_back(runtime_, memory, layout(input).dtype, capacity);
     sources_[input].read_into(storage.host(), runtime_, run_.stop);
+    storage.clear_from(layout(input).size);
     storage.upload();
     return storage;
   }

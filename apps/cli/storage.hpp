@@ -24,6 +24,9 @@ class Storage {
   void upload();
   void download();
 
+  /// Zeroes host() from element `first` on. That also maps its pages, so that a run need not.
+  void clear_from(std::uint64_t first);
+
   /// Makes view() hold `values`, which are on the host, and then zeros.
   void assign(View values);
 

@@ -18,7 +18,7 @@ Syntax chai_syntax(const std::string& benchmark) {
   const bool is_pad = benchmark == "pad";
   const char* share = benchmark == "hsti" ? "0.2" : "0.25";
   const std::vector<plugin::Option> shared{
-      {"-d,--device", "CUDA device, or `emulated`", "ID", "0"},
+      {"-d,--device", "CUDA device, `emulated`, or `auto` for device 0 if it exists", "ID", "auto"},
       {"-i", "Threads in a block, rounded up to a multiple of 32", "N", "256"},
       {"-g", "Blocks", "N", is_pad ? "8" : "16"},
       {"-t", "CPU threads", "N", "4"},
