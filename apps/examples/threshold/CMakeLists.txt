@@ -1,0 +1,5 @@
+add_library(threshold MODULE cpu.cpp plugin.cpp)
+target_link_libraries(threshold PRIVATE yoke::runtime)
+if(YOKE_BUILT_WITH_CUDA)
+  target_sources(threshold PRIVATE gpu.cu)
+endif()
