@@ -1,0 +1,33 @@
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+yoke_test(yoke_cli_test parts_test.cpp LINK yoke_cli)
+
+add_library(faulty_plugin MODULE faulty_plugin.cpp)
+target_link_libraries(faulty_plugin PRIVATE yoke::runtime)
+add_library(stale_plugin MODULE stale_plugin.cpp)
+
+# Each script drives the program as a user does, with numpy as the oracle.
+function(yoke_cli_script name script)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT YOKE=$<TARGET_FILE:yoke> TIMEOUT 600 ${ARGN})
+endfunction()
+
+# The program's default back end is oneTBB, whose synchronization ThreadSanitizer cannot see.
+if(NOT YOKE_SANITIZE MATCHES thread)
+  yoke_cli_script(Cli.Commands test_commands.py)
+  yoke_cli_script(Cli.Options test_options.py)
+  yoke_cli_script(Cli.Chai test_chai.py)
+  yoke_cli_script(Cli.Plugins test_plugins.py)
+  yoke_cli_script(GpuCli.All test_gpu.py SKIP_RETURN_CODE 77)
+endif()
+# A sanitizer's own memory would be counted.
+if(NOT YOKE_SANITIZE)
+  yoke_cli_script(Cli.Memory test_memory.py)
+endif()
+
+add_test(NAME Workload.AWrongTypeGetsAReadableCompileError
+  COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
+          -I${PROJECT_SOURCE_DIR}/runtime/include -I${PROJECT_BINARY_DIR}/runtime/include
+          -x c++ ${CMAKE_CURRENT_SOURCE_DIR}/wrong_workloads.inc)
+set_tests_properties(Workload.AWrongTypeGetsAReadableCompileError PROPERTIES PASS_REGULAR_EXPRESSION
+  "NoPlan.*needs `yoke::Plan plan.*WrongCpu.*CPU body is.*WrongGpu.*GPU body is.*NoBody.*needs a body")

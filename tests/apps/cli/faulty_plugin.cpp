@@ -1,0 +1,80 @@
+// Commands that go wrong, each in its own way. Each task adds 1 to its own element.
+#include <chrono>
+#include <cstdio>
+#include <stdexcept>
+#include <thread>
+
+#include "yoke/plugin.hpp"
+
+namespace {
+
+namespace plugin = yoke::plugin;
+
+enum class Flaw : std::uint8_t { none, slow, throws, skips_a_task, not_repeatable, stuck };
+
+class Marker final : public plugin::Instance {
+ public:
+  Marker(plugin::Host& host, Flaw flaw)
+      : host_(host),
+        flaw_(flaw),
+        marks_(host.allocate(yoke::DType::u8, host.arguments().whole("--tasks"))) {
+    if (flaw != Flaw::stuck) return;
+    announce();
+    std::this_thread::sleep_for(std::chrono::minutes(5));
+  }
+
+  [[nodiscard]] yoke::Plan plan() const {
+    return {.name = "marker \"\xFF\" #1",
+            .tasks = marks_.size,
+            .task_bytes = 1,
+            .repeatable = flaw_ == Flaw::not_repeatable,
+            .max_claim = 2,
+            .max_lease = 2};
+  }
+
+  void cpu(const yoke::Claim& claim) const {
+    for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end; ++task) {
+      if (flaw_ == Flaw::throws && task == 7) throw std::runtime_error("task 7 is unlucky");
+      if (flaw_ == Flaw::skips_a_task && task == 7) continue;
+      if (flaw_ == Flaw::slow && task == 0) announce();
+      if (flaw_ == Flaw::slow) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      ++static_cast<std::uint8_t*>(marks_.data)[task];
+    }
+  }
+
+  // Only so that an emulated device takes part, which runs cpu() in its place.
+  static yoke::Kernel gpu(yoke::GpuContext& /*gpu*/) { throw yoke::GpuError("there is no kernel"); }
+
+  yoke::WorkloadRef fresh() override { return *this; }
+
+  plugin::Result result() override {
+    return {.fields = {{"a \"name\" \xFF", std::string("a\nline")}},
+            .array = host_.on_host(marks_),
+            .shape = {marks_.size}};
+  }
+
+  std::string mismatch() override {
+    const std::vector<std::uint8_t> once(marks_.size, 1);
+    return plugin::difference(host_.on_host(marks_), once);
+  }
+
+ private:
+  // Lets a test send its signal once the work is under way.
+  static void announce() { static_cast<void>(std::fputs("started\n", stderr)); }
+
+  plugin::Host& host_;
+  Flaw flaw_;
+  yoke::MutableView marks_;
+};
+
+plugin::Command marker(const std::string& name, Flaw flaw) {
+  return {.name = name,
+          .options = {{"--tasks", "How many", "N", "64"}},
+          .prepare = [flaw](plugin::Host& host) { return std::make_unique<Marker>(host, flaw); }};
+}
+
+}  // namespace
+
+YOKE_PLUGIN(marker("sound", Flaw::none), marker("slow", Flaw::slow), marker("throws", Flaw::throws),
+            marker("skips", Flaw::skips_a_task), marker("not-repeatable", Flaw::not_repeatable),
+            marker("stuck", Flaw::stuck))
