@@ -97,6 +97,9 @@ double sum_floats_as(ByteSpan task) {
   return join_pairwise(leaf_sums.data(), leaves, JoinTotals{});
 }
 
+/// A shorter row fits the registers better, but GCC leaves 16 lanes or fewer as scalar code.
+constexpr std::size_t key_row_bytes = 256;
+
 /// Keys are summed as the two halves of a word twice their size, which needs no widening shuffle.
 /// A 64-bit key is its own two halves.
 template <class Key>
@@ -104,10 +107,10 @@ KeySum sum_keys_as(ByteSpan elements, KeyCode code) {
   using Word =
       std::conditional_t<sizeof(Key) == 1, std::uint16_t,
                          std::conditional_t<sizeof(Key) == 2, std::uint32_t, std::uint64_t>>;
-  constexpr std::size_t width = 128 / sizeof(Word);
+  constexpr std::size_t width = key_row_bytes / sizeof(Word);
   constexpr unsigned half = 4 * sizeof(Word);
   constexpr unsigned high_place = sizeof(Key) == sizeof(Word) ? half : 0;
-  static_assert(sum_leaf_bytes / (width * sizeof(Word)) <= 256, "a lane would overflow");
+  static_assert(sum_leaf_bytes / key_row_bytes <= 256, "a lane would overflow");
 
   KeySum total{};
   visit_leaves(elements, [&](ByteSpan leaf) {
@@ -137,7 +140,7 @@ KeySum sum_keys_as(ByteSpan elements, KeyCode code) {
 
 template <class Key>
 KeyBounds bound_keys_as(ByteSpan elements, KeyCode code) {
-  constexpr std::size_t width = 128 / sizeof(Key);
+  constexpr std::size_t width = key_row_bytes / sizeof(Key);
   if (elements.empty()) return {};
   std::array<Key, width> least;
   least.fill(std::numeric_limits<Key>::max());
