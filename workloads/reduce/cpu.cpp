@@ -10,54 +10,6 @@ namespace {
 
 using ByteSpan = std::span<const std::byte>;
 
-// A target attribute on a wrapper, and not target_clones: an ifunc is resolved before
-// ThreadSanitizer has started.
-#ifdef __x86_64__
-template <class Loop>
-[[gnu::target("avx2"), gnu::flatten]] auto run_as_avx2(Loop loop) {
-  return loop();
-}
-
-template <class Loop>
-[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl"), gnu::flatten]] auto run_as_avx512(Loop loop) {
-  return loop();
-}
-
-template <class Loop>
-auto run_as(ReduceIsa isa, Loop loop) {
-  if (isa == ReduceIsa::avx512) return run_as_avx512(loop);
-  return isa == ReduceIsa::avx2 ? run_as_avx2(loop) : loop();
-}
-
-ReduceIsa detect_reduce_isa() {
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512vl")) {
-    return ReduceIsa::avx512;
-  }
-  return __builtin_cpu_supports("avx2") ? ReduceIsa::avx2 : ReduceIsa::baseline;
-}
-#else
-template <class Loop>
-auto run_as(ReduceIsa /*isa*/, Loop loop) {
-  return loop();
-}
-
-ReduceIsa detect_reduce_isa() { return ReduceIsa::baseline; }
-#endif
-
-/// The hardware's prefetcher stops at each 4 KiB page. A longer reach hides more of the latency,
-/// but fetches more of another worker's claim.
-constexpr std::uintptr_t reduce_prefetch_bytes = 2048;
-
-template <std::size_t RowBytes>
-void prefetch_beyond(const std::byte* row) {
-  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(row) + reduce_prefetch_bytes;
-  for (std::size_t line = 0; line < RowBytes; line += 64) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end of the array.
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead + line));
-  }
-}
-
 /// Reads `bytes` as rows of `Lanes` Ts, and calls `visit(lane, element)` for each. No lane depends
 /// on another, so the compiler turns a row into vector code.
 template <class T, std::size_t Lanes, class Visit>
@@ -155,24 +107,19 @@ KeyBounds bound_keys_as(ByteSpan elements, KeyCode code) {
 
 }  // namespace
 
-ReduceIsa best_reduce_isa() {
-  static const ReduceIsa best = detect_reduce_isa();
-  return best;
-}
-
-double sum_floats(ByteSpan task, DType dtype, ReduceIsa isa) {
+double sum_floats(ByteSpan task, DType dtype, Isa isa) {
   if (dtype == DType::f32) return run_as(isa, [=] { return sum_floats_as<float>(task); });
   return run_as(isa, [=] { return sum_floats_as<double>(task); });
 }
 
-KeySum sum_keys(ByteSpan elements, DType dtype, ReduceIsa isa) {
+KeySum sum_keys(ByteSpan elements, DType dtype, Isa isa) {
   const KeyCode code(dtype);
   return with_key_type(size_of(dtype), [&]<class Key>(Key) {
     return run_as(isa, [=] { return sum_keys_as<Key>(elements, code); });
   });
 }
 
-KeyBounds bound_keys(ByteSpan elements, DType dtype, ReduceIsa isa) {
+KeyBounds bound_keys(ByteSpan elements, DType dtype, Isa isa) {
   const KeyCode code(dtype);
   return with_key_type(size_of(dtype), [&]<class Key>(Key) {
     return run_as(isa, [=] { return bound_keys_as<Key>(elements, code); });

@@ -65,7 +65,7 @@ Reduction::State Reduction::make_state(Side /*side*/) {
 
 void Reduction::cpu(const Claim& claim, State& state) const {
   const DType dtype = core_->values.dtype;
-  const detail::ReduceIsa isa = detail::best_reduce_isa();
+  const detail::Isa isa = detail::best_isa();
   std::span<const std::byte> input = claim.input<std::byte>();
   if (sums_floats(*core_)) {
     for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end; ++task) {
