@@ -51,3 +51,11 @@ function(yoke_sources target)
     target_sources(${target} PRIVATE ${files_UNPARSED_ARGUMENTS} ${files_NO_CUDA})
   endif()
 endfunction()
+
+# yoke_cuda_or_cxx(file...)
+# Marks .cu files of this directory that a build without CUDA compiles as plain C++.
+function(yoke_cuda_or_cxx)
+  if(NOT YOKE_BUILT_WITH_CUDA)
+    set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
+  endif()
+endfunction()

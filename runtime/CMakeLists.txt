@@ -8,6 +8,9 @@ target_include_directories(yoke_runtime
          $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>
   PRIVATE src)
 target_compile_features(yoke_runtime PUBLIC cxx_std_20)
+# What <yoke/algorithm.hpp> needs of nvcc.
+target_compile_options(yoke_runtime INTERFACE
+  "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>")
 target_link_libraries(yoke_runtime PRIVATE spdlog::spdlog TBB::tbb Threads::Threads)
 if(YOKE_BUILT_WITH_CUDA)
   target_link_libraries(yoke_runtime PRIVATE CUDA::cudart_static)

@@ -4,6 +4,4 @@ add_subdirectory(threshold)
 # One source serves both builds: without CUDA it is plain C++, and runs on the CPU alone.
 add_executable(example-lambda lambda.cu)
 target_link_libraries(example-lambda PRIVATE yoke::runtime)
-if(NOT YOKE_BUILT_WITH_CUDA)
-  set_source_files_properties(lambda.cu PROPERTIES LANGUAGE CXX)
-endif()
+yoke_cuda_or_cxx(lambda.cu)

@@ -107,6 +107,10 @@ class ForEach {
 
 #ifdef __CUDACC__
   Kernel gpu(GpuContext& /*gpu*/) const { return kernel(ForEachKernel<Body>{tasks_, body_}); }
+#else
+  /// Never defined. Where there is no CUDA at all, it lets an emulated GPU take part.
+  Kernel gpu(GpuContext& gpu)
+    requires(!built_with_cuda);
 #endif
 
  private:
@@ -160,6 +164,9 @@ class TransformReduce {
     return kernel(
         TransformReduceKernel<T, Join, Transform>{tasks_, task_folds.data(), join_, transform_});
   }
+#else
+  Kernel gpu(GpuContext& gpu)
+    requires(!built_with_cuda);
 #endif
 
  private:
