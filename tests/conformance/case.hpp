@@ -62,6 +62,10 @@ MakeCase compact_case;
 MakeCase matmul_case;
 MakeCase vote_case;
 MakeCase vote_jit_case;
+MakeCase reduce_case;
+MakeCase classic_reduce_case;
+MakeCase for_each_case;
+MakeCase transform_reduce_case;
 
 struct Subject {
   const char* name;
@@ -78,6 +82,10 @@ inline constexpr std::array subjects{
     Subject{"matmul", matmul_case},
     Subject{"vote", vote_case},
     Subject{"vote_jit", vote_jit_case},
+    Subject{"reduce", reduce_case},
+    Subject{"classic_reduce", classic_reduce_case},
+    Subject{"for_each", for_each_case},
+    Subject{"transform_reduce", transform_reduce_case},
 };
 
 /// Runs a case, and checks its result and that each task ran once.

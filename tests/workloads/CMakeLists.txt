@@ -1,3 +1,8 @@
 add_subdirectory(compact)
 add_subdirectory(matmul)
 add_subdirectory(vote)
+yoke_test(reduce_test reduce_test.cpp LINK yoke::workloads yoke_test_support)
+target_include_directories(reduce_test PRIVATE ${PROJECT_SOURCE_DIR}/workloads)
+if(NOT YOKE_SANITIZE) # A sanitizer's shadow of 4 GiB would not fit in memory.
+  target_sources(reduce_test PRIVATE reduce_large_test.cpp)
+endif()
