@@ -1,0 +1,141 @@
+#include "study/barrier_bench.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "study/barrier_kernels.cuh"
+#include "yoke/buffer.hpp"
+#include "yoke/check_cuda.hpp"
+
+namespace yoke::study {
+namespace {
+
+/// More rounds between two events dilute the events' own cost, and make the study longer.
+constexpr unsigned rounds_per_batch = 16;
+
+struct Batch {
+  Meeting meetings[rounds_per_batch];
+  unsigned gave_up;
+};
+
+struct DestroyHandle {
+  void operator()(cudaStream_t stream) const { cudaStreamDestroy(stream); }
+  void operator()(cudaEvent_t event) const { cudaEventDestroy(event); }
+};
+
+std::unique_ptr<CUstream_st, DestroyHandle> make_bench_stream() {
+  cudaStream_t stream = nullptr;
+  check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking),
+             "cudaStreamCreateWithFlags");
+  return {stream, {}};
+}
+
+std::unique_ptr<CUevent_st, DestroyHandle> make_bench_event() {
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreate(&event), "cudaEventCreate");
+  return {event, {}};
+}
+
+auto* kernel_for(GridSync sync) {
+  constexpr std::array kernels{meet<GridSync::second_launch>, meet<GridSync::last_block>,
+                               meet<GridSync::cooperative>, meet<GridSync::spin>,
+                               meet<GridSync::lock>};
+  return kernels.at(static_cast<std::size_t>(sync));
+}
+
+unsigned resident_blocks(GridSync sync, unsigned threads, const GpuInfo& gpu) {
+  int each = 0;
+  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel_for(sync),
+                                                           static_cast<int>(threads), 0),
+             "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+  return static_cast<unsigned>(each) * gpu.multiprocessors;
+}
+
+class CudaBarrierBench final : public BarrierBench {
+ public:
+  CudaBarrierBench(Runtime& runtime, const GpuInfo& gpu, unsigned threads)
+      : threads_(threads),
+        limit_(std::min(resident_blocks(GridSync::cooperative, threads, gpu),
+                        resident_blocks(GridSync::spin, threads, gpu))),
+        batch_(runtime, 1),
+        block_totals_(runtime, limit_) {}
+
+  unsigned resident_limit() const override { return limit_; }
+
+  double time(GridSync sync, unsigned blocks) override {
+    if (blocks > limit_) {
+      throw InvalidArgument("a grid of " + std::to_string(blocks) + " blocks of " +
+                            std::to_string(threads_) +
+                            " threads cannot be resident: the limit is " + std::to_string(limit_));
+    }
+    const std::uint64_t first_weight = next_weight_;
+    next_weight_ += rounds_per_batch;
+    Batch* const batch = batch_.data();
+    check_cuda(cudaMemsetAsync(batch, 0, sizeof(Batch), stream_.get()), "cudaMemsetAsync");
+    check_cuda(cudaEventRecord(begin_.get(), stream_.get()), "cudaEventRecord");
+    for (unsigned i = 0; i < rounds_per_batch; ++i) {
+      launch(sync, blocks,
+             {first_weight + i, &batch->meetings[i], block_totals_.data(), &batch->gave_up});
+    }
+    check_cuda(cudaEventRecord(end_.get(), stream_.get()), "cudaEventRecord");
+    check_cuda(cudaEventSynchronize(end_.get()), "cudaEventSynchronize");
+    verify(sync, blocks, first_weight);
+    float milliseconds = 0;
+    check_cuda(cudaEventElapsedTime(&milliseconds, begin_.get(), end_.get()),
+               "cudaEventElapsedTime");
+    return milliseconds / 1e3 / rounds_per_batch;
+  }
+
+ private:
+  void launch(GridSync sync, unsigned blocks, Round round) {
+    void* arguments[] = {&round};
+    if (sync == GridSync::cooperative) {
+      check_cuda(cudaLaunchCooperativeKernel(kernel_for(sync), blocks, threads_, arguments, 0,
+                                             stream_.get()),
+                 "cudaLaunchCooperativeKernel");
+      return;
+    }
+    check_cuda(cudaLaunchKernel(kernel_for(sync), blocks, threads_, arguments, 0, stream_.get()),
+               "cudaLaunchKernel");
+    if (sync != GridSync::second_launch) return;
+    finish_meeting<<<1, threads_, 0, stream_.get()>>>(round, blocks);
+    check_cuda(cudaGetLastError(), "the second launch");
+  }
+
+  void verify(GridSync sync, unsigned blocks, std::uint64_t weight) const {
+    Batch batch{};
+    batch_.download({&batch, 1});
+    const std::string which =
+        std::string(name(sync)) + " with " + std::to_string(blocks) + " blocks";
+    if (batch.gave_up != 0) throw GpuError(which + " gave up waiting; is the GPU shared?");
+    const std::uint64_t threads = std::uint64_t{blocks} * threads_;
+    for (const Meeting& meeting : batch.meetings) {
+      const std::uint64_t expected = threads * (threads + 1) / 2 * weight++;
+      if (meeting.total == expected) continue;
+      throw GpuError(which + " gave " + std::to_string(meeting.total) + ", not " +
+                     std::to_string(expected));
+    }
+  }
+
+  unsigned threads_;
+  unsigned limit_;
+  DeviceBuffer<Batch> batch_;
+  DeviceBuffer<std::uint64_t> block_totals_;
+  std::unique_ptr<CUstream_st, DestroyHandle> stream_ = make_bench_stream();
+  std::unique_ptr<CUevent_st, DestroyHandle> begin_ = make_bench_event();
+  std::unique_ptr<CUevent_st, DestroyHandle> end_ = make_bench_event();
+  std::uint64_t next_weight_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<BarrierBench> make_barrier_bench(Runtime& runtime, unsigned block_threads) {
+  if (block_threads == 0 || block_threads % warp_threads != 0 || block_threads > 1024) {
+    throw InvalidArgument("a block's threads must be a multiple of 32, up to 1024");
+  }
+  const GpuInfo gpu = runtime.gpus().at(0);
+  check_cuda(cudaSetDevice(gpu.id), "cudaSetDevice");
+  return std::make_unique<CudaBarrierBench>(runtime, gpu, block_threads);
+}
+
+}  // namespace yoke::study

@@ -1,0 +1,62 @@
+// yoke study barrier: what each way to synchronize across blocks costs, by the size of the grid.
+#include <fmt/core.h>
+
+#include "study/barrier_bench.hpp"
+#include "study/comparison.hpp"
+#include "study/figure.hpp"
+#include "study/gpu_studies.hpp"
+
+namespace yoke::study {
+namespace {
+
+/// The user's grid, or the powers of two below the limit and then the limit itself.
+std::vector<unsigned> barrier_grids(unsigned asked, unsigned limit) {
+  if (asked != 0) return {asked};
+  std::vector<unsigned> grids;
+  for (unsigned blocks = 1; blocks < limit; blocks *= 2) grids.push_back(blocks);
+  grids.push_back(limit);
+  return grids;
+}
+
+std::string run_barrier_study(const cli::StudyRequest& request) {
+  Runtime runtime(request.options.runtime);
+  const GpuInfo gpu = require_real_gpu(runtime, "barrier");
+  Figure figure(request);
+  const RunOptions& run = request.options.run;
+  const unsigned threads = run.block_threads != 0 ? run.block_threads : 256;
+  const std::unique_ptr<BarrierBench> bench = make_barrier_bench(runtime, threads);
+
+  Comparison comparison{
+      .title = "One sum across all blocks, by the way that they meet",
+      .subtitle = fmt::format("{}; {} threads a block, at most {} blocks resident; median, with "
+                              "launches; every sum checked",
+                              gpu.name, threads, bench->resident_limit()),
+      .size_name = "blocks"};
+  for (const GridSync sync : all_grid_syncs) comparison.variants.emplace_back(name(sync));
+  for (const unsigned blocks : barrier_grids(run.blocks, bench->resident_limit())) {
+    const auto seconds = [&](std::size_t i) { return bench->time(all_grid_syncs.at(i), blocks); };
+    comparison.rows.push_back({blocks, time_in_turns(request, all_grid_syncs.size(), seconds)});
+  }
+
+  figure.save(comparison.svg());
+  if (!request.options.json) return comparison.text() + "\nChart: " + figure.path() + "\n";
+  return cli::Json()
+      .set("study", "barrier")
+      .set("device", gpu.name)
+      .set("block_threads", threads)
+      .set("resident_limit", bench->resident_limit())
+      .set("rows", comparison.json("barrier"))
+      .set("svg", figure.path())
+      .text();
+}
+
+}  // namespace
+
+cli::Study barrier_study() {
+  return {.name = "barrier",
+          .summary = "Time five ways to synchronize across a GPU's blocks, by grid size",
+          .options = {svg_option("barrier")},
+          .run = run_barrier_study};
+}
+
+}  // namespace yoke::study

@@ -1,0 +1,94 @@
+#include "study/gpu_studies.hpp"
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <string>
+
+#include "study/barrier_bench.hpp"
+#include "study/comparison.hpp"
+#include "support/rig.hpp"
+
+namespace yoke::study {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+TEST(KernelStudies, SayThatTheyNeedARealGpu) {
+  for (const cli::Study& study : {reduce_study(), barrier_study()}) {
+    cli::StudyRequest request;
+    request.options.runtime.devices = Devices::none();
+    EXPECT_THAT([&] { study.run(request); }, ThrowsMessage<Unsupported>(HasSubstr("real GPU")));
+    request.options.runtime.devices = Devices::emulated();
+    EXPECT_THAT([&] { study.run(request); }, ThrowsMessage<Unsupported>(HasSubstr("emulated")));
+  }
+}
+
+TEST(KernelStudies, VariantsTakeTurnsAndTheWarmupIsDropped) {
+  cli::StudyRequest request;
+  request.arguments.set("--reps", {"3"});
+  request.options.reps = 3;
+  double calls = 0;
+  EXPECT_THAT(time_in_turns(request, 2, [&](std::size_t) { return ++calls; }), ElementsAre(5, 6));
+}
+
+TEST(KernelStudies, AComparisonShowsEachTimeInEachForm) {
+  const Comparison comparison{.size_name = "elements",
+                              .bytes_per_item = 4,
+                              .variants = {"quick", "slow"},
+                              .rows = {{1'000'000, {0.001, 0.004}}, {8'000'000, {0.002, 0.016}}}};
+  EXPECT_THAT(comparison.text(), AllOf(ContainsRegex("1000000 +1.00 ms +4.00 ms"),
+                                       ContainsRegex("8000000 +16.0 GB/s +2.00 GB/s")));
+  EXPECT_THAT(comparison.json("way").text(),
+              HasSubstr(R"({"way":"slow","elements":8000000,"seconds":0.016})"));
+  EXPECT_THAT(comparison.svg(), AllOf(HasSubstr("quick"), HasSubstr("rate (GB/s)")));
+}
+
+class GpuStudies : public testing::Test {
+ protected:
+  void SetUp() override {
+    YOKE_REQUIRE_GPU(runtime);
+    request.arguments.set("--svg", {chart});
+    request.arguments.set("--reps", {"1"});
+    request.arguments.set("--warmup", {"0"});
+    request.options.json = true;
+  }
+  void TearDown() override { std::remove(chart.c_str()); }
+
+  Runtime runtime;
+  cli::StudyRequest request;
+  std::string chart = testing::TempDir() + "yoke-study-" + std::to_string(getpid()) + ".svg";
+};
+
+TEST_F(GpuStudies, ReduceTimesTheStrategiesAndDrawsThem) {
+  request.options.data.read.size = 70'001;
+  EXPECT_THAT(reduce_study().run(request),
+              HasSubstr(R"({"strategy":"cooperative","elements":70001,"seconds":)"));
+  EXPECT_EQ(access(chart.c_str(), R_OK), 0);
+}
+
+TEST_F(GpuStudies, BarrierTimesTheWaysAndDrawsThem) {
+  request.options.run.blocks = 7;
+  request.options.run.block_threads = 96;
+  EXPECT_THAT(barrier_study().run(request),
+              HasSubstr(R"({"barrier":"lock","blocks":7,"seconds":)"));
+  EXPECT_EQ(access(chart.c_str(), R_OK), 0);
+}
+
+TEST_F(GpuStudies, EachBarrierWorksAtTheResidentLimitAndIsRefusedAboveIt) {
+  const std::unique_ptr<BarrierBench> bench = make_barrier_bench(runtime, 1024);
+  const unsigned limit = bench->resident_limit();
+  for (const GridSync sync : all_grid_syncs) {
+    EXPECT_NO_THROW(bench->time(sync, limit)) << name(sync);
+    EXPECT_THAT([&] { bench->time(sync, limit + 1); },
+                ThrowsMessage<InvalidArgument>(HasSubstr("the limit is " + std::to_string(limit))));
+  }
+}
+
+}  // namespace
+}  // namespace yoke::study
