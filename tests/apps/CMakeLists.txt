@@ -3,5 +3,3 @@ add_subdirectory(examples)
 add_subdirectory(cli)
 
 yoke_test(gpu_studies_test gpu_studies_test.cpp LINK yoke_studies yoke_test_support)
-yoke_test(lambda_example_test lambda_example_test.cpp LINK yoke_test_support)
-add_dependencies(lambda_example_test example-lambda)

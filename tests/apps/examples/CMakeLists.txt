@@ -1,2 +1,2 @@
-yoke_test(jit_example_test jit_example_test.cpp LINK yoke_test_support)
-add_dependencies(jit_example_test example-jit)
+yoke_test(examples_test examples_test.cpp LINK yoke_test_support)
+add_dependencies(examples_test example-jit example-lambda)
