@@ -18,4 +18,4 @@ target_link_libraries(yoke_cli
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(yoke interrupt.cpp main.cpp program.cpp studies.cpp)
-target_link_libraries(yoke PRIVATE yoke_cli fmt::fmt Threads::Threads)
+target_link_libraries(yoke PRIVATE yoke_cli yoke_studies fmt::fmt Threads::Threads)

@@ -2,9 +2,10 @@
 #include <vector>
 
 #include "cli/study.hpp"
+#include "study/gpu_studies.hpp"
 
 namespace yoke::cli {
 
-std::vector<Study> built_in_studies() { return {}; }
+std::vector<Study> built_in_studies() { return {study::reduce_study(), study::barrier_study()}; }
 
 }  // namespace yoke::cli

@@ -1,7 +1,6 @@
 add_executable(example-jit jit.cpp)
 target_link_libraries(example-jit PRIVATE yoke::runtime)
 add_subdirectory(threshold)
-# One source serves both builds: without CUDA it is plain C++, and runs on the CPU alone.
 
 add_executable(example-lambda lambda.cu)
 target_link_libraries(example-lambda PRIVATE yoke::runtime)
