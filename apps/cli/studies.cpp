@@ -3,9 +3,12 @@
 
 #include "cli/study.hpp"
 #include "study/gpu_studies.hpp"
+#include "study/sharing_studies.hpp"
 
 namespace yoke::cli {
 
-std::vector<Study> built_in_studies() { return {study::reduce_study(), study::barrier_study()}; }
+std::vector<Study> built_in_studies() {
+  return {study::sync_study(), study::alpha_study(), study::reduce_study(), study::barrier_study()};
+}
 
 }  // namespace yoke::cli

@@ -1,7 +1,10 @@
 find_package(fmt REQUIRED)
 add_subdirectory(kit)
 
-add_library(yoke_studies STATIC figure.cpp)
-target_link_libraries(yoke_studies PUBLIC yoke_cli yoke_study_kit PRIVATE yoke_formats)
-yoke_sources(yoke_studies barrier_study.cpp comparison.cpp gpu_studies.cpp reduce_study.cpp
-             CUDA barrier_bench.cu NO_CUDA barrier_bench_no_cuda.cpp)
+add_library(yoke_studies STATIC)
+yoke_sources(yoke_studies
+  alpha.cpp barrier_study.cpp comparison.cpp figure.cpp gpu_studies.cpp placements.cpp
+  reduce_study.cpp subject.cpp sync.cpp timeline.cpp waiting.cpp
+  CUDA barrier_bench.cu wait_rig.cu
+  NO_CUDA barrier_bench_no_cuda.cpp wait_rig_absent.cpp)
+target_link_libraries(yoke_studies PUBLIC yoke_cli yoke_study_kit PRIVATE spdlog::spdlog)

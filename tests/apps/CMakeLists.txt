@@ -3,3 +3,4 @@ add_subdirectory(examples)
 add_subdirectory(cli)
 
 yoke_test(gpu_studies_test gpu_studies_test.cpp LINK yoke_studies yoke_test_support)
+add_subdirectory(study)

@@ -1,0 +1,146 @@
+#include "study/placements.hpp"
+
+#include <spdlog/logger.h>
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "study/kit/table.hpp"
+#include "yoke/error.hpp"
+
+namespace yoke::study {
+namespace {
+
+/// The late side is first given this many times the early side's work, by time. More is plainer
+/// to see, but leaves less of the run in which the two overlap.
+constexpr double first_lead = 3;
+/// Each further try doubles the lead, so the last few leave the early side next to nothing.
+constexpr int most_tries = 20;
+
+double median_seconds(Subject& subject, const RunOptions& options) {
+  return median(
+      {subject.run(options).seconds, subject.run(options).seconds, subject.run(options).seconds});
+}
+
+StatsOptions dumping_everywhere(std::vector<StatsDump>& dumps) {
+  StatsOptions options;
+  // Dumps are only kept: writing them out during the run would add to the times that they report.
+  options.sinks = {[&dumps](const StatsDump& dump) { dumps.push_back(dump); }};
+  options.points.dump_at = {SyncPoint::after_launch, SyncPoint::after_cpu_join,
+                            SyncPoint::after_gpu_sync, SyncPoint::after_both};
+  // The early dumps are made on purpose, so their warnings go to a log with no sink.
+  options.logger = std::make_shared<spdlog::logger>("study");
+  return options;
+}
+
+Placement placement_of(const StatsDump& dump, const StatsDump& truth) {
+  const auto share = [&](const char* row) { return dump.at(row) / truth.at(row); };
+  return {.point = dump.point.value_or(SyncPoint::after_both),
+          .complete = dump.complete,
+          .cpu_done = share("yoke.tasks::cpu"),
+          .gpu_done = share("yoke.tasks::gpu"),
+          .seconds = dump.at("simSeconds"),
+          .time_error = share("simSeconds") - 1};
+}
+
+/// Whether `first` ended first, and the caller woke in time to see the other side still at work.
+bool shows_its_order(const Scenario& scenario) {
+  const Report& report = scenario.run.report;
+  const auto& at = [&](SyncPoint point) -> const Placement& {
+    return scenario.placements.at(static_cast<std::size_t>(point));
+  };
+  if (scenario.first == Side::cpu) {
+    return report.cpu_seconds < report.gpu_seconds && at(SyncPoint::after_cpu_join).gpu_done < 1;
+  }
+  return report.gpu_seconds < report.cpu_seconds && at(SyncPoint::after_gpu_sync).cpu_done < 1;
+}
+
+}  // namespace
+
+std::string Placement::verdict() const {
+  if (point == SyncPoint::after_both) return "right";
+  if (complete) return "right only by luck";
+  if (cpu_done < 1 && gpu_done < 1) return "wrong: misses both sides";
+  if (cpu_done < 1) return "wrong: misses CPU work";
+  return gpu_done < 1 ? "wrong: misses GPU work" : "wrong: a side is still running";
+}
+
+std::string scenario_name(Side first) {
+  return first == Side::cpu ? "CPU ends first" : "GPU ends first";
+}
+
+std::string Scenario::title() const {
+  const TaskCounts& tasks = run.report.tasks;
+  const std::uint64_t own = first == Side::cpu ? tasks.cpu : tasks.gpu;
+  return scenario_name(first) + ", given " + std::to_string(own) + " of " +
+         std::to_string(tasks.total) + " tasks";
+}
+
+PlacementExperiment::PlacementExperiment(Subject& subject)
+    : subject_(subject), stats_(dumping_everywhere(dumps_)) {
+  if (subject.tasks() < 2) {
+    throw InvalidArgument(
+        "the job has fewer than two tasks, so the sides cannot share it; "
+        "give more data or a smaller --task-size");
+  }
+  cpu_alone_ = median_seconds(subject, subject.options(Policy::cpu));
+  gpu_alone_ = median_seconds(subject, subject.options(Policy::gpu));
+}
+
+std::string PlacementExperiment::stats_text() const {
+  std::ostringstream text;
+  std::ranges::for_each(dumps_, text_sink(text));
+  return text.str();
+}
+
+double PlacementExperiment::alpha_for(Side first, double lead) const {
+  // The sides take alpha * cpu_alone and (1 - alpha) * gpu_alone, which are to be in this ratio.
+  const double ratio = first == Side::cpu ? 1 / lead : lead;
+  const double alpha = ratio * gpu_alone_ / (cpu_alone_ + ratio * gpu_alone_);
+  // Each side keeps a task. The halves hold that against the rounding down of tasks * alpha.
+  const auto tasks = static_cast<double>(subject_.tasks());
+  return std::clamp(alpha, 1.5 / tasks, (tasks - 0.5) / tasks);
+}
+
+Scenario PlacementExperiment::observe(Side first, double alpha) {
+  RunOptions options = subject_.options(alpha);
+  options.observers.insert(options.observers.end(), {&stats_, &trace_});
+  const auto earlier = std::ssize(dumps_);
+  // With the early side waited for first, each wait returns when its own side ends. So one run
+  // gives the dump that a program with only that wait would get, for both waits.
+  subject_.run_waiting_first_for(first, options);
+
+  Scenario scenario{.first = first, .alpha = alpha, .run = trace_.runs().back()};
+  // A run announces a lane for every thread, and may leave the last ones unused.
+  scenario.run.cpu_lanes.resize(scenario.run.report.cpu_workers);
+  for (auto dump = dumps_.begin() + earlier; dump != dumps_.end(); ++dump) {
+    scenario.placements.push_back(placement_of(*dump, dumps_.back()));
+  }
+  std::ranges::sort(scenario.placements, {}, &Placement::point);
+  return scenario;
+}
+
+void PlacementExperiment::time_join_orders(Scenario& scenario) {
+  const RunOptions options = subject_.options(scenario.alpha);
+  std::vector<double> cpu_first;
+  std::vector<double> gpu_first;
+  for (unsigned round = 0; round < subject_.repetitions(); ++round) {
+    cpu_first.push_back(subject_.run_waiting_first_for(Side::cpu, options).seconds);
+    gpu_first.push_back(subject_.run_waiting_first_for(Side::gpu, options).seconds);
+  }
+  scenario.waiting_for_cpu_first = median(cpu_first);
+  scenario.waiting_for_gpu_first = median(gpu_first);
+}
+
+std::optional<Scenario> PlacementExperiment::find(Side first) {
+  for (int attempt = 0; attempt < most_tries; ++attempt) {
+    Scenario scenario = observe(first, alpha_for(first, std::ldexp(first_lead, attempt)));
+    if (!shows_its_order(scenario)) continue;
+    time_join_orders(scenario);
+    return scenario;
+  }
+  return std::nullopt;
+}
+
+}  // namespace yoke::study

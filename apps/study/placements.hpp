@@ -1,0 +1,70 @@
+// Makes runs in which a chosen side ends first, and finds what a dump sees at each sync point.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "study/subject.hpp"
+#include "yoke/stats.hpp"
+#include "yoke/trace.hpp"
+
+namespace yoke::study {
+
+/// What one dump saw.
+struct Placement {
+  SyncPoint point = SyncPoint::after_both;
+  bool complete = false;
+  /// As shares of the tasks that each side had finished when the run ended.
+  double cpu_done = 0;
+  double gpu_done = 0;
+  double seconds = 0;     ///< The length of the region, according to this dump.
+  double time_error = 0;  ///< How far that is from the truth, as a share of the truth.
+
+  [[nodiscard]] std::string verdict() const;
+};
+
+/// A run in which `first` was seen to end before the other side.
+struct Scenario {
+  Side first = Side::cpu;
+  double alpha = 0;
+  TracedRun run{};
+  std::vector<Placement> placements{};  ///< In the order of SyncPoint.
+  /// Median times of further runs with no observer, by the side that was waited for first.
+  double waiting_for_cpu_first = 0;
+  double waiting_for_gpu_first = 0;
+
+  /// "CPU ends first, given 256 of 1024 tasks".
+  [[nodiscard]] std::string title() const;
+};
+
+/// "CPU ends first".
+std::string scenario_name(Side first);
+
+class PlacementExperiment {
+ public:
+  /// Times each side alone. Throws InvalidArgument if there are too few tasks to share.
+  explicit PlacementExperiment(Subject& subject);
+
+  /// Nothing if no split lets `first` end first: a GPU cannot win a very short job.
+  std::optional<Scenario> find(Side first);
+
+  // These cover every split that was tried.
+
+  [[nodiscard]] std::string stats_text() const;
+  [[nodiscard]] const Trace& trace() const { return trace_; }
+
+ private:
+  [[nodiscard]] double alpha_for(Side first, double lead) const;
+  Scenario observe(Side first, double alpha);
+  void time_join_orders(Scenario& scenario);
+
+  Subject& subject_;
+  double cpu_alone_ = 0;
+  double gpu_alone_ = 0;
+  std::vector<StatsDump> dumps_;
+  Stats stats_;
+  Trace trace_;
+};
+
+}  // namespace yoke::study

@@ -1,0 +1,152 @@
+#include "study/subject.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "yoke/error.hpp"
+
+namespace yoke::study {
+namespace {
+
+/// Longer runs drown the launch and the scheduler's noise, but a study makes dozens of them.
+constexpr double wanted_run_seconds = 0.02;
+/// Small enough that even a very slow workload gets through it soon.
+constexpr double first_seeded_bytes = 2 << 20;
+/// Well past any cache. More would mostly add time to restore the input between runs.
+constexpr double most_seeded_bytes = 512 << 20;
+
+bool is_emulated(const GpuInfo& gpu) { return gpu.id < 0; }
+
+}  // namespace
+
+Subject::Subject(cli::StudyRequest request) : request_(std::move(request)) {
+  start_runtime();
+  if (size_is_free()) {
+    load_enough();
+  } else {
+    load();
+  }
+  for (unsigned i = 0; i < request_.options.warmup; ++i) run(options(Policy::dynamic));
+}
+
+void Subject::start_runtime() {
+  RuntimeOptions chosen = request_.options.runtime;
+  runtime_ = std::make_unique<Runtime>(chosen);
+  if (runtime_->gpus().empty()) {
+    if (chosen.devices.cuda_ids) {
+      throw InvalidArgument("this study needs a GPU or --device emulated: " +
+                            runtime_->why_no_gpu());
+    }
+    chosen.devices = Devices::emulated();
+    runtime_ = std::make_unique<Runtime>(chosen);
+  }
+  gpu_ = runtime_->gpus().at(0);
+}
+
+void Subject::load() {
+  prepared_.reset();  // First, so that two copies of the data are never held.
+  prepared_.emplace(request_.prepare(*runtime_));
+  const Support both = runtime_->supports(prepared_->fresh(), options(0.5));
+  if (!both) throw Unsupported("this study runs both sides at once, but " + both.obstacle);
+  // The first run loads the kernel and touches the pages, and either may be disturbed.
+  const Report first = run(options(Policy::dynamic));
+  trial_ = run(options(Policy::dynamic));
+  if (first.seconds < trial_.seconds) trial_ = first;
+}
+
+bool Subject::size_is_free() const {
+  const cli::DataOptions& data = request_.options.data;
+  const std::vector<plugin::Input>& inputs = request_.workload.inputs;
+  const bool sized = !data.files.empty() || data.read.size || data.read.rows || data.read.cols;
+  // Several inputs would have to grow in step, by a rule that only the workload knows.
+  return !sized && inputs.size() == 1 && !inputs[0].shape.empty() && seeded_bytes() > 0;
+}
+
+double Subject::seeded_bytes() const {
+  const plugin::Input& input = request_.workload.inputs[0];
+  auto bytes = static_cast<double>(size_of(request_.options.data.read.dtype.value_or(input.dtype)));
+  for (const std::uint64_t extent : input.shape) bytes *= static_cast<double>(extent);
+  return bytes;
+}
+
+void Subject::load_enough() {
+  std::uint64_t& first_axis = request_.workload.inputs[0].shape[0];
+  while (first_axis % 2 == 0 && seeded_bytes() > first_seeded_bytes) first_axis /= 2;
+  while (true) {
+    load();
+    // The job can be far larger than its input: a narrow matrix with a wide pad.
+    const double bytes = std::max(seeded_bytes(), static_cast<double>(trial_.bytes));
+    const double factor = std::min(wanted_run_seconds / trial_.seconds, most_seeded_bytes / bytes);
+    if (factor < 2) return;
+    first_axis <<= std::ilogb(factor);
+  }
+}
+
+RunOptions Subject::options(Policy policy) const {
+  RunOptions options = request_.options.run;
+  options.policy = policy;
+  return options;
+}
+
+RunOptions Subject::options(double alpha) const {
+  RunOptions split = options(Policy::static_split);
+  split.alpha = alpha;
+  return split;
+}
+
+Report Subject::run(const RunOptions& options) {
+  return checked(runtime_->run(prepared_.value().fresh(), options));
+}
+
+Report Subject::run_waiting_first_for(Side first, const RunOptions& options) {
+  Run run = runtime_->launch(prepared_.value().fresh(), options);
+  if (first == Side::gpu) run.wait_gpu();
+  run.wait_cpu();
+  run.wait_gpu();
+  return checked(run.finish());
+}
+
+Report Subject::checked(Report report) {
+  for (const GpuReport& gpu : report.gpus) {
+    if (!gpu.failure.empty()) throw GpuError("the GPU failed during the study: " + gpu.failure);
+  }
+  if (request_.options.verify) prepared_.value().verify();
+  return report;
+}
+
+unsigned Subject::repetitions() const {
+  return request_.arguments.has("--reps") ? request_.options.reps : 5;
+}
+
+std::string Subject::description() const {
+  return fmt::format(
+      "{:.4g} MiB of {} memory in {} tasks; {} CPU worker{} and {}",
+      static_cast<double>(trial_.bytes) / (1 << 20), name(trial_.memory), tasks(),
+      trial_.cpu_workers, trial_.cpu_workers == 1 ? "" : "s",
+      is_emulated(gpu_) ? "an emulated GPU (host threads, not a real GPU)" : trial_.device);
+}
+
+cli::Json Subject::json(const char* study) const {
+  return cli::Json()
+      .set("study", study)
+      .set("workload", workload())
+      .set("device", trial_.gpus.empty() ? gpu_.name : trial_.device)
+      .set("memory", name(trial_.memory))
+      .set("bytes", bytes())
+      .set("tasks", tasks())
+      .set("cpu_workers", trial_.cpu_workers)
+      .set("repetitions", repetitions());
+}
+
+void refuse_options(const cli::StudyRequest& request, std::initializer_list<const char*> options) {
+  for (const char* option : options) {
+    if (request.arguments.has(option)) {
+      throw InvalidArgument(std::string(option) + " does not apply to this study");
+    }
+  }
+}
+
+}  // namespace yoke::study

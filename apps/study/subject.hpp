@@ -1,0 +1,61 @@
+// A workload with its data and a warm runtime, which a study runs again and again.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cli/json.hpp"
+#include "cli/study.hpp"
+#include "yoke/runtime.hpp"
+
+namespace yoke::study {
+
+class Subject {
+ public:
+  /// Uses the emulated device if the user named no device and there is no GPU. Seeded data of no
+  /// stated size starts small, and grows until a run is long enough to measure.
+  explicit Subject(cli::StudyRequest request);
+
+  /// The user's options, under another policy.
+  [[nodiscard]] RunOptions options(Policy policy) const;
+  /// The same for a static split.
+  [[nodiscard]] RunOptions options(double alpha) const;
+
+  /// One run, on restored input.
+  Report run(const RunOptions& options);
+  /// The same, waiting for `first` before the other side.
+  Report run_waiting_first_for(Side first, const RunOptions& options);
+
+  /// How often to repeat a timing: --reps, or enough for a median.
+  [[nodiscard]] unsigned repetitions() const;
+  [[nodiscard]] std::uint64_t tasks() const { return trial_.tasks.total; }
+  [[nodiscard]] std::uint64_t bytes() const { return trial_.bytes; }
+  [[nodiscard]] const std::string& workload() const { return trial_.workload; }
+  /// The first of the GPUs.
+  [[nodiscard]] const GpuInfo& gpu() const { return gpu_; }
+
+  /// The data and the devices, for a person and as the first fields of a study's JSON.
+  [[nodiscard]] std::string description() const;
+  [[nodiscard]] cli::Json json(const char* study) const;
+
+ private:
+  void start_runtime();
+  void load();
+  [[nodiscard]] bool size_is_free() const;
+  [[nodiscard]] double seeded_bytes() const;
+  void load_enough();
+  Report checked(Report report);
+
+  cli::StudyRequest request_;
+  std::unique_ptr<Runtime> runtime_;
+  GpuInfo gpu_;
+  std::optional<cli::Prepared> prepared_;
+  Report trial_;  ///< Of a run with both sides.
+};
+
+/// Throws InvalidArgument if the user gave one of these options, which the study cannot honour.
+void refuse_options(const cli::StudyRequest& request, std::initializer_list<const char*> options);
+
+}  // namespace yoke::study

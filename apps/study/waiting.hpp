@@ -1,0 +1,54 @@
+// What it costs the host to wait for a kernel, in each of the ways that CUDA offers.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <stop_token>
+#include <string_view>
+#include <vector>
+
+#include "yoke/gpu.hpp"
+
+namespace yoke::study {
+
+enum class WaitScope : std::uint8_t { device, stream, event };
+enum class WaitMode : std::uint8_t { spinning, blocking };
+
+std::string_view wait_name(WaitScope scope);
+std::string_view wait_name(WaitMode mode);
+
+/// Long beside a wake-up, so that a blocking wait really sleeps; short, as there are hundreds.
+inline constexpr std::chrono::milliseconds waited_kernel_time{4};
+
+struct WaitCost {
+  WaitScope scope = WaitScope::device;
+  WaitMode mode = WaitMode::spinning;
+  /// From the launch until the wait returns, less the kernel's own time. A median, in seconds.
+  double latency = 0;
+  /// The same while another stream runs a kernel that is twice as long.
+  double latency_with_neighbour = 0;
+  /// The CPU time that the waiting thread used for each wait, and that as a share of the wait.
+  double cpu_seconds = 0;
+  double cpu_share = 0;
+};
+
+/// Waits `waits` times in each way. Nothing else in the process may be using the GPU.
+std::vector<WaitCost> measure_waiting(const GpuInfo& gpu, unsigned waits,
+                                      const std::stop_token& stop);
+
+/// Two streams of a device, whose kernels only let time pass.
+class WaitRig {
+ public:
+  virtual ~WaitRig() = default;
+  virtual void launch(std::chrono::nanoseconds length) = 0;
+  virtual void launch_neighbour(std::chrono::nanoseconds length) = 0;
+  virtual void wait(WaitScope scope) = 0;
+  /// Waits for both streams. Returns how long the kernel of `launch` ran, by its own clock.
+  virtual std::chrono::nanoseconds drain() = 0;
+};
+
+/// Sets the device's scheduling flags for as long as it lives.
+std::unique_ptr<WaitRig> cuda_wait_rig(int device, WaitMode mode);
+
+}  // namespace yoke::study
