@@ -2,6 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -45,9 +46,15 @@ bool is_control(std::uint32_t code) {
          code == 0xFFFE || code == 0xFFFF;
 }
 
+/// Printable ASCII, as nearly all text is. A stats dump passes some 10 kB of it through here.
+bool is_plain(std::string_view text) {
+  return std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; });
+}
+
 }  // namespace
 
 std::string one_line(std::string_view text) {
+  if (is_plain(text)) return std::string(text);
   std::string line;
   while (!text.empty()) {
     const Character character = take_character(text);
