@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
 
 #include "study/kit/table.hpp"
 #include "yoke/error.hpp"
@@ -86,12 +85,6 @@ PlacementExperiment::PlacementExperiment(Subject& subject)
   }
   cpu_alone_ = median_seconds(subject, subject.options(Policy::cpu));
   gpu_alone_ = median_seconds(subject, subject.options(Policy::gpu));
-}
-
-std::string PlacementExperiment::stats_text() const {
-  std::ostringstream text;
-  std::ranges::for_each(dumps_, text_sink(text));
-  return text.str();
 }
 
 double PlacementExperiment::alpha_for(Side first, double lead) const {

@@ -51,7 +51,7 @@ class PlacementExperiment {
 
   // These cover every split that was tried.
 
-  [[nodiscard]] std::string stats_text() const;
+  [[nodiscard]] const std::vector<StatsDump>& dumps() const { return dumps_; }
   [[nodiscard]] const Trace& trace() const { return trace_; }
 
  private:

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 #include <sstream>
 #include <vector>
@@ -140,10 +141,12 @@ class ExtraFile {
     if (!path.empty()) file_.emplace(path);
   }
 
-  template <class Content>
-  void save(Content content) {
+  template <class Write>
+  void save(Write write) {
     if (!file_) return;
-    file_->write(content());
+    std::ostringstream text;
+    write(text);
+    file_->write(text.str());
     file_->commit();
   }
 
@@ -171,12 +174,11 @@ std::string run_sync_study(const cli::StudyRequest& request) {
   findings.waits = measure_waiting(subject.gpu(), waits, request.options.run.stop);
 
   figure.save(timeline_svg(sync_title(subject), subject.description(), findings.scenarios));
-  stats.save([&] { return experiment.stats_text(); });
-  trace.save([&] {
-    std::ostringstream text;
-    experiment.trace().write(text);
-    return text.str();
+  stats.save([&](std::ostream& out) {
+    const bool json = request.options.stats.ends_with(".jsonl");
+    std::ranges::for_each(experiment.dumps(), json ? json_sink(out) : text_sink(out));
   });
+  trace.save([&](std::ostream& out) { experiment.trace().write(out); });
   if (request.options.json) return sync_json(subject, findings).set("svg", figure.path()).text();
   return sync_text(subject, findings) + "\nThe timeline is in " + figure.path() + '\n';
 }
