@@ -12,6 +12,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "study/waiting.hpp"
+#include "support/rig.hpp"
 #include "yoke/error.hpp"
 
 namespace yoke::study {
@@ -27,12 +28,11 @@ class SlowClaims final : public Observer {
   }
 };
 
-class SharingStudy : public testing::TestWithParam<Devices> {
+class SharingStudy : public test::OnDevice {
  protected:
   void SetUp() override {
-    Runtime runtime({.devices = GetParam()});
-    if (runtime.gpus().empty()) GTEST_SKIP() << runtime.why_no_gpu();
-    gpu = runtime.gpus().front();
+    OnDevice::SetUp();
+    if (!IsSkipped()) gpu = runtime.gpus().front();
   }
   void TearDown() override { std::remove(svg_path_.c_str()); }
 
@@ -47,8 +47,8 @@ class SharingStudy : public testing::TestWithParam<Devices> {
     made.arguments.set("--waits", {"1"});
     made.arguments.set("--steps", {"4"});
     made.arguments.set("--reps", {"1"});
+    made.options.runtime = test::options_for(GetParam());
     made.options.runtime.threads = 2;
-    made.options.runtime.devices = GetParam();
     made.options.run.observers = {&slow_claims_};
     made.options.data.read.size = 16 << 20;
     made.options.json = true;
@@ -144,8 +144,7 @@ TEST_P(SharingStudy, NoWaitReturnsBeforeItsKernelEnds) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Emulated, SharingStudy, testing::Values(Devices::emulated()));
-INSTANTIATE_TEST_SUITE_P(Gpu, SharingStudy, testing::Values(Devices{}));
+YOKE_ON_EACH_DEVICE(SharingStudy);
 
 }  // namespace
 }  // namespace yoke::study

@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 yoke_test(observe_test
   m5ops_test.cpp observed_run_test.cpp read_back.cpp stats_test.cpp trace_test.cpp
   user_stats_test.cpp
-  LINK yoke::workloads nlohmann_json::nlohmann_json spdlog::spdlog)
+  LINK yoke::workloads yoke_test_support nlohmann_json::nlohmann_json spdlog::spdlog)
 
 if(YOKE_BUILT_WITH_CUDA)
   add_library(nvtx_profiler SHARED nvtx_profiler.cpp)

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/observe/script.hpp"
+#include "support/rig.hpp"
 #include "yoke/error.hpp"
 #include "yoke/histogram.hpp"
 
@@ -91,7 +92,7 @@ TEST_F(M5opsTrapped, EachHookIsItsInstruction) {
 
 TEST_F(M5opsTrapped, ARunResetsBeginsEndsAndDumps) {
   M5ops ops({}, M5ops::Probe::skip);
-  Runtime runtime({.threads = 2, .devices = Devices::emulated()});
+  Runtime runtime(options_for(Rig::emulated));
   const std::vector<std::uint8_t> samples(1 << 18, 1);
   for (int i = 0; i < 2; ++i) {
     histogram(runtime, samples, {}, {.policy = Policy::dynamic, .observers = {&ops}});

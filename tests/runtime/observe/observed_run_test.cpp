@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "runtime/observe/read_back.hpp"
+#include "support/rig.hpp"
 #include "yoke/buffer.hpp"
 #include "yoke/histogram.hpp"
 #include "yoke/pad.hpp"
@@ -86,16 +87,7 @@ class Audit {
   std::unique_ptr<Observer> nvtx_ = nvtx_observer();
 };
 
-class ObservedRun : public testing::TestWithParam<Devices> {
- protected:
-  void SetUp() override {
-    if (runtime.gpus().empty()) GTEST_SKIP() << runtime.why_no_gpu();
-  }
-
-  [[nodiscard]] static bool emulated() { return !GetParam().emulated_gpus.empty(); }
-
-  Runtime runtime{{.threads = 3, .devices = GetParam()}};
-};
+using ObservedRun = OnDevice;
 
 TEST_P(ObservedRun, OfAHistogram) {
   const Buffer<std::uint8_t> pinned(runtime, observed_bytes);
@@ -107,7 +99,7 @@ TEST_P(ObservedRun, OfAHistogram) {
       const ParsedDump dump = audit.check(histogram(runtime, samples, small_tasks, options).report);
       EXPECT_GT(dump["yoke.tasks::cpu"], 0);
       EXPECT_GT(dump["yoke.tasks::gpu"], 0);
-      EXPECT_EQ(dump["yoke.roi.emulated"], emulated());
+      EXPECT_EQ(dump["yoke.roi.emulated"], GetParam() == Rig::emulated);
     }
   }
 }
@@ -133,9 +125,17 @@ TEST_P(ObservedRun, OfOneSideAlone) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Emulated, ObservedRun,
-                         testing::Values(Devices::emulated(), Devices::emulated({{}, {}})));
-INSTANTIATE_TEST_SUITE_P(Gpu, ObservedRun, testing::Values(Devices{}));
+YOKE_ON_EACH_DEVICE(ObservedRun);
+
+TEST(ObservedGpus, EachHasItsOwnStatsAndLane) {
+  Runtime runtime(
+      options_for(std::vector<EmulatedGpu>(2, {.task_delay = std::chrono::microseconds(50)})));
+  const Buffer<std::uint8_t> samples(runtime, observed_bytes);
+  Audit audit;
+  const RunOptions options = audit.watching({.policy = Policy::gpu});
+  const ParsedDump dump = audit.check(histogram(runtime, samples, small_tasks, options).report);
+  EXPECT_EQ(dump["yoke.gpu0.tasks"] + dump["yoke.gpu1.tasks"], dump["yoke.roi.tasks"]);
+}
 
 /// Holds one side at its first claim until it is opened.
 class ClaimGate final : public Observer {
@@ -155,7 +155,7 @@ class ClaimGate final : public Observer {
 };
 
 TEST(ObservedInFlight, ADumpAfterOneWaitSeesOneSide) {
-  Runtime runtime({.threads = 2, .devices = Devices::emulated()});
+  Runtime runtime(options_for(Rig::emulated));
   const Buffer<std::uint8_t> samples(runtime, observed_bytes);
   for (const Side late : {Side::gpu, Side::cpu}) {
     RecordedStats recorded;
@@ -180,7 +180,7 @@ TEST(ObservedInFlight, ADumpAfterOneWaitSeesOneSide) {
 }
 
 TEST(ObservedInFlight, DumpResetsFromAnotherThreadAddUpToTheRuns) {
-  Runtime runtime({.threads = 3, .devices = Devices::emulated()});
+  Runtime runtime(options_for(Rig::emulated));
   const Buffer<std::uint8_t> samples(runtime, observed_bytes);
   RecordedStats recorded({.reset_at_begin = false, .dump_at = {}});
   std::jthread sampler([&](const std::stop_token& stop) {
@@ -206,7 +206,7 @@ TEST(ObservedInFlight, TasksOfAFailedGpuAreCountedOnce) {
     gate.open();
     throw GpuError("made to fail");
   };
-  Runtime runtime({.threads = 2, .devices = Devices::emulated({{.on_step = fail_later}})});
+  Runtime runtime(options_for({EmulatedGpu{.on_step = fail_later}}));
   const Buffer<std::uint8_t> samples(runtime, observed_bytes);
   Audit audit;
   const RunOptions options = audit.watching({.policy = Policy::dynamic, .observers = {&gate}});
@@ -216,7 +216,7 @@ TEST(ObservedInFlight, TasksOfAFailedGpuAreCountedOnce) {
 }
 
 TEST(ObservedInFlight, ASecondRunIsRefusedAndDoesNotSpoilTheFirst) {
-  Runtime runtime({.threads = 2, .devices = Devices::none()});
+  Runtime runtime(options_for(Rig::none));
   const std::vector<std::uint8_t> samples(observed_bytes);
   Audit audit;
   Histogram workload(samples, {});
