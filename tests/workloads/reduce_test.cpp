@@ -246,9 +246,9 @@ TEST(ReducePieces, AlignedPiecesCombineToTheBitsOfTheWholeInAnyNesting) {
     const std::uint64_t piece = 32'768 / size_of(dtype);
     const Values terms = draw_terms(dtype, 6 * piece + 77);
     for (const ReduceOp op : all_reduce_ops) {
-      std::vector<ReducePartial> pieces;
+      std::array<ReducePartial, 7> pieces;
       for (std::uint64_t i = 0; i < 7; ++i) {
-        pieces.push_back(partial_of(part_of(terms.view(), i * piece, i < 6 ? piece : 77), op));
+        pieces.at(i) = partial_of(part_of(terms.view(), i * piece, i < 6 ? piece : 77), op);
       }
       const std::array shards{combine(std::span(pieces).first(4)),
                               combine(std::span(pieces).last(3))};

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <string>
 
 #include "reduce/core.hpp"
@@ -112,11 +113,12 @@ Interval extent(Runtime& runtime, View samples, const RunOptions& run) {
   if (samples.size == 0) return {0, 1};
   Reduction reduction(samples, {.op = ReduceOp::min});
   runtime.run(reduction, run);
-  const ReducePartial least = reduction.partial();
-  ReducePartial greatest = least;
-  greatest.op = ReduceOp::max;
-  return {*least.value().to<double>(),
-          *greatest.value().to<double>()};  // NOLINT(*-optional-access)
+  ReducePartial bounds = reduction.partial();
+  const auto bound = [&](ReduceOp op) {
+    bounds.op = op;
+    return bounds.value().to<double>().value_or(NAN);
+  };
+  return {bound(ReduceOp::min), bound(ReduceOp::max)};
 }
 
 }  // namespace yoke
