@@ -1,0 +1,12 @@
+add_executable(yoke-bench)
+yoke_sources(yoke-bench
+  bench.cpp cpu_peers.cpp main.cpp measure.cpp output.cpp pattern.cpp
+  histogram_cases.cpp limit_cases.cpp matmul_cases.cpp overhead_cases.cpp pad_cases.cpp
+  reduce_cases.cpp sweep_cases.cpp
+  CUDA gpu_peers.cu
+  NO_CUDA no_gpu_peers.cpp)
+target_link_libraries(yoke-bench PRIVATE yoke::workloads yoke_study_kit TBB::tbb)
+set_target_properties(yoke-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+if(YOKE_BUILT_WITH_CUDA)
+  target_link_libraries(yoke-bench PRIVATE CUDA::cublas)
+endif()

@@ -1,0 +1,87 @@
+// What the cases share: the settings, the runtimes, the memory, and the rows so far.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "bench/gpu_peers.hpp"
+#include "bench/measure.hpp"
+#include "bench/pattern.hpp"
+#include "yoke/yoke.hpp"
+
+namespace yoke::bench {
+
+struct Settings {
+  /// A case runs if its name contains one of these, or if there are none.
+  std::vector<std::string> filters;
+  std::uint64_t bytes = std::uint64_t{2} << 30;
+  unsigned rounds = 5;
+  bool full = false;
+};
+
+/// A job done by yoke, under any options.
+struct Job {
+  std::function<void(Runtime&, const RunOptions&)> run;
+  std::function<void()> prepare;
+  std::function<bool()> check;
+
+  [[nodiscard]] Runner runner(std::string name, Runtime& runtime,
+                              const RunOptions& options = {}) const;
+};
+
+class Bench {
+ public:
+  Bench(Settings settings, std::function<void(const std::vector<Row>&)> on_case);
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  /// Null if there is no GPU.
+  [[nodiscard]] GpuPeers* gpu() const { return gpu_.get(); }
+  /// 0 for a thread on each core.
+  Runtime& runtime(unsigned threads = 0);
+
+  /// Whether the case passes the filters and can be run on this machine.
+  [[nodiscard]] bool wants(const Case& of) const;
+  /// The pattern in the case's memory. It replaces the data of the case before.
+  MutableView data(const Case& of, const Pattern& pattern);
+  /// Pinned memory apart from that, for results.
+  void* output(std::uint64_t bytes);
+
+  /// auto, and for host memory also cpu and gpu.
+  std::vector<Runner> policies(const Case& of, const Job& job, unsigned threads = 0);
+  /// Adds the best static split to what policies() gave, if there is a GPU.
+  void add_best_static(std::vector<Runner>& runners, const Job& job, unsigned threads = 0);
+
+  void run(const Case& of, const std::vector<Runner>& runners, unsigned rounds = 0);
+  void add(const std::vector<Row>& rows) { on_case_(rows); }
+
+ private:
+  Settings settings_;
+  std::function<void(const std::vector<Row>&)> on_case_;
+  std::map<unsigned, Runtime> runtimes_;
+  std::unique_ptr<GpuPeers> gpu_;
+  Buffer<std::byte> pinned_;
+  Buffer<std::byte> output_;
+  std::vector<std::byte> pageable_;
+  std::optional<DeviceBuffer<std::byte>> device_;
+};
+
+/// A case named WORKLOAD/DTYPE/MEMORY/DETAIL.
+Case make_case(const std::string& workload, DType dtype, Memory memory, std::uint64_t bytes,
+               const std::string& detail);
+
+// The jobs, which the groups of cases below share. Each puts its data in place.
+Job histogram_job(Bench& bench, const Case& of);
+Job pad_job(Bench& bench, const Case& of);
+Job sum_job(Bench& bench, const Case& of);
+
+void limit_cases(Bench& bench);
+void histogram_cases(Bench& bench);
+void pad_cases(Bench& bench);
+void reduce_cases(Bench& bench);
+void matmul_cases(Bench& bench);
+void overhead_cases(Bench& bench);
+void sweep_cases(Bench& bench);
+void load_cases(Bench& bench);
+
+}  // namespace yoke::bench

@@ -1,0 +1,105 @@
+#include "bench/cpu_peers.hpp"
+
+#include <oneapi/tbb/enumerable_thread_specific.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/parallel_reduce.h>
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <numeric>
+
+#include "bench/pattern.hpp"
+
+namespace yoke::bench {
+namespace {
+
+using Indices = tbb::blocked_range<std::size_t>;
+constexpr std::size_t peer_grain = 1 << 16;
+
+/// `bin_of` gives `bins` for a sample that is in none.
+template <std::size_t Tables, class T, class BinOf>
+std::vector<std::uint64_t> count_with_tables(std::span<const T> samples, unsigned bins,
+                                             BinOf bin_of) {
+  const std::size_t stride = bins + 8;
+  tbb::enumerable_thread_specific<std::vector<std::uint32_t>> locals(Tables * stride);
+  tbb::parallel_for(Indices(0, samples.size(), peer_grain), [&](const Indices& range) {
+    std::uint32_t* const tables = locals.local().data();
+    const T* sample = samples.data() + range.begin();
+    const T* const end = sample + range.size();
+    const std::size_t step = stride;
+    for (; sample + Tables <= end; sample += Tables) {
+      std::array<T, Tables> group{};
+      std::memcpy(group.data(), sample, sizeof(group));
+      for (std::size_t k = 0; k < Tables; ++k) ++tables[k * step + bin_of(group[k])];
+    }
+    for (; sample < end; ++sample) ++tables[bin_of(*sample)];
+  });
+  std::vector<std::uint64_t> counts(bins);
+  for (const std::vector<std::uint32_t>& tables : locals) {
+    for (std::size_t k = 0; k < Tables; ++k) {
+      for (unsigned bin = 0; bin < bins; ++bin) counts[bin] += tables[k * stride + bin];
+    }
+  }
+  return counts;
+}
+
+}  // namespace
+
+std::vector<std::uint64_t> tbb_histogram(View samples, unsigned bins) {
+  if (samples.dtype == DType::u8) {
+    return count_with_tables<8>(samples.as<std::uint8_t>(), bins,
+                                [](std::uint8_t byte) { return byte; });
+  }
+  if (samples.dtype == DType::u16) {
+    const int shift = 16 - std::countr_zero(bins);
+    return count_with_tables<4>(samples.as<std::uint16_t>(), bins,
+                                [shift](std::uint16_t sample) { return sample >> shift; });
+  }
+  return count_with_tables<4>(samples.as<float>(), bins, [bins](float sample) {
+    if (!(sample >= 0 && sample <= 1)) return bins;
+    return std::min(static_cast<unsigned>(sample * static_cast<float>(bins)), bins - 1);
+  });
+}
+
+#ifdef __x86_64__
+[[gnu::target_clones("avx512f", "avx2", "default")]]
+#endif
+double vector_sum(std::span<const float> values) {
+  // Short enough for f32 lanes to stay accurate.
+  constexpr std::size_t block = 1 << 12;
+  double sum = 0;
+  std::size_t at = 0;
+  for (; at + block <= values.size(); at += block) {
+    std::array<float, 64> lanes{};
+    for (std::size_t row = at; row < at + block; row += lanes.size()) {
+      for (std::size_t lane = 0; lane < lanes.size(); ++lane) lanes[lane] += values[row + lane];
+    }
+    for (std::size_t lane = 16; lane < lanes.size(); ++lane) lanes[lane % 16] += lanes[lane];
+    sum = std::accumulate(lanes.begin(), lanes.begin() + 16, sum);
+  }
+  return std::accumulate(values.begin() + static_cast<std::ptrdiff_t>(at), values.end(), sum);
+}
+
+double tbb_sum(std::span<const float> values) {
+  return tbb::parallel_reduce(
+      Indices(0, values.size(), peer_grain), 0.0,
+      [&](const Indices& range, double sum) {
+        return sum + vector_sum(values.subspan(range.begin(), range.size()));
+      },
+      std::plus<>());
+}
+
+void tbb_pad(View packed, void* padded, const PadOptions& matrix) {
+  const std::uint64_t data = matrix.cols * size_of(packed.dtype);
+  const std::uint64_t padding = matrix.pad * size_of(packed.dtype);
+  in_parallel(matrix.rows, peer_grain / data, [&](std::uint64_t begin, std::uint64_t end) {
+    for (std::uint64_t row = begin; row < end; ++row) {
+      std::byte* const to = static_cast<std::byte*>(padded) + row * (data + padding);
+      std::memcpy(to, static_cast<const std::byte*>(packed.data) + row * data, data);
+      std::memset(to + data, 0, padding);
+    }
+  });
+}
+
+}  // namespace yoke::bench

@@ -1,0 +1,99 @@
+// yoke-bench: yoke against its peers, and against the machine's limits.
+#include <getopt.h>
+
+#include <cstdio>
+#include <optional>
+
+#include "bench/bench.hpp"
+#include "bench/output.hpp"
+#include "yoke/scalar.hpp"
+
+namespace yoke::bench {
+namespace {
+
+constexpr const char* usage = R"(Usage: yoke-bench [OPTIONS]
+
+  --filter TEXT  only the cases whose name contains TEXT; may be repeated
+  --size BYTES   of the main cases (2147483648); the others scale with it
+  --reps N       the fewest timed turns for each runner (5)
+  --full         also sweep four times that size
+  --json         a list of rows on stdout; the table goes to stderr
+)";
+
+std::uint64_t whole_number(const char* option, std::uint64_t least, std::uint64_t most) {
+  const std::uint64_t value = Scalar::parse(optarg).value_or(0).to<std::uint64_t>().value_or(0);
+  if (value >= least && value <= most) return value;
+  throw InvalidArgument(std::string(option) + " must be a whole number from " +
+                        std::to_string(least) + " to " + std::to_string(most));
+}
+
+struct Request {
+  Settings settings;
+  bool json = false;
+  bool help = false;
+};
+
+Request parse(int argc, char** argv) {
+  const std::array<option, 7> options{{{"filter", required_argument, nullptr, 'f'},
+                                       {"size", required_argument, nullptr, 's'},
+                                       {"reps", required_argument, nullptr, 'r'},
+                                       {"full", no_argument, nullptr, 'a'},
+                                       {"json", no_argument, nullptr, 'j'},
+                                       {"help", no_argument, nullptr, 'h'},
+                                       {}}};
+  Request request;
+  Settings& settings = request.settings;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread so far.
+  for (int key = 0; (key = getopt_long(argc, argv, "h", options.data(), nullptr)) != -1;) {
+    if (key == '?') throw InvalidArgument("see yoke-bench --help");
+    if (key == 'f') settings.filters.emplace_back(optarg);
+    // Whole pages, so that each size made from it holds whole elements.
+    if (key == 's')
+      settings.bytes = whole_number("--size", 1 << 20, std::uint64_t{2} << 30) >> 12 << 12;
+    if (key == 'r') settings.rounds = static_cast<unsigned>(whole_number("--reps", 1, 10'000));
+    settings.full = settings.full || key == 'a';
+    request.json = request.json || key == 'j';
+    request.help = request.help || key == 'h';
+  }
+  if (optind < argc) throw InvalidArgument(std::string("unexpected argument ") + argv[optind]);
+  return request;
+}
+
+void run(const Request& request) {
+  std::FILE* const table = request.json ? stderr : stdout;
+  std::vector<Row> all;
+  Bench bench(request.settings, [&](const std::vector<Row>& rows) {
+    std::fputs(as_text(rows).c_str(), table);
+    std::fflush(table);
+    all.insert(all.end(), rows.begin(), rows.end());
+  });
+  Runtime& runtime = bench.runtime();
+  const std::string gpu =
+      bench.gpu() != nullptr ? runtime.gpus().front().name : "no GPU: " + runtime.why_no_gpu();
+  std::fprintf(table, "%u threads, %s\n", runtime.threads(), gpu.c_str());
+
+  for (const auto cases : {limit_cases, histogram_cases, pad_cases, reduce_cases, overhead_cases,
+                           sweep_cases, load_cases, matmul_cases}) {
+    cases(bench);
+  }
+  if (all.empty()) throw InvalidArgument("no case that this machine can run matches the filter");
+  if (request.json) std::fputs(as_json(all).c_str(), stdout);
+}
+
+}  // namespace
+}  // namespace yoke::bench
+
+int main(int argc, char** argv) {
+  try {
+    const yoke::bench::Request request = yoke::bench::parse(argc, argv);
+    if (request.help) {
+      std::fputs(yoke::bench::usage, stdout);
+    } else {
+      yoke::bench::run(request);
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "yoke-bench: %s\n", error.what());
+    return dynamic_cast<const yoke::InvalidArgument*>(&error) != nullptr ? 2 : 1;
+  }
+}

@@ -1,0 +1,66 @@
+#include "bench/measure.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "study/kit/table.hpp"
+
+namespace yoke::bench {
+namespace {
+
+using Stopwatch = std::chrono::steady_clock;
+
+double seconds_since(Stopwatch::time_point start) {
+  return std::chrono::duration<double>(Stopwatch::now() - start).count();
+}
+
+// A short run is dominated by what the runner before it left asleep or in cache, so it gets an
+// untimed run of its own first.
+constexpr double short_run_seconds = 3e-3;
+constexpr double least_case_seconds = 0.2;
+constexpr unsigned most_rounds = 201;
+
+Row summarize(const Case& of, const Runner& runner, std::vector<double> times) {
+  std::ranges::sort(times);
+  const double median = study::median(times);
+  const std::size_t quarter = times.size() / 4;
+  return {of, runner.name, median, (times[times.size() - 1 - quarter] - times[quarter]) / median};
+}
+
+}  // namespace
+
+double time_once(const Runner& runner) {
+  runner.prepare();
+  const Stopwatch::time_point start = Stopwatch::now();
+  runner.run();
+  const double seconds = seconds_since(start);
+  if (!runner.check()) throw Error(runner.name + " gave a wrong result");
+  return seconds;
+}
+
+std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, unsigned rounds) {
+  std::vector<double> latest(runners.size());
+  for (std::size_t i = 0; i < runners.size(); ++i) {
+    for (unsigned run = 0; run < runners[i].warm_ups; ++run) latest[i] = time_once(runners[i]);
+  }
+
+  std::vector<std::vector<double>> times(runners.size());
+  const Stopwatch::time_point start = Stopwatch::now();
+  for (unsigned round = 0;
+       round < rounds || (round < most_rounds && seconds_since(start) < least_case_seconds);
+       ++round) {
+    for (std::size_t turn = 0; turn < runners.size(); ++turn) {
+      // Every other round goes backwards, so that no runner always follows the same one.
+      const std::size_t i = round % 2 == 0 ? turn : runners.size() - 1 - turn;
+      if (latest[i] < short_run_seconds) time_once(runners[i]);
+      times[i].push_back(latest[i] = time_once(runners[i]));
+    }
+  }
+
+  std::vector<Row> rows;
+  for (std::size_t i = 0; i < runners.size(); ++i)
+    rows.push_back(summarize(of, runners[i], times[i]));
+  return rows;
+}
+
+}  // namespace yoke::bench

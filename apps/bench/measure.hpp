@@ -1,0 +1,44 @@
+// Times several ways of doing one job, in turns, and checks every result.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "yoke/view.hpp"
+
+namespace yoke::bench {
+
+struct Runner {
+  std::string name;
+  /// From the call to the result where the caller wants it. Only this is timed.
+  std::function<void()> run;
+  /// Restores the input and spoils the last result, so that no check can pass on a stale one.
+  std::function<void()> prepare = [] {};
+  std::function<bool()> check = [] { return true; };
+  unsigned warm_ups = 1;
+};
+
+struct Case {
+  std::string name;
+  std::string workload;
+  DType dtype = DType::u8;
+  std::uint64_t bytes = 0;
+  Memory memory = Memory::pinned;
+};
+
+struct Row {
+  Case of;
+  std::string runner;
+  double seconds = 0;  ///< The median.
+  double spread = 0;   ///< The range between the quartiles, over the median.
+};
+
+/// One checked run. Throws Error if its result is wrong.
+double time_once(const Runner& runner);
+
+/// Each runner gets at least `rounds` turns, and more where they are short.
+std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, unsigned rounds);
+
+}  // namespace yoke::bench

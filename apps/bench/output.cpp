@@ -1,0 +1,34 @@
+#include "bench/output.hpp"
+
+#include <fmt/core.h>
+
+#include "study/kit/table.hpp"
+#include "yoke/report.hpp"
+
+namespace yoke::bench {
+
+std::string as_text(const std::vector<Row>& rows) {
+  std::string text = rows.front().of.name + "\n";
+  for (const Row& row : rows) {
+    const auto bytes = static_cast<double>(row.of.bytes);
+    text += fmt::format("  {:<18}{:>10}{:>12}   spread {:.0f}%\n", row.runner,
+                        study::time_text(row.seconds),
+                        bytes > 0 ? study::rate_text(bytes / row.seconds) : "", 100 * row.spread);
+  }
+  return text;
+}
+
+// Every name is the benchmark's own, and none needs escaping.
+std::string as_json(const std::vector<Row>& rows) {
+  std::string text = "[";
+  for (const Row& row : rows) {
+    text += fmt::format(
+        R"({}{{"workload": "{}", "dtype": "{}", "bytes": {}, "memory": "{}", "case": "{}", )"
+        R"("runner": "{}", "seconds": {:.6g}, "spread": {:.3g}}})",
+        &row == rows.data() ? "\n" : ",\n", row.of.workload, name(row.of.dtype), row.of.bytes,
+        name(row.of.memory), row.of.name, row.runner, row.seconds, row.spread);
+  }
+  return text + "\n]\n";
+}
+
+}  // namespace yoke::bench

@@ -1,0 +1,72 @@
+// What yoke itself costs: for a run with no work in it, when idle, and with observers attached.
+#include <oneapi/tbb/parallel_for.h>
+
+#include <ctime>
+#include <sstream>
+#include <thread>
+
+#include "bench/bench.hpp"
+#include "yoke/stats.hpp"
+#include "yoke/trace.hpp"
+
+namespace yoke::bench {
+namespace {
+
+struct Nothing {
+  std::uint64_t tasks;
+  [[nodiscard]] Plan plan() const { return {.name = "nothing", .tasks = tasks}; }
+  static void cpu(const Claim& /*claim*/) {}
+};
+
+void empty_run_case(Bench& bench) {
+  const Case of = make_case("overhead", DType::u8, Memory::pageable, 0, "empty-run");
+  if (!bench.wants(of)) return;
+  Runtime& runtime = bench.runtime();
+  Nothing nothing{runtime.threads()};
+  std::uint64_t done = 0;
+  bench.run(of, {{"cpu", [&] { done = runtime.run(nothing, {.policy = Policy::cpu}).tasks.cpu; },
+                  [&] { done = 0; }, [&] { return done == nothing.tasks; }},
+                 {"peer:tbb", [&] { tbb::parallel_for(0U, runtime.threads(), [](unsigned) {}); }}});
+}
+
+/// Its row's `seconds` is the CPU time that the whole process uses in one idle second.
+void idle_case(Bench& bench) {
+  const Case of =
+      make_case("overhead", DType::u8, Memory::pinned, bench.settings().bytes, "idle-second");
+  if (!bench.wants(of)) return;
+  time_once(
+      histogram_job(bench, of).runner("dynamic", bench.runtime(), {.policy = Policy::dynamic}));
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  const std::clock_t before = std::clock();
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  Row row{of, "auto", static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC};
+  row.of.bytes = 0;
+  bench.add({row});
+}
+
+void observer_case(Bench& bench) {
+  const Case of =
+      make_case("overhead", DType::u8, Memory::pinned, bench.settings().bytes, "observed-hist");
+  if (!bench.wants(of)) return;
+  const Job job = histogram_job(bench, of);
+  Runtime& runtime = bench.runtime();
+  std::ostringstream text;
+  Stats stats({.sinks = {text_sink(text)}});
+  Trace trace;
+  // The differences are small, so they take many rounds to show.
+  bench.run(
+      of,
+      {job.runner("auto", runtime), job.runner("auto+stats", runtime, {.observers = {&stats}}),
+       job.runner("auto+trace", runtime, {.observers = {&trace}})},
+      12 * bench.settings().rounds);
+}
+
+}  // namespace
+
+void overhead_cases(Bench& bench) {
+  empty_run_case(bench);
+  idle_case(bench);
+  observer_case(bench);
+}
+
+}  // namespace yoke::bench
