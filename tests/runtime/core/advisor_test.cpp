@@ -1,0 +1,81 @@
+#include "core/advisor.hpp"
+
+#include <gtest/gtest.h>
+
+namespace yoke::detail {
+namespace {
+
+class Advising : public testing::Test {
+ protected:
+  /// The seconds that the job takes with each crew.
+  struct Costs {
+    double cpu, both, gpu;
+  };
+
+  /// Follows the advice for some runs, and counts those with `crew`.
+  int runs_with(Crew crew, int runs, Costs costs) {
+    int count = 0;
+    for (int run = 0; run < runs; ++run) {
+      const Crew chosen = advisor.advise(plan, Memory::pinned, 50e-6).crew;
+      const double seconds = chosen == Crew::cpu    ? costs.cpu
+                             : chosen == Crew::both ? costs.both
+                                                    : costs.gpu;
+      const auto tasks = static_cast<double>(plan.tasks);
+      advisor.learn(plan, Memory::pinned,
+                    {chosen, seconds, {tasks / costs.cpu, tasks / costs.gpu}});
+      count += chosen == crew ? 1 : 0;
+    }
+    return count;
+  }
+
+  Advisor advisor;
+  Plan plan{.tasks = 4096, .task_bytes = 64 << 10};
+};
+
+TEST_F(Advising, AFirstJobIsSharedAtOnceOnlyIfItIsLargeAndPinned) {
+  EXPECT_EQ(advisor.advise(plan, Memory::pinned, 50e-6).crew, Crew::both);
+  plan.tasks = 16;
+  const Advice small = advisor.advise(plan, Memory::pinned, 50e-6);
+  EXPECT_EQ(small.crew, Crew::cpu);
+  EXPECT_TRUE(small.standby);
+}
+
+TEST_F(Advising, SettlesOnTheFastestCrew) {
+  const std::array<std::pair<Crew, Costs>, 3> machines{
+      {{Crew::cpu, {1, 1.5, 4}}, {Crew::both, {2, 1, 1.9}}, {Crew::gpu, {3, 1.5, 1}}}};
+  for (const auto& [fastest, costs] : machines) {
+    plan.variant += "another";
+    runs_with(fastest, 6, costs);
+    EXPECT_GE(runs_with(fastest, 64, costs), 62);
+  }
+}
+
+TEST_F(Advising, NeverTriesTheGpuOnAJobShorterThanALaunch) {
+  plan.tasks = 2;
+  EXPECT_EQ(runs_with(Crew::cpu, 100, {10e-6, 60e-6, 50e-6}), 100);
+}
+
+TEST_F(Advising, NeverTriesACpuThatIsFarTooSlow) {
+  EXPECT_EQ(runs_with(Crew::cpu, 100, {100, 1, 1.01}), 0);
+}
+
+TEST_F(Advising, OneOutlierChangesNothing) {
+  runs_with(Crew::both, 8, {2, 1, 2});
+  const Rates before = advisor.advise(plan, Memory::pinned, 50e-6).rates;
+  runs_with(Crew::both, 1, {100, 100, 100});
+  const Advice after = advisor.advise(plan, Memory::pinned, 50e-6);
+  EXPECT_EQ(after.crew, Crew::both);
+  EXPECT_EQ(after.rates.cpu, before.cpu);
+  EXPECT_EQ(after.rates.gpu, before.gpu);
+}
+
+TEST_F(Advising, FollowsALastingChangeAndItsEnd) {
+  runs_with(Crew::both, 8, {2, 1, 2});
+  runs_with(Crew::cpu, 4, {2, 3, 30});
+  EXPECT_GE(runs_with(Crew::cpu, 10, {2, 3, 30}), 9);
+  runs_with(Crew::both, 70, {2, 1, 2});
+  EXPECT_GE(runs_with(Crew::both, 10, {2, 1, 2}), 9);
+}
+
+}  // namespace
+}  // namespace yoke::detail

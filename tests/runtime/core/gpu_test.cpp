@@ -1,0 +1,198 @@
+// What only a real GPU can show: real faults, and memory and streams that yoke did not make.
+#include <gmock/gmock.h>
+#include <sys/mman.h>
+
+#include <cstdio>
+#include <cstring>
+
+#include "runtime/core/gpu_probes.hpp"
+#include "support/rig.hpp"
+#include "yoke/histogram.hpp"
+#include "yoke/pad.hpp"
+
+namespace yoke::test {
+namespace {
+
+using testing::HasSubstr;
+
+struct GpuCounter {
+  Plan its_plan{.tasks = 1000, .repeatable = true};
+  Mischief mischief = Mischief::none;
+  std::uint64_t tasks_run = 0;
+
+  [[nodiscard]] Plan plan() const { return its_plan; }
+  Kernel gpu(GpuContext& gpu) {
+    return counting_kernel(gpu, &tasks_run, mischief, its_plan.in_place);
+  }
+};
+
+struct SharedCounter : GpuCounter {
+  bool cpu_throws = false;
+
+  static std::uint64_t make_state(Side /*side*/) { return 0; }
+  void cpu(const Claim& claim, std::uint64_t& count) const {
+    if (cpu_throws) throw std::runtime_error("broken body");
+    if (its_plan.in_place) claim.publish();
+    count += claim.tasks().size();
+  }
+  void merge(const std::uint64_t& count) { tasks_run += count; }
+};
+
+class GpuRuntime : public testing::Test {
+ protected:
+  void SetUp() override { YOKE_REQUIRE_GPU(runtime); }
+  Runtime runtime{options_for(Rig::gpu)};
+};
+
+TEST_F(GpuRuntime, AWorkloadWithOnlyAGpuBodyRunsThere) {
+  GpuCounter job;
+  EXPECT_EQ(runtime.run(job).tasks.gpu, 1000);
+  EXPECT_EQ(job.tasks_run, 1000);
+  EXPECT_THAT(runtime.supports(job, {.policy = Policy::cpu}).obstacle, HasSubstr("no CPU body"));
+}
+
+TEST_F(GpuRuntime, MoreBlocksThanCanBeResidentStillFinishAChain) {
+  for (const Launch launch : {Launch::resident, Launch::per_lease}) {
+    SharedCounter job;
+    job.its_plan = {.tasks = quick() ? 400U : 3000U, .in_place = true};
+    runtime.run(
+        job,
+        {.policy = Policy::static_split, .launch = launch, .blocks = 3000, .block_threads = 1024});
+    EXPECT_EQ(job.tasks_run, job.its_plan.tasks);
+  }
+}
+
+TEST_F(GpuRuntime, FindsMemoryThatTheProgramPinnedItself) {
+  const std::shared_ptr<void> memory = foreign_pinned_memory(100'000);
+  std::memset(memory.get(), 7, 100'000);
+  const std::span bytes(static_cast<const std::uint8_t*>(memory.get()) + 10, 99'990);
+  const HistogramRun run =
+      histogram(runtime, bytes, {.range = Interval{0, 256}}, {.policy = Policy::gpu});
+  EXPECT_EQ(run.report.memory, Memory::pinned);
+  EXPECT_EQ(run.counts[7], bytes.size());
+}
+
+TEST_F(GpuRuntime, PinsTwoRangesThatShareAPage) {
+  const std::vector<char> bytes(200);
+  GpuCounter job;
+  job.its_plan.shared = {{bytes.data(), 90}, {&bytes[100], 60}, {&bytes[150], 50}};
+  EXPECT_EQ(runtime.run(job).tasks.gpu, 1000);
+}
+
+TEST_F(GpuRuntime, RunsBehindWhatIsOnTheCallersStream) {
+  DeviceBuffer<std::uint8_t> bytes(runtime, 100'000);
+  bytes.upload(std::vector<std::uint8_t>(bytes.size(), 1));
+  const std::shared_ptr<CUstream_st> stream = foreign_stream();
+  for (const Launch launch : {Launch::resident, Launch::per_lease}) {
+    const auto value = static_cast<std::uint8_t>(10 + static_cast<int>(launch));
+    fill_slowly(stream.get(), bytes, value);
+    const RunOptions options{.launch = launch, .stream = stream.get()};
+    EXPECT_EQ(histogram(runtime, bytes, {.range = Interval{0, 256}}, options).counts[value],
+              bytes.size());
+  }
+}
+
+TEST_F(GpuRuntime, RefusesHostMemoryThatIsPassedAsDeviceMemory) {
+  std::vector<std::uint8_t> bytes(100);
+  EXPECT_THAT(
+      thrown_by<Unsupported>([&] { histogram(runtime, DeviceSpan(bytes.data(), bytes.size())); }),
+      HasSubstr("device memory"));
+}
+
+TEST_F(GpuRuntime, ATileTooLargeForABlockIsRefusedBeforeAnyDataMoves) {
+  Buffer<std::uint8_t> data(runtime, 4 << 20);
+  data[0] = 5;
+  const PadOptions matrix{.rows = 4096, .cols = 1000, .pad = 24, .fill = 1, .task_size = 1 << 20};
+  EXPECT_THAT(
+      thrown_by<Unsupported>([&] { pad(runtime, data, matrix, {.policy = Policy::static_split}); }),
+      HasSubstr("shared memory"));
+  EXPECT_EQ(std::ranges::count(data, 1), 0);
+}
+
+TEST_F(GpuRuntime, ACpuFailureAndATimeoutStopASpinningKernel) {
+  for (const Launch launch : {Launch::resident, Launch::per_lease}) {
+    SharedCounter broken;
+    broken.its_plan = {.tasks = 1000, .in_place = true};
+    broken.cpu_throws = true;
+    EXPECT_THAT(thrown_by<BufferUndefined>([&] {
+                  runtime.run(broken, {.policy = Policy::static_split, .launch = launch});
+                }),
+                HasSubstr("broken body"));
+
+    GpuCounter endless{.its_plan = {.tasks = max_tasks}};
+    EXPECT_THROW(runtime.run(endless, {.launch = launch, .timeout = std::chrono::milliseconds(50)}),
+                 Cancelled);
+  }
+  GpuCounter next;
+  EXPECT_EQ(runtime.run(next).tasks.gpu, 1000);
+}
+
+class GpuFault : public GpuRuntime {};
+
+TEST_F(GpuFault, ARefusedLaunchAndALackOfMemoryNameTheCallAndSpareTheGpu) {
+  for (const auto& [mischief, call] :
+       {std::pair{Mischief::bad_launch, "cudaLaunchKernel"},
+        std::pair{Mischief::out_of_memory, "cudaMallocFromPoolAsync"}}) {
+    for (const Launch launch : {Launch::resident, Launch::per_lease}) {
+      SharedCounter job;
+      job.mischief = mischief;
+      EXPECT_THAT(
+          thrown_by<GpuError>([&] { runtime.run(job, {.policy = Policy::gpu, .launch = launch}); }),
+          HasSubstr(call));
+      const Report report = runtime.run(job, {.policy = Policy::dynamic, .launch = launch});
+      EXPECT_THAT(report.gpus.at(0).failure, HasSubstr(call));
+      EXPECT_EQ(job.tasks_run, 1000);
+    }
+  }
+  GpuCounter next;
+  EXPECT_EQ(runtime.run(next).tasks.gpu, 1000);
+}
+
+TEST_F(GpuFault, ARefusedPinNamesTheCall) {
+  void* const forbidden = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  SharedCounter job;
+  job.its_plan.shared = {{forbidden, 4096}};
+  EXPECT_THAT(thrown_by<GpuError>([&] { runtime.run(job, {.policy = Policy::gpu}); }),
+              HasSubstr("cudaHostRegister"));
+  EXPECT_EQ(runtime.run(job, {.policy = Policy::dynamic}).tasks.cpu, 1000);
+  munmap(forbidden, 4096);
+}
+
+TEST_F(GpuFault, AKernelThatNeverPublishesIsAnErrorAndNotAHang) {
+  GpuCounter job{.its_plan = {.tasks = 100, .in_place = true}, .mischief = Mischief::never_publish};
+  EXPECT_THAT(thrown_by<BufferUndefined>([&] { runtime.run(job); }), HasSubstr("must publish"));
+}
+
+// A trap spoils CUDA for the whole process, so these run in a child.
+[[noreturn]] void trap_and_carry_on(Launch launch, bool in_place) {
+  bool right = false;
+  {
+    Runtime runtime;
+    SharedCounter job;
+    job.its_plan = {.tasks = 1000, .in_place = in_place, .repeatable = !in_place};
+    job.mischief = Mischief::trap;
+    try {
+      right = runtime.run(job, {.policy = Policy::dynamic, .launch = launch}).tasks.cpu == 1000 &&
+              job.tasks_run == 1000;
+    } catch (const BufferUndefined& error) {
+      std::fputs(error.what(), stderr);
+      right = in_place;
+    }
+    SharedCounter next;
+    right = right && runtime.run(next, {.policy = Policy::dynamic}).device == "none" &&
+            next.tasks_run == 1000;
+  }
+  std::exit(right ? 0 : 1);  // NOLINT(concurrency-mt-unsafe): the runtime's threads have ended
+}
+
+TEST_F(GpuFault, ATrappingKernelLeavesTheJobToTheCpuOrItsBufferUndefined) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  for (const Launch launch : {Launch::resident, Launch::per_lease}) {
+    EXPECT_EXIT(trap_and_carry_on(launch, false), testing::ExitedWithCode(0),
+                "CPU takes over.*kernel");
+    EXPECT_EXIT(trap_and_carry_on(launch, true), testing::ExitedWithCode(0), "kernel.*undefined");
+  }
+}
+
+}  // namespace
+}  // namespace yoke::test

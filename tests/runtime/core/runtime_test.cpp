@@ -1,0 +1,171 @@
+// Runtime's promises that the conformance suite does not reach.
+#include <gmock/gmock.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <atomic>
+#include <cmath>
+#include <numeric>
+#include <thread>
+
+#include "runtime/core/scripted.hpp"
+#include "support/rig.hpp"
+
+namespace yoke::test {
+namespace {
+
+using testing::HasSubstr;
+
+struct CpuOnly {
+  [[nodiscard]] static Plan plan() { return {.name = "lonely", .tasks = 100}; }
+  static void cpu(const Claim& /*claim*/) {}
+};
+
+TEST(Runtime, WithNoGpuTheCpuTakesEveryTaskAndTheReportSaysSo) {
+  Runtime runtime(options_for(Rig::none));
+  Scripted job{{.tasks = 50}};
+  const Report report = runtime.run(job, {.policy = Policy::dynamic});
+  EXPECT_EQ(report.device, "none");
+  EXPECT_EQ(report.tasks.cpu, 50);
+  EXPECT_THAT(runtime.supports(job, {.policy = Policy::gpu}).obstacle, HasSubstr("needs a GPU"));
+  EXPECT_EQ(runtime.run(job, {.policy = Policy::static_split, .alpha = 1}).tasks.cpu, 50);
+  EXPECT_THROW(DeviceBuffer<int>(runtime, 1), Unsupported);
+}
+
+TEST(Runtime, AMissingCudaDeviceIsAnErrorOnlyWhereItIsNeeded) {
+  RuntimeOptions options = options_for(Rig::none);
+  options.devices = Devices::cuda({4000});
+  Runtime runtime(options);
+  Scripted job{{.tasks = 50}};
+  EXPECT_EQ(runtime.run(job, {.policy = Policy::dynamic}).tasks.cpu, 50);
+  EXPECT_THAT(thrown_by<Unsupported>([&] { runtime.run(job, {.policy = Policy::gpu}); }),
+              HasSubstr(runtime.why_no_gpu()));
+  EXPECT_NE(runtime.why_no_gpu(), "");
+}
+
+TEST(Runtime, AWorkloadWithOnlyACpuBodyRunsThere) {
+  Runtime runtime(options_for(Rig::emulated));
+  CpuOnly job;
+  EXPECT_EQ(runtime.run(job, {.policy = Policy::dynamic}).tasks.cpu, 100);
+  EXPECT_THAT(runtime.supports(job, {.policy = Policy::gpu}).obstacle,
+              HasSubstr("lonely has no GPU body"));
+}
+
+TEST(Runtime, RefusesMalformedOptionsAndPlans) {
+  Runtime runtime(options_for(Rig::none));
+  const auto refusal = [&](Plan plan, const RunOptions& options) {
+    Scripted job{std::move(plan)};
+    return thrown_by<InvalidArgument>([&] { runtime.run(job, options); });
+  };
+  const std::array<char, 9> bytes{};
+  EXPECT_THAT(refusal({}, {.alpha = NAN}), HasSubstr("alpha"));
+  EXPECT_THAT(refusal({}, {.alpha = 1.5}), HasSubstr("alpha"));
+  EXPECT_THAT(refusal({}, {.block_threads = 48}), HasSubstr("multiple of 32"));
+  EXPECT_THAT(refusal({}, {.blocks = max_blocks + 1}), HasSubstr("blocks"));
+  EXPECT_THAT(refusal({}, {.observers = {nullptr}}), HasSubstr("observer"));
+  EXPECT_THAT(refusal({.tasks = max_tasks + 1}, {}), HasSubstr("tasks"));
+  EXPECT_THAT(refusal({.tasks = 1 << 30, .task_bytes = 1ULL << 40}, {}), HasSubstr("overflows"));
+  EXPECT_THAT(refusal({.tasks = 2, .task_bytes = 4, .input = bytes_of(bytes)}, {}),
+              HasSubstr("longer"));
+  EXPECT_THAT(refusal({.in_place = true, .repeatable = true}, {}), HasSubstr("repeatable"));
+  EXPECT_THROW(Runtime({.threads = max_threads + 1}), InvalidArgument);
+  EXPECT_THROW(Buffer<double>(runtime, ~std::size_t{0} / 4), InvalidArgument);
+}
+
+TEST(Runtime, AutoCallsInTheGpuOnceAJobTurnsOutToBeLong) {
+  Runtime runtime(options_for(Rig::emulated));
+  struct Arrival : Observer {
+    void on_claim(Lane lane, Range /*tasks*/) override { gpu = gpu || lane.side == Side::gpu; }
+    std::atomic<bool> gpu{false};
+  } arrival;
+  Scripted job{{.tasks = 20'000}, [&](const Claim&) {
+                 if (!arrival.gpu) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+               }};
+  EXPECT_GT(runtime.run(job, {.observers = {&arrival}}).tasks.gpu, 0);
+}
+
+TEST(Runtime, AutoKeepsAPageableInPlaceJobOnTheCpu) {
+  Runtime runtime(options_for(Rig::emulated));
+  std::vector<char> data(64);
+  Scripted job{{.tasks = 64, .task_bytes = 1 << 20, .shared = {bytes_of(data)}, .in_place = true},
+               [](const Claim& claim) {
+                 claim.publish();
+                 std::this_thread::sleep_for(std::chrono::microseconds(200));
+               }};
+  for (int run = 0; run < 6; ++run) EXPECT_EQ(runtime.run(job).device, "none");
+}
+
+TEST(Runtime, StagesPageableInputAndReadsPinnedInputWhereItLies) {
+  Runtime runtime(options_for(Rig::emulated));
+  const std::vector<char> pageable(100);
+  const Buffer<char> pinned(runtime, 100);
+  for (const Bytes input : {bytes_of(pageable), bytes_of(pinned)}) {
+    const void* seen = nullptr;
+    Scripted job{{.tasks = 1, .task_bytes = 100, .input = input},
+                 [&](const Claim& claim) { seen = claim.input<char>().data(); }};
+    const Report report = runtime.run(job, {.policy = Policy::gpu});
+    EXPECT_EQ(report.memory, input.data == pinned.data() ? Memory::pinned : Memory::pageable);
+    EXPECT_EQ(seen == input.data, report.memory == Memory::pinned);
+  }
+}
+
+TEST(Runtime, TheFasterOfTwoGpusTakesMore) {
+  Runtime runtime(options_for({{.task_delay = std::chrono::milliseconds(20)}, {}}));
+  Scripted job{{.tasks = 400, .max_lease = 2}};
+  const Report report = runtime.run(job, {.policy = Policy::gpu});
+  std::array<std::uint64_t, 2> tasks{};
+  for (const GpuReport& gpu : report.gpus) tasks.at(gpu.index) = gpu.tasks;
+  EXPECT_EQ(tasks[0] + tasks[1], 400);
+  EXPECT_GT(tasks[1], tasks[0]);
+}
+
+TEST(Runtime, ABodyMayStartARunOnTheSameRuntime) {
+  Runtime runtime(options_for(Rig::emulated));
+  const std::vector<std::uint64_t> ones(100, 1);
+  std::atomic<std::uint64_t> total{0};
+  Scripted outer{{.tasks = 6}, [&](const Claim&) {
+                   Adder inner{ones};
+                   runtime.run(inner, {.policy = Policy::dynamic});
+                   total += inner.total;
+                 }};
+  runtime.run(outer, {.policy = Policy::cpu});
+  EXPECT_EQ(total, 600);
+}
+
+TEST(Runtime, ABufferOutlivesItsRuntime) {
+  Buffer<int> buffer;
+  {
+    Runtime runtime(options_for(Rig::emulated));
+    buffer = Buffer<int>(runtime, 1000);
+  }
+  EXPECT_EQ(std::accumulate(buffer.begin(), buffer.end(), 0), 0);
+}
+
+TEST(Tbb, ATaskMayStartARun) {
+  Runtime runtime(options_for(Rig::emulated));
+  const std::vector<std::uint64_t> ones(1000, 1);
+  std::atomic<std::uint64_t> total{0};
+  tbb::parallel_for(0, 16, [&](int index) {
+    Adder adder{ones};
+    runtime.run(adder, {.policy = Policy::dynamic, .callers_arena = index % 2 == 0});
+    total += adder.total;
+  });
+  EXPECT_EQ(total, 16'000);
+}
+
+TEST(Tbb, ARunStaysInTheCallersArena) {
+  Runtime runtime(options_for(Rig::none));
+  std::atomic<int> strays{0};
+  Scripted job{{.tasks = 1000}, [&](const Claim&) {
+                 strays += tbb::this_task_arena::max_concurrency() != 1 ? 1 : 0;
+               }};
+  tbb::task_arena arena(1);
+  arena.execute([&] { runtime.run(job, {.callers_arena = true}); });
+  EXPECT_EQ(strays, 0);
+
+  Runtime on_threads(options_for(Rig::none, CpuBackend::threads));
+  EXPECT_THAT(on_threads.supports(job, {.callers_arena = true}).obstacle, HasSubstr("tbb"));
+}
+
+}  // namespace
+}  // namespace yoke::test

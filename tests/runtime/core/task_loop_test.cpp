@@ -1,0 +1,98 @@
+// A block's spins, on a machine whose clock jumps, with no feeder at all.
+#include "yoke/detail/task_loop.hpp"
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <memory>
+
+namespace yoke::detail {
+namespace {
+
+struct ToyMachine {
+  std::uint64_t* clock;
+  std::function<void()> each_pause;
+
+  static bool leads() { return true; }
+  static bool all(bool vote) { return vote; }
+  static Ticket broadcast(Ticket ticket) { return ticket; }
+  static Word load(const Word* word) { return *word; }
+  static Word load_acquire(const Word* word) { return *word; }
+  static void store_release(Word* word, Word value) { *word = value; }
+  static Word fetch_add(Word* word, Word amount) { return (*word += amount) - amount; }
+  [[nodiscard]] std::uint64_t nanoseconds() const { return *clock; }
+  static std::uint64_t patience_ns() { return heartbeat_patience_ns; }
+  static void step(const char* /*name*/) {}
+  void pause() const {
+    *clock += 100'000'000;
+    each_pause();
+  }
+};
+
+class LoneBlock : public testing::Test {
+ protected:
+  LoneBlock() {
+    mailbox->end = Mailbox::open;
+    feed.mailbox = mailbox.get();
+    feed.tickets = &tickets;
+    feed.wait_ns = &waited;
+    feed.resident = true;
+  }
+
+  /// The tasks that the block runs before it leaves.
+  std::vector<std::uint64_t> run(std::function<void()> each_pause) {
+    std::vector<std::uint64_t> tasks;
+    TaskLoop<ToyMachine>(feed, {&clock, std::move(each_pause)}).run([&](Ticket ticket) {
+      tasks.push_back(ticket.task);
+    });
+    return tasks;
+  }
+  [[nodiscard]] GaveUp gave_up() const { return static_cast<GaveUp>(mailbox->gave_up); }
+
+  std::unique_ptr<Mailbox> mailbox = std::make_unique<Mailbox>();
+  Feed feed{};
+  Word tickets = 0;
+  Word waited = 0;
+  std::uint64_t clock = 0;
+};
+
+TEST_F(LoneBlock, GivesUpWhenTheHeartbeatStops) {
+  EXPECT_TRUE(run([] {}).empty());
+  EXPECT_EQ(gave_up(), GaveUp::no_heartbeat);
+}
+
+TEST_F(LoneBlock, WaitsAnHourWhileTheHeartBeats) {
+  const auto tasks = run([&] {
+    ++mailbox->heartbeat;
+    if (clock < 3'600'000'000'000) return;
+    mailbox->orders[0] = Mailbox::order_for(0, 77);
+    mailbox->end = 1;
+  });
+  EXPECT_EQ(tasks, std::vector<std::uint64_t>{77});
+  EXPECT_EQ(gave_up(), GaveUp::no);
+  EXPECT_EQ(mailbox->done[0], 1);
+}
+
+TEST_F(LoneBlock, LeavesWhenAborted) {
+  EXPECT_TRUE(run([&] { mailbox->abort = 1; }).empty());
+  EXPECT_EQ(gave_up(), GaveUp::aborted);
+}
+
+TEST_F(LoneBlock, IgnoresTheOrderOfTheLapBefore) {
+  // Past 2^16 laps too, where the lap wraps round.
+  for (const std::uint64_t lap : {1, 65535, 65536}) {
+    tickets = lap * Mailbox::capacity;
+    mailbox->orders[0] = Mailbox::order_for(tickets - Mailbox::capacity, 5);
+    mailbox->end = Mailbox::open;
+    const std::uint64_t ticket = tickets;
+    EXPECT_EQ(run([&] {
+                mailbox->orders[0] = Mailbox::order_for(ticket, 6);
+                mailbox->orders[1] = Mailbox::order_for(ticket + 1 - Mailbox::capacity, 7);
+                mailbox->end = ticket + 1;
+              }),
+              std::vector<std::uint64_t>{6});
+  }
+}
+
+}  // namespace
+}  // namespace yoke::detail
