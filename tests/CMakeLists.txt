@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# scripts/test puts numpy there if the system's is missing or too old.
+if(EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python3)
+  set(Python3_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python3)
+endif()
+
 # yoke_test(NAME file... [CUDA file...] [NO_CUDA file...] LINK library...)
 # A GoogleTest program. A test that needs a real GPU has "Gpu" at the start of its suite's name.
 function(yoke_test name)
@@ -21,4 +26,7 @@ add_subdirectory(runtime)
 add_subdirectory(workloads)
 if(YOKE_APPS)
   add_subdirectory(apps)
+endif()
+if(NOT YOKE_SANITIZE) # The models run none of yoke's code.
+  add_subdirectory(models)
 endif()

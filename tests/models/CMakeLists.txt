@@ -1,0 +1,38 @@
+# yoke_model(NAME MODEL EXPECTED [MACRO...]): see the script `verify` beside this file.
+function(yoke_model name model)
+  add_test(NAME Model.${name} COMMAND ./verify ${model}.pml ${ARGN}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(Model.${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+yoke_model(Lease.Resident            lease correct)
+yoke_model(Lease.ResidentCancelled   lease correct CANCEL)
+yoke_model(Lease.PerLease            lease correct PER_LEASE)
+yoke_model(Lease.PerLeaseCancelled   lease correct PER_LEASE CANCEL)
+
+yoke_model(Pad.Resident              pad correct)
+yoke_model(Pad.StripesCancelled      pad correct FAR STRIPE=3 CANCEL)
+yoke_model(Pad.PerLeaseTwoWorkers    pad correct FAR PER_LEASE WORKERS=2 SEATS=1)
+yoke_model(Pad.PerLeaseCancelled     pad correct PER_LEASE STRIPE=3 CANCEL)
+yoke_model(Unpad.Stripes             pad correct UNPAD STRIPE=2)
+yoke_model(Unpad.PerLease            pad correct UNPAD FAR PER_LEASE)
+
+yoke_model(Broken.SharedCounter      lease ran_twice BUG_SHARED_COUNTER)
+yoke_model(Broken.OrderWithoutLap    lease ran_twice BUG_NO_LAP)
+yoke_model(Broken.RingOverrun        lease deadlock BUG_RING_OVERRUN)
+yoke_model(Broken.FeederLaunches     lease deadlock BUG_FEEDER_LAUNCHES)
+yoke_model(Broken.NeverCloses        lease deadlock BUG_NEVER_CLOSES)
+yoke_model(Broken.ForgetsLastDraws   lease counted_but_not_run BUG_FORGETS_LAST_DRAWS PER_LEASE)
+
+set(overwritten overwritten_before_load)
+yoke_model(Broken.CpuDoesNotWait     pad ${overwritten} BUG_CPU_DOES_NOT_WAIT)
+yoke_model(Broken.GpuDoesNotWait     pad ${overwritten} BUG_GPU_DOES_NOT_WAIT)
+yoke_model(Broken.PublishBeforeLoad  pad ${overwritten} BUG_PUBLISHES_BEFORE_LOAD)
+yoke_model(Broken.DirectMoveNotReady pad ${overwritten} BUG_DIRECT_MOVE_NOT_READY FAR)
+yoke_model(Broken.DirectMoveEarly    pad ${overwritten} BUG_DIRECT_MOVE_PUBLISHES_FIRST FAR)
+yoke_model(Broken.WritesWhenAborted  pad ${overwritten} BUG_WRITES_WHEN_ABORTED CANCEL)
+yoke_model(Broken.TasksByBlockIndex  pad deadlock BUG_BY_BLOCK_INDEX PER_LEASE SEATS=1)
+yoke_model(Broken.LeasesInTwoStreams pad deadlock BUG_TWO_STREAMS PER_LEASE SEATS=1)
+yoke_model(Broken.WaitIgnoresAbort   pad deadlock BUG_WAIT_IGNORES_ABORT STRIPE=3 CANCEL)
+yoke_model(Broken.NoCompanion        pad deadlock BUG_NO_COMPANION PER_LEASE STRIPE=3 CANCEL)
+yoke_model(Broken.IgnoresGaveUp      pad counted_but_not_run BUG_IGNORES_GAVE_UP PER_LEASE CANCEL)
