@@ -5,6 +5,7 @@ project(yoke VERSION 0.1.0 LANGUAGES CXX
 set(YOKE_CUDA AUTO CACHE STRING "Build the GPU path: ON, OFF, or AUTO where a toolkit is found")
 option(YOKE_APPS "Build the command line, the benchmark and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(YOKE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(YOKE_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(YOKE_WERROR "Treat compiler warnings as errors" OFF)
 set(YOKE_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
 
@@ -19,10 +20,17 @@ find_package(spdlog REQUIRED)
 
 add_subdirectory(runtime)
 add_subdirectory(workloads)
+# Before 1.0, a minor version may change the ABI.
+set_target_properties(yoke_runtime yoke_workloads PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
 if(YOKE_APPS)
   add_subdirectory(apps)
 endif()
 if(YOKE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(YOKE_INSTALL)
+  include(YokeInstall)
 endif()

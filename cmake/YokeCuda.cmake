@@ -25,4 +25,8 @@ if(YOKE_BUILT_WITH_CUDA)
     set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "The GPUs to compile for")
   endif()
   enable_language(CUDA)
+  if(CMAKE_CUDA_ARCHITECTURES MATCHES "(^|;)([3-6][0-9]|7[0-4])($|[-;])")
+    message(FATAL_ERROR "yoke needs CMAKE_CUDA_ARCHITECTURES of 75 or later, "
+                        "and it is ${CMAKE_CUDA_ARCHITECTURES}")
+  endif()
 endif()

@@ -8,6 +8,10 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+elseif(NOT DEFINED CMAKE_UNITY_BUILD)
+  # A project that fetches yoke does not edit it, so only the first build's time matters.
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 endif()
 
 set(CMAKE_CXX_STANDARD 20)
@@ -23,18 +27,18 @@ if(YOKE_WERROR)
   list(APPEND yoke_host_flags -Werror)
   list(APPEND yoke_cuda_flags --Werror=all-warnings)
 endif()
-if(CMAKE_VERSION VERSION_LESS 3.25.2)
-  # These versions of CMake do not know that nvcc has C++20.
-  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-  list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
-endif()
+include(YokeCuda20)
 set(CMAKE_CUDA_STANDARD 20)
 list(JOIN yoke_host_flags "," yoke_joined_host_flags)
 
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:${yoke_host_flags};-Wpedantic;-Wconversion;-Wno-sign-conversion>"
   "$<$<COMPILE_LANGUAGE:CUDA>:${yoke_cuda_flags};-Xcompiler=${yoke_joined_host_flags}>")
+
+if(CMAKE_UNITY_BUILD)
+  # GCC takes each source that a unity build includes for a header.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
 
 if(YOKE_SANITIZE)
   add_compile_options(-fsanitize=${YOKE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -47,6 +51,13 @@ function(yoke_sources target)
   cmake_parse_arguments(PARSE_ARGV 1 files "" "" "CUDA;NO_CUDA")
   if(YOKE_BUILT_WITH_CUDA)
     target_sources(${target} PRIVATE ${files_UNPARSED_ARGUMENTS} ${files_CUDA})
+    # CMake 3.31 and later would merge .cu files too, which are too slow to share one core.
+    set(kernels ${files_UNPARSED_ARGUMENTS} ${files_CUDA})
+    list(FILTER kernels INCLUDE REGEX "\\.cu$")
+    if(kernels)
+      set_source_files_properties(${kernels} TARGET_DIRECTORY ${target}
+                                  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
   else()
     target_sources(${target} PRIVATE ${files_UNPARSED_ARGUMENTS} ${files_NO_CUDA})
   endif()
