@@ -108,7 +108,7 @@ class Host {
 
 struct Field {
   std::string name;
-  std::variant<std::uint64_t, std::int64_t, double, std::string, View> value;
+  std::variant<std::uint64_t, std::int64_t, double, const char*, std::string, View> value;
 };
 
 /// Its views are of host memory, and last until the next call on the Instance.

@@ -48,7 +48,7 @@ class Marker final : public plugin::Instance {
   yoke::WorkloadRef fresh() override { return *this; }
 
   plugin::Result result() override {
-    return {.fields = {{"a \"name\" \xFF", std::string("a\nline")}},
+    return {.fields = {{"a \"name\" \xFF", "a\nline"}},
             .array = host_.on_host(marks_),
             .shape = {marks_.size}};
   }
