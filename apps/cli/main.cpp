@@ -1,4 +1,6 @@
 // The only file of the program that prints a reply or chooses an exit status.
+#include <sys/resource.h>
+
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -25,11 +27,20 @@ int complain(int status, const std::string& cause) {
   return status;
 }
 
+// Every input stays open from its header to its data, and the usual soft limit is only 1024 files.
+void allow_many_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   // A file size limit must fail the write, so that it is reported and the temporary file removed.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  allow_many_files();
   const yoke::cli::Interrupt interrupt;
   try {
     const yoke::cli::Reply reply =

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -85,7 +86,8 @@ class ChaiHistogram final : public ChaiJob {
   }
 
   WorkloadRef fresh(Runtime& /*runtime*/, const std::stop_token& /*stop*/) override {
-    return workload_.emplace(pixels_, options_);
+    workload_ = std::make_unique<Histogram>(pixels_, options_);
+    return *workload_;
   }
 
   std::string mismatch() override {
@@ -93,12 +95,12 @@ class ChaiHistogram final : public ChaiJob {
     for (const std::uint16_t pixel : pixels_.as<std::uint16_t>()) {
       ++expected[(pixel * options_.bins) >> pixel_bits];
     }
-    const HistogramResult result = workload_.value().result();
+    const HistogramResult result = workload_->result();
     return plugin::difference(result.counts, expected);
   }
 
   void write(formats::ResultFile& file) override {
-    HistogramResult result = workload_.value().result();
+    HistogramResult result = workload_->result();
     for (std::uint64_t i = 0; i <= options_.bins; ++i) {
       result.edges[i] = static_cast<double>(i << pixel_bits) / static_cast<double>(options_.bins);
     }
@@ -112,7 +114,7 @@ class ChaiHistogram final : public ChaiJob {
   std::optional<formats::InputFile> file_;
   std::optional<Storage> storage_;
   MutableView pixels_;
-  std::optional<Histogram> workload_;
+  std::unique_ptr<Histogram> workload_;
 };
 
 }  // namespace

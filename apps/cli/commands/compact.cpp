@@ -1,7 +1,7 @@
 #include "yoke/compact.hpp"
 
 #include <cstring>
-#include <optional>
+#include <memory>
 
 #include "cli/commands/commands.hpp"
 #include "cli/seeded.hpp"
@@ -25,7 +25,10 @@ class CompactInstance final : public plugin::Instance {
         options_(compact_options(host)),
         buffer_(host.read_for_update(0, host.layout(0).size)) {}
 
-  WorkloadRef fresh() override { return workload_.emplace(buffer_, options_); }
+  WorkloadRef fresh() override {
+    workload_ = std::make_unique<Compaction>(buffer_, options_);
+    return *workload_;
+  }
 
   plugin::Result result() override {
     const View values = kept();
@@ -38,20 +41,20 @@ class CompactInstance final : public plugin::Instance {
 
   std::string mismatch() override {
     if (!expected_) {
-      expected_.emplace(formats::Layout{buffer_.dtype, {buffer_.size}});
+      expected_ = std::make_unique<formats::Array>(formats::Layout{buffer_.dtype, {buffer_.size}});
       expected_count_ = reference::compact(host_.original(0), expected_->view(), options_);
     }
     return plugin::difference(kept(), slice(expected_->view(), 0, expected_count_));
   }
 
  private:
-  View kept() { return host_.on_host(slice(buffer_, 0, workload_.value().kept())); }
+  View kept() { return host_.on_host(slice(buffer_, 0, workload_->kept())); }
 
   plugin::Host& host_;
   CompactOptions options_;
   MutableView buffer_;
-  std::optional<Compaction> workload_;
-  std::optional<formats::Array> expected_;
+  std::unique_ptr<Compaction> workload_;
+  std::unique_ptr<formats::Array> expected_;
   std::uint64_t expected_count_ = 0;
 };
 

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <memory>
 #include <optional>
 
 #include "cli/commands/bars.hpp"
@@ -40,11 +41,12 @@ class HistInstance final : public plugin::Instance {
   WorkloadRef fresh() override {
     HistogramOptions options = options_;
     options.extent = extent_;
-    return workload_.emplace(samples_, options);
+    workload_ = std::make_unique<Histogram>(samples_, options);
+    return *workload_;
   }
 
   plugin::Result result() override {
-    result_ = workload_.value().result();
+    result_ = workload_->result();
     plugin::Result result{.text = bar_chart(result_),
                           .fields = {{"counts", View(result_.counts)},
                                      {"edges", View(result_.edges)},
@@ -65,7 +67,7 @@ class HistInstance final : public plugin::Instance {
   std::string mismatch() override {
     // The reference finds the extent for itself, so that pass is checked too.
     if (!expected_) expected_ = reference::histogram(host_.original(0), options_);
-    const HistogramResult got = workload_.value().result();
+    const HistogramResult got = workload_->result();
     if (got == *expected_) return {};
     if (got.edges != expected_->edges) {
       return "in the edges, " + plugin::difference(got.edges, expected_->edges);
@@ -82,7 +84,7 @@ class HistInstance final : public plugin::Instance {
   View samples_;
   std::optional<Interval> extent_;
   double extent_seconds_ = 0;
-  std::optional<Histogram> workload_;
+  std::unique_ptr<Histogram> workload_;
   HistogramResult result_;
   std::optional<HistogramResult> expected_;
 };

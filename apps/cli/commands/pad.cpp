@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <memory>
 #include <optional>
 
 #include "cli/commands/commands.hpp"
@@ -72,9 +73,11 @@ class PadInstance final : public plugin::Instance {
   }
 
   std::string mismatch() override {
+    if (change_.after.size() == 0) return {};  // However many empty rows there are.
     if (!expected_) {
       const auto plain = direction_ == PadDirection::pad ? reference::pad : reference::unpad;
-      plain(host_.original(0), expected_.emplace(change_.after).view(), change_.matrix);
+      expected_ = std::make_unique<formats::Array>(change_.after);
+      plain(host_.original(0), expected_->view(), change_.matrix);
     }
     return plugin::difference(reshaped(), expected_->view());
   }
@@ -87,7 +90,7 @@ class PadInstance final : public plugin::Instance {
   Reshaping change_;
   MutableView buffer_;
   std::optional<Padding> workload_;
-  std::optional<formats::Array> expected_;
+  std::unique_ptr<formats::Array> expected_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "yoke/reduce.hpp"
 
-#include <optional>
+#include <memory>
 
 #include "cli/commands/commands.hpp"
 #include "cli/common_options.hpp"
@@ -23,9 +23,11 @@ DType sum_type(DType dtype) {
 }
 
 plugin::Field value_field(const Scalar& value) {
-  if (value.is_float()) return {"value", value.to<double>().value()};
-  if (const auto whole = value.to<std::int64_t>()) return {"value", *whole};
-  return {"value", value.to<std::uint64_t>().value()};
+  if (!value.is_float()) {
+    if (const auto whole = value.to<std::int64_t>()) return {"value", *whole};
+    if (const auto large = value.to<std::uint64_t>()) return {"value", *large};
+  }
+  return {"value", value.to<double>().value_or(0)};
 }
 
 class ReduceInstance final : public plugin::Instance {
@@ -33,10 +35,13 @@ class ReduceInstance final : public plugin::Instance {
   explicit ReduceInstance(plugin::Host& host)
       : host_(host), options_(reduce_options(host)), values_(host.read(0)) {}
 
-  WorkloadRef fresh() override { return workload_.emplace(values_, options_); }
+  WorkloadRef fresh() override {
+    workload_ = std::make_unique<Reduction>(values_, options_);
+    return *workload_;
+  }
 
   plugin::Result result() override {
-    const Scalar value = workload_.value().result();
+    const Scalar value = workload_->result();
     const DType dtype = options_.op == ReduceOp::sum ? sum_type(values_.dtype) : values_.dtype;
     if (!value.store(dtype, &element_)) throw Error("the result does not fit its type");
     return {.text = std::string(name(options_.op)) + " = " + value.text(),
@@ -46,7 +51,7 @@ class ReduceInstance final : public plugin::Instance {
   }
 
   std::string mismatch() override {
-    const Scalar value = workload_.value().result();
+    const Scalar value = workload_->result();
     if (reference::is_reduction(value, host_.original(0), options_)) return {};
     return "it is " + value.text() + ", and the reference has " +
            reference::reduce(host_.original(0), options_.op).text();
@@ -56,7 +61,7 @@ class ReduceInstance final : public plugin::Instance {
   plugin::Host& host_;
   ReduceOptions options_;
   View values_;
-  std::optional<Reduction> workload_;
+  std::unique_ptr<Reduction> workload_;
   std::uint64_t element_ = 0;  ///< Room for the result, of any type.
 };
 

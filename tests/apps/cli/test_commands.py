@@ -1,5 +1,6 @@
 """Each command's result, against numpy. test_gpu.py runs Results on a GPU too."""
 
+import resource
 import struct
 import unittest
 import zlib
@@ -65,6 +66,10 @@ class Results(Case):
         for shape in [(0, 3), (3, 0), (0,)]:
             padded = self.written("pad", self.save(np.zeros(shape, "i2")), "--pad", 2)
             self.assert_same(padded, np.zeros((*shape[:-1], shape[-1] + 2), "i2"))
+
+    def test_pad_of_countless_empty_rows_ends(self):
+        report = self.report("pad", "--rows", 2**50, "--cols", 0, "--pad", 0, "--verify")
+        self.assertEqual(report["result"]["shape"], [2**50, 0])
 
     def test_pad_writes_c_order_and_little_endian(self):
         data = np.arange(12, dtype="i4").reshape(3, 4)
@@ -177,6 +182,15 @@ class Files(Case):
         Path("in.raw").write_bytes(b"abc" + data.astype(">u2").tobytes())
         flags = "--dtype", "u16", "--endian", "big", "--offset", 3, "--rows", 5, "--cols", 7
         self.assert_same(self.written("pad", "in.raw", "--pad", 0, *flags), data)
+
+    def test_more_files_than_the_soft_limit_on_open_ones(self):
+        def limit():
+            _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (32, hard))
+
+        files = [self.save(np.array([i]), f"{i}.npy") for i in range(100)]
+        run = self.yoke("reduce", "--op", "sum", *files, preexec_fn=limit)
+        self.assertIn(b"sum = 4950", run.stdout)
 
     def test_a_colour_image_is_padded_by_whole_pixels(self):
         image = random_array((4, 5, 3), "u1")

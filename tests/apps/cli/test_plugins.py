@@ -36,6 +36,12 @@ class Example(Case):
             self.assertGreater(check["passed"], 50)
         self.assertIn("no kernel was run", report["notes"][0])
 
+    def test_a_study_takes_it(self):
+        flags = "--device", "emulated", "--size", 1000000, "--level", 0.1
+        report = self.report("--plugin", THRESHOLD, "study", "sync", "threshold", *flags)
+        self.assertEqual(report["workload"], "threshold")
+        self.assertTrue(report["placements"])
+
 
 class Loading(Case):
     def test_a_bare_name_is_a_file_in_this_folder(self):
