@@ -48,7 +48,7 @@ void Subject::start_runtime() {
 
 void Subject::load() {
   prepared_.reset();  // First, so that two copies of the data are never held.
-  prepared_.emplace(request_.prepare(*runtime_));
+  prepared_ = std::make_unique<cli::Prepared>(request_.prepare(*runtime_));
   const Support both = runtime_->supports(prepared_->fresh(), options(0.5));
   if (!both) throw Unsupported("this study runs both sides at once, but " + both.obstacle);
   // The first run loads the kernel and touches the pages, and either may be disturbed.
@@ -98,11 +98,11 @@ RunOptions Subject::options(double alpha) const {
 }
 
 Report Subject::run(const RunOptions& options) {
-  return checked(runtime_->run(prepared_.value().fresh(), options));
+  return checked(runtime_->run(prepared_->fresh(), options));
 }
 
 Report Subject::run_waiting_first_for(Side first, const RunOptions& options) {
-  Run run = runtime_->launch(prepared_.value().fresh(), options);
+  Run run = runtime_->launch(prepared_->fresh(), options);
   if (first == Side::gpu) run.wait_gpu();
   run.wait_cpu();
   run.wait_gpu();
@@ -113,7 +113,7 @@ Report Subject::checked(Report report) {
   for (const GpuReport& gpu : report.gpus) {
     if (!gpu.failure.empty()) throw GpuError("the GPU failed during the study: " + gpu.failure);
   }
-  if (request_.options.verify) prepared_.value().verify();
+  if (request_.options.verify) prepared_->verify();
   return report;
 }
 

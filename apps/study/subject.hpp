@@ -3,7 +3,6 @@
 
 #include <initializer_list>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "cli/json.hpp"
@@ -51,7 +50,7 @@ class Subject {
   cli::StudyRequest request_;
   std::unique_ptr<Runtime> runtime_;
   GpuInfo gpu_;
-  std::optional<cli::Prepared> prepared_;
+  std::unique_ptr<cli::Prepared> prepared_;
   Report trial_;  ///< Of a run with both sides.
 };
 

@@ -47,7 +47,7 @@ struct alignas(128) RunCounters::Counters {
   std::atomic<std::uint64_t> dropped{0};
   std::atomic<double> kernel_seconds{0};
   std::atomic<double> block_wait_seconds{0};
-  std::optional<DistributionTally> lease_latency;
+  std::unique_ptr<DistributionTally> lease_latency;  ///< Only a GPU has one.
 
   // Since the run began.
   std::atomic<std::uint64_t> claimed{0};
@@ -155,7 +155,7 @@ void RunCounters::begin(const Region& region) {
   while (cpu_.size() < region.cpu_lanes) cpu_.push_back(std::make_unique<Counters>());
   while (gpu_.size() < region.gpu_lanes) {
     auto counters = std::make_unique<Counters>();
-    counters->lease_latency.emplace(
+    counters->lease_latency = std::make_unique<DistributionTally>(
         StatInfo{"yoke.gpu" + std::to_string(gpu_.size()) + ".lease_latency",
                  "Microseconds from the claim of a lease to its completion", "Microsecond"},
         lease_latency_buckets);

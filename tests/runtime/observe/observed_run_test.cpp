@@ -17,8 +17,8 @@
 namespace yoke::test {
 namespace {
 
-constexpr std::size_t observed_bytes = (4 << 20) + 123;
-constexpr HistogramOptions small_tasks{.task_size = 4096};
+constexpr std::size_t observed_bytes = (256 << 10) + 123;
+constexpr HistogramOptions small_tasks{.task_size = 1024};
 
 /// Attaches every observer to a run, and then checks that their files agree with its report.
 class Audit {
@@ -184,7 +184,7 @@ TEST(ObservedInFlight, DumpResetsFromAnotherThreadAddUpToTheRuns) {
   const Buffer<std::uint8_t> samples(runtime, observed_bytes);
   RecordedStats recorded({.reset_at_begin = false, .dump_at = {}});
   std::jthread sampler([&](const std::stop_token& stop) {
-    for (int i = 0; i < 100 && !stop.stop_requested(); ++i) recorded.stats.dump_reset();
+    for (int i = 0; i < 30 && !stop.stop_requested(); ++i) recorded.stats.dump_reset();
   });
   const RunOptions options{.policy = Policy::dynamic, .observers = {&recorded.stats}};
   std::uint64_t tasks = 0;

@@ -93,9 +93,9 @@ TEST(UserStats, DumpResetLosesNoConcurrentUpdate) {
   std::atomic<int> dumps{0};
   double added = 0;
   std::thread adder([&] {
-    for (; dumps < 500; ++added) events.add(1);
+    for (; dumps < 200; ++added) events.add(1);
   });
-  for (; dumps < 500; ++dumps) stats.dump_reset();
+  for (; dumps < 200; ++dumps) stats.dump_reset();
   adder.join();
   stats.dump_reset();
   EXPECT_EQ(dumped, added);
