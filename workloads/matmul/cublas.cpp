@@ -12,6 +12,7 @@ namespace {
 struct CublasLibrary {
   SharedLibrary library{YOKE_CUBLAS_FILE, YOKE_CUBLAS_FOLDER};
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define YOKE_IMPORT(name) decltype(::name)* name = library.function<decltype(::name)>(#name)
   YOKE_IMPORT(cublasCreate_v2);
   YOKE_IMPORT(cublasDestroy_v2);

@@ -50,7 +50,7 @@ template <class Word>
       const __m256i lanes = zero_lanes(group, part, nonzero);
       const std::uint32_t bits = sizeof(Word) == 4 ? _mm256_movemask_ps(_mm256_castsi256_ps(lanes))
                                                    : _mm256_movemask_pd(_mm256_castsi256_pd(lanes));
-      zeros |= bits << (part * vote_group_size / sizeof(Word));
+      zeros |= bits << (vote_group_size / sizeof(Word) * part);
     }
     return ~zeros;
   }

@@ -26,6 +26,7 @@ struct Nvrtc {
   std::optional<SharedLibrary> builtins = preload_builtins();
   SharedLibrary library{YOKE_NVRTC_FILE, YOKE_NVRTC_FOLDER};
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define YOKE_IMPORT(name) decltype(::name)* name = library.function<decltype(::name)>(#name)
   YOKE_IMPORT(nvrtcAddNameExpression);
   YOKE_IMPORT(nvrtcCompileProgram);

@@ -6,7 +6,6 @@
 #include <cstring>
 #include <limits>
 #include <numeric>
-#include <random>
 
 #include "support/each_side.hpp"
 #include "support/placed.hpp"
@@ -106,7 +105,7 @@ TEST_P(CompactOn, MoreTilesThanALookBackWindow) {
 }
 
 TEST_P(CompactOn, EveryTypeInFullTilesAtOddAlignments) {
-  std::mt19937 random(2);
+  test::Random random(2);
   unsigned skew = 0;
   for (const DType dtype : all_dtypes) {
     SCOPED_TRACE(name(dtype));
@@ -118,7 +117,7 @@ TEST_P(CompactOn, EveryTypeInFullTilesAtOddAlignments) {
     const std::uint64_t size = values.size() * sizeof(values[0]) / width - skew;
     std::uint64_t kept = 0;
     for (std::uint64_t index = 0; index < size; ++index) {
-      if (random() % 100 < percent) continue;
+      if (random.next() % 100 < percent) continue;
       const std::uint64_t bits = (index * 0x9e3779b97f4a7c15 >> 2) | 1;
       std::memcpy(reinterpret_cast<char*>(values.data()) + index * width, &bits, width);
       std::memcpy(reinterpret_cast<char*>(expected.data()) + kept++ * width, &bits, width);

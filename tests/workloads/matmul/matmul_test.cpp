@@ -37,9 +37,9 @@ class MatmulOn : public test::EachSide {
     const MatmulOptions shape{.m = 35, .n = 18, .k = 37, .task_size = 8};
     std::vector<T> a(shape.m * shape.k);
     std::vector<T> b(shape.k * shape.n);
-    std::mt19937 random(4);
-    for (T& value : a) value = static_cast<T>(random() % 199) - 99;
-    for (T& value : b) value = static_cast<T>(random() % 199) - 99;
+    test::Random random(4);
+    for (T& value : a) value = static_cast<T>(random.next() % 199) - 99;
+    for (T& value : b) value = static_cast<T>(random.next() % 199) - 99;
     std::vector<T> expected(shape.m * shape.n);
     std::vector<T> c = expected;
     reference::matmul(a, b, expected, shape);

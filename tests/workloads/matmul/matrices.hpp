@@ -1,16 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <random>
 #include <vector>
 
+#include "support/random.hpp"
 #include "yoke/matmul.hpp"
 
 namespace yoke::test {
 
 /// Random A and B, whose i32 products wrap, and a C full of NaN bits that a product must not read.
 class Matrices {
-  std::mt19937 random_{3};
+  Random random_{3};
   std::vector<std::uint64_t> memory_;
 
  public:
@@ -37,13 +37,13 @@ class Matrices {
 
  private:
   void randomize(MutableView matrix) {
-    std::uniform_real_distribution<double> real(-1, 1);
     if (matrix.dtype == DType::i32) {
-      for (auto& value : matrix.as<std::int32_t>()) value = static_cast<std::int32_t>(random_());
+      for (auto& value : matrix.as<std::int32_t>())
+        value = static_cast<std::int32_t>(random_.next());
     } else if (matrix.dtype == DType::f32) {
-      for (float& value : matrix.as<float>()) value = static_cast<float>(real(random_));
+      for (float& value : matrix.as<float>()) value = static_cast<float>(2 * random_.real() - 1);
     } else {
-      for (double& value : matrix.as<double>()) value = real(random_);
+      for (double& value : matrix.as<double>()) value = 2 * random_.real() - 1;
     }
   }
 };

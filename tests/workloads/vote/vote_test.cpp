@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
-#include <random>
 
 #include "support/each_side.hpp"
+#include "support/random.hpp"
 
 namespace yoke {
 namespace {
@@ -106,10 +106,11 @@ TEST_P(VoteOn, AnIntegerWithOnlyItsSignBitIsTrue) {
 }
 
 TEST_P(VoteOn, RandomLanesInTasksOfSeveralTilesAndOfOddSizes) {
-  std::mt19937 random(1);
+  test::Random random(1);
   for (const DType dtype : {DType::u8, DType::i16, DType::f32, DType::u64}) {
     SCOPED_TRACE(name(dtype));
-    const Truths values(dtype, 140'000 / size_of(dtype) + 3, [&](auto) { return random() % 2; });
+    const Truths values(dtype, 140'000 / size_of(dtype) + 3,
+                        [&](auto) { return random.one_in(2); });
     const Answers expected = reference::vote(values.view());
     expect_answers(values.view(), VoteOp::ballot, expected, 0);
     expect_answers(values.view(), VoteOp::ballot, expected, 5001);
