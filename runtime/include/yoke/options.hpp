@@ -2,10 +2,12 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string_view>
 #include <vector>
@@ -77,6 +79,10 @@ struct RuntimeOptions {
   std::shared_ptr<spdlog::logger> logger{};
 };
 
+/// Fills `to` with the input from byte `offset` on. Workers call it concurrently, for whole tasks,
+/// and again for those of a GPU that fails. What it throws fails the run.
+using InputReader = std::function<void(std::uint64_t offset, std::span<std::byte> to)>;
+
 struct RunOptions {
   Policy policy = Policy::automatic;
   /// The CPU's share under Policy::static_split, from 0 to 1.
@@ -95,6 +101,9 @@ struct RunOptions {
   std::optional<Stream> stream{};
   /// Runs the CPU workers in the calling thread's oneTBB arena instead of the runtime's own.
   bool callers_arena = false;
+  /// Streams a Plan::input that is not in memory, such as a file. Give the workload a view that
+  /// has the size and null data. Only a few MiB of it are held at a time.
+  InputReader read_input{};
 };
 
 }  // namespace yoke

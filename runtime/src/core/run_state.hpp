@@ -3,6 +3,8 @@
 
 #include <spdlog/fwd.h>
 
+#include <cstring>
+
 #include "core/alarm.hpp"
 #include "core/dispatcher.hpp"
 #include "memory/scratch_pool.hpp"
@@ -16,11 +18,11 @@ inline std::uint64_t total_bytes(const Plan& plan) {
   return plan.input.size != 0 ? plan.input.size : plan.tasks * plan.task_bytes;
 }
 
-/// The part of the plan's input that belongs to `tasks`.
+/// The part of the plan's input that belongs to `tasks`. Its data is null if it is streamed.
 inline Bytes input_of(const Plan& plan, Range tasks) {
   const Range part = items_of(tasks, plan.task_bytes, plan.input.size);
-  return {static_cast<const char*>(plan.input.data) + part.begin, part.size(),
-          plan.input.on_device};
+  const auto* const data = static_cast<const char*>(plan.input.data);
+  return {data != nullptr ? data + part.begin : nullptr, part.size(), plan.input.on_device};
 }
 
 struct RunState {
@@ -35,6 +37,18 @@ struct RunState {
   Scratch* flags;
   /// Whether the CPU may go on alone if a GPU fails.
   bool cpu_can_take_over;
+
+  /// Puts the input of `tasks` at `to`, from host memory or from the caller's reader.
+  Bytes fetch(Range tasks, void* to) const {
+    const Bytes input = input_of(plan, tasks);
+    if (input.size == 0) return {};
+    if (options.read_input) {
+      options.read_input(tasks.begin * plan.task_bytes, {static_cast<std::byte*>(to), input.size});
+    } else {
+      std::memcpy(to, input.data, input.size);
+    }
+    return {to, input.size};
+  }
 
   /// The time, if an observer will want it. Reading the clock is most of what an event costs.
   [[nodiscard]] Clock::time_point stamp() const {

@@ -15,6 +15,12 @@ void require_at_most(std::uint64_t value, std::uint64_t limit, const char* what)
                         std::to_string(limit));
 }
 
+bool can_be_streamed(const Plan& plan) {
+  const auto is_absent = [](const Bytes& bytes) { return bytes.size != 0 && !bytes.data; };
+  return !plan.in_place && !plan.input.on_device && (plan.input.size != 0 || plan.tasks == 0) &&
+         std::ranges::none_of(plan.shared, is_absent);
+}
+
 constexpr unsigned max_emulated_blocks = 256;
 
 }  // namespace
@@ -46,6 +52,9 @@ void validate(const Plan& plan, const RunOptions& options) {
   require(plan.input.size <= plan.tasks * plan.task_bytes,
           "the plan's input is longer than its tasks times its task_bytes");
   require(!plan.in_place || !plan.repeatable, "an in-place plan cannot be repeatable");
+  require(
+      plan.input.size == 0 || (plan.input.data == nullptr) == static_cast<bool>(options.read_input),
+      "the plan's input must have null data if the run has a read_input, and only then");
 }
 
 Needs::Needs(const Job& job, const Plan& plan, const RunOptions& options)
@@ -77,6 +86,9 @@ std::string obstacle(const Job& job, const Plan& plan, const RunOptions& options
   }
   if (plan.in_place && plan.per_lease_only) {
     return plan.name + " is in place, so its GPU body must be a Kernel, which has tile flags";
+  }
+  if (options.read_input && !can_be_streamed(plan)) {
+    return plan.name + " needs its data in memory here, so it cannot take it from read_input";
   }
   if (options.stream && devices.cuda_ids && devices.cuda_ids->size() > 1) {
     return "a caller's stream belongs to one GPU, but the runtime has several";

@@ -1,5 +1,6 @@
 #include "cpu/worker.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <string>
 
@@ -8,6 +9,9 @@
 
 namespace yoke::detail {
 namespace {
+
+// A longer stretch takes fewer reads; a shorter one is still in the core's cache for the body.
+constexpr std::uint64_t stretch_bytes = 256 << 10;
 
 std::atomic_ref<Word> tile_flag(const RunState& run, std::uint64_t task) {
   return std::atomic_ref(static_cast<Word*>(run.flags->data())[task]);
@@ -23,12 +27,25 @@ bool Worker::work_once() {
   if (!body_) body_ = run_.job.cpu_body(Side::cpu);
 
   TileFlags* const flags = run_.flags != nullptr ? this : nullptr;
-  body_->run(Claim(tasks_, input_of(run_.plan, tasks_), flags));
+  if (run_.options.read_input) {
+    run_streamed();
+  } else {
+    body_->run(Claim(tasks_, input_of(run_.plan, tasks_), flags));
+  }
   if (aborted_) return true;
   if (flags != nullptr) require_published("returned");
   run_.dispatcher.cpu_finished(tasks_);
   run_.record(Activity::Kind::work, lane_, tasks_, claimed);
   return true;
+}
+
+void Worker::run_streamed() {
+  const std::uint64_t step = tasks_in(stretch_bytes, run_.plan);
+  if (!stretch_) stretch_ = std::make_unique<Pages>(input_of(run_.plan, {0, step}).size);
+  for (std::uint64_t first = tasks_.begin; first < tasks_.end; first += step) {
+    const Range part{first, std::min(first + step, tasks_.end)};
+    body_->run(Claim(part, run_.fetch(part, stretch_->data()), nullptr));
+  }
 }
 
 void Worker::merge() {

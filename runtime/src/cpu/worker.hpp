@@ -18,6 +18,7 @@ class alignas(64) Worker final : TileFlags {
   void merge();
 
  private:
+  void run_streamed();
   void publish(std::uint64_t task, std::uint64_t value) override;
   std::uint64_t read(std::uint64_t task) override;
   bool wait(Range tasks) override;
@@ -28,6 +29,7 @@ class alignas(64) Worker final : TileFlags {
   Range tasks_;
   bool aborted_ = false;
   std::unique_ptr<CpuBody> body_;
+  std::unique_ptr<Pages> stretch_;  ///< Of streamed input.
 };
 
 }  // namespace yoke::detail

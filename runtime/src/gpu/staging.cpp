@@ -1,7 +1,6 @@
 #include "gpu/staging.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace yoke::detail {
 namespace {
@@ -49,8 +48,7 @@ bool Staging::fill(Lane worker) {
 
   const Clock::time_point claimed = run_.stamp();
   run_.announce(lane_, tasks);
-  const Bytes input = input_of(run_.plan, tasks);
-  std::memcpy(slot, input.data, input.size);
+  run_.fetch(tasks, slot);
   run_.record(Activity::Kind::staging, worker, tasks, claimed);
 
   lock.lock();

@@ -30,7 +30,7 @@ Placement::Placement(const Plan& plan, PinTable* pins) {
   const auto is_pageable = [&](const Bytes& bytes) {
     on_device = on_device || bytes.on_device;
     if (bytes.on_device || bytes.size == 0) return false;
-    Pin pin = pins != nullptr ? pins->hold(bytes) : nullptr;
+    Pin pin = pins != nullptr && bytes.data != nullptr ? pins->hold(bytes) : nullptr;
     if (!pin) return true;
     held.push_back(std::move(pin));
     return false;
