@@ -1,4 +1,5 @@
 add_subdirectory(formats)
+add_subdirectory(stream)
 add_subdirectory(cli)
 add_subdirectory(study)
 add_subdirectory(examples)

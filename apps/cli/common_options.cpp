@@ -29,6 +29,7 @@ OptionGroup data_group() {
            {"--page", "The page of a TIFF stack, from 0", "N"},
            {.name = "--decimal", .help = "Decimal mark of a text file", .choices = {".", ","}},
            {"--skip-rows", "Rows above the numbers in a text file", "N"},
+           {"--stream", "Read the files during the run (default for hist and reduce past 256 MiB)"},
            {.name = "--memory",
             .help = "Where the data lies (default pinned for a GPU share, or else pageable)",
             .choices = names_of(all_memories)}}};
@@ -225,6 +226,7 @@ CommonOptions read_common_options(const Parsed& parsed, std::stop_token stop) {
       .warmup = static_cast<unsigned>(arguments.whole("--warmup", 0, max_reps)),
       .reps = static_cast<unsigned>(arguments.whole("--reps", 1, max_reps)),
       .dump_at = read_placements(arguments),
+      .stream = arguments.has("--stream"),
       .verify = arguments.has("--verify"),
       .json = arguments.has("--json"),
       .m5ops = arguments.has("--m5ops"),

@@ -35,6 +35,7 @@ struct CommonOptions {
   unsigned warmup = 0;
   unsigned reps = 1;
   std::vector<SyncPoint> dump_at{};
+  bool stream = false;
   bool verify = false;
   bool json = false;
   bool m5ops = false;

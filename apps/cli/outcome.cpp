@@ -5,8 +5,6 @@
 #include <utility>
 #include <variant>
 
-#include "cli/json.hpp"
-
 namespace yoke::cli {
 namespace {
 
@@ -51,7 +49,8 @@ std::string time_line(const Outcome& outcome) {
     const double rate = static_cast<double>(report.bytes) / seconds / 1e9;
     line += fmt::format(", {:.{}f} GB/s", rate, rate < 1 ? 4 : 2);
   }
-  return line + fmt::format(", policy {}, {} memory\n", name(report.policy), name(outcome.memory));
+  return line + fmt::format(", policy {}, {}{}\n", name(report.policy), outcome.memory,
+                            outcome.memory == streamed ? "" : " memory");
 }
 
 Json gpus_json(const Report& report) {
@@ -93,29 +92,30 @@ std::string for_people(const Outcome& outcome) {
   return text;
 }
 
-std::string as_json(const Outcome& outcome) {
+Json tasks_json(const TaskCounts& tasks) {
+  return Json().set("total", tasks.total).set("cpu", tasks.cpu).set("gpu", tasks.gpu);
+}
+
+Json as_json(const Outcome& outcome) {
   const Report& report = typical(outcome);
   Json inputs = Json::array();
   for (const std::string& input : outcome.inputs) inputs.push(input);
-  Json tasks;
-  tasks.set("total", report.tasks.total).set("cpu", report.tasks.cpu).set("gpu", report.tasks.gpu);
   return Json()
       .set("workload", outcome.command)
       .set("inputs", std::move(inputs))
       .set("device", report.device)
       .set("policy", name(report.policy))
-      .set("memory", name(outcome.memory))
+      .set("memory", outcome.memory)
       .set("reps", outcome.reports.size())
       .set("seconds", median_seconds(outcome))
       .set("min_seconds", outcome.reports.front().seconds)
       .set("max_seconds", outcome.reports.back().seconds)
       .set("bytes", report.bytes)
-      .set("tasks", std::move(tasks))
+      .set("tasks", tasks_json(report.tasks))
       .set("cpu_workers", report.cpu_workers)
       .set("gpus", gpus_json(report))
       .set("verified", outcome.verified)
-      .set("result", result_json(outcome.result))
-      .text();
+      .set("result", result_json(outcome.result));
 }
 
 }  // namespace yoke::cli

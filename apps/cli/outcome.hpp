@@ -2,23 +2,28 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "cli/json.hpp"
 #include "yoke/plugin.hpp"
 
 namespace yoke::cli {
 
+inline constexpr std::string_view streamed = "streamed";
+
 struct Outcome {
   std::string command;
   std::vector<std::string> inputs;
-  Memory memory = Memory::pageable;
+  std::string_view memory;      ///< The name of a Memory, or `streamed`.
   std::vector<Report> reports;  ///< One for each timed repetition, the fastest first.
   bool verified = false;
   plugin::Result result;
 };
 
 std::string for_people(const Outcome& outcome);
-std::string as_json(const Outcome& outcome);
+Json as_json(const Outcome& outcome);
+Json tasks_json(const TaskCounts& tasks);
 
 /// Such as "1.25 ms".
 std::string duration_text(double seconds);

@@ -11,15 +11,20 @@ namespace yoke::cli {
 
 class CommandHost final : public plugin::Host {
  public:
-  CommandHost(const plugin::Command& command, plugin::Arguments arguments,
+  CommandHost(std::vector<Source> sources, plugin::Arguments arguments,
               const CommonOptions& options, Runtime& runtime)
       : arguments_(std::move(arguments)),
         run_(options.run),
         task_size_(options.task_size),
         memory_(options.memory.value_or(asks_for_gpu(run_) ? Memory::pinned : Memory::pageable)),
         runtime_(runtime),
-        sources_(open_sources(command, options.data)),
-        originals_(sources_.size()) {}
+        sources_(std::move(sources)),
+        originals_(sources_.size()) {
+    if (options.stream && !run_.read_input) {
+      throw InvalidArgument(
+          "--stream needs hist or reduce of files, with no --memory and no --split output");
+    }
+  }
 
   [[nodiscard]] const plugin::Arguments& arguments() const override { return arguments_; }
   [[nodiscard]] std::uint64_t task_size() const override { return task_size_; }
@@ -34,6 +39,7 @@ class CommandHost final : public plugin::Host {
   }
 
   View read(std::size_t input) override {
+    if (run_.read_input) return {nullptr, layout(input).size, layout(input).dtype};
     const Storage& storage = load(input, layout(input).size, memory_);
     originals_[input] = storage.host();
     return storage.view();
@@ -114,7 +120,11 @@ bool asks_for_gpu(const RunOptions& run) {
 
 Prepared::Prepared(const plugin::Command& command, const plugin::Arguments& arguments,
                    const CommonOptions& options, Runtime& runtime)
-    : host_(std::make_unique<CommandHost>(command, arguments, options, runtime)),
+    : Prepared(command, arguments, options, runtime, open_sources(command, options.data)) {}
+
+Prepared::Prepared(const plugin::Command& command, const plugin::Arguments& arguments,
+                   const CommonOptions& options, Runtime& runtime, std::vector<Source> sources)
+    : host_(std::make_unique<CommandHost>(std::move(sources), arguments, options, runtime)),
       instance_(command.prepare(*host_)) {
   if (!instance_) throw Error("the command " + command.name + " prepared nothing to run");
 }

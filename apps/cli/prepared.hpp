@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/common_options.hpp"
+#include "cli/source.hpp"
 #include "yoke/plugin.hpp"
 
 namespace yoke::cli {
@@ -21,6 +22,9 @@ class Prepared {
   /// pageable otherwise. The runtime must outlive this.
   Prepared(const plugin::Command& command, const plugin::Arguments& arguments,
            const CommonOptions& options, Runtime& runtime);
+  /// The same with its sources open already. They are streamed if `options.run` has a read_input.
+  Prepared(const plugin::Command& command, const plugin::Arguments& arguments,
+           const CommonOptions& options, Runtime& runtime, std::vector<Source> sources);
   Prepared(Prepared&& other) noexcept;
   Prepared& operator=(Prepared&& other) = delete;
   ~Prepared();

@@ -2,14 +2,17 @@
 
 namespace yoke::cli {
 
+StatsSink sink_for(const std::string& path, std::ostream& out) {
+  return path.ends_with(".jsonl") ? json_sink(out) : text_sink(out);
+}
+
 Recorders::Recorders(const CommonOptions& options, Runtime& runtime)
     : runtime_(runtime), run_(options.run), dump_at_(options.dump_at) {
   const HookPoints points{.dump_at = dump_at_};
   if (options.m5ops) run_.observers.push_back(&m5ops_.emplace(points));
   if (!options.stats.empty()) {
     stats_file_.emplace(options.stats);
-    const StatsSink sink =
-        options.stats.ends_with(".jsonl") ? json_sink(dumps_) : text_sink(dumps_);
+    const StatsSink sink = sink_for(options.stats, dumps_);
     run_.observers.push_back(&stats_.emplace(StatsOptions{{sink}, points, runtime.logger()}));
   }
   if (!options.trace.empty()) {

@@ -14,6 +14,9 @@
 
 namespace yoke::cli {
 
+/// Writes to `out` in the format that the name of a stats file asks for.
+StatsSink sink_for(const std::string& path, std::ostream& out);
+
 class Recorders {
  public:
   /// Throws InvalidArgument for a file that cannot be written, or --m5ops outside gem5.

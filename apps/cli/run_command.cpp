@@ -8,22 +8,10 @@
 #include "cli/paths.hpp"
 #include "cli/prepared.hpp"
 #include "cli/recorders.hpp"
-#include "yoke/formats/result_file.hpp"
+#include "cli/streaming.hpp"
 
 namespace yoke::cli {
 namespace {
-
-// Starting CUDA is slow. It must not fall in a run that the user means to measure, and a one-shot
-// run that may never need it must not wait for it.
-void start_gpus_if_wanted(Runtime& runtime, const CommonOptions& options) {
-  const Policy policy = options.run.policy;
-  const bool asked = asks_for_gpu(options.run);
-  if (!asked && (policy != Policy::automatic || options.warmup == 0)) return;
-  if (runtime.gpus().empty() && asked && policy != Policy::dynamic) {
-    throw Unsupported("--policy " + std::string(name(policy)) +
-                      " needs a GPU: " + runtime.why_no_gpu());
-  }
-}
 
 std::vector<Report> repeat(Prepared& prepared, Runtime& runtime, Recorders& recorders,
                            const CommonOptions& options) {
@@ -38,6 +26,20 @@ std::vector<Report> repeat(Prepared& prepared, Runtime& runtime, Recorders& reco
   return reports;
 }
 
+}  // namespace
+
+// Starting CUDA is slow. It must not fall in a run that the user means to measure, and a one-shot
+// run that may never need it must not wait for it.
+void start_gpus_if_wanted(Runtime& runtime, const CommonOptions& options) {
+  const Policy policy = options.run.policy;
+  const bool asked = asks_for_gpu(options.run);
+  if (!asked && (policy != Policy::automatic || options.warmup == 0)) return;
+  if (runtime.gpus().empty() && asked && policy != Policy::dynamic) {
+    throw Unsupported("--policy " + std::string(name(policy)) +
+                      " needs a GPU: " + runtime.why_no_gpu());
+  }
+}
+
 void write_result(formats::ResultFile& file, const plugin::Result& result) {
   if (result.edges.empty()) {
     file.write({result.array.dtype, result.shape, result.colour}, result.array);
@@ -46,14 +48,12 @@ void write_result(formats::ResultFile& file, const plugin::Result& result) {
   }
 }
 
-}  // namespace
-
 void check_interrupt(const RunOptions& run) {
   if (run.stop.stop_requested()) throw Cancelled("the run was cancelled");
 }
 
 Reply run_command(const plugin::Command& command, const plugin::Arguments& arguments,
-                  const CommonOptions& options) {
+                  CommonOptions options) {
   if (arguments.has("--dump-at") && options.stats.empty() && options.trace.empty() &&
       !options.m5ops) {
     throw InvalidArgument("--dump-at needs --stats, --trace or --m5ops");
@@ -62,17 +62,19 @@ Reply run_command(const plugin::Command& command, const plugin::Arguments& argum
   std::optional<formats::ResultFile> result_file;
   if (!options.output.empty()) result_file.emplace(options.output);
   Runtime runtime(options.runtime);
+  std::vector<Source> sources = open_sources(command, options.data);
+  const auto streaming = Streaming::if_wanted(command, arguments, sources, options);
   Recorders recorders(options, runtime);
   start_gpus_if_wanted(runtime, options);
 
-  Prepared prepared(command, arguments, options, runtime);
+  Prepared prepared(command, arguments, options, runtime, std::move(sources));
   const Outcome outcome{.command = command.name,
                         .inputs = prepared.inputs(),
-                        .memory = prepared.memory(),
+                        .memory = streaming ? streamed : name(prepared.memory()),
                         .reports = repeat(prepared, runtime, recorders, options),
                         .verified = options.verify,
                         .result = prepared.result()};
-  std::string text = options.json ? as_json(outcome) : for_people(outcome);
+  std::string text = options.json ? as_json(outcome).text() : for_people(outcome);
 
   check_interrupt(options.run);
   // The result goes last: where it replaces the input, a failure must mean that it did not.

@@ -3,11 +3,18 @@
 
 #include "cli/common_options.hpp"
 #include "cli/reply.hpp"
+#include "yoke/formats/result_file.hpp"
 
 namespace yoke::cli {
 
 Reply run_command(const plugin::Command& command, const plugin::Arguments& arguments,
-                  const CommonOptions& options);
+                  CommonOptions options);
+
+/// Waits for the GPUs where the run is sure to want them. Throws Unsupported if it needs one in
+/// vain.
+void start_gpus_if_wanted(Runtime& runtime, const CommonOptions& options);
+
+void write_result(formats::ResultFile& file, const plugin::Result& result);
 
 /// Throws Cancelled once the user has pressed Ctrl-C.
 void check_interrupt(const RunOptions& run);

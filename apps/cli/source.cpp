@@ -1,6 +1,7 @@
 #include "cli/source.hpp"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <limits>
 #include <utility>
@@ -29,8 +30,17 @@ Source seeded_source(const plugin::Input& input, const DataOptions& data, std::s
           .seeding = {seed, input.rework}};
 }
 
+// Each file stays open, and the usual soft limit is only 1024.
+void allow_many_open_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);  // If it fails, the file that cannot be opened says why.
+}
+
 Source pooled_source(const DataOptions& data) {
-  Source source;
+  allow_many_open_files();
+  Source source{.pooled = true};
   std::uint64_t size = 0;
   for (const std::string& path : data.files) {
     const formats::Layout layout = source.files.emplace_back(path, data.read).layout();
@@ -71,8 +81,14 @@ void Source::read_into(MutableView to, Runtime& runtime, const std::stop_token& 
   if (files.empty()) seeding.fill(runtime, slice(to, 0, layout.size), stop);
   std::uint64_t first = 0;
   for (const formats::InputFile& file : files) {
-    file.read_into(slice(to, first, file.layout().size()));
-    first += file.layout().size();
+    const MutableView part = slice(to, first, file.layout().size());
+    // A stream cannot transpose a Fortran-order file, and a float sum must agree with a stream's.
+    if (pooled && file.has_ranges()) {
+      file.read_range(0, part);
+    } else {
+      file.read_into(part);
+    }
+    first += part.size;
   }
 }
 

@@ -14,6 +14,7 @@ struct Source {
   plugin::Layout layout{};
   std::vector<formats::InputFile> files{};
   Seeding seeding{};  ///< Used where there are no files.
+  bool pooled = false;
 
   /// Such as "photo.png (512x512 u8)".
   [[nodiscard]] std::string text() const;

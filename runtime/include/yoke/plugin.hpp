@@ -56,7 +56,8 @@ class Arguments {
 /// An array that a command reads: a file, or seeded data when the user names none.
 struct Input {
   std::string name = "FILE";
-  /// Any number of files, and all their pages, joined into one array. Only for a sole input.
+  /// Any number of files, and all their pages, joined into one array in the order that they are
+  /// stored. Only for a sole input.
   bool pooled = false;
   /// The seeded data, unless --dtype, --size, --rows or --cols say otherwise.
   DType dtype = DType::f32;
@@ -66,6 +67,9 @@ struct Input {
   /// Seeded floats are uniform in [0, 1), and integers over their type or its low 32 bits. This
   /// may rework them. It is called concurrently on stretches of the data, each at index `first`.
   std::function<void(MutableView stretch, std::uint64_t first)> rework{};
+  /// For a pooled input: whether the workload, with these options, touches it only as Plan::input.
+  /// Large files are then streamed: Host::read gives null data, and run_options() a read_input.
+  std::function<bool(const Arguments&)> streamable{};
 };
 
 /// What is known of an input before it is read.

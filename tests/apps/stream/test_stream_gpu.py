@@ -1,0 +1,38 @@
+"""Streams, and two feeders, on a real GPU. With none it exits 77, which ctest reports as a skip."""
+
+import json
+import subprocess
+import sys
+import unittest
+
+import test_devices
+import test_stream
+from harness import YOKE
+from samples import mixed_files
+
+
+class GpuSameBytes(test_stream.SameBytes):
+    with_gpu = True
+    setting = ("--policy", "dynamic")
+
+    def report(self, *args, status=0):
+        report = super().report(*args, status=status)
+        self.assertGreater(report["tasks"]["gpu"], 0)
+        return report
+
+    def test_a_classic_kernel(self):
+        files, _ = mixed_files()
+        self.report("reduce", *files, "--op", "sum", "--strategy", "atomic", "--stream", "--verify")
+
+
+class GpuTwice(test_devices.SeveralDevices):
+    with_gpu = True
+    devices = ("0", "0")
+
+
+if __name__ == "__main__":
+    info = json.loads(subprocess.check_output([YOKE, "info", "--json"]))
+    if not info["gpus"]:
+        print("skipped:", info["why_no_gpu"])
+        sys.exit(77)
+    unittest.main()
