@@ -64,12 +64,13 @@ auto run_as(Isa /*isa*/, Loop loop) {
 /// Asks for the memory that a streaming loop will read some way after the `Size` bytes at `now`.
 /// The hardware's prefetcher stops at each 4 KiB page. A longer reach hides more of the latency,
 /// but fetches more of another worker's claim.
-template <std::size_t Size, std::size_t Reach = 2048>
+template <std::size_t Size, std::size_t Reach = 4096>
 void prefetch_beyond(const void* now) {
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(now) + Reach;
   for (std::size_t line = 0; line < Size; line += 64) {
+    // Into the second-level cache, which can have three times as many lines on their way.
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end of the array.
-    __builtin_prefetch(
-        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + Reach + line));
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead + line), 0, 2);
   }
 }
 

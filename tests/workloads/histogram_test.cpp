@@ -199,16 +199,22 @@ YOKE_ON_EACH_DEVICE(HistogramRules);
 void expect_every_instruction_set_agrees() {
   using detail::Isa;
   Random random(9);
-  for (int trial = 0; trial < 60; ++trial) {
-    const DType dtype = trial % 2 == 0 ? DType::u8 : random.pick(all_dtypes);
+  for (int trial = 0; trial < 120; ++trial) {
+    const DType dtype = trial % 4 == 0 ? DType::u8 : random.pick(all_dtypes);
     // Long enough for the byte counter's queues to fill and drain many times.
     Values samples =
-        random_values(random, dtype, random.between(0, dtype == DType::u8 ? 40'000 : 2000));
+        random_values(random, dtype, random.between(0, dtype == DType::u8 ? 40'000 : 9000));
     if (dtype == DType::u8 && random.one_in(2)) {
       const auto mask = static_cast<std::uint8_t>(random.one_in(2) ? 0 : random.next());
       for (std::uint8_t& byte : samples.view().as<std::uint8_t>()) byte = (byte & mask) ^ 0x93;
     }
-    HistogramOptions options{.bins = random.between(1, 300)};
+    HistogramOptions options{.bins = random.pick(std::array{1U, 100U, 254U, 255U, 256U, 257U})};
+    if (random.one_in(2)) {
+      // Now some samples lie below and above the range.
+      const std::vector<double> whole = reference::histogram(samples.view(), {.bins = 8}).edges;
+      options.range = {whole[2], whole[6]};
+      if (dtype == DType::f32 && samples.view().size != 0) samples.view().as<float>()[0] = NAN;
+    }
     const HistogramResult expected = reference::histogram(samples.view(), options);
     const detail::Slots slots(dtype, expected.edges);
     for (const Isa isa : {Isa::baseline, Isa::avx2, Isa::avx512, Isa::avx512_gfni}) {

@@ -20,8 +20,8 @@ namespace {
 constexpr std::size_t vector_size = 64;
 /// The bytes that go through the adders at once: 16 vectors of 8 words.
 constexpr std::size_t group_size = 2 * vector_size;
-/// The most for which a queue's count of sixteens, up to 8 for each group, fits in a byte.
-constexpr std::size_t batch_size = 30 * group_size;
+// A queue's count of sixteens, up to 8 for each group, must fit in a byte.
+static_assert((ByteCounter::batch_size / group_size + 1) * 8 < 256);
 
 constexpr std::array<std::uint8_t, vector_size> transposed_bytes = [] {
   std::array<std::uint8_t, vector_size> order{};
@@ -108,7 +108,7 @@ class Queue {
   }
 
   // Room for what was kept, a batch, and the loads and stores that reach past the end.
-  alignas(vector_size) std::array<std::uint8_t, batch_size + 3 * group_size> bytes_{};
+  alignas(vector_size) std::array<std::uint8_t, ByteCounter::batch_size + 3 * group_size> bytes_{};
   std::size_t size_ = 0;
   Digits digits_{};
 };
@@ -119,17 +119,34 @@ class Queue {
   end += std::popcount(_cvtmask64_u64(chosen));
 }
 
-[[YOKE_BIT_MATRIX]] ByteCounts count_through_queues(std::span<const std::uint8_t> bytes) {
-  ByteCounts counts{};
-  const auto quarter = [&](std::size_t index) {
-    return std::span<std::uint32_t, 64>(&counts[64 * index], 64);
-  };
-  std::array<Queue, 4> queues;
-  while (bytes.size() >= vector_size) {
-    const std::size_t batch = std::min(batch_size, bytes.size() / vector_size * vector_size);
-    std::array ends{queues[0].end(), queues[1].end(), queues[2].end(), queues[3].end()};
-    for (std::size_t at = 0; at < batch; at += vector_size) {
-      prefetch_beyond<vector_size, batch_size>(&bytes[at]);
+std::span<std::uint32_t, 64> quarter(ByteCounts& counts, std::size_t index) {
+  return std::span<std::uint32_t, 64>(&counts[64 * index], 64);
+}
+
+class BitMatrixCounter final : public ByteCounter {
+ public:
+  [[YOKE_BIT_MATRIX]] void add(std::span<const std::uint8_t> bytes) override {
+    while (bytes.size() >= vector_size) {
+      const std::size_t batch = std::min(batch_size, bytes.size() / vector_size * vector_size);
+      add_batch(bytes.first(batch));
+      bytes = bytes.subspan(batch);
+    }
+    for (const std::uint8_t byte : bytes) ++counts_[byte];
+  }
+
+  [[YOKE_BIT_MATRIX, nodiscard]] ByteCounts counts() const override {
+    ByteCounts all = counts_;
+    for (std::size_t index = 0; index < queues_.size(); ++index)
+      queues_[index].finish(quarter(all, index));
+    return all;
+  }
+
+ private:
+  [[YOKE_BIT_MATRIX]] void add_batch(std::span<const std::uint8_t> bytes) {
+    std::array ends{queues_[0].end(), queues_[1].end(), queues_[2].end(), queues_[3].end()};
+    for (std::size_t at = 0; at < bytes.size(); at += vector_size) {
+      // Later batches arrive while this one is drained.
+      prefetch_beyond<vector_size, 2 * batch_size>(&bytes[at]);
       const __m512i vector = _mm512_loadu_si512(&bytes[at]);
       const __mmask64 top = _mm512_movepi8_mask(vector);
       const __mmask64 second = _mm512_movepi8_mask(_mm512_add_epi8(vector, vector));
@@ -138,20 +155,19 @@ class Queue {
       append(ends[2], vector, top & ~second);
       append(ends[3], vector, top & second);
     }
-    for (std::size_t index = 0; index < queues.size(); ++index) {
-      queues[index].drain(ends[index], quarter(index));
+    for (std::size_t index = 0; index < queues_.size(); ++index) {
+      queues_[index].drain(ends[index], quarter(counts_, index));
     }
-    bytes = bytes.subspan(batch);
   }
-  for (std::size_t index = 0; index < queues.size(); ++index) queues[index].finish(quarter(index));
-  for (const std::uint8_t byte : bytes) ++counts[byte];
-  return counts;
-}
+
+  std::array<Queue, 4> queues_;
+  ByteCounts counts_{};
+};
 
 }  // namespace
 
-ByteCounts count_bytes_by_bit_matrix(std::span<const std::uint8_t> bytes) {
-  return count_through_queues(bytes);
+std::unique_ptr<ByteCounter> make_bit_matrix_counter() {
+  return std::make_unique<BitMatrixCounter>();
 }
 
 }  // namespace yoke::detail

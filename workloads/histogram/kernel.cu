@@ -34,12 +34,16 @@ struct SlotCounter {
   __device__ void operator()(Block& block) {
     const Sample* samples = block.input<Sample>();
     const auto size = static_cast<std::uint32_t>(block.input_size<Sample>());
-    if (all_slots_shared) {
-      read(samples, size, [&](Sample sample) { atomicAdd(&counters()[map(sample)], 1U); });
-      make_room_after(size);
+    if (!all_slots_shared) return count_wanted(samples, size);
+    // The choice of method is kept out of the loop where it matters most.
+    if constexpr (requires { map.method; }) {
+      if (map.method != detail::EdgeMethod::compute) return count_wanted(samples, size);
+      read(samples, size,
+           [&](Sample sample) { atomicAdd(&counters()[map.by_computed_edge(sample)], 1U); });
     } else {
-      count_wanted(samples, size);
+      read(samples, size, [&](Sample sample) { atomicAdd(&counters()[map(sample)], 1U); });
     }
+    make_room_after(size);
   }
 
   __device__ void count_wanted(const Sample* samples, std::uint32_t size) {
@@ -153,9 +157,14 @@ template <class Map>
 Kernel split_by_input(GpuContext& gpu, const Map& map, DeviceSpan<Count> table, bool on_device) {
   const auto counter = make_counter(map, table, {0, table.size()}, gpu.info().shared_bytes);
   const std::size_t shared_bytes = counter.shared_slots * sizeof(unsigned);
+  // Wide samples need few atomics, so for them it counts more that small blocks wait less at
+  // barriers.
+  unsigned threads = on_device && sizeof(typename Map::Sample) >= 4 ? 256 : 512;
+  // A large table leaves room for few blocks on a multiprocessor, so those must be large.
+  if (shared_bytes > 24 << 10) threads = shared_bytes > 48 << 10 ? 1024 : 512;
   // Half the multiprocessors fill the link, and fewer blocks have fewer tables to add up.
   return kernel(counter, {.blocks = on_device ? 0 : gpu.info().multiprocessors / 2,
-                          .block_threads = shared_bytes > 48 << 10 ? 1024U : 512U,
+                          .block_threads = threads,
                           .shared_bytes = shared_bytes});
 }
 
@@ -188,6 +197,7 @@ detail::CellMap<Key> for_gpu(GpuContext& /*gpu*/, const detail::CellMap<Key>& ma
 
 template <class T>
 detail::EdgeMap<T> for_gpu(GpuContext& gpu, detail::EdgeMap<T> map) {
+  if (map.method == detail::EdgeMethod::compute) return map;
   map.edges = gpu.upload(std::span(map.edges, map.bins + 1)).data();
   return map;
 }

@@ -6,8 +6,6 @@
 #include <limits>
 #include <utility>
 
-#include "histogram/byte_counter.hpp"
-
 namespace yoke::detail {
 namespace {
 
@@ -26,9 +24,13 @@ template <class Map>
 void map_samples(Map map, const std::byte* bytes, std::size_t count,
                  std::uint32_t* __restrict slots) {
   const auto* samples = reinterpret_cast<const Map::Sample*>(bytes);
-  if constexpr (requires { map.guess_holds; }) {
-    if (map.guess_holds) {
-      for (std::size_t i = 0; i < count; ++i) slots[i] = map.by_guess(samples[i]);
+  if constexpr (requires { map.method; }) {
+    if (map.method == EdgeMethod::compute) {
+      for (std::size_t i = 0; i < count; ++i) slots[i] = map.by_computed_edge(samples[i]);
+      return;
+    }
+    if (map.method == EdgeMethod::look_up) {
+      for (std::size_t i = 0; i < count; ++i) slots[i] = map.by_stored_edge(samples[i]);
       return;
     }
   }
@@ -85,43 +87,66 @@ void increment(std::span<const std::uint32_t> slots,
   for (; at < slots.size(); ++at) ++tables[0][slots[at]];
 }
 
+/// The byte that stands for a slot. An outer slot's byte may stand for an inner one too.
+std::uint8_t byte_for(std::uint32_t slot) { return static_cast<std::uint8_t>(slot - 1); }
+
+std::array<std::uint32_t, outer_slots> outer_of(const Slots& slots) {
+  return {0, slots.count() - 2, slots.count() - 1};
+}
+
+/// Whether any of the slots is an outer one.
+bool narrow_to_bytes(std::span<const std::uint32_t> slots, std::uint32_t inner,
+                     std::uint8_t* __restrict bytes) {
+  std::uint32_t highest = 0;
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    bytes[i] = byte_for(slots[i]);
+    highest = std::max(highest, slots[i] - 1);
+  }
+  return highest >= inner;
+}
+
 }  // namespace
 
 SlotCounts::SlotCounts(const Slots& slots, Isa isa)
     : slots_(slots),
       isa_(isa),
-      copies_(std::bit_floor(std::clamp(counters_in_cache / slots.count(), 1U, most_copies))),
-      stride_(slots.count()),
-      recent_(std::size_t{copies_} * stride_) {}
+      byte_map_(std::get_if<CellMap<std::uint8_t>>(&slots.map())),
+      // Only the bit-matrix counter is enough quicker than increments to pay for the narrowing.
+      as_bytes_(byte_map_ != nullptr ||
+                (isa == Isa::avx512_gfni && slots.count() <= 256 + outer_slots)),
+      copies_(as_bytes_
+                  ? 1
+                  : std::bit_floor(std::clamp(counters_in_cache / slots.count(), 1U, most_copies))),
+      recent_(std::size_t{copies_} * slots.count()) {}
 
 void SlotCounts::count(std::span<const std::byte> samples, Range wanted) {
+  const Range all{0, slots_.count()};
   while (!samples.empty()) {
-    const std::size_t size = std::min(samples.size(), piece_bytes);
-    if (samples_in_recent_ + size > std::numeric_limits<std::uint32_t>::max()) {
+    const std::span<const std::byte> piece = samples.first(std::min(samples.size(), piece_bytes));
+    samples = samples.subspan(piece.size());
+    if (recent_bytes_ + piece.size() > std::numeric_limits<std::uint32_t>::max()) {
       std::vector<std::uint64_t> total(slots_.count());
       move_into(total);
       earlier_ = std::move(total);
     }
-    samples_in_recent_ += size;  // At most one for each byte.
-    count_piece(samples.first(size), wanted);
-    samples = samples.subspan(size);
+    recent_bytes_ += piece.size();
+
+    if (!as_bytes_) {
+      count_in_tables(piece, wanted);
+    } else if (wanted == all) {
+      count_as_bytes(piece);
+    } else {
+      empty_byte_counter(all);
+      count_as_bytes(piece);
+      empty_byte_counter(wanted);
+    }
   }
 }
 
-void SlotCounts::count_piece(std::span<const std::byte> samples, Range wanted) {
-  if (const auto* bytes = std::get_if<CellMap<std::uint8_t>>(&slots_.map())) {
-    const ByteCounts counts =
-        count_bytes({reinterpret_cast<const std::uint8_t*>(samples.data()), samples.size()}, isa_);
-    for (std::size_t value = 0; value < counts.size(); ++value) {
-      const std::uint32_t slot = (*bytes)(static_cast<std::uint8_t>(value));
-      if (slot - wanted.begin < wanted.size()) recent_[slot] += counts[value];
-    }
-    return;
-  }
-
+void SlotCounts::count_in_tables(std::span<const std::byte> samples, Range wanted) {
   std::array<std::uint32_t*, most_copies> tables{};
   for (std::size_t copy = 0; copy < most_copies; ++copy)
-    tables[copy] = &recent_[copy % copies_ * stride_];
+    tables[copy] = &recent_[copy % copies_ * slots_.count()];
   SlotReader reader(slots_, samples, isa_);
   for (std::span<std::uint32_t> slots = reader.next(); !slots.empty(); slots = reader.next()) {
     if (wanted.size() < slots_.count()) slots = keep_only(wanted, slots);
@@ -133,15 +158,57 @@ void SlotCounts::count_piece(std::span<const std::byte> samples, Range wanted) {
   }
 }
 
+void SlotCounts::count_as_bytes(std::span<const std::byte> samples) {
+  if (!byte_counter_) byte_counter_ = make_byte_counter(isa_);
+  if (byte_map_ != nullptr) {
+    return byte_counter_->add(
+        {reinterpret_cast<const std::uint8_t*>(samples.data()), samples.size()});
+  }
+  static_assert(ByteCounter::batch_size % batch_samples == 0);
+  alignas(64) std::array<std::uint8_t, ByteCounter::batch_size> bytes{};
+  std::size_t filled = 0;
+  SlotReader reader(slots_, samples, isa_);
+  for (std::span<std::uint32_t> slots = reader.next(); !slots.empty(); slots = reader.next()) {
+    run_as(isa_, [&] {
+      if (!narrow_to_bytes(slots, slots_.count() - outer_slots, &bytes[filled])) return;
+      for (std::size_t which = 0; which < outer_slots; ++which) {
+        outer_[which] +=
+            static_cast<std::uint32_t>(std::ranges::count(slots, outer_of(slots_)[which]));
+      }
+    });
+    filled += slots.size();
+    if (filled == bytes.size()) byte_counter_->add({bytes.data(), std::exchange(filled, 0)});
+  }
+  byte_counter_->add({bytes.data(), filled});
+}
+
+void SlotCounts::empty_byte_counter(Range wanted) {
+  if (!byte_counter_) return;
+  ByteCounts counts = std::exchange(byte_counter_, nullptr)->counts();
+  const auto keep = [&](std::uint32_t slot, std::uint32_t count) {
+    if (slot - wanted.begin < wanted.size()) recent_[slot] += count;
+  };
+  for (std::size_t which = 0; which < outer_slots; ++which) {
+    const std::uint32_t slot = outer_of(slots_)[which];
+    counts[byte_for(slot)] -= outer_[which];
+    keep(slot, std::exchange(outer_[which], 0));
+  }
+  for (std::uint32_t value = 0; value < slots_.count() - outer_slots; ++value) {
+    keep(byte_map_ != nullptr ? (*byte_map_)(static_cast<std::uint8_t>(value)) : value + 1,
+         counts[value]);
+  }
+}
+
 void SlotCounts::move_into(std::span<std::uint64_t> table) {
+  empty_byte_counter({0, table.size()});
   for (std::size_t copy = 0; copy < copies_; ++copy) {
-    for (std::size_t slot = 0; slot < stride_; ++slot) {
-      table[slot] += std::exchange(recent_[copy * stride_ + slot], 0);
+    for (std::size_t slot = 0; slot < table.size(); ++slot) {
+      table[slot] += std::exchange(recent_[copy * table.size() + slot], 0);
     }
   }
   for (std::size_t slot = 0; slot < earlier_.size(); ++slot) table[slot] += earlier_[slot];
   earlier_.clear();
-  samples_in_recent_ = 0;
+  recent_bytes_ = 0;
 }
 
 void count_into_shared(const Slots& slots, std::span<const std::byte> samples, Range wanted,

@@ -1,12 +1,13 @@
-// The CPU's counting: one worker's private tables, and the loops that fill a common one.
+// The CPU's counting: one worker's private tables, and the loop that fills a common one.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "histogram/byte_counter.hpp"
 #include "histogram/slots.hpp"
-#include "simd.hpp"
 
 namespace yoke::detail {
 
@@ -20,15 +21,23 @@ class SlotCounts {
   void move_into(std::span<std::uint64_t> table);
 
  private:
-  void count_piece(std::span<const std::byte> samples, Range wanted);
+  void count_in_tables(std::span<const std::byte> samples, Range wanted);
+  void count_as_bytes(std::span<const std::byte> samples);
+  void empty_byte_counter(Range wanted);
 
   const Slots& slots_;
   Isa isa_;
+  /// Set if the samples are bytes. Otherwise they may still be counted as bytes, by their slots.
+  const CellMap<std::uint8_t>* byte_map_;
+  bool as_bytes_;
+  std::unique_ptr<ByteCounter> byte_counter_;
+  /// Of the samples that it has had, those in the three outer slots.
+  std::array<std::uint32_t, outer_slots> outer_{};
+
   std::uint32_t copies_;
-  std::uint32_t stride_;
   /// Narrow counters, in several copies while they fit the first-level cache.
   std::vector<std::uint32_t> recent_;
-  std::uint64_t samples_in_recent_ = 0;
+  std::uint64_t recent_bytes_ = 0;
   /// Takes them over before they can overflow. Empty until then.
   std::vector<std::uint64_t> earlier_;
 };

@@ -32,6 +32,10 @@ struct CellMap {
   }
 };
 
+/// From the quickest to the most general. The host tries each on every edge, and takes the first
+/// that holds.
+enum class EdgeMethod : std::uint8_t { compute, look_up, search };
+
 /// For any samples: a slot is a bin. A multiplication finds the nearest edge, and one comparison
 /// with that edge says on which side of it the sample lies.
 ///
@@ -42,14 +46,22 @@ struct EdgeMap {
   using Sample = T;
   using Real = std::conditional_t<std::is_same_v<T, float>, float, double>;
 
-  const Real* edges;  ///< The last is just above the range, which closes the last bin.
+  const Real* edges;
   Real lo;
+  Real step;
+  Real top;  ///< The last edge. It is just above the range, which closes the last bin.
   Real scale;
   std::int32_t bins;
-  bool guess_holds;
+  EdgeMethod method;
 
   YOKE_HD std::uint32_t operator()(T sample) const {
-    return guess_holds ? by_guess(sample) : by_search(sample);
+    if (method == EdgeMethod::compute) return by_computed_edge(sample);
+    return method == EdgeMethod::look_up ? by_stored_edge(sample) : by_search(sample);
+  }
+
+  [[nodiscard]] YOKE_HD Real computed_edge(std::int32_t edge) const {
+    const Real inner = static_cast<Real>(edge) * step + lo;
+    return edge == bins ? top : inner;
   }
 
   [[nodiscard]] YOKE_HD std::int32_t nearest_edge(Real value) const {
@@ -59,7 +71,13 @@ struct EdgeMap {
                                                                      : static_cast<Real>(bins));
   }
 
-  [[nodiscard]] YOKE_HD std::uint32_t by_guess(T sample) const {
+  [[nodiscard]] YOKE_HD std::uint32_t by_computed_edge(T sample) const {
+    const auto value = static_cast<Real>(sample);
+    const std::int32_t edge = nearest_edge(value);
+    return or_nan(value, edge + (value >= computed_edge(edge) ? 1 : 0));
+  }
+
+  [[nodiscard]] YOKE_HD std::uint32_t by_stored_edge(T sample) const {
     const auto value = static_cast<Real>(sample);
     const std::int32_t edge = nearest_edge(value);
     return or_nan(value, edge + (value >= edges[edge] ? 1 : 0));

@@ -33,6 +33,17 @@ std::int64_t threshold(std::size_t edge, std::span<const double> edges, Values v
       std::clamp(whole, static_cast<double>(values.first), static_cast<double>(values.end)));
 }
 
+template <class T>
+EdgeMethod quickest_method(const EdgeMap<T>& map) {
+  if (!std::isfinite(map.scale) || map.scale <= 0) return EdgeMethod::search;
+  EdgeMethod method = EdgeMethod::compute;
+  for (std::int32_t edge = 0; edge <= map.bins; ++edge) {
+    if (map.nearest_edge(map.edges[edge]) != edge) return EdgeMethod::search;
+    if (map.computed_edge(edge) != map.edges[edge]) method = EdgeMethod::look_up;
+  }
+  return method;
+}
+
 }  // namespace
 
 Slots::Slots(DType dtype, std::span<const double> edges) : dtype_(dtype) {
@@ -94,12 +105,15 @@ void Slots::use_edges(std::span<const double> edges) {
       using Real = EdgeMap<T>::Real;
       auto& table = edge_table_.emplace<std::vector<Real>>(edges.begin(), edges.end());
       table.back() = std::nextafter(table.back(), std::numeric_limits<Real>::infinity());
-      const auto scale = static_cast<Real>(inner_ / (edges.back() - edges.front()));
-      EdgeMap<T> map{table.data(), table.front(), scale, static_cast<std::int32_t>(inner_),
-                     std::isfinite(scale) && scale > 0};
-      for (std::int32_t edge = 0; map.guess_holds && edge <= map.bins; ++edge) {
-        map.guess_holds = map.nearest_edge(table[edge]) == edge;
-      }
+      const double width = edges.back() - edges.front();
+      EdgeMap<T> map{.edges = table.data(),
+                     .lo = table.front(),
+                     .step = static_cast<Real>(width / inner_),
+                     .top = table.back(),
+                     .scale = static_cast<Real>(inner_ / width),
+                     .bins = static_cast<std::int32_t>(inner_),
+                     .method = EdgeMethod::search};
+      map.method = quickest_method(map);
       map_ = map;
     }
   });

@@ -11,7 +11,7 @@ namespace {
 
 // A block keeps its tile in shared memory, and this much fits on every GPU. Smaller tiles would
 // mean more flags to pass across the link.
-constexpr std::uint64_t default_tile_bytes = 32 << 10;
+constexpr std::uint64_t default_tile_bytes = 60 << 10;
 
 std::string describe(const PadOptions& options) {
   return "a matrix of " + std::to_string(options.rows) + " by " + std::to_string(options.cols) +

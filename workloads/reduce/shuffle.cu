@@ -186,8 +186,9 @@ Kernel float_sum_kernel(ReduceCore& core, GpuContext& gpu) {
   });
   const std::uint64_t leaves = core.task_bytes / sum_leaf_bytes;
   const auto leaves_per_thread = static_cast<unsigned>(task_count(leaves, warp_threads));
-  return kernel(FloatSumBody<T>{task_sums.data(), leaves_per_thread},
-                {.shared_bytes = leaves * sizeof(double)});
+  return kernel(
+      FloatSumBody<T>{task_sums.data(), leaves_per_thread},
+      {.block_threads = leaves >= 32 ? 1024U : 256U, .shared_bytes = leaves * sizeof(double)});
 }
 
 template <class Total>

@@ -15,7 +15,7 @@
 struct CUstream_st;
 
 namespace spdlog {
-class logger;
+class logger;  // NOLINT(readability-identifier-naming)
 }
 
 namespace yoke {
@@ -71,7 +71,7 @@ inline constexpr unsigned max_blocks = 1U << 20;
 
 struct RuntimeOptions {
   /// CPU workers, the calling thread included. The default is one for each core. Where they would
-  /// just fill the cores, a run leaves one core to each GPU's feeder.
+  /// just fill the cores, a run leaves one core to each feeder that will be busy.
   unsigned threads = 0;
   CpuBackend cpu_backend = CpuBackend::tbb;
   Devices devices{};

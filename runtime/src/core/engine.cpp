@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/default_logger.hpp"
+#include "gpu/tuning.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -128,7 +129,7 @@ Arrangement Engine::arrange(const Job& job, const Plan& plan, const RunOptions& 
     arrange_automatically(plan, arrangement);
   }
   lineup.gpus = static_cast<unsigned>(arrangement.gpus.size());
-  lineup.workers = workers_for(plan, arrangement);
+  lineup.workers = workers_for(plan, options, arrangement);
   return arrangement;
 }
 
@@ -161,13 +162,15 @@ void Engine::arrange_automatically(const Plan& plan, Arrangement& arrangement) {
   }
 }
 
-unsigned Engine::workers_for(const Plan& plan, const Arrangement& arrangement) const {
+unsigned Engine::workers_for(const Plan& plan, const RunOptions& options,
+                             const Arrangement& arrangement) const {
   if (arrangement.lineup.policy == Policy::gpu && !arrangement.placement.staged) return 0;
   unsigned workers = options_.threads;
   const unsigned cores = usable_cores();
   if (options_.cpu_backend == CpuBackend::tbb) workers = std::min(workers, cores);
-  // A feeder that has to share a core misses its GPU's requests for a whole time slice.
-  if (!arrangement.standby_seconds && workers <= cores) {
+  // A busy feeder that has to share a core misses its GPU's requests for a whole time slice.
+  if (!arrangement.standby_seconds && workers <= cores &&
+      !feeder_mostly_naps(plan, options, arrangement.placement)) {
     workers = std::min(workers, cores - std::min(arrangement.lineup.gpus, cores - 1));
   }
   return static_cast<unsigned>(std::min<std::uint64_t>(workers, plan.tasks));

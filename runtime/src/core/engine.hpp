@@ -52,7 +52,8 @@ class Engine {
   std::vector<Gpu*> gpus_for(const Plan& plan, const Needs& needs);
   PinTable* pins();
   void arrange_automatically(const Plan& plan, Arrangement& arrangement);
-  [[nodiscard]] unsigned workers_for(const Plan& plan, const Arrangement& arrangement) const;
+  [[nodiscard]] unsigned workers_for(const Plan& plan, const RunOptions& options,
+                                     const Arrangement& arrangement) const;
 
   RuntimeOptions options_;
   std::unique_ptr<CpuPool> pool_;

@@ -145,7 +145,7 @@ void Execution::run_cpu_side() {
     if (workers_.size() == 1 && !callers_pool_) return serve(0);
     if (workers_.empty()) return;
     CpuPool& pool = callers_pool_ ? *callers_pool_ : engine_->pool();
-    pool.run(static_cast<unsigned>(workers_.size()), serve);
+    pool.run(static_cast<unsigned>(workers_.size()), serve, [this] { return cpu_is_wanted(); });
   });
   if (!workers_.empty()) cpu_ended_at_ = Clock::now();
   alarm_.notify([](Observer& observer) { observer.on_cpu_end(); });
@@ -159,7 +159,7 @@ void Execution::work(Worker& worker) {
     if (std::ranges::any_of(feeders_, stage) || worker.work_once()) {
       backoff.reset();
       if (standby && !gpus_started_ && dispatcher_.cpu_seconds_left() > *standby) start_gpus();
-    } else if (dispatcher_.exhausted(Side::cpu) && !may_need_staging()) {
+    } else if (!cpu_is_wanted()) {
       return;
     } else {
       backoff.wait();
@@ -167,7 +167,8 @@ void Execution::work(Worker& worker) {
   }
 }
 
-bool Execution::may_need_staging() const {
+bool Execution::cpu_is_wanted() const {
+  if (!dispatcher_.exhausted(Side::cpu)) return true;
   return arrangement_.placement.staged && !dispatcher_.exhausted(Side::gpu) &&
          !std::ranges::all_of(feeders_, &Feeder::left);
 }

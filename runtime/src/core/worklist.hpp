@@ -21,7 +21,7 @@ struct Share {
   /// This side's next run of consecutive tasks, from `task` on. Empty if there is none.
   [[nodiscard]] Range next_from(std::uint64_t task) const {
     if (count_from(task) == 0) return {};
-    for (std::uint64_t start = task - task % stripe;; start += stripe) {
+    for (std::uint64_t start = stripe_start(task);; start += stripe) {
       const Range part = part_of_stripe(start);
       if (!part.empty() && part.end > task) return {std::max(part.begin, task), part.end};
     }
@@ -30,7 +30,7 @@ struct Share {
   /// How many of this side's tasks there are from `task` on.
   [[nodiscard]] std::uint64_t count_from(std::uint64_t task) const {
     if (task >= tasks) return 0;
-    const std::uint64_t start = task - task % stripe;
+    const std::uint64_t start = stripe_start(task);
     const std::uint64_t end = std::min(start + stripe, tasks);
     const Range part = part_of_stripe(start);
     const std::uint64_t cpu_later = cpu_quota(tasks) - cpu_quota(end);
@@ -39,6 +39,10 @@ struct Share {
   }
 
  private:
+  [[nodiscard]] std::uint64_t stripe_start(std::uint64_t task) const {
+    return task < stripe ? 0 : task - task % stripe;  // Most runs have one stripe, and no division.
+  }
+
   [[nodiscard]] std::uint64_t cpu_quota(std::uint64_t count) const {
     return static_cast<std::uint64_t>(static_cast<double>(count) * alpha);
   }

@@ -10,10 +10,11 @@ class CpuPool {
  public:
   virtual ~CpuPool() = default;
 
-  /// Calls `work(0)` to `work(count - 1)`, which must not throw, and returns when all have
-  /// returned. The caller takes part, so they all get done even if no other thread is free.
-  /// Calls may overlap and may nest.
-  virtual void run(unsigned count, const std::function<void(unsigned)>& work) = 0;
+  /// Calls `work(0)` on this thread, and `work(1)` to `work(count - 1)` on others, and returns when
+  /// all have returned. Once `wanted()` is false, the calls that have not started may be left out.
+  /// Neither function may throw. Runs may overlap and may nest.
+  virtual void run(unsigned count, const std::function<void(unsigned)>& work,
+                   const std::function<bool()>& wanted) = 0;
 };
 
 /// The cores that this process may use.

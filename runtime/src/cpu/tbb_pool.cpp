@@ -1,6 +1,6 @@
 #include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
 
@@ -9,6 +9,22 @@
 namespace yoke::detail {
 namespace {
 
+/// Each worker that finds work left starts two more, so a short job disturbs few threads.
+struct Recruiter {
+  tbb::task_group& group;
+  unsigned count;
+  const std::function<void(unsigned)>& work;
+  const std::function<bool()>& wanted;
+
+  void start(unsigned index) const {
+    if (!wanted()) return;
+    for (unsigned next = 2 * index + 1; next < std::min(2 * index + 3, count); ++next) {
+      group.run([this, next] { start(next); });
+    }
+    work(index);
+  }
+};
+
 class TbbPool final : public CpuPool {
  public:
   // oneTBB starts no more threads than there are cores, and prints a warning if asked to.
@@ -16,13 +32,17 @@ class TbbPool final : public CpuPool {
       : arena_(static_cast<int>(std::min(threads, usable_cores()))) {}
   explicit TbbPool(tbb::task_arena::attach current) : arena_(current) {}
 
-  void run(unsigned count, const std::function<void(unsigned)>& work) override {
+  void run(unsigned count, const std::function<void(unsigned)>& work,
+           const std::function<bool()>& wanted) override {
     arena_.execute([&] {
       // Isolated: while the caller waits here it must not pick up an unrelated task that blocks.
       tbb::this_task_arena::isolate([&] {
         // Isolated too: cancelling the caller's task group must not drop workers unseen.
         tbb::task_group_context context(tbb::task_group_context::isolated);
-        tbb::parallel_for(0U, count, work, tbb::simple_partitioner{}, context);
+        tbb::task_group group(context);
+        const Recruiter recruiter{group, count, work, wanted};
+        recruiter.start(0);
+        group.wait();
       });
     });
   }

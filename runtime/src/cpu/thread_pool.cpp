@@ -23,7 +23,8 @@ class ThreadPool final : public CpuPool {
     for (std::thread& helper : helpers_) helper.join();
   }
 
-  void run(unsigned count, const std::function<void(unsigned)>& work) override {
+  void run(unsigned count, const std::function<void(unsigned)>& work,
+           const std::function<bool()>& wanted) override {
     Batch batch{work, count};
     std::unique_lock lock(mutex_);
     while (helpers_.size() < std::min(count - 1, most_helpers_)) {
@@ -31,8 +32,9 @@ class ThreadPool final : public CpuPool {
     }
     open_.push_back(&batch);
     posted_.notify_all();
-    while (batch.started < count) run_one(batch, lock);
-    returned_.wait(lock, [&] { return batch.returned == count; });
+    while (batch.started < count && wanted()) run_one(batch, lock);
+    std::erase(open_, &batch);
+    returned_.wait(lock, [&] { return batch.returned == batch.started; });
   }
 
  private:
@@ -58,7 +60,7 @@ class ThreadPool final : public CpuPool {
     lock.unlock();
     batch.work(index);
     lock.lock();
-    if (++batch.returned == batch.count) returned_.notify_all();
+    if (++batch.returned == batch.started) returned_.notify_all();
   }
 
   unsigned most_helpers_;

@@ -7,9 +7,6 @@
 namespace yoke::detail {
 namespace {
 
-// Scratch memory that the pool keeps between runs. More saves large jobs an allocation; less
-// leaves more to the rest of the program.
-constexpr std::uint64_t kept_scratch_bytes = 512 << 20;
 // Left for a kernel's own __shared__ variables, the task loop's among them.
 constexpr std::size_t static_shared_bytes = 1024;
 
@@ -119,21 +116,6 @@ class CudaDevice final : public Device {
 };
 
 }  // namespace
-
-CudaResources::CudaResources(GpuInfo device_info) : info(std::move(device_info)) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, info.id};
-  cudaMemPool_t created = nullptr;
-  YOKE_CUDA_CALL(cudaMemPoolCreate, &created, &properties);
-  pool.reset(created);
-  std::uint64_t threshold = kept_scratch_bytes;
-  YOKE_CUDA_CALL(cudaMemPoolSetAttribute, created, cudaMemPoolAttrReleaseThreshold, &threshold);
-
-  void* memory = nullptr;
-  YOKE_CUDA_CALL(cudaMallocHost, &memory, landing_bytes);
-  landing.reset(memory);
-}
 
 std::unique_ptr<Device> open_cuda_device(int id) {
   const GpuInfo info = describe_device(id);

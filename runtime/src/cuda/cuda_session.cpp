@@ -1,64 +1,12 @@
 #include "cuda/cuda_session.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <string>
 
 #include "gpu/tuning.hpp"
 
 namespace yoke::detail {
 namespace {
-
-/// The streams and the scratch memory of a session. Its destructor drains the one, then frees the
-/// other, also when the session's constructor throws.
-class CudaWorkspace {
- public:
-  CudaWorkspace(CudaResources& resources, const SessionSetup& setup) : resources_(resources) {
-    for (unsigned slot = 0; slot < lease_slots; ++slot) {
-      streams_.at(slot) = setup.options.stream.value_or(
-          resources.slots.at(setup.plan.in_place ? 0 : slot).stream.get());
-    }
-  }
-  CudaWorkspace(const CudaWorkspace&) = delete;
-  CudaWorkspace& operator=(const CudaWorkspace&) = delete;
-
-  ~CudaWorkspace() {
-    if (!drained_) std::ranges::for_each(streams_, cudaStreamSynchronize);
-    for (void* memory : allocations_) cudaFreeAsync(memory, resources_.slots[0].stream.get());
-    cudaGetLastError();
-  }
-
-  [[nodiscard]] cudaStream_t stream(unsigned slot = 0) const { return streams_.at(slot); }
-  void mark_drained() { drained_ = true; }
-
-  void* allocate(std::size_t size, bool zero) {
-    if (size == 0) return nullptr;
-    allocations_.reserve(allocations_.size() + 1);
-    void* memory = nullptr;
-    YOKE_CUDA_CALL(cudaMallocFromPoolAsync, &memory, size, resources_.pool.get(), stream());
-    allocations_.push_back(memory);
-    if (zero) YOKE_CUDA_CALL(cudaMemsetAsync, memory, 0, size, stream());
-    return memory;
-  }
-
-  std::shared_ptr<void> download(Bytes from) {
-    std::shared_ptr<void> copy(::operator new(from.size),
-                               [](void* data) { ::operator delete(data); });
-    if (from.size == 0) return copy;
-    void* const to =
-        from.size <= CudaResources::landing_bytes ? resources_.landing.get() : copy.get();
-    YOKE_CUDA_CALL(cudaMemcpyAsync, to, from.data, from.size, cudaMemcpyDeviceToHost, stream());
-    YOKE_CUDA_CALL(cudaStreamSynchronize, stream());
-    if (to != copy.get()) std::memcpy(copy.get(), to, from.size);
-    return copy;
-  }
-
- private:
-  CudaResources& resources_;
-  std::array<cudaStream_t, lease_slots> streams_{};
-  std::vector<void*> allocations_;
-  bool drained_ = false;
-};
 
 class CudaSession final : public Session, GpuContext {
  public:
@@ -104,17 +52,22 @@ class CudaSession final : public Session, GpuContext {
     return true;
   }
 
+  void close() override {
+    for (unsigned index = 1; index < lease_slots; ++index) {
+      if (!used_.at(index) || workspace_.stream(index) == stream()) continue;
+      YOKE_CUDA_CALL(cudaStreamWaitEvent, stream(), end_of(resources_.slots.at(index)), 0);
+    }
+    workspace_.send_results();
+  }
+
   Harvest harvest() override {
-    Harvest harvest{.kernel_seconds = busy_ms_ * 1e-3, .merges = {}};
+    Harvest harvest{.kernel_seconds = busy_ms_ * 1e-3, .merges = workspace_.receive_results()};
     if (setup_.plan.in_place) {
-      const auto waited = workspace_.download({&counters_[lease_slots].word, sizeof(Word)});
-      harvest.wait_seconds = static_cast<double>(*static_cast<const Word*>(waited.get())) * 1e-9;
+      // It was the last to be collected, and is the session's own.
+      harvest.merges.back()();
+      harvest.merges.pop_back();
+      harvest.wait_seconds = static_cast<double>(wait_ns_) * 1e-9;
     }
-    for (auto& [partial, merge] : collections_) {
-      harvest.merges.emplace_back(
-          [copy = workspace_.download(partial), merge = std::move(merge)] { merge(copy.get()); });
-    }
-    if (used_[0]) workspace_.mark_drained();
     return harvest;
   }
 
@@ -124,11 +77,6 @@ class CudaSession final : public Session, GpuContext {
   [[nodiscard]] Stream stream() const override { return workspace_.stream(); }
 
  private:
-  /// A ticket counter for each slot, then the wait counter, each on a line of its own.
-  struct alignas(128) Counter {
-    Word word;
-  };
-
   void prepare(Kernel& kernel) {
     KernelShape& shape = kernel.shape;
     if (options().block_threads != 0) shape.block_threads = options().block_threads;
@@ -138,12 +86,21 @@ class CudaSession final : public Session, GpuContext {
       int per_multiprocessor = 0;
       YOKE_CUDA_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &per_multiprocessor,
                      kernel.handle, static_cast<int>(shape.block_threads), shape.shared_bytes);
-      shape.blocks = default_blocks(setup_.plan, setup_.memory, info().multiprocessors,
+      shape.blocks = default_blocks(setup_.plan, setup_.placement, info().multiprocessors,
                                     std::max(per_multiprocessor, 1) * info().multiprocessors);
     }
     shape.blocks = static_cast<unsigned>(std::min<std::uint64_t>(shape.blocks, setup_.plan.tasks));
-    counters_ = zeroed<Counter>(lease_slots + 1).data();
-    if (setup_.plan.in_place && setup_.memory == Memory::device) {
+    if (setup_.launch == Launch::per_lease && copies_input(setup_.plan, setup_.placement)) {
+      const std::uint64_t size = input_of(setup_.plan, {0, setup_.max_lease}).size;
+      for (char*& inbox : inboxes_) inbox = allocate<char>(size).data();
+    }
+    counters_ = static_cast<LoopCounters*>(resources_.counters.get());
+    YOKE_CUDA_CALL(cudaMemsetAsync, counters_, 0, sizeof(LoopCounters), stream());
+    if (setup_.plan.in_place) {
+      collect(DeviceSpan(&counters_->wait_ns.word, 1),
+              [this](std::span<const Word> total) { wait_ns_ = total[0]; });
+    }
+    if (setup_.plan.in_place && setup_.placement.memory == Memory::device) {
       device_flags_ = zeroed<Word>(setup_.plan.tasks).data();
     }
   }
@@ -171,8 +128,14 @@ class CudaSession final : public Session, GpuContext {
     unsigned grid = kernel.shape.blocks;
     if (!feed.resident)
       grid = static_cast<unsigned>(std::min<std::uint64_t>(grid, feed.lease.size()));
-    feed.tickets = &counters_[index].word;
-    feed.wait_ns = &counters_[lease_slots].word;
+    if (char* const inbox = inboxes_.at(index)) {
+      YOKE_CUDA_CALL(cudaMemcpyAsync, inbox, feed.input, input_of(setup_.plan, feed.lease).size,
+                     cudaMemcpyHostToDevice, workspace_.stream(index));
+      feed.input = inbox;
+    }
+    feed.tickets = &counters_->tickets.at(index).word;
+    feed.served = &counters_->served.word;
+    feed.wait_ns = &counters_->wait_ns.word;
     if (device_flags_ != nullptr) feed.flags = device_flags_;
     // Each block draws one ticket past the lease, so the counter needs no reset between launches.
     feed.first_ticket = drawn_.at(index);
@@ -204,7 +167,7 @@ class CudaSession final : public Session, GpuContext {
     YOKE_CUDA_CALL(cudaMemcpyAsync, to, from.data, from.size, cudaMemcpyDefault, stream());
   }
   void collect_bytes(Bytes from, std::function<void(const void*)> merge) override {
-    collections_.emplace_back(from, std::move(merge));
+    workspace_.collect(from, std::move(merge));
   }
   std::shared_ptr<void>& cache_entry(std::type_index type) override {
     return resources_.cache[type];
@@ -214,11 +177,12 @@ class CudaSession final : public Session, GpuContext {
   CudaResources& resources_;
   SessionSetup setup_;
   bool timed_;
-  CudaWorkspace workspace_;
-  std::vector<std::pair<Bytes, std::function<void(const void*)>>> collections_;
+  Workspace workspace_;
   GpuBody body_;  // After all that the workload's gpu() can reach.
-  Counter* counters_ = nullptr;
+  LoopCounters* counters_ = nullptr;
+  Word wait_ns_ = 0;
   Word* device_flags_ = nullptr;
+  std::array<char*, lease_slots> inboxes_{};  ///< Where the copy engine puts each slot's input.
   std::array<bool, lease_slots> used_{};
   std::array<std::uint64_t, lease_slots> drawn_{};
   double busy_ms_ = 0;

@@ -31,6 +31,13 @@ std::optional<Parcel> Channel::receive() {
   return parcel;
 }
 
+std::uint64_t Channel::queued_tasks() const {
+  std::uint64_t tasks = 0;
+  for (std::size_t lease = 1; lease < in_flight_.size(); ++lease)
+    tasks += in_flight_[lease].tasks.size();
+  return tasks;
+}
+
 void PerLeaseChannel::dispatch(const Parcel& parcel) {
   feed_.lease = parcel.tasks;
   feed_.input = parcel.input;
@@ -81,6 +88,7 @@ bool ResidentChannel::is_done(const Parcel& oldest) {
 }
 
 void ResidentChannel::close() {
+  // Relaxed: a block leaves only if its ticket is past the end, and then reads no order.
   Post::word(mailbox_.end).store(issued_, std::memory_order_relaxed);
 }
 

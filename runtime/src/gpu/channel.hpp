@@ -50,9 +50,13 @@ class Channel {
     dispatch(parcel);
     in_flight_.push_back(parcel);
   }
+  /// Nothing more will be sent.
+  virtual void close() = 0;
   /// The oldest lease, if it is done.
   std::optional<Parcel> receive();
   [[nodiscard]] std::size_t in_flight() const { return in_flight_.size(); }
+  /// Those in the leases behind the oldest, which may be all but done.
+  [[nodiscard]] std::uint64_t queued_tasks() const;
 
  private:
   virtual void dispatch(const Parcel& parcel) = 0;
@@ -68,6 +72,7 @@ class PerLeaseChannel final : public Channel {
       : session_(session), post_(post), feed_(feed) {}
 
   bool has_room() override { return in_flight() < lease_slots; }
+  void close() override { session_.close(); }
 
  private:
   void dispatch(const Parcel& parcel) override;
@@ -88,8 +93,7 @@ class ResidentChannel final : public Channel {
   ResidentChannel(Post& post, std::uint64_t task_bytes, std::size_t window);
 
   bool has_room() override;
-  /// Lets the blocks leave.
-  void close();
+  void close() override;
 
  private:
   void dispatch(const Parcel& parcel) override;

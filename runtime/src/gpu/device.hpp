@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "memory/pin_table.hpp"
+#include "memory/placement.hpp"
 #include "yoke/buffer.hpp"
 #include "yoke/detail/task_loop.hpp"
 #include "yoke/workload.hpp"
@@ -17,7 +17,8 @@ struct SessionSetup {
   Job& job;
   const Plan& plan;
   const RunOptions& options;
-  Memory memory;
+  const Placement& placement;
+  Launch launch;  ///< Resident or per-lease.
   std::uint64_t max_lease;
 };
 
@@ -42,6 +43,8 @@ class Session {
   virtual void launch(unsigned slot, Feed feed) = 0;
   /// Whether the slot's launch has ended, which frees it. Throws GpuError if it failed.
   virtual bool ended(unsigned slot) = 0;
+  /// There will be no more launches, so the results can be sent for behind them.
+  virtual void close() {}
   /// Once every launch has ended.
   virtual Harvest harvest() = 0;
 };

@@ -86,7 +86,8 @@ class EmulatedSession final : public Session {
   EmulatedSession(const EmulatedGpu& options, const SessionSetup& setup)
       : options_(options),
         job_(setup.job),
-        device_flags_(setup.plan.in_place && setup.memory == Memory::device ? setup.plan.tasks : 0),
+        device_flags_(
+            setup.plan.in_place && setup.placement.memory == Memory::device ? setup.plan.tasks : 0),
         bodies_(setup.options.blocks != 0 ? std::min(setup.options.blocks, most_threads)
                                           : options.blocks),
         threads_(bodies_.size()) {}
@@ -99,6 +100,7 @@ class EmulatedSession final : public Session {
     slot.tickets = 0;
     slot.blocks_running = blocks();
     feed.tickets = &slot.tickets;
+    feed.served = &served_;
     feed.wait_ns = &wait_ns_;
     if (!device_flags_.empty()) feed.flags = device_flags_.data();
     if (launches_running_++ == 0) busy_since_ = Clock::now();
@@ -165,6 +167,7 @@ class EmulatedSession final : public Session {
   Job& job_;
   std::vector<Word> device_flags_;
   std::array<Slot, lease_slots> slots_;
+  Word served_ = 0;
   Word wait_ns_ = 0;
   unsigned launches_running_ = 0;
   Clock::time_point busy_since_;

@@ -96,14 +96,16 @@ void Feeder::drive() {
   staged_ = placement.staged;
   lease_tasks_ = largest_launched_lease(plan, placement);
 
+  report_.launch = choose_launch(plan, run_.options, placement);
+
   Post post(gpu_.mailbox());
   const std::unique_ptr<Session> session =
-      device.open({run_.job, plan, run_.options, placement.memory, lease_tasks_});
+      device.open({run_.job, plan, run_.options, placement, report_.launch, lease_tasks_});
   // Runs before the session's destructor, which waits for the kernels.
   const OnExit stop_kernels([&] { post.abort(); });
 
   report_.blocks = session->blocks();
-  report_.launch = choose_launch(plan, run_.options, placement.memory);
+
   if (report_.blocks == 0) {
     if (run_.options.launch == Launch::resident || plan.in_place) {
       throw Unsupported(plan.name + " has a LeaseBody, which cannot be resident or in place");
@@ -147,16 +149,18 @@ void Feeder::drive_resident(Session& session, Post& post, Feed feed) {
   std::exception_ptr feeding_error;
   const auto feeding = std::make_shared<Errand>([&] {
     try {
+      bool last_round = false;
       pump(channel, [&] {
         post.beat();
         post.check();
-        if (kernel_gone.load()) throw GpuError("the resident kernel ended with work left");
+        if (last_round) throw GpuError("the resident kernel ended with work left");
+        // Its last tasks may have been done since they were last looked at.
+        last_round = kernel_gone.load();
       });
     } catch (...) {
       feeding_error = std::current_exception();
     }
     if (feeding_error || run_.alarm.raised()) post.abort();
-    channel.close();
   });
   gpu_.accompany(feeding);
   {
@@ -165,6 +169,7 @@ void Feeder::drive_resident(Session& session, Post& post, Feed feed) {
       feeding->wait();
     });
     session.launch(0, feed);
+    session.close();
     // A kernel need not start until its stream is queried, and a fault shows only there.
     for (Backoff backoff; !session.ended(0); backoff.wait()) {
       if (!feeding->wait_for(1ms)) backoff.reset();
@@ -196,6 +201,7 @@ void Feeder::drive_per_lease(Session& session, Post& post, const Feed& feed) {
 /// Keeps the channel full until the GPU has done its share, or the alarm is raised.
 template <class Check>
 void Feeder::pump(Channel& channel, Check&& check) {
+  bool closed = false;
   for (Backoff backoff; !run_.alarm.raised(); backoff.wait()) {
     while (const std::optional<Parcel> done = channel.receive()) {
       gpu_.device().step("receive");
@@ -211,8 +217,16 @@ void Feeder::pump(Channel& channel, Check&& check) {
       channel.send(*parcel);
       backoff.reset();
     }
-    if (channel.in_flight() == 0 && run_.dispatcher.exhausted(Side::gpu) && staging_.idle()) return;
+    if (!closed && run_.dispatcher.exhausted(Side::gpu) && staging_.idle()) {
+      channel.close();
+      closed = true;
+    }
+    if (closed && channel.in_flight() == 0) return;
     check();
+    if (!closed && !staged_ && channel.queued_tasks() * run_.plan.task_bytes >= bytes_to_nap_on) {
+      std::this_thread::sleep_for(feeder_nap);
+      backoff.reset();
+    }
   }
 }
 

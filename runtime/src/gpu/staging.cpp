@@ -6,8 +6,8 @@ namespace yoke::detail {
 namespace {
 
 // More slots let more workers copy at once; fewer stay in the last-level cache for the GPU to read.
-constexpr std::uint64_t staging_bytes = 16 << 20;
-constexpr std::uint64_t most_slots = 16;
+constexpr std::uint64_t staging_bytes = 32 << 20;
+constexpr std::uint64_t most_slots = 32;
 constexpr std::uint64_t slot_alignment = 256;
 
 }  // namespace

@@ -72,6 +72,29 @@ TEST_F(GpuRuntime, FindsMemoryThatTheProgramPinnedItself) {
   EXPECT_EQ(run.counts[7], bytes.size());
 }
 
+// Long enough for the copy engine to bring it in, and for every slot to be used again.
+TEST_F(GpuRuntime, ALongInputIsRightByEveryRoute) {
+  const std::size_t size = (quick() ? 33 << 20 : 200 << 20) + 12345;
+  std::vector<std::uint8_t> pageable(size);
+  std::array<std::uint64_t, 256> expected{};
+  for (std::size_t at = 0; at < size; at += 1000) {
+    const std::size_t run = std::min<std::size_t>(1000, size - at);
+    const auto value = static_cast<std::uint8_t>(at / 1000 % 251 + (at >> 20));
+    std::memset(&pageable[at], value, run);
+    expected.at(value) += run;
+  }
+  Buffer<std::uint8_t> pinned(runtime, size);
+  std::ranges::copy(pageable, pinned.begin());
+  for (const View samples : {View(pinned), View(pageable)}) {
+    for (const Launch launch : {Launch::resident, Launch::per_lease}) {
+      const RunOptions options{
+          .policy = Policy::static_split, .alpha = quick() ? 0.9 : 0.1, .launch = launch};
+      EXPECT_THAT(histogram(runtime, samples, {.range = Interval{0, 256}}, options).counts,
+                  testing::ElementsAreArray(expected));
+    }
+  }
+}
+
 TEST_F(GpuRuntime, PinsTwoRangesThatShareAPage) {
   const std::vector<char> bytes(200);
   GpuCounter job;

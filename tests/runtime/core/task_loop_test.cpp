@@ -35,6 +35,7 @@ class LoneBlock : public testing::Test {
     mailbox->end = Mailbox::open;
     feed.mailbox = mailbox.get();
     feed.tickets = &tickets;
+    feed.served = &served;
     feed.wait_ns = &waited;
     feed.resident = true;
   }
@@ -52,6 +53,7 @@ class LoneBlock : public testing::Test {
   std::unique_ptr<Mailbox> mailbox = std::make_unique<Mailbox>();
   Feed feed{};
   Word tickets = 0;
+  Word served = 0;
   Word waited = 0;
   std::uint64_t clock = 0;
 };
@@ -81,7 +83,7 @@ TEST_F(LoneBlock, LeavesWhenAborted) {
 TEST_F(LoneBlock, IgnoresTheOrderOfTheLapBefore) {
   // Past 2^16 laps too, where the lap wraps round.
   for (const std::uint64_t lap : {1, 65535, 65536}) {
-    tickets = lap * Mailbox::capacity;
+    tickets = served = lap * Mailbox::capacity;
     mailbox->orders[0] = Mailbox::order_for(tickets - Mailbox::capacity, 5);
     mailbox->end = Mailbox::open;
     const std::uint64_t ticket = tickets;

@@ -19,7 +19,7 @@ struct PadOptions {
   std::uint64_t cols = 0;
   std::uint64_t pad = 0;
   Scalar fill{};                ///< The new columns' value. Unpadding ignores it.
-  std::uint64_t task_size = 0;  ///< Elements of the padded matrix in a task; 0 for 32 KiB.
+  std::uint64_t task_size = 0;  ///< Elements of the padded matrix in a task; 0 for 60 KiB.
 };
 
 enum class PadDirection : std::uint8_t { pad, unpad };

@@ -44,8 +44,8 @@ std::string_view name(ReduceStrategy strategy);
 struct ReduceOptions {
   ReduceOp op = ReduceOp::sum;
   ReduceStrategy strategy = ReduceStrategy::shuffle;
-  /// Elements in a task; 0 for 256 KiB. It is rounded up to a power of two, and kept between
-  /// 16 KiB and 16 MiB.
+  /// Elements in a task; 0 for 256 KiB, or up to 1 MiB in GPU memory. It is rounded up to a power
+  /// of two, and kept between 16 KiB and 16 MiB.
   std::uint64_t task_size = 0;
 };
 

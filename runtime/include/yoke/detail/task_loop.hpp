@@ -65,6 +65,7 @@ struct Mailbox {
 struct Feed {
   Mailbox* mailbox;
   Word* tickets;  ///< A counter in device memory.
+  Word* served;   ///< Another, of the tickets whose order has been read.
   Word* wait_ns;  ///< Another, for the time that blocks wait on flags.
   Word* flags;    ///< One for each task of an in-place job.
   /// A finite launch runs `lease`, whose first task has `first_ticket`. A resident one reads
@@ -89,6 +90,10 @@ struct Ticket {
 inline constexpr std::uint64_t heartbeat_patience_ns = 10'000'000'000;
 /// A look at the abort word crosses the link, so a busy block takes one only this often.
 inline constexpr std::uint64_t abort_check_ns = 1'000'000;
+
+/// Reads of one line of host memory queue up, so a crowd of idle blocks would hold up the one whose
+/// order has come. Only this many poll the host; the rest wait for their turn in device memory.
+inline constexpr std::uint64_t polling_blocks = 16;
 
 /// One block's view of a launch. Each of its threads has its own copy.
 template <class Machine>
@@ -170,11 +175,13 @@ class TaskLoop {
     Word order = 0;
     bool ordered = false;
     spin_until([&] {
+      if (number >= machine_.load(feed_.served) + polling_blocks) return false;
       // Acquire: the order's input address, and the input staged there, were written before it.
       order = machine_.load_acquire(&mailbox.orders[entry]);
       ordered = order == Mailbox::order_for(number, Mailbox::task_of(order));
       return ordered || number >= machine_.load(&mailbox.end);
     });
+    machine_.fetch_add(feed_.served, 1);
     if (!ordered) return {Ticket::no_task, nullptr};
     const std::uint64_t task = Mailbox::task_of(order);
     if (!feed_.staged) return {task, input_at(task)};

@@ -1,0 +1,88 @@
+#include "cuda/workspace.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace yoke::detail {
+namespace {
+// Scratch memory that the pool keeps between runs. More saves large jobs an allocation; less
+// leaves more to the rest of the program.
+constexpr std::uint64_t kept_scratch_bytes = 512 << 20;
+}  // namespace
+
+CudaResources::CudaResources(GpuInfo device_info) : info(std::move(device_info)) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, info.id};
+  cudaMemPool_t created = nullptr;
+  YOKE_CUDA_CALL(cudaMemPoolCreate, &created, &properties);
+  pool.reset(created);
+  std::uint64_t threshold = kept_scratch_bytes;
+  YOKE_CUDA_CALL(cudaMemPoolSetAttribute, created, cudaMemPoolAttrReleaseThreshold, &threshold);
+
+  void* memory = nullptr;
+  YOKE_CUDA_CALL(cudaMallocHost, &memory, landing_bytes);
+  landing.reset(memory);
+}
+
+Workspace::Workspace(CudaResources& resources, const SessionSetup& setup) : resources_(resources) {
+  for (unsigned slot = 0; slot < lease_slots; ++slot) {
+    streams_.at(slot) = setup.options.stream.value_or(
+        resources.slots.at(setup.plan.in_place ? 0 : slot).stream.get());
+  }
+}
+
+Workspace::~Workspace() {
+  if (!drained_) std::ranges::for_each(streams_, cudaStreamSynchronize);
+  for (void* memory : allocations_) cudaFreeAsync(memory, resources_.slots[0].stream.get());
+  cudaGetLastError();
+}
+
+void* Workspace::allocate(std::size_t size, bool zero) {
+  if (size == 0) return nullptr;
+  allocations_.reserve(allocations_.size() + 1);
+  void* memory = nullptr;
+  YOKE_CUDA_CALL(cudaMallocFromPoolAsync, &memory, size, resources_.pool.get(), stream());
+  allocations_.push_back(memory);
+  if (zero) YOKE_CUDA_CALL(cudaMemsetAsync, memory, 0, size, stream());
+  return memory;
+}
+
+void Workspace::collect(Bytes from, std::function<void(const void*)> merge) {
+  results_.push_back({from, std::move(merge)});
+}
+
+void Workspace::send_results() {
+  std::size_t used = 0;
+  for (Result& result : results_) {
+    const Bytes& from = result.on_gpu;
+    if (from.size == 0 || from.size > CudaResources::landing_bytes - used) continue;
+    void* const place = static_cast<char*>(resources_.landing.get()) + used;
+    YOKE_CUDA_CALL(cudaMemcpyAsync, place, from.data, from.size, cudaMemcpyDeviceToHost, stream());
+    result.landed = place;
+    used += from.size;
+  }
+}
+
+std::vector<std::function<void()>> Workspace::receive_results() {
+  YOKE_CUDA_CALL(cudaStreamSynchronize, stream());
+  std::vector<std::function<void()>> merges;
+  for (Result& result : results_) {
+    const Bytes& from = result.on_gpu;
+    // The next run may use the landing area before this one merges.
+    const std::shared_ptr<void> copy(::operator new(from.size),
+                                     [](void* data) { ::operator delete(data); });
+    if (result.landed != nullptr) {
+      std::memcpy(copy.get(), result.landed, from.size);
+    } else if (from.size != 0) {
+      YOKE_CUDA_CALL(cudaMemcpyAsync, copy.get(), from.data, from.size, cudaMemcpyDeviceToHost,
+                     stream());
+      YOKE_CUDA_CALL(cudaStreamSynchronize, stream());
+    }
+    merges.emplace_back([copy, merge = std::move(result.merge)] { merge(copy.get()); });
+  }
+  drained_ = true;
+  return merges;
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,81 @@
+// The streams and the GPU memory of one session, and the way back for its results.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <typeindex>
+#include <vector>
+
+#include "cuda/handles.hpp"
+#include "gpu/device.hpp"
+
+namespace yoke::detail {
+
+/// The task loop's counters, each on a line of its own.
+struct LoopCounters {
+  struct alignas(128) Counter {
+    Word word;
+  };
+  std::array<Counter, lease_slots> tickets;
+  Counter served;
+  Counter wait_ns;
+};
+
+/// What a device keeps from one session to the next, because it is slow to make.
+struct CudaResources {
+  /// Results up to this size come back through pinned memory, without blocking the host.
+  static constexpr std::size_t landing_bytes = 1 << 20;
+
+  struct Slot {
+    OwnedStream stream = make_stream();
+    OwnedEvent ended = make_event(cudaEventDisableTiming);
+    OwnedEvent timed_begin = make_event(cudaEventDefault);
+    OwnedEvent timed_end = make_event(cudaEventDefault);
+  };
+
+  /// The device must be current.
+  explicit CudaResources(GpuInfo device_info);
+
+  GpuInfo info;
+  std::array<Slot, lease_slots> slots;
+  OwnedEvent set_up = make_event(cudaEventDefault);
+  OwnedPool pool;
+  OwnedHostMemory landing;
+  OwnedDeviceMemory counters = make_device_memory(sizeof(LoopCounters));
+  std::map<std::type_index, std::shared_ptr<void>> cache;
+};
+
+/// Its destructor drains the streams and then frees the memory.
+class Workspace {
+ public:
+  Workspace(CudaResources& resources, const SessionSetup& setup);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  [[nodiscard]] cudaStream_t stream(unsigned slot = 0) const { return streams_.at(slot); }
+  void* allocate(std::size_t size, bool zero);
+
+  /// Has `merge` called with a host copy of `from`, by way of the two calls below.
+  void collect(Bytes from, std::function<void(const void*)> merge);
+  /// Enqueues on the first stream the copies that need not block.
+  void send_results();
+  /// Waits for the first stream. The others must have drained.
+  std::vector<std::function<void()>> receive_results();
+
+ private:
+  struct Result {
+    Bytes on_gpu;
+    std::function<void(const void*)> merge;
+    const void* landed = nullptr;
+  };
+
+  CudaResources& resources_;
+  std::array<cudaStream_t, lease_slots> streams_{};
+  std::vector<void*> allocations_;
+  std::vector<Result> results_;
+  bool drained_ = false;
+};
+
+}  // namespace yoke::detail
