@@ -49,6 +49,8 @@ struct CudaMachine {
   __device__ static void step(const char*) {}
 };
 
+struct BlockRunner;
+
 }  // namespace detail
 
 /// One thread block at work on one task. Its threads are a 1-D block of whole warps, of any size
@@ -93,19 +95,9 @@ class Block {
     return detail::value_of(loop_.read_flag(earlier));
   }
 
-  /// Runs `body` over the block's share of a launch. Kernels call it; bodies do not.
-  template <class Body>
-  __device__ static void run(const detail::Feed& feed, Body& body) {
-    Block block(feed);
-    if constexpr (requires { body.begin(); }) body.begin();
-    block.loop_.run([&](detail::Ticket ticket) {
-      block.ticket_ = ticket;
-      body(block);
-    });
-    if constexpr (requires { body.end(); }) body.end();
-  }
-
  private:
+  friend struct detail::BlockRunner;
+
   __device__ explicit Block(const detail::Feed& feed) : loop_(feed, {}) {}
 
   detail::TaskLoop<detail::CudaMachine> loop_;
@@ -114,11 +106,25 @@ class Block {
 
 namespace detail {
 
+struct BlockRunner {
+  /// Runs `body` over the block's share of a launch.
+  template <class Body>
+  __device__ static void run(const Feed& feed, Body& body) {
+    Block block(feed);
+    if constexpr (requires { body.begin(); }) body.begin();
+    block.loop_.run([&](Ticket ticket) {
+      block.ticket_ = ticket;
+      body(block);
+    });
+    if constexpr (requires { body.end(); }) body.end();
+  }
+};
+
 // The bound holds a thread to 64 registers, so that every block size can be launched.
 template <class Body>
 __global__ void __launch_bounds__(1024, 1)
     task_kernel(const __grid_constant__ Feed feed, Body body) {
-  Block::run(feed, body);
+  BlockRunner::run(feed, body);
 }
 
 }  // namespace detail

@@ -29,7 +29,7 @@ struct GpuReport {
   /// Time with a launch running, by CUDA events. Measured only when an observer is attached.
   double kernel_seconds = 0;
   /// Time spent waiting on tile flags, summed over the blocks.
-  double wait_seconds = 0;
+  double flag_wait_seconds = 0;
   /// Why it failed, if it did. Its results were dropped then, and `tasks` is 0.
   std::string failure{};
 };

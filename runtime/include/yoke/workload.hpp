@@ -47,9 +47,9 @@ struct Plan {
 };
 
 namespace detail {
+
 template <class W>
 using StateOf = decltype(std::declval<W&>().make_state(Side::cpu));
-}
 
 /// A CPU body with no state. Workers call it concurrently.
 template <class W>
@@ -59,7 +59,7 @@ concept HasPlainCpuBody = requires(W& workload, const Claim& claim) { workload.c
 /// on an emulated device the side is Side::gpu. Once every body has returned, the states are
 /// merged one at a time, on the thread that finishes the run.
 template <class W>
-concept HasStatefulCpuBody = requires(W& workload, const Claim& claim, detail::StateOf<W>& state) {
+concept HasStatefulCpuBody = requires(W& workload, const Claim& claim, StateOf<W>& state) {
   workload.cpu(claim, state);
   workload.merge(state);
 };
@@ -76,8 +76,12 @@ concept HasPlan = requires(const W& workload) {
   { workload.plan() } -> std::convertible_to<Plan>;
 };
 
+}  // namespace detail
+
+/// A plan, and a body for one side or for both. docs/workloads.md is the guide.
 template <class W>
-concept Workload = HasPlan<W> && (HasPlainCpuBody<W> || HasStatefulCpuBody<W> || HasGpuBody<W>);
+concept Workload = detail::HasPlan<W> && (detail::HasPlainCpuBody<W> ||
+                                          detail::HasStatefulCpuBody<W> || detail::HasGpuBody<W>);
 
 }  // namespace yoke
 

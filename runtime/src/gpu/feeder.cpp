@@ -136,7 +136,7 @@ void Feeder::drive() {
   if (run_.alarm.raised()) return;
   harvest_ = session->harvest();
   report_.kernel_seconds = harvest_.kernel_seconds;
-  report_.wait_seconds = harvest_.wait_seconds;
+  report_.flag_wait_seconds = harvest_.wait_seconds;
 }
 
 // Any CUDA call may block until the kernel has ended: a launch does under CUDA_LAUNCH_BLOCKING, and

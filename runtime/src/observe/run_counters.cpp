@@ -142,7 +142,7 @@ void RunCounters::cpu_ended() { cpu_end_.store(Clock::now(), std::memory_order_r
 void RunCounters::gpu_ended(const GpuReport& gpu) {
   Counters& counters = of({Side::gpu, gpu.index});
   count_up(counters.kernel_seconds, gpu.kernel_seconds);
-  count_up(counters.block_wait_seconds, gpu.wait_seconds);
+  count_up(counters.block_wait_seconds, gpu.flag_wait_seconds);
   if (!gpu.failure.empty()) {
     count_up(counters.dropped, counters.tasks.revoke());
     counters.bytes.revoke();

@@ -61,7 +61,7 @@ class Script {
     work(cpu0, {0, 4});
     observer_.on_cpu_end();
     work(gpu0, {4, 10});
-    gpu_ends({.kernel_seconds = 0.5, .wait_seconds = 0.25});
+    gpu_ends({.kernel_seconds = 0.5, .flag_wait_seconds = 0.25});
     finish();
   }
 

@@ -1,8 +1,10 @@
 // Adds columns to a row-major matrix, or removes them, without a second copy of it.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "yoke/runtime.hpp"
 #include "yoke/scalar.hpp"
