@@ -33,28 +33,31 @@ const Outcome& Advisor::Trials::best() const {
       [](const Outcome& a, const Outcome& b) { return a.seconds < b.seconds; });
 }
 
-bool Advisor::Record::could_win(Crew crew, double tasks, double join_seconds) {
+bool Advisor::Record::could_win(Crew crew, const Prospect& job) {
   const Trials& alone = (*this)[Crew::cpu];
-  if (crew != Crew::cpu && alone.count > 0 && alone.best().seconds * tasks < 2 * join_seconds) {
+  if (crew != Crew::cpu && alone.count > 0 &&
+      alone.best().seconds * job.tasks < 2 * job.join_seconds) {
     return false;
   }
   const Trials& both = (*this)[Crew::both];
   if (crew == Crew::both || both.count == 0) return crew != Crew::gpu;
+
+  // In a long run, a side that did under a quarter of the work will not win alone. A short run says
+  // little, as fixed costs rule it; nor does the CPU's share when its workers were busy staging.
   const Outcome& shared = both.best();
-  if (crew == Crew::gpu) return shared.rates.gpu > shared.rates.cpu;
-  // The CPU's rate in company bounds what it could do alone, though sharing may have halved it.
-  return 4 * shared.rates.cpu * shared.seconds > 1 || shared.seconds * tasks < 8 * join_seconds ||
-         alone.count > 0;
+  const double rate = crew == Crew::cpu ? shared.rates.cpu : shared.rates.gpu;
+  return 4 * rate * shared.seconds > 1 || shared.seconds * job.tasks < 16 * job.join_seconds ||
+         (crew == Crew::cpu && job.staged) || (*this)[crew].count > 0;
 }
 
-Crew Advisor::Record::choose(double tasks, double join_seconds) {
+Crew Advisor::Record::choose(const Prospect& job) {
   const auto cost = [this](Crew crew) {
     return (*this)[crew].best().seconds * (crew == Crew::cpu ? cpu_preference : 1);
   };
   std::optional<Crew> best;
   std::optional<Crew> stalest;
   for (const Crew crew : {Crew::cpu, Crew::both, Crew::gpu}) {
-    if (!could_win(crew, tasks, join_seconds)) continue;
+    if (!could_win(crew, job)) continue;
     if ((*this)[crew].count < trials_to_judge) return crew;
     if (!best || cost(crew) < cost(*best)) best = crew;
     if (!stalest || (*this)[crew].last_tried < (*this)[*stalest].last_tried) stalest = crew;
@@ -75,7 +78,8 @@ Advice Advisor::advise(const Plan& plan, Memory memory, double join_seconds) {
   }
   Record& record = found->second;
   const Trials& both = record[Crew::both];
-  return {.crew = record.choose(static_cast<double>(plan.tasks), join_seconds),
+  return {.crew = record.choose({static_cast<double>(plan.tasks), join_seconds,
+                                 memory == Memory::pageable && plan.input.size != 0}),
           .rates = both.count > 0 ? both.best().rates : Rates{}};
 }
 

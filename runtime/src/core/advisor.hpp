@@ -57,13 +57,19 @@ class Advisor {
     [[nodiscard]] const Outcome& best() const;
   };
 
+  struct Prospect {
+    double tasks;
+    double join_seconds;
+    bool staged;
+  };
+
   struct Record {
     std::array<Trials, 3> by_crew{};
     std::uint64_t runs = 0;
 
     Trials& operator[](Crew crew) { return by_crew.at(static_cast<std::size_t>(crew)); }
-    bool could_win(Crew crew, double tasks, double join_seconds);
-    Crew choose(double tasks, double join_seconds);
+    bool could_win(Crew crew, const Prospect& job);
+    Crew choose(const Prospect& job);
   };
 
   std::mutex mutex_;

@@ -13,7 +13,7 @@ namespace {
 // About what it costs to bring a GPU in: to start CUDA, to wake a feeder and launch, and to pin.
 // Too low a guess costs a few trial runs; too high a one leaves the GPU out of jobs it could help.
 constexpr double cold_start_seconds = 0.3;
-constexpr double launch_seconds = 50e-6;
+constexpr double launch_seconds = 20e-6;
 constexpr double pinned_bytes_per_second = 10e9;
 
 RuntimeOptions with_defaults(RuntimeOptions options) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <optional>
 #include <typeindex>
 #include <vector>
 
@@ -43,6 +44,8 @@ struct CudaResources {
   OwnedPool pool;
   OwnedHostMemory landing;
   OwnedDeviceMemory counters = make_device_memory(sizeof(LoopCounters));
+  /// Where the last run left the ticket counters, if that is known. It saves clearing them.
+  std::optional<std::array<std::uint64_t, lease_slots>> tickets_drawn;
   std::map<std::type_index, std::shared_ptr<void>> cache;
 };
 

@@ -59,6 +59,21 @@ TEST_F(Advising, NeverTriesACpuThatIsFarTooSlow) {
   EXPECT_EQ(runs_with(Crew::cpu, 100, {100, 1, 1.01}), 0);
 }
 
+TEST_F(Advising, TriesTheCpuAloneWhenStagingKeptItFromComputing) {
+  const char byte = 0;
+  plan.input = {&byte, 1};
+  for (int run = 0; run < 2; ++run)
+    advisor.learn(plan, Memory::pageable, {Crew::both, 1, {.cpu = 1, .gpu = 4095}});
+  EXPECT_EQ(advisor.advise(plan, Memory::pageable, 50e-6).crew, Crew::cpu);
+}
+
+TEST_F(Advising, TriesTheGpuAloneOnAShortJobWhateverItsShare) {
+  for (const Crew crew : {Crew::cpu, Crew::cpu, Crew::both, Crew::both}) {
+    advisor.learn(plan, Memory::pinned, {crew, 200e-6, {.cpu = 4096 / 200e-6, .gpu = 0}});
+  }
+  EXPECT_EQ(advisor.advise(plan, Memory::pinned, 50e-6).crew, Crew::gpu);
+}
+
 TEST_F(Advising, OneOutlierChangesNothing) {
   runs_with(Crew::both, 8, {2, 1, 2});
   const Rates before = advisor.advise(plan, Memory::pinned, 50e-6).rates;

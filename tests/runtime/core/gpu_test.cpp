@@ -212,8 +212,9 @@ TEST_F(GpuFault, ATrappingKernelLeavesTheJobToTheCpuOrItsBufferUndefined) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   for (const Launch launch : {Launch::resident, Launch::per_lease}) {
     EXPECT_EXIT(trap_and_carry_on(launch, false), testing::ExitedWithCode(0),
-                "CPU takes over.*kernel");
-    EXPECT_EXIT(trap_and_carry_on(launch, true), testing::ExitedWithCode(0), "kernel.*undefined");
+                "CPU takes over.*cudaError");
+    EXPECT_EXIT(trap_and_carry_on(launch, true), testing::ExitedWithCode(0),
+                "cudaError.*undefined");
   }
 }
 
