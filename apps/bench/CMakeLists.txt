@@ -5,7 +5,7 @@ yoke_sources(yoke-bench
   reduce_cases.cpp sweep_cases.cpp
   CUDA gpu_peers.cu
   NO_CUDA no_gpu_peers.cpp)
-target_link_libraries(yoke-bench PRIVATE yoke::workloads yoke_study_kit TBB::tbb)
+target_link_libraries(yoke-bench PRIVATE yoke::workloads yoke_formats yoke_study_kit TBB::tbb)
 set_target_properties(yoke-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(YOKE_BUILT_WITH_CUDA)
   target_link_libraries(yoke-bench PRIVATE CUDA::cublas)

@@ -6,6 +6,7 @@
 
 #include "bench/bench.hpp"
 #include "bench/output.hpp"
+#include "yoke/formats/output_file.hpp"
 #include "yoke/scalar.hpp"
 
 namespace yoke::bench {
@@ -18,6 +19,7 @@ constexpr const char* usage = R"(Usage: yoke-bench [OPTIONS]
   --reps N       the fewest timed turns for each runner (5)
   --full         also sweep four times that size
   --json         a list of rows on stdout; the table goes to stderr
+  --svg FILE     a chart of the main cases
 )";
 
 std::uint64_t whole_number(const char* option, std::uint64_t least, std::uint64_t most) {
@@ -29,16 +31,18 @@ std::uint64_t whole_number(const char* option, std::uint64_t least, std::uint64_
 
 struct Request {
   Settings settings;
+  std::optional<std::string> svg;
   bool json = false;
   bool help = false;
 };
 
 Request parse(int argc, char** argv) {
-  const std::array<option, 7> options{{{"filter", required_argument, nullptr, 'f'},
+  const std::array<option, 8> options{{{"filter", required_argument, nullptr, 'f'},
                                        {"size", required_argument, nullptr, 's'},
                                        {"reps", required_argument, nullptr, 'r'},
                                        {"full", no_argument, nullptr, 'a'},
                                        {"json", no_argument, nullptr, 'j'},
+                                       {"svg", required_argument, nullptr, 'g'},
                                        {"help", no_argument, nullptr, 'h'},
                                        {}}};
   Request request;
@@ -46,6 +50,7 @@ Request parse(int argc, char** argv) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread so far.
   for (int key = 0; (key = getopt_long(argc, argv, "h", options.data(), nullptr)) != -1;) {
     if (key == '?') throw InvalidArgument("see yoke-bench --help");
+    if (key == 'g') request.svg = optarg;
     if (key == 'f') settings.filters.emplace_back(optarg);
     // Whole pages, so that each size made from it holds whole elements.
     if (key == 's')
@@ -70,7 +75,8 @@ void run(const Request& request) {
   Runtime& runtime = bench.runtime();
   const std::string gpu =
       bench.gpu() != nullptr ? runtime.gpus().front().name : "no GPU: " + runtime.why_no_gpu();
-  std::fprintf(table, "%u threads, %s\n", runtime.threads(), gpu.c_str());
+  const std::string machine = std::to_string(runtime.threads()) + " threads, " + gpu;
+  std::fprintf(table, "%s\n", machine.c_str());
 
   for (const auto cases : {limit_cases, histogram_cases, pad_cases, reduce_cases, overhead_cases,
                            sweep_cases, load_cases, matmul_cases}) {
@@ -78,6 +84,7 @@ void run(const Request& request) {
   }
   if (all.empty()) throw InvalidArgument("no case that this machine can run matches the filter");
   if (request.json) std::fputs(as_json(all).c_str(), stdout);
+  if (request.svg) formats::write_file(*request.svg, as_svg(all, machine));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "study/kit/charts.hpp"
 #include "study/kit/table.hpp"
 #include "yoke/report.hpp"
 
@@ -29,6 +30,27 @@ std::string as_json(const std::vector<Row>& rows) {
         name(row.of.memory), row.of.name, row.runner, row.seconds, row.spread);
   }
   return text + "\n]\n";
+}
+
+std::string as_svg(const std::vector<Row>& rows, const std::string& machine) {
+  study::BarChart chart{.title = "From the call to the result, with the data in pinned memory",
+                        .subtitle = machine,
+                        .axis = {"GB/s"}};
+  for (const Row& row : rows) {
+    const std::string& job = row.of.name;
+    if (!job.ends_with("pinned/uniform") && !job.ends_with("x1000+24") &&
+        !job.ends_with("pinned/sum"))
+      continue;
+    const double rate = static_cast<double>(row.of.bytes) / row.seconds;
+    const bool peer = row.runner.starts_with("peer:");
+    const char* const own = row.runner == "auto" ? "yoke" : "yoke, one side alone";
+    chart.bars.push_back({.label = peer ? row.runner.substr(5) : row.runner,
+                          .value = rate / 1e9,
+                          .note = study::rate_text(rate),
+                          .kind = peer ? "peer" : own,
+                          .section = job});
+  }
+  return study::to_svg(chart);
 }
 
 }  // namespace yoke::bench
