@@ -5,3 +5,6 @@ add_subdirectory(threshold)
 add_executable(example-lambda lambda.cu)
 target_link_libraries(example-lambda PRIVATE yoke::runtime)
 yoke_cuda_or_cxx(lambda.cu)
+
+add_executable(example-first first.cpp)
+target_link_libraries(example-first PRIVATE yoke::workloads)

@@ -26,6 +26,11 @@ std::string output_of(const char* example) {
   return output;
 }
 
+TEST(FirstExample, CountsTheSquares) {
+  EXPECT_THAT(output_of("example-first"),
+              StartsWith("335544320 268435456 268435456 201326592 \nCPU "));
+}
+
 constexpr const char* longest_chain = "837799 takes 524 steps\n";
 
 TEST(JitExample, FindsTheLongestChain) {
