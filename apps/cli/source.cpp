@@ -1,7 +1,6 @@
 #include "cli/source.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <limits>
 #include <utility>
@@ -30,16 +29,7 @@ Source seeded_source(const plugin::Input& input, const DataOptions& data, std::s
           .seeding = {seed, input.rework}};
 }
 
-// Each file stays open, and the usual soft limit is only 1024.
-void allow_many_open_files() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);  // If it fails, the file that cannot be opened says why.
-}
-
 Source pooled_source(const DataOptions& data) {
-  allow_many_open_files();
   Source source{.pooled = true};
   std::uint64_t size = 0;
   for (const std::string& path : data.files) {

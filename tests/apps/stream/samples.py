@@ -35,7 +35,7 @@ def write_stack(name, pages):
 
 
 def mixed_files():
-    """Files of f64 in every kind of storage, and all their values in the order that they are stored."""
+    """Files of f64 in every kind of storage, and all their values in the order stored."""
     values = uneven_floats(900_001)
     plain, swapped, fortran, stack, text = np.split(values, [300_007, 400_000, 610_000, 899_000])
     np.save("plain.npy", plain)

@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import resource
 import signal
 import subprocess
 import unittest
@@ -105,14 +104,6 @@ class Options(Case):
         events = json.loads(Path("trace.json").read_text())["traceEvents"]
         traced = sum(event["args"]["bytes"] for event in events if event.get("cat") == "work")
         self.assertEqual(traced, 3 * values.nbytes)
-
-    def test_more_files_than_the_soft_limit_on_descriptors(self):
-        def limit():
-            resource.setrlimit(resource.RLIMIT_NOFILE, (32, 256))
-
-        files = [self.save(np.array([number]), f"{number}.npy") for number in range(100)]
-        run = self.yoke("reduce", *files, "--op", "sum", "--stream", preexec_fn=limit)
-        self.assertIn(b"sum = 4950", run.stdout)
 
     def test_a_damaged_page_is_named_and_nothing_is_written(self):
         data = bytearray(
