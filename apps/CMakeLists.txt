@@ -1,6 +1,7 @@
 add_subdirectory(formats)
 add_subdirectory(stream)
 add_subdirectory(cli)
+add_subdirectory(mpi)
 add_subdirectory(study)
 add_subdirectory(examples)
 add_subdirectory(bench)

@@ -2,6 +2,7 @@ add_subdirectory(formats)
 add_subdirectory(examples)
 add_subdirectory(cli)
 add_subdirectory(stream)
+add_subdirectory(mpi)
 
 yoke_test(gpu_studies_test gpu_studies_test.cpp LINK yoke_studies yoke_test_support)
 add_subdirectory(study)

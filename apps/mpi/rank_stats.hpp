@@ -1,0 +1,24 @@
+// One dump for all ranks: the totals, and then each rank's rows under yoke.rankN.
+#pragma once
+
+#include "mpi/summary.hpp"
+#include "yoke/stats.hpp"
+
+namespace yoke::mpi {
+
+class RankStats {
+ public:
+  RankStats();
+
+  /// It counts across runs, until the next reset.
+  [[nodiscard]] Stats& observer() { return stats_; }
+
+  /// Every rank must call it, and only the root's has rows.
+  StatsDump gather(const World& world, const Summary& summary);
+
+ private:
+  StatsDump latest_;
+  Stats stats_;
+};
+
+}  // namespace yoke::mpi

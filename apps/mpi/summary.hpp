@@ -1,0 +1,33 @@
+// What each rank did in one repetition, and what they did in all.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/json.hpp"
+#include "mpi/world.hpp"
+#include "yoke/report.hpp"
+
+namespace yoke::mpi {
+
+struct RankSummary {
+  std::string host{};
+  std::uint64_t shards = 0;
+  Report report{};  ///< Of all its shards; the seconds are their sum.
+
+  void add(const Report& shard);
+};
+
+struct Summary {
+  Report total{};
+  std::vector<RankSummary> ranks{};
+
+  /// Every rank must call it, and only the root's is filled.
+  static Summary gather(const World& world, const RankSummary& own, double seconds);
+
+  [[nodiscard]] std::string table() const;
+  [[nodiscard]] cli::Json json() const;
+};
+
+}  // namespace yoke::mpi
