@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "bench/gpu_peers.hpp"
-#include "yoke/check_cuda.hpp"
+#include "yoke/detail/cuda_handles.hpp"
 
 namespace yoke::bench {
 namespace {
@@ -33,16 +33,11 @@ class Kept {
   }
 
  private:
-  std::unique_ptr<void, cudaError_t (*)(void*)> memory_{nullptr, OnHost ? cudaFreeHost : cudaFree};
+  std::conditional_t<OnHost, detail::OwnedHostMemory, detail::OwnedDeviceMemory> memory_;
   std::size_t size_ = 0;
 };
 
 struct Queue {
-  Queue() {
-    cudaStream_t made = nullptr;
-    check_cuda(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking), "cudaStreamCreate");
-    owner.reset(made);
-  }
   [[nodiscard]] cudaStream_t stream() const { return owner.get(); }
   void copy(void* to, const void* from, std::size_t size) const {
     check_cuda(cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream()), "cudaMemcpyAsync");
@@ -57,7 +52,7 @@ struct Queue {
     check_cuda(call(scratch.get(size + 1), size), "CUB");
   }
 
-  std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> owner{nullptr, cudaStreamDestroy};
+  detail::OwnedStream owner = detail::make_stream();
   Kept<false> scratch;
 };
 

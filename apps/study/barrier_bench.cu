@@ -5,7 +5,7 @@
 
 #include "study/barrier_kernels.cuh"
 #include "yoke/buffer.hpp"
-#include "yoke/check_cuda.hpp"
+#include "yoke/detail/cuda_handles.hpp"
 
 namespace yoke::study {
 namespace {
@@ -17,24 +17,6 @@ struct Batch {
   Meeting meetings[rounds_per_batch];
   unsigned gave_up;
 };
-
-struct DestroyHandle {
-  void operator()(cudaStream_t stream) const { cudaStreamDestroy(stream); }
-  void operator()(cudaEvent_t event) const { cudaEventDestroy(event); }
-};
-
-std::unique_ptr<CUstream_st, DestroyHandle> make_bench_stream() {
-  cudaStream_t stream = nullptr;
-  check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking),
-             "cudaStreamCreateWithFlags");
-  return {stream, {}};
-}
-
-std::unique_ptr<CUevent_st, DestroyHandle> make_bench_event() {
-  cudaEvent_t event = nullptr;
-  check_cuda(cudaEventCreate(&event), "cudaEventCreate");
-  return {event, {}};
-}
 
 auto* kernel_for(GridSync sync) {
   constexpr std::array kernels{meet<GridSync::second_launch>, meet<GridSync::last_block>,
@@ -121,9 +103,9 @@ class CudaBarrierBench final : public BarrierBench {
   unsigned limit_;
   DeviceBuffer<Batch> batch_;
   DeviceBuffer<std::uint64_t> block_totals_;
-  std::unique_ptr<CUstream_st, DestroyHandle> stream_ = make_bench_stream();
-  std::unique_ptr<CUevent_st, DestroyHandle> begin_ = make_bench_event();
-  std::unique_ptr<CUevent_st, DestroyHandle> end_ = make_bench_event();
+  detail::OwnedStream stream_ = detail::make_stream();
+  detail::OwnedEvent begin_ = detail::make_event(cudaEventDefault);
+  detail::OwnedEvent end_ = detail::make_event(cudaEventDefault);
   std::uint64_t next_weight_ = 1;
 };
 

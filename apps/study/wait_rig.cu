@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "study/waiting.hpp"
-#include "yoke/check_cuda.hpp"
+#include "yoke/detail/cuda_handles.hpp"
 
 namespace yoke::study {
 namespace {
@@ -46,54 +46,37 @@ class ScheduleFlags {
   unsigned before_ = 0;
 };
 
-template <class Handle, auto destroy>
-struct RigHandle {
-  RigHandle() = default;
-  RigHandle(const RigHandle&) = delete;
-  RigHandle& operator=(const RigHandle&) = delete;
-  ~RigHandle() {
-    if (handle != nullptr) destroy(handle);
-  }
-
-  Handle handle = nullptr;
-};
-
 class CudaWaitRig final : public WaitRig {
  public:
   CudaWaitRig(int device, WaitMode mode) : flags_(device, mode) {
-    for (cudaStream_t* stream : {&own_.handle, &neighbour_.handle}) {
-      check_cuda(cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking),
-                 "cudaStreamCreateWithFlags");
-    }
     // An event has a flag of its own for how it is waited on.
     const unsigned waiting = mode == WaitMode::blocking ? cudaEventBlockingSync : cudaEventDefault;
-    check_cuda(cudaEventCreateWithFlags(&event_.handle, cudaEventDisableTiming | waiting),
-               "cudaEventCreateWithFlags");
-    check_cuda(cudaMallocHost(&took_.handle, sizeof(std::uint64_t)), "cudaMallocHost");
+    event_ = detail::make_event(cudaEventDisableTiming | waiting);
+    std::uint64_t* took = nullptr;
+    check_cuda(cudaMallocHost(&took, sizeof(*took)), "cudaMallocHost");
+    took_.reset(took);
   }
 
-  void launch(std::chrono::nanoseconds length) override {
-    start(own_.handle, length, took_.handle);
-  }
+  void launch(std::chrono::nanoseconds length) override { start(own_.get(), length, took_.get()); }
 
   void launch_neighbour(std::chrono::nanoseconds length) override {
-    start(neighbour_.handle, length, nullptr);
+    start(neighbour_.get(), length, nullptr);
   }
 
   void wait(WaitScope scope) override {
     if (scope == WaitScope::device) {
       check_cuda(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
     } else if (scope == WaitScope::stream) {
-      check_cuda(cudaStreamSynchronize(own_.handle), "cudaStreamSynchronize");
+      check_cuda(cudaStreamSynchronize(own_.get()), "cudaStreamSynchronize");
     } else {
-      check_cuda(cudaEventRecord(event_.handle, own_.handle), "cudaEventRecord");
-      check_cuda(cudaEventSynchronize(event_.handle), "cudaEventSynchronize");
+      check_cuda(cudaEventRecord(event_.get(), own_.get()), "cudaEventRecord");
+      check_cuda(cudaEventSynchronize(event_.get()), "cudaEventSynchronize");
     }
   }
 
   std::chrono::nanoseconds drain() override {
     wait(WaitScope::device);
-    return std::chrono::nanoseconds(*took_.handle);
+    return std::chrono::nanoseconds(*took_);
   }
 
  private:
@@ -103,10 +86,10 @@ class CudaWaitRig final : public WaitRig {
   }
 
   ScheduleFlags flags_;
-  RigHandle<std::uint64_t*, cudaFreeHost> took_;
-  RigHandle<cudaStream_t, cudaStreamDestroy> own_;
-  RigHandle<cudaStream_t, cudaStreamDestroy> neighbour_;
-  RigHandle<cudaEvent_t, cudaEventDestroy> event_;
+  detail::CudaOwner<std::uint64_t*, cudaFreeHost> took_;
+  detail::OwnedStream own_ = detail::make_stream();
+  detail::OwnedStream neighbour_ = detail::make_stream();
+  detail::OwnedEvent event_;
 };
 
 }  // namespace
