@@ -13,10 +13,11 @@ using testing::ContainsRegex;
 using testing::StartsWith;
 
 /// What the example prints. Fails the test unless it exits with 0.
-std::string output_of(const char* example) {
+std::string output_of(const char* example, const char* arguments = "") {
   const std::filesystem::path program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename(example);
-  FILE* const pipe = popen(("'" + program.string() + "'").c_str(), "r");  // NOLINT(cert-env33-c)
+  const std::string command = "'" + program.string() + "' " + arguments;
+  FILE* const pipe = popen(command.c_str(), "r");  // NOLINT(cert-env33-c)
   if (pipe == nullptr) return "popen failed";
   std::string output;
   for (int letter = std::fgetc(pipe); letter != EOF; letter = std::fgetc(pipe)) {
@@ -43,6 +44,19 @@ TEST(GpuJitExample, BothSidesTakeTasks) {
   const std::string output = output_of("example-jit");
   EXPECT_THAT(output, StartsWith(longest_chain));
   EXPECT_THAT(output, ContainsRegex("tasks: [1-9][0-9]* on the CPU, [1-9][0-9]* on the GPU"));
+}
+
+constexpr const char* lines_by_both_sides =
+    "^1000000 lines; tasks: [1-9][0-9]* on the CPU, [1-9][0-9]* on the GPU";
+
+TEST(LinesExample, BothSidesTakeTasksOnTheEmulatedDevice) {
+  EXPECT_THAT(output_of("example-lines", "emulated"), ContainsRegex(lines_by_both_sides));
+}
+
+TEST(GpuLinesExample, BothSidesTakeTasks) {
+  Runtime runtime;
+  YOKE_REQUIRE_GPU(runtime);
+  EXPECT_THAT(output_of("example-lines"), ContainsRegex(lines_by_both_sides));
 }
 
 constexpr const char* pi_squared_over_six = "sum 1.64493, ";
