@@ -27,6 +27,7 @@ add_subdirectory(workloads)
 if(YOKE_APPS)
   add_subdirectory(apps)
 endif()
+add_subdirectory(docs)
 if(NOT YOKE_SANITIZE) # The models run none of yoke's code.
   add_subdirectory(models)
 endif()
