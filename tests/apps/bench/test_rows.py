@@ -1,0 +1,68 @@
+"""The shape of what the program that $YOKE_BENCH names prints with no GPU. Times are not judged."""
+
+import json
+import os
+import subprocess
+import unittest
+
+SIZE = 4194304
+FIELDS = {
+    "workload": str,
+    "dtype": str,
+    "bytes": int,
+    "memory": str,
+    "case": str,
+    "runner": str,
+    "seconds": (int, float),
+    "spread": (int, float),
+}
+RUNNERS = {
+    "limit/f32/pinned/read": ["limit:cpu-read"],
+    "hist/u8/pinned/uniform": ["auto", "cpu", "peer:tbb"],
+    "pad/f64/pinned/512x1000+24": ["auto", "cpu", "peer:tbb"],
+    "reduce/f32/pageable/sum": ["auto", "cpu", "peer:tbb"],
+}
+
+
+def bench(*args):
+    return subprocess.run(
+        [os.environ["YOKE_BENCH"], "--json", "--size", str(SIZE), "--reps", "1", *args],
+        env={**os.environ, "CUDA_VISIBLE_DEVICES": "", "LC_ALL": "C"},
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=False,
+    )
+
+
+class Rows(unittest.TestCase):
+    def test_each_chosen_case_has_a_whole_row_for_each_runner(self):
+        run = bench(*(f"--filter={case}" for case in RUNNERS))
+        self.assertEqual(run.returncode, 0, run.stderr)
+        runners = {}
+        for row in json.loads(run.stdout):
+            for field, kind in FIELDS.items():
+                self.assertIsInstance(row.get(field), kind, (field, row))
+            self.assertRegex(row["case"], "^{workload}/{dtype}/{memory}/".format(**row))
+            self.assertEqual(row["bytes"], SIZE, row)
+            self.assertGreater(row["seconds"], 0, row)
+            self.assertGreaterEqual(row["spread"], 0, row)
+            runners.setdefault(row["case"], []).append(row["runner"])
+        self.assertEqual(runners, RUNNERS)
+
+    def test_bad_usage_is_exit_2_and_names_the_cause(self):
+        for argument, cause in [
+            ("--frobnicate", "--frobnicate"),
+            ("--size=12", "--size must be"),
+            ("--reps=many", "--reps must be"),
+            ("stray", "unexpected argument stray"),
+            ("--filter=no-such-case", "matches the filter"),
+        ]:
+            with self.subTest(argument):
+                run = bench(argument)
+                self.assertEqual((run.returncode, run.stdout), (2, ""))
+                self.assertIn(cause, run.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
