@@ -3,10 +3,11 @@ add_subdirectory(matmul)
 add_subdirectory(vote)
 yoke_test(reduce_test reduce_test.cpp LINK yoke::workloads yoke_test_support)
 target_include_directories(reduce_test PRIVATE ${PROJECT_SOURCE_DIR}/workloads)
-if(NOT YOKE_SANITIZE) # A sanitizer's shadow of 4 GiB would not fit in memory.
-  target_sources(reduce_test PRIVATE reduce_large_test.cpp)
-endif()
-yoke_test(pad_histogram_test histogram_test.cpp pad_test.cpp pad_histogram_large_test.cpp
+yoke_test(pad_histogram_test histogram_test.cpp pad_test.cpp
           LINK yoke::workloads yoke_test_support)
 target_include_directories(pad_histogram_test PRIVATE ${PROJECT_SOURCE_DIR}/workloads)
 set_target_properties(pad_histogram_test PROPERTIES UNITY_BUILD ON)
+if(NOT YOKE_SANITIZE) # A sanitizer's shadow of 4 GiB would not fit in memory.
+  target_sources(reduce_test PRIVATE reduce_large_test.cpp)
+  target_sources(pad_histogram_test PRIVATE pad_histogram_large_test.cpp)
+endif()
