@@ -40,6 +40,8 @@ def language_flags(path: Path, toolkit: Path) -> list[str]:
         return flags
     # clang needs no option for either, so it does not announce them as nvcc does.
     flags += ["-D__CUDACC_EXTENDED_LAMBDA__", "-D__CUDACC_RELAXED_CONSTEXPR__"]
+    # From CUDA 13 on, nvcc adds this folder itself and clang does not.
+    flags.append(f"-isystem{toolkit}/include/cccl")
     # A pass for the host parses the device code too, and a second pass would double the time.
     return [*flags, "-xcuda", "--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}"]
 

@@ -77,6 +77,7 @@ __device__ void store_shared_tile(Word* to, const Word* tile, unsigned count) {
   const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(bytes) % 4);
   const unsigned shift = 8 * skew;
   for (unsigned index = threadIdx.x; index < parts.vectors; index += blockDim.x) {
+    // NOLINTNEXTLINE(bugprone-implicit-widening-*): within shared memory.
     const unsigned* const words = reinterpret_cast<const unsigned*>(bytes - skew) + 4 * index;
     reinterpret_cast<uint4*>(to + parts.head)[index] = make_uint4(
         __funnelshift_r(words[0], words[1], shift), __funnelshift_r(words[1], words[2], shift),

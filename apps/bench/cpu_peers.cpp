@@ -57,7 +57,8 @@ std::vector<std::uint64_t> tbb_histogram(View samples, unsigned bins) {
                                 [shift](std::uint16_t sample) { return sample >> shift; });
   }
   return count_with_tables<4>(samples.as<float>(), bins, [bins](float sample) {
-    if (!(sample >= 0 && sample <= 1)) return bins;
+    const bool in_range = sample >= 0 && sample <= 1;
+    if (!in_range) return bins;
     return std::min(static_cast<unsigned>(sample * static_cast<float>(bins)), bins - 1);
   });
 }

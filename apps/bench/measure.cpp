@@ -58,6 +58,7 @@ std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, uns
   }
 
   std::vector<Row> rows;
+  rows.reserve(runners.size());
   for (std::size_t i = 0; i < runners.size(); ++i)
     rows.push_back(summarize(of, runners[i], times[i]));
   return rows;

@@ -53,8 +53,8 @@ TEST_P(PadRules, EverySmallShapeAndTileRoundTrips) {
 
 TEST_P(PadRules, TheFillKeepsAllItsBits) {
   std::vector<std::int64_t> wide(2);
-  pad(runtime, wide, {.rows = 1, .cols = 1, .pad = 1, .fill = *Scalar::parse("-9007199254740993")},
-      on_gpu);
+  pad(runtime, wide,
+      {.rows = 1, .cols = 1, .pad = 1, .fill = Scalar::parse("-9007199254740993").value()}, on_gpu);
   EXPECT_EQ(wide[1], -9007199254740993);
   std::vector<float> rounded(2);
   pad(runtime, rounded, {.rows = 1, .cols = 1, .pad = 1, .fill = 0.1}, on_gpu);

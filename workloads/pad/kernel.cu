@@ -26,7 +26,8 @@ struct PadTile {
   /// The offset of the start of the line that holds `offset`. It is negative in a first line that
   /// starts before the matrix.
   __device__ std::int64_t line_start(std::uint64_t offset) const {
-    return offset - reinterpret_cast<std::uintptr_t>(layout.data + offset) % line_bytes;
+    const auto address = reinterpret_cast<std::uintptr_t>(layout.data + offset);
+    return static_cast<std::int64_t>(offset - address % line_bytes);
   }
 
   __device__ static bool covers(Range bytes, std::int64_t vector) {
@@ -61,7 +62,8 @@ struct PadTile {
     }
     // The first warp takes the bytes before the first whole vector, and those after the last.
     if (threadIdx.x >= 2 * vector_bytes || source.empty()) return;
-    const std::int64_t head = origin + (source.begin - origin) / vector_bytes * vector_bytes;
+    const std::int64_t head =
+        origin + static_cast<std::int64_t>((source.begin - origin) / vector_bytes * vector_bytes);
     const std::int64_t tail = origin + std::int64_t{vectors - 1} * vector_bytes;
     const std::int64_t vector = threadIdx.x < vector_bytes ? head : tail;
     if (covers(source, vector) || (threadIdx.x >= vector_bytes && head == tail)) return;
@@ -75,8 +77,8 @@ struct PadTile {
     if (target.empty()) return;
     const std::uint64_t width = layout.target_row();
     const std::int64_t end = static_cast<std::int64_t>(target.end);
-    for (std::int64_t vector = line_start(target.begin) + threadIdx.x * vector_bytes; vector < end;
-         vector += blockDim.x * vector_bytes) {
+    for (std::int64_t vector = line_start(target.begin) + std::int64_t{threadIdx.x} * vector_bytes;
+         vector < end; vector += std::int64_t{blockDim.x} * vector_bytes) {
       const Range part = clip(target, vector);
       if (part.empty()) continue;
       const std::uint64_t row = part.begin / width;
@@ -109,7 +111,7 @@ struct PadTile {
         words[k] = 0;
 #pragma unroll
         for (int byte = 0; byte < 4; ++byte) {
-          words[k] |= unsigned{next_byte(cursor, offset + 4 * k + byte)} << (8 * byte);
+          words[k] |= unsigned{next_byte(cursor, offset + (4 * k + byte))} << (8 * byte);
         }
       }
     }

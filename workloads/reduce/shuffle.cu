@@ -31,6 +31,7 @@ __device__ double sum_leaf(const T* leaf, unsigned size) {
 #pragma unroll 1
     for (unsigned row = 0; row < sum_leaf_bytes / sum_row_bytes; row += loads_in_flight) {
       Packet<T> packets[loads_in_flight];
+      // NOLINTNEXTLINE(bugprone-implicit-widening-*): within one leaf.
       for (unsigned i = 0; i < loads_in_flight; ++i) packets[i] = column[(row + i) * warp_threads];
       for (const Packet<T>& packet : packets) {
         for (unsigned lane = 0; lane < width; ++lane) lanes[lane] += packet.items[lane];
@@ -164,6 +165,7 @@ struct KeyTotalBody {
   template <unsigned Count>
   __device__ void add_packets(const Keys* first) {
     Keys packets[Count];
+    // NOLINTNEXTLINE(bugprone-implicit-widening-*): a block has at most 1024 threads.
     for (unsigned i = 0; i < Count; ++i) packets[i] = first[i * blockDim.x];
     BatchTotal<Key, Total> batch;
     for (const Keys& packet : packets) {

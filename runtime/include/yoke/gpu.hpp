@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <typeindex>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -93,9 +94,10 @@ class GpuContext {
   /// It runs with the other merges, and not at all if this GPU or the run fails.
   template <class T, class Merge>
   void collect(DeviceSpan<T> partial, Merge merge) {
-    collect_bytes(bytes_of(partial), [merge, count = partial.size()](const void* data) mutable {
-      merge(std::span<const T>(static_cast<const T*>(data), count));
-    });
+    collect_bytes(bytes_of(partial),
+                  [merge = std::move(merge), count = partial.size()](const void* data) mutable {
+                    merge(std::span<const T>(static_cast<const T*>(data), count));
+                  });
   }
 
   /// This GPU's one T, made on first use and kept as long as the runtime: a cuBLAS handle, say.

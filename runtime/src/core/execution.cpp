@@ -104,13 +104,13 @@ Report Execution::finish() {
     });
     report_ = make_report();
     if (merged_) {
-      if (plan_.tasks != 0) engine_->learn(plan_, arrangement_, outcome());
+      if (plan_.tasks != 0) engine_->learn(plan_, arrangement_, outcome(*report_));
       pass(SyncPoint::after_both);
     }
     alarm_.notify([this](Observer& observer) { observer.on_end(*report_); });
   }
   if (const std::exception_ptr cause = alarm_.cause()) throw_failure(cause);
-  return *report_;
+  return report_.value();
 }
 
 void Execution::begin() {
@@ -216,8 +216,7 @@ Report Execution::make_report() const {
   return report;
 }
 
-Outcome Execution::outcome() const {
-  const Report& report = *report_;
+Outcome Execution::outcome(const Report& report) const {
   Outcome outcome{.crew = arrangement_.advised.value_or(Crew::cpu), .seconds = report.seconds};
   if (arrangement_.standby_seconds && gpus_started_) outcome.crew = Crew::both;
   if (report.cpu_seconds > 0) {

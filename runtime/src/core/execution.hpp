@@ -44,7 +44,7 @@ class Execution {
   void merge();
   void pass(SyncPoint point);
   [[nodiscard]] Report make_report() const;
-  [[nodiscard]] Outcome outcome() const;
+  [[nodiscard]] Outcome outcome(const Report& report) const;
   [[noreturn]] void throw_failure(const std::exception_ptr& cause) const;
 
   Clock::time_point start_ = Clock::now();

@@ -17,7 +17,8 @@ std::string output_of(const char* example, const char* arguments = "") {
   const std::filesystem::path program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename(example);
   const std::string command = "'" + program.string() + "' " + arguments;
-  FILE* const pipe = popen(command.c_str(), "r");  // NOLINT(cert-env33-c)
+  // NOLINTNEXTLINE(bugprone-command-processor): a program of this build, by its full path.
+  FILE* const pipe = popen(command.c_str(), "r");
   if (pipe == nullptr) return "popen failed";
   std::string output;
   for (int letter = std::fgetc(pipe); letter != EOF; letter = std::fgetc(pipe)) {

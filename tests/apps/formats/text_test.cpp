@@ -21,8 +21,7 @@ class Text : public FileTest {
 TEST_F(Text, ReadsATableHoweverItWasSaved) {
   for (const char* const text : {
            "1.5,2,-3\n4,1234.5,6\n",
-           "\xef\xbb\xbf"
-           "1.5,2,-3\r\n4,1234.5,6\r\n\x1a",
+           "\ufeff1.5,2,-3\r\n4,1234.5,6\r\n\x1a",
            "1.5,2,-3\r4,1234.5,6",
            "1.5\t2\t-3\n4\t1234.5\t6\n",
            "  1.5   2\t-3 \n\t4 1234.5   6\n",

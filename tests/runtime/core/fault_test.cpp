@@ -140,7 +140,7 @@ TEST(Fault, OneOfTwoGpusFailsAndTheResultStands) {
 }
 
 /// Each task waits for the one before it, so a task that stops leaves both sides spinning.
-Scripted chain(std::function<void(std::uint64_t task)> before_publishing) {
+Scripted chain(const std::function<void(std::uint64_t task)>& before_publishing) {
   return {{.name = "chain", .tasks = 8000, .task_bytes = 1, .in_place = true, .max_claim = 1},
           [=](const Claim& claim) {
             const std::uint64_t task = claim.tasks().begin;

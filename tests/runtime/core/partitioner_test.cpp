@@ -26,6 +26,11 @@ double slowdown(const Plan& plan, Rates learned, Speeds first, Speeds later) {
   struct Work {
     std::uint64_t tasks = 0;
     double progress = 0;
+
+    bool is_done_after(double more) {
+      progress += more;
+      return progress >= static_cast<double>(tasks);
+    }
   };
   std::array<Work, workers> claims{};
   std::deque<Work> leases;
@@ -35,8 +40,8 @@ double slowdown(const Plan& plan, Rates learned, Speeds first, Speeds later) {
     now.unclaimed -= offered;
     return Work{offered};
   };
-  for (double& clock = now.cpu.seconds;
-       now.cpu.done + now.gpu.done < plan.tasks && clock < 100 * ideal; clock += tick) {
+  double& clock = now.cpu.seconds;
+  while (now.cpu.done + now.gpu.done < plan.tasks && clock < 100 * ideal) {
     const Speeds speeds = 2 * (now.cpu.done + now.gpu.done) < plan.tasks ? first : later;
     while (leases.size() < lease_slots) {
       const Work lease = take(partitioner.gpu_lease(now, plan.tasks / 64));
@@ -44,38 +49,38 @@ double slowdown(const Plan& plan, Rates learned, Speeds first, Speeds later) {
       now.backlog += lease.tasks;
       leases.push_back(lease);
     }
-    if (!leases.empty() && (leases.front().progress += speeds.gpu * tick) >=
-                               static_cast<double>(leases.front().tasks)) {
+    if (!leases.empty() && leases.front().is_done_after(speeds.gpu * tick)) {
       now.gpu = {now.gpu.done + leases.front().tasks, clock + tick};
       now.backlog -= leases.front().tasks;
       leases.pop_front();
     }
     for (Work& claim : claims) {
       if (claim.tasks == 0) claim = take(partitioner.cpu_claim(now));
-      if ((claim.progress += speeds.cpu / workers * tick) >= static_cast<double>(claim.tasks)) {
+      if (claim.is_done_after(speeds.cpu / workers * tick)) {
         now.cpu.done += std::exchange(claim, {}).tasks;
       }
     }
+    clock += tick;
   }
   return now.cpu.seconds / ideal;
 }
 
-const Plan streaming{.tasks = 8192, .task_bytes = 64 << 10};
+Plan streaming() { return {.tasks = 8192, .task_bytes = 64 << 10}; }
 
 TEST(Partitioner, TheSidesEndTogetherWhateverTheirSpeeds) {
   for (const Speeds speeds : {Speeds{1, 1}, Speeds{1, 5}, Speeds{5, 1}, Speeds{10, 1}}) {
-    EXPECT_LT(slowdown(streaming, {}, speeds, speeds), 1.08) << speeds.cpu << ":" << speeds.gpu;
+    EXPECT_LT(slowdown(streaming(), {}, speeds, speeds), 1.08) << speeds.cpu << ":" << speeds.gpu;
   }
 }
 
 TEST(Partitioner, WrongLearnedRatesAreSoonOutweighed) {
-  EXPECT_LT(slowdown(streaming, {.cpu = 5, .gpu = 1}, {1, 5}, {1, 5}), 1.1);
-  EXPECT_LT(slowdown(streaming, {.cpu = 1, .gpu = 5}, {5, 1}, {5, 1}), 1.1);
+  EXPECT_LT(slowdown(streaming(), {.cpu = 5, .gpu = 1}, {1, 5}, {1, 5}), 1.1);
+  EXPECT_LT(slowdown(streaming(), {.cpu = 1, .gpu = 5}, {5, 1}, {5, 1}), 1.1);
 }
 
 TEST(Partitioner, ASideThatSlowsDownMidRunGetsLess) {
-  EXPECT_LT(slowdown(streaming, {2, 2}, {2, 2}, {1, 2}), 1.08);
-  EXPECT_LT(slowdown(streaming, {2, 2}, {2, 2}, {2, 1}), 1.08);
+  EXPECT_LT(slowdown(streaming(), {2, 2}, {2, 2}, {1, 2}), 1.08);
+  EXPECT_LT(slowdown(streaming(), {2, 2}, {2, 2}, {2, 1}), 1.08);
 }
 
 TEST(Partitioner, AWorkerIsRefusedATaskThatTheGpuWouldOutrun) {
@@ -93,7 +98,7 @@ TEST(Partitioner, CostlyClaimsComeOneToAWorker) {
 }
 
 TEST(Partitioner, DynamicLeasesLeaveTasksForTheCpu) {
-  const Partitioner partitioner(streaming, {Policy::dynamic, 0.5, 4, 1});
+  const Partitioner partitioner(streaming(), {Policy::dynamic, 0.5, 4, 1});
   EXPECT_EQ(partitioner.gpu_lease({.unclaimed = 8192}, 100), 100);
   EXPECT_LT(lease_slots * partitioner.gpu_lease({.unclaimed = 100}, 100), 100);
 }

@@ -11,7 +11,7 @@ namespace {
 
 struct ToyMachine {
   std::uint64_t* clock;
-  std::function<void()> each_pause;
+  const std::function<void()>& each_pause;
 
   static bool leads() { return true; }
   static bool all(bool vote) { return vote; }
@@ -41,9 +41,9 @@ class LoneBlock : public testing::Test {
   }
 
   /// The tasks that the block runs before it leaves.
-  std::vector<std::uint64_t> run(std::function<void()> each_pause) {
+  std::vector<std::uint64_t> run(const std::function<void()>& each_pause) {
     std::vector<std::uint64_t> tasks;
-    TaskLoop<ToyMachine>(feed, {&clock, std::move(each_pause)}).run([&](Ticket ticket) {
+    TaskLoop<ToyMachine>(feed, {&clock, each_pause}).run([&](Ticket ticket) {
       tasks.push_back(ticket.task);
     });
     return tasks;
