@@ -2,7 +2,7 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <ctime>
-#include <sstream>
+#include <fstream>
 #include <thread>
 
 #include "bench/bench.hpp"
@@ -50,7 +50,7 @@ void observer_case(Bench& bench) {
   if (!bench.wants(of)) return;
   const Job job = histogram_job(bench, of);
   Runtime& runtime = bench.runtime();
-  std::ostringstream text;
+  std::ofstream text("/dev/null");
   Stats stats({.sinks = {text_sink(text)}});
   Trace trace;
   // The differences are small, so they take many rounds to show.
@@ -58,7 +58,7 @@ void observer_case(Bench& bench) {
       of,
       {job.runner("auto", runtime), job.runner("auto+stats", runtime, {.observers = {&stats}}),
        job.runner("auto+trace", runtime, {.observers = {&trace}})},
-      12 * bench.settings().rounds);
+      60 * bench.settings().rounds);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
 #include <numeric>
 
 #include "yoke/error.hpp"
@@ -17,8 +16,19 @@ double StatsDump::at(std::string_view name) const {
 
 namespace detail {
 
+void Readout::row(std::string_view prefix, std::string_view name, std::string_view description,
+                  std::string_view unit, double value) {
+  if (purpose_ == Purpose::reset) return;
+  StatRow& made = rows_.emplace_back();
+  made.name.reserve(prefix.size() + name.size());
+  made.name.append(prefix).append(name);
+  made.description = description;
+  made.unit = unit;
+  made.value = value;
+}
+
 void Readout::part(const StatInfo& info, const std::string& label, double value) {
-  row({info.name + "::" + label, info.description, info.unit}, value);
+  if (purpose_ != Purpose::reset) row(info.name, "::" + label, info.description, info.unit, value);
 }
 
 double Readout::shares(const StatInfo& info, std::span<const std::string> labels,
@@ -28,7 +38,7 @@ double Readout::shares(const StatInfo& info, std::span<const std::string> labels
   for (std::size_t i = 0; i < labels.size(); ++i) {
     part(info, labels[i], values[i]);
     running += values[i];
-    if (total == 0) continue;
+    if (total == 0 || purpose_ == Purpose::reset) continue;
     rows_.back().share = values[i] / total;
     rows_.back().running_share = running / total;
   }
@@ -41,8 +51,11 @@ void Readout::by_side(const StatInfo& info, std::uint64_t cpu, std::uint64_t gpu
   part(info, "total", shares(info, labels, values));
 }
 
-void Readout::append(Readout&& other) {
-  std::ranges::move(std::move(other).rows(), std::back_inserter(rows_));
+void Readout::rotate(std::size_t first, std::size_t middle) {
+  const auto at = [this](std::size_t index) {
+    return rows_.begin() + static_cast<std::ptrdiff_t>(index);
+  };
+  std::rotate(at(first), at(middle), rows_.end());
 }
 
 }  // namespace detail

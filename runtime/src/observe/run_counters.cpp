@@ -86,7 +86,7 @@ void RunCounters::Counters::record_on_cpu(Activity::Kind kind, Clock::time_point
 void RunCounters::Counters::rows(Side side, const std::string& prefix, Readout& out,
                                  Clock::duration elapsed) {
   const auto time = [&](const char* name, const char* description, double seconds) {
-    out.row({prefix + name, description, "Second"}, seconds);
+    out.row(prefix, name, description, "Second", seconds);
   };
   const Clock::duration working(out.take(busy));
   const Clock::duration waited(out.take(waiting));
@@ -208,13 +208,14 @@ RunCounters::Totals RunCounters::read_side(Side side, Readout& out, Clock::durat
   unsigned index = 0;
   for (const auto& counters : side == Side::cpu ? cpu_ : gpu_) {
     const std::string prefix = "yoke." + std::string(name(side)) + std::to_string(index++) + '.';
-    const auto count = [&](const StatInfo& info, std::uint64_t value) {
-      out.row({prefix + info.name, info.description, info.unit}, value);
+    const auto count = [&](const char* name, const char* description, const char* unit,
+                           std::uint64_t value) {
+      out.row(prefix, name, description, unit, static_cast<double>(value));
       return value;
     };
-    totals.tasks += count({"tasks", "Tasks finished"}, counters->tasks.take(out));
-    totals.claims += count({"claims", "Claims made"}, out.take(counters->claims));
-    totals.bytes += count({"bytes", "Bytes of finished tasks", "Byte"}, counters->bytes.take(out));
+    totals.tasks += count("tasks", "Tasks finished", "Count", counters->tasks.take(out));
+    totals.claims += count("claims", "Claims made", "Count", out.take(counters->claims));
+    totals.bytes += count("bytes", "Bytes of finished tasks", "Byte", counters->bytes.take(out));
     counters->rows(side, prefix, out, elapsed);
   }
   return totals;
@@ -222,15 +223,16 @@ RunCounters::Totals RunCounters::read_side(Side side, Readout& out, Clock::durat
 
 void RunCounters::read(Readout& out, Clock::time_point now) {
   const Clock::duration elapsed = now - out.take(reset_time_, now);
-  Readout lanes(out.clears());
-  const Totals cpu = read_side(Side::cpu, lanes, elapsed);
-  const Totals gpu = read_side(Side::gpu, lanes, elapsed);
+  const std::size_t lanes = out.size();
+  const Totals cpu = read_side(Side::cpu, out, elapsed);
+  const Totals gpu = read_side(Side::gpu, out, elapsed);
+  const std::size_t totals = out.size();
   out.by_side({"yoke.tasks", "Tasks finished"}, cpu.tasks, gpu.tasks);
   out.by_side({"yoke.claims", "Claims made"}, cpu.claims, gpu.claims);
   out.by_side({"yoke.bytes", "Bytes of finished tasks", "Byte"}, cpu.bytes, gpu.bytes);
   out.row({"yoke.bandwidth", "Bytes of finished tasks over simSeconds", "(Byte/Second)"},
           static_cast<double>(cpu.bytes + gpu.bytes) / in_seconds(elapsed));
-  out.append(std::move(lanes));
+  out.rotate(lanes, totals);
 }
 
 }  // namespace yoke::detail

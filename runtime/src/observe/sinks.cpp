@@ -1,6 +1,8 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <iterator>
 #include <ostream>
@@ -13,17 +15,25 @@
 namespace yoke {
 namespace {
 
+/// For a value below 2^53, as any with a fraction is.
+std::string with_decimals(double value, int decimals) {
+  std::array<char, 32> digits{};
+  return {
+      digits.data(),
+      std::to_chars(digits.begin(), digits.end(), value, std::chars_format::fixed, decimals).ptr};
+}
+
 /// gem5's spelling. The sign of a NaN is dropped, since its parsers know only "nan".
 std::string gem5_number(double value) {
   if (std::isnan(value)) return "nan";
-  if (value != std::trunc(value)) return fmt::format("{:.6f}", value);
+  if (value != std::trunc(value)) return with_decimals(value, 6);
   // Most values are counts, and an integer is several times faster to write.
   if (std::abs(value) < 1e18) return std::to_string(static_cast<std::int64_t>(value));
   return fmt::format("{:.0f}", value);
 }
 
 std::string gem5_percent(std::optional<double> share) {
-  return share && std::isfinite(*share) ? fmt::format("{:.2f}%", *share * 100) : "";
+  return share && std::abs(*share) < 1e12 ? with_decimals(*share * 100, 2) + '%' : "";
 }
 
 void append_right_aligned(std::string& text, const std::string& field, std::size_t width) {
@@ -35,6 +45,7 @@ void append_right_aligned(std::string& text, const std::string& field, std::size
 std::string as_gem5_text(const StatsDump& dump) {
   constexpr std::size_t name_width = 40;
   std::string text = "\n---------- Begin Simulation Statistics ----------\n";
+  text.reserve(160 * dump.rows.size());
   for (const StatRow& row : dump.rows) {
     text.append(row.name).append(name_width - std::min(name_width, row.name.size()), ' ');
     append_right_aligned(text, gem5_number(row.value), 12);

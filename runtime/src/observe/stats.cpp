@@ -84,7 +84,7 @@ struct Stats::State {
 
   void reset(std::optional<Clock::time_point> as_of) {
     const std::scoped_lock lock(mutex);
-    detail::Readout discarded(true);
+    detail::Readout discarded(detail::Readout::Purpose::reset);
     counted_rows(discarded, as_of.value_or(Clock::now()));
   }
 
@@ -96,7 +96,8 @@ struct Stats::State {
     const detail::SideProgress gpu = counters.progress(Side::gpu);
     const Clock::time_point now = Clock::now();
     StatsDump made = region.heading(point, cpu, gpu);
-    detail::Readout out(then_reset);
+    using Purpose = detail::Readout::Purpose;
+    detail::Readout out(then_reset ? Purpose::dump_reset : Purpose::dump);
     clock_rows(out, now);
     region.rows(out, made, cpu, gpu);
     counted_rows(out, now);
