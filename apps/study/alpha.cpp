@@ -39,6 +39,9 @@ std::vector<Sharing> sweep_alpha(Subject& subject, std::uint64_t steps) {
   all.push_back({subject.options(Policy::dynamic)});
   all.push_back({subject.options(Policy::automatic)});
 
+  // Auto may try each way to share the work twice before it settles.
+  for (int run = 0; run < 6; ++run) subject.run(all.back().options);
+
   // They take turns, so that a drift in the machine's speed favours none of them.
   for (unsigned round = 0; round < subject.repetitions(); ++round) {
     for (Sharing& sharing : all) sharing.runs.push_back(subject.run(sharing.options));

@@ -42,12 +42,14 @@ bool Advisor::Record::could_win(Crew crew, const Prospect& job) {
   const Trials& both = (*this)[Crew::both];
   if (crew == Crew::both || both.count == 0) return crew != Crew::gpu;
 
-  // In a long run, a side that did under a quarter of the work will not win alone. A short run says
-  // little, as fixed costs rule it; nor does the CPU's share when its workers were busy staging.
+  // A side's share of a shared run shows whether it could win alone. Where the sides wait for each
+  // other, a smaller share will do. A short run shows little, as fixed costs rule it; and the CPU's
+  // share shows nothing if its workers were busy staging.
   const Outcome& shared = both.best();
-  const double rate = crew == Crew::cpu ? shared.rates.cpu : shared.rates.gpu;
-  return 4 * rate * shared.seconds > 1 || shared.seconds * job.tasks < 16 * job.join_seconds ||
-         (crew == Crew::cpu && job.staged) || (*this)[crew].count > 0;
+  const double share = (crew == Crew::cpu ? shared.rates.cpu : shared.rates.gpu) * shared.seconds;
+  return share > (job.in_place || job.staged ? 0.25 : 0.6) ||
+         shared.seconds * job.tasks < 64 * job.join_seconds || (crew == Crew::cpu && job.staged) ||
+         (*this)[crew].count > 0;
 }
 
 Crew Advisor::Record::choose(const Prospect& job) {
@@ -78,9 +80,10 @@ Advice Advisor::advise(const Plan& plan, Memory memory, double join_seconds) {
   }
   Record& record = found->second;
   const Trials& both = record[Crew::both];
-  return {.crew = record.choose({static_cast<double>(plan.tasks), join_seconds,
-                                 memory == Memory::pageable && plan.input.size != 0}),
-          .rates = both.count > 0 ? both.best().rates : Rates{}};
+  return {
+      .crew = record.choose({static_cast<double>(plan.tasks), join_seconds,
+                             memory == Memory::pageable && plan.input.size != 0, plan.in_place}),
+      .rates = both.count > 0 ? both.best().rates : Rates{}};
 }
 
 void Advisor::learn(const Plan& plan, Memory memory, const Outcome& outcome) {

@@ -61,6 +61,7 @@ class Advisor {
     double tasks;
     double join_seconds;
     bool staged;
+    bool in_place;
   };
 
   struct Record {

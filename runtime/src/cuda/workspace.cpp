@@ -8,6 +8,7 @@ namespace {
 // Scratch memory that the pool keeps between runs. More saves large jobs an allocation; less
 // leaves more to the rest of the program.
 constexpr std::uint64_t kept_scratch_bytes = 512 << 20;
+constexpr std::uint64_t first_scratch_bytes = 128 << 20;
 }  // namespace
 
 CudaResources::CudaResources(GpuInfo device_info) : info(std::move(device_info)) {
@@ -20,7 +21,14 @@ CudaResources::CudaResources(GpuInfo device_info) : info(std::move(device_info))
   std::uint64_t threshold = kept_scratch_bytes;
   YOKE_CUDA_CALL(cudaMemPoolSetAttribute, created, cudaMemPoolAttrReleaseThreshold, &threshold);
 
+  // A pool's first allocation takes milliseconds, which would keep the GPU out of its first run.
   void* memory = nullptr;
+  cudaStream_t stream = slots[0].stream.get();
+  if (cudaMallocFromPoolAsync(&memory, first_scratch_bytes, created, stream) == cudaSuccess) {
+    YOKE_CUDA_CALL(cudaFreeAsync, memory, stream);
+  }
+  cudaGetLastError();
+
   YOKE_CUDA_CALL(cudaMallocHost, &memory, landing_bytes);
   landing.reset(memory);
 }

@@ -30,7 +30,7 @@ std::string output_of(const char* example, const char* arguments = "") {
 
 TEST(FirstExample, CountsTheSquares) {
   EXPECT_THAT(output_of("example-first"),
-              StartsWith("335544320 268435456 268435456 201326592 \nCPU "));
+              StartsWith("335544320 268435456 268435456 201326592 | CPU "));
 }
 
 constexpr const char* longest_chain = "837799 takes 524 steps\n";

@@ -74,6 +74,10 @@ TEST_F(Advising, TriesTheGpuAloneOnAShortJobWhateverItsShare) {
   EXPECT_EQ(advisor.advise(plan, Memory::pinned, 50e-6).crew, Crew::gpu);
 }
 
+TEST_F(Advising, NeverTriesOneSideOfALongJobThatTheyShareEvenly) {
+  EXPECT_EQ(runs_with(Crew::both, 100, {2, 1, 2}), 100);
+}
+
 TEST_F(Advising, OneOutlierChangesNothing) {
   runs_with(Crew::both, 8, {2, 1, 2});
   const Rates before = advisor.advise(plan, Memory::pinned, 50e-6).rates;
