@@ -35,7 +35,7 @@ void for_each_piece(View whole, const RunOptions& run, const std::function<void(
 double as_real(const Scalar& value) { return value.to<double>().value_or(NAN); }
 
 Interval piecewise_extent(View samples, const RunOptions& run) {
-  if (samples.size == 0) return {0, 1};
+  if (samples.size == 0) return no_extent;
   std::vector<double> bounds;
   for_each_piece(samples, run, [&](View piece) {
     bounds.push_back(as_real(reference::reduce(piece, ReduceOp::min)));

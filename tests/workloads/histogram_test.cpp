@@ -138,7 +138,9 @@ TEST_P(HistogramRules, TheDefaultRangeSpansTheSamples) {
   EXPECT_THAT(count(std::vector<std::int8_t>{-8, 3, 4}, {.bins = 2}).edges, ElementsAre(-8, -2, 4));
   EXPECT_THAT(count(std::vector<double>{3, 3}, {.bins = 2}).edges, ElementsAre(2.5, 3, 3.5));
   EXPECT_THAT(count(std::vector<std::uint16_t>{}, {.bins = 2}).edges, ElementsAre(0, 0.5, 1));
-  EXPECT_THAT(count(std::vector<float>{}, {.bins = 2}).counts, ElementsAre(0, 0));
+  // Worked out in double and then rounded, unlike the edges that come from f32 samples.
+  EXPECT_EQ(count(std::vector<float>{}, {.bins = 10}).edges[9], 0.9F);
+  EXPECT_EQ(count(std::vector<float>{0, 1}, {.bins = 10}).edges[9], 9 * 0.1F);
 }
 
 TEST_P(HistogramRules, OneBinForEachInteger) {

@@ -60,7 +60,9 @@ void validate(DType dtype, const HistogramOptions& options) {
 }
 
 std::vector<double> make_edges(DType dtype, const HistogramOptions& options) {
-  const Interval range = options.range.value_or(options.extent.value_or(Interval{0, 1}));
+  const Interval extent = options.extent.value_or(no_extent);
+  const bool from_samples = !options.range && extent != no_extent;
+  const Interval range = from_samples ? extent : options.range.value_or(Interval{0, 1});
   require_finite(range, ": the samples hold NaN or infinity, so give a range");
   if (range.lo > range.hi) {
     throw InvalidArgument(range_text(range) + " is reversed, so the edges would not increase");
@@ -69,8 +71,8 @@ std::vector<double> make_edges(DType dtype, const HistogramOptions& options) {
 
   // numpy works in f32 if the ends of the range come from f32 samples, and else rounds afterwards.
   const bool single = dtype == DType::f32;
-  std::vector<double> edges = single && !options.range ? spaced_evenly<float>(range, options.bins)
-                                                       : spaced_evenly<double>(range, options.bins);
+  std::vector<double> edges = single && from_samples ? spaced_evenly<float>(range, options.bins)
+                                                     : spaced_evenly<double>(range, options.bins);
   if (single) {
     for (double& edge : edges) edge = static_cast<float>(edge);
   }

@@ -19,6 +19,9 @@ constexpr std::uint64_t most_task_samples = 1 << 30;
 // Up to 8 MiB for each worker. Beyond that, clearing and merging cost more than atomics do.
 constexpr std::uint32_t most_private_slots = 1 << 21;
 
+// A claim split by output reads all the samples, and must still notice a cancellation.
+constexpr std::size_t bytes_between_checks = 16 << 20;
+
 std::vector<double> edges_known_ahead(const View& samples, const HistogramOptions& options) {
   detail::validate(samples.dtype, options);
   if (reinterpret_cast<std::uintptr_t>(samples.data) % size_of(samples.dtype) != 0) {
@@ -90,10 +93,15 @@ void Histogram::cpu(const Claim& claim, State& state) {
     wanted = core_->slots.owned_by(claim.tasks(), core_->edges);
     if (wanted.empty()) return;
   }
-  if (state) {
-    state->count(samples, wanted);
-  } else {
-    detail::count_into_shared(core_->slots, samples, wanted, core_->table);
+  while (!samples.empty() && !claim.cancelled()) {
+    const std::span<const std::byte> part =
+        samples.first(std::min(samples.size(), bytes_between_checks));
+    samples = samples.subspan(part.size());
+    if (state) {
+      state->count(part, wanted);
+    } else {
+      detail::count_into_shared(core_->slots, part, wanted, core_->table);
+    }
   }
 }
 

@@ -15,8 +15,7 @@ void for_each_value(View samples, Function function) {
 }
 
 Interval plain_extent(View samples) {
-  if (samples.size == 0) return {0, 1};
-  Interval extent{HUGE_VAL, -HUGE_VAL};
+  Interval extent = no_extent;
   for_each_value(samples, [&](double value) {
     if (value < extent.lo || std::isnan(value)) extent.lo = value;
     if (value > extent.hi || std::isnan(value)) extent.hi = value;

@@ -133,7 +133,7 @@ Range Slots::owned_by(Range bins, std::span<const double> edges) const {
 Interval Slots::extent(std::span<const std::uint64_t> table) const {
   const auto used = [](std::uint64_t samples) { return samples != 0; };
   const auto lowest = std::ranges::find_if(table, used);
-  if (lowest == table.end()) return {0, 1};
+  if (lowest == table.end()) return no_extent;
   const auto highest = std::find_if(table.rbegin(), table.rend(), used).base() - 1;
   return {static_cast<double>(first_value_ + (lowest - table.begin()) - 1),
           static_cast<double>(first_value_ + (highest - table.begin()) - 1)};

@@ -29,7 +29,7 @@ class Slots {
   /// The slots of some bins. The first and last bins also have the slots that lie beyond them.
   [[nodiscard]] Range owned_by(Range bins, std::span<const double> edges) const;
 
-  /// The lowest and highest value counted, where there is a slot for each value. 0..1 if none.
+  /// The lowest and highest value counted, where there is a slot for each value.
   [[nodiscard]] Interval extent(std::span<const std::uint64_t> table) const;
 
   [[nodiscard]] HistogramResult fold(std::span<const std::uint64_t> table,

@@ -115,7 +115,7 @@ ReduceRun reduce(Runtime& runtime, View values, const ReduceOptions& options,
 
 // The pass that finds the min finds the max as well.
 Interval extent(Runtime& runtime, View samples, const RunOptions& run) {
-  if (samples.size == 0) return {0, 1};
+  if (samples.size == 0) return no_extent;
   Reduction reduction(samples, {.op = ReduceOp::min});
   runtime.run(reduction, run);
   ReducePartial bounds = reduction.partial();

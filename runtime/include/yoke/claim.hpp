@@ -11,16 +11,18 @@ namespace yoke {
 
 namespace detail {
 
-/// One worker's access to the tile flags of an in-place run.
-class TileFlags {
+/// One worker's line to its run.
+class ClaimHolder {
  public:
+  virtual bool cancelled() = 0;
+  [[nodiscard]] virtual bool has_flags() const = 0;
   virtual void publish(std::uint64_t task, std::uint64_t value) = 0;
   /// The flag's word: 0 until the task has published.
   virtual std::uint64_t read(std::uint64_t task) = 0;
   virtual bool wait(Range tasks) = 0;
 
  protected:
-  ~TileFlags() = default;
+  ~ClaimHolder() = default;
 };
 
 }  // namespace detail
@@ -28,8 +30,8 @@ class TileFlags {
 /// Consecutive tasks that one worker is to run.
 class Claim {
  public:
-  Claim(Range tasks, Bytes input, detail::TileFlags* flags)
-      : tasks_(tasks), input_(input), flags_(flags) {}
+  Claim(Range tasks, Bytes input, detail::ClaimHolder& holder)
+      : tasks_(tasks), input_(input), holder_(&holder) {}
 
   [[nodiscard]] Range tasks() const { return tasks_; }
 
@@ -38,6 +40,10 @@ class Claim {
   [[nodiscard]] std::span<const T> input() const {
     return {static_cast<const T*>(input_.data), input_.size / sizeof(T)};
   }
+
+  /// Whether the run has failed or been stopped. A body that may take long asks now and then, and
+  /// returns at once if so.
+  [[nodiscard]] bool cancelled() const { return holder_->cancelled(); }
 
   // The rest needs Plan::in_place. Every task must publish, and must do so before it waits;
   // it may wait only on earlier tasks. Those two rules are why no run deadlocks.
@@ -54,12 +60,12 @@ class Claim {
   [[nodiscard]] std::uint64_t value(std::uint64_t task) const;
 
  private:
-  [[nodiscard]] detail::TileFlags& flags() const;
+  [[nodiscard]] detail::ClaimHolder& flags() const;
   void require_earlier(Range tasks) const;
 
   Range tasks_;
   Bytes input_;
-  detail::TileFlags* flags_;
+  detail::ClaimHolder* holder_;
 };
 
 }  // namespace yoke

@@ -34,9 +34,10 @@ std::uint64_t Claim::value(std::uint64_t task) const {
   return detail::value_of(flags().read(task));
 }
 
-detail::TileFlags& Claim::flags() const {
-  if (flags_ == nullptr) throw Error("a CPU body used tile flags, but its plan is not in_place");
-  return *flags_;
+detail::ClaimHolder& Claim::flags() const {
+  if (!holder_->has_flags())
+    throw Error("a CPU body used tile flags, but its plan is not in_place");
+  return *holder_;
 }
 
 void Claim::require_earlier(Range tasks) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/default_logger.hpp"
+#include "core/nesting.hpp"
 #include "gpu/tuning.hpp"
 
 namespace yoke::detail {
@@ -88,7 +89,10 @@ std::string Engine::obstacle(const Job& job, const Plan& plan, const RunOptions&
   validate(plan, options);
   std::string found = detail::obstacle(job, plan, options, options_);
   const Needs needs(job, plan, options);
-  if (!found.empty() || !needs.gpu || !gpus_for(plan, needs).empty()) return found;
+  if (!found.empty() || !needs.gpu) return found;
+  if (InsideGpuRun::now())
+    return "this run needs a GPU, but it was started by a body of a run that holds one";
+  if (!gpus_for(plan, needs).empty()) return {};
   if (working_gpus().empty()) return "this run needs a GPU, but there is none: " + why_no_gpu();
   return "the data that is marked as device memory is not all on one of this runtime's GPUs";
 }
@@ -113,7 +117,7 @@ Arrangement Engine::arrange(const Job& job, const Plan& plan, const RunOptions& 
     throw Unsupported(found);
   }
   const Needs needs(job, plan, options);
-  const bool gpu_has_work = plan.tasks != 0 && job.has_gpu_body();
+  const bool gpu_has_work = plan.tasks != 0 && job.has_gpu_body() && !InsideGpuRun::now();
   std::vector<Gpu*> gpus;
   if (gpu_has_work && (needs.gpu || options.policy == Policy::dynamic))
     gpus = gpus_for(plan, needs);

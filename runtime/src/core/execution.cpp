@@ -102,6 +102,8 @@ Report Execution::finish() {
       take_over_from_failed_gpus();
       merge();
     });
+    // The handle may outlive the memory, and a pin must not.
+    arrangement_.placement.held.clear();
     report_ = make_report();
     if (merged_) {
       if (plan_.tasks != 0) engine_->learn(plan_, arrangement_, outcome(*report_));
@@ -152,6 +154,7 @@ void Execution::run_cpu_side() {
 }
 
 void Execution::work(Worker& worker) {
+  const InsideGpuRun marker(nested_ || !feeders_.empty());
   const std::optional<double> standby = arrangement_.standby_seconds;
   const auto stage = [&](const auto& feeder) { return feeder->stage(worker.lane()); };
   for (Backoff backoff; !alarm_.raised();) {

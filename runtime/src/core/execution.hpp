@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/engine.hpp"
+#include "core/nesting.hpp"
 #include "core/run_state.hpp"
 #include "cpu/worker.hpp"
 #include "gpu/feeder.hpp"
@@ -65,6 +66,7 @@ class Execution {
   std::thread cpu_side_;  ///< Stands in for the caller after launch().
   Clock::time_point cpu_ended_at_ = start_;
   std::array<bool, 4> passed_{};
+  bool nested_ = InsideGpuRun::now();
   bool begun_ = false;
   bool merged_ = false;
   std::optional<Report> report_;

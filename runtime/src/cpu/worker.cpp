@@ -26,14 +26,13 @@ bool Worker::work_once() {
   run_.announce(lane_, tasks_);
   if (!body_) body_ = run_.job.cpu_body(Side::cpu);
 
-  TileFlags* const flags = run_.flags != nullptr ? this : nullptr;
   if (run_.options.read_input) {
     run_streamed();
   } else {
-    body_->run(Claim(tasks_, input_of(run_.plan, tasks_), flags));
+    body_->run(Claim(tasks_, input_of(run_.plan, tasks_), *this));
   }
   if (aborted_) return true;
-  if (flags != nullptr) require_published("returned");
+  if (has_flags()) require_published("returned");
   run_.dispatcher.cpu_finished(tasks_);
   run_.record(Activity::Kind::work, lane_, tasks_, claimed);
   return true;
@@ -42,15 +41,18 @@ bool Worker::work_once() {
 void Worker::run_streamed() {
   const std::uint64_t step = tasks_in(stretch_bytes, run_.plan);
   if (!stretch_) stretch_ = std::make_unique<Pages>(input_of(run_.plan, {0, step}).size);
-  for (std::uint64_t first = tasks_.begin; first < tasks_.end; first += step) {
+  for (std::uint64_t first = tasks_.begin; first < tasks_.end && !cancelled(); first += step) {
     const Range part{first, std::min(first + step, tasks_.end)};
-    body_->run(Claim(part, run_.fetch(part, stretch_->data()), nullptr));
+    body_->run(Claim(part, run_.fetch(part, stretch_->data()), *this));
   }
 }
 
 void Worker::merge() {
   if (body_) body_->merge();
 }
+
+// A claim that has been told so may have stopped short, and does not count as done.
+bool Worker::cancelled() { return aborted_ = aborted_ || run_.alarm.raised(); }
 
 void Worker::publish(std::uint64_t task, std::uint64_t value) {
   // Release: a later task overwrites this one's source as soon as it sees the flag.
@@ -72,7 +74,7 @@ bool Worker::wait(Range tasks) {
   if (all_ready()) return true;
 
   const Clock::time_point begin = run_.stamp();
-  for (Backoff backoff; !aborted_ && !all_ready(); backoff.wait()) aborted_ = run_.alarm.raised();
+  for (Backoff backoff; !all_ready() && !cancelled();) backoff.wait();
   run_.record(Activity::Kind::wait, lane_, tasks, begin);
   return !aborted_;
 }

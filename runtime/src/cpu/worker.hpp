@@ -7,7 +7,7 @@
 
 namespace yoke::detail {
 
-class alignas(64) Worker final : TileFlags {
+class alignas(64) Worker final : ClaimHolder {
  public:
   Worker(const RunState& run, unsigned index) : run_(run), lane_{Side::cpu, index} {}
 
@@ -19,6 +19,8 @@ class alignas(64) Worker final : TileFlags {
 
  private:
   void run_streamed();
+  bool cancelled() override;
+  [[nodiscard]] bool has_flags() const override { return run_.flags != nullptr; }
   void publish(std::uint64_t task, std::uint64_t value) override;
   std::uint64_t read(std::uint64_t task) override;
   bool wait(Range tasks) override;

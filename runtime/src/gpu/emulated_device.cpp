@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/backoff.hpp"
+#include "core/nesting.hpp"
 #include "gpu/device.hpp"
 #include "gpu/strand.hpp"
 #include "memory/pages.hpp"
@@ -70,15 +71,19 @@ class HostMachine {
   Backoff backoff_;
 };
 
-class LoopFlags final : public TileFlags {
+class BlockHolder final : public ClaimHolder {
  public:
-  explicit LoopFlags(TaskLoop<HostMachine>& loop) : loop_(loop) {}
+  BlockHolder(TaskLoop<HostMachine>& loop, bool has_flags) : loop_(loop), has_flags_(has_flags) {}
+  // Like a kernel, a block stops only between tasks.
+  bool cancelled() override { return false; }
+  [[nodiscard]] bool has_flags() const override { return has_flags_; }
   void publish(std::uint64_t task, std::uint64_t value) override { loop_.publish(task, value); }
   std::uint64_t read(std::uint64_t task) override { return loop_.read_flag(task); }
   bool wait(Range tasks) override { return loop_.wait(tasks, 0, 1); }
 
  private:
   TaskLoop<HostMachine>& loop_;
+  bool has_flags_;
 };
 
 class EmulatedSession final : public Session {
@@ -141,15 +146,15 @@ class EmulatedSession final : public Session {
   };
 
   void run_block(unsigned block, const Feed& feed) noexcept {
+    const InsideGpuRun marker(true);
     try {
       TaskLoop<HostMachine> loop(feed, {options_, faulted_});
-      LoopFlags flags(loop);
+      BlockHolder holder(loop, feed.flags != nullptr);
       loop.run([&](Ticket ticket) {
         if (!bodies_[block]) bodies_[block] = job_.cpu_body(Side::gpu);
         std::this_thread::sleep_for(options_.task_delay);
         bodies_[block]->run(Claim({ticket.task, ticket.task + 1},
-                                  {ticket.input, loop.input_bytes(ticket.task)},
-                                  feed.flags != nullptr ? &flags : nullptr));
+                                  {ticket.input, loop.input_bytes(ticket.task)}, holder));
       });
     } catch (const std::exception& error) {
       fault(error.what());

@@ -3,26 +3,12 @@
 #include <spdlog/logger.h>
 
 #include "core/backoff.hpp"
+#include "core/on_exit.hpp"
 #include "gpu/tuning.hpp"
 
 namespace yoke::detail {
-namespace {
 
 using namespace std::chrono_literals;
-
-template <class Action>
-class OnExit {
- public:
-  explicit OnExit(Action action) : action_(std::move(action)) {}
-  OnExit(const OnExit&) = delete;
-  OnExit& operator=(const OnExit&) = delete;
-  ~OnExit() { action_(); }
-
- private:
-  Action action_;
-};
-
-}  // namespace
 
 Feeder::Feeder(const RunState& run, Gpu& gpu, unsigned number)
     : run_(run),
@@ -94,6 +80,7 @@ void Feeder::drive() {
   for (const Bytes& bytes : placement.to_pin) placement.held.push_back(device.pins().pin(bytes));
   if (run_.flags != nullptr) run_.flags->pin(device.pins());
   staged_ = placement.staged;
+  shares_a_core_ = feeder_mostly_naps(plan, run_.options, placement);
   lease_tasks_ = largest_launched_lease(plan, placement);
 
   report_.launch = choose_launch(plan, run_.options, placement);
@@ -223,7 +210,10 @@ void Feeder::pump(Channel& channel, Check&& check) {
     }
     if (closed && channel.in_flight() == 0) return;
     check();
-    if (!closed && !staged_ && channel.queued_tasks() * run_.plan.task_bytes >= bytes_to_nap_on) {
+    const bool well_fed =
+        !closed && !staged_ && channel.queued_tasks() * run_.plan.task_bytes >= bytes_to_nap_on;
+    // To yield a core that it shares would lose it for a worker's whole time slice.
+    if (well_fed || (shares_a_core_ && !run_.dispatcher.exhausted(Side::cpu))) {
       std::this_thread::sleep_for(feeder_nap);
       backoff.reset();
     }

@@ -53,6 +53,7 @@ class Feeder {
   Lane lane_;
   Staging staging_;
   bool staged_ = false;
+  bool shares_a_core_ = false;
   std::uint64_t lease_tasks_ = 0;
   std::shared_ptr<Errand> errand_;
   GpuReport report_;

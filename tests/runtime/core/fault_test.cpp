@@ -7,6 +7,7 @@
 #include "runtime/core/scripted.hpp"
 #include "support/placed.hpp"
 #include "support/rig.hpp"
+#include "yoke/algorithm.hpp"
 #include "yoke/pad.hpp"
 
 namespace yoke::test {
@@ -217,6 +218,35 @@ TEST_P(Stopping, BreakingTheFlagRulesIsAnErrorAndNotAHang) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Emulated, Stopping, testing::Values(Launch::resident, Launch::per_lease));
+
+TEST(Fault, ALongClaimLearnsOfACancellationAndDoesNotCountAsDone) {
+  Runtime runtime(options_for(Rig::none));
+  std::stop_source source;
+  Scripted job{{.tasks = 1}, [&](const Claim& claim) {
+                 EXPECT_FALSE(claim.cancelled());
+                 source.request_stop();
+                 EXPECT_TRUE(claim.cancelled());
+               }};
+  yoke::Run run = runtime.launch(job, {.stop = source.get_token()});
+  EXPECT_THROW(run.finish(), Cancelled);
+  EXPECT_EQ(run.progress().cpu, 0);
+}
+
+TEST(Fault, ALoopStopsWithinATaskOfBeingCancelled) {
+  RuntimeOptions alone = options_for(Rig::none);
+  alone.threads = 1;
+  Runtime runtime(alone);
+  std::stop_source source;
+  std::uint64_t calls = 0;
+  const auto body = [&](std::uint64_t) {
+    source.request_stop();
+    ++calls;
+  };
+  EXPECT_THROW(
+      for_each(runtime, {0, 1'000'000}, body, {.task_size = 10}, {.stop = source.get_token()}),
+      Cancelled);
+  EXPECT_EQ(calls, 10);
+}
 
 TEST(Fault, AnObserverThatThrowsFailsTheRun) {
   struct Thrower : Observer {

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cmath>
+#include <latch>
 #include <numeric>
 #include <thread>
 
@@ -132,6 +133,19 @@ TEST(Runtime, ABodyMayStartARunOnTheSameRuntime) {
   EXPECT_EQ(total, 600);
 }
 
+TEST(Runtime, ARunStartedInsideOneThatHoldsTheGpuStaysOnTheCpu) {
+  Runtime runtime(options_for(Rig::emulated));
+  const std::vector<std::uint64_t> ones(100, 1);
+  Scripted outer{{.tasks = 100, .task_bytes = 8, .input = bytes_of(ones)}, [&](const Claim&) {
+                   Adder inner{ones};
+                   EXPECT_EQ(runtime.run(inner, {.policy = Policy::dynamic}).device, "none");
+                   EXPECT_EQ(inner.total, 100);
+                   EXPECT_THAT(runtime.supports(inner, {.policy = Policy::gpu}).obstacle,
+                               HasSubstr("started by a body"));
+                 }};
+  EXPECT_GT(runtime.run(outer, {.policy = Policy::dynamic}).tasks.gpu, 0);
+}
+
 TEST(Runtime, ABufferOutlivesItsRuntime) {
   Buffer<int> buffer;
   {
@@ -151,6 +165,26 @@ TEST(Tbb, ATaskMayStartARun) {
     total += adder.total;
   });
   EXPECT_EQ(total, 16'000);
+}
+
+TEST(Tbb, ARunGoesOnWhileAnotherHoldsEveryWorker) {
+  Runtime runtime(options_for(Rig::none));
+  std::atomic<unsigned> held{0};
+  std::latch release(1);
+  Scripted blocker{{.tasks = 1000}, [&](const Claim&) {
+                     ++held;
+                     release.wait();
+                   }};
+  yoke::Run first = runtime.launch(blocker);
+  // Every worker gets there, unless oneTBB has fewer threads than it said.
+  const unsigned workers =
+      std::min<unsigned>(runtime.threads(), tbb::this_task_arena::max_concurrency());
+  for (int nap = 0; held < workers && nap < 1000; ++nap)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  Scripted second{{.tasks = 1000}};
+  EXPECT_EQ(runtime.run(second).tasks.cpu, 1000);
+  release.count_down();
+  EXPECT_EQ(first.finish().tasks.cpu, 1000);
 }
 
 TEST(Tbb, ARunStaysInTheCallersArena) {

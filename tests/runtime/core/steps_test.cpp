@@ -81,6 +81,16 @@ TEST_F(Steps, AFailureIsThrownByFinishAndNotByADroppedHandle) {
   EXPECT_NO_THROW(static_cast<void>(runtime.launch(job, {.policy = Policy::cpu})));
 }
 
+TEST_F(Steps, AFinishedHandleKeepsNoMemoryPinned) {
+  auto buffer = std::make_optional<Buffer<char>>(runtime, 100);
+  job.its_plan.shared = {bytes_of(*buffer)};
+  yoke::Run run = runtime.launch(job, {.policy = Policy::cpu});
+  EXPECT_EQ(run.finish().memory, Memory::pinned);
+  buffer.reset();
+  // The job's bodies never touch the memory, so only its address is looked up.
+  EXPECT_EQ(runtime.run(job, {.policy = Policy::cpu}).memory, Memory::pageable);
+}
+
 TEST_F(Steps, HandlesOverlapAndOutliveTheirRuntime) {
   const std::vector<std::uint64_t> ones(1000, 1);
   Adder first{ones};

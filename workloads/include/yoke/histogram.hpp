@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -23,7 +24,13 @@ inline constexpr std::uint64_t each_integer = ~std::uint64_t{0};
 struct Interval {
   double lo = 0;
   double hi = 0;
+
+  bool operator==(const Interval&) const = default;
 };
+
+/// The extent of no samples at all.
+inline constexpr Interval no_extent{std::numeric_limits<double>::infinity(),
+                                    -std::numeric_limits<double>::infinity()};
 
 enum class Split : std::uint8_t {
   input,   ///< A task is a stretch of samples, counted into every bin.
@@ -76,8 +83,8 @@ class Histogram {
   std::shared_ptr<detail::HistogramCore> core_;
 };
 
-/// The samples' min and max, for HistogramOptions::extent. 0..1 if there are no samples, and NaN
-/// if any is NaN.
+/// The samples' min and max, for HistogramOptions::extent. no_extent if there are no samples, and
+/// NaN if any is NaN.
 Interval extent(Runtime& runtime, View samples, const RunOptions& run = {});
 
 struct HistogramRun : HistogramResult {

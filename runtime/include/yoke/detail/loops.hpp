@@ -101,8 +101,11 @@ class ForEach {
   [[nodiscard]] Plan plan() const { return plan_; }
 
   void cpu(const Claim& claim) const {
-    const Range mine = tasks_.indices_of(claim.tasks());
-    for (std::uint64_t i = mine.begin; i < mine.end; ++i) body_(i);
+    for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end && !claim.cancelled();
+         ++task) {
+      const Range mine = tasks_.indices_of({task, task + 1});
+      for (std::uint64_t i = mine.begin; i < mine.end; ++i) body_(i);
+    }
   }
 
 #ifdef __CUDACC__
@@ -145,7 +148,8 @@ class TransformReduce {
 
   // A fold for each task keeps a float sum's terms from falling far below its running total.
   void cpu(const Claim& claim, Fold<T>& fold) const {
-    for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end; ++task) {
+    for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end && !claim.cancelled();
+         ++task) {
       const Range mine = tasks_.indices_of({task, task + 1});
       T value = static_cast<T>(transform_(mine.begin));
       for (std::uint64_t i = mine.begin + 1; i < mine.end; ++i) {
