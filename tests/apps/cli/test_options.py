@@ -99,7 +99,7 @@ class Sharing(Case):
         )
 
     def test_several_devices(self):
-        report = self.report("hist", "--policy", "gpu", "--device", "emulated,emulated", "--verify")
+        report = self.report(*SMALL, "--policy", "gpu", "--device", "emulated,emulated", "--verify")
         self.assertEqual(len(report["gpus"]), 2)
         self.assertEqual(sum(gpu["tasks"] for gpu in report["gpus"]), report["tasks"]["total"])
 
