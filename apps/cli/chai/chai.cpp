@@ -60,14 +60,16 @@ CommonOptions chai_options(const plugin::Arguments& flags, bool has_dynamic, std
   const auto count = [&](const char* flag, unsigned least, unsigned most) {
     return static_cast<unsigned>(flags.whole(flag, least, most));
   };
-  CommonOptions options{
-      .runtime = {.threads = count("-t", 0, max_threads), .devices = read_devices(flags, "-d")},
-      .run = {.blocks = count("-g", 0, max_blocks),
-              .block_threads = (count("-i", 0, 1024) + 31) / 32 * 32,
-              .stop = std::move(stop)},
-      .warmup = count("-w", 0, max_reps),
-      .reps = count("-r", 1, max_reps)};
+  // Not one nested initializer: if a later value throws, GCC 12 destroys the inner members twice.
+  CommonOptions options;
   RunOptions& run = options.run;
+  options.runtime.threads = count("-t", 0, max_threads);
+  options.runtime.devices = read_devices(flags, "-d");
+  run.blocks = count("-g", 0, max_blocks);
+  run.block_threads = (count("-i", 0, 1024) + 31) / 32 * 32;
+  run.stop = std::move(stop);
+  options.warmup = count("-w", 0, max_reps);
+  options.reps = count("-r", 1, max_reps);
   const double alpha = flags.real("-a");
   if (!has_dynamic && (alpha < 0 || alpha > 1)) {
     throw InvalidArgument("hsto has no dynamic worklist, so -a must be from 0 to 1");

@@ -113,6 +113,7 @@ class Faults(ChaiCase):
         self.refused("-z", "chai", "pad", "-z")
         self.refused("-b", "chai", "pad", "-b", 4)
         self.refused("-r", "chai", "pad", "-r", 0)
+        self.refused("-r", "chai", "pad", "-d", "emulated", "-r", 0)
         self.refused("-i", "chai", "pad", "-i", 1025)
         self.refused("-b", "chai", "hsti", "-b", 0)
         self.refused("bfs", "chai", "bfs")
