@@ -4,6 +4,7 @@
 #include <ctime>
 #include <fstream>
 #include <thread>
+#include <utility>
 
 #include "bench/bench.hpp"
 #include "yoke/stats.hpp"
@@ -54,11 +55,14 @@ void observer_case(Bench& bench) {
   Stats stats({.sinks = {text_sink(text)}});
   Trace trace;
   // The differences are small, so they take many rounds to show.
-  bench.run(
-      of,
-      {job.runner("auto", runtime), job.runner("auto+stats", runtime, {.observers = {&stats}}),
-       job.runner("auto+trace", runtime, {.observers = {&trace}})},
-      60 * bench.settings().rounds);
+  const std::vector runners{job.runner("alone", runtime),
+                            job.runner("stats", runtime, {.observers = {&stats}}),
+                            job.runner("trace", runtime, {.observers = {&trace}})};
+  // They take turns like runners, but each is a case of its own, run by auto.
+  for (Row& row : measure(of, runners, 60 * bench.settings().rounds)) {
+    row.of.name.append("/").append(std::exchange(row.runner, "auto"));
+    bench.add({row});
+  }
 }
 
 }  // namespace

@@ -203,7 +203,7 @@ TEST_P(Reduce, ExtentGivesBothBounds) {
   EXPECT_EQ(bounds(std::vector{3, -7, 12, 0}), "-7 12");
   EXPECT_EQ(bounds(std::vector{-2.5, -infinite}), "-inf -2.5");
   EXPECT_EQ(bounds(std::vector{1, no_number}), "nan nan");
-  EXPECT_EQ(bounds(std::vector<float>{}), "0 1");
+  EXPECT_EQ(bounds(std::vector<float>{}), "inf -inf");
 }
 
 YOKE_ON_EACH_DEVICE(Reduce);

@@ -40,6 +40,16 @@ void append_right_aligned(std::string& text, const std::string& field, std::size
   text.append(1 + width - std::min(width, field.size()), ' ').append(field);
 }
 
+void append_on_one_line(std::string& text, const std::string& field) {
+  const auto printable = [](char letter) { return letter >= ' ' && letter <= '~'; };
+  // Most need no cleaning, and so no copy.
+  if (std::ranges::all_of(field, printable)) {
+    text.append(field);
+  } else {
+    text.append(detail::one_line(field));
+  }
+}
+
 /// A row is "%-40s %12s %10s %10s # description (unit)". It is put together piece by piece, since
 /// the caller of a run waits for its dump, and a format string takes three times as long.
 std::string as_gem5_text(const StatsDump& dump) {
@@ -51,8 +61,9 @@ std::string as_gem5_text(const StatsDump& dump) {
     append_right_aligned(text, gem5_number(row.value), 12);
     append_right_aligned(text, gem5_percent(row.share), 10);
     append_right_aligned(text, gem5_percent(row.running_share), 10);
-    text.append(" # ").append(detail::one_line(row.description));
-    text.append(" (").append(detail::one_line(row.unit)).append(")\n");
+    append_on_one_line(text.append(" # "), row.description);
+    append_on_one_line(text.append(" ("), row.unit);
+    text.append(")\n");
   }
   return std::move(text) + "\n---------- End Simulation Statistics   ----------\n";
 }
