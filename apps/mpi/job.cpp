@@ -16,7 +16,7 @@ namespace {
 Interval extent_of_all(Rank& rank) {
   std::string own;
   rank.pass("range", [&](const Shard& shard) {
-    own += pack(extent(rank.runtime(), shard.view, shard.run));
+    if (shard.view.size != 0) own += pack(extent(rank.runtime(), shard.view, shard.run));
   });
   std::vector<double> bounds;
   for (std::string_view packet : rank.world().exchange(own)) {
