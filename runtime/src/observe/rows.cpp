@@ -19,9 +19,10 @@ namespace detail {
 void Readout::row(std::string_view prefix, std::string_view name, std::string_view description,
                   std::string_view unit, double value) {
   if (purpose_ == Purpose::reset) return;
-  StatRow& made = rows_.emplace_back();
-  made.name.reserve(prefix.size() + name.size());
-  made.name.append(prefix).append(name);
+  if (used_ == rows_.size()) rows_.emplace_back();
+  StatRow& made = rows_[used_++];
+  made.name.assign(prefix).append(name);
+  made.share = made.running_share = std::nullopt;
   made.description = description;
   made.unit = unit;
   made.value = value;
@@ -39,8 +40,8 @@ double Readout::shares(const StatInfo& info, std::span<const std::string> labels
     part(info, labels[i], values[i]);
     running += values[i];
     if (total == 0 || purpose_ == Purpose::reset) continue;
-    rows_.back().share = values[i] / total;
-    rows_.back().running_share = running / total;
+    rows_[used_ - 1].share = values[i] / total;
+    rows_[used_ - 1].running_share = running / total;
   }
   return total;
 }
@@ -55,7 +56,7 @@ void Readout::rotate(std::size_t first, std::size_t middle) {
   const auto at = [this](std::size_t index) {
     return rows_.begin() + static_cast<std::ptrdiff_t>(index);
   };
-  std::rotate(at(first), at(middle), rows_.end());
+  std::rotate(at(first), at(middle), at(used_));
 }
 
 }  // namespace detail

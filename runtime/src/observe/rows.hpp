@@ -21,9 +21,9 @@ class Readout {
  public:
   enum class Purpose : std::uint8_t { dump, dump_reset, reset };
 
-  explicit Readout(Purpose purpose) : purpose_(purpose) {
-    if (purpose != Purpose::reset) rows_.reserve(usual_rows);
-  }
+  /// `spare` is an earlier dump's rows. Writing over their strings saves hundreds of allocations.
+  explicit Readout(Purpose purpose, std::vector<StatRow> spare = {})
+      : purpose_(purpose), rows_(std::move(spare)) {}
 
   /// Relaxed: a counter publishes nothing but itself.
   template <class T>
@@ -33,8 +33,8 @@ class Readout {
   }
 
   template <class Number>
-  void row(StatInfo info, Number value) {
-    if (purpose_ != Purpose::reset) rows_.push_back({std::move(info), static_cast<double>(value)});
+  void row(const StatInfo& info, Number value) {
+    row(info.name, {}, info.description, info.unit, static_cast<double>(value));
   }
   /// The same from the parts of a name, for the many rows of the lanes.
   void row(std::string_view prefix, std::string_view name, std::string_view description,
@@ -46,17 +46,19 @@ class Readout {
                 std::span<const double> values);
   /// A vector of the two sides, with its total.
   void by_side(const StatInfo& info, std::uint64_t cpu, std::uint64_t gpu);
-  [[nodiscard]] std::size_t size() const { return rows_.size(); }
+  [[nodiscard]] std::size_t size() const { return used_; }
   /// Moves the rows from `middle` on in front of those from `first` on.
   void rotate(std::size_t first, std::size_t middle);
 
-  [[nodiscard]] std::vector<StatRow> rows() && { return std::move(rows_); }
+  [[nodiscard]] std::vector<StatRow> rows() && {
+    rows_.resize(used_);
+    return std::move(rows_);
+  }
 
  private:
-  static constexpr std::size_t usual_rows = 256;
-
   Purpose purpose_;
   std::vector<StatRow> rows_;
+  std::size_t used_ = 0;
 };
 
 inline double in_seconds(Clock::duration time) {

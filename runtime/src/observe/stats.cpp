@@ -28,6 +28,7 @@ struct Stats::State {
 
   /// Held for a whole dump, so that the sinks get dumps one at a time and in order.
   std::mutex dumping;
+  std::vector<StatRow> spare_rows;
   /// Guards all below, but for the hooks of `counters`. Never held around a sink or a formula, so
   /// a slow one cannot hold up a run.
   std::mutex mutex;
@@ -97,7 +98,8 @@ struct Stats::State {
     const Clock::time_point now = Clock::now();
     StatsDump made = region.heading(point, cpu, gpu);
     using Purpose = detail::Readout::Purpose;
-    detail::Readout out(then_reset ? Purpose::dump_reset : Purpose::dump);
+    detail::Readout out(then_reset ? Purpose::dump_reset : Purpose::dump,
+                        std::exchange(spare_rows, {}));
     clock_rows(out, now);
     region.rows(out, made, cpu, gpu);
     counted_rows(out, now);
@@ -112,6 +114,7 @@ struct Stats::State {
     }
     if (!warning.empty()) logger->log(spdlog::level::warn, spdlog::string_view_t(warning));
     for (const StatsSink& sink : sinks) sink(made);
+    spare_rows = std::move(made.rows);
   }
 };
 
