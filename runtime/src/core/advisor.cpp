@@ -56,6 +56,8 @@ Crew Advisor::Record::choose(const Prospect& job) {
   const auto cost = [this](Crew crew) {
     return (*this)[crew].best().seconds * (crew == Crew::cpu ? cpu_preference : 1);
   };
+  // A first shared run is slow for the GPU's start, and would make the CPU alone look promising.
+  if ((*this)[Crew::both].count == 1) return Crew::both;
   std::optional<Crew> best;
   std::optional<Crew> stalest;
   for (const Crew crew : {Crew::cpu, Crew::both, Crew::gpu}) {

@@ -1,6 +1,7 @@
 // How a host thread waits for a word that nobody can signal.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -16,8 +17,16 @@ class Backoff {
     if (rounds_ < spin_rounds) {
       if (++rounds_ == spin_rounds) since_ = Clock::now();
       relax();
-    } else if (Clock::now() - since_ < std::chrono::milliseconds(10)) {
+    } else if (naps_owed_ != 0) {
+      --naps_owed_;
+      std::this_thread::sleep_for(std::chrono::microseconds(1));
+    } else if (const Clock::time_point now = Clock::now();
+               now - since_ < std::chrono::milliseconds(10)) {
       std::this_thread::yield();
+      // It shares its core, and each yield costs it the other thread's time slice. Waking from a
+      // nap moves it to an idle core if there is one; if not, it goes on napping for longer.
+      if (Clock::now() - now > std::chrono::microseconds(200))
+        naps_owed_ = naps_ = std::min(4 * naps_, most_naps);
     } else {
       std::this_thread::sleep_for(std::chrono::microseconds(50));
     }
@@ -27,6 +36,7 @@ class Backoff {
 
  private:
   static constexpr unsigned spin_rounds = 64;
+  static constexpr unsigned most_naps = 1024;
 
   static void relax() {
 #if defined(__x86_64__)
@@ -37,6 +47,8 @@ class Backoff {
   }
 
   unsigned rounds_ = 0;
+  unsigned naps_ = 1;
+  unsigned naps_owed_ = 0;
   Clock::time_point since_;
 };
 
