@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -44,6 +45,15 @@ def read_dumps(path):
             name, value = line.split()[:2]
             dumps[-1][name] = float(value)
     return dumps
+
+
+def main_on_gpu():
+    """Runs the script's tests. With no GPU it exits 77, which ctest reports as a skip."""
+    info = json.loads(subprocess.check_output([YOKE, "info", "--json"]))
+    if not info["gpus"]:
+        print("skipped:", info["why_no_gpu"])
+        sys.exit(77)
+    unittest.main()
 
 
 class Case(unittest.TestCase):

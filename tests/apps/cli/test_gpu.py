@@ -1,14 +1,9 @@
-"""The command line on a real GPU. With none it exits 77, which ctest reports as a skip."""
-
-import json
-import subprocess
-import sys
-import unittest
+"""The command line on a real GPU."""
 
 import numpy as np
 import test_chai
 import test_commands
-from harness import THRESHOLD, YOKE, Case, random_array
+from harness import THRESHOLD, Case, main_on_gpu, random_array
 
 
 class GpuResults(test_commands.Results):
@@ -65,8 +60,4 @@ class GpuChai(test_chai.ChaiCase):
 
 
 if __name__ == "__main__":
-    info = json.loads(subprocess.check_output([YOKE, "info", "--json"]))
-    if not info["gpus"]:
-        print("skipped:", info["why_no_gpu"])
-        sys.exit(77)
-    unittest.main()
+    main_on_gpu()

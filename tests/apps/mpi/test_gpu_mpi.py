@@ -1,11 +1,6 @@
-"""Two ranks on a real GPU. With none it exits 77, which ctest reports as a skip."""
+"""Two ranks on a real GPU."""
 
-import json
-import subprocess
-import sys
-import unittest
-
-from harness import YOKE
+from harness import main_on_gpu
 from samples import uneven_floats
 from test_mpi import MpiCase
 
@@ -23,8 +18,4 @@ class GpuRanks(MpiCase):
 
 
 if __name__ == "__main__":
-    info = json.loads(subprocess.check_output([YOKE, "info", "--json"]))
-    if not info["gpus"]:
-        print("skipped:", info["why_no_gpu"])
-        sys.exit(77)
-    unittest.main()
+    main_on_gpu()

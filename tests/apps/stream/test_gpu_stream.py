@@ -1,13 +1,8 @@
-"""Streams, and two feeders, on a real GPU. With none it exits 77, which ctest reports as a skip."""
-
-import json
-import subprocess
-import sys
-import unittest
+"""Streams, and two feeders, on a real GPU."""
 
 import test_devices
 import test_stream
-from harness import YOKE
+from harness import main_on_gpu
 from samples import mixed_files
 
 
@@ -31,8 +26,4 @@ class GpuTwice(test_devices.SeveralDevices):
 
 
 if __name__ == "__main__":
-    info = json.loads(subprocess.check_output([YOKE, "info", "--json"]))
-    if not info["gpus"]:
-        print("skipped:", info["why_no_gpu"])
-        sys.exit(77)
-    unittest.main()
+    main_on_gpu()
