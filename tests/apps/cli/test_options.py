@@ -99,7 +99,9 @@ class Sharing(Case):
         )
 
     def test_several_devices(self):
-        report = self.report(*SMALL, "--policy", "gpu", "--device", "emulated,emulated", "--verify")
+        # A device that finds no task left never joins, so the job must outlast a thread's start.
+        job = "hist", "--size", 1000000, "--task-size", 1
+        report = self.report(*job, "--policy", "gpu", "--device", "emulated,emulated", "--verify")
         self.assertEqual(len(report["gpus"]), 2)
         self.assertEqual(sum(gpu["tasks"] for gpu in report["gpus"]), report["tasks"]["total"])
 
