@@ -45,7 +45,6 @@ struct CudaMachine {
   }
   // Polls cross the link. A longer pause leaves more of it to the data, but sees a flag later.
   __device__ static void pause() { __nanosleep(500); }
-  __device__ static std::uint64_t patience_ns() { return heartbeat_patience_ns; }
   __device__ static void step(const char*) {}
 };
 

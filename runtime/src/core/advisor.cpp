@@ -71,21 +71,20 @@ Crew Advisor::Record::choose(const Prospect& job) {
   return retry ? *stalest : *best;
 }
 
-Advice Advisor::advise(const Plan& plan, Memory memory, double join_seconds) {
+Advice Advisor::advise(const Plan& plan, const Placement& placement, double join_seconds) {
   const std::scoped_lock lock(mutex_);
-  const auto found = records_.find(JobKind(plan, memory));
+  const auto found = records_.find(JobKind(plan, placement.memory));
   if (found == records_.end()) {
     const bool large = plan.task_bytes != 0 &&
                        plan.tasks >= tasks_in(surely_worth_sharing_bytes, plan) && plan.tasks > 1;
-    if (large && memory == Memory::pinned) return {.crew = Crew::both};
+    if (large && placement.memory == Memory::pinned) return {.crew = Crew::both};
     return {.crew = Crew::cpu, .standby = true};
   }
   Record& record = found->second;
   const Trials& both = record[Crew::both];
-  return {
-      .crew = record.choose({static_cast<double>(plan.tasks), join_seconds,
-                             memory == Memory::pageable && plan.input.size != 0, plan.in_place}),
-      .rates = both.count > 0 ? both.best().rates : Rates{}};
+  return {.crew = record.choose(
+              {static_cast<double>(plan.tasks), join_seconds, placement.staged, plan.in_place}),
+          .rates = both.count > 0 ? both.best().rates : Rates{}};
 }
 
 void Advisor::learn(const Plan& plan, Memory memory, const Outcome& outcome) {

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/partitioner.hpp"
+#include "memory/placement.hpp"
 
 namespace yoke::detail {
 
@@ -43,7 +44,7 @@ struct Outcome {
 class Advisor {
  public:
   /// `join_seconds` is about what it costs to bring the GPU in.
-  Advice advise(const Plan& plan, Memory memory, double join_seconds);
+  Advice advise(const Plan& plan, const Placement& placement, double join_seconds);
   void learn(const Plan& plan, Memory memory, const Outcome& outcome);
 
  private:

@@ -52,8 +52,4 @@ class Backoff {
   Clock::time_point since_;
 };
 
-inline double seconds_between(Clock::time_point begin, Clock::time_point end) {
-  return std::chrono::duration<double>(end - begin).count();
-}
-
 }  // namespace yoke::detail

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/backoff.hpp"
+#include "core/seconds.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -157,6 +157,6 @@ const Worklist& Dispatcher::list(Side side) const {
   return side == Side::gpu && gpu_worklist_ ? *gpu_worklist_ : worklist_;
 }
 
-double Dispatcher::elapsed() const { return seconds_between(start_, Clock::now()); }
+double Dispatcher::elapsed() const { return in_seconds(Clock::now() - start_); }
 
 }  // namespace yoke::detail

@@ -85,16 +85,24 @@ std::string Engine::why_no_gpu() {
   return working_gpus().empty() ? gpus_.front().why_broken() : "";
 }
 
-std::string Engine::obstacle(const Job& job, const Plan& plan, const RunOptions& options) {
+Admission Engine::admit(const Job& job, const Plan& plan, const RunOptions& options) {
   validate(plan, options);
-  std::string found = detail::obstacle(job, plan, options, options_);
-  const Needs needs(job, plan, options);
-  if (!found.empty() || !needs.gpu) return found;
-  if (InsideGpuRun::now())
-    return "this run needs a GPU, but it was started by a body of a run that holds one";
-  if (!gpus_for(plan, needs).empty()) return {};
-  if (working_gpus().empty()) return "this run needs a GPU, but there is none: " + why_no_gpu();
-  return "the data that is marked as device memory is not all on one of this runtime's GPUs";
+  Admission admission{.needs = Needs(job, plan, options)};
+  std::string& found = admission.obstacle;
+  found = obstacle(job, plan, options, options_);
+  if (!found.empty() || !admission.needs.gpu) return admission;
+  if (InsideGpuRun::now()) {
+    found = "this run needs a GPU, but it was started by a body of a run that holds one";
+    return admission;
+  }
+  admission.gpus = gpus_for(plan, admission.needs);
+  if (admission.gpus.empty()) {
+    found =
+        working_gpus().empty()
+            ? "this run needs a GPU, but there is none: " + why_no_gpu()
+            : "the data that is marked as device memory is not all on one of this runtime's GPUs";
+  }
+  return admission;
 }
 
 std::vector<Gpu*> Engine::gpus_for(const Plan& plan, const Needs& needs) {
@@ -113,14 +121,14 @@ PinTable* Engine::pins() {
 }
 
 Arrangement Engine::arrange(const Job& job, const Plan& plan, const RunOptions& options) {
-  if (const std::string found = obstacle(job, plan, options); !found.empty()) {
-    throw Unsupported(found);
-  }
-  const Needs needs(job, plan, options);
+  auto [needs, refusal, gpus] = admit(job, plan, options);
+  if (!refusal.empty()) throw Unsupported(refusal);
   const bool gpu_has_work = plan.tasks != 0 && job.has_gpu_body() && !InsideGpuRun::now();
-  std::vector<Gpu*> gpus;
-  if (gpu_has_work && (needs.gpu || options.policy == Policy::dynamic))
+  if (!gpu_has_work) {
+    gpus.clear();
+  } else if (!needs.gpu && options.policy == Policy::dynamic) {
     gpus = gpus_for(plan, needs);
+  }
 
   Arrangement arrangement{.placement = Placement(plan, pins()),
                           .gpus = std::move(gpus),
@@ -145,7 +153,7 @@ void Engine::arrange_automatically(const Plan& plan, Arrangement& arrangement) {
   const bool warm = pins() != nullptr;
   Advice advice{.standby = true};
   if (warm) {
-    advice = advisor_.advise(plan, placement.memory, join_seconds(placement));
+    advice = advisor_.advise(plan, placement, join_seconds(placement));
     arrangement.advised = advice.crew;
   } else if (cold_seconds_.load() > cold_start_seconds) {
     // The runtime has been busy for as long as CUDA takes to start, so it is likely to go on.

@@ -17,6 +17,14 @@
 
 namespace yoke::detail {
 
+struct Admission {
+  Needs needs;
+  /// Why the run cannot be made; or nothing.
+  std::string obstacle{};
+  /// If it needs a GPU, those that it can use.
+  std::vector<Gpu*> gpus{};
+};
+
 struct Arrangement {
   Placement placement;
   Lineup lineup{};
@@ -37,8 +45,7 @@ class Engine {
   std::vector<Gpu*> working_gpus();
   std::string why_no_gpu();
 
-  /// Why the run cannot be made; or nothing.
-  std::string obstacle(const Job& job, const Plan& plan, const RunOptions& options);
+  Admission admit(const Job& job, const Plan& plan, const RunOptions& options);
   /// Throws Unsupported if there is an obstacle.
   Arrangement arrange(const Job& job, const Plan& plan, const RunOptions& options);
   void learn(const Plan& plan, const Arrangement& arrangement, const Outcome& outcome);

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/backoff.hpp"
+#include "core/seconds.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -207,15 +208,15 @@ Report Execution::make_report() const {
                 .tasks = progress(),
                 .bytes = total_bytes(plan_),
                 .cpu_workers = static_cast<unsigned>(workers_.size()),
-                .cpu_seconds = seconds_between(start_, cpu_ended_at_)};
+                .cpu_seconds = in_seconds(cpu_ended_at_ - start_)};
   for (const auto& feeder : feeders_) {
     if (!feeder->took_part()) continue;
     const GpuReport& gpu = report.gpus.emplace_back(feeder->report());
-    report.gpu_seconds = std::max(report.gpu_seconds, seconds_between(start_, feeder->ended_at()));
+    report.gpu_seconds = std::max(report.gpu_seconds, in_seconds(feeder->ended_at() - start_));
     if (gpu.failure.empty()) report.device += (report.device.empty() ? "" : ", ") + gpu.name;
   }
   if (report.device.empty()) report.device = "none";
-  report.seconds = seconds_between(start_, Clock::now());
+  report.seconds = in_seconds(Clock::now() - start_);
   return report;
 }
 

@@ -35,7 +35,7 @@ Run Runtime::launch(const WorkloadRef& workload, const RunOptions& options) {
 }
 
 Support Runtime::supports(const WorkloadRef& workload, const RunOptions& options) {
-  return {engine_->obstacle(*workload.job_, workload.plan(), options)};
+  return {engine_->admit(*workload.job_, workload.plan(), options).obstacle};
 }
 
 std::vector<GpuInfo> Runtime::gpus() {

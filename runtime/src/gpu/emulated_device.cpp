@@ -8,6 +8,7 @@
 
 #include "core/backoff.hpp"
 #include "core/nesting.hpp"
+#include "core/seconds.hpp"
 #include "gpu/device.hpp"
 #include "gpu/strand.hpp"
 #include "memory/pages.hpp"
@@ -48,7 +49,6 @@ class HostMachine {
   static std::uint64_t nanoseconds() {
     return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
   }
-  static std::uint64_t patience_ns() { return heartbeat_patience_ns; }
 
   void pause() {
     die_with_the_kernel();
@@ -123,7 +123,7 @@ class EmulatedSession final : public Session {
       const std::scoped_lock lock(fault_mutex_);
       throw GpuError(fault_);
     }
-    if (--launches_running_ == 0) busy_seconds_ += seconds_between(busy_since_, Clock::now());
+    if (--launches_running_ == 0) busy_seconds_ += in_seconds(Clock::now() - busy_since_);
     return true;
   }
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/seconds.hpp"
 #include "yoke/detail/text.hpp"
 
 namespace yoke::detail {

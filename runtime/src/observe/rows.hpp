@@ -61,8 +61,4 @@ class Readout {
   std::size_t used_ = 0;
 };
 
-inline double in_seconds(Clock::duration time) {
-  return std::chrono::duration<double>(time).count();
-}
-
 }  // namespace yoke::detail

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/default_logger.hpp"
+#include "core/seconds.hpp"
 #include "observe/region_state.hpp"
 #include "observe/rows.hpp"
 #include "observe/run_counters.hpp"

@@ -12,11 +12,17 @@ class Advising : public testing::Test {
     double cpu, both, gpu;
   };
 
+  Advice advice() {
+    Placement pinned(plan, nullptr);
+    pinned.memory = Memory::pinned;
+    return advisor.advise(plan, pinned, 50e-6);
+  }
+
   /// Follows the advice for some runs, and counts those with `crew`.
   int runs_with(Crew crew, int runs, Costs costs) {
     int count = 0;
     for (int run = 0; run < runs; ++run) {
-      const Crew chosen = advisor.advise(plan, Memory::pinned, 50e-6).crew;
+      const Crew chosen = advice().crew;
       const double seconds = chosen == Crew::cpu    ? costs.cpu
                              : chosen == Crew::both ? costs.both
                                                     : costs.gpu;
@@ -33,9 +39,9 @@ class Advising : public testing::Test {
 };
 
 TEST_F(Advising, AFirstJobIsSharedAtOnceOnlyIfItIsLargeAndPinned) {
-  EXPECT_EQ(advisor.advise(plan, Memory::pinned, 50e-6).crew, Crew::both);
+  EXPECT_EQ(advice().crew, Crew::both);
   plan.tasks = 16;
-  const Advice small = advisor.advise(plan, Memory::pinned, 50e-6);
+  const Advice small = advice();
   EXPECT_EQ(small.crew, Crew::cpu);
   EXPECT_TRUE(small.standby);
 }
@@ -64,14 +70,14 @@ TEST_F(Advising, TriesTheCpuAloneWhenStagingKeptItFromComputing) {
   plan.input = {&byte, 1};
   for (int run = 0; run < 2; ++run)
     advisor.learn(plan, Memory::pageable, {Crew::both, 1, {.cpu = 1, .gpu = 4095}});
-  EXPECT_EQ(advisor.advise(plan, Memory::pageable, 50e-6).crew, Crew::cpu);
+  EXPECT_EQ(advisor.advise(plan, Placement(plan, nullptr), 50e-6).crew, Crew::cpu);
 }
 
 TEST_F(Advising, TriesTheGpuAloneOnAShortJobWhateverItsShare) {
   for (const Crew crew : {Crew::cpu, Crew::cpu, Crew::both, Crew::both}) {
     advisor.learn(plan, Memory::pinned, {crew, 200e-6, {.cpu = 4096 / 200e-6, .gpu = 0}});
   }
-  EXPECT_EQ(advisor.advise(plan, Memory::pinned, 50e-6).crew, Crew::gpu);
+  EXPECT_EQ(advice().crew, Crew::gpu);
 }
 
 TEST_F(Advising, NeverTriesOneSideOfALongJobThatTheyShareEvenly) {
@@ -80,9 +86,9 @@ TEST_F(Advising, NeverTriesOneSideOfALongJobThatTheyShareEvenly) {
 
 TEST_F(Advising, OneOutlierChangesNothing) {
   runs_with(Crew::both, 8, {2, 1, 2});
-  const Rates before = advisor.advise(plan, Memory::pinned, 50e-6).rates;
+  const Rates before = advice().rates;
   runs_with(Crew::both, 1, {100, 100, 100});
-  const Advice after = advisor.advise(plan, Memory::pinned, 50e-6);
+  const Advice after = advice();
   EXPECT_EQ(after.crew, Crew::both);
   EXPECT_EQ(after.rates.cpu, before.cpu);
   EXPECT_EQ(after.rates.gpu, before.gpu);

@@ -21,7 +21,6 @@ struct ToyMachine {
   static void store_release(Word* word, Word value) { *word = value; }
   static Word fetch_add(Word* word, Word amount) { return (*word += amount) - amount; }
   [[nodiscard]] std::uint64_t nanoseconds() const { return *clock; }
-  static std::uint64_t patience_ns() { return heartbeat_patience_ns; }
   static void step(const char* /*name*/) {}
   void pause() const {
     *clock += 100'000'000;

@@ -6,7 +6,7 @@
 //   all(bool), broadcast(x)    block barriers that carry a value
 //   load, load_acquire, store_release   on words that the host sees too
 //   fetch_add                  on words that only the device sees
-//   nanoseconds(), pause(), patience_ns()   the last: how long a heartbeat may stand still
+//   nanoseconds(), pause()
 //   step(name)                 lets the emulated device delay or fail each step
 #pragma once
 
@@ -218,7 +218,7 @@ class TaskLoop {
       if (const Word latest = machine_.load(&feed_.mailbox->heartbeat); latest != beat) {
         beat = latest;
         beat_seen = checked;
-      } else if (checked - beat_seen > machine_.patience_ns()) {
+      } else if (checked - beat_seen > heartbeat_patience_ns) {
         give_up(GaveUp::no_heartbeat);
         return false;
       }
