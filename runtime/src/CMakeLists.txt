@@ -5,7 +5,7 @@ yoke_sources(yoke_runtime
   gpu/channel.cpp gpu/emulated_device.cpp gpu/feeder.cpp gpu/gpu.cpp gpu/staging.cpp gpu/strand.cpp
   memory/buffer.cpp memory/pages.cpp memory/pin_table.cpp memory/placement.cpp
   memory/scratch_pool.cpp
-  CUDA cuda/cuda_device.cpp cuda/cuda_session.cpp cuda/driver.cpp cuda/workspace.cpp
+  CUDA cuda/cuda_device.cpp cuda/cuda_session.cpp cuda/driver.cpp cuda/slate.cu cuda/workspace.cpp
   NO_CUDA cuda/no_cuda.cpp)
 
 add_subdirectory(observe)

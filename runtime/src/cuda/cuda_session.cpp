@@ -8,6 +8,16 @@
 namespace yoke::detail {
 namespace {
 
+/// The task loop's counters, each on a line of its own.
+struct LoopCounters {
+  struct alignas(128) Counter {
+    Word word;
+  };
+  std::array<Counter, lease_slots> tickets;
+  Counter served;
+  Counter wait_ns;
+};
+
 class CudaSession final : public Session, GpuContext {
  public:
   CudaSession(CudaResources& resources, const SessionSetup& setup)
@@ -68,7 +78,6 @@ class CudaSession final : public Session, GpuContext {
       harvest.merges.pop_back();
       harvest.wait_seconds = static_cast<double>(wait_ns_) * 1e-9;
     }
-    if (uses_only_tickets()) resources_.tickets_drawn = drawn_;
     return harvest;
   }
 
@@ -78,10 +87,6 @@ class CudaSession final : public Session, GpuContext {
   [[nodiscard]] Stream stream() const override { return workspace_.stream(); }
 
  private:
-  [[nodiscard]] bool uses_only_tickets() const {
-    return counters_ != nullptr && setup_.launch == Launch::per_lease && !setup_.plan.in_place;
-  }
-
   void prepare(Kernel& kernel) {
     KernelShape& shape = kernel.shape;
     if (options().block_threads != 0) shape.block_threads = options().block_threads;
@@ -99,13 +104,7 @@ class CudaSession final : public Session, GpuContext {
       const std::uint64_t size = input_of(setup_.plan, {0, setup_.max_lease}).size;
       for (char*& inbox : inboxes_) inbox = allocate<char>(size).data();
     }
-    counters_ = static_cast<LoopCounters*>(resources_.counters.get());
-    const auto drawn = std::exchange(resources_.tickets_drawn, std::nullopt);
-    if (drawn && uses_only_tickets()) {
-      drawn_ = *drawn;
-    } else {
-      YOKE_CUDA_CALL(cudaMemsetAsync, counters_, 0, sizeof(LoopCounters), stream());
-    }
+    counters_ = zeroed<LoopCounters>(1).data();
     if (setup_.plan.in_place) {
       collect(DeviceSpan(&counters_->wait_ns.word, 1),
               [this](std::span<const Word> total) { wait_ns_ = total[0]; });

@@ -28,9 +28,6 @@ CudaResources::CudaResources(GpuInfo device_info) : info(std::move(device_info))
     YOKE_CUDA_CALL(cudaFreeAsync, memory, stream);
   }
   cudaGetLastError();
-
-  YOKE_CUDA_CALL(cudaMallocHost, &memory, landing_bytes);
-  landing.reset(memory);
 }
 
 Workspace::Workspace(CudaResources& resources, const SessionSetup& setup) : resources_(resources) {
@@ -38,6 +35,7 @@ Workspace::Workspace(CudaResources& resources, const SessionSetup& setup) : reso
     streams_.at(slot) = setup.options.stream.value_or(
         resources.slots.at(setup.plan.in_place ? 0 : slot).stream.get());
   }
+  resources.slate.begin(stream());
 }
 
 Workspace::~Workspace() {
@@ -48,6 +46,7 @@ Workspace::~Workspace() {
 
 void* Workspace::allocate(std::size_t size, bool zero) {
   if (size == 0) return nullptr;
+  if (void* const memory = zero ? resources_.slate.take(size) : nullptr) return memory;
   allocations_.reserve(allocations_.size() + 1);
   void* memory = nullptr;
   YOKE_CUDA_CALL(cudaMallocFromPoolAsync, &memory, size, resources_.pool.get(), stream());
@@ -60,28 +59,17 @@ void Workspace::collect(Bytes from, std::function<void(const void*)> merge) {
   results_.push_back({from, std::move(merge)});
 }
 
-void Workspace::send_results() {
-  std::size_t used = 0;
-  for (Result& result : results_) {
-    const Bytes& from = result.on_gpu;
-    if (from.size == 0 || from.size > CudaResources::landing_bytes - used) continue;
-    void* const place = static_cast<char*>(resources_.landing.get()) + used;
-    YOKE_CUDA_CALL(cudaMemcpyAsync, place, from.data, from.size, cudaMemcpyDeviceToHost, stream());
-    result.landed = place;
-    used += from.size;
-  }
-}
-
 std::vector<std::function<void()>> Workspace::receive_results() {
   YOKE_CUDA_CALL(cudaStreamSynchronize, stream());
+  resources_.slate.end();
   std::vector<std::function<void()>> merges;
   for (Result& result : results_) {
     const Bytes& from = result.on_gpu;
-    // The next run may use the landing area before this one merges.
+    // The next run may use the slate before this one merges.
     const std::shared_ptr<void> copy(::operator new(from.size),
                                      [](void* data) { ::operator delete(data); });
-    if (result.landed != nullptr) {
-      std::memcpy(copy.get(), result.landed, from.size);
+    if (const void* sent = resources_.slate.copy_of(from)) {
+      std::memcpy(copy.get(), sent, from.size);
     } else if (from.size != 0) {
       YOKE_CUDA_CALL(cudaMemcpyAsync, copy.get(), from.data, from.size, cudaMemcpyDeviceToHost,
                      stream());

@@ -4,30 +4,17 @@
 #include <array>
 #include <map>
 #include <memory>
-#include <optional>
 #include <typeindex>
 #include <vector>
 
 #include "cuda/handles.hpp"
+#include "cuda/slate.hpp"
 #include "gpu/device.hpp"
 
 namespace yoke::detail {
 
-/// The task loop's counters, each on a line of its own.
-struct LoopCounters {
-  struct alignas(128) Counter {
-    Word word;
-  };
-  std::array<Counter, lease_slots> tickets;
-  Counter served;
-  Counter wait_ns;
-};
-
 /// What a device keeps from one session to the next, because it is slow to make.
 struct CudaResources {
-  /// Results up to this size come back through pinned memory, without blocking the host.
-  static constexpr std::size_t landing_bytes = 1 << 20;
-
   struct Slot {
     OwnedStream stream = make_stream();
     OwnedEvent ended = make_event(cudaEventDisableTiming);
@@ -42,10 +29,7 @@ struct CudaResources {
   std::array<Slot, lease_slots> slots;
   OwnedEvent set_up = make_event(cudaEventDefault);
   OwnedPool pool;
-  OwnedHostMemory landing;
-  OwnedDeviceMemory counters = make_device_memory(sizeof(LoopCounters));
-  /// Where the last run left the ticket counters, if that is known. It saves clearing them.
-  std::optional<std::array<std::uint64_t, lease_slots>> tickets_drawn;
+  Slate slate{slots[0].stream.get()};
   std::map<std::type_index, std::shared_ptr<void>> cache;
 };
 
@@ -62,8 +46,8 @@ class Workspace {
 
   /// Has `merge` called with a host copy of `from`, by way of the two calls below.
   void collect(Bytes from, std::function<void(const void*)> merge);
-  /// Enqueues on the first stream the copies that need not block.
-  void send_results();
+  /// Sends for the results that are on the slate, behind all that is on the first stream.
+  void send_results() { resources_.slate.send(stream()); }
   /// Waits for the first stream. The others must have drained.
   std::vector<std::function<void()>> receive_results();
 
@@ -71,7 +55,6 @@ class Workspace {
   struct Result {
     Bytes on_gpu;
     std::function<void(const void*)> merge;
-    const void* landed = nullptr;
   };
 
   CudaResources& resources_;
