@@ -1,4 +1,5 @@
 #include "pad/row_layout.hpp"
+#include "shared_tile.cuh"
 #include "yoke/kernel.cuh"
 #include "yoke/pad.hpp"
 
@@ -6,8 +7,7 @@ namespace yoke {
 namespace {
 
 constexpr unsigned vector_bytes = sizeof(uint4);
-// A warp's access crosses the link in whole lines of this size only if it starts on one.
-constexpr unsigned line_bytes = 128;
+constexpr unsigned line_bytes = detail::TileParts<unsigned char>::line_bytes;
 
 /// Saves a tile's source in shared memory, and writes its target from there. Both go by aligned
 /// 16-byte vectors, whatever the element size and the shift; only the ends go by bytes.
@@ -17,9 +17,12 @@ struct PadTile {
   __device__ void operator()(Block& block) const {
     const Range task{block.task(), block.task() + 1};
     const Range source = layout.source(task);
-    load(source);
+    const unsigned char* saved =
+        detail::load_shared_tile(layout.data + source.begin, static_cast<unsigned>(source.size()));
     block.publish();
-    if (block.wait(layout.predecessors(task))) store(layout.target(task), line_start(source.begin));
+    if (!block.wait(layout.predecessors(task))) return;
+    store(layout.target(task),
+          static_cast<std::int64_t>(source.begin) - (saved - Block::shared<unsigned char>()));
   }
 
  private:
@@ -30,46 +33,10 @@ struct PadTile {
     return static_cast<std::int64_t>(offset - address % line_bytes);
   }
 
-  __device__ static bool covers(Range bytes, std::int64_t vector) {
-    return vector >= static_cast<std::int64_t>(bytes.begin) && vector + vector_bytes <= bytes.end;
-  }
-
   __device__ static Range clip(Range bytes, std::int64_t vector) {
     const std::int64_t begin = max(vector, static_cast<std::int64_t>(bytes.begin));
     const std::int64_t end = min(vector + vector_bytes, static_cast<std::int64_t>(bytes.end));
     return {static_cast<std::uint64_t>(begin), static_cast<std::uint64_t>(max(begin, end))};
-  }
-
-  __device__ void load(Range source) const {
-    // A round trip over the link is long, so each thread has several loads in flight.
-    constexpr int depth = 4;
-    const std::int64_t origin = line_start(source.begin);
-    const auto vectors = static_cast<unsigned>(task_count(source.end - origin, vector_bytes));
-    for (unsigned first = threadIdx.x; first < vectors; first += depth * blockDim.x) {
-      uint4 loaded[depth]{};
-#pragma unroll
-      for (int k = 0; k < depth; ++k) {
-        const std::int64_t at = origin + std::int64_t{first + k * blockDim.x} * vector_bytes;
-        if (covers(source, at)) loaded[k] = *reinterpret_cast<const uint4*>(layout.data + at);
-      }
-#pragma unroll
-      for (int k = 0; k < depth; ++k) {
-        const unsigned index = first + k * blockDim.x;
-        if (covers(source, origin + std::int64_t{index} * vector_bytes)) {
-          Block::shared<uint4>()[index] = loaded[k];
-        }
-      }
-    }
-    // The first warp takes the bytes before the first whole vector, and those after the last.
-    if (threadIdx.x >= 2 * vector_bytes || source.empty()) return;
-    const std::int64_t head =
-        origin + static_cast<std::int64_t>((source.begin - origin) / vector_bytes * vector_bytes);
-    const std::int64_t tail = origin + std::int64_t{vectors - 1} * vector_bytes;
-    const std::int64_t vector = threadIdx.x < vector_bytes ? head : tail;
-    if (covers(source, vector) || (threadIdx.x >= vector_bytes && head == tail)) return;
-    const Range part = clip(source, vector);
-    const std::uint64_t at = part.begin + threadIdx.x % vector_bytes;
-    if (at < part.end) Block::shared<unsigned char>()[at - origin] = layout.data[at];
   }
 
   /// `origin` is the offset of the source byte that shared memory starts with.
@@ -132,9 +99,8 @@ struct PadTile {
 }  // namespace
 
 Kernel Padding::gpu(GpuContext& /*gpu*/) const {
-  // The tile sits at its offset within a line, and a shifted read looks one word past its end.
   return kernel(PadTile{*layout_},
-                {.block_threads = 512, .shared_bytes = layout_->tile + line_bytes + vector_bytes});
+                {.block_threads = 512, .shared_bytes = layout_->tile + detail::tile_slack_bytes});
 }
 
 }  // namespace yoke
