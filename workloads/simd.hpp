@@ -61,16 +61,20 @@ auto run_as(Isa /*isa*/, Loop loop) {
 
 #endif
 
-/// Asks for the memory that a streaming loop will read some way after the `Size` bytes at `now`.
-/// The hardware's prefetcher stops at each 4 KiB page. A longer reach hides more of the latency,
-/// but fetches more of another worker's claim.
-template <std::size_t Size, std::size_t Reach = 4096>
+inline constexpr std::size_t line_bytes = 64;
+
+/// Into the second-level cache, which can have three times as many lines on their way as the first.
+inline void prefetch(std::uintptr_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end of an array.
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
+}
+
+/// Asks for the memory that a streaming loop will read a page after the `Size` bytes at `now`,
+/// since the hardware's prefetcher stops at the end of each.
+template <std::size_t Size>
 void prefetch_beyond(const void* now) {
-  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(now) + Reach;
-  for (std::size_t line = 0; line < Size; line += 64) {
-    // Into the second-level cache, which can have three times as many lines on their way.
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end of the array.
-    __builtin_prefetch(reinterpret_cast<const void*>(ahead + line), 0, 2);
+  for (std::size_t line = 0; line < Size; line += line_bytes) {
+    prefetch(reinterpret_cast<std::uintptr_t>(now) + 4096 + line);
   }
 }
 

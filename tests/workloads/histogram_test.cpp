@@ -7,6 +7,7 @@
 #include <limits>
 #include <numeric>
 
+#include "histogram/narrowing.hpp"
 #include "histogram/slot_counts.hpp"
 #include "support/placed.hpp"
 #include "support/rig.hpp"
@@ -180,6 +181,58 @@ TEST_P(HistogramRules, BytesSplitAtEveryAlignment) {
   }
 }
 
+/// Long stretches that lie inside `range`, on and beside every edge, and a few strays between them.
+template <class T>
+std::vector<T> mostly_inside(const HistogramOptions& options, std::vector<T> strays) {
+  std::vector<T> inside;
+  for (const double edge : reference::histogram(inside, options).edges) {
+    for (const double near :
+         {edge - 1, std::nextafter(static_cast<float>(edge), -INFINITY) + 0.0, edge, edge + 1}) {
+      if (near >= options.range->lo && near < options.range->hi)
+        inside.push_back(static_cast<T>(near));
+    }
+  }
+  std::vector<T> samples;
+  strays.push_back(inside.front());
+  for (const T stray : strays) {
+    for (std::size_t i = 0; i < 2001; ++i)
+      samples.push_back(inside[samples.size() % inside.size()]);
+    samples.push_back(stray);
+  }
+  return samples;
+}
+
+/// Calls `check(samples, options)` for the kinds of sample that have a shortcut.
+template <class Check>
+void for_each_shortcut(Check check) {
+  const auto on = [&](Interval range, std::uint64_t bins, auto strays) {
+    const HistogramOptions options{.bins = bins, .range = range};
+    const auto samples = mostly_inside(options, strays);
+    check(samples, options);
+  };
+  on({0, 65536}, 256, std::vector<std::uint16_t>{65535});
+  on({1000, 2024}, 128, std::vector<std::uint16_t>{0, 999, 2024, 2025, 2031, 65535});
+  on({7, 207}, 200, std::vector<std::uint16_t>{6, 207, 208, 263});
+  on({-512, 512}, 64, std::vector<std::int16_t>{-32768, -513, 512, 513, 32767});
+  const std::vector<float> far{NAN, -INFINITY, INFINITY, -3e38F, 3e38F};
+  on({0, 1}, 256, far);
+  on({0, 1}, 256, std::vector<float>{-1e-45F, -0.0F, 1, std::nextafter(1.0F, 2.0F)});
+  on({-3, 22}, 100, std::vector<float>{std::nextafter(-3.0F, -4.0F), 22, 22.1F});
+}
+
+TEST_P(HistogramRules, AStraySampleAmongManyInsideTheRange) {
+  for_each_shortcut(
+      [&](View samples, const HistogramOptions& options) { count(samples, options); });
+}
+
+TEST_P(HistogramRules, FlatStretchesEndAtAnyByte) {
+  std::vector<std::uint8_t> samples(40'000, 7);
+  for (const std::size_t odd : {3839, 3840, 9000, 19'201, 39'999}) samples[odd] = 200;
+  const HistogramResult result = count(samples, {.range = Interval{0, 256}});
+  EXPECT_EQ(result.counts[7], 39'995);
+  EXPECT_EQ(result.counts[200], 5);
+}
+
 TEST_P(HistogramRules, BadRangesAndBinsAreRefusedByName) {
   const std::vector<double> ones{1, 1};
   EXPECT_THAT(refusal(std::vector<float>{1, INFINITY}, {}), HasSubstr("not finite"));
@@ -198,8 +251,29 @@ TEST_P(HistogramRules, BadRangesAndBinsAreRefusedByName) {
 
 YOKE_ON_EACH_DEVICE(HistogramRules);
 
+void expect_narrowing_agrees(View samples, const HistogramOptions& options) {
+  using detail::batch_samples;
+  if (size_of(samples.dtype) != 2) return;
+  const detail::Slots slots(samples.dtype, reference::histogram(samples, options).edges);
+  const std::size_t size = size_of(samples.dtype);
+  std::size_t narrowed = 0;
+  for (std::size_t first = 0; first + batch_samples <= samples.size; first += batch_samples) {
+    const auto* batch = static_cast<const std::byte*>(samples.data) + first * size;
+    std::array<std::uint8_t, batch_samples> bytes{};
+    if (!detail::narrow_if_inside(slots.map(), batch, bytes.data(), detail::best_isa())) continue;
+    ++narrowed;
+    std::vector<std::uint64_t> table(slots.count());
+    for (const std::uint8_t byte : bytes) ++table.at(byte + 1);
+    const HistogramResult expected =
+        reference::histogram(View(batch, batch_samples, samples.dtype), options);
+    ASSERT_TRUE(slots.fold(table, expected.edges) == expected) << "from sample " << first;
+  }
+  EXPECT_GT(narrowed, samples.size / batch_samples / 2);
+}
+
 void expect_every_instruction_set_agrees() {
   using detail::Isa;
+  for_each_shortcut(expect_narrowing_agrees);
   Random random(9);
   for (int trial = 0; trial < 120; ++trial) {
     const DType dtype = trial % 4 == 0 ? DType::u8 : random.pick(all_dtypes);

@@ -57,12 +57,14 @@ class Queue {
  public:
   [[nodiscard]] std::uint8_t* end() { return &bytes_[size_]; }
 
-  /// Counts the whole groups before `new_end`, and keeps the rest.
-  [[YOKE_BIT_MATRIX]] void drain(const std::uint8_t* new_end, std::span<std::uint32_t, 64> counts) {
+  /// Counts the whole groups before `new_end`, and keeps the rest. It fetches half as much.
+  [[YOKE_BIT_MATRIX]] void drain(const std::uint8_t* new_end, std::span<std::uint32_t, 64> counts,
+                                 Lookahead& ahead) {
     Digits digits = digits_;
     __m512i sixteens = _mm512_setzero_si512();
     const std::uint8_t* group = bytes_.data();
     for (; group + group_size <= new_end; group += group_size) {
+      ahead.fetch(vector_size);
       const __m512i first = add_vector(digits, group);
       const __m512i carries =
           add_bits(digits.eights, first, add_vector(digits, group + vector_size));
@@ -124,29 +126,19 @@ std::span<std::uint32_t, 64> quarter(ByteCounts& counts, std::size_t index) {
 }
 
 class BitMatrixCounter final : public ByteCounter {
- public:
-  [[YOKE_BIT_MATRIX]] void add(std::span<const std::uint8_t> bytes) override {
-    while (bytes.size() >= vector_size) {
-      const std::size_t batch = std::min(batch_size, bytes.size() / vector_size * vector_size);
-      add_batch(bytes.first(batch));
-      bytes = bytes.subspan(batch);
-    }
-    for (const std::uint8_t byte : bytes) ++counts_[byte];
-  }
-
-  [[YOKE_BIT_MATRIX, nodiscard]] ByteCounts counts() const override {
+  [[YOKE_BIT_MATRIX, nodiscard]] ByteCounts counts_of_batches() const override {
     ByteCounts all = counts_;
     for (std::size_t index = 0; index < queues_.size(); ++index)
       queues_[index].finish(quarter(all, index));
     return all;
   }
 
- private:
-  [[YOKE_BIT_MATRIX]] void add_batch(std::span<const std::uint8_t> bytes) {
+  [[YOKE_BIT_MATRIX]] void add_batch(std::span<const std::uint8_t> bytes,
+                                     Lookahead& lookahead) override {
+    Lookahead ahead = lookahead;  // A copy stays in a register, which no store of bytes can alias.
     std::array ends{queues_[0].end(), queues_[1].end(), queues_[2].end(), queues_[3].end()};
     for (std::size_t at = 0; at < bytes.size(); at += vector_size) {
-      // Later batches arrive while this one is drained.
-      prefetch_beyond<vector_size, 2 * batch_size>(&bytes[at]);
+      if (at % group_size != 0) ahead.fetch(vector_size);
       const __m512i vector = _mm512_loadu_si512(&bytes[at]);
       const __mmask64 top = _mm512_movepi8_mask(vector);
       const __mmask64 second = _mm512_movepi8_mask(_mm512_add_epi8(vector, vector));
@@ -156,8 +148,9 @@ class BitMatrixCounter final : public ByteCounter {
       append(ends[3], vector, top & second);
     }
     for (std::size_t index = 0; index < queues_.size(); ++index) {
-      queues_[index].drain(ends[index], quarter(counts_, index));
+      queues_[index].drain(ends[index], quarter(counts_, index), ahead);
     }
+    lookahead = ahead;
   }
 
   std::array<Queue, 4> queues_;

@@ -1,5 +1,6 @@
 #include "histogram/byte_counter.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace yoke::detail {
@@ -8,21 +9,18 @@ namespace {
 // An increment must wait for the last one of the same counter, so neighbouring bytes, which are
 // often equal, go to different tables.
 class TableCounter final : public ByteCounter {
- public:
-  void add(std::span<const std::uint8_t> bytes) override {
-    std::array<Chunk, 8> line{};
-    std::size_t at = 0;
-    for (; at + sizeof(line) <= bytes.size(); at += sizeof(line)) {
-      prefetch_beyond<sizeof(line)>(&bytes[at]);
+  void add_batch(std::span<const std::uint8_t> bytes, Lookahead& ahead) override {
+    std::array<Chunk, line_bytes / sizeof(Chunk)> line{};
+    for (std::size_t at = 0; at < bytes.size(); at += line_bytes) {
+      ahead.fetch(line_bytes);
       std::memcpy(line.data(), &bytes[at], sizeof(line));
       for (const Chunk chunk : line) {
         for (std::size_t k = 0; k < sizeof(Chunk); ++k) ++tables_[k][chunk >> (8 * k) & 0xFF];
       }
     }
-    for (const std::uint8_t byte : bytes.subspan(at)) ++tables_[0][byte];
   }
 
-  [[nodiscard]] ByteCounts counts() const override {
+  [[nodiscard]] ByteCounts counts_of_batches() const override {
     ByteCounts counts{};
     for (const auto& table : tables_) {
       for (std::size_t value = 0; value < counts.size(); ++value) counts[value] += table[value];
@@ -30,7 +28,6 @@ class TableCounter final : public ByteCounter {
     return counts;
   }
 
- private:
   using Chunk = std::uint64_t;
   // The extra entries keep the tables' counters for one value from being 4 KiB apart, which the
   // CPU would take for a dependence.
@@ -38,6 +35,26 @@ class TableCounter final : public ByteCounter {
 };
 
 }  // namespace
+
+void ByteCounter::add(std::span<const std::uint8_t> bytes, Lookahead& ahead) {
+  while (bytes.size() >= line_bytes) {
+    const auto batch = bytes.first(std::min(batch_size, bytes.size() / line_bytes * line_bytes));
+    bytes = bytes.subspan(batch.size());
+    if (all_equal(batch)) {
+      ahead.fetch(batch.size());
+      others_[batch.front()] += static_cast<std::uint32_t>(batch.size());
+    } else {
+      add_batch(batch, ahead);
+    }
+  }
+  for (const std::uint8_t byte : bytes) ++others_[byte];
+}
+
+ByteCounts ByteCounter::counts() const {
+  ByteCounts all = counts_of_batches();
+  for (std::size_t value = 0; value < all.size(); ++value) all[value] += others_[value];
+  return all;
+}
 
 std::unique_ptr<ByteCounter> make_byte_counter([[maybe_unused]] Isa isa) {
   if constexpr (is_x86) {

@@ -1,16 +1,25 @@
 // The CPU's histogram of raw bytes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
 
+#include "histogram/lookahead.hpp"
 #include "simd.hpp"
 
 namespace yoke::detail {
 
 using ByteCounts = std::array<std::uint32_t, 256>;
+
+/// Whether `values`, of which there is at least one, are all the same.
+template <class T>
+bool all_equal(std::span<T> values) {
+  return values.front() == values.back() &&
+         std::equal(values.begin() + 1, values.end(), values.begin());
+}
 
 class ByteCounter {
  public:
@@ -18,9 +27,18 @@ class ByteCounter {
   static constexpr std::size_t batch_size = 3840;
 
   virtual ~ByteCounter() = default;
-  virtual void add(std::span<const std::uint8_t> bytes) = 0;
+  /// It fetches as many bytes `ahead` as it is given.
+  void add(std::span<const std::uint8_t> bytes, Lookahead& ahead);
   /// How often each value has occurred, modulo 2^32.
-  [[nodiscard]] virtual ByteCounts counts() const = 0;
+  [[nodiscard]] ByteCounts counts() const;
+
+ private:
+  /// Whole cache lines, and at most a batch.
+  virtual void add_batch(std::span<const std::uint8_t> bytes, Lookahead& ahead) = 0;
+  [[nodiscard]] virtual ByteCounts counts_of_batches() const = 0;
+
+  /// Of the batches that were all one value, and of the bytes after the last line.
+  ByteCounts others_{};
 };
 
 std::unique_ptr<ByteCounter> make_byte_counter(Isa isa);

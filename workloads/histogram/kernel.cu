@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "histogram/core.hpp"
+#include "histogram/shortcuts.cuh"
 #include "yoke/histogram.hpp"
 #include "yoke/kernel.cuh"
 
@@ -35,19 +36,21 @@ struct SlotCounter {
     const Sample* samples = block.input<Sample>();
     const auto size = static_cast<std::uint32_t>(block.input_size<Sample>());
     if (!all_slots_shared) return count_wanted(samples, size);
+    const auto shortcut = detail::shortcut_for(map, counters());
     // The choice of method is kept out of the loop where it matters most.
     if constexpr (requires { map.method; }) {
       if (map.method != detail::EdgeMethod::compute) return count_wanted(samples, size);
-      read(samples, size,
+      read(samples, size, shortcut,
            [&](Sample sample) { atomicAdd(&counters()[map.by_computed_edge(sample)], 1U); });
     } else {
-      read(samples, size, [&](Sample sample) { atomicAdd(&counters()[map(sample)], 1U); });
+      read(samples, size, shortcut,
+           [&](Sample sample) { atomicAdd(&counters()[map(sample)], 1U); });
     }
     make_room_after(size);
   }
 
   __device__ void count_wanted(const Sample* samples, std::uint32_t size) {
-    read(samples, size, [&](Sample sample) {
+    read(samples, size, detail::NoShortcut{}, [&](Sample sample) {
       const std::uint32_t slot = map(sample) - first_slot;
       if (slot < shared_slots) {
         atomicAdd(&counters()[slot], 1U);
@@ -86,9 +89,11 @@ struct SlotCounter {
     __syncthreads();
   }
 
-  /// Reads by aligned 16-byte vectors, several in flight, and the two ends one by one.
-  template <class Visit>
-  __device__ static void read(const Sample* samples, std::uint32_t size, Visit visit) {
+  /// Reads by aligned 16-byte vectors, several in flight, and the two ends one by one. It visits
+  /// each sample of a vector, unless `shortcut` has dealt with the whole.
+  template <class Shortcut, class Visit>
+  __device__ static void read(const Sample* samples, std::uint32_t size, Shortcut shortcut,
+                              Visit visit) {
     constexpr unsigned per_vector = sizeof(uint4) / sizeof(Sample);
     constexpr unsigned depth = 4;
     const unsigned to_alignment = -reinterpret_cast<std::uintptr_t>(samples) % sizeof(uint4);
@@ -109,6 +114,7 @@ struct SlotCounter {
 #pragma unroll
       for (unsigned k = 0; k < depth; ++k) {
         if (first + k * blockDim.x >= vectors) break;
+        if (shortcut(loaded[k])) continue;
         Sample parts[per_vector];
         memcpy(parts, &loaded[k], sizeof(uint4));
 #pragma unroll
@@ -157,9 +163,8 @@ template <class Map>
 Kernel split_by_input(GpuContext& gpu, const Map& map, DeviceSpan<Count> table, bool on_device) {
   const auto counter = make_counter(map, table, {0, table.size()}, gpu.info().shared_bytes);
   const std::size_t shared_bytes = counter.shared_slots * sizeof(unsigned);
-  // Wide samples need few atomics, so for them it counts more that small blocks wait less at
-  // barriers.
-  unsigned threads = on_device && sizeof(typename Map::Sample) >= 4 ? 256 : 512;
+  // At the speed of GPU memory, it counts that small blocks wait less at barriers.
+  unsigned threads = on_device ? 256 : 512;
   // A large table leaves room for few blocks on a multiprocessor, so those must be large.
   if (shared_bytes > 24 << 10) threads = shared_bytes > 48 << 10 ? 1024 : 512;
   // Half the multiprocessors fill the link, and fewer blocks have fewer tables to add up.

@@ -6,12 +6,13 @@
 #include <limits>
 #include <utility>
 
+#include "histogram/narrowing.hpp"
+
 namespace yoke::detail {
 namespace {
 
 // Samples become slots a batch at a time, in a loop that vectorizes; only the increments are
-// scalar. A batch is long enough to fill the vectors, and short enough to be all one value often.
-constexpr std::size_t batch_samples = 256;
+// scalar.
 using SlotBatch = std::array<std::uint32_t, batch_samples>;
 
 // Copies keep an increment from waiting for the one before it, but they must share the cache.
@@ -37,30 +38,46 @@ void map_samples(Map map, const std::byte* bytes, std::size_t count,
   for (std::size_t i = 0; i < count; ++i) slots[i] = map(samples[i]);
 }
 
-/// Turns samples into batches of slots.
+/// Takes samples a batch at a time.
 class SlotReader {
  public:
   SlotReader(const Slots& slots, std::span<const std::byte> samples, Isa isa)
-      : map_(slots.map()), rest_(samples), isa_(isa) {}
+      : map_(slots.map()),
+        size_(slots.sample_bytes()),
+        rest_(samples),
+        ahead_(samples.data()),
+        isa_(isa) {}
 
-  /// Empty at the end.
-  std::span<std::uint32_t> next() {
-    return std::visit([this](const auto& map) { return next(map); }, map_);
-  }
+  [[nodiscard]] bool done() const { return rest_.empty(); }
+  Lookahead& ahead() { return ahead_; }
 
- private:
-  template <class Map>
-  std::span<std::uint32_t> next(const Map& map) {
-    constexpr std::size_t size = sizeof(typename Map::Sample);
-    const std::size_t count = std::min(batch_samples, rest_.size() / size);
-    prefetch_beyond<batch_samples * size>(rest_.data());
-    run_as(isa_, [&] { map_samples(map, rest_.data(), count, batch_.data()); });
-    rest_ = rest_.subspan(count * size);
+  /// Fetches ahead for the next batch, but for the bytes of each sample that are `left` to others.
+  void fetch(std::size_t left = 0) { ahead_.fetch(batch_samples * (size_ - left)); }
+
+  std::span<std::uint32_t> take_slots() {
+    const std::size_t count = std::min(batch_samples, rest_.size() / size_);
+    std::visit(
+        [&](const auto& map) {
+          run_as(isa_, [&] { map_samples(map, rest_.data(), count, batch_.data()); });
+        },
+        map_);
+    rest_ = rest_.subspan(count * size_);
     return {batch_.data(), count};
   }
 
+  /// Takes a whole batch if it can by narrow_if_inside, and otherwise nothing.
+  bool take_bytes(std::uint8_t* bytes) {
+    const std::size_t size = batch_samples * size_;
+    if (rest_.size() < size || !narrow_if_inside(map_, rest_.data(), bytes, isa_)) return false;
+    rest_ = rest_.subspan(size);
+    return true;
+  }
+
+ private:
   const AnySlotMap& map_;
+  std::size_t size_;
   std::span<const std::byte> rest_;
+  Lookahead ahead_;
   Isa isa_;
   alignas(64) SlotBatch batch_{};
 };
@@ -72,10 +89,6 @@ std::span<std::uint32_t> keep_only(Range wanted, std::span<std::uint32_t> slots)
     kept += slot - wanted.begin < wanted.size() ? 1 : 0;
   }
   return slots.first(kept);
-}
-
-bool all_equal(std::span<const std::uint32_t> slots) {
-  return slots.front() == slots.back() && std::equal(slots.begin() + 1, slots.end(), slots.begin());
 }
 
 void increment(std::span<const std::uint32_t> slots,
@@ -147,8 +160,9 @@ void SlotCounts::count_in_tables(std::span<const std::byte> samples, Range wante
   std::array<std::uint32_t*, most_copies> tables{};
   for (std::size_t copy = 0; copy < most_copies; ++copy)
     tables[copy] = &recent_[copy % copies_ * slots_.count()];
-  SlotReader reader(slots_, samples, isa_);
-  for (std::span<std::uint32_t> slots = reader.next(); !slots.empty(); slots = reader.next()) {
+  for (SlotReader reader(slots_, samples, isa_); !reader.done();) {
+    reader.fetch();
+    std::span<std::uint32_t> slots = reader.take_slots();
     if (wanted.size() < slots_.count()) slots = keep_only(wanted, slots);
     if (!slots.empty() && all_equal(slots)) {
       recent_[slots.front()] += static_cast<std::uint32_t>(slots.size());
@@ -160,26 +174,32 @@ void SlotCounts::count_in_tables(std::span<const std::byte> samples, Range wante
 
 void SlotCounts::count_as_bytes(std::span<const std::byte> samples) {
   if (!byte_counter_) byte_counter_ = make_byte_counter(isa_);
+  SlotReader reader(slots_, samples, isa_);
   if (byte_map_ != nullptr) {
     return byte_counter_->add(
-        {reinterpret_cast<const std::uint8_t*>(samples.data()), samples.size()});
+        {reinterpret_cast<const std::uint8_t*>(samples.data()), samples.size()}, reader.ahead());
   }
   static_assert(ByteCounter::batch_size % batch_samples == 0);
   alignas(64) std::array<std::uint8_t, ByteCounter::batch_size> bytes{};
-  std::size_t filled = 0;
-  SlotReader reader(slots_, samples, isa_);
-  for (std::span<std::uint32_t> slots = reader.next(); !slots.empty(); slots = reader.next()) {
-    run_as(isa_, [&] {
-      if (!narrow_to_bytes(slots, slots_.count() - outer_slots, &bytes[filled])) return;
-      for (std::size_t which = 0; which < outer_slots; ++which) {
-        outer_[which] +=
-            static_cast<std::uint32_t>(std::ranges::count(slots, outer_of(slots_)[which]));
-      }
-    });
-    filled += slots.size();
-    if (filled == bytes.size()) byte_counter_->add({bytes.data(), std::exchange(filled, 0)});
+  for (std::size_t filled = 0; !reader.done();) {
+    reader.fetch(1);
+    filled += reader.take_bytes(&bytes[filled]) ? batch_samples
+                                                : narrow(reader.take_slots(), &bytes[filled]);
+    if (filled == bytes.size() || reader.done()) {
+      byte_counter_->add({bytes.data(), std::exchange(filled, 0)}, reader.ahead());
+    }
   }
-  byte_counter_->add({bytes.data(), filled});
+}
+
+std::size_t SlotCounts::narrow(std::span<const std::uint32_t> slots, std::uint8_t* bytes) {
+  run_as(isa_, [&] {
+    if (!narrow_to_bytes(slots, slots_.count() - outer_slots, bytes)) return;
+    for (std::size_t which = 0; which < outer_slots; ++which) {
+      outer_[which] +=
+          static_cast<std::uint32_t>(std::ranges::count(slots, outer_of(slots_)[which]));
+    }
+  });
+  return slots.size();
 }
 
 void SlotCounts::empty_byte_counter(Range wanted) {
@@ -213,9 +233,9 @@ void SlotCounts::move_into(std::span<std::uint64_t> table) {
 
 void count_into_shared(const Slots& slots, std::span<const std::byte> samples, Range wanted,
                        std::span<std::uint64_t> table) {
-  SlotReader reader(slots, samples, best_isa());
-  for (std::span<std::uint32_t> batch = reader.next(); !batch.empty(); batch = reader.next()) {
-    batch = keep_only(wanted, batch);
+  for (SlotReader reader(slots, samples, best_isa()); !reader.done();) {
+    reader.fetch();
+    const std::span<const std::uint32_t> batch = keep_only(wanted, reader.take_slots());
     for (const std::uint32_t slot : batch) __builtin_prefetch(&table[slot], 1);
     // One addition for each run of equal slots, or flat data would have every worker on one line.
     for (std::size_t first = 0, end = 0; first < batch.size(); first = end) {

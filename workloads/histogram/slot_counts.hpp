@@ -23,6 +23,8 @@ class SlotCounts {
  private:
   void count_in_tables(std::span<const std::byte> samples, Range wanted);
   void count_as_bytes(std::span<const std::byte> samples);
+  /// Writes the byte for each slot, notes the outer ones, and returns how many there are in all.
+  std::size_t narrow(std::span<const std::uint32_t> slots, std::uint8_t* bytes);
   void empty_byte_counter(Range wanted);
 
   const Slots& slots_;

@@ -24,6 +24,9 @@ struct CellMap {
   unsigned shift;
   std::uint32_t cells;
 
+  /// A sample less this, modulo the key's width, is at most `last - first` if it is in a cell.
+  [[nodiscard]] YOKE_HD Key first_sample() const { return static_cast<Key>(first ^ sign); }
+
   YOKE_HD std::uint32_t operator()(Key sample) const {
     const auto key = static_cast<Key>(sample ^ sign);
     const auto cell = static_cast<std::uint32_t>(static_cast<Key>(key - first) >> shift);
@@ -59,16 +62,33 @@ struct EdgeMap {
     return method == EdgeMethod::look_up ? by_stored_edge(sample) : by_search(sample);
   }
 
+  [[nodiscard]] YOKE_HD Real stepped_edge(std::int32_t edge) const {
+    return static_cast<Real>(edge) * step + lo;
+  }
+
   [[nodiscard]] YOKE_HD Real computed_edge(std::int32_t edge) const {
-    const Real inner = static_cast<Real>(edge) * step + lo;
+    const Real inner = stepped_edge(edge);
     return edge == bins ? top : inner;
   }
 
+  [[nodiscard]] YOKE_HD Real guess(Real value) const { return (value - lo) * scale + Real{0.5}; }
+
   [[nodiscard]] YOKE_HD std::int32_t nearest_edge(Real value) const {
-    Real guess = (value - lo) * scale + Real{0.5};
-    guess = guess > 0 ? guess : 0;
-    return static_cast<std::int32_t>(guess < static_cast<Real>(bins) ? guess
-                                                                     : static_cast<Real>(bins));
+    Real edge = guess(value);
+    edge = edge > 0 ? edge : 0;
+    return static_cast<std::int32_t>(edge < static_cast<Real>(bins) ? edge
+                                                                    : static_cast<Real>(bins));
+  }
+
+  /// From `lo` up to this, by_computed_edge comes to by_inner_edge, which takes fewer steps.
+  [[nodiscard]] YOKE_HD Real inner_end() const {
+    const Real end = stepped_edge(bins) < top ? stepped_edge(bins) : top;
+    return guess(end) < static_cast<Real>(bins + 1) ? end : lo;
+  }
+
+  [[nodiscard]] YOKE_HD std::uint32_t by_inner_edge(Real value) const {
+    const auto edge = static_cast<std::int32_t>(guess(value));
+    return static_cast<std::uint32_t>(edge + (value >= stepped_edge(edge) ? 1 : 0));
   }
 
   [[nodiscard]] YOKE_HD std::uint32_t by_computed_edge(T sample) const {

@@ -24,6 +24,7 @@ class Slots {
   Slots& operator=(const Slots&) = delete;
 
   [[nodiscard]] const AnySlotMap& map() const { return map_; }
+  [[nodiscard]] std::size_t sample_bytes() const { return size_of(dtype_); }
   [[nodiscard]] std::uint32_t count() const { return inner_ + outer_slots; }
 
   /// The slots of some bins. The first and last bins also have the slots that lie beyond them.

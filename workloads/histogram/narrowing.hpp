@@ -1,0 +1,22 @@
+// The CPU's shortcut from 16-bit samples to a ByteCounter, for up to 256 inner slots.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "histogram/slots.hpp"
+#include "simd.hpp"
+
+namespace yoke::detail {
+
+/// Long enough to fill the vectors, and short enough to be all inside the range, or all one value,
+/// often.
+inline constexpr std::size_t batch_samples = 256;
+
+/// Writes a byte for each of `batch_samples` samples: its slot, less one. It returns false, and
+/// leaves the bytes unspecified, if a sample lies outside the range or has another width.
+bool narrow_if_inside(const AnySlotMap& map, const std::byte* samples, std::uint8_t* bytes,
+                      Isa isa);
+
+}  // namespace yoke::detail
