@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "study/kit/warm_up.hpp"
+
 namespace yoke::bench {
 namespace {
-
-// Policy::automatic tries each way of sharing a job twice before it settles.
-constexpr unsigned runs_to_settle = 6;
 
 void* grown(Buffer<std::byte>& buffer, Runtime& runtime, std::uint64_t bytes) {
   if (buffer.size() < bytes) {
@@ -22,7 +21,7 @@ double best_of_two(const Runner& runner) { return std::min(time_once(runner), ti
 
 Runner Job::runner(std::string name, Runtime& runtime, const RunOptions& options) const {
   return {std::move(name), [run = run, &runtime, options] { run(runtime, options); }, prepare,
-          check, options.policy == Policy::automatic ? runs_to_settle : 1};
+          check, options.policy == Policy::automatic ? study::runs_to_settle : 1};
 }
 
 Case make_case(const std::string& workload, DType dtype, Memory memory, std::uint64_t bytes,

@@ -74,6 +74,11 @@ Case make_case(const std::string& workload, DType dtype, Memory memory, std::uin
 Job histogram_job(Bench& bench, const Case& of);
 Job pad_job(Bench& bench, const Case& of);
 Job sum_job(Bench& bench, const Case& of);
+/// No job of yoke's: a bare loop that reads and writes each word once.
+Job rewrite_job(Bench& bench, const Case& of);
+
+/// Reads pinned data as fast as the CPU and, if there is one, the GPU can together.
+Runner host_read_limit(Bench& bench, Bytes data);
 
 void limit_cases(Bench& bench);
 void histogram_cases(Bench& bench);
@@ -82,6 +87,7 @@ void reduce_cases(Bench& bench);
 void matmul_cases(Bench& bench);
 void overhead_cases(Bench& bench);
 void sweep_cases(Bench& bench);
+void scaling_cases(Bench& bench);
 void load_cases(Bench& bench);
 
 }  // namespace yoke::bench

@@ -42,6 +42,22 @@ void read_from_both_ends(std::span<const float> data, unsigned threads, GpuPeers
 
 }  // namespace
 
+Runner host_read_limit(Bench& bench, Bytes data) {
+  const std::span floats(static_cast<const float*>(data.data), data.size / sizeof(float));
+  return {"limit:host-read", [&bench, floats] {
+            read_from_both_ends(floats, bench.runtime().threads(), bench.gpu());
+          }};
+}
+
+Job rewrite_job(Bench& bench, const Case& of) {
+  const auto words = bench.data(of, Pattern(of.dtype, Texture::uniform)).as<std::uint64_t>();
+  const auto rewrite = [words](std::uint64_t begin, std::uint64_t end) {
+    for (std::uint64_t& word : words.subspan(begin, end - begin)) word = ~word;
+  };
+  return {[=](Runtime&, const RunOptions&) { in_parallel(words.size(), 1 << 15, rewrite); }, [] {},
+          [] { return true; }};
+}
+
 void limit_cases(Bench& bench) {
   const Pattern pattern(DType::f32, Texture::uniform);
   GpuPeers* const gpu = bench.gpu();
@@ -55,8 +71,7 @@ void limit_cases(Bench& bench) {
         {"limit:cpu-read", [&] { read_from_both_ends(data.as<float>(), threads, nullptr); }}};
     if (gpu != nullptr) {
       runners.push_back({"limit:link", [&] { gpu->copy_in(data.bytes()); }});
-      runners.push_back(
-          {"limit:host-read", [&] { read_from_both_ends(data.as<float>(), threads, gpu); }});
+      runners.push_back(host_read_limit(bench, data.bytes()));
     }
     bench.run(of, runners);
   }

@@ -79,7 +79,7 @@ void run(const Request& request) {
   std::fprintf(table, "%s\n", machine.c_str());
 
   for (const auto cases : {limit_cases, histogram_cases, pad_cases, reduce_cases, overhead_cases,
-                           sweep_cases, load_cases, matmul_cases}) {
+                           sweep_cases, scaling_cases, load_cases, matmul_cases}) {
     cases(bench);
   }
   if (all.empty()) throw InvalidArgument("no case that this machine can run matches the filter");

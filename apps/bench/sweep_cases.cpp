@@ -1,4 +1,4 @@
-// Is auto ever the wrong choice? It meets every fixed choice, across sizes and under load.
+// Auto across sizes and under load: is it ever the wrong choice, and does its time follow the size?
 #include <thread>
 
 #include "bench/bench.hpp"
@@ -11,6 +11,7 @@ struct Swept {
   const char* workload;
   DType dtype;
   Job (*make)(Bench&, const Case&);
+  const char* runner = "auto";
 };
 
 constexpr std::array swept{Swept{"hist", DType::u8, histogram_job},
@@ -63,6 +64,11 @@ void run_under(Load& load, Bench& bench, const Case& of, const Job& job) {
                       }};
   std::vector<Runner> runners = bench.policies(of, disturbed);
   bench.add_best_static(runners, disturbed);
+  // The static split has been chosen for this load. Auto comes to each run from one without it.
+  runners.front().prepare = [&] {
+    time_once(job.runner("auto", bench.runtime()));
+    disturbed.prepare();
+  };
   bench.run(of, runners);
 }
 
@@ -89,6 +95,37 @@ void sweep_cases(Bench& bench) {
           bench.run(of, runners);
         }
       }
+    }
+  }
+}
+
+void scaling_cases(Bench& bench) {
+  const std::uint64_t scale = bench.settings().bytes;
+  std::vector jobs(swept.begin(), swept.end());
+  jobs.push_back({"limit", DType::u64, rewrite_job, "limit:cpu-rewrite"});
+  for (const Swept& each : jobs) {
+    for (const Memory memory : {Memory::pinned, Memory::pageable}) {
+      const auto sized = [&](std::uint64_t bytes) {
+        return make_case(each.workload, each.dtype, memory, bytes, "scaling/" + size_text(bytes));
+      };
+      // The larger comes first, so that the smaller is the start of the same memory.
+      const std::array cases{sized(scale / 8 * 10), sized(scale / 8)};
+      if (!bench.wants(cases[0]) && !bench.wants(cases[1])) continue;
+      const std::span other_data(static_cast<const float*>(bench.output(scale)),
+                                 scale / sizeof(float));
+      std::vector<Runner> runners;
+      for (const Case& of : cases) {
+        Runner& runner =
+            runners.emplace_back(each.make(bench, of).runner(each.runner, bench.runtime()));
+        // Otherwise the smaller would be read from the CPU's cache.
+        runner.prepare = [other_data, prepare = runner.prepare] {
+          prepare();
+          [[maybe_unused]] const volatile double sum = tbb_sum(other_data);
+        };
+      }
+      std::vector<Row> rows = measure(cases[0], runners, 2 * bench.settings().rounds + 1);
+      rows[1].of = cases[1];
+      for (const Row& row : rows) bench.add({row});
     }
   }
 }

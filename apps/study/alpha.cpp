@@ -7,6 +7,7 @@
 #include "study/figure.hpp"
 #include "study/kit/charts.hpp"
 #include "study/kit/table.hpp"
+#include "study/kit/warm_up.hpp"
 #include "study/sharing_studies.hpp"
 #include "study/subject.hpp"
 
@@ -39,8 +40,7 @@ std::vector<Sharing> sweep_alpha(Subject& subject, std::uint64_t steps) {
   all.push_back({subject.options(Policy::dynamic)});
   all.push_back({subject.options(Policy::automatic)});
 
-  // Auto may try each way to share the work twice before it settles.
-  for (int run = 0; run < 6; ++run) subject.run(all.back().options);
+  for (unsigned run = 0; run < runs_to_settle; ++run) subject.run(all.back().options);
 
   // They take turns, so that a drift in the machine's speed favours none of them.
   for (unsigned round = 0; round < subject.repetitions(); ++round) {
