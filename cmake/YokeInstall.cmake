@@ -9,7 +9,7 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 foreach(program IN ITEMS yoke yoke-bench yoke-mpi)
   if(TARGET ${program})
     set_property(TARGET ${program} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
-    install(TARGETS ${program})
+    install(TARGETS ${program} OPTIONAL) # scripts/run builds only the first.
   endif()
 endforeach()
 
@@ -23,7 +23,7 @@ install(DIRECTORY docs/ TYPE DOC)
 
 configure_package_config_file(cmake/yoke-config.cmake.in yoke-config.cmake
                               INSTALL_DESTINATION ${package_folder})
-write_basic_package_version_file(yoke-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(yoke-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT yoke-targets NAMESPACE yoke:: DESTINATION ${package_folder})
 install(FILES cmake/YokeCuda20.cmake ${PROJECT_BINARY_DIR}/yoke-config.cmake
               ${PROJECT_BINARY_DIR}/yoke-config-version.cmake

@@ -149,7 +149,9 @@ class Checker {
       return Prepared(command_, arguments_, options, setting.runtime);
     } catch (const InvalidArgument& refusal) {
       hindered(refusal.what());
-      note(command_.name + " refused an input: " + refusal.what());
+      note(fmt::format("{} refused an input{}: {}", command_.name,
+                       setting.memory == Memory::device ? " in device memory" : "",
+                       refusal.what()));
       return std::nullopt;
     }
   }

@@ -71,25 +71,13 @@ OptionGroup output_group() {
            {"-v,--verbose", "The same as --log-level debug"}}};
 }
 
-Words split_at_commas(const std::string& list) {
-  Words items(1);
-  for (const char letter : list) {
-    if (letter == ',') {
-      items.emplace_back();
-    } else {
-      items.back() += letter;
-    }
-  }
-  return items;
-}
-
 std::optional<std::uint64_t> whole_if_given(const Arguments& arguments, std::string_view option) {
   return arguments.has(option) ? std::optional(arguments.whole(option)) : std::nullopt;
 }
 
 /// 0, which leaves the choice to yoke, if the option is absent.
 unsigned tuned(const Arguments& arguments, std::string_view option, unsigned most) {
-  return arguments.has(option) ? static_cast<unsigned>(arguments.whole(option, 1, most)) : 0;
+  return arguments.has(option) ? static_cast<unsigned>(arguments.whole(option, {1, most})) : 0;
 }
 
 std::string text_if_given(const Arguments& arguments, std::string_view option) {
@@ -129,8 +117,9 @@ void read_policy(const Arguments& arguments, RunOptions& run) {
     throw InvalidArgument("--alpha goes only with --policy static");
   }
   run.policy = Policy::static_split;
-  run.alpha = arguments.real("--alpha");
-  if (run.alpha < 0 || run.alpha > 1) {
+  const double alpha = arguments.real("--alpha");
+  run.alpha = alpha;
+  if (alpha < 0 || alpha > 1) {
     throw InvalidArgument("--alpha takes a share from 0 to 1, not " + arguments.text("--alpha"));
   }
 }
@@ -173,7 +162,7 @@ RuntimeOptions read_runtime_options(const Arguments& arguments) {
 std::vector<SyncPoint> read_placements(const Arguments& arguments) {
   const Words known = names_of(every_placement);
   std::vector<SyncPoint> points;
-  for (const std::string& item : split_at_commas(arguments.text("--dump-at"))) {
+  for (const std::string& item : split(arguments.text("--dump-at"), ',')) {
     if (std::ranges::count(known, item) == 0) {
       throw InvalidArgument(
           "--dump-at takes after-launch, after-cpu-join, after-gpu-sync and after-both, not '" +
@@ -196,7 +185,7 @@ Devices read_devices(const Arguments& arguments, std::string_view option) {
   const std::string& list = arguments.text(option);
   if (list == "auto") return {};
   if (list == "none") return Devices::none();
-  const Words items = split_at_commas(list);
+  const Words items = split(list, ',');
   if (items.size() > most_devices) {
     throw InvalidArgument(std::string(option) + " takes at most " + std::to_string(most_devices) +
                           " devices");
@@ -223,8 +212,8 @@ CommonOptions read_common_options(const Parsed& parsed, std::stop_token stop) {
       .run = read_run_options(arguments, std::move(stop)),
       .data = read_data_options(parsed),
       .task_size = tuned(arguments, "--task-size", std::numeric_limits<unsigned>::max()),
-      .warmup = static_cast<unsigned>(arguments.whole("--warmup", 0, max_reps)),
-      .reps = static_cast<unsigned>(arguments.whole("--reps", 1, max_reps)),
+      .warmup = static_cast<unsigned>(arguments.whole("--warmup", {0, max_reps})),
+      .reps = static_cast<unsigned>(arguments.whole("--reps", {1, max_reps})),
       .dump_at = read_placements(arguments),
       .stream = arguments.has("--stream"),
       .verify = arguments.has("--verify"),

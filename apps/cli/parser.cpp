@@ -30,6 +30,11 @@ void declare(CLI::App& app, const OptionGroup& group) {
     if (!option.name.starts_with('-')) {
       throw InvalidArgument(fmt::format("the option '{}' must start with a dash", option.name));
     }
+    for (const std::string& name : split(option.name, ',')) {
+      if (app.get_option_no_throw(name) == nullptr) continue;
+      throw InvalidArgument(fmt::format(
+          "the command cannot have an option {} of its own, since that name is taken", name));
+    }
     const std::string help = help_of(option);
     if (value_count(option) == 0) {
       app.add_flag(option.name, help)->disable_flag_override()->group(group.title);
@@ -54,7 +59,9 @@ void check_value(const plugin::Option& option, const std::string& value) {
 
 void collect(const CLI::App& app, const plugin::Option& option, plugin::Arguments& arguments) {
   const std::string key = first_name(option);
-  if (!option.fallback.empty()) arguments.set_fallback(key, option.fallback);
+  if (!option.fallback.empty())
+    arguments.set_fallback(
+        key, value_count(option) > 1 ? split(option.fallback, ' ') : Words{option.fallback});
   const Words& given = app.get_option(key)->results();
   if (given.empty()) return;
   if (std::ssize(given) < value_count(option)) throw InvalidArgument(key + " needs a value");
@@ -92,6 +99,18 @@ void sift_operands(Words& operands) {
 }
 
 }  // namespace
+
+Words split(const std::string& list, char separator) {
+  Words items(1);
+  for (const char letter : list) {
+    if (letter == separator) {
+      items.emplace_back();
+    } else {
+      items.back() += letter;
+    }
+  }
+  return items;
+}
 
 Parsed parse(const Syntax& syntax, const Words& words) {
   CLI::App app(syntax.summary, syntax.usage);

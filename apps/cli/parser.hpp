@@ -10,6 +10,8 @@ namespace yoke::cli {
 
 using Words = std::vector<std::string>;
 
+Words split(const std::string& list, char separator);
+
 struct OptionGroup {
   std::string title;
   /// A name may list aliases, as "-d,--device" does. Arguments knows the option by the first.

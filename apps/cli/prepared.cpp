@@ -115,7 +115,7 @@ class CommandHost final : public plugin::Host {
 
 bool asks_for_gpu(const RunOptions& run) {
   return run.policy == Policy::gpu || run.policy == Policy::dynamic ||
-         (run.policy == Policy::static_split && run.alpha < 1);
+         (run.policy == Policy::static_split && run.alpha != 1);
 }
 
 Prepared::Prepared(const plugin::Command& command, const plugin::Arguments& arguments,

@@ -26,6 +26,20 @@ std::vector<Report> repeat(Prepared& prepared, Runtime& runtime, Recorders& reco
   return reports;
 }
 
+View array_of(const plugin::Result& result) {
+  if (!result.array) throw InvalidArgument("this command has no array for -o to write");
+  return *result.array;
+}
+
+formats::Layout layout_of(const plugin::Result& result) {
+  const View array = array_of(result);
+  formats::Layout layout{array.dtype, result.shape.value_or(plugin::Shape{array.size}),
+                         result.colour};
+  if (layout.size() == array.size) return layout;
+  throw Error("the command's result has " + std::to_string(array.size) +
+              " elements, but says that it is " + layout.text());
+}
+
 }  // namespace
 
 // Starting CUDA is slow. It must not fall in a run that the user means to measure, and a one-shot
@@ -41,10 +55,11 @@ void start_gpus_if_wanted(Runtime& runtime, const CommonOptions& options) {
 }
 
 void write_result(formats::ResultFile& file, const plugin::Result& result) {
+  const View array = array_of(result);
   if (result.edges.empty()) {
-    file.write({result.array.dtype, result.shape, result.colour}, result.array);
+    file.write(layout_of(result), array);
   } else {
-    file.write_histogram(result.array.as<std::uint64_t>(), result.edges);
+    file.write_histogram(array.as<std::uint64_t>(), result.edges);
   }
 }
 
@@ -77,6 +92,7 @@ Reply run_command(const plugin::Command& command, const plugin::Arguments& argum
   std::string text = options.json ? as_json(outcome).text() : for_people(outcome);
 
   check_interrupt(options.run);
+  if (result_file) layout_of(outcome.result);  // Refuses before any file is replaced.
   // The result goes last: where it replaces the input, a failure must mean that it did not.
   recorders.commit();
   if (result_file) write_result(*result_file, outcome.result);

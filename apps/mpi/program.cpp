@@ -88,7 +88,7 @@ class Session {
 
   void dump_stats(unsigned rep) {
     StatsDump dump = stats_.gather(world_, summaries_.back());
-    dump.region = request_.command.name;
+    dump.workload = request_.command.name;
     dump.repetition = rep;
     on_root([&] {
       std::ostringstream text;

@@ -79,7 +79,7 @@ StatsDump RankStats::gather(const World& world, const Summary& summary) {
   }
   if (!world.is_root()) return {};
 
-  StatsDump all{.point = SyncPoint::after_both,
+  StatsDump all{.sync_point = SyncPoint::after_both,
                 .emulated = std::ranges::any_of(ranks, &StatsDump::emulated)};
   for (StatRow row : latest_.rows) {
     if (row.name == "yoke.roi.emulated") {

@@ -60,7 +60,7 @@ Request read_request(const cli::Words& words, const std::stop_token& stop) {
           .arguments = arguments,
           .options = cli::read_common_options(parsed, stop),
           .shard_size = arguments.has("--shard-size")
-                            ? arguments.whole("--shard-size", 1, largest_shard)
+                            ? arguments.whole("--shard-size", {1, largest_shard})
                             : 0};
 }
 

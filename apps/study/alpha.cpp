@@ -24,6 +24,7 @@ struct Sharing {
   [[nodiscard]] double spread() const {
     return (runs.back().seconds - runs.front().seconds) / seconds();
   }
+  [[nodiscard]] double alpha() const { return options.alpha.value_or(0); }
   [[nodiscard]] double cpu_share() const {
     const TaskCounts& tasks = typical().tasks;
     return tasks.total == 0 ? 0 : static_cast<double>(tasks.cpu) / static_cast<double>(tasks.total);
@@ -73,11 +74,11 @@ std::string alpha_table(std::span<const Sharing> all) {
   for (const Sharing& one : all) {
     const Report& run = one.typical();
     table.add({std::string(name(one.options.policy)),
-               one.is_static() ? fmt::format("{:.2f}", one.options.alpha) : "",
-               time_text(run.seconds), percent_text(one.spread()),
-               rate_text(static_cast<double>(run.bytes) / run.seconds),
-               percent_text(one.cpu_share()), run.tasks.cpu != 0 ? time_text(run.cpu_seconds) : "",
-               run.tasks.gpu != 0 ? time_text(run.gpu_seconds) : "",
+               one.is_static() ? fmt::format("{:.2f}", one.alpha()) : "", time_text(run.seconds),
+               percent_text(one.spread()), rate_text(static_cast<double>(run.bytes) / run.seconds),
+               percent_text(one.cpu_share()),
+               run.tasks.cpu != 0 ? time_text(run.cpu_end_seconds) : "",
+               run.tasks.gpu != 0 ? time_text(run.gpu_end_seconds) : "",
                &one == &best ? "best" : fmt::format("{:.2f}", run.seconds / best.seconds())});
   }
   return table.text();
@@ -86,12 +87,12 @@ std::string alpha_table(std::span<const Sharing> all) {
 cli::Json sharing_json(const Sharing& one) {
   const Report& run = one.typical();
   cli::Json json;
-  if (one.is_static()) json.set("alpha", one.options.alpha);
+  if (one.is_static()) json.set("alpha", one.alpha());
   return json.set("seconds", run.seconds)
       .set("spread", one.spread())
       .set("cpu_share", one.cpu_share())
-      .set("cpu_seconds", run.cpu_seconds)
-      .set("gpu_seconds", run.gpu_seconds);
+      .set("cpu_end_seconds", run.cpu_end_seconds)
+      .set("gpu_end_seconds", run.gpu_end_seconds);
 }
 
 cli::Json alpha_json(const Subject& subject, std::span<const Sharing> all) {
@@ -112,7 +113,7 @@ LineChart alpha_chart(const Subject& subject, std::span<const Sharing> all) {
   LineChart::Series cpu{"CPU ends"};
   LineChart::Series gpu{"GPU ends"};
   LineChart::Series whole{
-      fmt::format("static run (best {} at {:.2f})", time_text(best.seconds()), best.options.alpha)};
+      fmt::format("static run (best {} at {:.2f})", time_text(best.seconds()), best.alpha())};
   std::vector<LineChart::Level> levels;
   for (const Sharing& one : all) {
     const Report& run = one.typical();
@@ -121,9 +122,9 @@ LineChart alpha_chart(const Subject& subject, std::span<const Sharing> all) {
                         run.seconds * 1e3});
       continue;
     }
-    cpu.points.push_back({one.options.alpha, run.cpu_seconds * 1e3});
-    gpu.points.push_back({one.options.alpha, run.gpu_seconds * 1e3});
-    whole.points.push_back({one.options.alpha, run.seconds * 1e3});
+    cpu.points.push_back({one.alpha(), run.cpu_end_seconds * 1e3});
+    gpu.points.push_back({one.alpha(), run.gpu_end_seconds * 1e3});
+    whole.points.push_back({one.alpha(), run.seconds * 1e3});
   }
   return {.title = alpha_title(subject),
           .subtitle = subject.description(),
@@ -136,7 +137,7 @@ LineChart alpha_chart(const Subject& subject, std::span<const Sharing> all) {
 std::string run_alpha_study(const cli::StudyRequest& request) {
   refuse_options(request,
                  {"--policy", "--alpha", "--dump-at", "--m5ops", "--nvtx", "--stats", "--trace"});
-  const std::uint64_t steps = request.arguments.whole("--steps", 1, 100);
+  const std::uint64_t steps = request.arguments.whole("--steps", {1, 100});
   Figure figure(request);
   Subject subject(request);
   const std::vector<Sharing> all = sweep_alpha(subject, steps);

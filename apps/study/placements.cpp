@@ -35,7 +35,7 @@ StatsOptions dumping_everywhere(std::vector<StatsDump>& dumps) {
 
 Placement placement_of(const StatsDump& dump, const StatsDump& truth) {
   const auto share = [&](const char* row) { return dump.at(row) / truth.at(row); };
-  return {.point = dump.point.value_or(SyncPoint::after_both),
+  return {.point = dump.sync_point.value_or(SyncPoint::after_both),
           .complete = dump.complete,
           .cpu_done = share("yoke.tasks::cpu"),
           .gpu_done = share("yoke.tasks::gpu"),
@@ -50,9 +50,11 @@ bool shows_its_order(const Scenario& scenario) {
     return scenario.placements.at(static_cast<std::size_t>(point));
   };
   if (scenario.first == Side::cpu) {
-    return report.cpu_seconds < report.gpu_seconds && at(SyncPoint::after_cpu_join).gpu_done < 1;
+    return report.cpu_end_seconds < report.gpu_end_seconds &&
+           at(SyncPoint::after_cpu_join).gpu_done < 1;
   }
-  return report.gpu_seconds < report.cpu_seconds && at(SyncPoint::after_gpu_sync).cpu_done < 1;
+  return report.gpu_end_seconds < report.cpu_end_seconds &&
+         at(SyncPoint::after_gpu_sync).cpu_done < 1;
 }
 
 }  // namespace

@@ -59,6 +59,7 @@ Comparison::Row time_strategies(const cli::StudyRequest& request, Runtime& runti
 
   RunOptions run = request.options.run;
   run.policy = Policy::gpu;
+  run.alpha.reset();
   return {size, time_in_turns(request, all_reduce_strategies.size(), [&](std::size_t i) {
             const ReduceOptions options{.strategy = all_reduce_strategies.at(i),
                                         .task_size = request.options.task_size};

@@ -136,9 +136,9 @@ cli::Json Subject::json(const char* study) const {
       .set("device", trial_.gpus.empty() ? gpu_.name : trial_.device)
       .set("memory", name(trial_.memory))
       .set("bytes", bytes())
-      .set("tasks", tasks())
+      .set("total_tasks", tasks())
       .set("cpu_workers", trial_.cpu_workers)
-      .set("repetitions", repetitions());
+      .set("reps", repetitions());
 }
 
 void refuse_options(const cli::StudyRequest& request, std::initializer_list<const char*> options) {

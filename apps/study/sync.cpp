@@ -40,7 +40,8 @@ std::string placement_table(const Scenario& scenario) {
   }
   const Report& report = scenario.run.report;
   return fmt::format("{}: the CPU ends at {} and the GPU at {}\n{}", scenario.title(),
-                     time_text(report.cpu_seconds), time_text(report.gpu_seconds), table.text());
+                     time_text(report.cpu_end_seconds), time_text(report.gpu_end_seconds),
+                     table.text());
 }
 
 std::string join_order_table(const SyncFindings& findings, unsigned repetitions) {
@@ -65,7 +66,7 @@ std::string waiting_table(const SyncFindings& findings, const GpuInfo& gpu) {
   for (const WaitCost& one : findings.waits) {
     table.add({std::string(wait_name(one.scope)), std::string(wait_name(one.mode)),
                time_text(one.latency), time_text(one.latency_with_neighbour),
-               time_text(one.cpu_seconds), percent_text(one.cpu_share)});
+               time_text(one.cpu_seconds), percent_text(one.cpu_load)});
   }
   return fmt::format(
       "Waiting for a {} ms kernel ({}): latency is what launch and wait add to it\n{}",
@@ -98,8 +99,8 @@ cli::Json scenario_json(const Scenario& one) {
   return cli::Json()
       .set("first", name(one.first))
       .set("alpha", one.alpha)
-      .set("cpu_seconds", one.run.report.cpu_seconds)
-      .set("gpu_seconds", one.run.report.gpu_seconds)
+      .set("cpu_end_seconds", one.run.report.cpu_end_seconds)
+      .set("gpu_end_seconds", one.run.report.gpu_end_seconds)
       .set("join_cpu_then_gpu_seconds", one.waiting_for_cpu_first)
       .set("join_gpu_then_cpu_seconds", one.waiting_for_gpu_first);
 }
@@ -111,7 +112,7 @@ cli::Json wait_json(const WaitCost& one) {
       .set("latency", one.latency)
       .set("latency_with_neighbour", one.latency_with_neighbour)
       .set("cpu_seconds", one.cpu_seconds)
-      .set("cpu_share", one.cpu_share);
+      .set("cpu_load", one.cpu_load);
 }
 
 cli::Json sync_json(const Subject& subject, const SyncFindings& findings) {
@@ -156,7 +157,7 @@ class ExtraFile {
 
 std::string run_sync_study(const cli::StudyRequest& request) {
   refuse_options(request, {"--policy", "--alpha", "--dump-at", "--m5ops", "--nvtx"});
-  const auto waits = static_cast<unsigned>(request.arguments.whole("--waits", 1, 100'000));
+  const auto waits = static_cast<unsigned>(request.arguments.whole("--waits", {1, 100'000}));
   Figure figure(request);
   ExtraFile stats(request.options.stats);
   ExtraFile trace(request.options.trace);

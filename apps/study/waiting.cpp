@@ -91,7 +91,7 @@ WaitCost cost_of(WaitRig& rig, WaitScope scope, WaitMode mode, unsigned waits,
           .latency = latency,
           .latency_with_neighbour = median_latency(rig, scope, std::min(waits, 5U), true, stop),
           .cpu_seconds = cpu / waits,
-          .cpu_share = cpu / wall};
+          .cpu_load = cpu / wall};
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ struct WaitCost {
   double latency_with_neighbour = 0;
   /// The CPU time that the waiting thread used for each wait, and that as a share of the wait.
   double cpu_seconds = 0;
-  double cpu_share = 0;
+  double cpu_load = 0;
 };
 
 /// Waits `waits` times in each way. Nothing else in the process may be using the GPU.

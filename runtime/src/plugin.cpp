@@ -43,28 +43,28 @@ void Arguments::set(const std::string& option, std::vector<std::string> values) 
   given_[option] = std::move(values);
 }
 
-void Arguments::set_fallback(const std::string& option, std::string value) {
-  fallbacks_[option] = std::move(value);
+void Arguments::set_fallback(const std::string& option, std::vector<std::string> values) {
+  fallbacks_[option] = std::move(values);
 }
 
 bool Arguments::has(std::string_view option) const { return given_.contains(option); }
 
 const std::string& Arguments::text(std::string_view option, std::size_t index) const {
-  if (const auto given = given_.find(option); given != given_.end()) {
-    if (index < given->second.size()) return given->second[index];
-  } else if (const auto fallback = fallbacks_.find(option); fallback != fallbacks_.end()) {
-    if (index == 0) return fallback->second;
+  const auto& source = has(option) ? given_ : fallbacks_;
+  if (const auto found = source.find(option);
+      found != source.end() && index < found->second.size()) {
+    return found->second[index];
   }
   throw InvalidArgument(std::string(option) + " needs a value");
 }
 
-std::uint64_t Arguments::whole(std::string_view option, std::uint64_t least,
-                               std::uint64_t most) const {
-  const auto value = read_number<std::uint64_t>(text(option));
+std::uint64_t Arguments::whole(std::string_view option, Limits limits, std::size_t index) const {
+  const auto [least, most] = limits;
+  const auto value = read_number<std::uint64_t>(text(option, index));
   if (value && least <= *value && *value <= most) return *value;
   refuse_value(option,
                "a whole number from " + std::to_string(least) + " to " + std::to_string(most),
-               text(option));
+               text(option, index));
 }
 
 double Arguments::real(std::string_view option, std::size_t index) const {

@@ -1,10 +1,10 @@
-#include "yoke/shared_library.hpp"
+#include "yoke/detail/shared_library.hpp"
 
 #include <dlfcn.h>
 
 #include "yoke/error.hpp"
 
-namespace yoke {
+namespace yoke::detail {
 namespace {
 
 std::string loader_failure() {
@@ -30,4 +30,4 @@ void* SharedLibrary::address_of(const char* name) const {
   throw Error(std::string("cannot find ") + name + " (" + loader_failure() + ")");
 }
 
-}  // namespace yoke
+}  // namespace yoke::detail

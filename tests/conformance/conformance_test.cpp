@@ -41,8 +41,9 @@ void conform(Runtime& runtime, const Subject& subject, const Combination& run, S
              std::uint64_t seed) {
   Random random(seed);
   const Trial trial(runtime, run.memory, shape, random);
-  RunOptions options{
-      .policy = run.policy, .alpha = 0.05 + 0.9 * random.real(), .launch = run.launch};
+  const double alpha = 0.05 + 0.9 * random.real();
+  RunOptions options{.policy = run.policy, .launch = run.launch};
+  if (run.policy == Policy::static_split) options.alpha = alpha;
   if (random.one_in(2)) options.blocks = static_cast<unsigned>(random.between(1, 5));
   if (random.one_in(2)) options.block_threads = 32 * static_cast<unsigned>(random.between(1, 32));
 
@@ -60,7 +61,7 @@ void conform(Runtime& runtime, const Subject& subject, const Combination& run, S
   if (support) {
     Report report;
     ASSERT_NO_THROW(report = run_and_check(runtime, *job, options));
-    expect_split(run, options.alpha, report.tasks);
+    expect_split(run, alpha, report.tasks);
     for (const GpuReport& gpu : report.gpus) {
       EXPECT_EQ(gpu.failure, "");
       EXPECT_EQ(gpu.launch, run.launch);

@@ -32,7 +32,7 @@ Report run_seeded(Runtime& runtime, MakeCase* make, std::uint64_t seed, RunOptio
   const std::unique_ptr<Case> job = make(Trial(runtime, memory, shape, random));
   const bool resident = random.one_in(2) && !job->workload().plan().per_lease_only;
   options.launch = resident ? Launch::resident : Launch::per_lease;
-  options.alpha = random.real();
+  if (options.policy == Policy::static_split) options.alpha = random.real();
   Report report = run_and_check(runtime, *job, options);
   for (const GpuReport& gpu : report.gpus) EXPECT_EQ(gpu.failure, "");
   return report;

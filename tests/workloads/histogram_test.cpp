@@ -233,6 +233,15 @@ TEST_P(HistogramRules, FlatStretchesEndAtAnyByte) {
   EXPECT_EQ(result.counts[200], 5);
 }
 
+TEST_P(HistogramRules, ASecondRunCountsAfresh) {
+  std::vector<std::uint8_t> samples{0, 0, 200};
+  Histogram workload(samples, {.bins = 2, .range = Interval{0, 256}, .task_size = 1});
+  runtime.run(workload, {.alpha = 0.5});
+  samples[0] = 200;
+  runtime.run(workload, {.alpha = 0.5});
+  EXPECT_THAT(workload.result().counts, ElementsAre(1, 2));
+}
+
 TEST_P(HistogramRules, BadRangesAndBinsAreRefusedByName) {
   const std::vector<double> ones{1, 1};
   EXPECT_THAT(refusal(std::vector<float>{1, INFINITY}, {}), HasSubstr("not finite"));

@@ -206,6 +206,20 @@ TEST_P(Reduce, ExtentGivesBothBounds) {
   EXPECT_EQ(bounds(std::vector<float>{}), "inf -inf");
 }
 
+TEST_P(Reduce, EachRunStartsAfreshAndThereIsNoResultBeforeOne) {
+  for (const DType dtype : {DType::i32, DType::f32}) {
+    for (const ReduceOp op : all_reduce_ops) {
+      Values terms = draw_terms(dtype, 20'000);
+      Reduction workload(terms.view(), {.op = op, .task_size = 1});
+      EXPECT_THROW(static_cast<void>(workload.result()), InvalidArgument);
+      runtime.run(workload, {.alpha = 0.5});
+      std::memset(terms.view().data, 1, terms.view().bytes().size);
+      runtime.run(workload, {.alpha = 0.5});
+      EXPECT_EQ(workload.result().text(), reference::reduce(terms.view(), op).text());
+    }
+  }
+}
+
 YOKE_ON_EACH_DEVICE(Reduce);
 
 using ReduceKernels = OnDevice;

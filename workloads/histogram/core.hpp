@@ -16,6 +16,7 @@ struct HistogramCore {
   std::vector<double> edges;  ///< Empty if they are to come from the counts.
   Slots slots;
   std::vector<std::uint64_t> table;  ///< The count in each slot.
+  bool has_run = false;
 };
 
 }  // namespace yoke::detail

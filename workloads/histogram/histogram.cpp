@@ -1,7 +1,9 @@
 #include "yoke/histogram.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <string>
+#include <utility>
 
 #include "histogram/core.hpp"
 #include "histogram/edges.hpp"
@@ -77,6 +79,10 @@ Plan Histogram::plan() const {
   plan.task_bytes = task_size * size;
   plan.input = bytes;
   return plan;
+}
+
+void Histogram::before_run() {
+  if (std::exchange(core_->has_run, true)) std::ranges::fill(core_->table, 0);
 }
 
 // An emulated GPU always counts apart, so that its counts can be dropped if it fails.

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "yoke/shared_library.hpp"
+#include "yoke/detail/shared_library.hpp"
 
 namespace yoke::detail {
 namespace {

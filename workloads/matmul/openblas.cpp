@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "matmul/cpu_product.hpp"
-#include "yoke/shared_library.hpp"
+#include "yoke/detail/shared_library.hpp"
 
 namespace yoke::detail {
 namespace {

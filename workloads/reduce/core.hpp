@@ -30,6 +30,7 @@ struct ReduceCore {
   ReduceOptions options{};
   std::uint64_t task_bytes = 0;
   std::uint64_t tasks = 0;
+  bool has_run = false;
 
   /// A float sum's subtrees, one for each task. A sum that starts at +0 is never -0, so adding the
   /// +0 of a task that another side ran changes no bit.

@@ -49,7 +49,6 @@ Reduction::Reduction(View values, const ReduceOptions& options)
   }
   core_->task_bytes = reduce_task_bytes(options.task_size, values);
   core_->tasks = task_count(values.bytes().size, core_->task_bytes);
-  if (sums_floats(*core_)) core_->task_sums.resize(core_->tasks);
 }
 
 Plan Reduction::plan() const {
@@ -63,6 +62,13 @@ Plan Reduction::plan() const {
           .input = core_->values.bytes(),
           .repeatable = true,
           .per_lease_only = options.strategy != ReduceStrategy::shuffle};
+}
+
+void Reduction::before_run() {
+  core_->has_run = true;
+  core_->task_sums.assign(sums_floats(*core_) ? core_->tasks : 0, 0);
+  core_->key_sum = {};
+  core_->bounds = {};
 }
 
 Reduction::State Reduction::make_state(Side /*side*/) {
@@ -93,6 +99,7 @@ void Reduction::merge(State& state) {
 }
 
 ReducePartial Reduction::partial() const {
+  if (!core_->has_run) throw InvalidArgument("the reduction has not been run");
   ReducePartial whole{core_->options.op, core_->values.dtype, core_->values.size};
   if (sums_floats(*core_)) {
     std::vector<double> sums = core_->task_sums;

@@ -58,7 +58,7 @@ Policy chai_policy(double alpha, bool has_threads, bool has_blocks) {
 
 CommonOptions chai_options(const plugin::Arguments& flags, bool has_dynamic, std::stop_token stop) {
   const auto count = [&](const char* flag, unsigned least, unsigned most) {
-    return static_cast<unsigned>(flags.whole(flag, least, most));
+    return static_cast<unsigned>(flags.whole(flag, {least, most}));
   };
   // Not one nested initializer: if a later value throws, GCC 12 destroys the inner members twice.
   CommonOptions options;
@@ -89,6 +89,7 @@ void settle_for_the_gpus(Runtime& runtime, const plugin::Arguments& flags, RunOp
   }
   warn(*runtime.logger(), "the CPU takes every task: " + runtime.why_no_gpu());
   run.policy = Policy::cpu;
+  run.alpha.reset();
 }
 
 std::string phase_line(const char* phase, double seconds) {

@@ -59,7 +59,7 @@ void keep_pixel_bits(MutableView stretch, std::uint64_t /*first*/) {
 class ChaiHistogram final : public ChaiJob {
  public:
   ChaiHistogram(const plugin::Arguments& flags, Split split)
-      : options_{.bins = flags.whole("-b", 1, max_bins), .range = chai_range, .split = split},
+      : options_{.bins = flags.whole("-b", {1, max_bins}), .range = chai_range, .split = split},
         size_(flags.whole("-n")),
         path_(flags.text("-f")),
         file_(open_image(flags)) {

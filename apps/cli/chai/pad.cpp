@@ -13,7 +13,7 @@ class ChaiPad final : public ChaiJob {
  public:
   explicit ChaiPad(const plugin::Arguments& flags)
       : matrix_{.rows = flags.whole("-m"), .cols = flags.whole("-n")} {
-    matrix_.pad = flags.whole("-e", 0, std::numeric_limits<std::uint64_t>::max() - matrix_.cols);
+    matrix_.pad = flags.whole("-e", {0, std::numeric_limits<std::uint64_t>::max() - matrix_.cols});
     padded_ = {DType::f64, {matrix_.rows, matrix_.cols + matrix_.pad}};
     formats::require_memory(padded_.bytes(), "a matrix of " + padded_.text());
   }

@@ -35,8 +35,7 @@ class CompactInstance final : public plugin::Instance {
     return {.text = "kept " + std::to_string(values.size) + " of " + std::to_string(buffer_.size) +
                     " elements, in place",
             .fields = {{"kept", values.size}, {"dropped", buffer_.size - values.size}},
-            .array = values,
-            .shape = {values.size}};
+            .array = values};
   }
 
   std::string mismatch() override {

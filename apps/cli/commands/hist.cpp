@@ -68,7 +68,7 @@ HistogramOptions histogram_options(const plugin::Arguments& arguments, DType dty
                                    std::uint64_t task_size) {
   HistogramOptions options{.bins = arguments.text("--bins") == "each"
                                        ? each_integer
-                                       : arguments.whole("--bins", 1, max_bins),
+                                       : arguments.whole("--bins", {1, max_bins}),
                            .split = splits_input(arguments) ? Split::input : Split::output,
                            .task_size = task_size};
   if (arguments.has("--range")) {
@@ -90,7 +90,6 @@ plugin::Result histogram_result(const HistogramResult& histogram,
                                    {"above", histogram.above},
                                    {"nan", histogram.nan}},
                         .array = histogram.counts,
-                        .shape = {histogram.counts.size()},
                         .edges = histogram.edges};
   if (extent_seconds) {
     result.text += "a first pass found the range in " + duration_text(*extent_seconds) +

@@ -24,7 +24,8 @@ MatmulOptions matmul_options(const plugin::Host& host) {
     refuse("each must have one or two dimensions");
   }
   if (a.dtype != b.dtype) refuse("they are of mixed types");
-  if (a.dtype != DType::i32 && !is_float(a.dtype)) refuse("the type must be i32, f32 or f64");
+  if (a.dtype != DType::i32 && !is_float(a.dtype))
+    refuse("the type must be i32, f32 or f64; for a text file, give --dtype");
   if (a.shape.back() != b.shape.front()) refuse("the inner sizes of the shapes differ");
   return {.m = a.shape.size() == 2 ? a.shape.front() : 1,
           .n = b.shape.size() == 2 ? b.shape.back() : 1,

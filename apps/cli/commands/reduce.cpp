@@ -73,8 +73,8 @@ plugin::Result reduce_result(const ReducePartial& whole, std::uint64_t& element)
   if (!value.store(dtype, &element)) throw Error("the result does not fit its type");
   return {.text = std::string(name(whole.op)) + " = " + value.text(),
           .fields = {{"op", std::string(name(whole.op))}, value_field(value)},
-          .array = {&element, 1, dtype},
-          .shape = {}};
+          .array = View(&element, 1, dtype),
+          .shape = plugin::Shape{}};
 }
 
 std::string streamed_reduce_mismatch(const Scalar& value, View values, const ReduceOptions& options,

@@ -43,8 +43,7 @@ class VoteInstance final : public plugin::Instance {
     const View groups = host_.on_host(groups_);
     return {.text = groups_text(groups.as<std::uint32_t>(), options_.op),
             .fields = {{"groups", groups}},
-            .array = groups,
-            .shape = {groups.size}};
+            .array = groups};
   }
 
   std::string mismatch() override {

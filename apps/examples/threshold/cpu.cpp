@@ -4,7 +4,7 @@
 
 void Threshold::cpu(const yoke::Claim& claim, std::uint64_t& count) const {
   const std::span<const float> in = claim.input<float>();
-  std::uint8_t* const out = static_cast<std::uint8_t*>(mask.data) + claim.tasks().begin * task_size;
+  std::uint8_t* const out = mask.data_as<std::uint8_t>() + claim.tasks().begin * task_size;
   // A byte store may alias anything. With a copy of the level, the loop below still vectorizes.
   const float limit = level;
   // A 16-bit count fills a vector with four times as many lanes, so it is emptied before it wraps.

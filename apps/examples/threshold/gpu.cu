@@ -44,6 +44,5 @@ struct ThresholdBody {
 yoke::Kernel Threshold::gpu(yoke::GpuContext& gpu) {
   const auto total = gpu.zeroed<unsigned long long>(1);
   gpu.collect(total, [this](std::span<const unsigned long long> sum) { above += sum[0]; });
-  return yoke::kernel(
-      ThresholdBody{static_cast<std::uint8_t*>(mask.data), task_size, level, total.data()});
+  return yoke::kernel(ThresholdBody{mask.data_as<std::uint8_t>(), task_size, level, total.data()});
 }

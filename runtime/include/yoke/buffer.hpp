@@ -69,8 +69,15 @@ template <class T>
   requires std::is_trivially_copyable_v<T>
 class DeviceBuffer : public DeviceSpan<T> {
  public:
+  DeviceBuffer() = default;
   DeviceBuffer(Runtime& runtime, std::size_t size)
       : DeviceBuffer(detail::allocate_on_device(runtime, size, sizeof(T)), size) {}
+  DeviceBuffer(DeviceBuffer&& other) noexcept { *this = std::move(other); }
+  DeviceBuffer& operator=(DeviceBuffer&& other) noexcept {
+    memory_ = std::move(other.memory_);
+    DeviceSpan<T>::operator=(std::exchange<DeviceSpan<T>>(other, {}));
+    return *this;
+  }
 
   /// Fills the start of the buffer, and returns when the copy is done.
   void upload(std::span<const T> from) { copy(this->data(), from.data(), from.size()); }

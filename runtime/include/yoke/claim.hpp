@@ -35,9 +35,12 @@ class Claim {
 
   [[nodiscard]] Range tasks() const { return tasks_; }
 
-  /// These tasks' part of Plan::input.
+  /// These tasks' part of Plan::input. Throws Error unless it is whole, aligned Ts.
   template <class T>
   [[nodiscard]] std::span<const T> input() const {
+    if (input_.size % sizeof(T) != 0 ||
+        reinterpret_cast<std::uintptr_t>(input_.data) % alignof(T) != 0)
+      refuse_input(sizeof(T));
     return {static_cast<const T*>(input_.data), input_.size / sizeof(T)};
   }
 
@@ -60,6 +63,7 @@ class Claim {
   [[nodiscard]] std::uint64_t value(std::uint64_t task) const;
 
  private:
+  [[noreturn]] static void refuse_input(std::size_t element_bytes);
   [[nodiscard]] detail::ClaimHolder& flags() const;
   void require_earlier(Range tasks) const;
 

@@ -10,7 +10,7 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// An argument or an input is wrong. Nothing ran and no data changed.
+/// An argument or an input is wrong. No data changed.
 class InvalidArgument : public Error {
  public:
   using Error::Error;

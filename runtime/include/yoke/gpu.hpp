@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <ranges>
 #include <span>
 #include <string>
 #include <typeindex>
@@ -36,11 +37,17 @@ struct KernelShape {
   std::size_t shared_bytes = 0;  ///< For Block::shared.
 };
 
+namespace detail {
+struct KernelCode {
+  void* handle = nullptr;         ///< A cudaKernel_t.
+  std::vector<std::byte> body{};  ///< The bytes of the body object.
+};
+}  // namespace detail
+
 /// A GPU body that runs in yoke's device-side task loop, under either launch style.
 /// Make one with yoke::kernel from <yoke/kernel.cuh>.
 struct Kernel {
-  void* handle = nullptr;         ///< A cudaKernel_t.
-  std::vector<std::byte> body{};  ///< The bytes of the body object.
+  detail::KernelCode code{};
   KernelShape shape{};
 };
 
@@ -83,9 +90,9 @@ class GpuContext {
   DeviceSpan<T> zeroed(std::size_t count) {
     return {static_cast<T*>(allocate_bytes(count * sizeof(T), true)), count};
   }
-  template <class T>
-  DeviceSpan<T> upload(std::span<const T> values) {
-    const DeviceSpan<T> copy = allocate<T>(values.size());
+  template <std::ranges::borrowed_range R>
+  auto upload(R&& values) {
+    const auto copy = allocate<std::ranges::range_value_t<R>>(std::size(values));
     upload_bytes(copy.data(), bytes_of(values));
     return copy;
   }

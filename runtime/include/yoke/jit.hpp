@@ -55,7 +55,7 @@ class JitProgram {
     requires std::is_trivially_copyable_v<Body>
   [[nodiscard]] Kernel kernel(GpuContext& gpu, const Body& body, KernelShape shape = {}) const {
     const std::span<const std::byte> bytes = std::as_bytes(std::span(&body, 1));
-    return {load(gpu, sizeof(Body)), {bytes.begin(), bytes.end()}, shape};
+    return {detail::KernelCode{load(gpu, sizeof(Body)), {bytes.begin(), bytes.end()}}, shape};
   }
 
   /// Compiles now, and throws what kernel() would. It needs no GPU, so it finds the errors that a

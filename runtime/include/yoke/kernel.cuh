@@ -24,7 +24,7 @@ Kernel kernel(const Body& body, KernelShape shape = {}) {
   cudaKernel_t handle = nullptr;
   check_cuda(cudaGetKernel(&handle, detail::task_kernel<Body>), "cudaGetKernel");
   const auto* bytes = reinterpret_cast<const std::byte*>(&body);
-  return {handle, {bytes, bytes + sizeof(Body)}, shape};
+  return {detail::KernelCode{handle, {bytes, bytes + sizeof(Body)}}, shape};
 }
 
 }  // namespace yoke

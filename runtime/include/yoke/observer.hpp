@@ -33,7 +33,7 @@ struct Region {
   unsigned cpu_lanes = 0;  ///< Every Lane::index of the run is below the count for its side.
   unsigned gpu_lanes = 0;
   bool emulated = false;  ///< Whether the GPU lanes are emulated devices.
-  Clock::time_point start;
+  Clock::time_point begin;
 };
 
 /// A stretch of one lane's time.

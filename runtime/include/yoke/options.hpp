@@ -1,4 +1,4 @@
-// What a caller can choose: once for a Runtime, and for each run. Zero means "let yoke choose".
+// What a caller can choose: once for a Runtime, and for each run.
 #pragma once
 
 #include <chrono>
@@ -85,10 +85,11 @@ using InputReader = std::function<void(std::uint64_t offset, std::span<std::byte
 
 struct RunOptions {
   Policy policy = Policy::automatic;
-  /// The CPU's share under Policy::static_split, from 0 to 1.
-  double alpha = 0.5;
+  /// The CPU's share, from 0 to 1, which makes the default policy Policy::static_split and goes
+  /// with no other. Without it a static split is even.
+  std::optional<double> alpha{};
   Launch launch = Launch::automatic;
-  /// Blocks in the grid, and threads in each (a multiple of 32, up to 1024).
+  /// Blocks in the grid, and threads in each (a multiple of 32, up to 1024). 0 lets yoke choose.
   unsigned blocks = 0;
   unsigned block_threads = 0;
   /// They must outlive the run.
@@ -98,7 +99,7 @@ struct RunOptions {
   std::optional<std::chrono::nanoseconds> timeout{};
   /// Puts the GPU's work on this stream, behind what is already there. Needs a single GPU.
   /// The CPU side does not wait for the stream.
-  std::optional<Stream> stream{};
+  std::optional<Stream> cuda_stream{};
   /// Runs the CPU workers in the calling thread's oneTBB arena instead of the runtime's own.
   bool callers_arena = false;
   /// Streams a Plan::input that is not in memory, such as a file. Give the workload a view that

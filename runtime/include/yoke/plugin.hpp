@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,30 +28,36 @@ struct Option {
   std::string help{};
   /// What the help calls its values, a word for each: "N", or "LO HI". Empty for a flag.
   std::string values{};
-  std::string fallback{};  ///< The value when the option is absent.
+  std::string
+      fallback{};  ///< The value when the option is absent; if several, with spaces between.
   std::vector<std::string> choices{};
   bool required = false;  ///< `yoke study` and `yoke check` use the fallback all the same.
 };
 
-/// The options' values, by name. Text that does not read as asked throws an InvalidArgument that
-/// names the option.
+/// The whole numbers that an option may take, both ends included.
+struct Limits {
+  std::uint64_t least = 0;
+  std::uint64_t most = std::numeric_limits<std::uint64_t>::max();
+};
+
+/// The options' values, by name. `index` picks one of an option's several values. Text that does
+/// not read as asked throws an InvalidArgument that names the option.
 class Arguments {
  public:
   void set(const std::string& option, std::vector<std::string> values);
-  void set_fallback(const std::string& option, std::string value);
+  void set_fallback(const std::string& option, std::vector<std::string> values);
 
   /// Whether the user gave the option.
   [[nodiscard]] bool has(std::string_view option) const;
   [[nodiscard]] const std::string& text(std::string_view option, std::size_t index = 0) const;
-  [[nodiscard]] std::uint64_t whole(
-      std::string_view option, std::uint64_t least = 0,
-      std::uint64_t most = std::numeric_limits<std::uint64_t>::max()) const;
+  [[nodiscard]] std::uint64_t whole(std::string_view option, Limits limits = {},
+                                    std::size_t index = 0) const;
   /// A finite number.
   [[nodiscard]] double real(std::string_view option, std::size_t index = 0) const;
 
  private:
   std::map<std::string, std::vector<std::string>, std::less<>> given_;
-  std::map<std::string, std::string, std::less<>> fallbacks_;
+  std::map<std::string, std::vector<std::string>, std::less<>> fallbacks_;
 };
 
 /// An array that a command reads: a file, or seeded data when the user names none.
@@ -112,15 +119,16 @@ class Host {
 
 struct Field {
   std::string name;
-  std::variant<std::uint64_t, std::int64_t, double, const char*, std::string, View> value;
+  std::variant<bool, unsigned, std::uint64_t, std::int64_t, double, const char*, std::string, View>
+      value;
 };
 
 /// Its views are of host memory, and last until the next call on the Instance.
 struct Result {
-  std::string text{};           ///< For a person.
-  std::vector<Field> fields{};  ///< The "result" of --json.
-  View array{};                 ///< For -o.
-  Shape shape{0};
+  std::string text{};            ///< For a person.
+  std::vector<Field> fields{};   ///< The "result" of --json.
+  std::optional<View> array{};   ///< For -o.
+  std::optional<Shape> shape{};  ///< That of `array`, unless it has one axis.
   bool colour = false;
   /// Marks `array` as the u64 counts of a histogram, which CSV lists between these edges.
   std::span<const double> edges{};

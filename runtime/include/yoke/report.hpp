@@ -47,8 +47,8 @@ struct Report {
   /// From the call to the merged result.
   double seconds = 0;
   /// When each side ended, counted from the call; 0 for a side that took no part.
-  double cpu_seconds = 0;
-  double gpu_seconds = 0;
+  double cpu_end_seconds = 0;
+  double gpu_end_seconds = 0;
   std::vector<GpuReport> gpus{};
 };
 

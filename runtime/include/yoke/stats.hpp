@@ -35,11 +35,11 @@ struct StatRow : StatInfo {
 };
 
 struct StatsDump {
-  std::string region{};              ///< The workload of the latest run; empty before the first.
-  std::uint64_t repetition = 0;      ///< How many earlier runs had that name.
-  std::optional<SyncPoint> point{};  ///< None for a dump made by hand.
-  bool complete = true;              ///< No work was in flight.
-  bool emulated = false;             ///< The GPUs of the latest run were emulated.
+  std::string workload{};                 ///< That of the latest run; empty before the first.
+  std::uint64_t repetition = 0;           ///< How many earlier runs had that name.
+  std::optional<SyncPoint> sync_point{};  ///< None for a dump made by hand.
+  bool complete = true;                   ///< No work was in flight.
+  bool emulated = false;                  ///< The GPUs of the latest run were emulated.
   std::vector<StatRow> rows{};
 
   /// The value of a row, such as "yoke.tasks::gpu". Throws InvalidArgument if there is none.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <iterator>
 #include <span>
+#include <string>
 #include <type_traits>
 
 #include "yoke/dtype.hpp"
@@ -24,6 +25,10 @@ class DeviceSpan {
  public:
   DeviceSpan() = default;
   DeviceSpan(T* data, std::size_t size) : data_(data), size_(size) {}
+  template <class Other>
+    requires std::is_same_v<const Other, T>
+  DeviceSpan(const DeviceSpan<Other>& other)  // NOLINT(*-explicit-*)
+      : DeviceSpan(other.data(), other.size()) {}
 
   [[nodiscard]] T* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -47,6 +52,11 @@ std::false_type on_device(const void*);
 
 template <class R>
 inline constexpr bool is_on_device = decltype(on_device(std::add_pointer_t<R>{}))::value;
+
+[[noreturn]] inline void refuse_type(DType held, DType asked) {
+  throw InvalidArgument("the view holds " + std::string(name(held)) + ", not " +
+                        std::string(name(asked)));
+}
 
 }  // namespace detail
 
@@ -90,18 +100,27 @@ struct BasicView {
 
   [[nodiscard]] Bytes bytes() const { return {data, size * size_of(dtype), on_device}; }
 
+  /// The first element, in host or GPU memory. Throws InvalidArgument unless it is a T.
+  template <Element T>
+  [[nodiscard]] auto* data_as() const {
+    if (dtype != dtype_of<T>()) detail::refuse_type(dtype, dtype_of<T>());
+    return static_cast<std::conditional_t<std::is_const_v<Void>, const T, T>*>(data);
+  }
+
   /// The elements as a span. Throws InvalidArgument unless they are Ts in host memory.
   template <Element T>
   [[nodiscard]] auto as() const {
-    if (dtype != dtype_of<T>() || on_device) {
-      throw InvalidArgument("the view does not hold host elements of the type asked for");
-    }
-    using Qualified = std::conditional_t<std::is_const_v<Void>, const T, T>;
-    return std::span<Qualified>(static_cast<Qualified*>(data), size);
+    if (on_device) throw InvalidArgument("the view is of GPU memory, which the host cannot read");
+    return std::span(data_as<T>(), size);
   }
 };
 
 using View = BasicView<const void>;
 using MutableView = BasicView<void>;
+
+template <class Void>
+Bytes bytes_of(const BasicView<Void>& view) {
+  return view.bytes();
+}
 
 }  // namespace yoke

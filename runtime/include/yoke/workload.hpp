@@ -78,7 +78,8 @@ concept HasPlan = requires(const W& workload) {
 
 }  // namespace detail
 
-/// A plan, and a body for one side or for both. docs/workloads.md is the guide.
+/// A plan, and a body for one side or for both. It may also have a `void before_run()`, which each
+/// run calls before any body, to clear the last one's results. docs/workloads.md is the guide.
 template <class W>
 concept Workload = detail::HasPlan<W> && (detail::HasPlainCpuBody<W> ||
                                           detail::HasStatefulCpuBody<W> || detail::HasGpuBody<W>);

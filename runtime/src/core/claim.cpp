@@ -1,9 +1,17 @@
 #include "yoke/claim.hpp"
 
+#include <string>
+
 #include "yoke/detail/task_loop.hpp"
 #include "yoke/error.hpp"
 
 namespace yoke {
+
+void Claim::refuse_input(std::size_t element_bytes) {
+  throw Error("a CPU body reads its input as elements of " + std::to_string(element_bytes) +
+              " bytes, so the plan's input must be aligned for them, and its size and "
+              "task_bytes multiples of that");
+}
 
 void Claim::publish() const {
   for (std::uint64_t task = tasks_.begin; task < tasks_.end; ++task) flags().publish(task, 0);

@@ -74,7 +74,8 @@ std::vector<Gpu*> Engine::working_gpus() {
     if (gpu.await_start()) {
       working.push_back(&gpu);
     } else if (options_.devices.cuda_ids && !warned_of_no_gpu_.exchange(true)) {
-      options_.logger->warn("GPU {} cannot be used: {}", gpu.index(), gpu.why_broken());
+      options_.logger->warn("CUDA device {} cannot be used: {}",
+                            options_.devices.cuda_ids->at(gpu.index()), gpu.why_broken());
     }
   }
   return working;
@@ -134,7 +135,7 @@ Arrangement Engine::arrange(const Job& job, const Plan& plan, const RunOptions& 
                           .gpus = std::move(gpus),
                           .cpu_can_take_over = !needs.gpu};
   Lineup& lineup = arrangement.lineup;
-  lineup.alpha = options.alpha;
+  lineup.alpha = options.alpha.value_or(0.5);
   if (!arrangement.gpus.empty()) {
     lineup.policy = needs.gpu && !needs.cpu ? Policy::gpu : options.policy;
   } else if (gpu_has_work && options.policy == Policy::automatic) {

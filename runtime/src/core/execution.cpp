@@ -33,7 +33,7 @@ std::string message_of(const std::exception_ptr& thrown) {
 Execution::Execution(std::shared_ptr<Engine> engine, std::shared_ptr<Job> job, RunOptions options)
     : engine_(std::move(engine)),
       job_(std::move(job)),
-      options_(std::move(options)),
+      options_(with_implied_policy(std::move(options))),
       plan_(job_->plan()),
       arrangement_(engine_->arrange(*job_, plan_, options_)),
       alarm_(options_, start_),
@@ -49,6 +49,7 @@ Execution::Execution(std::shared_ptr<Engine> engine, std::shared_ptr<Job> job, R
              flags_.get(),
              arrangement_.cpu_can_take_over},
       callers_pool_(options_.callers_arena ? make_pool_on_current_arena() : nullptr) {
+  job_->before_run();
   workers_.reserve(engine_->options().threads);
   for (unsigned index = 0; index < arrangement_.lineup.workers; ++index) {
     workers_.emplace_back(state_, index);
@@ -125,7 +126,7 @@ void Execution::begin() {
                       .cpu_lanes = engine_->options().threads,
                       .gpu_lanes = feeders_.empty() ? 0 : engine_->gpu_count(),
                       .emulated = !engine_->options().devices.emulated_gpus.empty(),
-                      .start = start_};
+                      .begin = start_};
   // One that refuses the run may be watching another, so it must hear no more of this one.
   for (Observer* observer : std::exchange(options_.observers, {})) {
     alarm_.guard([&] {
@@ -208,11 +209,12 @@ Report Execution::make_report() const {
                 .tasks = progress(),
                 .bytes = total_bytes(plan_),
                 .cpu_workers = static_cast<unsigned>(workers_.size()),
-                .cpu_seconds = in_seconds(cpu_ended_at_ - start_)};
+                .cpu_end_seconds = in_seconds(cpu_ended_at_ - start_)};
   for (const auto& feeder : feeders_) {
     if (!feeder->took_part()) continue;
     const GpuReport& gpu = report.gpus.emplace_back(feeder->report());
-    report.gpu_seconds = std::max(report.gpu_seconds, in_seconds(feeder->ended_at() - start_));
+    report.gpu_end_seconds =
+        std::max(report.gpu_end_seconds, in_seconds(feeder->ended_at() - start_));
     if (gpu.failure.empty()) report.device += (report.device.empty() ? "" : ", ") + gpu.name;
   }
   if (report.device.empty()) report.device = "none";
@@ -223,8 +225,8 @@ Report Execution::make_report() const {
 Outcome Execution::outcome(const Report& report) const {
   Outcome outcome{.crew = arrangement_.advised.value_or(Crew::cpu), .seconds = report.seconds};
   if (arrangement_.standby_seconds && gpus_started_) outcome.crew = Crew::both;
-  if (report.cpu_seconds > 0) {
-    outcome.rates.cpu = static_cast<double>(report.tasks.cpu) / report.cpu_seconds;
+  if (report.cpu_end_seconds > 0) {
+    outcome.rates.cpu = static_cast<double>(report.tasks.cpu) / report.cpu_end_seconds;
   }
   for (unsigned gpu = 0; gpu < feeders_.size(); ++gpu) {
     const Pace pace = dispatcher_.pace_of_gpu(gpu);

@@ -35,7 +35,8 @@ Run Runtime::launch(const WorkloadRef& workload, const RunOptions& options) {
 }
 
 Support Runtime::supports(const WorkloadRef& workload, const RunOptions& options) {
-  return {engine_->admit(*workload.job_, workload.plan(), options).obstacle};
+  return {engine_->admit(*workload.job_, workload.plan(), detail::with_implied_policy(options))
+              .obstacle};
 }
 
 std::vector<GpuInfo> Runtime::gpus() {

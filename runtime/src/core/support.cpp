@@ -38,8 +38,16 @@ void validate(const RuntimeOptions& options) {
   }
 }
 
+RunOptions with_implied_policy(RunOptions options) {
+  if (options.alpha && options.policy == Policy::automatic) options.policy = Policy::static_split;
+  return options;
+}
+
 void validate(const Plan& plan, const RunOptions& options) {
-  require(options.alpha >= 0 && options.alpha <= 1, "alpha must be from 0 to 1");
+  if (options.alpha) {
+    require(*options.alpha >= 0 && *options.alpha <= 1, "alpha must be from 0 to 1");
+    require(options.policy == Policy::static_split, "alpha goes only with the static policy");
+  }
   require_at_most(options.blocks, max_blocks, "blocks");
   require(options.block_threads % 32 == 0 && options.block_threads <= 1024,
           "the threads in a block must be a multiple of 32, up to 1024");
@@ -60,9 +68,9 @@ void validate(const Plan& plan, const RunOptions& options) {
 Needs::Needs(const Job& job, const Plan& plan, const RunOptions& options)
     : on_device(plan.input.on_device || std::ranges::any_of(plan.shared, &Bytes::on_device)),
       cpu(options.policy == Policy::cpu ||
-          (options.policy == Policy::static_split && options.alpha > 0)),
+          (options.policy == Policy::static_split && options.alpha != 0)),
       gpu(options.policy == Policy::gpu ||
-          (options.policy == Policy::static_split && options.alpha < 1) || on_device ||
+          (options.policy == Policy::static_split && options.alpha != 1) || on_device ||
           !job.has_cpu_body()) {}
 
 std::string obstacle(const Job& job, const Plan& plan, const RunOptions& options,
@@ -90,7 +98,7 @@ std::string obstacle(const Job& job, const Plan& plan, const RunOptions& options
   if (options.read_input && !can_be_streamed(plan)) {
     return plan.name + " needs its data in memory here, so it cannot take it from read_input";
   }
-  if (options.stream && devices.cuda_ids && devices.cuda_ids->size() > 1) {
+  if (options.cuda_stream && devices.cuda_ids && devices.cuda_ids->size() > 1) {
     return "a caller's stream belongs to one GPU, but the runtime has several";
   }
   if (options.callers_arena && runtime.cpu_backend != CpuBackend::tbb) {

@@ -7,6 +7,9 @@
 
 namespace yoke::detail {
 
+/// An alpha implies a static split. Everything below takes options that have been through this.
+RunOptions with_implied_policy(RunOptions options);
+
 /// Throws InvalidArgument if a value is malformed in itself.
 void validate(const RuntimeOptions& options);
 void validate(const Plan& plan, const RunOptions& options);

@@ -95,7 +95,7 @@ class CudaSession final : public Session, GpuContext {
     if (shape.blocks == 0) {
       int per_multiprocessor = 0;
       YOKE_CUDA_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &per_multiprocessor,
-                     kernel.handle, static_cast<int>(shape.block_threads), shape.shared_bytes);
+                     kernel.code.handle, static_cast<int>(shape.block_threads), shape.shared_bytes);
       shape.blocks = default_blocks(setup_.plan, setup_.placement, info().multiprocessors,
                                     std::max(per_multiprocessor, 1) * info().multiprocessors);
     }
@@ -123,13 +123,14 @@ class CudaSession final : public Session, GpuContext {
     }
     if (wanted == 0) return;
     cudaFuncAttributes attributes{};
-    YOKE_CUDA_CALL(cudaFuncGetAttributes, &attributes, kernel.handle);
+    YOKE_CUDA_CALL(cudaFuncGetAttributes, &attributes, kernel.code.handle);
     if (wanted <= static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) return;
     // All that there is: the setting is process-wide, and another run may need more than this one.
     int most = 0;
     YOKE_CUDA_CALL(cudaDeviceGetAttribute, &most, cudaDevAttrMaxSharedMemoryPerBlockOptin,
                    info().id);
-    YOKE_CUDA_CALL(cudaFuncSetAttribute, kernel.handle, cudaFuncAttributeMaxDynamicSharedMemorySize,
+    YOKE_CUDA_CALL(cudaFuncSetAttribute, kernel.code.handle,
+                   cudaFuncAttributeMaxDynamicSharedMemorySize,
                    most - static_cast<int>(attributes.sharedSizeBytes));
   }
 
@@ -149,9 +150,10 @@ class CudaSession final : public Session, GpuContext {
     // Each block draws one ticket past the lease, so the counter needs no reset between launches.
     feed.first_ticket = drawn_.at(index);
     drawn_.at(index) += feed.lease.size() + grid;
-    std::array<void*, 2> arguments{&feed, kernel.body.data()};
-    YOKE_CUDA_CALL(cudaLaunchKernel, kernel.handle, dim3(grid), dim3(kernel.shape.block_threads),
-                   arguments.data(), kernel.shape.shared_bytes, workspace_.stream(index));
+    std::array<void*, 2> arguments{&feed, kernel.code.body.data()};
+    YOKE_CUDA_CALL(cudaLaunchKernel, kernel.code.handle, dim3(grid),
+                   dim3(kernel.shape.block_threads), arguments.data(), kernel.shape.shared_bytes,
+                   workspace_.stream(index));
   }
 
   [[nodiscard]] cudaEvent_t end_of(const CudaResources::Slot& slot) const {

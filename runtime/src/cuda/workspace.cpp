@@ -32,7 +32,7 @@ CudaResources::CudaResources(GpuInfo device_info) : info(std::move(device_info))
 
 Workspace::Workspace(CudaResources& resources, const SessionSetup& setup) : resources_(resources) {
   for (unsigned slot = 0; slot < lease_slots; ++slot) {
-    streams_.at(slot) = setup.options.stream.value_or(
+    streams_.at(slot) = setup.options.cuda_stream.value_or(
         resources.slots.at(setup.plan.in_place ? 0 : slot).stream.get());
   }
   resources.slate.begin(stream());

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "yoke/shared_library.hpp"
+#include "yoke/detail/shared_library.hpp"
 
 namespace yoke::detail {
 namespace {

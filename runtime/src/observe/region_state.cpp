@@ -11,7 +11,7 @@ namespace yoke::detail {
 namespace {
 
 std::string_view placement_of(const StatsDump& dump) {
-  return dump.point ? name(*dump.point) : "by hand";
+  return dump.sync_point ? name(*dump.sync_point) : "by hand";
 }
 
 }  // namespace
@@ -22,7 +22,7 @@ void RegionState::begin(const Region& region, std::uint64_t work_id) {
   repetition_ = runs_by_name_[name_]++;
   tasks_ = region.tasks;
   emulated_ = region.emulated && region.gpu_lanes != 0;
-  start_ = region.start;
+  start_ = region.begin;
   passed_.reset();
   open_ = true;
 }
@@ -32,9 +32,9 @@ StatsDump RegionState::heading(std::optional<SyncPoint> point, const SideProgres
   // Neither side may be running with tasks still to come: before its first claim, or after a GPU
   // has failed.
   const bool quiet = !cpu.running && !gpu.running && cpu.done + gpu.done == tasks_;
-  return {.region = name_,
+  return {.workload = name_,
           .repetition = repetition_,
-          .point = point,
+          .sync_point = point,
           .complete = synced() || quiet,
           .emulated = emulated_};
 }
@@ -42,12 +42,12 @@ StatsDump RegionState::heading(std::optional<SyncPoint> point, const SideProgres
 void RegionState::rows(Readout& out, const StatsDump& heading, const SideProgress& cpu,
                        const SideProgress& gpu) const {
   const bool failed = work_id_ && !open_ && !passed(SyncPoint::after_both);
-  out.row({"yoke.roi.region", "Work id of the latest run: " + (work_id_ ? name_ : "none yet")},
+  out.row({"yoke.roi.work_id", "Work id of the latest run: " + (work_id_ ? name_ : "none yet")},
           work_id_ ? static_cast<double>(*work_id_) : no_value);
   out.row({"yoke.roi.repetition", "Earlier runs of that workload"}, repetition_);
   out.row(
       {"yoke.roi.sync_point", "Where this dump was made: " + std::string(placement_of(heading))},
-      heading.point ? static_cast<int>(*heading.point) : -1);
+      heading.sync_point ? static_cast<int>(*heading.sync_point) : -1);
   out.row({"yoke.roi.complete", "1 if no work was in flight"}, heading.complete);
   out.row({"yoke.roi.synced", "1 if both sides had been waited for and merged"}, synced());
   out.row({"yoke.roi.failed", "1 if the run ended with an error"}, failed);

@@ -75,9 +75,9 @@ std::string json_stat_value(double value) {
 std::string as_json_line(const StatsDump& dump) {
   using detail::json_string;
   std::string json = fmt::format(
-      R"({{"region":{},"repetition":{},"sync_point":{},"complete":{},"emulated":{},"stats":{{)",
-      json_string(dump.region), dump.repetition,
-      dump.point ? json_string(name(*dump.point)) : "null", dump.complete, dump.emulated);
+      R"({{"workload":{},"repetition":{},"sync_point":{},"complete":{},"emulated":{},"stats":{{)",
+      json_string(dump.workload), dump.repetition,
+      dump.sync_point ? json_string(name(*dump.sync_point)) : "null", dump.complete, dump.emulated);
   const char* separator = "";
   for (const StatRow& row : dump.rows) {
     fmt::format_to(std::back_inserter(json), R"({}{}:{{"value":{},"unit":{},"description":{}}})",

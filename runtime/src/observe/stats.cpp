@@ -172,7 +172,7 @@ void Stats::work_end(std::uint64_t work_id, std::uint64_t thread_id) {
 void Stats::reset() { state_->reset(std::nullopt); }
 void Stats::dump() { state_->dump(std::nullopt, false); }
 void Stats::dump_reset() { state_->dump(std::nullopt, true); }
-void Stats::reset_for(const Region& region) { state_->reset(region.start); }
+void Stats::reset_for(const Region& region) { state_->reset(region.begin); }
 void Stats::dump_for(SyncPoint point) { state_->dump(point, false); }
 
 void Stats::on_claim(Lane lane, Range tasks) { state_->counters.claimed(lane, tasks); }

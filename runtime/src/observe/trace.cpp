@@ -48,7 +48,7 @@ std::vector<TracedRun> Trace::runs() const {
 void Trace::on_begin(const Region& region) {
   detail::begin_only_run(state_->observing, [&] {
     state_->open = std::make_shared<State::Recording>();
-    state_->open->run.begin = region.start;
+    state_->open->run.begin = region.begin;
     state_->open->run.emulated = region.emulated;
     state_->open->cpu.resize(region.cpu_lanes);
     state_->open->gpu.resize(region.gpu_lanes);

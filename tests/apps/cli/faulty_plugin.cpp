@@ -10,7 +10,16 @@ namespace {
 
 namespace plugin = yoke::plugin;
 
-enum class Flaw : std::uint8_t { none, slow, throws, skips_a_task, not_repeatable, stuck };
+enum class Flaw : std::uint8_t {
+  none,
+  slow,
+  throws,
+  skips_a_task,
+  not_repeatable,
+  stuck,
+  no_array,
+  wrong_shape
+};
 
 class Marker final : public plugin::Instance {
  public:
@@ -48,9 +57,15 @@ class Marker final : public plugin::Instance {
   yoke::WorkloadRef fresh() override { return *this; }
 
   plugin::Result result() override {
-    return {.fields = {{"a \"name\" \xFF", "a\nline"}},
-            .array = host_.on_host(marks_),
-            .shape = {marks_.size}};
+    const plugin::Arguments& arguments = host_.arguments();
+    plugin::Result result{.fields = {{"a \"name\" \xFF", "a\nline"}}};
+    if (arguments.has("--echo")) {
+      result.fields = {{"echo", true},
+                       {"height", static_cast<unsigned>(arguments.whole("--window", {}, 1))}};
+    }
+    if (flaw_ != Flaw::no_array) result.array = host_.on_host(marks_);
+    if (flaw_ == Flaw::wrong_shape) result.shape = plugin::Shape{2, 3};
+    return result;
   }
 
   std::string mismatch() override {
@@ -69,12 +84,21 @@ class Marker final : public plugin::Instance {
 
 plugin::Command marker(const std::string& name, Flaw flaw) {
   return {.name = name,
-          .options = {{"--tasks", "How many", "N", "64"}},
+          .options = {{"--tasks", "How many", "N", "64"},
+                      {"--window", "Two values", "W H", "3 5"},
+                      {"--echo", "Report the second"}},
           .prepare = [flaw](plugin::Host& host) { return std::make_unique<Marker>(host, flaw); }};
+}
+
+plugin::Command clashing() {
+  plugin::Command command = marker("clashes", Flaw::none);
+  command.options.push_back({"--seed", "A common option's name", "N"});
+  return command;
 }
 
 }  // namespace
 
 YOKE_PLUGIN(marker("sound", Flaw::none), marker("slow", Flaw::slow), marker("throws", Flaw::throws),
             marker("skips", Flaw::skips_a_task), marker("not-repeatable", Flaw::not_repeatable),
-            marker("stuck", Flaw::stuck))
+            marker("stuck", Flaw::stuck), marker("no-array", Flaw::no_array),
+            marker("wrong-shape", Flaw::wrong_shape), clashing())

@@ -67,6 +67,24 @@ class Loading(Case):
         self.assertTrue(json.loads(Path("trace.json").read_text(encoding="utf-8")))
 
 
+class Declarations(Case):
+    def test_an_array_with_no_shape_has_one_axis(self):
+        self.assert_same(self.written("--plugin", FAULTY, "sound"), np.ones(64, "u1"))
+
+    def test_a_missing_or_misshapen_array_writes_nothing(self):
+        outputs = "-o", "out.npy", "--stats", "stats.txt"
+        self.refused("no array", "--plugin", FAULTY, "no-array", *outputs)
+        self.fails("64 elements.*2x3", "--plugin", FAULTY, "wrong-shape", *outputs)
+
+    def test_an_option_of_two_values_and_its_fallback(self):
+        echo = "--plugin", FAULTY, "sound", "--echo"
+        self.assertEqual(json.dumps(self.report(*echo)["result"]), '{"echo": true, "height": 5}')
+        self.assertEqual(self.report(*echo, "--window", 7, 9)["result"]["height"], 9)
+
+    def test_an_option_with_a_common_name_is_refused(self):
+        self.refused("option --seed of its own", "--plugin", FAULTY, "clashes")
+
+
 class Check(Case):
     def failures(self, name):
         report = self.report("check", "--plugin", FAULTY, name, status=1)

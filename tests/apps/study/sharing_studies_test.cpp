@@ -41,7 +41,7 @@ class SharingStudy : public test::OnDevice {
     const std::vector<plugin::Command> commands = cli::built_in_commands();
     made.workload = *std::ranges::find(commands, workload, &plugin::Command::name);
     for (const plugin::Option& option : made.workload.options) {
-      made.arguments.set_fallback(option.name, option.fallback);
+      made.arguments.set_fallback(option.name, {option.fallback});
     }
     made.arguments.set("--svg", {svg_path_});
     made.arguments.set("--waits", {"1"});
@@ -88,7 +88,7 @@ void expect_orders(const json& found, std::size_t orders = 2) {
     }
   }
   for (const json& run : found.at("runs")) {
-    EXPECT_EQ(run.at("cpu_seconds") < run.at("gpu_seconds"), run.at("first") == "cpu");
+    EXPECT_EQ(run.at("cpu_end_seconds") < run.at("gpu_end_seconds"), run.at("first") == "cpu");
   }
 }
 

@@ -95,6 +95,31 @@ TEST_F(GpuRuntime, ALongInputIsRightByEveryRoute) {
   }
 }
 
+// Small results lie on a slate that the runs share, and large ones in memory of their own.
+TEST_F(GpuRuntime, ZeroedMemoryOfAnySizeIsZeroAfterAFinishedOrACancelledRun) {
+  struct Probe : GpuCounter {
+    std::size_t size = 0;
+    std::int64_t zeros = -1;
+
+    Kernel gpu(GpuContext& gpu) {
+      gpu.collect(gpu.zeroed<char>(size),
+                  [this](std::span<const char> bytes) { zeros = std::ranges::count(bytes, 0); });
+      return GpuCounter::gpu(gpu);
+    }
+  };
+  for (const std::size_t size : {1, 4097, (1 << 20) - 256, 1 << 20, (1 << 20) + 1, 4097}) {
+    GpuCounter endless{.its_plan = {.tasks = max_tasks}};
+    EXPECT_THROW(runtime.run(endless, {.timeout = std::chrono::milliseconds(20)}), Cancelled);
+    for (int run = 0; run < 2; ++run) {
+      Probe probe;
+      probe.size = size;
+      runtime.run(probe);
+      EXPECT_EQ(probe.zeros, size);
+      EXPECT_EQ(probe.tasks_run, 1000);
+    }
+  }
+}
+
 TEST_F(GpuRuntime, PinsTwoRangesThatShareAPage) {
   const std::vector<char> bytes(200);
   GpuCounter job;
@@ -109,7 +134,7 @@ TEST_F(GpuRuntime, RunsBehindWhatIsOnTheCallersStream) {
   for (const Launch launch : {Launch::resident, Launch::per_lease}) {
     const auto value = static_cast<std::uint8_t>(10 + static_cast<int>(launch));
     fill_slowly(stream.get(), bytes, value);
-    const RunOptions options{.launch = launch, .stream = stream.get()};
+    const RunOptions options{.launch = launch, .cuda_stream = stream.get()};
     EXPECT_EQ(histogram(runtime, bytes, {.range = Interval{0, 256}}, options).counts[value],
               bytes.size());
   }

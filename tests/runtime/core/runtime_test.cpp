@@ -61,6 +61,7 @@ TEST(Runtime, RefusesMalformedOptionsAndPlans) {
   const std::array<char, 9> bytes{};
   EXPECT_THAT(refusal({}, {.alpha = NAN}), HasSubstr("alpha"));
   EXPECT_THAT(refusal({}, {.alpha = 1.5}), HasSubstr("alpha"));
+  EXPECT_THAT(refusal({}, {.policy = Policy::dynamic, .alpha = 0.5}), HasSubstr("static"));
   EXPECT_THAT(refusal({}, {.block_threads = 48}), HasSubstr("multiple of 32"));
   EXPECT_THAT(refusal({}, {.blocks = max_blocks + 1}), HasSubstr("blocks"));
   EXPECT_THAT(refusal({}, {.observers = {nullptr}}), HasSubstr("observer"));
@@ -71,6 +72,40 @@ TEST(Runtime, RefusesMalformedOptionsAndPlans) {
   EXPECT_THAT(refusal({.in_place = true, .repeatable = true}, {}), HasSubstr("repeatable"));
   EXPECT_THROW(Runtime({.threads = max_threads + 1}), InvalidArgument);
   EXPECT_THROW(Buffer<double>(runtime, ~std::size_t{0} / 4), InvalidArgument);
+}
+
+TEST(Runtime, AnAlphaAloneMeansAStaticSplit) {
+  Runtime runtime(options_for(Rig::emulated));
+  Scripted job{{.tasks = 100}};
+  const Report report = runtime.run(job, {.alpha = 0.25});
+  EXPECT_EQ(report.policy, Policy::static_split);
+  EXPECT_EQ(report.tasks.gpu, 75);
+  EXPECT_EQ(runtime.run(job, {.policy = Policy::static_split}).tasks.gpu, 50);
+  EXPECT_FALSE(Runtime(options_for(Rig::none)).supports(job, {.alpha = 0.25}));
+}
+
+TEST(Runtime, TasksThatCutAnElementInTwoFailTheRun) {
+  Runtime runtime(options_for(Rig::none));
+  const std::vector<double> values(25);
+  Scripted job{{.tasks = 2, .task_bytes = 100, .input = bytes_of(View(values)), .max_claim = 1},
+               [](const Claim& claim) { static_cast<void>(claim.input<double>()); }};
+  EXPECT_THAT(thrown_by<Error>([&] { runtime.run(job); }), HasSubstr("task_bytes"));
+}
+
+TEST(Views, NameWhatTheyHoldAndLeaveNothingBehindInAMove) {
+  Runtime runtime(options_for(Rig::emulated));
+  DeviceBuffer<std::int32_t> first(runtime, 8);
+  const DeviceSpan<const std::int32_t> span = first;
+  const View view = span;
+  EXPECT_EQ(view.data_as<std::int32_t>(), first.data());
+  EXPECT_THAT(thrown_by<InvalidArgument>([&] { return view.data_as<float>(); }),
+              HasSubstr("holds i32, not f32"));
+  EXPECT_THAT(thrown_by<InvalidArgument>([&] { return view.as<std::int32_t>(); }),
+              HasSubstr("GPU memory"));
+
+  const DeviceBuffer<std::int32_t> second = std::move(first);
+  EXPECT_EQ(second.data(), span.data());
+  EXPECT_EQ(first.size(), 0);  // NOLINT(*-use-after-move, *.Move)
 }
 
 TEST(Runtime, AutoCallsInTheGpuOnceAJobTurnsOutToBeLong) {

@@ -43,7 +43,7 @@ TEST_F(Steps, JoiningTheCpuSaysNothingOfTheGpu) {
   release.count_down();
   const Report report = run.finish();
   EXPECT_EQ(report.tasks.gpu, 6);
-  EXPECT_GT(report.gpu_seconds, report.cpu_seconds);
+  EXPECT_GT(report.gpu_end_seconds, report.cpu_end_seconds);
   EXPECT_THAT(log.events, testing::ElementsAre("begin", "after-launch", "after-cpu-join",
                                                "after-gpu-sync", "after-both", "end"));
 }
@@ -56,7 +56,7 @@ TEST_F(Steps, DrainingTheGpuSaysNothingOfTheCpu) {
   EXPECT_EQ(run.progress().gpu, 6);
   release.count_down();
   const Report report = run.finish();
-  EXPECT_GT(report.cpu_seconds, report.gpu_seconds);
+  EXPECT_GT(report.cpu_end_seconds, report.gpu_end_seconds);
   EXPECT_EQ(run.finish().seconds, report.seconds);
   EXPECT_THAT(log.events, testing::ElementsAre("begin", "after-launch", "after-gpu-sync",
                                                "after-cpu-join", "after-both", "end"));

@@ -1,4 +1,4 @@
-#include "yoke/shared_library.hpp"
+#include "yoke/detail/shared_library.hpp"
 
 #include <gmock/gmock.h>
 
@@ -11,14 +11,14 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 TEST(SharedLibrary, CallsAFunctionAndNamesAMissingOne) {
-  const SharedLibrary math("libm.so.6", "/nowhere");
+  const detail::SharedLibrary math("libm.so.6", "/nowhere");
   EXPECT_EQ(math.function<double(double)>("sqrt")(9), 3);
   EXPECT_THAT([&] { return math.function<void()>("no_such_function"); },
               ThrowsMessage<Error>(HasSubstr("no_such_function")));
 }
 
 TEST(SharedLibrary, NamesAMissingLibrary) {
-  EXPECT_THAT([] { const SharedLibrary missing("libyoke-absent.so", "/nowhere"); },
+  EXPECT_THAT([] { const detail::SharedLibrary missing("libyoke-absent.so", "/nowhere"); },
               ThrowsMessage<Error>(HasSubstr("cannot load libyoke-absent.so")));
 }
 

@@ -47,7 +47,7 @@ class Audit {
     EXPECT_EQ(dump["yoke.tasks::gpu"], report.tasks.gpu);
     EXPECT_EQ(dump["yoke.tasks::total"], report.tasks.total);
     EXPECT_EQ(dump["yoke.bytes::total"], report.bytes);
-    EXPECT_GE(dump["simSeconds"] + 1e-6, std::max(report.cpu_seconds, report.gpu_seconds));
+    EXPECT_GE(dump["simSeconds"] + 1e-6, std::max(report.cpu_end_seconds, report.gpu_end_seconds));
     for (const GpuReport& gpu : report.gpus) {
       const std::string prefix = "yoke.gpu" + std::to_string(gpu.index);
       EXPECT_EQ(dump[prefix + ".tasks"], gpu.tasks);

@@ -27,7 +27,7 @@ class Script {
                        .bytes = 1000,
                        .cpu_lanes = 2,
                        .gpu_lanes = 2,
-                       .start = start_});
+                       .begin = start_});
   }
 
   void activity(Activity::Kind kind, Lane lane, Range tasks, int begin_ms, int end_ms) {

@@ -40,10 +40,10 @@ TEST(Stats, SaysWhichRegionRepetitionAndPointEachDumpBelongsTo) {
   EXPECT_EQ(recorded.now()["yoke.roi.sync_point"], -1);
   const auto dumps = recorded.dumps();
   ASSERT_EQ(dumps.size(), 4);
-  EXPECT_THAT(dumps[1].descriptions.at("yoke.roi.region"), HasSubstr("pad"));
+  EXPECT_THAT(dumps[1].descriptions.at("yoke.roi.work_id"), HasSubstr("pad"));
   EXPECT_EQ(dumps[1]["yoke.roi.repetition"], 0);
   EXPECT_EQ(dumps[2]["yoke.roi.repetition"], 1);
-  EXPECT_EQ(dumps[2]["yoke.roi.region"], 2);
+  EXPECT_EQ(dumps[2]["yoke.roi.work_id"], 2);
   EXPECT_EQ(dumps[2]["yoke.roi.sync_point"], 3);
   EXPECT_THAT(dumps[2].descriptions.at("yoke.roi.sync_point"), HasSubstr("after-both"));
   EXPECT_EQ(dumps[2]["yoke.tasks::total"], 10);
@@ -230,9 +230,10 @@ TEST(Stats, BothSinksGiveTheSameValuesAndKeepANameAsText) {
   Script(stats, awkward_name).play_all();
   const ParsedDump from_text = parse_stats_txt(text.str()).at(0);
   const ParsedDump from_json = parse_stats_json(json.str()).at(0);
-  EXPECT_EQ(from_json.descriptions.at("region"), "a\"b\\c\n</text>&# é\uFFFD");
+  EXPECT_EQ(from_json.descriptions.at("workload"), "a\"b\\c\n</text>&# é\uFFFD");
   EXPECT_EQ(from_json.descriptions.at("sync_point"), "after-both");
-  EXPECT_THAT(from_text.descriptions.at("yoke.roi.region"), HasSubstr("a\"b\\c </text>&# é\uFFFD"));
+  EXPECT_THAT(from_text.descriptions.at("yoke.roi.work_id"),
+              HasSubstr("a\"b\\c </text>&# é\uFFFD"));
   ASSERT_EQ(from_json.values.size(), from_text.values.size());
   for (const auto& [name, value] : from_json.values) {
     EXPECT_THAT(from_text[name], testing::NanSensitiveDoubleNear(value, 1e-6)) << name;

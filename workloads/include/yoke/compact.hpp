@@ -27,6 +27,8 @@ class Compaction {
  public:
   /// Throws InvalidArgument for bad options.
   Compaction(MutableView buffer, const CompactOptions& options);
+  Compaction(Compaction&&) = default;
+  Compaction& operator=(Compaction&&) = default;
 
   /// How many elements the last run kept.
   [[nodiscard]] std::uint64_t kept() const;

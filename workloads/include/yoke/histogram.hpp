@@ -60,20 +60,24 @@ struct HistogramResult {
   bool operator==(const HistogramResult&) const = default;
 };
 
-/// The workload behind histogram(). Make a new one for each run: counts add up.
+/// The workload behind histogram().
 class Histogram {
  public:
   /// Throws InvalidArgument for bad options, or where needs_extent() holds.
   Histogram(View samples, const HistogramOptions& options);
+  Histogram(Histogram&&) = default;
+  Histogram& operator=(Histogram&&) = default;
 
   /// Whether the options lack an `extent` that samples of this type need before they are counted.
   static bool needs_extent(DType dtype, const HistogramOptions& options);
 
+  /// That of the last run.
   [[nodiscard]] HistogramResult result() const;
 
   using State = std::shared_ptr<detail::SlotCounts>;
 
   [[nodiscard]] Plan plan() const;
+  void before_run();
   State make_state(Side side);
   void cpu(const Claim& claim, State& state);
   void merge(State& state);

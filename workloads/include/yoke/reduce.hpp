@@ -67,18 +67,22 @@ struct ReducePartial {
 /// by the same rule.
 ReducePartial combine(std::span<const ReducePartial> pieces);
 
-/// The workload behind reduce(). Make a new one for each run.
+/// The workload behind reduce().
 class Reduction {
  public:
   /// Throws InvalidArgument if the values are not aligned for their type.
   explicit Reduction(View values, const ReduceOptions& options = {});
+  Reduction(Reduction&&) = default;
+  Reduction& operator=(Reduction&&) = default;
 
+  /// Those of the last run. They throw InvalidArgument if there has been none.
   [[nodiscard]] ReducePartial partial() const;
   [[nodiscard]] Scalar result() const { return partial().value(); }
 
   using State = std::shared_ptr<detail::ReduceTally>;
 
   [[nodiscard]] Plan plan() const;
+  void before_run();
   static State make_state(Side side);
   void cpu(const Claim& claim, State& state) const;
   void merge(State& state);

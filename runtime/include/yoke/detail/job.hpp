@@ -20,6 +20,7 @@ class Job {
   [[nodiscard]] virtual Plan plan() const = 0;
   [[nodiscard]] virtual bool has_cpu_body() const = 0;
   [[nodiscard]] virtual bool has_gpu_body() const = 0;
+  virtual void before_run() = 0;
   virtual std::unique_ptr<CpuBody> cpu_body(Side side) = 0;
   virtual GpuBody gpu_body(GpuContext& gpu) = 0;
 };
@@ -67,6 +68,10 @@ class JobOf final : public Job {
     return HasPlainCpuBody<W> || HasStatefulCpuBody<W>;
   }
   [[nodiscard]] bool has_gpu_body() const override { return HasGpuBody<W>; }
+
+  void before_run() override {
+    if constexpr (requires { workload_.before_run(); }) workload_.before_run();
+  }
 
   std::unique_ptr<CpuBody> cpu_body([[maybe_unused]] Side side) override {
     if constexpr (HasStatefulCpuBody<W>) {

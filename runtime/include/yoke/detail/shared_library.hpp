@@ -3,7 +3,7 @@
 
 #include <string>
 
-namespace yoke {
+namespace yoke::detail {
 
 /// The library stays loaded until the process ends, since it may have started threads.
 class SharedLibrary {
@@ -24,4 +24,4 @@ class SharedLibrary {
   void* handle_;
 };
 
-}  // namespace yoke
+}  // namespace yoke::detail
