@@ -1,4 +1,4 @@
-// The CPU's shortcut from 16-bit samples to a ByteCounter, for up to 256 inner slots.
+// The CPU's shortcut from 16-bit and f32 samples to a ByteCounter, for up to 256 inner slots.
 #pragma once
 
 #include <cstddef>
@@ -14,9 +14,9 @@ namespace yoke::detail {
 /// often.
 inline constexpr std::size_t batch_samples = 256;
 
-/// Writes a byte for each of `batch_samples` samples: its slot, less one. It returns false, and
-/// leaves the bytes unspecified, if a sample lies outside the range or has another width.
-bool narrow_if_inside(const AnySlotMap& map, const std::byte* samples, std::uint8_t* bytes,
-                      Isa isa);
+/// Writes a byte for each of `batch_samples` samples, in any order: its slot, less one. It returns
+/// false, and leaves the bytes unspecified, if a sample may lie outside the range or the map has no
+/// shortcut. Needs Isa::avx512.
+bool narrow_if_inside(const AnySlotMap& map, const std::byte* samples, std::uint8_t* bytes);
 
 }  // namespace yoke::detail

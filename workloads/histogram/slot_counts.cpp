@@ -67,10 +67,14 @@ class SlotReader {
 
   /// Takes a whole batch if it can by narrow_if_inside, and otherwise nothing.
   bool take_bytes(std::uint8_t* bytes) {
-    const std::size_t size = batch_samples * size_;
-    if (rest_.size() < size || !narrow_if_inside(map_, rest_.data(), bytes, isa_)) return false;
-    rest_ = rest_.subspan(size);
-    return true;
+    if constexpr (is_x86) {
+      const std::size_t size = batch_samples * size_;
+      if (rest_.size() >= size && narrow_if_inside(map_, rest_.data(), bytes)) {
+        rest_ = rest_.subspan(size);
+        return true;
+      }
+    }
+    return false;
   }
 
  private:
