@@ -48,14 +48,21 @@ std::uint64_t Partitioner::cpu_claim(const Standing& now) const {
   std::uint64_t size = largest_claim_;
   // Claims shrink toward the end, so that no worker is left alone with a large one.
   if (!costly_claims_) size = std::min(size, now.unclaimed / (std::uint64_t{2} * workers) + 1);
-  if (lineup_.policy != Policy::automatic || now.backlog == 0) return size;
+  if (lineup_.policy != Policy::automatic) return size;
 
-  const double worker_rate = rate(now.cpu, lineup_.learned.cpu) / workers;
+  const double cpu_rate = rate(now.cpu, lineup_.learned.cpu);
   const double gpu_rate = rate(now.gpu, lineup_.learned.gpu * lineup_.gpus);
-  if (worker_rate == 0 || gpu_rate == 0) return size;
-  // No more than this worker can finish in the time that the GPU alone would need for the rest.
-  const double in_time = worker_rate * real(now.unclaimed + now.backlog) / gpu_rate;
-  return static_cast<std::uint64_t>(std::min(real(size), in_time));
+  if (cpu_rate == 0 || gpu_rate == 0) return size;
+  const double rest = real(now.unclaimed + now.backlog);
+  const auto done_while_rest_goes_at = [&](double pace) {
+    return cpu_rate / workers * rest / pace;
+  };
+  double most = real(size);
+  // The end is nearer than the unclaimed tasks suggest, since the GPU will take many of them.
+  if (!costly_claims_) most = std::min(most, done_while_rest_goes_at(cpu_rate + gpu_rate) / 3 + 1);
+  // And none at all that the GPU alone would outrun.
+  if (now.backlog != 0) most = std::min(most, done_while_rest_goes_at(gpu_rate));
+  return static_cast<std::uint64_t>(most);
 }
 
 std::uint64_t Partitioner::gpu_lease(const Standing& now, std::uint64_t largest) const {

@@ -91,6 +91,12 @@ TEST(Partitioner, AWorkerIsRefusedATaskThatTheGpuWouldOutrun) {
   EXPECT_EQ(partitioner.cpu_claim({.unclaimed = 50, .backlog = 0}), 1);
 }
 
+TEST(Partitioner, AFirstClaimIsAThirdOfWhatAWorkerIsLikelyToGet) {
+  const Partitioner partitioner({.tasks = 256, .task_bytes = 64 << 10},
+                                {Policy::automatic, 0.5, 4, 1, {.cpu = 1, .gpu = 3}});
+  EXPECT_EQ(partitioner.cpu_claim({.unclaimed = 256}), 256 / 4 / 4 / 3 + 1);
+}
+
 TEST(Partitioner, CostlyClaimsComeOneToAWorker) {
   const Plan plan{.tasks = 1000, .costly_claims = true};
   EXPECT_EQ(Partitioner(plan, {Policy::cpu, 1, 3, 0}).cpu_claim({.unclaimed = 1000}), 334);
