@@ -3,7 +3,7 @@
 
 namespace yoke::study {
 
-/// Policy::automatic may try each way of sharing a job twice before it settles.
-inline constexpr unsigned runs_to_settle = 6;
+/// Policy::automatic may try both sides four times, and each alone twice, before it settles.
+inline constexpr unsigned runs_to_settle = 8;
 
 }  // namespace yoke::study

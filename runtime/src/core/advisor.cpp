@@ -9,13 +9,20 @@ namespace {
 
 // A first job this large is shared at once. A smaller one may well be over before a GPU could help.
 constexpr std::uint64_t surely_worth_sharing_bytes = 32 << 20;
-// The first run with a crew loads kernels and wakes threads, so it takes two to judge one.
-constexpr std::uint64_t trials_to_judge = 2;
-// Trying a loser again notices a change in the machine, at the cost of one slower run.
-constexpr std::uint64_t retry_every = 32;
+// Trying a loser again notices a change in the machine, or that it was misjudged. It waits a run
+// for each hundredth by which it lost, so the closer it was, the sooner and the cheaper its next
+// try.
+constexpr double fewest_runs_to_retry = 8;
+constexpr double most_runs_to_retry = 64;
+constexpr double close_ratio = 1.5;
+constexpr double hopeless_ratio = 4;
 // The CPU alone wins a near tie, since that leaves the GPU free.
 constexpr double cpu_preference = 0.97;
 constexpr std::size_t max_records = 4096;
+constexpr std::array crews{Crew::cpu, Crew::both, Crew::gpu};
+
+// A crew's first run wakes its threads. Both sides together then need one to learn their rates.
+std::uint64_t trials_to_judge(Crew crew) { return crew == Crew::both ? 3 : 2; }
 
 }  // namespace
 
@@ -56,19 +63,28 @@ Crew Advisor::Record::choose(const Prospect& job) {
   const auto cost = [this](Crew crew) {
     return (*this)[crew].best().seconds * (crew == Crew::cpu ? cpu_preference : 1);
   };
-  // A first shared run is slow for the GPU's start, and would make the CPU alone look promising.
-  if ((*this)[Crew::both].count == 1) return Crew::both;
+  // The very first shared run loads the kernels, and does not count as a trial.
+  const std::uint64_t shared = (*this)[Crew::both].count;
+  if (shared != 0 && shared <= trials_to_judge(Crew::both)) return Crew::both;
   std::optional<Crew> best;
-  std::optional<Crew> stalest;
-  for (const Crew crew : {Crew::cpu, Crew::both, Crew::gpu}) {
+  for (const Crew crew : crews) {
     if (!could_win(crew, job)) continue;
-    if ((*this)[crew].count < trials_to_judge) return crew;
+    if ((*this)[crew].count < trials_to_judge(crew)) return crew;
     if (!best || cost(crew) < cost(*best)) best = crew;
-    if (!stalest || (*this)[crew].last_tried < (*this)[*stalest].last_tried) stalest = crew;
   }
-  if (!best || !stalest) return Crew::cpu;
-  const bool retry = runs % retry_every == 0 && cost(*stalest) < 4 * cost(*best);
-  return retry ? *stalest : *best;
+  if (!best) return Crew::cpu;
+
+  std::optional<Crew> due;
+  for (const Crew crew : crews) {
+    if (crew == *best || !could_win(crew, job)) continue;
+    const Trials& loser = (*this)[crew];
+    const double ratio = cost(crew) / cost(*best);
+    const std::uint64_t waited = runs - loser.last_tried;
+    if (waited == 0 && loser.in_a_row < trials_to_judge(crew) && ratio < close_ratio) return crew;
+    const double wait = std::clamp(100 * (ratio - 1), fewest_runs_to_retry, most_runs_to_retry);
+    if (ratio < hopeless_ratio && static_cast<double>(waited) >= wait) due = crew;
+  }
+  return due.value_or(*best);
 }
 
 Advice Advisor::advise(const Plan& plan, const Placement& placement, double join_seconds) {
@@ -95,6 +111,7 @@ void Advisor::learn(const Plan& plan, Memory memory, const Outcome& outcome) {
   Outcome& entry = trials.latest.at(trials.count++ % trials.latest.size());
   entry = outcome;
   entry.seconds /= static_cast<double>(plan.tasks);
+  trials.in_a_row = trials.last_tried == record.runs ? trials.in_a_row + 1 : 1;
   trials.last_tried = ++record.runs;
 }
 

@@ -54,6 +54,7 @@ class Advisor {
     std::array<Outcome, 3> latest{};  ///< With `seconds` for one task.
     std::uint64_t count = 0;
     std::uint64_t last_tried = 0;
+    std::uint64_t in_a_row = 0;  ///< How many runs the crew had had without a break, by then.
 
     [[nodiscard]] const Outcome& best() const;
   };

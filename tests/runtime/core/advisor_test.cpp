@@ -51,9 +51,21 @@ TEST_F(Advising, SettlesOnTheFastestCrew) {
       {{Crew::cpu, {1, 1.5, 4}}, {Crew::both, {2, 1, 1.9}}, {Crew::gpu, {3, 1.5, 1}}}};
   for (const auto& [fastest, costs] : machines) {
     plan.variant += "another";
-    runs_with(fastest, 6, costs);
+    runs_with(fastest, 8, costs);
     EXPECT_GE(runs_with(fastest, 64, costs), 62);
   }
+}
+
+TEST_F(Advising, SoonRightsACloseVerdictOnACrewThatIsSlowToWake) {
+  runs_with(Crew::gpu, 8, {3, 1.1, 1});
+  Crew last = Crew::gpu;
+  int shared = 0;
+  for (int run = 0; run < 32; ++run) {
+    const Costs costs{3, last == Crew::both ? 0.8 : 1.1, 1};
+    last = advice().crew;
+    shared += runs_with(Crew::both, 1, costs);
+  }
+  EXPECT_GE(shared, 20);
 }
 
 TEST_F(Advising, NeverTriesTheGpuOnAJobShorterThanALaunch) {
@@ -68,13 +80,13 @@ TEST_F(Advising, NeverTriesACpuThatIsFarTooSlow) {
 TEST_F(Advising, TriesTheCpuAloneWhenStagingKeptItFromComputing) {
   const char byte = 0;
   plan.input = {&byte, 1};
-  for (int run = 0; run < 2; ++run)
+  for (int run = 0; run < 4; ++run)
     advisor.learn(plan, Memory::pageable, {Crew::both, 1, {.cpu = 1, .gpu = 4095}});
   EXPECT_EQ(advisor.advise(plan, Placement(plan, nullptr), 50e-6).crew, Crew::cpu);
 }
 
 TEST_F(Advising, TriesTheGpuAloneOnAShortJobWhateverItsShare) {
-  for (const Crew crew : {Crew::cpu, Crew::cpu, Crew::both, Crew::both}) {
+  for (const Crew crew : {Crew::cpu, Crew::cpu, Crew::both, Crew::both, Crew::both, Crew::both}) {
     advisor.learn(plan, Memory::pinned, {crew, 200e-6, {.cpu = 4096 / 200e-6, .gpu = 0}});
   }
   EXPECT_EQ(advice().crew, Crew::gpu);
