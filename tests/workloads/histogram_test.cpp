@@ -188,7 +188,7 @@ std::vector<T> mostly_inside(const HistogramOptions& options, std::vector<T> str
   for (const double edge : reference::histogram(inside, options).edges) {
     for (const double near :
          {edge - 1, std::nextafter(static_cast<float>(edge), -INFINITY) + 0.0, edge, edge + 1}) {
-      if (near >= options.range->lo && near < options.range->hi)
+      if (near >= options.range->lo && near < options.range->hi - 1e-3)
         inside.push_back(static_cast<T>(near));
     }
   }
@@ -216,8 +216,9 @@ void for_each_shortcut(Check check) {
   on({-512, 512}, 64, std::vector<std::int16_t>{-32768, -513, 512, 513, 32767});
   const std::vector<float> far{NAN, -INFINITY, INFINITY, -3e38F, 3e38F};
   on({0, 1}, 256, far);
-  on({0, 1}, 256, std::vector<float>{-1e-45F, -0.0F, 1, std::nextafter(1.0F, 2.0F)});
-  on({-1, 1}, 64, std::vector<float>{-0.0F, -1e-45F, 1e-45F});
+  on({0, 1}, 256,
+     std::vector<float>{-1e-45F, -0.0F, std::nextafter(1.0F, 0.0F), 1, std::nextafter(1.0F, 2.0F)});
+  on({-1, 1}, 64, std::vector<float>{-0.0F, -1e-45F, 1e-45F, std::nextafter(1.0F, 0.0F)});
   on({-3, 22}, 100, std::vector<float>{std::nextafter(-3.0F, -4.0F), 22, 22.1F});
 }
 

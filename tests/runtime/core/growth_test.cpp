@@ -43,18 +43,25 @@ void exercise(Runtime& runtime, unsigned runs) {
 
 class Growth : public OnDevice {
  protected:
+  /// A leak shows in every round. CUDA enlarges tables of its own in a few.
   template <class Round>
   void expect_no_growth(Round round) {
     round();
-    const Footprint before(GetParam());
-    round();
-    const Footprint after(GetParam());
-    EXPECT_GT(before.threads, 0);
-    // A thread that has been joined may still be counted for a moment.
-    EXPECT_LE(after.threads, before.threads + 4);
+    std::int64_t least_heap = INT64_MAX;
+    std::int64_t least_on_gpu = INT64_MAX;
+    for (int each = 0; each < (GetParam() == Rig::gpu && !quick() ? 3 : 1); ++each) {
+      const Footprint before(GetParam());
+      round();
+      const Footprint after(GetParam());
+      EXPECT_GT(before.threads, 0);
+      // A thread that has been joined may still be counted for a moment.
+      EXPECT_LE(after.threads, before.threads + 4);
+      least_heap = std::min(least_heap, after.heap - before.heap);
+      least_on_gpu = std::min(least_on_gpu, before.free_on_gpu - after.free_on_gpu);
+    }
     if (quick()) return;  // A sanitizer keeps records of its own.
-    EXPECT_LT(after.heap - before.heap, 32 << 10);
-    EXPECT_LE(before.free_on_gpu - after.free_on_gpu, 0);
+    EXPECT_LT(least_heap, 32 << 10);
+    EXPECT_LE(least_on_gpu, 0);
   }
 };
 
