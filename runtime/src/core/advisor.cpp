@@ -12,7 +12,7 @@ constexpr std::uint64_t surely_worth_sharing_bytes = 32 << 20;
 // Trying a loser again notices a change in the machine, or that it was misjudged. It waits a run
 // for each hundredth by which it lost, so the closer it was, the sooner and the cheaper its next
 // try.
-constexpr double fewest_runs_to_retry = 8;
+constexpr double fewest_runs_to_retry = 16;
 constexpr double most_runs_to_retry = 64;
 constexpr double close_ratio = 1.5;
 constexpr double hopeless_ratio = 4;

@@ -60,7 +60,7 @@ TEST_F(Advising, SoonRightsACloseVerdictOnACrewThatIsSlowToWake) {
   runs_with(Crew::gpu, 8, {3, 1.1, 1});
   Crew last = Crew::gpu;
   int shared = 0;
-  for (int run = 0; run < 32; ++run) {
+  for (int run = 0; run < 40; ++run) {
     const Costs costs{3, last == Crew::both ? 0.8 : 1.1, 1};
     last = advice().crew;
     shared += runs_with(Crew::both, 1, costs);
