@@ -183,13 +183,12 @@ TEST_P(HistogramRules, BytesSplitAtEveryAlignment) {
 
 /// Long stretches that lie inside `range`, on and beside every edge, and a few strays between them.
 template <class T>
-std::vector<T> mostly_inside(const HistogramOptions& options, std::vector<T> strays) {
+std::vector<T> mostly_inside(Interval range, std::uint64_t bins, std::vector<T> strays) {
   std::vector<T> inside;
-  for (const double edge : reference::histogram(inside, options).edges) {
+  for (const double edge : reference::histogram(inside, {.bins = bins, .range = range}).edges) {
     for (const double near :
          {edge - 1, std::nextafter(static_cast<float>(edge), -INFINITY) + 0.0, edge, edge + 1}) {
-      if (near >= options.range->lo && near < options.range->hi - 1e-3)
-        inside.push_back(static_cast<T>(near));
+      if (near >= range.lo && near < range.hi - 1e-3) inside.push_back(static_cast<T>(near));
     }
   }
   std::vector<T> samples;
@@ -205,10 +204,8 @@ std::vector<T> mostly_inside(const HistogramOptions& options, std::vector<T> str
 /// Calls `check(samples, options)` for the kinds of sample that have a shortcut.
 template <class Check>
 void for_each_shortcut(Check check) {
-  const auto on = [&](Interval range, std::uint64_t bins, auto strays) {
-    const HistogramOptions options{.bins = bins, .range = range};
-    const auto samples = mostly_inside(options, strays);
-    check(samples, options);
+  const auto on = [&](Interval range, std::uint64_t bins, const auto& strays) {
+    check(mostly_inside(range, bins, strays), {.bins = bins, .range = range});
   };
   on({0, 65536}, 256, std::vector<std::uint16_t>{65535});
   on({1000, 2024}, 128, std::vector<std::uint16_t>{0, 999, 2024, 2025, 2031, 65535});
@@ -264,6 +261,7 @@ YOKE_ON_EACH_DEVICE(HistogramRules);
 
 void expect_shortcut_is_taken(View samples, const HistogramOptions& options) {
   using detail::batch_samples;
+  if (detail::best_isa() < detail::Isa::avx512) return;
   const detail::Slots slots(samples.dtype, reference::histogram(samples, options).edges);
   std::size_t narrowed = 0;
   for (std::size_t first = 0; first + batch_samples <= samples.size; first += batch_samples) {
@@ -279,7 +277,7 @@ void expect_shortcut_is_taken(View samples, const HistogramOptions& options) {
 
 void expect_every_instruction_set_agrees() {
   using detail::Isa;
-  if (detail::best_isa() >= Isa::avx512) for_each_shortcut(expect_shortcut_is_taken);
+  for_each_shortcut(expect_shortcut_is_taken);
   Random random(9);
   for (int trial = 0; trial < 120; ++trial) {
     const DType dtype = trial % 4 == 0 ? DType::u8 : random.pick(all_dtypes);

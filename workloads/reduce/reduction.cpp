@@ -49,6 +49,7 @@ Reduction::Reduction(View values, const ReduceOptions& options)
   }
   core_->task_bytes = reduce_task_bytes(options.task_size, values);
   core_->tasks = task_count(values.bytes().size, core_->task_bytes);
+  if (sums_floats(*core_)) core_->task_sums.resize(core_->tasks);
 }
 
 Plan Reduction::plan() const {
@@ -66,7 +67,7 @@ Plan Reduction::plan() const {
 
 void Reduction::before_run() {
   core_->has_run = true;
-  core_->task_sums.assign(sums_floats(*core_) ? core_->tasks : 0, 0);
+  std::ranges::fill(core_->task_sums, 0);
   core_->key_sum = {};
   core_->bounds = {};
 }

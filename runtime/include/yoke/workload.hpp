@@ -72,6 +72,9 @@ concept HasGpuBody = requires(W& workload, GpuContext& gpu) {
 };
 
 template <class W>
+concept HasBeforeRun = requires(W& workload) { workload.before_run(); };
+
+template <class W>
 concept HasPlan = requires(const W& workload) {
   { workload.plan() } -> std::convertible_to<Plan>;
 };

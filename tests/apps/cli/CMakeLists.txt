@@ -30,4 +30,5 @@ add_test(NAME Workload.AWrongTypeGetsAReadableCompileError
           -I${PROJECT_SOURCE_DIR}/runtime/include -I${PROJECT_BINARY_DIR}/runtime/include
           -x c++ ${CMAKE_CURRENT_SOURCE_DIR}/wrong_workloads.inc)
 set_tests_properties(Workload.AWrongTypeGetsAReadableCompileError PROPERTIES PASS_REGULAR_EXPRESSION
-  "NoPlan.*needs `yoke::Plan plan.*WrongCpu.*CPU body is.*WrongGpu.*GPU body is.*NoBody.*needs a body")
+  "NoPlan.*needs `yoke::Plan plan.*WrongCpu.*CPU body is.*WrongGpu.*GPU body is.*\
+WrongBeforeRun.*is const if.*NoBody.*needs a body")

@@ -16,6 +16,12 @@ struct WrongGpu {
   void gpu(yoke::GpuContext& gpu);
 };
 
+struct WrongBeforeRun {
+  yoke::Plan plan() const;
+  void cpu(const yoke::Claim& claim) const;
+  void before_run();
+};
+
 struct NoBody {
   yoke::Plan plan() const;
 };
@@ -23,4 +29,5 @@ struct NoBody {
 yoke::WorkloadRef refer(NoPlan& workload) { return workload; }
 yoke::WorkloadRef refer(WrongCpu& workload) { return workload; }
 yoke::WorkloadRef refer(WrongGpu& workload) { return workload; }
+yoke::WorkloadRef refer(const WrongBeforeRun& workload) { return workload; }
 yoke::WorkloadRef refer(NoBody& workload) { return workload; }

@@ -97,25 +97,26 @@ TEST_F(GpuRuntime, ALongInputIsRightByEveryRoute) {
 
 // Small results lie on a slate that the runs share, and large ones in memory of their own.
 TEST_F(GpuRuntime, ZeroedMemoryOfAnySizeIsZeroAfterAFinishedOrACancelledRun) {
-  struct Probe : GpuCounter {
+  struct Probe {
     std::size_t size = 0;
     std::int64_t zeros = -1;
+    GpuCounter counter{};
 
+    [[nodiscard]] Plan plan() const { return counter.plan(); }
     Kernel gpu(GpuContext& gpu) {
       gpu.collect(gpu.zeroed<char>(size),
                   [this](std::span<const char> bytes) { zeros = std::ranges::count(bytes, 0); });
-      return GpuCounter::gpu(gpu);
+      return counter.gpu(gpu);
     }
   };
   for (const std::size_t size : {1, 4097, (1 << 20) - 256, 1 << 20, (1 << 20) + 1, 4097}) {
     GpuCounter endless{.its_plan = {.tasks = max_tasks}};
     EXPECT_THROW(runtime.run(endless, {.timeout = std::chrono::milliseconds(20)}), Cancelled);
     for (int run = 0; run < 2; ++run) {
-      Probe probe;
-      probe.size = size;
+      Probe probe{size};
       runtime.run(probe);
       EXPECT_EQ(probe.zeros, size);
-      EXPECT_EQ(probe.tasks_run, 1000);
+      EXPECT_EQ(probe.counter.tasks_run, 1000);
     }
   }
 }

@@ -71,7 +71,7 @@ class Histogram {
   /// Whether the options lack an `extent` that samples of this type need before they are counted.
   static bool needs_extent(DType dtype, const HistogramOptions& options);
 
-  /// That of the last run.
+  /// That of the last run, unspecified if it failed.
   [[nodiscard]] HistogramResult result() const;
 
   using State = std::shared_ptr<detail::SlotCounts>;

@@ -75,7 +75,7 @@ class Reduction {
   Reduction(Reduction&&) = default;
   Reduction& operator=(Reduction&&) = default;
 
-  /// Those of the last run. They throw InvalidArgument if there has been none.
+  /// Those of the last run, unspecified if it failed. They throw InvalidArgument if there was none.
   [[nodiscard]] ReducePartial partial() const;
   [[nodiscard]] Scalar result() const { return partial().value(); }
 

@@ -70,7 +70,7 @@ class JobOf final : public Job {
   [[nodiscard]] bool has_gpu_body() const override { return HasGpuBody<W>; }
 
   void before_run() override {
-    if constexpr (requires { workload_.before_run(); }) workload_.before_run();
+    if constexpr (HasBeforeRun<W>) workload_.before_run();
   }
 
   std::unique_ptr<CpuBody> cpu_body([[maybe_unused]] Side side) override {
@@ -99,6 +99,8 @@ template <class W>
 concept NamesCpu = requires { &W::cpu; };
 template <class W>
 concept NamesGpu = requires { &W::gpu; };
+template <class W>
+concept NamesBeforeRun = requires { &W::before_run; };
 
 // A body with the wrong signature would otherwise be ignored, and its side left idle.
 template <class W>
@@ -111,6 +113,9 @@ std::shared_ptr<Job> make_job(W& workload) {
   static_assert(!NamesGpu<W> || HasGpuBody<W>,
                 "a yoke workload's GPU body is `gpu(yoke::GpuContext&)`, which returns a "
                 "yoke::Kernel or a yoke::LeaseBody");
+  static_assert(
+      !NamesBeforeRun<W> || HasBeforeRun<W>,
+      "a yoke workload's `before_run` takes no arguments, and is const if the workload is");
   static_assert(!HasPlan<W> || NamesCpu<W> || NamesGpu<W> || Workload<W>,
                 "a yoke workload needs a body: `cpu`, `gpu` or both");
   if constexpr (Workload<W>) {
