@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include "support/placed.hpp"
@@ -48,6 +49,29 @@ TEST_P(PadRules, EverySmallShapeAndTileRoundTrips) {
     unpad(runtime, data, matrix, {.policy = Policy::static_split});
     for (std::uint64_t at = 0; at < matrix.rows * matrix.cols; ++at)
       ASSERT_EQ(data[at], at) << shape;
+  }
+}
+
+// The CPU copies rows that move over 8 MiB by another route, in whole cache lines.
+TEST_P(PadRules, RowsOfOddWidthsThatMoveFar) {
+  for (const std::uint64_t cols : {1031, 100'003}) {
+    if (quick() && cols > 1031) continue;
+    const std::uint64_t width = 4 * cols + 1;
+    const PadOptions matrix{
+        .rows = (14 << 20) / width, .cols = cols, .pad = width - cols, .fill = 9};
+    Random random(cols);
+    const Values original = random_values(random, DType::u8, matrix.rows * cols);
+    const auto unpadded = original.view().as<std::uint8_t>();
+    std::vector<std::uint8_t> padded(matrix.rows * width);
+    reference::pad(unpadded, padded, matrix);
+    for (const double alpha : {1.0, 0.5}) {
+      Buffer<std::uint8_t> data(runtime, padded.size());
+      std::ranges::copy(unpadded, data.begin());
+      pad(runtime, data, matrix, {.alpha = alpha});
+      EXPECT_EQ(std::memcmp(data.data(), padded.data(), padded.size()), 0) << cols;
+      unpad(runtime, data, matrix, {.alpha = alpha});
+      EXPECT_EQ(std::memcmp(data.data(), unpadded.data(), unpadded.size()), 0) << cols;
+    }
   }
 }
 

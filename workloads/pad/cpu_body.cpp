@@ -2,6 +2,7 @@
 #include <bit>
 #include <cstring>
 
+#include "pad/far_copy.hpp"
 #include "pad/row_layout.hpp"
 #include "yoke/pad.hpp"
 
@@ -25,6 +26,7 @@ class RowMover {
     for (std::uint64_t step = 0; step <= last - first; ++step) {
       write_row(layout_.growing ? last - step : first + step, target);
     }
+    detail::end_far_copies();
   }
 
  private:
@@ -45,11 +47,25 @@ class RowMover {
     unsigned char* const data = layout_.data;
     const Range live =
         kept.begin == from.begin ? Range{kept.end, from.end} : Range{from.begin, kept.begin};
-    if (!live.empty())
-      std::memmove(data + to + (live.begin - from.begin), data + live.begin, live.size());
+    if (!live.empty()) move_within(to + (live.begin - from.begin), live);
     if (kept.empty()) return;
     std::memcpy(data + to + (kept.begin - from.begin), copy_ + (kept.begin - saved_.begin),
                 kept.size());
+  }
+
+  void move_within(std::uint64_t to, Range from) const {
+    unsigned char* const data = layout_.data;
+    const std::uint64_t distance = layout_.growing ? to - from.begin : from.begin - to;
+    // A short row would be mostly the ends of cache lines.
+    if (from.size() < 1024 || distance < std::max<std::uint64_t>(detail::far_bytes, from.size())) {
+      std::memmove(data + to, data + from.begin, from.size());
+      return;
+    }
+    // What moves next lies further on in a long row, but otherwise in the next row to move.
+    constexpr std::ptrdiff_t reach = 8192;
+    const auto row = static_cast<std::ptrdiff_t>(layout_.source_row());
+    const std::ptrdiff_t lead = layout_.growing && row < 4 * reach ? -std::max(reach, row) : reach;
+    detail::far_copy(data + to, data + from.begin, from.size(), lead, isa_);
   }
 
   void fill(Range bytes) const {
@@ -64,6 +80,7 @@ class RowMover {
   RowLayout layout_;
   Range saved_;
   const std::byte* copy_;
+  detail::Isa isa_ = detail::best_isa();
 };
 
 /// The part of a source that later tasks will overwrite: all that its own target does not cover.
