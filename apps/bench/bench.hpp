@@ -35,6 +35,8 @@ class Bench {
   Bench(Settings settings, std::function<void(const std::vector<Row>&)> on_case);
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
+  /// For cases whose result is a ratio of noisy times.
+  [[nodiscard]] unsigned more_rounds() const { return 2 * settings_.rounds + 1; }
   /// Null if there is no GPU.
   [[nodiscard]] GpuPeers* gpu() const { return gpu_.get(); }
   /// 0 for a thread on each core.

@@ -69,7 +69,7 @@ void run_under(Load& load, Bench& bench, const Case& of, const Job& job) {
     time_once(job.runner("auto", bench.runtime()));
     disturbed.prepare();
   };
-  bench.run(of, runners);
+  bench.run(of, runners, bench.more_rounds());
 }
 
 }  // namespace
@@ -123,7 +123,7 @@ void scaling_cases(Bench& bench) {
           [[maybe_unused]] const volatile double sum = tbb_sum(other_data);
         };
       }
-      std::vector<Row> rows = measure(cases[0], runners, 2 * bench.settings().rounds + 1);
+      std::vector<Row> rows = measure(cases[0], runners, bench.more_rounds());
       rows[1].of = cases[1];
       for (const Row& row : rows) bench.add({row});
     }

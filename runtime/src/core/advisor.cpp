@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <optional>
+#include <utility>
 
 namespace yoke::detail {
 namespace {
@@ -16,6 +17,12 @@ constexpr double fewest_runs_to_retry = 16;
 constexpr double most_runs_to_retry = 64;
 constexpr double close_ratio = 1.5;
 constexpr double hopeless_ratio = 4;
+// A winner whose time changes this much has met other data or another load, and so may the losers.
+constexpr double marked_change = 1.3;
+// A shorter job is over before another load could show, and is made late by waking its threads.
+constexpr double long_job_seconds = 5e-3;
+// Less would call the GPU in for the jitter of an undisturbed run.
+constexpr double share_behind_to_call_for_help = 0.1;
 // The CPU alone wins a near tie, since that leaves the GPU free.
 constexpr double cpu_preference = 0.97;
 constexpr std::size_t max_records = 4096;
@@ -32,6 +39,11 @@ JobKind::JobKind(const Plan& plan, Memory kind_of_memory)
       memory(kind_of_memory),
       tasks_log2(static_cast<int>(std::bit_width(plan.tasks))),
       task_bytes(std::bit_ceil(plan.task_bytes)) {}
+
+bool Standby::calls_for_help(double elapsed, double done, double seconds_left) const {
+  return seconds_left > 2 * join_seconds &&
+         (!expected_seconds || elapsed / *expected_seconds - done > share_behind_to_call_for_help);
+}
 
 const Outcome& Advisor::Trials::best() const {
   const auto known = static_cast<std::ptrdiff_t>(std::min<std::uint64_t>(count, latest.size()));
@@ -73,6 +85,7 @@ Crew Advisor::Record::choose(const Prospect& job) {
     if (!best || cost(crew) < cost(*best)) best = crew;
   }
   if (!best) return Crew::cpu;
+  note_winner(*best);
 
   std::optional<Crew> due;
   for (const Crew crew : crews) {
@@ -82,9 +95,18 @@ Crew Advisor::Record::choose(const Prospect& job) {
     const std::uint64_t waited = runs - loser.last_tried;
     if (waited == 0 && loser.in_a_row < trials_to_judge(crew) && ratio < close_ratio) return crew;
     const double wait = std::clamp(100 * (ratio - 1), fewest_runs_to_retry, most_runs_to_retry);
-    if (ratio < hopeless_ratio && static_cast<double>(waited) >= wait) due = crew;
+    if (ratio < hopeless_ratio && (loser.outdated || static_cast<double>(waited) >= wait))
+      due = crew;
   }
   return due.value_or(*best);
+}
+
+void Advisor::Record::note_winner(Crew winner) {
+  const double seconds = (*this)[winner].best().seconds;
+  if (seconds < winning_seconds * marked_change && seconds > winning_seconds / marked_change)
+    return;
+  if (std::exchange(winning_seconds, seconds) == 0) return;
+  for (const Crew crew : crews) (*this)[crew].outdated = crew != winner;
 }
 
 Advice Advisor::advise(const Plan& plan, const Placement& placement, double join_seconds) {
@@ -97,10 +119,18 @@ Advice Advisor::advise(const Plan& plan, const Placement& placement, double join
     return {.crew = Crew::cpu, .standby = true};
   }
   Record& record = found->second;
+  const auto tasks = static_cast<double>(plan.tasks);
+  Advice advice{.crew = record.choose({tasks, join_seconds, placement.staged, plan.in_place})};
+  const Trials& alone = record[Crew::cpu];
   const Trials& both = record[Crew::both];
-  return {.crew = record.choose(
-              {static_cast<double>(plan.tasks), join_seconds, placement.staged, plan.in_place}),
-          .rates = both.count > 0 ? both.best().rates : Rates{}};
+  if (both.count == 0) return advice;
+  advice.rates = both.best().rates;
+  if (advice.crew == Crew::cpu && alone.count != 0 &&
+      alone.best().seconds * tasks > long_job_seconds &&
+      both.best().seconds < close_ratio * alone.best().seconds) {
+    advice.expected_seconds = alone.best().seconds * tasks;
+  }
+  return advice;
 }
 
 void Advisor::learn(const Plan& plan, Memory memory, const Outcome& outcome) {
@@ -113,6 +143,7 @@ void Advisor::learn(const Plan& plan, Memory memory, const Outcome& outcome) {
   entry.seconds /= static_cast<double>(plan.tasks);
   trials.in_a_row = trials.last_tried == record.runs ? trials.in_a_row + 1 : 1;
   trials.last_tried = ++record.runs;
+  trials.outdated = false;
 }
 
 }  // namespace yoke::detail

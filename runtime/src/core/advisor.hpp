@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "core/partitioner.hpp"
@@ -31,7 +32,18 @@ struct Advice {
   Crew crew = Crew::cpu;
   /// Nothing is known yet: start on the CPU, and call the GPU in if the job turns out to be long.
   bool standby = false;
+  /// For a long job on the CPU alone, what it should take. If it falls behind, call the GPU in.
+  std::optional<double> expected_seconds{};
   Rates rates{};
+};
+
+/// When a run that starts on the CPU alone calls its GPUs in.
+struct Standby {
+  double join_seconds = 0;
+  std::optional<double> expected_seconds{};  ///< As in Advice.
+
+  /// The CPU has `done` a share of the job after `elapsed`, and at that pace needs `seconds_left`.
+  [[nodiscard]] bool calls_for_help(double elapsed, double done, double seconds_left) const;
 };
 
 /// What a run was found to cost.
@@ -55,6 +67,7 @@ class Advisor {
     std::uint64_t count = 0;
     std::uint64_t last_tried = 0;
     std::uint64_t in_a_row = 0;  ///< How many runs the crew had had without a break, by then.
+    bool outdated = false;       ///< The winner's time has changed since.
 
     [[nodiscard]] const Outcome& best() const;
   };
@@ -69,10 +82,12 @@ class Advisor {
   struct Record {
     std::array<Trials, 3> by_crew{};
     std::uint64_t runs = 0;
+    double winning_seconds = 0;  ///< As of the last marked change.
 
     Trials& operator[](Crew crew) { return by_crew.at(static_cast<std::size_t>(crew)); }
     bool could_win(Crew crew, const Prospect& job);
     Crew choose(const Prospect& job);
+    void note_winner(Crew winner);
   };
 
   std::mutex mutex_;

@@ -160,8 +160,9 @@ void Engine::arrange_automatically(const Plan& plan, Arrangement& arrangement) {
     // The runtime has been busy for as long as CUDA takes to start, so it is likely to go on.
     for (Gpu& gpu : gpus_) gpu.start();
   }
+  const bool standby = advice.standby || advice.expected_seconds;
   // With a task for each worker, all are claimed at once and nothing is left to call a GPU in for.
-  if (advice.crew == Crew::cpu && (!advice.standby || plan.tasks <= options_.threads)) return;
+  if (advice.crew == Crew::cpu && (!standby || plan.tasks <= options_.threads)) return;
 
   for (Gpu& gpu : gpus_) {
     if (warm ? gpu.working() : !gpu.broken()) arrangement.gpus.push_back(&gpu);
@@ -170,8 +171,9 @@ void Engine::arrange_automatically(const Plan& plan, Arrangement& arrangement) {
   if (plan.in_place) keep_one_for_each_device(arrangement.gpus);
   arrangement.lineup.policy = advice.crew == Crew::gpu ? Policy::gpu : Policy::automatic;
   arrangement.lineup.learned = advice.rates;
-  if (advice.standby) {
-    arrangement.standby_seconds = 2 * (join_seconds(placement) + (warm ? 0 : cold_start_seconds));
+  if (standby) {
+    arrangement.standby =
+        Standby{join_seconds(placement) + (warm ? 0 : cold_start_seconds), advice.expected_seconds};
   }
 }
 
@@ -182,7 +184,7 @@ unsigned Engine::workers_for(const Plan& plan, const RunOptions& options,
   const unsigned cores = usable_cores();
   if (options_.cpu_backend == CpuBackend::tbb) workers = std::min(workers, cores);
   // A busy feeder that has to share a core misses its GPU's requests for a whole time slice.
-  if (!arrangement.standby_seconds && workers <= cores &&
+  if (!arrangement.standby && workers <= cores &&
       !feeder_mostly_naps(plan, options, arrangement.placement)) {
     workers = std::min(workers, cores - std::min(arrangement.lineup.gpus, cores - 1));
   }
@@ -192,7 +194,7 @@ unsigned Engine::workers_for(const Plan& plan, const RunOptions& options,
 void Engine::learn(const Plan& plan, const Arrangement& arrangement, const Outcome& outcome) {
   if (arrangement.advised) {
     advisor_.learn(plan, arrangement.placement.memory, outcome);
-  } else if (arrangement.standby_seconds) {
+  } else if (arrangement.standby) {
     cold_seconds_ += outcome.seconds;
   }
 }

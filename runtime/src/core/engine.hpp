@@ -30,8 +30,7 @@ struct Arrangement {
   Lineup lineup{};
   std::vector<Gpu*> gpus{};
   bool cpu_can_take_over = false;
-  /// If set, the GPUs are called in only once the CPU is seen to need longer than this alone.
-  std::optional<double> standby_seconds{};
+  std::optional<Standby> standby{};
   /// If set, the advisor chose this crew and wants to know how it did.
   std::optional<Crew> advised{};
 };

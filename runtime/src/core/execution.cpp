@@ -72,7 +72,7 @@ Execution::~Execution() {
 Report Execution::run() {
   begin();
   const bool caller_is_free = workers_.empty() && feeders_.size() == 1;
-  if (!caller_is_free && !arrangement_.standby_seconds) start_gpus();
+  if (!caller_is_free && !arrangement_.standby) start_gpus();
   pass(SyncPoint::after_launch);
   run_cpu_side();
   if (caller_is_free) alarm_.guard([this] { feeders_.front()->start_here(); });
@@ -81,7 +81,7 @@ Report Execution::run() {
 
 void Execution::launch() {
   begin();
-  if (!arrangement_.standby_seconds) start_gpus();
+  if (!arrangement_.standby) start_gpus();
   alarm_.guard([this] { cpu_side_ = std::thread([this] { run_cpu_side(); }); });
   pass(SyncPoint::after_launch);
 }
@@ -157,19 +157,25 @@ void Execution::run_cpu_side() {
 
 void Execution::work(Worker& worker) {
   const InsideGpuRun marker(nested_ || !feeders_.empty());
-  const std::optional<double> standby = arrangement_.standby_seconds;
   const auto stage = [&](const auto& feeder) { return feeder->stage(worker.lane()); };
   for (Backoff backoff; !alarm_.raised();) {
     // Staging comes first: a copy keeps the GPU busy for longer than it takes.
     if (std::ranges::any_of(feeders_, stage) || worker.work_once()) {
       backoff.reset();
-      if (standby && !gpus_started_ && dispatcher_.cpu_seconds_left() > *standby) start_gpus();
+      if (!gpus_started_ && cpu_needs_help()) start_gpus();
     } else if (!cpu_is_wanted()) {
       return;
     } else {
       backoff.wait();
     }
   }
+}
+
+bool Execution::cpu_needs_help() const {
+  if (!arrangement_.standby) return false;
+  const double done = static_cast<double>(progress().cpu) / static_cast<double>(plan_.tasks);
+  return arrangement_.standby->calls_for_help(in_seconds(Clock::now() - start_), done,
+                                              dispatcher_.cpu_seconds_left());
 }
 
 bool Execution::cpu_is_wanted() const {
@@ -224,7 +230,9 @@ Report Execution::make_report() const {
 
 Outcome Execution::outcome(const Report& report) const {
   Outcome outcome{.crew = arrangement_.advised.value_or(Crew::cpu), .seconds = report.seconds};
-  if (arrangement_.standby_seconds && gpus_started_) outcome.crew = Crew::both;
+  // A run that fell behind counts against the CPU alone, whatever help it got.
+  const std::optional<Standby>& standby = arrangement_.standby;
+  if (standby && !standby->expected_seconds && gpus_started_) outcome.crew = Crew::both;
   if (report.cpu_end_seconds > 0) {
     outcome.rates.cpu = static_cast<double>(report.tasks.cpu) / report.cpu_end_seconds;
   }

@@ -39,6 +39,7 @@ class Execution {
   void start_gpus();
   void run_cpu_side();
   void work(Worker& worker);
+  [[nodiscard]] bool cpu_needs_help() const;
   /// For tasks of its own, or to stage the input of a GPU.
   [[nodiscard]] bool cpu_is_wanted() const;
   void take_over_from_failed_gpus();

@@ -106,6 +106,33 @@ TEST_F(Advising, OneOutlierChangesNothing) {
   EXPECT_EQ(after.rates.gpu, before.gpu);
 }
 
+TEST_F(Advising, AChangeInTheWinnersTimeReopensTheQuestion) {
+  runs_with(Crew::both, 8, {1.4, 1, 4});
+  runs_with(Crew::cpu, 2, {0.5, 0.6, 4});
+  EXPECT_GE(runs_with(Crew::cpu, 10, {0.5, 0.6, 4}), 7);
+  EXPECT_EQ(advice().crew, Crew::cpu);
+}
+
+TEST_F(Advising, KeepsTheGpuOnCallOnlyForALongJobThatItMightHelp) {
+  const auto expected_after = [&](Costs costs) {
+    plan.variant += "another";
+    runs_with(Crew::cpu, 8, costs);
+    EXPECT_EQ(advice().crew, Crew::cpu);
+    return advice().expected_seconds;
+  };
+  EXPECT_EQ(expected_after({1, 1.1, 4}), 1);
+  EXPECT_EQ(expected_after({1, 2, 4}), std::nullopt);
+  EXPECT_EQ(expected_after({1e-3, 1.1e-3, 4e-3}), std::nullopt);
+}
+
+TEST(Standby, CallsForHelpOnlyWhenLateAndWithEnoughLeft) {
+  const Standby known{.join_seconds = 0.01, .expected_seconds = 1};
+  EXPECT_FALSE(known.calls_for_help(0.55, 0.5, 0.55));
+  EXPECT_TRUE(known.calls_for_help(0.65, 0.5, 0.65));
+  EXPECT_FALSE(known.calls_for_help(1.5, 0.99, 0.015));
+  EXPECT_TRUE(Standby{.join_seconds = 0.01}.calls_for_help(0.01, 0.1, 0.09));
+}
+
 TEST_F(Advising, FollowsALastingChangeAndItsEnd) {
   runs_with(Crew::both, 8, {2, 1, 2});
   runs_with(Crew::cpu, 4, {2, 3, 30});
