@@ -43,7 +43,7 @@ Runtime& Bench::runtime(unsigned threads) {
 }
 
 bool Bench::wants(const Case& of) const {
-  if (!gpu_ && of.memory == Memory::device) return false;
+  if (settings_.stopped() || (!gpu_ && of.memory == Memory::device)) return false;
   return settings_.filters.empty() ||
          std::ranges::any_of(settings_.filters, [&](const std::string& part) {
            return of.name.find(part) != std::string::npos;
@@ -89,6 +89,7 @@ void Bench::add_best_static(std::vector<Runner>& runners, const Job& job, unsign
   double alpha = std::clamp(gpu / (cpu + gpu), step, 1 - step);
   double best = best_of_two(split(alpha));
   for (const double direction : {-step, step}) {
+    if (best > far_behind * std::min(cpu, gpu)) break;
     const double start = alpha;
     while (alpha + direction > 0 && alpha + direction < 1) {
       const double seconds = best_of_two(split(alpha + direction));

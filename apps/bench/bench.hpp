@@ -18,6 +18,8 @@ struct Settings {
   std::uint64_t bytes = std::uint64_t{2} << 30;
   unsigned rounds = 5;
   bool full = false;
+  /// Once it is true, no further case is wanted.
+  std::function<bool()> stopped = [] { return false; };
 };
 
 /// A job done by yoke, under any options.

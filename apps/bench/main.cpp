@@ -1,6 +1,8 @@
 // yoke-bench: yoke against its peers, and against the machine's limits.
 #include <getopt.h>
 
+#include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <optional>
 
@@ -16,11 +18,23 @@ constexpr const char* usage = R"(Usage: yoke-bench [OPTIONS]
 
   --filter TEXT  only the cases whose name contains TEXT; may be repeated
   --size BYTES   of the main cases (2147483648); the others scale with it
-  --reps N       the fewest timed turns for each runner (5)
+  --reps N       timed turns for each runner (5); some cases take more
   --full         also sweep four times that size
   --json         a list of rows on stdout; the table goes to stderr
   --svg FILE     a chart of the main cases
+
+Ctrl-C or SIGTERM ends it after the case in hand, with the rows so far and exit status 1.
 )";
+
+std::atomic<bool> interrupted{false};  // NOLINT(*-non-const-global-variables): for the handler
+
+void stop_on_signals(Settings& settings) {
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  settings.stopped = [] { return interrupted.load(); };
+}
 
 std::uint64_t whole_number(const char* option, std::uint64_t least, std::uint64_t most) {
   const std::uint64_t value = Scalar::parse(optarg).value_or(0).to<std::uint64_t>().value_or(0);
@@ -64,7 +78,8 @@ Request parse(int argc, char** argv) {
   return request;
 }
 
-void run(const Request& request) {
+void run(Request request) {
+  stop_on_signals(request.settings);
   std::FILE* const table = request.json ? stderr : stdout;
   std::vector<Row> all;
   Bench bench(request.settings, [&](const std::vector<Row>& rows) {
@@ -82,9 +97,11 @@ void run(const Request& request) {
                            sweep_cases, scaling_cases, load_cases, matmul_cases}) {
     cases(bench);
   }
+  if (all.empty() && interrupted) throw Cancelled("interrupted before the first case");
   if (all.empty()) throw InvalidArgument("no case that this machine can run matches the filter");
   if (request.json) std::fputs(as_json(all).c_str(), stdout);
   if (request.svg) formats::write_file(*request.svg, as_svg(all, machine));
+  if (interrupted) throw Cancelled("interrupted, so the later cases are missing");
 }
 
 }  // namespace

@@ -20,6 +20,12 @@ constexpr double short_run_seconds = 3e-3;
 constexpr double least_case_seconds = 0.2;
 constexpr unsigned most_rounds = 201;
 
+// A slow runner that is far behind decides no close ratio, and would take most of the time.
+bool sits_out(const std::vector<double>& own_times, double fastest) {
+  return own_times.size() >= 3 &&
+         std::ranges::min(own_times) > std::max(50e-3, far_behind * fastest);
+}
+
 Row summarize(const Case& of, const Runner& runner, std::vector<double> times) {
   std::ranges::sort(times);
   const double median = study::median(times);
@@ -52,6 +58,7 @@ std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, uns
     for (std::size_t turn = 0; turn < runners.size(); ++turn) {
       // Every other round goes backwards, so that no runner always follows the same one.
       const std::size_t i = round % 2 == 0 ? turn : runners.size() - 1 - turn;
+      if (sits_out(times[i], std::ranges::min(latest))) continue;
       if (latest[i] < short_run_seconds) time_once(runners[i]);
       times[i].push_back(latest[i] = time_once(runners[i]));
     }

@@ -38,7 +38,11 @@ struct Row {
 /// One checked run. Throws Error if its result is wrong.
 double time_once(const Runner& runner);
 
-/// Each runner gets at least `rounds` turns, and more where they are short.
+/// A runner that takes this many times as long as another is out of the race.
+inline constexpr double far_behind = 3;
+
+/// Each runner gets `rounds` turns: more where they are short, and three if it is slow and far
+/// behind.
 std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, unsigned rounds);
 
 }  // namespace yoke::bench

@@ -38,6 +38,7 @@ std::string as_svg(const std::vector<Row>& rows, const std::string& machine) {
                         .axis = {"GB/s"}};
   for (const Row& row : rows) {
     const std::string& job = row.of.name;
+    if (row.runner.starts_with("limit:")) continue;
     if (!job.ends_with("pinned/uniform") && !job.ends_with("x1000+24") &&
         !job.ends_with("pinned/sum"))
       continue;

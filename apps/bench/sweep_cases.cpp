@@ -69,7 +69,8 @@ void run_under(Load& load, Bench& bench, const Case& of, const Job& job) {
     time_once(job.runner("auto", bench.runtime()));
     disturbed.prepare();
   };
-  bench.run(of, runners, bench.more_rounds());
+  // The scheduler's time slices scatter the short jobs. A pad is long, and slow to prepare.
+  bench.run(of, runners, of.workload == "pad" ? 0 : bench.more_rounds());
 }
 
 }  // namespace

@@ -22,16 +22,13 @@ RUNNERS = {
     "pad/f64/pinned/512x1000+24": ["auto", "cpu", "peer:tbb"],
     "reduce/f32/pageable/sum": ["auto", "cpu", "peer:tbb"],
 }
+COMMAND = [os.environ["YOKE_BENCH"], "--json", "--size", str(SIZE), "--reps", "1"]
+ENVIRONMENT = {**os.environ, "CUDA_VISIBLE_DEVICES": "", "LC_ALL": "C"}
 
 
 def bench(*args):
     return subprocess.run(
-        [os.environ["YOKE_BENCH"], "--json", "--size", str(SIZE), "--reps", "1", *args],
-        env={**os.environ, "CUDA_VISIBLE_DEVICES": "", "LC_ALL": "C"},
-        capture_output=True,
-        text=True,
-        timeout=300,
-        check=False,
+        [*COMMAND, *args], env=ENVIRONMENT, capture_output=True, text=True, timeout=300, check=False
     )
 
 
@@ -49,6 +46,18 @@ class Rows(unittest.TestCase):
             self.assertGreaterEqual(row["spread"], 0, row)
             runners.setdefault(row["case"], []).append(row["runner"])
         self.assertEqual(runners, RUNNERS)
+
+    def test_a_signal_keeps_the_rows_so_far(self):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(COMMAND, env=ENVIRONMENT, text=True, **pipes) as process:
+            _machine, first_case = process.stderr.readline(), process.stderr.readline().strip()
+            process.terminate()
+            output, errors = process.communicate(timeout=300)
+        self.assertEqual(process.returncode, 1, errors)
+        self.assertIn("interrupted", errors)
+        cases = [row["case"] for row in json.loads(output)]
+        self.assertEqual(cases[0], first_case)
+        self.assertFalse([case for case in cases if case.startswith("matmul")])
 
     def test_bad_usage_is_exit_2_and_names_the_cause(self):
         for argument, cause in [
