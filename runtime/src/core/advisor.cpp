@@ -18,7 +18,7 @@ constexpr double most_runs_to_retry = 64;
 constexpr double close_ratio = 1.5;
 constexpr double hopeless_ratio = 4;
 // A winner whose time changes this much has met other data or another load, and so may the losers.
-constexpr double marked_change = 1.3;
+constexpr double marked_change = 1.2;
 // A shorter job is over before another load could show, and is made late by waking its threads.
 constexpr double long_job_seconds = 5e-3;
 // Less would call the GPU in for the jitter of an undisturbed run.
