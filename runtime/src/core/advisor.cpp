@@ -116,7 +116,7 @@ Advice Advisor::advise(const Plan& plan, const Placement& placement, double join
     const bool large = plan.task_bytes != 0 &&
                        plan.tasks >= tasks_in(surely_worth_sharing_bytes, plan) && plan.tasks > 1;
     if (large && placement.memory == Memory::pinned) return {.crew = Crew::both};
-    return {.crew = Crew::cpu, .standby = true};
+    return {.crew = Crew::cpu, .standby = Standby{join_seconds}};
   }
   Record& record = found->second;
   const auto tasks = static_cast<double>(plan.tasks);
@@ -128,7 +128,7 @@ Advice Advisor::advise(const Plan& plan, const Placement& placement, double join
   if (advice.crew == Crew::cpu && alone.count != 0 &&
       alone.best().seconds * tasks > long_job_seconds &&
       both.best().seconds < close_ratio * alone.best().seconds) {
-    advice.expected_seconds = alone.best().seconds * tasks;
+    advice.standby = Standby{join_seconds, alone.best().seconds * tasks};
   }
   return advice;
 }

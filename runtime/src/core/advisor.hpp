@@ -28,22 +28,22 @@ struct JobKind {
   std::uint64_t task_bytes;
 };
 
-struct Advice {
-  Crew crew = Crew::cpu;
-  /// Nothing is known yet: start on the CPU, and call the GPU in if the job turns out to be long.
-  bool standby = false;
-  /// For a long job on the CPU alone, what it should take. If it falls behind, call the GPU in.
-  std::optional<double> expected_seconds{};
-  Rates rates{};
-};
-
 /// When a run that starts on the CPU alone calls its GPUs in.
 struct Standby {
+  /// About what that costs. The CPU must have twice as long still to go.
   double join_seconds = 0;
-  std::optional<double> expected_seconds{};  ///< As in Advice.
+  /// What the job should take, if that is known. The CPU must then also have fallen behind.
+  std::optional<double> expected_seconds{};
 
   /// The CPU has `done` a share of the job after `elapsed`, and at that pace needs `seconds_left`.
   [[nodiscard]] bool calls_for_help(double elapsed, double done, double seconds_left) const;
+};
+
+struct Advice {
+  Crew crew = Crew::cpu;
+  /// For a job of which nothing is known yet, and for a long one on the CPU alone.
+  std::optional<Standby> standby{};
+  Rates rates{};
 };
 
 /// What a run was found to cost.

@@ -152,7 +152,7 @@ void Engine::arrange_automatically(const Plan& plan, Arrangement& arrangement) {
   if (plan.in_place && placement.memory == Memory::pageable) return;
 
   const bool warm = pins() != nullptr;
-  Advice advice{.standby = true};
+  Advice advice{.standby = Standby{join_seconds(placement) + cold_start_seconds}};
   if (warm) {
     advice = advisor_.advise(plan, placement, join_seconds(placement));
     arrangement.advised = advice.crew;
@@ -160,9 +160,8 @@ void Engine::arrange_automatically(const Plan& plan, Arrangement& arrangement) {
     // The runtime has been busy for as long as CUDA takes to start, so it is likely to go on.
     for (Gpu& gpu : gpus_) gpu.start();
   }
-  const bool standby = advice.standby || advice.expected_seconds;
   // With a task for each worker, all are claimed at once and nothing is left to call a GPU in for.
-  if (advice.crew == Crew::cpu && (!standby || plan.tasks <= options_.threads)) return;
+  if (advice.crew == Crew::cpu && (!advice.standby || plan.tasks <= options_.threads)) return;
 
   for (Gpu& gpu : gpus_) {
     if (warm ? gpu.working() : !gpu.broken()) arrangement.gpus.push_back(&gpu);
@@ -171,10 +170,7 @@ void Engine::arrange_automatically(const Plan& plan, Arrangement& arrangement) {
   if (plan.in_place) keep_one_for_each_device(arrangement.gpus);
   arrangement.lineup.policy = advice.crew == Crew::gpu ? Policy::gpu : Policy::automatic;
   arrangement.lineup.learned = advice.rates;
-  if (standby) {
-    arrangement.standby =
-        Standby{join_seconds(placement) + (warm ? 0 : cold_start_seconds), advice.expected_seconds};
-  }
+  arrangement.standby = advice.standby;
 }
 
 unsigned Engine::workers_for(const Plan& plan, const RunOptions& options,

@@ -118,7 +118,7 @@ TEST_F(Advising, KeepsTheGpuOnCallOnlyForALongJobThatItMightHelp) {
     plan.variant += "another";
     runs_with(Crew::cpu, 8, costs);
     EXPECT_EQ(advice().crew, Crew::cpu);
-    return advice().expected_seconds;
+    return advice().standby.value_or(Standby{}).expected_seconds;
   };
   EXPECT_EQ(expected_after({1, 1.1, 4}), 1);
   EXPECT_EQ(expected_after({1, 2, 4}), std::nullopt);
