@@ -178,11 +178,12 @@ void SlotCounts::count_in_tables(std::span<const std::byte> samples, Range wante
 
 void SlotCounts::count_as_bytes(std::span<const std::byte> samples) {
   if (!byte_counter_) byte_counter_ = make_byte_counter(isa_);
-  SlotReader reader(slots_, samples, isa_);
   if (byte_map_ != nullptr) {
+    Lookahead ahead(samples.data());
     return byte_counter_->add(
-        {reinterpret_cast<const std::uint8_t*>(samples.data()), samples.size()}, reader.ahead());
+        {reinterpret_cast<const std::uint8_t*>(samples.data()), samples.size()}, ahead);
   }
+  SlotReader reader(slots_, samples, isa_);
   static_assert(ByteCounter::batch_size % batch_samples == 0);
   alignas(64) std::array<std::uint8_t, ByteCounter::batch_size> bytes{};
   for (std::size_t filled = 0; !reader.done();) {
