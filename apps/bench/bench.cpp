@@ -103,11 +103,7 @@ void Bench::add_best_static(std::vector<Runner>& runners, const Job& job, unsign
 }
 
 void Bench::run(const Case& of, const std::vector<Runner>& runners, unsigned rounds) {
-  try {
-    add(measure(of, runners, std::max(rounds, settings_.rounds)));
-  } catch (const Error& error) {
-    throw Error(of.name + ": " + error.what());
-  }
+  add(measure(of, runners, std::max(rounds, settings_.rounds)));
 }
 
 }  // namespace yoke::bench

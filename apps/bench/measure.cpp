@@ -44,7 +44,7 @@ double time_once(const Runner& runner) {
   return seconds;
 }
 
-std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, unsigned rounds) {
+std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, unsigned rounds) try {
   std::vector<double> latest(runners.size());
   for (std::size_t i = 0; i < runners.size(); ++i) {
     for (unsigned run = 0; run < runners[i].warm_ups; ++run) latest[i] = time_once(runners[i]);
@@ -69,6 +69,8 @@ std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, uns
   for (std::size_t i = 0; i < runners.size(); ++i)
     rows.push_back(summarize(of, runners[i], times[i]));
   return rows;
+} catch (const Error& error) {
+  throw Error(of.name + ": " + error.what());
 }
 
 }  // namespace yoke::bench
