@@ -28,8 +28,8 @@ struct Option {
   std::string help{};
   /// What the help calls its values, a word for each: "N", or "LO HI". Empty for a flag.
   std::string values{};
-  std::string
-      fallback{};  ///< The value when the option is absent; if several, with spaces between.
+  /// The value when the option is absent; if several, with spaces between.
+  std::string fallback{};
   std::vector<std::string> choices{};
   bool required = false;  ///< `yoke study` and `yoke check` use the fallback all the same.
 };
