@@ -73,10 +73,9 @@ class CudaSession final : public Session, GpuContext {
   Harvest harvest() override {
     Harvest harvest{.kernel_seconds = busy_ms_ * 1e-3, .merges = workspace_.receive_results()};
     if (setup_.plan.in_place) {
-      // It was the last to be collected, and is the session's own.
-      harvest.merges.back()();
-      harvest.merges.pop_back();
-      harvest.wait_seconds = static_cast<double>(wait_ns_) * 1e-9;
+      Word wait_ns = 0;
+      workspace_.read_back({&counters_->wait_ns.word, sizeof(wait_ns), true}, &wait_ns);
+      harvest.wait_seconds = static_cast<double>(wait_ns) * 1e-9;
     }
     return harvest;
   }
@@ -105,10 +104,6 @@ class CudaSession final : public Session, GpuContext {
       for (char*& inbox : inboxes_) inbox = allocate<char>(size).data();
     }
     counters_ = zeroed<LoopCounters>(1).data();
-    if (setup_.plan.in_place) {
-      collect(DeviceSpan(&counters_->wait_ns.word, 1),
-              [this](std::span<const Word> total) { wait_ns_ = total[0]; });
-    }
     if (setup_.plan.in_place && setup_.placement.memory == Memory::device) {
       device_flags_ = zeroed<Word>(setup_.plan.tasks).data();
     }
@@ -191,7 +186,6 @@ class CudaSession final : public Session, GpuContext {
   Workspace workspace_;
   GpuBody body_;  // After all that the workload's gpu() can reach.
   LoopCounters* counters_ = nullptr;
-  Word wait_ns_ = 0;
   Word* device_flags_ = nullptr;
   std::array<char*, lease_slots> inboxes_{};  ///< Where the copy engine puts each slot's input.
   std::array<bool, lease_slots> used_{};

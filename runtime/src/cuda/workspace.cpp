@@ -68,17 +68,20 @@ std::vector<std::function<void()>> Workspace::receive_results() {
     // The next run may use the slate before this one merges.
     const std::shared_ptr<void> copy(::operator new(from.size),
                                      [](void* data) { ::operator delete(data); });
-    if (const void* sent = resources_.slate.copy_of(from)) {
-      std::memcpy(copy.get(), sent, from.size);
-    } else if (from.size != 0) {
-      YOKE_CUDA_CALL(cudaMemcpyAsync, copy.get(), from.data, from.size, cudaMemcpyDeviceToHost,
-                     stream());
-      YOKE_CUDA_CALL(cudaStreamSynchronize, stream());
-    }
+    read_back(from, copy.get());
     merges.emplace_back([copy, merge = std::move(result.merge)] { merge(copy.get()); });
   }
   drained_ = true;
   return merges;
+}
+
+void Workspace::read_back(Bytes from, void* to) const {
+  if (const void* sent = resources_.slate.copy_of(from)) {
+    std::memcpy(to, sent, from.size);
+  } else if (from.size != 0) {
+    YOKE_CUDA_CALL(cudaMemcpyAsync, to, from.data, from.size, cudaMemcpyDeviceToHost, stream());
+    YOKE_CUDA_CALL(cudaStreamSynchronize, stream());
+  }
 }
 
 }  // namespace yoke::detail

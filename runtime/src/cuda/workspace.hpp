@@ -50,6 +50,8 @@ class Workspace {
   void send_results() { resources_.slate.send(stream()); }
   /// Waits for the first stream. The others must have drained.
   std::vector<std::function<void()>> receive_results();
+  /// Copies GPU memory as the kernels left it. Call it after receive_results.
+  void read_back(Bytes from, void* to) const;
 
  private:
   struct Result {

@@ -76,6 +76,7 @@ void Feeder::drive() {
   Device& device = gpu_.device();
   report_.name = device.info().name;
 
+  // The engine may have looked before any GPU had started, when all memory counts as pageable.
   Placement placement(plan, &device.pins());
   for (const Bytes& bytes : placement.to_pin) placement.held.push_back(device.pins().pin(bytes));
   if (run_.flags != nullptr) run_.flags->pin(device.pins());

@@ -55,10 +55,13 @@ TEST_F(GpuRuntime, MoreBlocksThanCanBeResidentStillFinishAChain) {
   for (const Launch launch : {Launch::resident, Launch::per_lease}) {
     SharedCounter job;
     job.its_plan = {.tasks = quick() ? 400U : 3000U, .in_place = true};
-    runtime.run(
+    const Report report = runtime.run(
         job,
         {.policy = Policy::static_split, .launch = launch, .blocks = 3000, .block_threads = 1024});
     EXPECT_EQ(job.tasks_run, job.its_plan.tasks);
+    const GpuReport& gpu = report.gpus.at(0);
+    EXPECT_GT(gpu.flag_wait_seconds, 0);
+    EXPECT_LT(gpu.flag_wait_seconds, gpu.blocks * report.seconds);
   }
 }
 
