@@ -39,11 +39,9 @@ std::string clock_text(double seconds) {
 
 ProgressBar::ProgressBar(std::string label, std::uint64_t total_bytes)
     : label_(std::move(label)), total_(std::max<std::uint64_t>(total_bytes, 1)) {
-  if (!has_terminal()) return;
+  if (isatty(STDERR_FILENO) == 0) return;
   painter_ = std::jthread([this](const std::stop_token& stop) { keep_drawing(stop); });
 }
-
-bool ProgressBar::has_terminal() { return isatty(STDERR_FILENO) != 0; }
 
 void ProgressBar::keep_drawing(const std::stop_token& stop) const {
   std::mutex mutex;

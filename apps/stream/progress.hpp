@@ -21,8 +21,6 @@ class ProgressBar {
     done_.fetch_add(bytes, std::memory_order_relaxed);  // Relaxed: it publishes only itself.
   }
 
-  static bool has_terminal();
-
  private:
   void keep_drawing(const std::stop_token& stop) const;
   [[nodiscard]] std::string line(std::size_t columns) const;

@@ -19,8 +19,6 @@ using SlotBatch = std::array<std::uint32_t, batch_samples>;
 constexpr std::uint32_t most_copies = 8;
 constexpr std::uint32_t counters_in_cache = 5000;
 
-constexpr std::uint64_t piece_bytes = 1 << 30;
-
 template <class Map>
 void map_samples(Map map, const std::byte* bytes, std::size_t count,
                  std::uint32_t* __restrict slots) {
@@ -137,26 +135,22 @@ SlotCounts::SlotCounts(const Slots& slots, Isa isa)
       recent_(std::size_t{copies_} * slots.count()) {}
 
 void SlotCounts::count(std::span<const std::byte> samples, Range wanted) {
-  const Range all{0, slots_.count()};
-  while (!samples.empty()) {
-    const std::span<const std::byte> piece = samples.first(std::min(samples.size(), piece_bytes));
-    samples = samples.subspan(piece.size());
-    if (recent_bytes_ + piece.size() > std::numeric_limits<std::uint32_t>::max()) {
-      std::vector<std::uint64_t> total(slots_.count());
-      move_into(total);
-      earlier_ = std::move(total);
-    }
-    recent_bytes_ += piece.size();
+  if (recent_bytes_ + samples.size() > std::numeric_limits<std::uint32_t>::max()) {
+    std::vector<std::uint64_t> total(slots_.count());
+    move_into(total);
+    earlier_ = std::move(total);
+  }
+  recent_bytes_ += samples.size();
 
-    if (!as_bytes_) {
-      count_in_tables(piece, wanted);
-    } else if (wanted == all) {
-      count_as_bytes(piece);
-    } else {
-      empty_byte_counter(all);
-      count_as_bytes(piece);
-      empty_byte_counter(wanted);
-    }
+  const Range all{0, slots_.count()};
+  if (!as_bytes_) {
+    count_in_tables(samples, wanted);
+  } else if (wanted == all) {
+    count_as_bytes(samples);
+  } else {
+    empty_byte_counter(all);
+    count_as_bytes(samples);
+    empty_byte_counter(wanted);
   }
 }
 

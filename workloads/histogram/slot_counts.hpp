@@ -15,7 +15,7 @@ class SlotCounts {
  public:
   explicit SlotCounts(const Slots& slots, Isa isa = best_isa());
 
-  /// Counts the samples that fall in the slots `wanted`.
+  /// Counts the samples that fall in the slots `wanted`. One call takes less than 4 GiB.
   void count(std::span<const std::byte> samples, Range wanted);
   /// Adds the counts to `table`, and starts again from zero.
   void move_into(std::span<std::uint64_t> table);
