@@ -102,8 +102,8 @@ void Bench::add_best_static(std::vector<Runner>& runners, const Job& job, unsign
   runners.push_back(split(alpha));
 }
 
-void Bench::run(const Case& of, const std::vector<Runner>& runners, unsigned rounds) {
-  add(measure(of, runners, std::max(rounds, settings_.rounds)));
+void Bench::run(const Case& of, const std::vector<Runner>& runners, double least_seconds) {
+  add(measure(of, runners, settings_.rounds, least_seconds));
 }
 
 }  // namespace yoke::bench

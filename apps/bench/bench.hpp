@@ -37,8 +37,6 @@ class Bench {
   Bench(Settings settings, std::function<void(const std::vector<Row>&)> on_case);
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
-  /// For cases whose result is a ratio of noisy times.
-  [[nodiscard]] unsigned more_rounds() const { return 2 * settings_.rounds + 1; }
   /// Null if there is no GPU.
   [[nodiscard]] GpuPeers* gpu() const { return gpu_.get(); }
   /// 0 for a thread on each core.
@@ -56,7 +54,8 @@ class Bench {
   /// Adds the best static split to what policies() gave, if there is a GPU.
   void add_best_static(std::vector<Runner>& runners, const Job& job, unsigned threads = 0);
 
-  void run(const Case& of, const std::vector<Runner>& runners, unsigned rounds = 0);
+  void run(const Case& of, const std::vector<Runner>& runners,
+           double least_seconds = usual_case_seconds);
   void add(const std::vector<Row>& rows) { on_case_(rows); }
 
  private:

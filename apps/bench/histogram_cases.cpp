@@ -54,7 +54,7 @@ void histogram_case(Bench& bench, DType dtype, Memory memory, Texture texture, u
   if (memory != Memory::pinned || bench.gpu() == nullptr) return bench.run(of, runners);
   // How well the sides add up is a ratio of four runners, so they take more turns, and together.
   runners.push_back(host_read_limit(bench, it->samples.bytes()));
-  bench.run(of, runners, bench.more_rounds());
+  bench.run(of, runners, /*least_seconds=*/2.5);
 }
 
 }  // namespace

@@ -17,7 +17,6 @@ double seconds_since(Stopwatch::time_point start) {
 // A short run is dominated by what the runner before it left asleep or in cache, so it gets an
 // untimed run of its own first.
 constexpr double short_run_seconds = 3e-3;
-constexpr double least_case_seconds = 0.2;
 constexpr unsigned most_rounds = 201;
 
 // A slow runner that is far behind decides no close ratio, and would take most of the time.
@@ -44,7 +43,8 @@ double time_once(const Runner& runner) {
   return seconds;
 }
 
-std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, unsigned rounds) try {
+std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, unsigned rounds,
+                         double least_seconds) try {
   std::vector<double> latest(runners.size());
   for (std::size_t i = 0; i < runners.size(); ++i) {
     for (unsigned run = 0; run < runners[i].warm_ups; ++run) latest[i] = time_once(runners[i]);
@@ -53,8 +53,7 @@ std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, uns
   std::vector<std::vector<double>> times(runners.size());
   const Stopwatch::time_point start = Stopwatch::now();
   for (unsigned round = 0;
-       round < rounds || (round < most_rounds && seconds_since(start) < least_case_seconds);
-       ++round) {
+       round < rounds || (round < most_rounds && seconds_since(start) < least_seconds); ++round) {
     for (std::size_t turn = 0; turn < runners.size(); ++turn) {
       // Every other round goes backwards, so that no runner always follows the same one.
       const std::size_t i = round % 2 == 0 ? turn : runners.size() - 1 - turn;

@@ -41,8 +41,12 @@ double time_once(const Runner& runner);
 /// A runner that takes this many times as long as another is out of the race.
 inline constexpr double far_behind = 3;
 
-/// Each runner gets `rounds` turns: more where they are short, and three if it is slow and far
-/// behind.
-std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, unsigned rounds);
+/// How long a case goes on taking turns, unless it says otherwise.
+inline constexpr double usual_case_seconds = 0.2;
+
+/// Each runner gets `rounds` turns, and more until `least_seconds` have passed. One that is slow
+/// and far behind gets three.
+std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, unsigned rounds,
+                         double least_seconds = usual_case_seconds);
 
 }  // namespace yoke::bench

@@ -69,8 +69,8 @@ void run_under(Load& load, Bench& bench, const Case& of, const Job& job) {
     time_once(job.runner("auto", bench.runtime()));
     disturbed.prepare();
   };
-  // The scheduler's time slices scatter the short jobs. A pad is long, and slow to prepare.
-  bench.run(of, runners, of.workload == "pad" ? 0 : bench.more_rounds());
+  // A run ends zero, one or two time slices late, so the median of a few turns is a matter of luck.
+  bench.run(of, runners, /*least_seconds=*/4.5);
 }
 
 }  // namespace
@@ -124,7 +124,7 @@ void scaling_cases(Bench& bench) {
           [[maybe_unused]] const volatile double sum = tbb_sum(other_data);
         };
       }
-      std::vector<Row> rows = measure(cases[0], runners, bench.more_rounds());
+      std::vector<Row> rows = measure(cases[0], runners, 2 * bench.settings().rounds + 1);
       rows[1].of = cases[1];
       for (const Row& row : rows) bench.add({row});
     }
