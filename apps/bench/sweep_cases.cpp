@@ -93,7 +93,7 @@ void sweep_cases(Bench& bench) {
           const Job job = each.make(bench, of);
           std::vector<Runner> runners = bench.policies(of, job, threads);
           bench.add_best_static(runners, job, threads);
-          bench.run(of, runners);
+          bench.run(of, runners, /*least_seconds=*/0.5);
         }
       }
     }

@@ -19,7 +19,8 @@ constexpr double close_ratio = 1.5;
 constexpr double hopeless_ratio = 4;
 // A winner whose time changes this much has met other data or another load, and so may the losers.
 constexpr double marked_change = 1.2;
-// A shorter job is over before another load could show, and is made late by waking its threads.
+// A shorter job is over before another load could show, and its time swings with how many of its
+// threads have to be woken.
 constexpr double long_job_seconds = 5e-3;
 // Less would call the GPU in for the jitter of an undisturbed run.
 constexpr double share_behind_to_call_for_help = 0.1;
@@ -85,7 +86,7 @@ Crew Advisor::Record::choose(const Prospect& job) {
     if (!best || cost(crew) < cost(*best)) best = crew;
   }
   if (!best) return Crew::cpu;
-  note_winner(*best);
+  if (cost(*best) * job.tasks > long_job_seconds) note_winner(*best);
 
   std::optional<Crew> due;
   for (const Crew crew : crews) {

@@ -85,6 +85,18 @@ void Dispatcher::gpu_finished(unsigned gpu, Range tasks) {
   ledgers_[gpu].done.fetch_add(tasks.size(), relaxed);
 }
 
+void Dispatcher::worker_spent(Activity::Kind kind, Range tasks, double seconds) {
+  if (!weighs_staging() || kind == Activity::Kind::wait) return;
+  Effort& effort = kind == Activity::Kind::staging ? staging_ : running_;
+  effort.seconds.fetch_add(seconds, relaxed);
+  effort.tasks.fetch_add(tasks.size(), relaxed);
+}
+
+double Dispatcher::Effort::per_task() const {
+  const std::uint64_t count = tasks.load(relaxed);
+  return count != 0 ? seconds.load(relaxed) / static_cast<double>(count) : 0;
+}
+
 void Dispatcher::gpu_ready() { cpu_held_.store(false, relaxed); }
 
 void Dispatcher::gpu_left(unsigned gpu, bool failed) {
@@ -136,6 +148,9 @@ Standing Dispatcher::standing(std::optional<unsigned> gpu) const {
   Standing now{.unclaimed = list(gpu ? Side::gpu : Side::cpu).unclaimed()};
   if (lineup_.policy != Policy::automatic) return now;
   now.cpu = {cpu_done_.load(relaxed), elapsed()};
+  if (const double running = running_.per_task(); running > 0) {
+    now.staging_cost = staging_.per_task() / running;
+  }
   for (unsigned each = 0; each < lineup_.gpus; ++each) {
     if (ledgers_[each].failed.load(relaxed)) continue;
     const Pace pace = pace_of_gpu(each);

@@ -27,6 +27,10 @@ class Dispatcher {
   void cpu_finished(Range tasks);
   void gpu_finished(unsigned gpu, Range tasks);
 
+  /// Whether it wants to hear how long workers take to run tasks and to stage them.
+  [[nodiscard]] bool weighs_staging() const { return lineup_.weighs_staging; }
+  void worker_spent(Activity::Kind kind, Range tasks, double seconds);
+
   /// The GPU has set up its body and is about to claim.
   void gpu_ready();
   /// The GPU will claim no more. If it failed, what it finished no longer counts.
@@ -56,6 +60,14 @@ class Dispatcher {
     std::vector<Range> leases;
   };
 
+  struct Effort {
+    std::atomic<std::uint64_t> tasks{0};
+    std::atomic<double> seconds{0};
+
+    /// 0 if there has been none.
+    [[nodiscard]] double per_task() const;
+  };
+
   Range deal(Side side, std::uint64_t size);
   [[nodiscard]] Worklist& list(Side side);
   [[nodiscard]] const Worklist& list(Side side) const;
@@ -70,6 +82,8 @@ class Dispatcher {
   std::optional<Worklist> gpu_worklist_;  ///< Under a static split.
   std::vector<GpuLedger> ledgers_;
   alignas(64) std::atomic<std::uint64_t> cpu_done_{0};
+  Effort running_;
+  Effort staging_;
 
   // Under Policy::dynamic, neither side gets a second claim until the other has had its first.
   alignas(64) std::atomic<bool> opening_;

@@ -170,6 +170,7 @@ void Engine::arrange_automatically(const Plan& plan, Arrangement& arrangement) {
   if (plan.in_place) keep_one_for_each_device(arrangement.gpus);
   arrangement.lineup.policy = advice.crew == Crew::gpu ? Policy::gpu : Policy::automatic;
   arrangement.lineup.learned = advice.rates;
+  arrangement.lineup.weighs_staging = placement.staged && advice.crew != Crew::gpu;
   arrangement.standby = advice.standby;
 }
 

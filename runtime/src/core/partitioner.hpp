@@ -26,6 +26,8 @@ struct Standing {
   Pace gpu{};
   std::uint64_t backlog = 0;  ///< Leased to the GPU and not yet done.
   double other_gpus_rate = 0;
+  /// A worker's time to stage a task for a GPU, over its time to run one. 0 is unknown.
+  double staging_cost = 0;
 };
 
 /// Who takes part in a run, and by what rule.
@@ -36,6 +38,8 @@ struct Lineup {
   unsigned workers = 0;
   unsigned gpus = 0;
   Rates learned{};
+  /// Under Policy::automatic, whether the workers have to stage the GPUs' input.
+  bool weighs_staging = false;
 };
 
 /// How many tasks make up `bytes`; at least one.
@@ -53,6 +57,7 @@ class Partitioner {
 
  private:
   [[nodiscard]] double rate(Pace pace, double learned) const;
+  [[nodiscard]] bool better_run_than_staged(const Standing& now) const;
   [[nodiscard]] std::uint64_t measured_lease(const Standing& now, std::uint64_t largest) const;
 
   Lineup lineup_;

@@ -7,6 +7,7 @@
 
 #include "core/alarm.hpp"
 #include "core/dispatcher.hpp"
+#include "core/seconds.hpp"
 #include "memory/scratch_pool.hpp"
 #include "yoke/workload.hpp"
 
@@ -50,22 +51,28 @@ struct RunState {
     return {to, input.size};
   }
 
-  /// The time, if an observer will want it. Reading the clock is most of what an event costs.
+  [[nodiscard]] bool timed() const {
+    return !options.observers.empty() || dispatcher.weighs_staging();
+  }
+
+  /// The time, if anyone will want it. Reading the clock is most of what an event costs.
   [[nodiscard]] Clock::time_point stamp() const {
-    return options.observers.empty() ? Clock::time_point{} : Clock::now();
+    return timed() ? Clock::now() : Clock::time_point{};
   }
 
   void announce(Lane lane, Range tasks) const {
     alarm.notify([&](Observer& observer) { observer.on_claim(lane, tasks); });
   }
 
-  /// Tells the observers of an activity that ends now.
+  /// Tells the dispatcher and the observers of an activity that ends now.
   void record(Activity::Kind kind, Lane lane, Range tasks, Clock::time_point begin) const {
-    if (options.observers.empty()) return;
+    if (!timed()) return;
     const std::uint64_t bytes = kind == Activity::Kind::wait
                                     ? 0
                                     : items_of(tasks, plan.task_bytes, total_bytes(plan)).size();
     const Activity activity{kind, lane, tasks, bytes, begin, Clock::now()};
+    if (lane.side == Side::cpu)
+      dispatcher.worker_spent(kind, tasks, in_seconds(activity.end - begin));
     alarm.notify([&](Observer& observer) { observer.on_activity(activity); });
   }
 };

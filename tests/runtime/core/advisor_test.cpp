@@ -113,6 +113,15 @@ TEST_F(Advising, AChangeInTheWinnersTimeReopensTheQuestion) {
   EXPECT_EQ(advice().crew, Crew::cpu);
 }
 
+TEST_F(Advising, TheSwingsOfAShortJobReopenNothing) {
+  runs_with(Crew::cpu, 8, {100e-6, 300e-6, 350e-6});
+  int on_the_cpu = 0;
+  for (const double cpu : {150e-6, 100e-6, 150e-6, 100e-6, 150e-6}) {
+    on_the_cpu += runs_with(Crew::cpu, 6, {cpu, 300e-6, 350e-6});
+  }
+  EXPECT_EQ(on_the_cpu, 30);
+}
+
 TEST_F(Advising, KeepsTheGpuOnCallOnlyForALongJobThatItMightHelp) {
   const auto expected_after = [&](Costs costs) {
     plan.variant += "another";

@@ -97,6 +97,18 @@ TEST(Partitioner, AFirstClaimIsAThirdOfWhatAWorkerIsLikelyToGet) {
   EXPECT_EQ(partitioner.cpu_claim({.unclaimed = 256}), 256 / 4 / 4 / 3 + 1);
 }
 
+TEST(Partitioner, OnlyASampleIsStagedWhileThatTakesLongerThanTheTask) {
+  const Partitioner partitioner(streaming(), {Policy::automatic, 0.5, 4, 1});
+  const auto lease = [&](double staging_cost, std::uint64_t gpu_done) {
+    return partitioner.gpu_lease(
+        {.unclaimed = 4096, .gpu = {gpu_done, 1}, .staging_cost = staging_cost}, 16);
+  };
+  EXPECT_EQ(lease(0, 1000), 16);
+  EXPECT_EQ(lease(0.5, 1000), 16);
+  EXPECT_EQ(lease(1.5, 1000), 0);
+  EXPECT_EQ(lease(1.5, 100), 16);
+}
+
 TEST(Partitioner, CostlyClaimsComeOneToAWorker) {
   const Plan plan{.tasks = 1000, .costly_claims = true};
   EXPECT_EQ(Partitioner(plan, {Policy::cpu, 1, 3, 0}).cpu_claim({.unclaimed = 1000}), 334);
