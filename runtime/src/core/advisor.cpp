@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <optional>
+#include <span>
 #include <utility>
 
 namespace yoke::detail {
@@ -22,6 +23,8 @@ constexpr double marked_change = 1.2;
 // A shorter job is over before another load could show, and its time swings with how many of its
 // threads have to be woken.
 constexpr double long_job_seconds = 5e-3;
+// Heeding more rides out a longer disturbance, and is slower to follow a lasting change.
+constexpr std::size_t long_runs_heeded = 3;
 // Less would call the GPU in for the jitter of an undisturbed run.
 constexpr double share_behind_to_call_for_help = 0.1;
 // The CPU alone wins a near tie, since that leaves the GPU free.
@@ -47,10 +50,7 @@ bool Standby::calls_for_help(double elapsed, double done, double seconds_left) c
 }
 
 const Outcome& Advisor::Trials::best() const {
-  const auto known = static_cast<std::ptrdiff_t>(std::min<std::uint64_t>(count, latest.size()));
-  return *std::min_element(
-      latest.begin(), latest.begin() + known,
-      [](const Outcome& a, const Outcome& b) { return a.seconds < b.seconds; });
+  return *std::ranges::min_element(std::span(latest).first(heeded), {}, &Outcome::seconds);
 }
 
 bool Advisor::Record::could_win(Crew crew, const Prospect& job) {
@@ -139,9 +139,12 @@ void Advisor::learn(const Plan& plan, Memory memory, const Outcome& outcome) {
   if (records_.size() >= max_records) records_.clear();
   Record& record = records_[JobKind(plan, memory)];
   Trials& trials = record[outcome.crew];
-  Outcome& entry = trials.latest.at(trials.count++ % trials.latest.size());
-  entry = outcome;
-  entry.seconds /= static_cast<double>(plan.tasks);
+  std::shift_right(trials.latest.begin(), trials.latest.end(), 1);
+  trials.latest.front() = outcome;
+  trials.latest.front().seconds /= static_cast<double>(plan.tasks);
+  // One disturbance can span several runs of a short job.
+  trials.heeded = std::min<std::uint64_t>(
+      ++trials.count, outcome.seconds > long_job_seconds ? long_runs_heeded : trials.latest.size());
   trials.in_a_row = trials.last_tried == record.runs ? trials.in_a_row + 1 : 1;
   trials.last_tried = ++record.runs;
   trials.outdated = false;

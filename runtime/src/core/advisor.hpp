@@ -60,10 +60,11 @@ class Advisor {
   void learn(const Plan& plan, Memory memory, const Outcome& outcome);
 
  private:
-  /// The latest runs with one crew. Disturbances only ever slow a run down, so the fastest of
-  /// three speaks for them: one outlier changes nothing, and a lasting change shows in three runs.
+  /// The latest runs with one crew. Disturbances only ever slow a run down, so the fastest of a
+  /// few speaks for them: an outlier changes nothing, and a lasting change soon shows.
   struct Trials {
-    std::array<Outcome, 3> latest{};  ///< With `seconds` for one task.
+    std::array<Outcome, 8> latest{};  ///< The newest first, with `seconds` for one task.
+    std::size_t heeded = 0;           ///< How many of them.
     std::uint64_t count = 0;
     std::uint64_t last_tried = 0;
     std::uint64_t in_a_row = 0;  ///< How many runs the crew had had without a break, by then.

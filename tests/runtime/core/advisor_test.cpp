@@ -114,12 +114,17 @@ TEST_F(Advising, AChangeInTheWinnersTimeReopensTheQuestion) {
 }
 
 TEST_F(Advising, TheSwingsOfAShortJobReopenNothing) {
-  runs_with(Crew::cpu, 8, {100e-6, 300e-6, 350e-6});
-  int on_the_cpu = 0;
-  for (const double cpu : {150e-6, 100e-6, 150e-6, 100e-6, 150e-6}) {
-    on_the_cpu += runs_with(Crew::cpu, 6, {cpu, 300e-6, 350e-6});
+  runs_with(Crew::cpu, 8, {110e-6, 300e-6, 350e-6});
+  for (const double cpu : {150e-6, 110e-6, 150e-6, 110e-6}) {
+    EXPECT_EQ(runs_with(Crew::cpu, 10, {cpu, 300e-6, 350e-6}), 10);
   }
-  EXPECT_EQ(on_the_cpu, 30);
+}
+
+TEST_F(Advising, AShortJobRidesOutAFewSlowRunsAndFollowsALastingChange) {
+  runs_with(Crew::cpu, 8, {110e-6, 140e-6, 500e-6});
+  EXPECT_EQ(runs_with(Crew::cpu, 6, {200e-6, 140e-6, 500e-6}), 6);
+  runs_with(Crew::both, 2, {200e-6, 140e-6, 500e-6});
+  EXPECT_EQ(advice().crew, Crew::both);
 }
 
 TEST_F(Advising, KeepsTheGpuOnCallOnlyForALongJobThatItMightHelp) {
