@@ -86,7 +86,7 @@ Crew Advisor::Record::choose(const Prospect& job) {
     if (!best || cost(crew) < cost(*best)) best = crew;
   }
   if (!best) return Crew::cpu;
-  if (cost(*best) * job.tasks > long_job_seconds) note_winner(*best);
+  note_winner(*best, job);
 
   std::optional<Crew> due;
   for (const Crew crew : crews) {
@@ -102,11 +102,12 @@ Crew Advisor::Record::choose(const Prospect& job) {
   return due.value_or(*best);
 }
 
-void Advisor::Record::note_winner(Crew winner) {
+void Advisor::Record::note_winner(Crew winner, const Prospect& job) {
   const double seconds = (*this)[winner].best().seconds;
   if (seconds < winning_seconds * marked_change && seconds > winning_seconds / marked_change)
     return;
-  if (std::exchange(winning_seconds, seconds) == 0) return;
+  if (std::exchange(winning_seconds, seconds) == 0 || seconds * job.tasks < long_job_seconds)
+    return;
   for (const Crew crew : crews) (*this)[crew].outdated = crew != winner;
 }
 

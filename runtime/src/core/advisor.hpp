@@ -88,7 +88,7 @@ class Advisor {
     Trials& operator[](Crew crew) { return by_crew.at(static_cast<std::size_t>(crew)); }
     bool could_win(Crew crew, const Prospect& job);
     Crew choose(const Prospect& job);
-    void note_winner(Crew winner);
+    void note_winner(Crew winner, const Prospect& job);
   };
 
   std::mutex mutex_;

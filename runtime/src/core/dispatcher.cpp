@@ -58,6 +58,7 @@ Range Dispatcher::claim_for_gpu(unsigned gpu, std::uint64_t largest) {
   if (ledger.leased.fetch_add(tasks.size(), relaxed) == 0) {
     ledger.first_lease_at.store(elapsed(), relaxed);
   }
+  ledger.last_lease_end.store(tasks.end, relaxed);
   ledger.leases.push_back(tasks);
   return tasks;
 }
@@ -87,14 +88,8 @@ void Dispatcher::gpu_finished(unsigned gpu, Range tasks) {
 
 void Dispatcher::worker_spent(Activity::Kind kind, Range tasks, double seconds) {
   if (!weighs_staging() || kind == Activity::Kind::wait) return;
-  Effort& effort = kind == Activity::Kind::staging ? staging_ : running_;
-  effort.seconds.fetch_add(seconds, relaxed);
-  effort.tasks.fetch_add(tasks.size(), relaxed);
-}
-
-double Dispatcher::Effort::per_task() const {
-  const std::uint64_t count = tasks.load(relaxed);
-  return count != 0 ? seconds.load(relaxed) / static_cast<double>(count) : 0;
+  (kind == Activity::Kind::staging ? staging_ : running_)
+      .add(seconds / static_cast<double>(tasks.size()));
 }
 
 void Dispatcher::gpu_ready() { cpu_held_.store(false, relaxed); }
@@ -148,8 +143,11 @@ Standing Dispatcher::standing(std::optional<unsigned> gpu) const {
   Standing now{.unclaimed = list(gpu ? Side::gpu : Side::cpu).unclaimed()};
   if (lineup_.policy != Policy::automatic) return now;
   now.cpu = {cpu_done_.load(relaxed), elapsed()};
-  if (const double running = running_.per_task(); running > 0) {
-    now.staging_cost = staging_.per_task() / running;
+  if (gpu && weighs_staging()) {
+    const double running = running_.value();
+    now.staging_cost = running > 0 ? staging_.value() / running : 0;
+    const std::uint64_t claimed = tasks_ - now.unclaimed;
+    now.since_lease = claimed - std::min(claimed, ledgers_[*gpu].last_lease_end.load(relaxed));
   }
   for (unsigned each = 0; each < lineup_.gpus; ++each) {
     if (ledgers_[each].failed.load(relaxed)) continue;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/partitioner.hpp"
+#include "core/recent_median.hpp"
 #include "core/worklist.hpp"
 #include "yoke/observer.hpp"
 
@@ -53,19 +54,12 @@ class Dispatcher {
   struct alignas(64) GpuLedger {
     std::atomic<std::uint64_t> leased{0};
     std::atomic<std::uint64_t> done{0};
+    std::atomic<std::uint64_t> last_lease_end{0};
     std::atomic<double> first_lease_at{0};
     std::atomic<double> last_done_at{0};
     std::atomic<bool> failed{false};
     std::mutex mutex;
     std::vector<Range> leases;
-  };
-
-  struct Effort {
-    std::atomic<std::uint64_t> tasks{0};
-    std::atomic<double> seconds{0};
-
-    /// 0 if there has been none.
-    [[nodiscard]] double per_task() const;
   };
 
   Range deal(Side side, std::uint64_t size);
@@ -82,8 +76,9 @@ class Dispatcher {
   std::optional<Worklist> gpu_worklist_;  ///< Under a static split.
   std::vector<GpuLedger> ledgers_;
   alignas(64) std::atomic<std::uint64_t> cpu_done_{0};
-  Effort running_;
-  Effort staging_;
+  // A worker's seconds for one task.
+  alignas(64) RecentMedian running_;
+  RecentMedian staging_;
 
   // Under Policy::dynamic, neither side gets a second claim until the other has had its first.
   alignas(64) std::atomic<bool> opening_;

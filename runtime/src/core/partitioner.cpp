@@ -13,8 +13,8 @@ constexpr std::uint64_t in_place_claim_bytes = 256 << 10;
 
 // The GPU's reads slow the workers too, so a copy that takes nearly as long as the task is a loss.
 constexpr double highest_staging_cost = 0.9;
-// The share of tasks that is staged whatever the cost, so that a change in the cost shows.
-constexpr double sampled_share = 1.0 / 32;
+// A lease is staged now and then whatever the cost, so that a change in the cost shows.
+constexpr std::uint64_t leases_between_samples = 31;
 
 double real(std::uint64_t count) { return static_cast<double>(count); }
 
@@ -78,13 +78,11 @@ std::uint64_t Partitioner::gpu_lease(const Standing& now, std::uint64_t largest)
   return std::min(largest, pool / (std::uint64_t{4} * lineup_.gpus) + 1);
 }
 
-bool Partitioner::better_run_than_staged(const Standing& now) const {
-  return now.staging_cost > highest_staging_cost &&
-         real(now.gpu.done + now.backlog) > sampled_share * real(tasks_ - now.unclaimed);
-}
-
 std::uint64_t Partitioner::measured_lease(const Standing& now, std::uint64_t largest) const {
-  if (better_run_than_staged(now)) return 0;
+  if (now.staging_cost > highest_staging_cost &&
+      now.since_lease / largest < leases_between_samples) {
+    return 0;
+  }
   const double own = rate(now.gpu, lineup_.learned.gpu);
   const double cpu = rate(now.cpu, lineup_.learned.cpu);
   const double share = own > 0 && cpu > 0 ? own / (own + cpu + now.other_gpus_rate) : 0.5;

@@ -28,6 +28,7 @@ struct Standing {
   double other_gpus_rate = 0;
   /// A worker's time to stage a task for a GPU, over its time to run one. 0 is unknown.
   double staging_cost = 0;
+  std::uint64_t since_lease = 0;  ///< The tasks that others have claimed since this GPU's last.
 };
 
 /// Who takes part in a run, and by what rule.
@@ -57,7 +58,6 @@ class Partitioner {
 
  private:
   [[nodiscard]] double rate(Pace pace, double learned) const;
-  [[nodiscard]] bool better_run_than_staged(const Standing& now) const;
   [[nodiscard]] std::uint64_t measured_lease(const Standing& now, std::uint64_t largest) const;
 
   Lineup lineup_;

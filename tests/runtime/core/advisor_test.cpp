@@ -120,6 +120,11 @@ TEST_F(Advising, TheSwingsOfAShortJobReopenNothing) {
   }
 }
 
+TEST_F(Advising, AShortJobThatTurnsLongReopensTheQuestion) {
+  runs_with(Crew::cpu, 10, {4e-3, 7e-3, 40e-3});
+  EXPECT_GT(runs_with(Crew::both, 4, {6.5e-3, 7e-3, 40e-3}), 0);
+}
+
 TEST_F(Advising, AShortJobRidesOutAFewSlowRunsAndFollowsALastingChange) {
   runs_with(Crew::cpu, 8, {110e-6, 140e-6, 500e-6});
   EXPECT_EQ(runs_with(Crew::cpu, 6, {200e-6, 140e-6, 500e-6}), 6);

@@ -2,31 +2,39 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
+
 namespace yoke::detail {
 namespace {
 
-/// A worker runs a claim and stages a lease in turn, as far as it may. Its times are made up.
-double gpu_share(double seconds_to_stage, double seconds_to_run) {
-  const Plan plan{.tasks = 16384, .task_bytes = 64 << 10};
+/// A worker runs a claim and stages a lease in turn, as far as it may. A task takes 1 to run, and
+/// `staging(n)` to stage in the nth lease.
+int leases_staged(const std::function<double(int)>& staging) {
   Dispatcher dispatcher(
-      plan, {.policy = Policy::automatic, .workers = 1, .gpus = 1, .weighs_staging = true},
-      Clock::now());
+      {.tasks = 16384, .task_bytes = 64 << 10},
+      {.policy = Policy::automatic, .workers = 1, .gpus = 1, .weighs_staging = true}, Clock::now());
   const auto spend = [&](Activity::Kind kind, Range tasks, double seconds) {
     dispatcher.worker_spent(kind, tasks, seconds * static_cast<double>(tasks.size()));
   };
-  std::uint64_t staged = 0;
+  int leases = 0;
   while (!dispatcher.exhausted(Side::cpu)) {
-    spend(Activity::Kind::work, dispatcher.claim_for_cpu(), seconds_to_run);
+    spend(Activity::Kind::work, dispatcher.claim_for_cpu(), 1);
     const Range lease = dispatcher.claim_for_gpu(0, 16);
-    spend(Activity::Kind::staging, lease, seconds_to_stage);
-    staged += lease.size();
+    if (!lease.empty()) spend(Activity::Kind::staging, lease, staging(leases++));
   }
-  return static_cast<double>(staged) / static_cast<double>(plan.tasks);
+  return leases;
 }
 
 TEST(Dispatcher, FeedsTheGpuOnlyWhileStagingIsQuickerThanRunning) {
-  EXPECT_GT(gpu_share(1, 2), 0.3);
-  EXPECT_NEAR(gpu_share(2, 1), 1.0 / 32, 0.005);
+  EXPECT_GT(leases_staged([](int) { return 0.5; }), 300);
+  EXPECT_NEAR(leases_staged([](int) { return 2; }), 32, 1);
+  EXPECT_LT(leases_staged([](int lease) { return lease < 100 ? 0.5 : 2; }), 150);
+  EXPECT_GT(leases_staged([](int lease) { return lease < 4 ? 2 : 0.5; }), 250);
+}
+
+TEST(Dispatcher, OneSlowCopyChangesNothing) {
+  EXPECT_EQ(leases_staged([](int lease) { return lease == 1 ? 40 : 0.5; }),
+            leases_staged([](int) { return 0.5; }));
 }
 
 }  // namespace

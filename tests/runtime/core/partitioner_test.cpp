@@ -99,14 +99,14 @@ TEST(Partitioner, AFirstClaimIsAThirdOfWhatAWorkerIsLikelyToGet) {
 
 TEST(Partitioner, OnlyASampleIsStagedWhileThatTakesLongerThanTheTask) {
   const Partitioner partitioner(streaming(), {Policy::automatic, 0.5, 4, 1});
-  const auto lease = [&](double staging_cost, std::uint64_t gpu_done) {
+  const auto lease = [&](double staging_cost, std::uint64_t since_lease) {
     return partitioner.gpu_lease(
-        {.unclaimed = 4096, .gpu = {gpu_done, 1}, .staging_cost = staging_cost}, 16);
+        {.unclaimed = 4096, .staging_cost = staging_cost, .since_lease = since_lease}, 16);
   };
-  EXPECT_EQ(lease(0, 1000), 16);
-  EXPECT_EQ(lease(0.5, 1000), 16);
-  EXPECT_EQ(lease(1.5, 1000), 0);
-  EXPECT_EQ(lease(1.5, 100), 16);
+  EXPECT_EQ(lease(0, 0), 16);
+  EXPECT_EQ(lease(0.5, 0), 16);
+  EXPECT_EQ(lease(1.5, 400), 0);
+  EXPECT_EQ(lease(1.5, 500), 16);
 }
 
 TEST(Partitioner, CostlyClaimsComeOneToAWorker) {

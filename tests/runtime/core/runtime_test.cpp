@@ -120,6 +120,18 @@ TEST(Runtime, AutoCallsInTheGpuOnceAJobTurnsOutToBeLong) {
   EXPECT_GT(runtime.run(job, {.observers = {&arrival}}).tasks.gpu, 0);
 }
 
+TEST(Runtime, AutoStagesLittleWhenThatTakesFarLongerThanTheTask) {
+  Runtime runtime(options_for(Rig::emulated));
+  constexpr std::uint64_t lease_bytes = 1 << 20;
+  Scripted job{{.tasks = 4096, .task_bytes = 64 << 10, .input = {nullptr, 256 * lease_bytes}},
+               [](const Claim&) { std::this_thread::sleep_for(std::chrono::microseconds(100)); }};
+  // A worker reads its own claims in smaller pieces.
+  const auto slow_for_leases = [](std::uint64_t /*offset*/, std::span<std::byte> to) {
+    if (to.size() == lease_bytes) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  };
+  EXPECT_LT(runtime.run(job, {.read_input = slow_for_leases}).tasks.gpu, 4096 / 4);
+}
+
 TEST(Runtime, AutoKeepsAPageableInPlaceJobOnTheCpu) {
   Runtime runtime(options_for(Rig::emulated));
   std::vector<char> data(64);
