@@ -26,6 +26,9 @@ add_subdirectory(runtime)
 add_subdirectory(workloads)
 if(YOKE_APPS)
   add_subdirectory(apps)
+  if(NOT YOKE_SANITIZE) # They check the API, which is the same in every build.
+    add_subdirectory(compat)
+  endif()
 endif()
 add_subdirectory(docs)
 if(NOT YOKE_SANITIZE) # The models run none of yoke's code.
