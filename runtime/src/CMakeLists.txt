@@ -1,11 +1,15 @@
+# The layers, from the bottom up. Each includes only those before it.
 yoke_sources(yoke_runtime
-  core/advisor.cpp core/claim.cpp core/dispatcher.cpp core/engine.cpp core/execution.cpp
-  core/names.cpp core/partitioner.cpp core/runtime.cpp core/support.cpp
-  cpu/tbb_pool.cpp cpu/thread_pool.cpp cpu/worker.cpp
-  gpu/channel.cpp gpu/emulated_device.cpp gpu/feeder.cpp gpu/gpu.cpp gpu/staging.cpp gpu/strand.cpp
-  memory/buffer.cpp memory/pages.cpp memory/pin_table.cpp memory/placement.cpp
-  memory/scratch_pool.cpp
-  CUDA cuda/cuda_device.cpp cuda/cuda_session.cpp cuda/driver.cpp cuda/slate.cu cuda/workspace.cpp
+  base/names.cpp base/work_queue.cpp
+  memory/pages.cpp memory/pin_table.cpp memory/scratch_pool.cpp
+  cpu/tbb_pool.cpp cpu/thread_pool.cpp
+  schedule/advisor.cpp schedule/dispatcher.cpp schedule/partitioner.cpp
+  device/emulated_device.cpp device/gpu.cpp
+  transfer/placement.cpp transfer/staging.cpp
+  run/buffer.cpp run/channel.cpp run/claim.cpp run/engine.cpp run/execution.cpp run/feeder.cpp
+  run/runtime.cpp run/support.cpp run/worker.cpp
+  CUDA cuda/cuda_device.cpp cuda/cuda_session.cpp cuda/driver.cpp cuda/result_buffer.cu
+       cuda/workspace.cpp
   NO_CUDA cuda/no_cuda.cpp)
 
 add_subdirectory(observe)

@@ -89,7 +89,7 @@ concept Workload = detail::HasPlan<W> && (detail::HasPlainCpuBody<W> ||
 
 }  // namespace yoke
 
-#include "yoke/detail/job.hpp"
+#include "yoke/detail/any_workload.hpp"
 
 namespace yoke {
 
@@ -99,13 +99,13 @@ class WorkloadRef {
   template <class W>
     requires(!std::same_as<std::remove_const_t<W>, WorkloadRef>)
   WorkloadRef(W& workload)  // NOLINT(*-explicit-*)
-      : job_(detail::make_job(workload)) {}
+      : job_(detail::erase_type(workload)) {}
 
   [[nodiscard]] Plan plan() const { return job_->plan(); }
 
  private:
   friend class Runtime;
-  std::shared_ptr<detail::Job> job_;
+  std::shared_ptr<detail::AnyWorkload> job_;
 };
 
 }  // namespace yoke

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "core/on_exit.hpp"
+#include "base/on_exit.hpp"
 #include "cpu/pool.hpp"
 
 namespace yoke::detail {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "gpu/tuning.hpp"
+#include "run/tuning.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -70,14 +70,14 @@ class CudaSession final : public Session, GpuContext {
     workspace_.send_results();
   }
 
-  Harvest harvest() override {
-    Harvest harvest{.kernel_seconds = busy_ms_ * 1e-3, .merges = workspace_.receive_results()};
+  GpuResults collect_results() override {
+    GpuResults results{.kernel_seconds = busy_ms_ * 1e-3, .merges = workspace_.receive_results()};
     if (setup_.plan.in_place) {
       Word wait_ns = 0;
       workspace_.read_back({&counters_->wait_ns.word, sizeof(wait_ns), true}, &wait_ns);
-      harvest.wait_seconds = static_cast<double>(wait_ns) * 1e-9;
+      results.wait_seconds = static_cast<double>(wait_ns) * 1e-9;
     }
-    return harvest;
+    return results;
   }
 
   [[nodiscard]] const GpuInfo& info() const override { return resources_.info; }

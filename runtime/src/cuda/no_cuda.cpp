@@ -1,4 +1,4 @@
-#include "gpu/device.hpp"
+#include "device/device.hpp"
 
 namespace yoke::detail {
 

@@ -35,7 +35,7 @@ Workspace::Workspace(CudaResources& resources, const SessionSetup& setup) : reso
     streams_.at(slot) = setup.options.cuda_stream.value_or(
         resources.slots.at(setup.plan.in_place ? 0 : slot).stream.get());
   }
-  resources.slate.begin(stream());
+  resources.results.begin(stream());
 }
 
 Workspace::~Workspace() {
@@ -46,7 +46,7 @@ Workspace::~Workspace() {
 
 void* Workspace::allocate(std::size_t size, bool zero) {
   if (size == 0) return nullptr;
-  if (void* const memory = zero ? resources_.slate.take(size) : nullptr) return memory;
+  if (void* const memory = zero ? resources_.results.take(size) : nullptr) return memory;
   allocations_.reserve(allocations_.size() + 1);
   void* memory = nullptr;
   YOKE_CUDA_CALL(cudaMallocFromPoolAsync, &memory, size, resources_.pool.get(), stream());
@@ -61,11 +61,11 @@ void Workspace::collect(Bytes from, std::function<void(const void*)> merge) {
 
 std::vector<std::function<void()>> Workspace::receive_results() {
   YOKE_CUDA_CALL(cudaStreamSynchronize, stream());
-  resources_.slate.end();
+  resources_.results.end();
   std::vector<std::function<void()>> merges;
   for (Result& result : results_) {
     const Bytes& from = result.on_gpu;
-    // The next run may use the slate before this one merges.
+    // The next run may use the result buffer before this one merges.
     const std::shared_ptr<void> copy(::operator new(from.size),
                                      [](void* data) { ::operator delete(data); });
     read_back(from, copy.get());
@@ -76,7 +76,7 @@ std::vector<std::function<void()>> Workspace::receive_results() {
 }
 
 void Workspace::read_back(Bytes from, void* to) const {
-  if (const void* sent = resources_.slate.copy_of(from)) {
+  if (const void* sent = resources_.results.copy_of(from)) {
     std::memcpy(to, sent, from.size);
   } else if (from.size != 0) {
     YOKE_CUDA_CALL(cudaMemcpyAsync, to, from.data, from.size, cudaMemcpyDeviceToHost, stream());

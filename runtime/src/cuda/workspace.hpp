@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "cuda/handles.hpp"
-#include "cuda/slate.hpp"
-#include "gpu/device.hpp"
+#include "cuda/result_buffer.hpp"
+#include "device/device.hpp"
 
 namespace yoke::detail {
 
@@ -29,7 +29,7 @@ struct CudaResources {
   std::array<Slot, lease_slots> slots;
   OwnedEvent set_up = make_event(cudaEventDefault);
   OwnedPool pool;
-  Slate slate{slots[0].stream.get()};
+  ResultBuffer results{slots[0].stream.get()};
   std::map<std::type_index, std::shared_ptr<void>> cache;
 };
 
@@ -46,8 +46,8 @@ class Workspace {
 
   /// Has `merge` called with a host copy of `from`, by way of the two calls below.
   void collect(Bytes from, std::function<void(const void*)> merge);
-  /// Sends for the results that are on the slate, behind all that is on the first stream.
-  void send_results() { resources_.slate.send(stream()); }
+  /// Sends for the results that are on the result buffer, behind all that is on the first stream.
+  void send_results() { resources_.results.send(stream()); }
   /// Waits for the first stream. The others must have drained.
   std::vector<std::function<void()>> receive_results();
   /// Copies GPU memory as the kernels left it. Call it after receive_results.

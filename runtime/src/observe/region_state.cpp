@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "core/seconds.hpp"
+#include "base/seconds.hpp"
 #include "yoke/detail/text.hpp"
 
 namespace yoke::detail {

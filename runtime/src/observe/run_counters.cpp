@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/seconds.hpp"
+#include "base/seconds.hpp"
 #include "observe/coverage.hpp"
 #include "observe/tallies.hpp"
 

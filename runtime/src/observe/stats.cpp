@@ -7,8 +7,8 @@
 #include <set>
 #include <utility>
 
-#include "core/default_logger.hpp"
-#include "core/seconds.hpp"
+#include "base/default_logger.hpp"
+#include "base/seconds.hpp"
 #include "observe/region_state.hpp"
 #include "observe/rows.hpp"
 #include "observe/run_counters.hpp"

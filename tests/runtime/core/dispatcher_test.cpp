@@ -1,4 +1,4 @@
-#include "core/dispatcher.hpp"
+#include "schedule/dispatcher.hpp"
 
 #include <gtest/gtest.h>
 

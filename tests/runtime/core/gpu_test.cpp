@@ -98,7 +98,7 @@ TEST_F(GpuRuntime, ALongInputIsRightByEveryRoute) {
   }
 }
 
-// Small results lie on a slate that the runs share, and large ones in memory of their own.
+// Small results lie in a buffer that the runs share, and large ones in memory of their own.
 TEST_F(GpuRuntime, ZeroedMemoryOfAnySizeIsZeroAfterAFinishedOrACancelledRun) {
   struct Probe {
     std::size_t size = 0;

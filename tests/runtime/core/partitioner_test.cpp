@@ -1,5 +1,5 @@
 // The partitioner drives a run of made-up rates, on a made-up clock.
-#include "core/partitioner.hpp"
+#include "schedule/partitioner.hpp"
 
 #include <gtest/gtest.h>
 
@@ -34,7 +34,7 @@ double slowdown(const Plan& plan, Rates learned, Speeds first, Speeds later) {
   };
   std::array<Work, workers> claims{};
   std::deque<Work> leases;
-  Standing now{.unclaimed = plan.tasks};
+  Snapshot now{.unclaimed = plan.tasks};
   const auto take = [&](std::uint64_t offered) {
     offered = std::min(offered, now.unclaimed);
     now.unclaimed -= offered;

@@ -1,4 +1,4 @@
-#include "core/worklist.hpp"
+#include "schedule/worklist.hpp"
 
 #include <gtest/gtest.h>
 

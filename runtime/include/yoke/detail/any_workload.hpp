@@ -1,0 +1,128 @@
+// A workload with its type erased. Include <yoke/workload.hpp>, not this.
+#pragma once
+
+#include <memory>
+#include <type_traits>
+
+namespace yoke::detail {
+
+/// The CPU body together with one worker's state.
+class CpuBody {
+ public:
+  virtual ~CpuBody() = default;
+  virtual void run(const Claim& claim) = 0;
+  virtual void merge() {}
+};
+
+class AnyWorkload {
+ public:
+  virtual ~AnyWorkload() = default;
+  [[nodiscard]] virtual Plan plan() const = 0;
+  [[nodiscard]] virtual bool has_cpu_body() const = 0;
+  [[nodiscard]] virtual bool has_gpu_body() const = 0;
+  virtual void before_run() = 0;
+  virtual std::unique_ptr<CpuBody> cpu_body(Side side) = 0;
+  virtual GpuBody gpu_body(GpuContext& gpu) = 0;
+};
+
+template <class W>
+class PlainBody final : public CpuBody {
+ public:
+  explicit PlainBody(W& workload) : workload_(workload) {}
+  void run(const Claim& claim) override { workload_.cpu(claim); }
+
+ private:
+  W& workload_;
+};
+
+// Aligned so that two workers' small states never share a cache line.
+template <class W>
+class alignas(64) StatefulBody final : public CpuBody {
+ public:
+  StatefulBody(W& workload, Side side) : workload_(workload), state_(workload.make_state(side)) {}
+  void run(const Claim& claim) override { workload_.cpu(claim, state_); }
+  void merge() override { workload_.merge(state_); }
+
+ private:
+  W& workload_;
+  StateOf<W> state_;
+};
+
+template <class W>
+class WorkloadOf final : public AnyWorkload {
+ public:
+  explicit WorkloadOf(W& workload) : workload_(workload) {}
+
+  [[nodiscard]] Plan plan() const override {
+    Plan plan = workload_.plan();
+    if constexpr (HasGpuBody<W>) {
+      using Body = decltype(workload_.gpu(std::declval<GpuContext&>()));
+      if (!std::is_same_v<Body, Kernel> && !std::is_same_v<Body, GpuBody>) {
+        plan.per_lease_only = true;
+      }
+    }
+    return plan;
+  }
+
+  [[nodiscard]] bool has_cpu_body() const override {
+    return HasPlainCpuBody<W> || HasStatefulCpuBody<W>;
+  }
+  [[nodiscard]] bool has_gpu_body() const override { return HasGpuBody<W>; }
+
+  void before_run() override {
+    if constexpr (HasBeforeRun<W>) workload_.before_run();
+  }
+
+  std::unique_ptr<CpuBody> cpu_body([[maybe_unused]] Side side) override {
+    if constexpr (HasStatefulCpuBody<W>) {
+      return std::make_unique<StatefulBody<W>>(workload_, side);
+    } else if constexpr (HasPlainCpuBody<W>) {
+      return std::make_unique<PlainBody<W>>(workload_);
+    } else {
+      throw Unsupported("the workload has no CPU body");
+    }
+  }
+
+  GpuBody gpu_body([[maybe_unused]] GpuContext& gpu) override {
+    if constexpr (built_with_cuda && HasGpuBody<W>) {
+      return workload_.gpu(gpu);
+    } else {
+      throw Unsupported("the workload has no GPU body in this build");
+    }
+  }
+
+ private:
+  W& workload_;
+};
+
+template <class W>
+concept NamesCpu = requires { &W::cpu; };
+template <class W>
+concept NamesGpu = requires { &W::gpu; };
+template <class W>
+concept NamesBeforeRun = requires { &W::before_run; };
+
+// A body with the wrong signature would otherwise be ignored, and its side left idle.
+template <class W>
+std::shared_ptr<AnyWorkload> erase_type(W& workload) {
+  static_assert(HasPlan<W>, "a yoke workload needs `yoke::Plan plan() const`");
+  static_assert(!NamesCpu<W> || HasPlainCpuBody<W> || HasStatefulCpuBody<W>,
+                "a yoke workload's CPU body is `void cpu(const yoke::Claim&)`, or `void cpu(const "
+                "yoke::Claim&, State&)` with `State make_state(yoke::Side)` and `void "
+                "merge(State&)`");
+  static_assert(!NamesGpu<W> || HasGpuBody<W>,
+                "a yoke workload's GPU body is `gpu(yoke::GpuContext&)`, which returns a "
+                "yoke::Kernel or a yoke::LeaseBody");
+  static_assert(
+      !NamesBeforeRun<W> || HasBeforeRun<W>,
+      "a yoke workload's `before_run` takes no arguments, and is const if the workload is");
+  static_assert(!HasPlan<W> || NamesCpu<W> || NamesGpu<W> || Workload<W>,
+                "a yoke workload needs a body: `cpu`, `gpu` or both");
+  if constexpr (Workload<W>) {
+    return std::make_shared<WorkloadOf<W>>(workload);
+  } else {
+    return nullptr;
+  }
+}
+
+}  // namespace yoke::detail

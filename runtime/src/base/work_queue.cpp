@@ -1,0 +1,98 @@
+#include "base/work_queue.hpp"
+
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace yoke::detail {
+namespace {
+
+/// A thread with a short time slice gets a busy core as soon as it wakes, and not at the end of the
+/// other thread's slice. It gets no more time in all. Linux before 6.12 ignores the request.
+void ask_for_short_time_slices() {
+  // The kernel's struct sched_attr, for which older C libraries have no header.
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t slice_ns, deadline_ns, period_ns;
+  } attributes{};
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) != 0) return;
+  attributes.slice_ns = 100'000;
+  if (attributes.policy == SCHED_OTHER) syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+}  // namespace
+
+void WorkItem::run() {
+  if (!begin()) return;
+  work_();
+  end();
+}
+
+bool WorkItem::withdraw() {
+  if (!begin()) return false;
+  end();
+  return true;
+}
+
+bool WorkItem::begin() {
+  State expected = State::waiting;
+  return state_.compare_exchange_strong(expected, State::running);
+}
+
+void WorkItem::end() {
+  {
+    const std::scoped_lock lock(mutex_);
+    // Release: the owner reads what the work wrote once it sees this.
+    state_.store(State::over, std::memory_order_release);
+  }
+  ended_.notify_all();
+}
+
+bool WorkItem::over() const { return state_.load(std::memory_order_acquire) == State::over; }
+
+bool WorkItem::wait_for(std::chrono::microseconds patience) {
+  std::unique_lock lock(mutex_);
+  return ended_.wait_for(lock, patience, [this] { return over(); });
+}
+
+void WorkItem::wait() {
+  std::unique_lock lock(mutex_);
+  ended_.wait(lock, [this] { return over(); });
+}
+
+WorkQueue::~WorkQueue() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+  }
+  posted_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void WorkQueue::post(std::function<void()> work) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!thread_.joinable()) thread_ = std::thread([this] { serve(); });
+    queue_.push_back(std::move(work));
+  }
+  posted_.notify_one();
+}
+
+void WorkQueue::serve() {
+  ask_for_short_time_slices();
+  std::unique_lock lock(mutex_);
+  while (true) {
+    posted_.wait(lock, [this] { return closing_ || !queue_.empty(); });
+    if (queue_.empty()) return;
+    const std::function<void()> work = std::move(queue_.front());
+    queue_.pop_front();
+    lock.unlock();
+    work();
+    lock.lock();
+  }
+}
+
+}  // namespace yoke::detail

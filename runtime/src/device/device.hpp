@@ -1,0 +1,77 @@
+// The seam between a feeder and a GPU, real or emulated.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "transfer/placement.hpp"
+#include "yoke/buffer.hpp"
+#include "yoke/detail/task_loop.hpp"
+#include "yoke/workload.hpp"
+
+namespace yoke::detail {
+
+struct SessionSetup {
+  AnyWorkload& job;
+  const Plan& plan;
+  const RunOptions& options;
+  const Placement& placement;
+  Launch launch;  ///< Resident or per-lease.
+  std::uint64_t max_lease;
+};
+
+/// What a drained GPU hands back. It no longer depends on the device.
+struct GpuResults {
+  double kernel_seconds = 0;
+  double wait_seconds = 0;
+  std::vector<std::function<void()>> merges;
+};
+
+/// One job on one device. One thread makes it, uses it and destroys it. The destructor waits for
+/// every launch, so set Mailbox::abort first if they are not known to have ended.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  /// The grid of the task loop; 0 for a LeaseBody.
+  [[nodiscard]] virtual unsigned blocks() const = 0;
+
+  /// Starts `feed` in a slot that is free. The session adds the words that are in device memory.
+  /// Launches of an in-place job start in order, so none can keep an earlier one off the GPU.
+  virtual void launch(unsigned slot, Feed feed) = 0;
+  /// Whether the slot's launch has ended, which frees it. Throws GpuError if it failed.
+  virtual bool ended(unsigned slot) = 0;
+  /// There will be no more launches, so the results can be sent for behind them.
+  virtual void close() {}
+  /// Once every launch has ended.
+  virtual GpuResults collect_results() = 0;
+};
+
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual const GpuInfo& info() const = 0;
+  /// The same for every device that a runtime can have together.
+  virtual PinTable& pins() = 0;
+  virtual std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) = 0;
+  virtual bool owns(const void* device_memory) = 0;
+
+  /// One session at a time.
+  virtual std::unique_ptr<Session> open(const SessionSetup& setup) = 0;
+  /// After a failure: whether the device can still be used.
+  virtual bool healthy() = 0;
+  /// The host's steps of the protocol, for EmulatedGpu::on_step.
+  virtual void step(std::string_view /*name*/) {}
+};
+
+/// Throws GpuError, with the reason, if there is no such device to use.
+std::unique_ptr<Device> open_cuda_device(int id);
+/// Emulated devices that work together share `pins`.
+std::unique_ptr<Device> open_emulated_device(const EmulatedGpu& options,
+                                             std::shared_ptr<PinTable> pins);
+std::shared_ptr<PinTable> make_emulated_pins(const EmulatedGpu& options);
+
+}  // namespace yoke::detail

@@ -1,0 +1,62 @@
+// One of a runtime's GPUs: its device, once started, and the two threads that serve it.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "base/work_queue.hpp"
+#include "device/device.hpp"
+#include "memory/scratch_pool.hpp"
+
+namespace yoke::detail {
+
+class Gpu {
+ public:
+  Gpu(unsigned index, std::function<std::unique_ptr<Device>()> open);
+
+  /// Its place among the runtime's devices.
+  [[nodiscard]] unsigned index() const { return index_; }
+
+  /// Starts the device in the background, if nobody has yet.
+  void start();
+  /// Starts it and waits. Whether it works.
+  bool await_start();
+  /// These two never wait, and both are false until the start has ended.
+  [[nodiscard]] bool working() const { return state_.load() == State::working; }
+  [[nodiscard]] bool broken() const { return state_.load() == State::broken; }
+
+  void mark_broken(std::string reason);
+  [[nodiscard]] std::string why_broken();
+
+  /// These two need a GPU that is working, or once was.
+  [[nodiscard]] Device& device() const { return *device_; }
+  Mailbox& mailbox();
+
+  /// Runs `item` on the driver thread, after the start and the items before it.
+  void take_turn(std::shared_ptr<WorkItem> item);
+  /// Runs it on this thread, which saves waking the driver. False if the GPU is busy.
+  bool take_turn_here(WorkItem& item);
+  /// Runs `item` on the thread that never calls CUDA, and so is never blocked by it.
+  void accompany(std::shared_ptr<WorkItem> item);
+
+ private:
+  enum class State : std::uint8_t { cold, working, broken };
+
+  unsigned index_;
+  std::atomic<State> state_{State::cold};
+  std::unique_ptr<Device> device_;
+  Scratch mailbox_{sizeof(Mailbox)};
+  std::once_flag start_posted_;
+  WorkItem start_;
+  std::mutex reason_mutex_;
+  std::string reason_;
+  std::mutex turn_;
+  // Last, so that the threads end before anything that they use.
+  WorkQueue companion_;
+  WorkQueue driver_;
+};
+
+}  // namespace yoke::detail

@@ -1,0 +1,76 @@
+// One run, from the call to the merged result.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "base/nesting.hpp"
+#include "run/engine.hpp"
+#include "run/feeder.hpp"
+#include "run/run_state.hpp"
+#include "run/worker.hpp"
+
+namespace yoke::detail {
+
+/// Call run(), or else launch() and in the end finish().
+class Execution {
+ public:
+  Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload> job, RunOptions options);
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
+  ~Execution();
+
+  /// The calling thread works too.
+  Report run();
+
+  void launch();
+  void wait_cpu();
+  void wait_gpu();
+  Report finish();
+
+  [[nodiscard]] TaskCounts progress() const { return dispatcher_.progress(); }
+
+ private:
+  void begin();
+  void start_gpus();
+  void run_cpu_side();
+  void work(Worker& worker);
+  [[nodiscard]] bool cpu_needs_help() const;
+  /// For tasks of its own, or to stage the input of a GPU.
+  [[nodiscard]] bool cpu_is_wanted() const;
+  void take_over_from_failed_gpus();
+  void merge();
+  void pass(SyncPoint point);
+  [[nodiscard]] Report make_report() const;
+  [[nodiscard]] Outcome outcome(const Report& report) const;
+  [[noreturn]] void throw_failure(const std::exception_ptr& cause) const;
+
+  Clock::time_point start_ = Clock::now();
+  std::shared_ptr<Engine> engine_;
+  std::shared_ptr<AnyWorkload> job_;
+  RunOptions options_;
+  Plan plan_;
+  RunSetup setup_;
+  Alarm alarm_;
+  Dispatcher dispatcher_;
+  ScratchPool::Loan flags_;
+  RunState state_;
+  std::unique_ptr<CpuPool> callers_pool_;
+  std::vector<Worker> workers_;
+  std::vector<std::unique_ptr<Feeder>> feeders_;
+
+  std::atomic<bool> gpus_started_{false};
+  std::thread cpu_side_;  ///< Stands in for the caller after launch().
+  Clock::time_point cpu_ended_at_ = start_;
+  std::array<bool, 4> passed_{};
+  bool nested_ = InsideGpuRun::now();
+  bool begun_ = false;
+  bool merged_ = false;
+  std::optional<Report> report_;
+};
+
+}  // namespace yoke::detail

@@ -1,0 +1,54 @@
+#include "yoke/runtime.hpp"
+
+#include "run/execution.hpp"
+
+namespace yoke {
+
+Run::Run(std::unique_ptr<detail::Execution> execution) : execution_(std::move(execution)) {}
+Run::Run(Run&& other) noexcept = default;
+Run& Run::operator=(Run&& other) noexcept = default;
+Run::~Run() = default;
+
+void Run::wait_cpu() { execution().wait_cpu(); }
+void Run::wait_gpu() { execution().wait_gpu(); }
+Report Run::finish() { return execution().finish(); }
+TaskCounts Run::progress() const { return execution().progress(); }
+
+detail::Execution& Run::execution() const {
+  if (!execution_) throw Error("this Run has been moved from");
+  return *execution_;
+}
+
+Runtime::Runtime(RuntimeOptions options)
+    : engine_(std::make_shared<detail::Engine>(std::move(options))) {}
+
+Runtime::~Runtime() = default;
+
+Report Runtime::run(const WorkloadRef& workload, const RunOptions& options) {
+  return detail::Execution(engine_, workload.job_, options).run();
+}
+
+Run Runtime::launch(const WorkloadRef& workload, const RunOptions& options) {
+  auto execution = std::make_unique<detail::Execution>(engine_, workload.job_, options);
+  execution->launch();
+  return Run(std::move(execution));
+}
+
+Support Runtime::supports(const WorkloadRef& workload, const RunOptions& options) {
+  return {engine_->admit(*workload.job_, workload.plan(), detail::with_implied_policy(options))
+              .obstacle};
+}
+
+std::vector<GpuInfo> Runtime::gpus() {
+  std::vector<GpuInfo> infos;
+  for (const detail::Gpu* gpu : engine_->working_gpus()) infos.push_back(gpu->device().info());
+  return infos;
+}
+
+std::string Runtime::why_no_gpu() { return engine_->why_no_gpu(); }
+
+unsigned Runtime::threads() const { return engine_->options().threads; }
+
+const std::shared_ptr<spdlog::logger>& Runtime::logger() const { return engine_->options().logger; }
+
+}  // namespace yoke

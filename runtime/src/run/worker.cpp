@@ -1,0 +1,91 @@
+#include "run/worker.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <string>
+
+#include "base/backoff.hpp"
+#include "yoke/detail/task_loop.hpp"
+
+namespace yoke::detail {
+namespace {
+
+// A longer stretch takes fewer reads; a shorter one is still in the core's cache for the body.
+constexpr std::uint64_t stretch_bytes = 256 << 10;
+
+std::atomic_ref<Word> tile_flag(const RunState& run, std::uint64_t task) {
+  return std::atomic_ref(static_cast<Word*>(run.flags->data())[task]);
+}
+
+}  // namespace
+
+bool Worker::work_once() {
+  tasks_ = run_.dispatcher.claim_for_cpu();
+  if (tasks_.empty()) return false;
+  const Clock::time_point claimed = run_.stamp();
+  run_.announce(lane_, tasks_);
+  if (!body_) body_ = run_.job.cpu_body(Side::cpu);
+
+  if (run_.options.read_input) {
+    run_streamed();
+  } else {
+    body_->run(Claim(tasks_, input_of(run_.plan, tasks_), *this));
+  }
+  if (aborted_) return true;
+  if (has_flags()) require_published("returned");
+  run_.dispatcher.cpu_finished(tasks_);
+  run_.record(Activity::Kind::work, lane_, tasks_, claimed);
+  return true;
+}
+
+void Worker::run_streamed() {
+  const std::uint64_t step = tasks_in(stretch_bytes, run_.plan);
+  if (!stretch_) stretch_ = std::make_unique<Pages>(input_of(run_.plan, {0, step}).size);
+  for (std::uint64_t first = tasks_.begin; first < tasks_.end && !cancelled(); first += step) {
+    const Range part{first, std::min(first + step, tasks_.end)};
+    body_->run(Claim(part, run_.fetch(part, stretch_->data()), *this));
+  }
+}
+
+void Worker::merge() {
+  if (body_) body_->merge();
+}
+
+// A claim that has been told so may have stopped short, and does not count as done.
+bool Worker::cancelled() { return aborted_ = aborted_ || run_.alarm.raised(); }
+
+void Worker::publish(std::uint64_t task, std::uint64_t value) {
+  // Release: a later task overwrites this one's source as soon as it sees the flag.
+  tile_flag(run_, task).store(flag_for(value), std::memory_order_release);
+}
+
+std::uint64_t Worker::read(std::uint64_t task) {
+  // Acquire: pairs with publish, so that no write of this task overtakes that one's loads.
+  return tile_flag(run_, task).load(std::memory_order_acquire);
+}
+
+bool Worker::wait(Range tasks) {
+  require_published("waited");
+  std::uint64_t task = tasks.begin;
+  const auto all_ready = [&] {
+    while (task < tasks.end && read(task) != 0) ++task;
+    return task >= tasks.end;
+  };
+  if (all_ready()) return true;
+
+  const Clock::time_point begin = run_.stamp();
+  for (Backoff backoff; !all_ready() && !cancelled();) backoff.wait();
+  run_.record(Activity::Kind::wait, lane_, tasks, begin);
+  return !aborted_;
+}
+
+// Otherwise later tasks might wait for ever.
+void Worker::require_published(const char* by_when) {
+  for (std::uint64_t task = tasks_.begin; task < tasks_.end; ++task) {
+    if (read(task) != 0) continue;
+    throw Error("an in-place CPU body " + std::string(by_when) + " before it had published task " +
+                std::to_string(task));
+  }
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,69 @@
+// Decides how many tasks a claimant gets. Pure logic: times and counts are passed in.
+#pragma once
+
+#include <cstdint>
+
+#include "yoke/workload.hpp"
+
+namespace yoke::detail {
+
+/// Tasks a second, for all CPU workers together and for one GPU. 0 is unknown.
+struct Rates {
+  double cpu = 0;
+  double gpu = 0;
+};
+
+/// What a side has done in this run, and how long it took over that.
+struct Pace {
+  std::uint64_t done = 0;
+  double seconds = 0;
+};
+
+/// The run as a claimant sees it. For a CPU worker, `gpu` and `backlog` are of all GPUs together.
+struct Snapshot {
+  std::uint64_t unclaimed = 0;
+  Pace cpu{};
+  Pace gpu{};
+  std::uint64_t backlog = 0;  ///< Leased to the GPU and not yet done.
+  double other_gpus_rate = 0;
+  /// A worker's time to stage a task for a GPU, over its time to run one. 0 is unknown.
+  double staging_cost = 0;
+  std::uint64_t since_lease = 0;  ///< The tasks that others have claimed since this GPU's last.
+};
+
+/// Who takes part in a run, and by what rule.
+struct Participants {
+  /// As it applies: Policy::cpu where auto has left the GPU out, for example.
+  Policy policy = Policy::cpu;
+  double alpha = 1;
+  unsigned workers = 0;
+  unsigned gpus = 0;
+  Rates learned{};
+  /// Under Policy::automatic, whether the workers have to stage the GPUs' input.
+  bool weighs_staging = false;
+};
+
+/// How many tasks make up `bytes`; at least one.
+std::uint64_t tasks_in(std::uint64_t bytes, const Plan& plan);
+
+class Partitioner {
+ public:
+  Partitioner(const Plan& plan, const Participants& participants);
+
+  // 0 means "not now": the other side would be done with those tasks sooner. Ask again.
+  // The CPU is refused only while a GPU has work, so the two never both stand still.
+
+  [[nodiscard]] std::uint64_t cpu_claim(const Snapshot& now) const;
+  [[nodiscard]] std::uint64_t gpu_lease(const Snapshot& now, std::uint64_t largest) const;
+
+ private:
+  [[nodiscard]] double rate(Pace pace, double learned) const;
+  [[nodiscard]] std::uint64_t measured_lease(const Snapshot& now, std::uint64_t largest) const;
+
+  Participants participants_;
+  std::uint64_t tasks_;
+  bool costly_claims_;
+  std::uint64_t largest_claim_;
+};
+
+}  // namespace yoke::detail

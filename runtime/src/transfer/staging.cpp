@@ -1,0 +1,82 @@
+#include "transfer/staging.hpp"
+
+#include <algorithm>
+
+namespace yoke::detail {
+namespace {
+
+// More slots let more workers copy at once; fewer stay in the last-level cache for the GPU to read.
+constexpr std::uint64_t staging_bytes = 32 << 20;
+constexpr std::uint64_t most_slots = 32;
+constexpr std::uint64_t slot_alignment = 256;
+
+}  // namespace
+
+void Staging::open(PinTable& pins, std::uint64_t lease_tasks) {
+  const std::uint64_t lease_bytes = input_of(run_.plan, {0, lease_tasks}).size;
+  const std::uint64_t slot_bytes = task_count(lease_bytes, slot_alignment) * slot_alignment;
+  lease_tasks_ = lease_tasks;
+  slots_ = std::clamp<std::uint64_t>(staging_bytes / slot_bytes, lease_slots + 1, most_slots);
+  memory_ = run_.scratch.borrow(slots_ * slot_bytes);
+  memory_->pin(pins);
+
+  const std::scoped_lock lock(mutex_);
+  for (std::size_t slot = 0; slot < slots_; ++slot) {
+    free_.push_back(static_cast<char*>(memory_->data()) + slot * slot_bytes);
+  }
+  open_ = true;
+  has_free_.store(true, std::memory_order_relaxed);
+}
+
+void Staging::close() {
+  const std::scoped_lock lock(mutex_);
+  open_ = false;
+  has_free_.store(false, std::memory_order_relaxed);
+}
+
+bool Staging::fill(Lane worker) {
+  if (!has_free_.load(std::memory_order_relaxed)) return false;
+  std::unique_lock lock(mutex_);
+  if (!open_ || free_.empty()) return false;
+  const Range tasks = run_.dispatcher.claim_for_gpu(gpu_, lease_tasks_);
+  if (tasks.empty()) return false;
+  char* const slot = free_.back();
+  free_.pop_back();
+  has_free_.store(!free_.empty(), std::memory_order_relaxed);
+  ++filling_;
+  lock.unlock();
+
+  const Clock::time_point claimed = run_.stamp();
+  run_.announce(lane_, tasks);
+  run_.fetch(tasks, slot);
+  run_.record(Activity::Kind::staging, worker, tasks, claimed);
+
+  lock.lock();
+  --filling_;
+  filled_.push_back({tasks, slot, claimed});
+  has_filled_.store(true, std::memory_order_relaxed);
+  return true;
+}
+
+std::optional<PendingLease> Staging::take() {
+  if (!has_filled_.load(std::memory_order_relaxed)) return std::nullopt;
+  const std::scoped_lock lock(mutex_);
+  const PendingLease lease = filled_.front();
+  filled_.pop_front();
+  has_filled_.store(!filled_.empty(), std::memory_order_relaxed);
+  return lease;
+}
+
+void Staging::recycle(const PendingLease& lease) {
+  auto* const first = static_cast<char*>(memory_->data());
+  const std::scoped_lock lock(mutex_);
+  free_.push_back(first + (lease.input - first));
+  has_free_.store(open_, std::memory_order_relaxed);
+}
+
+bool Staging::idle() {
+  const std::scoped_lock lock(mutex_);
+  return filling_ == 0 && filled_.empty();
+}
+
+}  // namespace yoke::detail
