@@ -1,5 +1,5 @@
 # Shared, so that a plugin and the program that loads it use one copy.
-add_library(yoke_runtime SHARED src/algorithm.cpp src/plugin.cpp)
+add_library(yoke_runtime SHARED src/loop_plan.cpp src/plugin.cpp)
 add_library(yoke::runtime ALIAS yoke_runtime)
 
 configure_file(include/yoke/config.hpp.in include/yoke/config.hpp)
@@ -11,6 +11,7 @@ target_compile_features(yoke_runtime PUBLIC cxx_std_20)
 # What <yoke/algorithm.hpp> needs of nvcc.
 target_compile_options(yoke_runtime INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>")
+target_compile_definitions(yoke_runtime INTERFACE $<$<CONFIG:Debug>:YOKE_CHECKED>)
 target_link_libraries(yoke_runtime PRIVATE spdlog::spdlog TBB::tbb Threads::Threads)
 if(YOKE_BUILT_WITH_CUDA)
   target_link_libraries(yoke_runtime PRIVATE CUDA::cudart_static)

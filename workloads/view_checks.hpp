@@ -14,6 +14,9 @@ inline void require_aligned(View view, const std::string& label) {
   throw InvalidArgument(label + " is not aligned for " + std::string(name(view.dtype)));
 }
 
+/// Whether tasks and grids should suit the speed of GPU memory.
+inline bool may_be_on_gpu(View view) { return view.on_device || view.array != nullptr; }
+
 inline bool overlap(Bytes one, Bytes other) {
   const auto first = reinterpret_cast<std::uintptr_t>(one.data);
   const auto second = reinterpret_cast<std::uintptr_t>(other.data);

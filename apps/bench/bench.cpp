@@ -31,6 +31,16 @@ Case make_case(const std::string& workload, DType dtype, Memory memory, std::uin
       workload, dtype, bytes, memory};
 }
 
+Case make_array_case(const std::string& workload, DType dtype, std::uint64_t bytes,
+                     const std::string& detail) {
+  return {workload + "/" + std::string(name(dtype)) + "/array/" + detail,
+          workload,
+          dtype,
+          bytes,
+          Memory::pinned,
+          true};
+}
+
 Bench::Bench(Settings settings, std::function<void(const std::vector<Row>&)> on_case)
     : settings_(std::move(settings)), on_case_(std::move(on_case)) {
   if (!runtime().gpus().empty()) gpu_ = make_gpu_peers();

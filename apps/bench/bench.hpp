@@ -72,6 +72,9 @@ class Bench {
 /// A case named WORKLOAD/DTYPE/MEMORY/DETAIL.
 Case make_case(const std::string& workload, DType dtype, Memory memory, std::uint64_t bytes,
                const std::string& detail);
+/// One named WORKLOAD/DTYPE/array/DETAIL.
+Case make_array_case(const std::string& workload, DType dtype, std::uint64_t bytes,
+                     const std::string& detail);
 
 // The jobs, which the groups of cases below share. Each puts its data in place.
 Job histogram_job(Bench& bench, const Case& of);
@@ -88,6 +91,7 @@ void histogram_cases(Bench& bench);
 void pad_cases(Bench& bench);
 void reduce_cases(Bench& bench);
 void matmul_cases(Bench& bench);
+void array_cases(Bench& bench);
 void overhead_cases(Bench& bench);
 void sweep_cases(Bench& bench);
 void scaling_cases(Bench& bench);

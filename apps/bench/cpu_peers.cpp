@@ -91,6 +91,19 @@ double tbb_sum(std::span<const float> values) {
       std::plus<>());
 }
 
+void tbb_stencil(const float* in, float* out, std::uint64_t rows, std::uint64_t cols) {
+  tbb::parallel_for(Indices(1, rows - 1, 16), [=](const Indices& range) {
+    for (std::size_t y = range.begin(); y < range.end(); ++y) {
+      const float* __restrict const above = in + (y - 1) * cols;
+      const float* const row = above + cols;
+      float* __restrict const next = out + y * cols;
+      for (std::size_t x = 1; x < cols - 1; ++x) {
+        next[x] = 0.25F * ((row[x - 1] + row[x + 1]) + (above[x] + row[x + cols]));
+      }
+    }
+  });
+}
+
 void tbb_pad(View packed, void* padded, const PadOptions& matrix) {
   const std::uint64_t data = matrix.cols * size_of(packed.dtype);
   const std::uint64_t padding = matrix.pad * size_of(packed.dtype);

@@ -16,6 +16,9 @@ double tbb_sum(std::span<const float> values);
 /// Out of place, with a fill of zero.
 void tbb_pad(View packed, void* padded, const PadOptions& matrix);
 
+/// One step of the five-point stencil, a row at a time.
+void tbb_stencil(const float* in, float* out, std::uint64_t rows, std::uint64_t cols);
+
 /// A sum on this thread, as fast as memory delivers.
 double vector_sum(std::span<const float> values);
 

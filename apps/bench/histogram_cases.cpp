@@ -57,6 +57,32 @@ void histogram_case(Bench& bench, DType dtype, Memory memory, Texture texture, u
   bench.run(of, runners, /*least_seconds=*/2.5);
 }
 
+/// The fifth histogram of an Array and those after it, beside the same data in GPU memory.
+void array_histogram_case(Bench& bench) {
+  const Case of = make_array_case("hist", DType::u8, bench.settings().bytes, "uniform");
+  if (!bench.wants(of) || bench.gpu() == nullptr) return;
+  Case on_gpu = of;
+  on_gpu.memory = Memory::device;
+  const auto it = std::make_shared<Counting>(bench, on_gpu, Texture::uniform, 256);
+  const Job job = counting_job(it);
+  Array<std::uint8_t> array(bench.runtime(), of.bytes);
+  Pattern(of.dtype, Texture::uniform).fill(array.edit().data(), of.bytes);
+
+  constexpr unsigned untimed = 4;
+  unsigned runs = 0;
+  HistogramRun run;
+  const auto check = [&] {
+    return std::exchange(run.counts, {}) == it->expected &&
+           (++runs <= untimed || run.report.link.to_gpu + run.report.tasks.cpu == 0);
+  };
+  bench.run(of, {{"auto", [&] { run = histogram(bench.runtime(), array, it->options); }, [] {},
+                  check, untimed},
+                 job.runner("device-data", bench.runtime()),
+                 {"peer:cub",
+                  [&] { it->counts = bench.gpu()->histogram(it->samples, Memory::device, 256); },
+                  job.prepare, job.check}});
+}
+
 }  // namespace
 
 Job histogram_job(Bench& bench, const Case& of) {
@@ -73,6 +99,7 @@ void histogram_cases(Bench& bench) {
       }
     }
   }
+  array_histogram_case(bench);
 }
 
 }  // namespace yoke::bench

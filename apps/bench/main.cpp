@@ -94,7 +94,7 @@ void run(Request request) {
   std::fprintf(table, "%s\n", machine.c_str());
 
   for (const auto cases : {limit_cases, histogram_cases, pad_cases, reduce_cases, overhead_cases,
-                           sweep_cases, scaling_cases, load_cases, matmul_cases}) {
+                           sweep_cases, scaling_cases, load_cases, matmul_cases, array_cases}) {
     cases(bench);
   }
   if (all.empty() && interrupted) throw Cancelled("interrupted before the first case");

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "yoke/view.hpp"
+#include "yoke/report.hpp"
 
 namespace yoke::bench {
 
@@ -26,6 +26,11 @@ struct Case {
   DType dtype = DType::u8;
   std::uint64_t bytes = 0;
   Memory memory = Memory::pinned;
+  bool in_arrays = false;
+
+  [[nodiscard]] std::string memory_name() const {
+    return std::string(in_arrays ? "array" : yoke::name(memory));
+  }
 };
 
 struct Row {

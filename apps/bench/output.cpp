@@ -27,7 +27,7 @@ std::string as_json(const std::vector<Row>& rows) {
         R"({}{{"workload": "{}", "dtype": "{}", "bytes": {}, "memory": "{}", "case": "{}", )"
         R"("runner": "{}", "seconds": {:.6g}, "spread": {:.3g}}})",
         &row == rows.data() ? "\n" : ",\n", row.of.workload, name(row.of.dtype), row.of.bytes,
-        name(row.of.memory), row.of.name, row.runner, row.seconds, row.spread);
+        row.of.memory_name(), row.of.name, row.runner, row.seconds, row.spread);
   }
   return text + "\n]\n";
 }

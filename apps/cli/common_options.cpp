@@ -48,6 +48,14 @@ OptionGroup sharing_group() {
            {"--task-size", "Elements in a task", "N"}}};
 }
 
+OptionGroup later_sharing_group() {
+  return {.title = "Sharing the work",
+          .options = {{"--gpu-memory",
+                       "The most that Arrays may keep on each GPU (default most of what is free)",
+                       "BYTES"}},
+          .gives_way = true};
+}
+
 OptionGroup running_group() {
   return {"Running",
           {{"--warmup", "Untimed repetitions", "N", "0"},
@@ -177,8 +185,8 @@ std::vector<SyncPoint> read_placements(const Arguments& arguments) {
 }  // namespace
 
 std::vector<OptionGroup> with_common_options(std::vector<plugin::Option> own) {
-  return {
-      {"Options", std::move(own)}, data_group(), sharing_group(), running_group(), output_group()};
+  return {{"Options", std::move(own)}, data_group(),    sharing_group(),
+          later_sharing_group(),       running_group(), output_group()};
 }
 
 Devices read_devices(const Arguments& arguments, std::string_view option) {
@@ -223,6 +231,7 @@ CommonOptions read_common_options(const Parsed& parsed, std::stop_token stop) {
       .output = text_if_given(arguments, "-o"),
       .stats = text_if_given(arguments, "--stats"),
       .trace = text_if_given(arguments, "--trace")};
+  options.runtime.gpu_memory = whole_if_given(parsed.giving_way, "--gpu-memory");
   if (arguments.has("--memory")) options.memory = named(all_memories, arguments.text("--memory"));
   return options;
 }

@@ -112,6 +112,7 @@ Json as_json(const Outcome& outcome) {
       .set("max_seconds", outcome.reports.back().seconds)
       .set("bytes", report.bytes)
       .set("tasks", tasks_json(report.tasks))
+      .set("link", Json().set("to_gpu", report.link.to_gpu).set("from_gpu", report.link.from_gpu))
       .set("cpu_workers", report.cpu_workers)
       .set("gpus", gpus_json(report))
       .set("verified", outcome.verified)

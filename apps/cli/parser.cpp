@@ -70,7 +70,18 @@ void collect(const CLI::App& app, const plugin::Option& option, plugin::Argument
   arguments.set(key, values);
 }
 
-Parsed read_words(CLI::App& app, const std::vector<OptionGroup>& groups, const Words& words) {
+Parsed read_words(CLI::App& app, std::vector<OptionGroup> groups, const Words& words) {
+  Words own;
+  for (const OptionGroup& group : groups) {
+    if (group.gives_way) continue;
+    for (const plugin::Option& option : group.options)
+      std::ranges::copy(split(option.name, ','), std::back_inserter(own));
+  }
+  for (OptionGroup& group : groups) {
+    std::erase_if(group.options, [&](const plugin::Option& option) {
+      return group.gives_way && std::ranges::count(own, option.name) != 0;
+    });
+  }
   try {
     app.allow_extras();
     for (const OptionGroup& group : groups) declare(app, group);
@@ -82,7 +93,8 @@ Parsed read_words(CLI::App& app, const std::vector<OptionGroup>& groups, const W
   }
   Parsed parsed{.operands = app.remaining()};
   for (const OptionGroup& group : groups) {
-    for (const plugin::Option& option : group.options) collect(app, option, parsed.arguments);
+    for (const plugin::Option& option : group.options)
+      collect(app, option, group.gives_way ? parsed.giving_way : parsed.arguments);
   }
   return parsed;
 }
@@ -128,10 +140,10 @@ Parsed parse(const Syntax& syntax, const Words& words) {
   return parsed;
 }
 
-Parsed skim(const std::vector<plugin::Option>& options, const Words& words) {
+Parsed skim(const std::vector<OptionGroup>& groups, const Words& words) {
   CLI::App app;
   app.set_help_flag();
-  return read_words(app, {{"Options", options}}, words);
+  return read_words(app, groups, words);
 }
 
 void refuse_operands(const Words& operands) {

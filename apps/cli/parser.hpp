@@ -16,6 +16,8 @@ struct OptionGroup {
   std::string title;
   /// A name may list aliases, as "-d,--device" does. Arguments knows the option by the first.
   std::vector<plugin::Option> options;
+  /// For common options that a plugin may have had first: a command's own of the same name wins.
+  bool gives_way = false;
 };
 
 struct Syntax {
@@ -29,14 +31,15 @@ struct Parsed {
   Words operands{};
   /// If it is not empty, the user asked for it, and nothing else was read.
   std::string help{};
+  plugin::Arguments giving_way{};  ///< Those of such groups, apart from the rest.
 };
 
 /// Throws InvalidArgument for an option that is unknown, missing, or not among its choices.
 /// Of an option given twice, the last counts.
 Parsed parse(const Syntax& syntax, const Words& words);
 
-/// Picks out `options` alone. Every other word is an operand, -h included.
-Parsed skim(const std::vector<plugin::Option>& options, const Words& words);
+/// Picks out these options alone. Every other word is an operand, -h included.
+Parsed skim(const std::vector<OptionGroup>& groups, const Words& words);
 
 /// Throws InvalidArgument if there are any.
 void refuse_operands(const Words& operands);

@@ -47,15 +47,22 @@ std::vector<plugin::Option> relaxed(std::vector<plugin::Option> options) {
 class Program {
  public:
   Program(Words words, std::stop_token stop) : words_(std::move(words)), stop_(std::move(stop)) {
-    std::vector<plugin::Option> common;
-    for (const OptionGroup& group : with_common_options({})) {
-      common.insert(common.end(), group.options.begin(), group.options.end());
-    }
+    std::vector<OptionGroup> common = with_common_options({});
+    std::erase_if(common, std::mem_fn(&OptionGroup::gives_way));
+    const plugin::Arguments first = skim(common, words_).arguments;
+    if (first.has("--plugin")) plugged_ = load_plugin(first.text("--plugin"));
+
     // Common options may come anywhere, so only with them gone do the command's words come first.
-    const Parsed skimmed = skim(common, words_);
-    leading_ = skimmed.operands;
-    if (skimmed.arguments.has("--plugin"))
-      plugged_ = load_plugin(skimmed.arguments.text("--plugin"));
+    common = with_common_options({});
+    for (OptionGroup& group : common) {
+      if (!group.gives_way) continue;
+      for (const Command& entry : plugged_) {
+        std::erase_if(group.options, [&](const plugin::Option& option) {
+          return std::ranges::count(entry.options, option.name, &plugin::Option::name) != 0;
+        });
+      }
+    }
+    leading_ = skim(common, words_).operands;
     commands_ = plugged_;
     std::ranges::move(built_in_commands(), std::back_inserter(commands_));
   }

@@ -3,11 +3,13 @@ yoke_sources(yoke_runtime
   base/names.cpp base/work_queue.cpp
   memory/pages.cpp memory/pin_table.cpp memory/scratch_pool.cpp
   cpu/tbb_pool.cpp cpu/thread_pool.cpp
-  schedule/advisor.cpp schedule/dispatcher.cpp schedule/partitioner.cpp
-  device/emulated_device.cpp device/gpu.cpp
-  transfer/placement.cpp transfer/staging.cpp
-  run/buffer.cpp run/channel.cpp run/claim.cpp run/engine.cpp run/execution.cpp run/feeder.cpp
-  run/runtime.cpp run/support.cpp run/worker.cpp
+  schedule/advisor.cpp schedule/dispatcher.cpp schedule/partitioner.cpp schedule/progress.cpp
+  schedule/residency.cpp schedule/worklist.cpp
+  device/emulated_device.cpp device/emulated_memory.cpp device/gpu.cpp device/gpu_set.cpp
+  transfer/array_cache.cpp transfer/array_state.cpp transfer/job_data.cpp transfer/operand.cpp
+  transfer/placement.cpp transfer/staging.cpp transfer/transfers.cpp
+  run/allocation.cpp run/channel.cpp run/claim.cpp run/engine.cpp run/execution.cpp run/feeder.cpp
+  run/planner.cpp run/pump.cpp run/runtime.cpp run/support.cpp run/tuning.cpp run/worker.cpp
   CUDA cuda/cuda_device.cpp cuda/cuda_session.cpp cuda/driver.cpp cuda/result_buffer.cu
        cuda/workspace.cpp
   NO_CUDA cuda/no_cuda.cpp)

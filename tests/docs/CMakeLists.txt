@@ -5,3 +5,5 @@ yoke_test(docs_test snippets_test.cpp LINK yoke::workloads yoke_test_support)
 
 add_test(NAME Docs.QuoteTestedCodeAndLinkToWhatExists
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_pages.py)
+add_test(NAME Docs.TheRuntimesLayersPointOneWay
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py)

@@ -36,3 +36,13 @@ yoke_model(Broken.LeasesInTwoStreams pad deadlock BUG_TWO_STREAMS PER_LEASE SEAT
 yoke_model(Broken.WaitIgnoresAbort   pad deadlock BUG_WAIT_IGNORES_ABORT STRIPE=3 CANCEL)
 yoke_model(Broken.NoCompanion        pad deadlock BUG_NO_COMPANION PER_LEASE STRIPE=3 CANCEL)
 yoke_model(Broken.IgnoresGaveUp      pad counted_but_not_run BUG_IGNORES_GAVE_UP PER_LEASE CANCEL)
+
+yoke_model(Array.WriteBack           array correct)
+yoke_model(Array.CancelledOrFailed   array correct CANCEL FAULT)
+
+yoke_model(Broken.NoWriteBack        array read_stale_row BUG_NO_WRITE_BACK)
+yoke_model(Broken.KeepsDirtyCopy     array row_lost BUG_KEEPS_DIRTY_COPY)
+yoke_model(Broken.KeepsCleanCopy     array copies_differ BUG_KEEPS_CLEAN_COPY CANCEL)
+yoke_model(Broken.DropsDirtyEarly    array row_lost BUG_DROPS_DIRTY_EARLY CANCEL)
+yoke_model(Broken.CopiesBackAborted  array row_lost BUG_COPIES_BACK_UNCHECKED CANCEL)
+yoke_model(Broken.TrustsFailedRun    array copies_differ BUG_TRUSTS_FAILED_RUN FAULT)

@@ -8,6 +8,7 @@
 #include "histogram/core.hpp"
 #include "histogram/edges.hpp"
 #include "histogram/slot_counts.hpp"
+#include "view_checks.hpp"
 
 namespace yoke {
 namespace {
@@ -67,14 +68,15 @@ Plan Histogram::plan() const {
     plan.tasks = samples.size != 0 ? bins : 0;
     plan.task_bytes = task_count(bytes.size, bins);
     plan.bytes = bytes.size;
-    plan.shared = {bytes};
+    plan.uses = {read_all(samples)};
     plan.costly_claims = plan.per_lease_only = true;
     return plan;
   }
   const std::uint64_t size = size_of(samples.dtype);
   const std::uint64_t task_size =
-      options.task_size != 0 ? std::min(options.task_size, most_task_samples)
-                             : (samples.on_device ? device_task_bytes : host_task_bytes) / size;
+      options.task_size != 0
+          ? std::min(options.task_size, most_task_samples)
+          : (detail::may_be_on_gpu(samples) ? device_task_bytes : host_task_bytes) / size;
   plan.tasks = task_count(samples.size, task_size);
   plan.task_bytes = task_size * size;
   plan.input = bytes;
@@ -95,7 +97,7 @@ void Histogram::cpu(const Claim& claim, State& state) {
   std::span<const std::byte> samples = claim.input<std::byte>();
   Range wanted{0, core_->slots.count()};
   if (core_->options.split == Split::output) {
-    samples = {static_cast<const std::byte*>(core_->samples.data), core_->samples.bytes().size};
+    samples = {claim.data<const std::byte>(0), core_->samples.bytes().size};
     wanted = core_->slots.owned_by(claim.tasks(), core_->edges);
     if (wanted.empty()) return;
   }

@@ -2,6 +2,7 @@
 
 #include "histogram/core.hpp"
 #include "histogram/shortcuts.cuh"
+#include "view_checks.hpp"
 #include "yoke/histogram.hpp"
 #include "yoke/kernel.cuh"
 
@@ -186,7 +187,7 @@ LeaseBody split_by_output(GpuContext& gpu, const Map& map, DeviceSpan<Count> tab
     if (wanted.empty()) return;
     const auto counter = make_counter(map, table, wanted, 48 << 10);
     count_own_bins<<<blocks, threads, counter.shared_slots * sizeof(unsigned), lease.stream>>>(
-        counter, static_cast<const typename Map::Sample*>(core.samples.data), core.samples.size);
+        counter, lease.data<const typename Map::Sample>(0), core.samples.size);
     check_cuda(cudaGetLastError(), "the launch of count_own_bins");
   };
 }
@@ -219,7 +220,7 @@ GpuBody Histogram::gpu(GpuContext& gpu) {
       [&](const auto& host_map) -> GpuBody {
         const auto map = for_gpu(gpu, host_map);
         if (core.options.split == Split::output) return split_by_output(gpu, map, table, core);
-        return split_by_input(gpu, map, table, core.samples.on_device);
+        return split_by_input(gpu, map, table, detail::may_be_on_gpu(core.samples));
       },
       core.slots.map());
 }

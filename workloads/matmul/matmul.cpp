@@ -62,15 +62,16 @@ Plan Matmul::plan() const {
       .variant = std::string(name(c.dtype)) + " " + magnitude(shape.k) + "x" + magnitude(shape.n),
       .tasks = c.size == 0 ? 0 : task_count(shape.m, shape.task_size),
       .task_bytes = c.size == 0 ? 0 : shape.task_size * row_bytes,
-      .shared = {a.bytes(), b.bytes(), c.bytes()},
       .repeatable = true,
       .costly_claims = true,
       .max_claim = std::max<std::uint64_t>(1, claim_rows / shape.task_size),
-      .max_lease = std::max<std::uint64_t>(1, lease_rows / shape.task_size)};
+      .max_lease = std::max<std::uint64_t>(1, lease_rows / shape.task_size),
+      .uses = {read(a, {shape.m, shape.k}).per_task(shape.task_size), read_all(b),
+               write(c, {shape.m, shape.n}).per_task(shape.task_size)}};
 }
 
 void Matmul::cpu(const Claim& claim) const {
-  const detail::Operands operands = product_->operands_of(claim.tasks());
+  const detail::Operands operands = product_->operands_of(claim.tasks(), claim);
   if (operands.k == 0) {
     std::memset(operands.c, 0, operands.c_bytes());
   } else if (!detail::openblas_product(operands)) {

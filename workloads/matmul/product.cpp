@@ -18,18 +18,6 @@ void check_matrix(const std::string& label, View matrix, std::uint64_t rows, std
 
 }  // namespace
 
-Operands Product::operands_of(Range tasks) const {
-  const Range rows = items_of(tasks, shape.task_size, shape.m);
-  const std::size_t width = size_of(c.dtype);
-  return {.dtype = c.dtype,
-          .a = static_cast<const std::byte*>(a.data) + rows.begin * shape.k * width,
-          .b = b.data,
-          .c = static_cast<std::byte*>(c.data) + rows.begin * shape.n * width,
-          .m = rows.size(),
-          .n = shape.n,
-          .k = shape.k};
-}
-
 void check_operands(View a, View b, View c, const MatmulOptions& shape) {
   const auto type_of = [](View matrix) { return std::string(name(matrix.dtype)); };
   if (a.dtype != b.dtype || a.dtype != c.dtype) {

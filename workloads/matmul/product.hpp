@@ -18,7 +18,6 @@ struct Operands {
   std::uint64_t n;
   std::uint64_t k;
 
-  [[nodiscard]] std::size_t a_bytes() const { return m * k * size_of(dtype); }
   [[nodiscard]] std::size_t c_bytes() const { return m * n * size_of(dtype); }
 };
 
@@ -28,7 +27,19 @@ struct Product {
   MutableView c;
   MatmulOptions shape;  ///< Its task size is never 0.
 
-  [[nodiscard]] Operands operands_of(Range tasks) const;
+  /// `place` is the Claim or the Lease of these tasks.
+  template <class Place>
+  [[nodiscard]] Operands operands_of(Range tasks, const Place& place) const {
+    const Range rows = items_of(tasks, shape.task_size, shape.m);
+    const std::size_t width = size_of(c.dtype);
+    return {.dtype = c.dtype,
+            .a = place.template data<const std::byte>(0) + rows.begin * shape.k * width,
+            .b = place.template data<const std::byte>(1),
+            .c = place.template data<std::byte>(2) + rows.begin * shape.n * width,
+            .m = rows.size(),
+            .n = shape.n,
+            .k = shape.k};
+  }
 };
 
 /// Throws InvalidArgument unless the three fit `shape` and each other.

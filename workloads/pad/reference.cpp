@@ -19,8 +19,9 @@ void copy_rows(View from, std::uint64_t from_cols, MutableView to, std::uint64_t
   if (to_cols > options.cols && !options.fill.store(to.dtype, &fill)) {
     throw InvalidArgument("the element type cannot hold the fill " + options.fill.text());
   }
-  const auto* source = static_cast<const char*>(from.data);
-  auto* target = static_cast<char*>(to.data);
+  const auto [source, target] = dispatch(from.dtype, [&]<class T>(T /*zero*/) {
+    return std::pair(std::as_bytes(from.as<T>()).data(), std::as_writable_bytes(to.as<T>()).data());
+  });
   for (std::uint64_t row = 0; row < options.rows; ++row) {
     if (options.cols != 0) {
       std::memcpy(target + row * to_cols * size, source + row * from_cols * size,

@@ -5,6 +5,7 @@
 
 #include "reduce/core.hpp"
 #include "reduce/cpu.hpp"
+#include "view_checks.hpp"
 #include "yoke/histogram.hpp"
 
 namespace yoke {
@@ -14,8 +15,9 @@ namespace {
 /// ones let the sides end closer together, and keep every block busy.
 std::uint64_t default_reduce_task_bytes(const View& values) {
   constexpr std::uint64_t least = 256 << 10;
-  return values.on_device ? std::clamp(std::bit_floor(values.bytes().size / 2048), least, 4 * least)
-                          : least;
+  return detail::may_be_on_gpu(values)
+             ? std::clamp(std::bit_floor(values.bytes().size / 2048), least, 4 * least)
+             : least;
 }
 
 std::uint64_t reduce_task_bytes(std::uint64_t task_size, const View& values) {

@@ -57,16 +57,15 @@ Plan Vote::plan() const {
           .tasks = task_count(groups_.size, task_groups_),
           .task_bytes = task_groups_ * vote_group_size * size_of(values_.dtype),
           .input = values_.bytes(),
-          .shared = {groups_.bytes()},
-          .repeatable = true};
+          .repeatable = true,
+          .uses = {write(groups_).per_task(task_groups_)}};
 }
 
 void Vote::cpu(const Claim& claim) const {
   const std::span<const std::byte> input = claim.input<std::byte>();
   const std::uint64_t count = input.size() / size_of(values_.dtype);
-  const std::span answers(
-      static_cast<std::uint32_t*>(groups_.data) + claim.tasks().begin * task_groups_,
-      vote_groups(count));
+  const std::span answers(claim.data<std::uint32_t>(0) + claim.tasks().begin * task_groups_,
+                          vote_groups(count));
   detail::cast_ballots(values_.dtype, input.data(), count, answers.data());
   tally(op_, answers, count);
 }

@@ -16,7 +16,6 @@ enum class WarpVote : std::uint8_t { any, all, ballot };
 
 template <class Word>
 struct VoteBody {
-  std::uint32_t* answers;
   std::uint64_t task_groups;
   Word nonzero_bits;
   WarpVote op;
@@ -24,6 +23,7 @@ struct VoteBody {
   __device__ void operator()(Block& block) const {
     constexpr unsigned tile_size = vote_tile_bytes / sizeof(Word);
     const std::uint64_t size = block.input_size<Word>();
+    auto* const answers = block.data<std::uint32_t>(0);
     for (std::uint64_t first = 0; first < size; first += tile_size) {
       const auto count = static_cast<unsigned>(size - first < tile_size ? size - first : tile_size);
       const Word* const tile = load_shared_tile(block.input<Word>() + first, count);

@@ -19,7 +19,6 @@ Kernel Vote::gpu(GpuContext& gpu) const {
   return detail::dispatch_word(values_.dtype, [&](auto word) {
     using Word = decltype(word);
     const detail::VoteBody<Word> body{
-        .answers = static_cast<std::uint32_t*>(groups_.data),
         .task_groups = task_groups_,
         .nonzero_bits = static_cast<Word>(detail::nonzero_bits(values_.dtype)),
         .op = warp_vote(op_)};

@@ -1,27 +1,57 @@
-// Loops over an index range, with one body for both sides. Under nvcc they run on the CPU and the
-// GPU; under any other compiler, on the CPU alone.
+// Loops over a grid of indices, with one body for both sides. Under nvcc they run on the CPU and
+// the GPU; under any other compiler, on the CPU alone. docs/loops.md is the guide.
 //
-// A body is a `[=] YOKE_HD(std::uint64_t i)` lambda, or an object with a YOKE_HD call operator.
-// It is copied to the GPU, so it must capture by value, and any memory that it points to must be a
-// Buffer or be named in LoopOptions::shared. It is called concurrently, in no fixed order.
+// A body is a `[=] YOKE_HD(...)` lambda, or an object with a YOKE_HD call operator. It takes a
+// std::uint64_t for each axis, and then a Tile or a Sum for each entry of uses(). For the last axis
+// it may take a Range instead, and loop over that itself.
+//
+// It is copied to the GPU, so it must capture by value. It is called concurrently, in no fixed
+// order.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
+#include <ranges>
 #include <utility>
+#include <variant>
 #include <vector>
 
+#include "yoke/tile.hpp"
 #include "yoke/yoke.hpp"
 
 namespace yoke {
 
+/// The indices of a loop, as a range for each of one to three axes. Tasks divide the first.
+template <unsigned Rank>
+struct Grid {
+  explicit Grid(Range only)
+    requires(Rank == 1)
+      : axes{only} {}
+  Grid(Range rows, Range cols)
+    requires(Rank == 2)
+      : axes{rows, cols} {}
+  Grid(Range planes, Range rows, Range cols)
+    requires(Rank == 3)
+      : axes{planes, rows, cols} {}
+
+  std::array<Range, Rank> axes;
+};
+
+Grid(Range) -> Grid<1>;
+Grid(Range, Range) -> Grid<2>;
+Grid(Range, Range, Range) -> Grid<3>;
+
 struct LoopOptions {
-  /// The memory that the body touches, as `{yoke::bytes_of(x), yoke::bytes_of(y)}`. Pageable memory
-  /// is pinned if a GPU takes part, and device memory keeps the run on its GPU.
+  /// Memory that the body reaches through captured pointers, as `{yoke::bytes_of(x)}`. Pageable
+  /// memory is pinned if a GPU takes part, and device memory keeps the run on its GPU. A Buffer
+  /// need not be named.
   std::vector<Bytes> shared{};
-  /// Indices in a task; 0 suits it to the range. Lower it for a short range and a slow body.
+  /// Indices of the first axis in a task; 0 suits it to the grid. Lower it for few indices and a
+  /// slow body.
   std::uint64_t task_size = 0;
   /// The body may be called again for an index, which lets the CPU take over from a GPU that fails.
+  /// That is assumed of a loop with uses(), if it updates nothing and has nothing `shared`.
   bool repeatable = false;
 };
 
@@ -36,26 +66,61 @@ struct TransformReduceRun {
 #include "yoke/detail/loops.hpp"
 
 namespace yoke {
+
+/// For uses(): the body adds to these totals, a vector or span in host memory, through a Sum. They
+/// get what was added once the loop has succeeded. The order varies, and so may a float's last
+/// bits.
+template <std::ranges::contiguous_range Totals>
+auto sum_into(Totals&& totals) {
+  return detail::SumInto<detail::ElementOf<Totals>>(std::data(totals), std::size(totals));
+}
+
+/// What a loop touches: any of read, write, update and read_all from <yoke/access.hpp>, and
+/// sum_into. The body takes a Tile for each, of const T if it is only read, or a Sum.
+template <class... Declared>
+detail::Uses<detail::HandleFor<Declared>...> uses(const Declared&... declared) {
+  return {{detail::LoopUse(declared)...}};
+}
+
 inline namespace YOKE_LOOP_SIDES {
 
-/// Calls `body(i)` once for each index.
+/// Calls the body once for each point of the grid.
+template <unsigned Rank, class... Handles, class Body>
+Report for_each(Runtime& runtime, Grid<Rank> grid, const detail::Uses<Handles...>& uses, Body body,
+                const LoopOptions& options = {}, const RunOptions& run = {}) {
+  detail::Loop<Rank, detail::NoValue, detail::NoValue, Body, Handles...> loop(
+      grid, uses, {}, {}, std::move(body), options);
+  return runtime.run(loop, run);
+}
+
+/// Joins `init` and each result of `transform`, as std::transform_reduce does. `join` is
+/// associative and commutative, and runs on both sides: std::plus{}, say. The order varies from run
+/// to run, and so may a float result's last bits.
+template <unsigned Rank, class... Handles, class T, class Join, class Transform>
+TransformReduceRun<T> transform_reduce(Runtime& runtime, Grid<Rank> grid,
+                                       const detail::Uses<Handles...>& uses, T init, Join join,
+                                       Transform transform, const LoopOptions& options = {},
+                                       const RunOptions& run = {}) {
+  detail::Loop<Rank, T, Join, Transform, Handles...> loop(grid, uses, init, std::move(join),
+                                                          std::move(transform), options);
+  Report report = runtime.run(loop, run);
+  return {loop.result(), std::move(report)};
+}
+
+// The same over one range of indices, for a body that has only what it captures.
+
 template <class Body>
 Report for_each(Runtime& runtime, Range indices, Body body, const LoopOptions& options = {},
                 const RunOptions& run = {}) {
-  detail::ForEach workload(indices, std::move(body), options);
-  return runtime.run(workload, run);
+  return for_each(runtime, Grid(indices), uses(), std::move(body), options, run);
 }
 
-/// Joins `init` and each `transform(i)`, as std::transform_reduce does. `join` is associative and
-/// commutative, and runs on both sides: std::plus{}, say. The order varies from run to run, and so
-/// may a float result's last bits.
 template <class T, class Join, class Transform>
 TransformReduceRun<T> transform_reduce(Runtime& runtime, Range indices, T init, Join join,
                                        Transform transform, const LoopOptions& options = {},
                                        const RunOptions& run = {}) {
-  detail::TransformReduce workload(indices, init, std::move(join), std::move(transform), options);
-  Report report = runtime.run(workload, run);
-  return {workload.result(), std::move(report)};
+  return transform_reduce(runtime, Grid(indices), uses(), init, std::move(join),
+                          std::move(transform), options, run);
 }
 
 }  // namespace YOKE_LOOP_SIDES

@@ -69,6 +69,12 @@ class Block {
     return loop_.input_bytes(task()) / sizeof(T);
   }
 
+  /// Where element 0 of Plan::uses[use] is. Only the rows that this task has declared are there.
+  template <class T>
+  __device__ T* data(unsigned use) const {
+    return static_cast<T*>(loop_.feed().uses[use]);
+  }
+
   /// The KernelShape::shared_bytes of shared memory, 16-byte aligned. It lasts from task to task.
   template <class T>
   __device__ static T* shared() {

@@ -30,8 +30,8 @@ class ClaimHolder {
 /// Consecutive tasks that one worker is to run.
 class Claim {
  public:
-  Claim(Range tasks, Bytes input, detail::ClaimHolder& holder)
-      : tasks_(tasks), input_(input), holder_(&holder) {}
+  Claim(Range tasks, Bytes input, detail::ClaimHolder& holder, std::span<void* const> uses = {})
+      : tasks_(tasks), input_(input), holder_(&holder), uses_(uses) {}
 
   [[nodiscard]] Range tasks() const { return tasks_; }
 
@@ -42,6 +42,14 @@ class Claim {
         reinterpret_cast<std::uintptr_t>(input_.data) % alignof(T) != 0)
       refuse_input(sizeof(T));
     return {static_cast<const T*>(input_.data), input_.size / sizeof(T)};
+  }
+
+  /// Where element 0 of Plan::uses[use] is for this claim. Only the rows that these tasks have
+  /// declared are there.
+  template <class T>
+  [[nodiscard]] T* data(std::size_t use) const {
+    if (use >= uses_.size()) refuse_use(use);
+    return static_cast<T*>(uses_[use]);
   }
 
   /// Whether the run has failed or been stopped. A body that may take long asks now and then, and
@@ -64,12 +72,14 @@ class Claim {
 
  private:
   [[noreturn]] static void refuse_input(std::size_t element_bytes);
+  [[noreturn]] static void refuse_use(std::size_t use);
   [[nodiscard]] detail::ClaimHolder& flags() const;
   void require_earlier(Range tasks) const;
 
   Range tasks_;
   Bytes input_;
   detail::ClaimHolder* holder_;
+  std::span<void* const> uses_;
 };
 
 }  // namespace yoke

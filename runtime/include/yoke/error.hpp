@@ -34,7 +34,8 @@ class Cancelled : public Error {
   using Error::Error;
 };
 
-/// An in-place run ended part-way, so its buffer holds neither the input nor the result.
+/// An in-place run ended part-way, so its buffer holds neither the input nor the result; or a GPU
+/// failed while it held the only copy of some rows of an Array.
 /// The cause is in the message, and nested for std::rethrow_if_nested.
 class BufferUndefined : public Error {
  public:

@@ -1,6 +1,7 @@
 // The host's half of a GPU body. It needs no CUDA header, so g++ can compile it.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -59,6 +60,14 @@ struct Lease {
   /// Below lease_slots. No other lease in flight has this slot, so it can index scratch memory.
   unsigned slot = 0;
   Stream stream = nullptr;
+  std::array<void*, max_uses> uses{};
+
+  /// Where element 0 of Plan::uses[use] is for this lease, at an address that the GPU can reach.
+  /// Only the rows that these tasks have declared are there.
+  template <class T>
+  [[nodiscard]] T* data(std::size_t use) const {
+    return static_cast<T*>(uses.at(use));
+  }
 };
 
 inline constexpr unsigned lease_slots = 3;

@@ -51,6 +51,19 @@ struct Activity {
   Clock::time_point end;
 };
 
+/// Some of a job's data crossing the link.
+struct Transfer {
+  enum class Direction : std::uint8_t { to_gpu, from_gpu };
+  Direction direction = Direction::to_gpu;
+  unsigned gpu = 0;  ///< Its place among the runtime's devices. It need not be a lane of the run.
+  std::uint64_t bytes = 0;
+  /// A kernel read or wrote them in host memory, at some time in its lease. Otherwise it is a copy.
+  bool mapped = false;
+  /// As the host saw them.
+  Clock::time_point begin;
+  Clock::time_point end;
+};
+
 /// Override the hooks that you need. A hook that throws fails the run.
 /// A run calls on_begin first and on_end last, even if it fails in between.
 /// If on_begin itself throws, that observer gets no further call.
@@ -74,6 +87,8 @@ class Observer {
   virtual void on_cpu_end() {}
   /// A GPU has drained. If it failed, CPU lanes will claim its tasks once more.
   virtual void on_gpu_end(const GpuReport& /*gpu*/) {}
+  /// Called when the transfer has ended.
+  virtual void on_transfer(const Transfer& /*transfer*/) {}
 };
 
 }  // namespace yoke

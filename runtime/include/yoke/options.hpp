@@ -44,7 +44,8 @@ enum class Launch : std::uint8_t {
 enum class CpuBackend : std::uint8_t { tbb, threads };
 
 /// A stand-in for a GPU. Host threads play its blocks: they follow the GPU's protocol, but run the
-/// workload's CPU body. It says nothing about whether a kernel works.
+/// workload's CPU body. Its memory is its own, and holds garbage until something is copied in.
+/// It says nothing about whether a kernel works.
 struct EmulatedGpu {
   unsigned blocks = 2;
   /// Added to each task, to make a slower device.
@@ -52,6 +53,10 @@ struct EmulatedGpu {
   /// Called from any thread before each step of the protocol, with the step's name. Sleep to
   /// delay the step; throw to make the device fail there. docs/protocol.md lists the steps.
   std::function<void(std::string_view step)> on_step{};
+  /// Above 0, it starts as CUDA does: only when it is needed, and this slowly.
+  std::chrono::nanoseconds start_delay{};
+  /// 0 for no limit.
+  std::uint64_t memory_bytes = 0;
 };
 
 /// The GPUs of a Runtime. The default is CUDA device 0, if there is one.
@@ -77,6 +82,8 @@ struct RuntimeOptions {
   Devices devices{};
   /// The default logs warnings to stderr.
   std::shared_ptr<spdlog::logger> logger{};
+  /// The most bytes that Arrays may keep on each GPU. The default is most of what is free.
+  std::optional<std::uint64_t> gpu_memory{};
 };
 
 /// Fills `to` with the input from byte `offset` on. Workers call it concurrently, for whole tasks,

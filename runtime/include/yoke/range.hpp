@@ -24,6 +24,9 @@ struct Range {
   }
 };
 
+/// The most arrays that one job can declare.
+inline constexpr unsigned max_uses = 16;
+
 /// How many tasks of `task_size` items cover `items`.
 YOKE_HD constexpr std::uint64_t task_count(std::uint64_t items, std::uint64_t task_size) {
   return items / task_size + (items % task_size != 0 ? 1 : 0);

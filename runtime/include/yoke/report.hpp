@@ -19,6 +19,12 @@ struct TaskCounts {
   std::uint64_t gpu = 0;  ///< Finished by all GPUs together.
 };
 
+/// The bytes of a job's data that crossed between the host and the GPUs.
+struct LinkBytes {
+  std::uint64_t to_gpu = 0;
+  std::uint64_t from_gpu = 0;
+};
+
 /// One GPU's part in a run.
 struct GpuReport {
   unsigned index = 0;  ///< Its place among the runtime's devices.
@@ -50,6 +56,7 @@ struct Report {
   double cpu_end_seconds = 0;
   double gpu_end_seconds = 0;
   std::vector<GpuReport> gpus{};
+  LinkBytes link{};
 };
 
 /// The names that the command line, the stats and the docs use: "auto", "per-lease" and so on.

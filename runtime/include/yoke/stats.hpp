@@ -126,6 +126,7 @@ class Stats final : public Hooks {
   void on_activity(const Activity& activity) override;
   void on_cpu_end() override;
   void on_gpu_end(const GpuReport& gpu) override;
+  void on_transfer(const Transfer& transfer) override;
 
  private:
   void region_begins(const Region& region, std::uint64_t work_id) override;

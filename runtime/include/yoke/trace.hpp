@@ -24,6 +24,7 @@ struct TracedRun {
   /// For each worker and each GPU, its activities in the order that they ended.
   std::vector<std::vector<Activity>> cpu_lanes{};
   std::vector<std::vector<Activity>> gpu_lanes{};
+  std::vector<Transfer> transfers{};  ///< In the order that they ended.
 };
 
 /// Records runs in memory, one after another. Observing two at once is an InvalidArgument.
@@ -42,6 +43,7 @@ class Trace final : public Observer {
   void on_sync(SyncPoint point) override;
   void on_end(const Report& report) override;
   void on_activity(const Activity& activity) override;
+  void on_transfer(const Transfer& transfer) override;
 
  private:
   struct State;

@@ -43,6 +43,14 @@ class DeviceSpan {
 
 namespace detail {
 
+class ArrayState;
+
+/// What Array::host and Array::edit do.
+void read_on_host(ArrayState& array);
+void edit_on_host(ArrayState& array);
+/// One or the other, unless a run is using the array and so has seen to that.
+void view_on_host(ArrayState& array, bool writable);
+
 template <class R>
 using ElementOf = std::remove_pointer_t<decltype(std::data(std::declval<R&>()))>;
 
@@ -65,6 +73,7 @@ struct Bytes {
   const void* data = nullptr;
   std::uint64_t size = 0;
   bool on_device = false;
+  detail::ArrayState* array = nullptr;  ///< Set if it is the memory of an Array.
 };
 
 /// The memory of a vector, span, Buffer, DeviceSpan or the like.
@@ -74,14 +83,15 @@ Bytes bytes_of(const R& range) {
           detail::is_on_device<R>};
 }
 
-/// Elements whose type is known at run time. Use it as View or MutableView; a vector, span, Buffer
-/// or DeviceSpan of any Element converts to one.
+/// Elements whose type is known at run time. Use it as View or MutableView; a vector, span, Array,
+/// Buffer or DeviceSpan of any Element converts to one.
 template <class Void>
 struct BasicView {
   Void* data = nullptr;
   std::uint64_t size = 0;  ///< In elements.
   DType dtype = DType::u8;
   bool on_device = false;
+  detail::ArrayState* array = nullptr;  ///< Set if it is of an Array, where `data` may be stale.
 
   BasicView() = default;
   BasicView(Void* first, std::uint64_t count, DType type, bool in_gpu_memory = false)
@@ -96,9 +106,13 @@ struct BasicView {
   template <class Other>
     requires std::is_convertible_v<Other*, Void*>
   BasicView(BasicView<Other> view)  // NOLINT(*-explicit-*)
-      : BasicView(view.data, view.size, view.dtype, view.on_device) {}
+      : data(view.data),
+        size(view.size),
+        dtype(view.dtype),
+        on_device(view.on_device),
+        array(view.array) {}
 
-  [[nodiscard]] Bytes bytes() const { return {data, size * size_of(dtype), on_device}; }
+  [[nodiscard]] Bytes bytes() const { return {data, size * size_of(dtype), on_device, array}; }
 
   /// The first element, in host or GPU memory. Throws InvalidArgument unless it is a T.
   template <Element T>
@@ -108,9 +122,11 @@ struct BasicView {
   }
 
   /// The elements as a span. Throws InvalidArgument unless they are Ts in host memory.
+  /// For an Array it is host(), or edit() if the view is mutable.
   template <Element T>
   [[nodiscard]] auto as() const {
     if (on_device) throw InvalidArgument("the view is of GPU memory, which the host cannot read");
+    if (array != nullptr) detail::view_on_host(*array, !std::is_const_v<Void>);
     return std::span(data_as<T>(), size);
   }
 };

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "yoke/access.hpp"
 #include "yoke/claim.hpp"
 #include "yoke/config.hpp"
 #include "yoke/gpu.hpp"
@@ -31,7 +32,8 @@ struct Plan {
   /// Read-only data of which task t needs only the `task_bytes` at `t * task_bytes`. Bodies get
   /// their part through input(), which lets pageable memory reach the GPU without being pinned.
   Bytes input{};
-  /// Any other memory that the GPU body touches. It is pinned for the run if it is pageable.
+  /// Memory that the bodies touch through its own address, in any way. It is pinned for the run if
+  /// it is pageable, and a GPU reaches it across the link. `uses` is faster where it fits.
   std::vector<Bytes> shared{};
   /// Tasks overwrite the source of earlier tasks, and order themselves with tile flags.
   bool in_place = false;
@@ -44,6 +46,9 @@ struct Plan {
   /// The most tasks in a CPU claim and in a GPU lease; 0 derives them from `task_bytes`.
   std::uint64_t max_claim = 0;
   std::uint64_t max_lease = 0;
+  /// Arrays that the runtime moves, as `{yoke::read(a).per_task(16), yoke::write(b).per_task(16)}`.
+  /// A body finds each by its place in this list, through data().
+  std::vector<Access> uses{};
 };
 
 namespace detail {

@@ -9,6 +9,8 @@ namespace {
 
 // Left for a kernel's own __shared__ variables, the task loop's among them.
 constexpr std::size_t static_shared_bytes = 1024;
+// Arrays leave one part in this many of a GPU's memory to transfers, kernels and the program.
+constexpr std::size_t reserved_share = 16;
 
 GpuInfo describe_device(int id) {
   int count = 0;
@@ -73,10 +75,7 @@ std::shared_ptr<PinTable> process_pins(int id) {
 
 class CudaMemory final : public DeviceMemory {
  public:
-  CudaMemory(int id, std::size_t bytes) : id_(id) {
-    const DeviceScope scope(id);
-    memory_ = make_device_memory(std::max<std::size_t>(bytes, 1));
-  }
+  CudaMemory(int id, OwnedDeviceMemory memory) : id_(id), memory_(std::move(memory)) {}
 
   [[nodiscard]] void* data() const override { return memory_.get(); }
 
@@ -97,8 +96,19 @@ class CudaDevice final : public Device {
 
   [[nodiscard]] const GpuInfo& info() const override { return resources_.info; }
   PinTable& pins() override { return *pins_; }
-  std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) override {
-    return std::make_unique<CudaMemory>(info().id, bytes);
+  std::unique_ptr<DeviceMemory> try_allocate(std::size_t bytes) override {
+    const DeviceScope scope(info().id);
+    void* memory = nullptr;
+    const cudaError_t status = cudaMalloc(&memory, std::max<std::size_t>(bytes, 1));
+    if (!found_room(status, "cudaMalloc")) return nullptr;
+    return std::make_unique<CudaMemory>(info().id, OwnedDeviceMemory(memory));
+  }
+  std::uint64_t spare_bytes() override {
+    const DeviceScope scope(info().id);
+    std::size_t free = 0;
+    std::size_t total = 0;
+    YOKE_CUDA_CALL(cudaMemGetInfo, &free, &total);
+    return free - std::min(free, total / reserved_share);
   }
   bool owns(const void* device_memory) override {
     return device_holding(device_memory) == info().id;

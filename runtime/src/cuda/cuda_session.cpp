@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "run/tuning.hpp"
+#include "base/plan_bytes.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -17,6 +17,30 @@ struct LoopCounters {
   Counter served;
   Counter wait_ns;
 };
+
+void enqueue(const Copy& copy, cudaMemcpyKind kind, cudaStream_t stream) {
+  if (copy.lines == 1 && copy.planes == 1) {
+    YOKE_CUDA_CALL(cudaMemcpyAsync, copy.to, copy.from, copy.width, kind, stream);
+    return;
+  }
+  const std::size_t height = std::max(copy.lines, copy.plane_pitch / copy.line_pitch);
+  cudaMemcpy3DParms box{};
+  // NOLINTNEXTLINE(*-const-cast): CUDA's signature
+  box.srcPtr = {const_cast<void*>(copy.from), copy.line_pitch, copy.width, height};
+  box.dstPtr = {copy.to, copy.line_pitch, copy.width, height};
+  box.extent = {copy.width, copy.lines, copy.planes};
+  box.kind = kind;
+  YOKE_CUDA_CALL(cudaMemcpy3DAsync, &box, stream);
+}
+
+bool has_passed(cudaEvent_t event, const char* what) {
+  const cudaError_t status = cudaEventQuery(event);
+  if (status == cudaErrorNotReady) return false;
+  if (status != cudaSuccess) {
+    check_cuda(status, std::string(what) + ", as reported by cudaEventQuery,");
+  }
+  return true;
+}
 
 class CudaSession final : public Session, GpuContext {
  public:
@@ -36,28 +60,53 @@ class CudaSession final : public Session, GpuContext {
     return kernel != nullptr ? kernel->shape.blocks : 0;
   }
 
+  void* try_allocate(std::size_t bytes) override {
+    uploads_ = true;
+    return workspace_.try_allocate(bytes, workspace_.upload_stream());
+  }
+  void copy_in(const Copy& copy) override {
+    uploads_ = true;
+    enqueue(copy, cudaMemcpyHostToDevice, workspace_.upload_stream());
+  }
+  bool copied_in(unsigned index) override {
+    return has_passed(resources_.slots.at(index).copied_in.get(), "a copy");
+  }
+  void copy_out(unsigned index, const Copy& copy) override {
+    cudaStream_t queue = workspace_.stream(index);
+    enqueue(copy, cudaMemcpyDeviceToHost, queue);
+    YOKE_CUDA_CALL(cudaEventRecord, resources_.slots.at(index).copied_out.get(), queue);
+  }
+  bool copied_out(unsigned index) override {
+    return has_passed(resources_.slots.at(index).copied_out.get(), "a copy");
+  }
+
   void launch(unsigned index, Feed feed) override {
     const CudaResources::Slot& slot = resources_.slots.at(index);
     cudaStream_t queue = workspace_.stream(index);
     if (!std::exchange(used_.at(index), true) && queue != stream()) {
       YOKE_CUDA_CALL(cudaStreamWaitEvent, queue, resources_.set_up.get(), 0);
     }
+    if (uploads_) {
+      YOKE_CUDA_CALL(cudaEventRecord, slot.copied_in.get(), workspace_.upload_stream());
+      YOKE_CUDA_CALL(cudaStreamWaitEvent, queue, slot.copied_in.get(), 0);
+    }
     if (timed_) YOKE_CUDA_CALL(cudaEventRecord, slot.timed_begin.get(), queue);
     if (Kernel* kernel = std::get_if<Kernel>(&body_)) {
       launch_task_loop(*kernel, index, feed);
     } else {
       const Bytes input = input_of(setup_.plan, feed.lease);
-      std::get<LeaseBody>(body_)(
-          {feed.lease, {feed.input, input.size, input.on_device}, index, queue});
+      std::get<LeaseBody>(body_)({feed.lease,
+                                  {feed.input, input.size, input.on_device},
+                                  index,
+                                  queue,
+                                  std::to_array(feed.uses)});
     }
     YOKE_CUDA_CALL(cudaEventRecord, end_of(slot), queue);
   }
 
   bool ended(unsigned index) override {
     const CudaResources::Slot& slot = resources_.slots.at(index);
-    const cudaError_t status = cudaEventQuery(end_of(slot));
-    if (status == cudaErrorNotReady) return false;
-    check_cuda(status, "a kernel, as reported by cudaEventQuery,");
+    if (!has_passed(end_of(slot), "a kernel")) return false;
     if (timed_) count_busy_time(slot);
     return true;
   }
@@ -95,16 +144,12 @@ class CudaSession final : public Session, GpuContext {
       int per_multiprocessor = 0;
       YOKE_CUDA_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &per_multiprocessor,
                      kernel.code.handle, static_cast<int>(shape.block_threads), shape.shared_bytes);
-      shape.blocks = default_blocks(setup_.plan, setup_.placement, info().multiprocessors,
-                                    std::max(per_multiprocessor, 1) * info().multiprocessors);
+      shape.blocks =
+          std::min(setup_.useful_blocks, std::max(per_multiprocessor, 1) * info().multiprocessors);
     }
     shape.blocks = static_cast<unsigned>(std::min<std::uint64_t>(shape.blocks, setup_.plan.tasks));
-    if (setup_.launch == Launch::per_lease && copies_input(setup_.plan, setup_.placement)) {
-      const std::uint64_t size = input_of(setup_.plan, {0, setup_.max_lease}).size;
-      for (char*& inbox : inboxes_) inbox = allocate<char>(size).data();
-    }
     counters_ = zeroed<LoopCounters>(1).data();
-    if (setup_.plan.in_place && setup_.placement.memory == Memory::device) {
+    if (setup_.plan.in_place && setup_.memory == Memory::device) {
       device_flags_ = zeroed<Word>(setup_.plan.tasks).data();
     }
   }
@@ -133,11 +178,6 @@ class CudaSession final : public Session, GpuContext {
     unsigned grid = kernel.shape.blocks;
     if (!feed.resident)
       grid = static_cast<unsigned>(std::min<std::uint64_t>(grid, feed.lease.size()));
-    if (char* const inbox = inboxes_.at(index)) {
-      YOKE_CUDA_CALL(cudaMemcpyAsync, inbox, feed.input, input_of(setup_.plan, feed.lease).size,
-                     cudaMemcpyHostToDevice, workspace_.stream(index));
-      feed.input = inbox;
-    }
     feed.tickets = &counters_->tickets.at(index).word;
     feed.served = &counters_->served.word;
     feed.wait_ns = &counters_->wait_ns.word;
@@ -187,7 +227,7 @@ class CudaSession final : public Session, GpuContext {
   GpuBody body_;  // After all that the workload's gpu() can reach.
   LoopCounters* counters_ = nullptr;
   Word* device_flags_ = nullptr;
-  std::array<char*, lease_slots> inboxes_{};  ///< Where the copy engine puts each slot's input.
+  bool uploads_ = false;  ///< Whether anything has been put on the upload stream.
   std::array<bool, lease_slots> used_{};
   std::array<std::uint64_t, lease_slots> drawn_{};
   double busy_ms_ = 0;

@@ -5,6 +5,13 @@
 
 namespace yoke::detail {
 
+/// As check_cuda, but a lack of memory is false and not an error.
+inline bool found_room(cudaError_t status, const char* call) {
+  if (status != cudaErrorMemoryAllocation) check_cuda(status, call);
+  if (status != cudaSuccess) cudaGetLastError();
+  return status == cudaSuccess;
+}
+
 /// Makes a device current on this thread, and puts the caller's back afterwards.
 class DeviceScope {
  public:

@@ -30,7 +30,10 @@ CudaResources::CudaResources(GpuInfo device_info) : info(std::move(device_info))
   cudaGetLastError();
 }
 
-Workspace::Workspace(CudaResources& resources, const SessionSetup& setup) : resources_(resources) {
+Workspace::Workspace(CudaResources& resources, const SessionSetup& setup)
+    : resources_(resources),
+      upload_stream_(setup.options.cuda_stream.value_or(resources.uploads.get())),
+      make_room_(setup.make_room) {
   for (unsigned slot = 0; slot < lease_slots; ++slot) {
     streams_.at(slot) = setup.options.cuda_stream.value_or(
         resources.slots.at(setup.plan.in_place ? 0 : slot).stream.get());
@@ -39,7 +42,10 @@ Workspace::Workspace(CudaResources& resources, const SessionSetup& setup) : reso
 }
 
 Workspace::~Workspace() {
-  if (!drained_) std::ranges::for_each(streams_, cudaStreamSynchronize);
+  if (!drained_) {
+    cudaStreamSynchronize(upload_stream_);
+    std::ranges::for_each(streams_, cudaStreamSynchronize);
+  }
   for (void* memory : allocations_) cudaFreeAsync(memory, resources_.slots[0].stream.get());
   cudaGetLastError();
 }
@@ -47,11 +53,20 @@ Workspace::~Workspace() {
 void* Workspace::allocate(std::size_t size, bool zero) {
   if (size == 0) return nullptr;
   if (void* const memory = zero ? resources_.results.take(size) : nullptr) return memory;
+  void* const memory = try_allocate(size, stream());
+  if (memory == nullptr) check_cuda(cudaErrorMemoryAllocation, "cudaMallocFromPoolAsync");
+  if (zero) YOKE_CUDA_CALL(cudaMemsetAsync, memory, 0, size, stream());
+  return memory;
+}
+
+void* Workspace::try_allocate(std::size_t size, cudaStream_t stream) {
   allocations_.reserve(allocations_.size() + 1);
   void* memory = nullptr;
-  YOKE_CUDA_CALL(cudaMallocFromPoolAsync, &memory, size, resources_.pool.get(), stream());
+  while (!found_room(cudaMallocFromPoolAsync(&memory, size, resources_.pool.get(), stream),
+                     "cudaMallocFromPoolAsync")) {
+    if (size > resources_.info.memory_bytes || !make_room_()) return nullptr;
+  }
   allocations_.push_back(memory);
-  if (zero) YOKE_CUDA_CALL(cudaMemsetAsync, memory, 0, size, stream());
   return memory;
 }
 

@@ -18,6 +18,8 @@ struct CudaResources {
   struct Slot {
     OwnedStream stream = make_stream();
     OwnedEvent ended = make_event(cudaEventDisableTiming);
+    OwnedEvent copied_in = make_event(cudaEventDisableTiming);
+    OwnedEvent copied_out = make_event(cudaEventDisableTiming);
     OwnedEvent timed_begin = make_event(cudaEventDefault);
     OwnedEvent timed_end = make_event(cudaEventDefault);
   };
@@ -27,6 +29,7 @@ struct CudaResources {
 
   GpuInfo info;
   std::array<Slot, lease_slots> slots;
+  OwnedStream uploads = make_stream();
   OwnedEvent set_up = make_event(cudaEventDefault);
   OwnedPool pool;
   ResultBuffer results{slots[0].stream.get()};
@@ -42,7 +45,10 @@ class Workspace {
   ~Workspace();
 
   [[nodiscard]] cudaStream_t stream(unsigned slot = 0) const { return streams_.at(slot); }
+  [[nodiscard]] cudaStream_t upload_stream() const { return upload_stream_; }
   void* allocate(std::size_t size, bool zero);
+  /// For work that comes after this on `stream`. Null if the GPU has no room.
+  void* try_allocate(std::size_t size, cudaStream_t stream);
 
   /// Has `merge` called with a host copy of `from`, by way of the two calls below.
   void collect(Bytes from, std::function<void(const void*)> merge);
@@ -61,6 +67,8 @@ class Workspace {
 
   CudaResources& resources_;
   std::array<cudaStream_t, lease_slots> streams_{};
+  cudaStream_t upload_stream_;
+  std::function<bool()> make_room_;
   std::vector<void*> allocations_;
   std::vector<Result> results_;
   bool drained_ = false;

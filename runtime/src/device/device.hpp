@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "transfer/placement.hpp"
+#include "memory/pin_table.hpp"
 #include "yoke/buffer.hpp"
 #include "yoke/detail/task_loop.hpp"
 #include "yoke/workload.hpp"
@@ -17,9 +17,25 @@ struct SessionSetup {
   AnyWorkload& job;
   const Plan& plan;
   const RunOptions& options;
-  const Placement& placement;
-  Launch launch;  ///< Resident or per-lease.
+  Memory memory;
   std::uint64_t max_lease;
+  /// The most blocks that are of use, for a kernel that leaves its grid to the runtime.
+  unsigned useful_blocks;
+  /// Frees some GPU memory when an allocation has failed. False if there is none to free.
+  std::function<bool()> make_room;
+};
+
+/// A box of bytes, with the same pitches at both ends: `planes` of `lines` of `width` bytes.
+struct Copy {
+  void* to;
+  const void* from;
+  std::uint64_t width;
+  std::uint64_t lines = 1;
+  std::uint64_t line_pitch = 0;
+  std::uint64_t planes = 1;
+  std::uint64_t plane_pitch = 0;  ///< A multiple of `line_pitch`.
+
+  [[nodiscard]] std::uint64_t bytes() const { return width * lines * planes; }
 };
 
 /// What a drained GPU hands back. It no longer depends on the device.
@@ -38,10 +54,20 @@ class Session {
   /// The grid of the task loop; 0 for a LeaseBody.
   [[nodiscard]] virtual unsigned blocks() const = 0;
 
+  /// Memory for copies that lasts the session; or null, if the GPU has none left.
+  virtual void* try_allocate(std::size_t bytes) = 0;
+  /// Copies to the GPU run in order, and a launch starts after all that came before it.
+  virtual void copy_in(const Copy& copy) = 0;
+  /// Whether those before the slot's launch have ended.
+  virtual bool copied_in(unsigned slot) = 0;
+  /// Copies from the GPU, once the slot's launch has ended.
+  virtual void copy_out(unsigned slot, const Copy& copy) = 0;
+  virtual bool copied_out(unsigned slot) = 0;
+
   /// Starts `feed` in a slot that is free. The session adds the words that are in device memory.
   /// Launches of an in-place job start in order, so none can keep an earlier one off the GPU.
   virtual void launch(unsigned slot, Feed feed) = 0;
-  /// Whether the slot's launch has ended, which frees it. Throws GpuError if it failed.
+  /// Whether the slot's launch has ended. Throws GpuError if it failed.
   virtual bool ended(unsigned slot) = 0;
   /// There will be no more launches, so the results can be sent for behind them.
   virtual void close() {}
@@ -56,7 +82,10 @@ class Device {
   [[nodiscard]] virtual const GpuInfo& info() const = 0;
   /// The same for every device that a runtime can have together.
   virtual PinTable& pins() = 0;
-  virtual std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) = 0;
+  /// Null if the GPU has no room for it.
+  virtual std::unique_ptr<DeviceMemory> try_allocate(std::size_t bytes) = 0;
+  /// What Arrays may take beyond what they have, which leaves some for everything else.
+  virtual std::uint64_t spare_bytes() = 0;
   virtual bool owns(const void* device_memory) = 0;
 
   /// One session at a time.

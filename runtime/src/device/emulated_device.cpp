@@ -11,19 +11,10 @@
 #include "base/seconds.hpp"
 #include "base/work_queue.hpp"
 #include "device/device.hpp"
-#include "memory/pages.hpp"
+#include "device/emulated_memory.hpp"
 
 namespace yoke::detail {
 namespace {
-
-void take_step(const EmulatedGpu& options, std::string_view name) {
-  if (!options.on_step) return;
-  try {
-    options.on_step(name);
-  } catch (const std::exception& error) {
-    throw GpuError("the emulated GPU failed at step '" + std::string(name) + "': " + error.what());
-  }
-}
 
 /// A block of one thread.
 class HostMachine {
@@ -88,16 +79,34 @@ class BlockHolder final : public ClaimHolder {
 
 class EmulatedSession final : public Session {
  public:
-  EmulatedSession(const EmulatedGpu& options, const SessionSetup& setup)
+  EmulatedSession(const EmulatedGpu& options, Device& device, const SessionSetup& setup)
       : options_(options),
+        device_(device),
+        make_room_(setup.make_room),
+        uses_(setup.plan.uses.size()),
         job_(setup.job),
-        device_flags_(
-            setup.plan.in_place && setup.placement.memory == Memory::device ? setup.plan.tasks : 0),
+        device_flags_(setup.plan.in_place && setup.memory == Memory::device ? setup.plan.tasks : 0),
         bodies_(setup.options.blocks != 0 ? std::min(setup.options.blocks, most_threads)
                                           : options.blocks),
         threads_(bodies_.size()) {}
 
   [[nodiscard]] unsigned blocks() const override { return static_cast<unsigned>(bodies_.size()); }
+
+  void* try_allocate(std::size_t bytes) override {
+    std::unique_ptr<DeviceMemory> memory = device_.try_allocate(bytes);
+    while (!memory && make_room_()) memory = device_.try_allocate(bytes);
+    return memory ? allocations_.emplace_back(std::move(memory))->data() : nullptr;
+  }
+  void copy_in(const Copy& copy) override {
+    take_step(options_, "copy-in");
+    copy_now(copy);
+  }
+  bool copied_in(unsigned /*slot*/) override { return true; }
+  void copy_out(unsigned /*slot*/, const Copy& copy) override {
+    take_step(options_, "copy-out");
+    copy_now(copy);
+  }
+  bool copied_out(unsigned /*slot*/) override { return true; }
 
   void launch(unsigned index, Feed feed) override {
     take_step(options_, "launch");
@@ -154,7 +163,8 @@ class EmulatedSession final : public Session {
         if (!bodies_[block]) bodies_[block] = job_.cpu_body(Side::gpu);
         std::this_thread::sleep_for(options_.task_delay);
         bodies_[block]->run(Claim({ticket.task, ticket.task + 1},
-                                  {ticket.input, loop.input_bytes(ticket.task)}, holder));
+                                  {ticket.input, loop.input_bytes(ticket.task)}, holder,
+                                  std::span(feed.uses).first(uses_)));
       });
     } catch (const std::exception& error) {
       fault(error.what());
@@ -169,7 +179,11 @@ class EmulatedSession final : public Session {
   }
 
   const EmulatedGpu& options_;
+  Device& device_;
+  std::function<bool()> make_room_;
+  std::size_t uses_;
   AnyWorkload& job_;
+  std::vector<std::unique_ptr<DeviceMemory>> allocations_;
   std::vector<Word> device_flags_;
   std::array<Slot, lease_slots> slots_;
   Word served_ = 0;
@@ -184,34 +198,26 @@ class EmulatedSession final : public Session {
   std::deque<WorkQueue> threads_;  // Last, so that they are joined first.
 };
 
-class EmulatedMemory final : public DeviceMemory {
- public:
-  explicit EmulatedMemory(std::size_t bytes) : pages_(bytes) {}
-  [[nodiscard]] void* data() const override { return pages_.data(); }
-  void copy(void* to, const void* from, std::size_t bytes) const override {
-    std::memcpy(to, from, bytes);
-  }
-
- private:
-  Pages pages_;
-};
-
 class EmulatedDevice final : public Device {
  public:
   EmulatedDevice(const EmulatedGpu& options, std::shared_ptr<PinTable> pins)
       : options_(options),
-        info_{.name = "emulated", .multiprocessors = options.blocks},
+        info_{.name = "emulated",
+              .multiprocessors = options.blocks,
+              .memory_bytes = options.memory_bytes},
+        heap_(std::make_shared<EmulatedHeap>(options)),
         pins_(std::move(pins)) {}
 
   [[nodiscard]] const GpuInfo& info() const override { return info_; }
   PinTable& pins() override { return *pins_; }
-  std::unique_ptr<DeviceMemory> allocate(std::size_t bytes) override {
-    return std::make_unique<EmulatedMemory>(bytes);
+  std::unique_ptr<DeviceMemory> try_allocate(std::size_t bytes) override {
+    return heap_->try_allocate(bytes);
   }
+  std::uint64_t spare_bytes() override { return heap_->spare_bytes(); }
   bool owns(const void* /*device_memory*/) override { return true; }
   std::unique_ptr<Session> open(const SessionSetup& setup) override {
     step("open");
-    return std::make_unique<EmulatedSession>(options_, setup);
+    return std::make_unique<EmulatedSession>(options_, *this, setup);
   }
   bool healthy() override { return true; }
   void step(std::string_view name) override { take_step(options_, name); }
@@ -219,6 +225,7 @@ class EmulatedDevice final : public Device {
  private:
   EmulatedGpu options_;
   GpuInfo info_;
+  std::shared_ptr<EmulatedHeap> heap_;
   std::shared_ptr<PinTable> pins_;
 };
 
@@ -226,6 +233,7 @@ class EmulatedDevice final : public Device {
 
 std::unique_ptr<Device> open_emulated_device(const EmulatedGpu& options,
                                              std::shared_ptr<PinTable> pins) {
+  std::this_thread::sleep_for(options.start_delay);
   return std::make_unique<EmulatedDevice>(options, std::move(pins));
 }
 

@@ -2,6 +2,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <map>
 #include <ostream>
 #include <set>
 #include <string>
@@ -113,27 +114,63 @@ void write_worker(ChromeWriter& writer, unsigned index, const std::vector<Activi
   }
 }
 
-/// Slices on one track must nest, and leases only overlap, so each goes on the first free row.
-void write_gpu(ChromeWriter& writer, const TracedRun& run, unsigned index) {
-  const auto report = std::ranges::find(run.report.gpus, index, &GpuReport::index);
-  const bool reported = report != run.report.gpus.end();
-  const bool failed = reported && !report->failure.empty();
-  const std::string_view unreported_name = run.emulated ? "emulated" : "unused";
-  const std::string title =
-      fmt::format("GPU {} ({})", index, reported ? report->name : unreported_name);
-  const auto row_track = [&](unsigned row) {
-    const Track track = track_in(first_gpu_process + index, row);
-    writer.label(track, title, fmt::format("GPU {} leases {}", index, row));
-    return track;
-  };
+/// Slices on one track must nest, and a GPU's only overlap, so each goes on the first free row.
+class GpuRows {
+ public:
+  GpuRows(ChromeWriter& writer, const TracedRun& run, unsigned gpu, const char* kind,
+          unsigned first_row)
+      : writer_(writer), gpu_(gpu), kind_(kind), first_row_(first_row) {
+    const auto report = std::ranges::find(run.report.gpus, gpu, &GpuReport::index);
+    const std::string_view unreported_name = run.emulated ? "emulated" : "unused";
+    title_ = fmt::format("GPU {} ({})", gpu,
+                         report != run.report.gpus.end() ? report->name : unreported_name);
+  }
 
-  std::vector<Clock::time_point> free_from;
-  for (const Activity& lease : run.gpu_lanes[index]) {
-    auto row = std::ranges::find_if(free_from, [&](auto time) { return time <= lease.begin; });
-    if (row == free_from.end()) row = free_from.emplace(row);
-    *row = lease.end;
-    write_activity(writer, row_track(static_cast<unsigned>(row - free_from.begin())),
-                   failed ? "dropped" : "work", failed ? "dropped lease" : "lease", lease);
+  /// Slices come in the order of their beginnings.
+  Track track_for(Clock::time_point begin, Clock::time_point end) {
+    auto free = std::ranges::find_if(free_from_, [&](auto time) { return time <= begin; });
+    if (free == free_from_.end()) free = free_from_.emplace(free);
+    *free = end;
+    const auto row = static_cast<unsigned>(free - free_from_.begin());
+    const Track track = track_in(first_gpu_process + gpu_, first_row_ + row);
+    writer_.label(track, title_, fmt::format("GPU {} {} {}", gpu_, kind_, row));
+    return track;
+  }
+
+ private:
+  ChromeWriter& writer_;
+  unsigned gpu_;
+  const char* kind_;
+  unsigned first_row_;
+  std::string title_;
+  std::vector<Clock::time_point> free_from_;
+};
+
+void write_leases(ChromeWriter& writer, const TracedRun& run, unsigned gpu) {
+  const bool failed = std::ranges::any_of(run.report.gpus, [&](const GpuReport& report) {
+    return report.index == gpu && !report.failure.empty();
+  });
+  GpuRows rows(writer, run, gpu, "leases", 0);
+  for (const Activity& lease : run.gpu_lanes[gpu]) {
+    write_activity(writer, rows.track_for(lease.begin, lease.end), failed ? "dropped" : "work",
+                   failed ? "dropped lease" : "lease", lease);
+  }
+}
+
+/// Mapped bytes have no slice, since they cross during their lease.
+void write_copies(ChromeWriter& writer, TracedRun& run) {
+  std::ranges::sort(run.transfers, {}, &Transfer::begin);
+  std::map<std::pair<unsigned, bool>, GpuRows> rows;
+  for (const Transfer& copy : run.transfers) {
+    if (copy.mapped) continue;
+    const bool inward = copy.direction == Transfer::Direction::to_gpu;
+    GpuRows& its_rows =
+        rows.try_emplace({copy.gpu, inward}, writer, run, copy.gpu,
+                         inward ? "copies in" : "copies out", inward ? 10'000 : 20'000)
+            .first->second;
+    writer.slice(its_rows.track_for(copy.begin, copy.end), "transfer",
+                 inward ? "copy to GPU" : "copy from GPU", copy.begin, copy.end,
+                 fmt::format(R"("link_bytes":{})", copy.bytes));
   }
 }
 
@@ -141,12 +178,13 @@ void write_run(ChromeWriter& writer, TracedRun& run) {
   const Report& report = run.report;
   const bool failed = run.syncs.empty() || run.syncs.back().point != SyncPoint::after_both;
   writer.label(runs_track, "yoke", "runs");
-  writer.slice(
-      runs_track, "run", report.workload, run.begin, run.end,
-      fmt::format(R"("device":{},"policy":"{}","total_tasks":{},"cpu_tasks":{},)"
-                  R"("gpu_tasks":{},"total_bytes":{},"failed":{})",
-                  detail::json_string(report.device), name(report.policy), report.tasks.total,
-                  report.tasks.cpu, report.tasks.gpu, report.bytes, failed));
+  writer.slice(runs_track, "run", report.workload, run.begin, run.end,
+               fmt::format(R"("device":{},"policy":"{}","total_tasks":{},"cpu_tasks":{},)"
+                           R"("gpu_tasks":{},"total_bytes":{},"failed":{},)"
+                           R"("link_to_gpu":{},"link_from_gpu":{})",
+                           detail::json_string(report.device), name(report.policy),
+                           report.tasks.total, report.tasks.cpu, report.tasks.gpu, report.bytes,
+                           failed, report.link.to_gpu, report.link.from_gpu));
   for (const auto& [point, time] : run.syncs) writer.instant(runs_track, name(point), time);
   for (unsigned index = 0; index < run.cpu_lanes.size(); ++index) {
     sort_outer_first(run.cpu_lanes[index]);
@@ -154,8 +192,9 @@ void write_run(ChromeWriter& writer, TracedRun& run) {
   }
   for (unsigned index = 0; index < run.gpu_lanes.size(); ++index) {
     sort_outer_first(run.gpu_lanes[index]);
-    write_gpu(writer, run, index);
+    write_leases(writer, run, index);
   }
+  write_copies(writer, run);
 }
 
 }  // namespace

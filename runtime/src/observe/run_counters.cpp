@@ -137,6 +137,10 @@ void RunCounters::record(const Activity& activity) {
   counters.done.fetch_add(activity.tasks.size(), std::memory_order_release);
 }
 
+void RunCounters::transferred(const Transfer& transfer) {
+  count_up(transfer.direction == Transfer::Direction::to_gpu ? to_gpu_ : from_gpu_, transfer.bytes);
+}
+
 // Release, here and below: a dump that sees a side's end must see all that the side counted.
 void RunCounters::cpu_ended() { cpu_end_.store(Clock::now(), std::memory_order_release); }
 
@@ -233,6 +237,9 @@ void RunCounters::read(Readout& out, Clock::time_point now) {
   out.by_side({"yoke.bytes", "Bytes of finished tasks", "Byte"}, cpu.bytes, gpu.bytes);
   out.row({"yoke.bandwidth", "Bytes of finished tasks over simSeconds", "(Byte/Second)"},
           static_cast<double>(cpu.bytes + gpu.bytes) / in_seconds(elapsed));
+  out.row({"yoke.link.to_gpu", "Bytes that crossed the link to a GPU", "Byte"}, out.take(to_gpu_));
+  out.row({"yoke.link.from_gpu", "Bytes that crossed the link from a GPU", "Byte"},
+          out.take(from_gpu_));
   out.rotate(lanes, totals);
 }
 

@@ -32,6 +32,7 @@ class RunCounters {
 
   void claimed(Lane lane, Range tasks);
   void record(const Activity& activity);
+  void transferred(const Transfer& transfer);
   void cpu_ended();
   void gpu_ended(const GpuReport& gpu);
 
@@ -54,6 +55,8 @@ class RunCounters {
   std::vector<std::unique_ptr<Counters>> gpu_;
   unsigned cpu_lanes_ = 0;  ///< Of the latest run. The vectors keep every lane ever seen.
   unsigned gpu_lanes_ = 0;
+  std::atomic<std::uint64_t> to_gpu_{0};
+  std::atomic<std::uint64_t> from_gpu_{0};
   std::atomic<Clock::time_point> reset_time_{Clock::now()};
   std::atomic<Clock::time_point> cpu_end_{};  ///< The clock's epoch until the workers have left.
 };

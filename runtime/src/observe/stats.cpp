@@ -177,6 +177,7 @@ void Stats::dump_for(SyncPoint point) { state_->dump(point, false); }
 
 void Stats::on_claim(Lane lane, Range tasks) { state_->counters.claimed(lane, tasks); }
 void Stats::on_activity(const Activity& activity) { state_->counters.record(activity); }
+void Stats::on_transfer(const Transfer& transfer) { state_->counters.transferred(transfer); }
 void Stats::on_cpu_end() { state_->counters.cpu_ended(); }
 void Stats::on_gpu_end(const GpuReport& gpu) { state_->counters.gpu_ended(gpu); }
 

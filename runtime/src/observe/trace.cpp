@@ -20,6 +20,7 @@ struct Trace::State {
     TracedRun run;  ///< Without its lanes.
     std::vector<LaneLog> cpu;
     std::vector<LaneLog> gpu;
+    std::mutex transfers_mutex;  ///< Guards `run.transfers`.
   };
 
   std::atomic<bool> observing{false};
@@ -69,6 +70,11 @@ void Trace::on_end(const Report& report) {
 void Trace::on_activity(const Activity& activity) {
   auto& lanes = activity.lane.side == Side::cpu ? state_->open->cpu : state_->open->gpu;
   lanes.at(activity.lane.index).activities.push_back(activity);
+}
+
+void Trace::on_transfer(const Transfer& transfer) {
+  const std::scoped_lock lock(state_->open->transfers_mutex);
+  state_->open->run.transfers.push_back(transfer);
 }
 
 }  // namespace yoke

@@ -24,48 +24,61 @@ void HostMailbox::check() const {
   }
 }
 
-std::optional<PendingLease> Channel::receive() {
-  if (in_flight_.empty() || !is_done(in_flight_.front())) return std::nullopt;
-  const PendingLease lease = in_flight_.front();
-  in_flight_.pop_front();
+void PerLeaseChannel::send(const PendingLease& lease) {
+  unsigned slot = 0;
+  while (std::ranges::count(launches_, slot, &InFlight::slot) != 0) ++slot;
+  feed_.lease = lease.tasks;
+  feed_.input = lease.staged;
+  transfers_.bring_in(slot, lease.tasks, feed_);
+  session_.launch(slot, feed_);
+  launches_.push_back({lease, slot});
+}
+
+std::optional<PendingLease> PerLeaseChannel::receive() {
+  const auto done =
+      std::ranges::find_if(launches_, [this](InFlight& each) { return advance(each); });
+  if (done == launches_.end()) return std::nullopt;
+  const PendingLease lease = done->lease;
+  transfers_.finish(done->slot, lease.tasks, lease.claimed);
+  launches_.erase(done);
   return lease;
 }
 
-std::uint64_t Channel::queued_tasks() const {
+/// Whether it is done.
+bool PerLeaseChannel::advance(InFlight& launch) {
+  if (launch.copying_back) return session_.copied_out(launch.slot);
+  transfers_.watch(launch.slot);
+  const bool ended = session_.ended(launch.slot);
+  mailbox_.check();  // A launch also ends when its blocks give up.
+  if (!ended) return false;
+  launch.copying_back = transfers_.send_back(launch.slot);
+  return !launch.copying_back;
+}
+
+std::uint64_t PerLeaseChannel::queued_tasks() const {
+  if (transfers_.copies_back()) return 0;
   std::uint64_t tasks = 0;
-  for (std::size_t lease = 1; lease < in_flight_.size(); ++lease)
-    tasks += in_flight_[lease].tasks.size();
+  for (std::size_t each = 1; each < launches_.size(); ++each)
+    tasks += launches_[each].lease.tasks.size();
   return tasks;
 }
 
-void PerLeaseChannel::dispatch(const PendingLease& lease) {
-  feed_.lease = lease.tasks;
-  feed_.input = lease.input;
-  session_.launch(static_cast<unsigned>(sent_ % lease_slots), feed_);
-  ++sent_;
-}
-
-bool PerLeaseChannel::is_done(const PendingLease& /*oldest*/) {
-  const bool ended = session_.ended(static_cast<unsigned>((sent_ - in_flight()) % lease_slots));
-  post_.check();  // A launch also ends when its blocks give up.
-  return ended;
-}
-
-ResidentChannel::ResidentChannel(HostMailbox& post, std::uint64_t task_bytes, std::size_t window)
-    : mailbox_(post.mailbox()), task_bytes_(task_bytes), window_(window) {
+PersistentChannel::PersistentChannel(HostMailbox& mailbox, Transfers& transfers,
+                                     std::uint64_t task_bytes, std::size_t window)
+    : mailbox_(mailbox.mailbox()), transfers_(transfers), task_bytes_(task_bytes), window_(window) {
   std::ranges::fill(mailbox_.orders, 0);
   std::ranges::fill(mailbox_.done, 0);
 }
 
-bool ResidentChannel::has_room() {
+bool PersistentChannel::has_room() {
   // A kernel that has not started may be queued behind anything, so it gets no task that others
   // could come to wait for.
   return in_flight() < window_ && issued_ - received_ + max_lease <= Mailbox::capacity &&
          HostMailbox::word(mailbox_.started).load(std::memory_order_relaxed) != 0;
 }
 
-void ResidentChannel::dispatch(const PendingLease& lease) {
-  auto input = reinterpret_cast<Word>(lease.input);
+void PersistentChannel::send(const PendingLease& lease) {
+  auto input = reinterpret_cast<Word>(lease.staged);
   for (std::uint64_t task = lease.tasks.begin; task < lease.tasks.end; ++task, ++issued_) {
     const std::uint64_t entry = issued_ % Mailbox::capacity;
     HostMailbox::word(mailbox_.inputs[entry]).store(input, std::memory_order_relaxed);
@@ -74,20 +87,29 @@ void ResidentChannel::dispatch(const PendingLease& lease) {
         .store(Mailbox::order_for(issued_, task), std::memory_order_release);
     input += task_bytes_;
   }
+  leases_.push_back(lease);
 }
 
-bool ResidentChannel::is_done(const PendingLease& oldest) {
+std::optional<PendingLease> PersistentChannel::receive() {
+  if (leases_.empty()) return std::nullopt;
+  const PendingLease oldest = leases_.front();
   for (const std::uint64_t end = received_ + oldest.tasks.size(); finished_ < end; ++finished_) {
     // Acquire: the ring entry and the staging slot are written again after this.
     const Word done = HostMailbox::word(mailbox_.done[finished_ % Mailbox::capacity])
                           .load(std::memory_order_acquire);
-    if (done != finished_ + 1) return false;
+    if (done != finished_ + 1) return std::nullopt;
   }
   received_ = finished_;
-  return true;
+  leases_.pop_front();
+  transfers_.finish(0, oldest.tasks, oldest.claimed);
+  return oldest;
 }
 
-void ResidentChannel::close() {
+std::uint64_t PersistentChannel::queued_tasks() const {
+  return leases_.empty() ? 0 : issued_ - received_ - leases_.front().tasks.size();
+}
+
+void PersistentChannel::close() {
   // Relaxed: a block leaves only if its ticket is past the end, and then reads no order.
   HostMailbox::word(mailbox_.end).store(issued_, std::memory_order_relaxed);
 }

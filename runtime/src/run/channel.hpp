@@ -7,16 +7,10 @@
 #include <optional>
 
 #include "device/device.hpp"
-#include "yoke/observer.hpp"
+#include "transfer/staging.hpp"
+#include "transfer/transfers.hpp"
 
 namespace yoke::detail {
-
-/// A lease on its way through a feeder.
-struct PendingLease {
-  Range tasks;
-  const char* input = nullptr;  ///< Where the GPU finds the first task's input.
-  Clock::time_point claimed;
-};
 
 /// The host's end of a Mailbox.
 class HostMailbox {
@@ -40,68 +34,74 @@ class HostMailbox {
   Word beats_ = 0;
 };
 
-/// Leases come back in the order in which they were sent. No call blocks.
+/// No call waits for the GPU.
 class Channel {
  public:
   virtual ~Channel() = default;
 
   virtual bool has_room() = 0;
-  void send(const PendingLease& lease) {
-    dispatch(lease);
-    in_flight_.push_back(lease);
-  }
+  virtual void send(const PendingLease& lease) = 0;
   /// Nothing more will be sent.
   virtual void close() = 0;
-  /// The oldest lease, if it is done.
-  std::optional<PendingLease> receive();
-  [[nodiscard]] std::size_t in_flight() const { return in_flight_.size(); }
-  /// Those in the leases behind the oldest, which may be all but done.
-  [[nodiscard]] std::uint64_t queued_tasks() const;
-
- private:
-  virtual void dispatch(const PendingLease& lease) = 0;
-  virtual bool is_done(const PendingLease& oldest) = 0;
-
-  std::deque<PendingLease> in_flight_;
+  /// A lease that is done: what it wrote is where it should be.
+  virtual std::optional<PendingLease> receive() = 0;
+  [[nodiscard]] virtual std::size_t in_flight() const = 0;
+  /// Those that the GPU will get through unattended, behind the oldest lease.
+  [[nodiscard]] virtual std::uint64_t queued_tasks() const = 0;
 };
 
 /// A finite launch for each lease.
 class PerLeaseChannel final : public Channel {
  public:
-  PerLeaseChannel(Session& session, HostMailbox& post, const Feed& feed)
-      : session_(session), post_(post), feed_(feed) {}
+  PerLeaseChannel(Session& session, Transfers& transfers, HostMailbox& mailbox, const Feed& feed)
+      : session_(session), transfers_(transfers), mailbox_(mailbox), feed_(feed) {}
 
   bool has_room() override { return in_flight() < lease_slots; }
+  void send(const PendingLease& lease) override;
   void close() override { session_.close(); }
+  std::optional<PendingLease> receive() override;
+  [[nodiscard]] std::size_t in_flight() const override { return launches_.size(); }
+  [[nodiscard]] std::uint64_t queued_tasks() const override;
 
  private:
-  void dispatch(const PendingLease& lease) override;
-  bool is_done(const PendingLease& oldest) override;
+  struct InFlight {
+    PendingLease lease;
+    unsigned slot;
+    bool copying_back = false;
+  };
+
+  bool advance(InFlight& launch);
 
   Session& session_;
-  HostMailbox& post_;
+  Transfers& transfers_;
+  HostMailbox& mailbox_;
   Feed feed_;
-  std::uint64_t sent_ = 0;
+  std::vector<InFlight> launches_;  ///< The oldest first.
 };
 
 /// Orders for a kernel that is already running. It makes no CUDA call.
-class ResidentChannel final : public Channel {
+class PersistentChannel final : public Channel {
  public:
   static constexpr std::uint64_t max_lease = Mailbox::capacity / 4;
 
-  /// Clears the rings, so make it before the launch.
-  ResidentChannel(HostMailbox& post, std::uint64_t task_bytes, std::size_t window);
+  /// Clears the rings, so make it before the launch. Every task must have been brought in to slot
+  /// 0.
+  PersistentChannel(HostMailbox& mailbox, Transfers& transfers, std::uint64_t task_bytes,
+                    std::size_t window);
 
   bool has_room() override;
+  void send(const PendingLease& lease) override;
   void close() override;
+  std::optional<PendingLease> receive() override;
+  [[nodiscard]] std::size_t in_flight() const override { return leases_.size(); }
+  [[nodiscard]] std::uint64_t queued_tasks() const override;
 
  private:
-  void dispatch(const PendingLease& lease) override;
-  bool is_done(const PendingLease& oldest) override;
-
   Mailbox& mailbox_;
+  Transfers& transfers_;
   std::uint64_t task_bytes_;
   std::size_t window_;
+  std::deque<PendingLease> leases_;
   std::uint64_t issued_ = 0;    ///< Tickets with an order.
   std::uint64_t finished_ = 0;  ///< Every ticket below this is done.
   std::uint64_t received_ = 0;  ///< The first ticket of the oldest lease.

@@ -13,6 +13,11 @@ void Claim::refuse_input(std::size_t element_bytes) {
               "task_bytes multiples of that");
 }
 
+void Claim::refuse_use(std::size_t use) {
+  throw Error("a CPU body asked for array " + std::to_string(use) +
+              " of its plan's uses, which has no such entry");
+}
+
 void Claim::publish() const {
   for (std::uint64_t task = tasks_.begin; task < tasks_.end; ++task) flags().publish(task, 0);
 }

@@ -18,6 +18,11 @@ ScratchPool::Loan cleared_flags(ScratchPool& pool, const Plan& plan, Memory memo
   return flags;
 }
 
+Plan validated(Plan plan, const RunOptions& options) {
+  validate(plan, options);
+  return plan;
+}
+
 std::string message_of(const std::exception_ptr& thrown) {
   try {
     std::rethrow_exception(thrown);
@@ -35,23 +40,18 @@ Execution::Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload
     : engine_(std::move(engine)),
       job_(std::move(job)),
       options_(with_implied_policy(std::move(options))),
-      plan_(job_->plan()),
-      setup_(engine_->arrange(*job_, plan_, options_)),
+      plan_(validated(job_->plan(), options_)),
+      data_(plan_, options_, *engine_->arrays),
+      setup_(engine_->planner.arrange(*job_, data_, options_)),
       alarm_(options_, start_),
-      dispatcher_(plan_, setup_.participants, start_),
-      flags_(cleared_flags(engine_->scratch(), plan_, setup_.placement.memory)),
-      state_{*job_,
-             plan_,
-             options_,
-             dispatcher_,
-             alarm_,
-             engine_->scratch(),
-             *engine_->options().logger,
-             flags_.get(),
-             setup_.cpu_can_take_over},
+      progress_(plan_, setup_.participants, start_),
+      dispatcher_(plan_, setup_.participants, progress_),
+      flags_(cleared_flags(engine_->scratch, plan_, setup_.placement.memory)),
+      state_{*engine_, *job_,     plan_,       options_, data_,
+             setup_,   progress_, dispatcher_, alarm_,   flags_.get()},
       callers_pool_(options_.callers_arena ? make_pool_on_current_arena() : nullptr) {
   job_->before_run();
-  workers_.reserve(engine_->options().threads);
+  workers_.reserve(engine_->options.threads);
   for (unsigned index = 0; index < setup_.participants.workers; ++index) {
     workers_.emplace_back(state_, index);
   }
@@ -65,8 +65,8 @@ Execution::~Execution() {
   try {
     finish();
   } catch (...) {
-    state_.log.error("a run of {} that was never finished had failed: {}", plan_.name,
-                     message_of(std::current_exception()));
+    state_.log().error("a run of {} that was never finished had failed: {}", plan_.name,
+                       message_of(std::current_exception()));
   }
 }
 
@@ -107,9 +107,10 @@ Report Execution::finish() {
     });
     // The handle may outlive the memory, and a pin must not.
     setup_.placement.held.clear();
+    data_.release();
     report_ = make_report();
     if (merged_) {
-      if (plan_.tasks != 0) engine_->learn(plan_, setup_, outcome(*report_));
+      if (plan_.tasks != 0) engine_->planner.learn(plan_, setup_, outcome(*report_), report_->link);
       pass(SyncPoint::after_both);
     }
     alarm_.notify([this](Observer& observer) { observer.on_end(*report_); });
@@ -124,9 +125,9 @@ void Execution::begin() {
                       .policy = options_.policy,
                       .tasks = plan_.tasks,
                       .bytes = total_bytes(plan_),
-                      .cpu_lanes = engine_->options().threads,
-                      .gpu_lanes = feeders_.empty() ? 0 : engine_->gpu_count(),
-                      .emulated = !engine_->options().devices.emulated_gpus.empty(),
+                      .cpu_lanes = engine_->options.threads,
+                      .gpu_lanes = feeders_.empty() ? 0 : engine_->gpus.size(),
+                      .emulated = !engine_->options.devices.emulated_gpus.empty(),
                       .begin = start_};
   // One that refuses the run may be watching another, so it must hear no more of this one.
   for (Observer* observer : std::exchange(options_.observers, {})) {
@@ -135,6 +136,7 @@ void Execution::begin() {
       options_.observers.push_back(observer);
     });
   }
+  std::ranges::for_each(setup_.evictions, std::ref(state_.transferred));
 }
 
 void Execution::start_gpus() {
@@ -149,7 +151,7 @@ void Execution::run_cpu_side() {
     const auto serve = [this](unsigned index) { alarm_.guard([&] { work(workers_[index]); }); };
     if (workers_.size() == 1 && !callers_pool_) return serve(0);
     if (workers_.empty()) return;
-    CpuPool& pool = callers_pool_ ? *callers_pool_ : engine_->pool();
+    CpuPool& pool = callers_pool_ ? *callers_pool_ : *engine_->pool;
     pool.run(static_cast<unsigned>(workers_.size()), serve, [this] { return cpu_is_wanted(); });
   });
   if (!workers_.empty()) cpu_ended_at_ = Clock::now();
@@ -175,22 +177,21 @@ void Execution::work(Worker& worker) {
 bool Execution::cpu_needs_help() const {
   if (!setup_.standby) return false;
   const double done = static_cast<double>(progress().cpu) / static_cast<double>(plan_.tasks);
-  return setup_.standby->calls_for_help(in_seconds(Clock::now() - start_), done,
-                                        dispatcher_.cpu_seconds_left());
+  return setup_.standby->calls_for_help(
+      in_seconds(Clock::now() - start_), done,
+      progress_.cpu_seconds_for(dispatcher_.worklist().left_for_cpu()));
 }
 
 bool Execution::cpu_is_wanted() const {
-  if (!dispatcher_.exhausted(Side::cpu)) return true;
-  return setup_.placement.staged && !dispatcher_.exhausted(Side::gpu) &&
-         !std::ranges::all_of(feeders_, &Feeder::left);
+  return !dispatcher_.cpu_exhausted() ||
+         (setup_.placement.staged && std::ranges::any_of(feeders_, &Feeder::wants_leases));
 }
 
 void Execution::take_over_from_failed_gpus() {
   const TaskCounts done = progress();
-  if (done.cpu + done.gpu == done.total || !state_.cpu_can_take_over || alarm_.raised()) return;
+  if (done.cpu + done.gpu == done.total || !setup_.cpu_can_take_over || alarm_.raised()) return;
   dispatcher_.reopen_for_cpu();
-  while (workers_.size() < engine_->options().threads)
-    workers_.emplace_back(state_, workers_.size());
+  while (workers_.size() < engine_->options.threads) workers_.emplace_back(state_, workers_.size());
   run_cpu_side();
 }
 
@@ -216,7 +217,8 @@ Report Execution::make_report() const {
                 .tasks = progress(),
                 .bytes = total_bytes(plan_),
                 .cpu_workers = static_cast<unsigned>(workers_.size()),
-                .cpu_end_seconds = in_seconds(cpu_ended_at_ - start_)};
+                .cpu_end_seconds = in_seconds(cpu_ended_at_ - start_),
+                .link = {state_.bytes_to_gpu.load(), state_.bytes_from_gpu.load()}};
   for (const auto& feeder : feeders_) {
     if (!feeder->took_part()) continue;
     const GpuReport& gpu = report.gpus.emplace_back(feeder->report());
@@ -238,7 +240,7 @@ Outcome Execution::outcome(const Report& report) const {
     outcome.rates.cpu = static_cast<double>(report.tasks.cpu) / report.cpu_end_seconds;
   }
   for (unsigned gpu = 0; gpu < feeders_.size(); ++gpu) {
-    const Pace pace = dispatcher_.pace_of_gpu(gpu);
+    const Pace pace = progress_.pace_of_gpu(gpu);
     if (pace.seconds <= 0) continue;
     outcome.rates.gpu +=
         static_cast<double>(pace.done) / pace.seconds / static_cast<double>(feeders_.size());
@@ -250,7 +252,7 @@ void Execution::throw_failure(const std::exception_ptr& cause) const {
   try {
     std::rethrow_exception(cause);
   } catch (...) {
-    if (!plan_.in_place || merged_ || dispatcher_.untouched()) throw;
+    if (!plan_.in_place || merged_ || dispatcher_.worklist().untouched()) throw;
     std::throw_with_nested(BufferUndefined(message_of(cause) + "; " + plan_.name +
                                            " works in place, so its buffer is now undefined"));
   }

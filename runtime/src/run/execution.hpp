@@ -32,7 +32,7 @@ class Execution {
   void wait_gpu();
   Report finish();
 
-  [[nodiscard]] TaskCounts progress() const { return dispatcher_.progress(); }
+  [[nodiscard]] TaskCounts progress() const { return progress_.counts(); }
 
  private:
   void begin();
@@ -54,8 +54,10 @@ class Execution {
   std::shared_ptr<AnyWorkload> job_;
   RunOptions options_;
   Plan plan_;
+  JobData data_;
   RunSetup setup_;
   Alarm alarm_;
+  Progress progress_;
   Dispatcher dispatcher_;
   ScratchPool::Loan flags_;
   RunState state_;

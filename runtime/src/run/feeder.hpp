@@ -1,15 +1,11 @@
-// One GPU's part in a run: claims leases from the worklist on its behalf, and sees them through.
+// One GPU's part in a run: sets the job up there, runs the pump, and deals with a failure.
 #pragma once
 
 #include <atomic>
 #include <memory>
 #include <optional>
 
-#include "device/gpu.hpp"
-#include "run/channel.hpp"
-#include "run/run_state.hpp"
-#include "transfer/placement.hpp"
-#include "transfer/staging.hpp"
+#include "run/pump.hpp"
 
 namespace yoke::detail {
 
@@ -25,9 +21,11 @@ class Feeder {
   /// Returns when the GPU has drained, or is no longer needed and has not begun.
   void wait();
 
-  /// For CPU workers. See Staging::fill.
-  bool stage(Lane worker) { return staging_.fill(worker); }
-  [[nodiscard]] bool left() const { return turn_->over(); }
+  /// For CPU workers. See Pump::stage.
+  bool stage(Lane worker) { return pump_.stage(worker); }
+  [[nodiscard]] bool wants_leases() const {
+    return !turn_->over() && !run_.dispatcher.gpu_exhausted(number_);
+  }
 
   // After wait().
   [[nodiscard]] bool took_part() const { return ended_at_.has_value(); }
@@ -40,21 +38,15 @@ class Feeder {
  private:
   void take_turn() noexcept;
   void drive();
-  void drive_resident(Session& session, HostMailbox& post, Feed feed);
-  void drive_per_lease(Session& session, HostMailbox& post, const Feed& feed);
-  template <class Check>
-  void pump(Channel& channel, Check&& check);
-  std::optional<PendingLease> next_lease();
+  void drive_persistent(Session& session, Transfers& transfers, HostMailbox& mailbox, Feed feed);
+  void drive_per_lease(Session& session, Transfers& transfers, HostMailbox& mailbox,
+                       const Feed& feed);
   void fail(const Error& error, const std::exception_ptr& thrown);
 
   const RunState& run_;
   Gpu& gpu_;
   unsigned number_;
-  Lane lane_;
-  Staging staging_;
-  bool staged_ = false;
-  bool shares_a_core_ = false;
-  std::uint64_t lease_tasks_ = 0;
+  Pump pump_;
   std::shared_ptr<WorkItem> turn_;
   GpuReport report_;
   GpuResults results_;

@@ -35,20 +35,24 @@ Run Runtime::launch(const WorkloadRef& workload, const RunOptions& options) {
 }
 
 Support Runtime::supports(const WorkloadRef& workload, const RunOptions& options) {
-  return {engine_->admit(*workload.job_, workload.plan(), detail::with_implied_policy(options))
-              .obstacle};
+  const Plan plan = workload.plan();
+  const RunOptions implied = detail::with_implied_policy(options);
+  detail::validate(plan, implied);
+  detail::require_own_arrays(detail::operands_of(plan), *engine_->arrays);
+  return {engine_->planner.admit(*workload.job_, plan, implied).obstacle};
 }
 
 std::vector<GpuInfo> Runtime::gpus() {
   std::vector<GpuInfo> infos;
-  for (const detail::Gpu* gpu : engine_->working_gpus()) infos.push_back(gpu->device().info());
+  for (const detail::Gpu* gpu : engine_->gpus.await_working())
+    infos.push_back(gpu->device().info());
   return infos;
 }
 
-std::string Runtime::why_no_gpu() { return engine_->why_no_gpu(); }
+std::string Runtime::why_no_gpu() { return engine_->gpus.why_none_works(); }
 
-unsigned Runtime::threads() const { return engine_->options().threads; }
+unsigned Runtime::threads() const { return engine_->options.threads; }
 
-const std::shared_ptr<spdlog::logger>& Runtime::logger() const { return engine_->options().logger; }
+const std::shared_ptr<spdlog::logger>& Runtime::logger() const { return engine_->options.logger; }
 
 }  // namespace yoke

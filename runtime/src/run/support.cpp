@@ -16,9 +16,11 @@ void require_at_most(std::uint64_t value, std::uint64_t limit, const char* what)
 }
 
 bool can_be_streamed(const Plan& plan) {
-  const auto is_absent = [](const Bytes& bytes) { return bytes.size != 0 && !bytes.data; };
+  const auto is_absent = [&](const Bytes& bytes) {
+    return &bytes != &plan.input && bytes.size != 0 && !bytes.data;
+  };
   return !plan.in_place && !plan.input.on_device && (plan.input.size != 0 || plan.tasks == 0) &&
-         std::ranges::none_of(plan.shared, is_absent);
+         !any_memory(plan, is_absent);
 }
 
 constexpr unsigned max_emulated_blocks = 256;
@@ -66,7 +68,7 @@ void validate(const Plan& plan, const RunOptions& options) {
 }
 
 Needs::Needs(const AnyWorkload& job, const Plan& plan, const RunOptions& options)
-    : on_device(plan.input.on_device || std::ranges::any_of(plan.shared, &Bytes::on_device)),
+    : on_device(any_memory(plan, std::mem_fn(&Bytes::on_device))),
       cpu(options.policy == Policy::cpu ||
           (options.policy == Policy::static_split && options.alpha != 0)),
       gpu(options.policy == Policy::gpu ||

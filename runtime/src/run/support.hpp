@@ -1,6 +1,8 @@
 // The rules for which runs exist. Runtime::supports and Runtime::run both go by these.
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <string>
 
 #include "yoke/workload.hpp"
@@ -13,6 +15,14 @@ RunOptions with_implied_policy(RunOptions options);
 /// Throws InvalidArgument if a value is malformed in itself.
 void validate(const RuntimeOptions& options);
 void validate(const Plan& plan, const RunOptions& options);
+
+/// Whether `holds(bytes)` for any memory that the plan names.
+template <class Holds>
+bool any_memory(const Plan& plan, Holds holds) {
+  return holds(plan.input) || std::ranges::any_of(plan.shared, holds) ||
+         std::ranges::any_of(plan.uses,
+                             [&](const Access& use) { return holds(use.detail.memory); });
+}
 
 /// Which sides a run cannot do without.
 struct Needs {

@@ -1,6 +1,5 @@
 #include "run/worker.hpp"
 
-#include <algorithm>
 #include <atomic>
 #include <string>
 
@@ -9,9 +8,6 @@
 
 namespace yoke::detail {
 namespace {
-
-// A longer stretch takes fewer reads; a shorter one is still in the core's cache for the body.
-constexpr std::uint64_t stretch_bytes = 256 << 10;
 
 std::atomic_ref<Word> tile_flag(const RunState& run, std::uint64_t task) {
   return std::atomic_ref(static_cast<Word*>(run.flags->data())[task]);
@@ -22,29 +18,16 @@ std::atomic_ref<Word> tile_flag(const RunState& run, std::uint64_t task) {
 bool Worker::work_once() {
   tasks_ = run_.dispatcher.claim_for_cpu();
   if (tasks_.empty()) return false;
-  const Clock::time_point claimed = run_.stamp();
-  run_.announce(lane_, tasks_);
+  const Clock::time_point claimed = run_.announce(lane_, tasks_);
   if (!body_) body_ = run_.job.cpu_body(Side::cpu);
 
-  if (run_.options.read_input) {
-    run_streamed();
-  } else {
-    body_->run(Claim(tasks_, input_of(run_.plan, tasks_), *this));
-  }
+  run_.data.run_on_host(tasks_, *body_, *this, input_buffer_, run_.transferred);
   if (aborted_) return true;
   if (has_flags()) require_published("returned");
-  run_.dispatcher.cpu_finished(tasks_);
+  run_.data.finish_on_host(tasks_);
+  run_.progress.cpu_finished(tasks_);
   run_.record(Activity::Kind::work, lane_, tasks_, claimed);
   return true;
-}
-
-void Worker::run_streamed() {
-  const std::uint64_t step = tasks_in(stretch_bytes, run_.plan);
-  if (!stretch_) stretch_ = std::make_unique<Pages>(input_of(run_.plan, {0, step}).size);
-  for (std::uint64_t first = tasks_.begin; first < tasks_.end && !cancelled(); first += step) {
-    const Range part{first, std::min(first + step, tasks_.end)};
-    body_->run(Claim(part, run_.fetch(part, stretch_->data()), *this));
-  }
 }
 
 void Worker::merge() {

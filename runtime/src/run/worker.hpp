@@ -18,7 +18,6 @@ class alignas(64) Worker final : ClaimHolder {
   void merge();
 
  private:
-  void run_streamed();
   bool cancelled() override;
   [[nodiscard]] bool has_flags() const override { return run_.flags != nullptr; }
   void publish(std::uint64_t task, std::uint64_t value) override;
@@ -31,7 +30,7 @@ class alignas(64) Worker final : ClaimHolder {
   Range tasks_;
   bool aborted_ = false;
   std::unique_ptr<CpuBody> body_;
-  std::unique_ptr<Pages> stretch_;  ///< Of streamed input.
+  std::unique_ptr<Pages> input_buffer_;  ///< For streamed input.
 };
 
 }  // namespace yoke::detail

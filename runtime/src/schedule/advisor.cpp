@@ -111,18 +111,18 @@ void Advisor::Record::note_winner(Sides winner, const Prospect& job) {
   for (const Sides sides : all_sides) (*this)[sides].outdated = sides != winner;
 }
 
-Advice Advisor::advise(const Plan& plan, const Placement& placement, double join_seconds) {
+Advice Advisor::advise(const Plan& plan, Memory memory, bool staged, double join_seconds) {
   const std::scoped_lock lock(mutex_);
-  const auto found = records_.find(JobKind(plan, placement.memory));
+  const auto found = records_.find(JobKind(plan, memory));
   if (found == records_.end()) {
     const bool large = plan.task_bytes != 0 &&
                        plan.tasks >= tasks_in(surely_worth_sharing_bytes, plan) && plan.tasks > 1;
-    if (large && placement.memory == Memory::pinned) return {.sides = Sides::both};
+    if (large && memory == Memory::pinned) return {.sides = Sides::both};
     return {.sides = Sides::cpu, .standby = Standby{join_seconds}};
   }
   Record& record = found->second;
   const auto tasks = static_cast<double>(plan.tasks);
-  Advice advice{.sides = record.choose({tasks, join_seconds, placement.staged, plan.in_place})};
+  Advice advice{.sides = record.choose({tasks, join_seconds, staged, plan.in_place})};
   const Trials& alone = record[Sides::cpu];
   const Trials& both = record[Sides::both];
   if (both.count == 0) return advice;

@@ -9,7 +9,6 @@
 #include <string>
 
 #include "schedule/partitioner.hpp"
-#include "transfer/placement.hpp"
 
 namespace yoke::detail {
 
@@ -56,7 +55,7 @@ struct Outcome {
 class Advisor {
  public:
   /// `join_seconds` is about what it costs to bring the GPU in.
-  Advice advise(const Plan& plan, const Placement& placement, double join_seconds);
+  Advice advise(const Plan& plan, Memory memory, bool staged, double join_seconds);
   void learn(const Plan& plan, Memory memory, const Outcome& outcome);
 
  private:

@@ -40,13 +40,14 @@ std::uint64_t largest_claim(const Plan& plan, const Participants& participants) 
 
 }  // namespace
 
-std::uint64_t tasks_in(std::uint64_t bytes, const Plan& plan) {
-  return plan.task_bytes == 0 ? 1 : std::max<std::uint64_t>(1, bytes / plan.task_bytes);
+std::uint64_t tasks_open_to_gpus(const Plan& plan, const Participants& participants) {
+  if (participants.policy != Policy::static_split) return plan.tasks;
+  return plan.tasks - static_cast<std::uint64_t>(real(plan.tasks) * participants.alpha);
 }
 
 Partitioner::Partitioner(const Plan& plan, const Participants& participants)
     : participants_(participants),
-      tasks_(plan.tasks),
+      tasks_(plan.tasks - participants.resident_tasks()),
       costly_claims_(plan.costly_claims),
       largest_claim_(largest_claim(plan, participants)) {}
 
@@ -78,6 +79,11 @@ std::uint64_t Partitioner::gpu_lease(const Snapshot& now, std::uint64_t largest)
   // Others draw on the same tasks, and a GPU holds several leases at once.
   const std::uint64_t pool = costly_claims_ ? tasks_ : now.unclaimed;
   return std::min(largest, pool / (std::uint64_t{4} * participants_.gpus) + 1);
+}
+
+std::uint64_t Partitioner::resident_lease(std::uint64_t unclaimed, std::uint64_t largest) const {
+  // Under no other policy does anyone else draw on them.
+  return participants_.policy == Policy::dynamic ? std::min(largest, unclaimed / 4 + 1) : largest;
 }
 
 std::uint64_t Partitioner::measured_lease(const Snapshot& now, std::uint64_t largest) const {

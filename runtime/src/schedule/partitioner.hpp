@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
+#include "base/plan_bytes.hpp"
+#include "base/range_set.hpp"
 #include "yoke/workload.hpp"
 
 namespace yoke::detail {
@@ -41,10 +44,22 @@ struct Participants {
   Rates learned{};
   /// Under Policy::automatic, whether the workers have to stage the GPUs' input.
   bool weighs_staging = false;
+  /// The GPUs claim from the front and the CPU from the back.
+  bool from_both_ends = false;
+  /// For each GPU, the tasks whose rows it keeps: consecutive stretches from task 0. Or none at
+  /// all.
+  std::vector<Range> resident{};
+
+  [[nodiscard]] bool is_resident(unsigned gpu, Range tasks) const {
+    return gpu < resident.size() && contains(resident[gpu], tasks);
+  }
+  [[nodiscard]] std::uint64_t resident_tasks() const {
+    return resident.empty() ? 0 : resident.back().end;
+  }
 };
 
-/// How many tasks make up `bytes`; at least one.
-std::uint64_t tasks_in(std::uint64_t bytes, const Plan& plan);
+/// All of them, less the CPU's share of a static split.
+std::uint64_t tasks_open_to_gpus(const Plan& plan, const Participants& participants);
 
 class Partitioner {
  public:
@@ -55,13 +70,15 @@ class Partitioner {
 
   [[nodiscard]] std::uint64_t cpu_claim(const Snapshot& now) const;
   [[nodiscard]] std::uint64_t gpu_lease(const Snapshot& now, std::uint64_t largest) const;
+  /// Of the `unclaimed` tasks whose rows the GPU keeps.
+  [[nodiscard]] std::uint64_t resident_lease(std::uint64_t unclaimed, std::uint64_t largest) const;
 
  private:
   [[nodiscard]] double rate(Pace pace, double learned) const;
   [[nodiscard]] std::uint64_t measured_lease(const Snapshot& now, std::uint64_t largest) const;
 
   Participants participants_;
-  std::uint64_t tasks_;
+  std::uint64_t tasks_;  ///< Those that no GPU keeps.
   bool costly_claims_;
   std::uint64_t largest_claim_;
 };

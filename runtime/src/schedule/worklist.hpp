@@ -1,84 +1,57 @@
-// The one cursor that every claim comes from.
+// The tasks of a run that nobody has yet, and which of them each side may claim.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <list>
+#include <optional>
+#include <vector>
 
-#include "yoke/range.hpp"
-#include "yoke/report.hpp"
+#include "schedule/cursors.hpp"
+#include "schedule/partitioner.hpp"
 
 namespace yoke::detail {
 
-/// One side's tasks under a static split. The tasks are cut into stripes; the CPU has the start of
-/// each and the GPU the rest, so that the CPU has floor(tasks * alpha) in all.
-struct Share {
-  std::uint64_t tasks = 0;
-  Side side = Side::cpu;
-  double alpha = 1;
-  std::uint64_t stripe = std::uint64_t{1} << 63;
-
-  /// This side's next run of consecutive tasks, from `task` on. Empty if there is none.
-  [[nodiscard]] Range next_from(std::uint64_t task) const {
-    if (count_from(task) == 0) return {};
-    for (std::uint64_t start = stripe_start(task);; start += stripe) {
-      const Range part = part_of_stripe(start);
-      if (!part.empty() && part.end > task) return {std::max(part.begin, task), part.end};
-    }
-  }
-
-  /// How many of this side's tasks there are from `task` on.
-  [[nodiscard]] std::uint64_t count_from(std::uint64_t task) const {
-    if (task >= tasks) return 0;
-    const std::uint64_t start = stripe_start(task);
-    const std::uint64_t end = std::min(start + stripe, tasks);
-    const Range part = part_of_stripe(start);
-    const std::uint64_t cpu_later = cpu_quota(tasks) - cpu_quota(end);
-    return part.end - std::clamp(task, part.begin, part.end) +
-           (side == Side::cpu ? cpu_later : tasks - end - cpu_later);
-  }
-
- private:
-  [[nodiscard]] std::uint64_t stripe_start(std::uint64_t task) const {
-    return task < stripe ? 0 : task - task % stripe;  // Most runs have one stripe, and no division.
-  }
-
-  [[nodiscard]] std::uint64_t cpu_quota(std::uint64_t count) const {
-    return static_cast<std::uint64_t>(static_cast<double>(count) * alpha);
-  }
-
-  [[nodiscard]] Range part_of_stripe(std::uint64_t start) const {
-    const std::uint64_t end = std::min(start + stripe, tasks);
-    const std::uint64_t cut = start + cpu_quota(end) - cpu_quota(start);
-    return side == Side::cpu ? Range{start, cut} : Range{cut, end};
-  }
-};
-
-/// Hands out each task of a share once, in ascending order. It lives in host memory and only host
-/// threads touch it: a GPU's claims are made by its feeder.
+/// Claims ascend, except in a job on Arrays. There the GPUs claim from the front and the CPU from
+/// the back, so that each meets the same rows in every run:
+///
+///     | resident on GPU 0 -> | resident on GPU 1 -> | any GPU ->    <- CPU |
+///
+/// Only host threads touch it: a GPU's claims are made by its feeder. Each claim is of up to `most`
+/// consecutive tasks, and is empty when none is left.
 class Worklist {
  public:
-  explicit Worklist(Share share) : share_(share) {}
+  Worklist(const Plan& plan, const Participants& participants);
 
-  /// Up to `most` consecutive tasks. Empty when none is left.
-  Range claim(std::uint64_t most) {
-    // Relaxed: the cursor only divides the tasks. Their data is ordered by flags and joins.
-    std::uint64_t cursor = cursor_.load(std::memory_order_relaxed);
-    while (true) {
-      Range next = share_.next_from(cursor);
-      if (next.empty()) return {};
-      next.end = next.begin + std::min(most, next.size());
-      if (cursor_.compare_exchange_weak(cursor, next.end, std::memory_order_relaxed)) return next;
-    }
-  }
+  Range claim_for_cpu(std::uint64_t most);
+  /// Of the tasks that any GPU may have.
+  Range claim_for_gpu(std::uint64_t most);
+  /// Of those whose rows this GPU keeps.
+  Range claim_resident(unsigned gpu, std::uint64_t most);
 
-  [[nodiscard]] std::uint64_t unclaimed() const {
-    return share_.count_from(cursor_.load(std::memory_order_relaxed));
-  }
+  [[nodiscard]] std::uint64_t left_for_cpu() const;
+  [[nodiscard]] std::uint64_t left_for_gpu() const;
+  [[nodiscard]] std::uint64_t left_resident(unsigned gpu) const;
+  [[nodiscard]] bool untouched() const;
+
+  /// Lets the CPU have every task that is left, and these claims too. No claim may be under way.
+  void open_to_cpu(std::vector<Range> claims);
 
  private:
-  Share share_;
-  alignas(64) std::atomic<std::uint64_t> cursor_{0};
+  [[nodiscard]] const TwoEndedCursor* resident(unsigned gpu) const;
+
+  std::uint64_t tasks_;
+  // For ascending claims. The GPUs have a cursor of their own under a static split.
+  Cursor ascending_;
+  std::optional<Cursor> ascending_for_gpu_;
+  /// For a job on Arrays: each GPU's resident stretch, then the one for any GPU, and under a static
+  /// split the CPU's.
+  std::list<TwoEndedCursor> stretches_;
+  std::vector<TwoEndedCursor*> for_gpus_;
+  std::vector<TwoEndedCursor*> for_cpu_;  ///< From the back.
+
+  std::vector<Range> redo_;
+  std::atomic<std::size_t> next_redo_{0};
 };
 
 }  // namespace yoke::detail

@@ -25,19 +25,20 @@ std::vector<Bytes> join_overlaps(std::vector<Bytes> ranges) {
 
 }  // namespace
 
-Placement::Placement(const Plan& plan, PinTable* pins) {
+Placement::Placement(std::span<const Operand> operands, PinTable* pins) {
   bool on_device = false;
-  const auto is_pageable = [&](const Bytes& bytes) {
+  for (const Operand& operand : operands) {
+    const Bytes& bytes = operand.memory();
     on_device = on_device || bytes.on_device;
-    if (bytes.on_device || bytes.size == 0) return false;
-    Pin pin = pins != nullptr && bytes.data != nullptr ? pins->hold(bytes) : nullptr;
-    if (!pin) return true;
-    held.push_back(std::move(pin));
-    return false;
-  };
-
-  staged = is_pageable(plan.input);
-  std::ranges::copy_if(plan.shared, std::back_inserter(to_pin), is_pageable);
+    if (bytes.on_device || bytes.size == 0 || operand.array() != nullptr) continue;
+    if (Pin pin = pins != nullptr && bytes.data != nullptr ? pins->hold(bytes) : nullptr) {
+      held.push_back(std::move(pin));
+    } else if (operand.role() == Operand::Role::input) {
+      staged = true;
+    } else {
+      to_pin.push_back(bytes);
+    }
+  }
   to_pin = join_overlaps(std::move(to_pin));
   if (on_device) {
     memory = Memory::device;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "yoke/gpu.hpp"
+
 namespace yoke::detail {
 namespace {
 
@@ -12,12 +14,10 @@ constexpr std::uint64_t slot_alignment = 256;
 
 }  // namespace
 
-void Staging::open(PinTable& pins, std::uint64_t lease_tasks) {
-  const std::uint64_t lease_bytes = input_of(run_.plan, {0, lease_tasks}).size;
+void Staging::open(ScratchPool& pool, PinTable& pins, std::uint64_t lease_bytes) {
   const std::uint64_t slot_bytes = task_count(lease_bytes, slot_alignment) * slot_alignment;
-  lease_tasks_ = lease_tasks;
   slots_ = std::clamp<std::uint64_t>(staging_bytes / slot_bytes, lease_slots + 1, most_slots);
-  memory_ = run_.scratch.borrow(slots_ * slot_bytes);
+  memory_ = pool.borrow(slots_ * slot_bytes);
   memory_->pin(pins);
 
   const std::scoped_lock lock(mutex_);
@@ -34,26 +34,23 @@ void Staging::close() {
   has_free_.store(false, std::memory_order_relaxed);
 }
 
-bool Staging::fill(Lane worker) {
-  if (!has_free_.load(std::memory_order_relaxed)) return false;
+bool Staging::fill(const std::function<Range()>& claim,
+                   const std::function<void(PendingLease&)>& copy) {
   std::unique_lock lock(mutex_);
   if (!open_ || free_.empty()) return false;
-  const Range tasks = run_.dispatcher.claim_for_gpu(gpu_, lease_tasks_);
+  const Range tasks = claim();
   if (tasks.empty()) return false;
-  char* const slot = free_.back();
+  PendingLease lease{tasks, free_.back(), {}};
   free_.pop_back();
   has_free_.store(!free_.empty(), std::memory_order_relaxed);
   ++filling_;
   lock.unlock();
 
-  const Clock::time_point claimed = run_.stamp();
-  run_.announce(lane_, tasks);
-  run_.fetch(tasks, slot);
-  run_.record(Activity::Kind::staging, worker, tasks, claimed);
+  copy(lease);
 
   lock.lock();
   --filling_;
-  filled_.push_back({tasks, slot, claimed});
+  filled_.push_back(lease);
   has_filled_.store(true, std::memory_order_relaxed);
   return true;
 }
@@ -68,9 +65,8 @@ std::optional<PendingLease> Staging::take() {
 }
 
 void Staging::recycle(const PendingLease& lease) {
-  auto* const first = static_cast<char*>(memory_->data());
   const std::scoped_lock lock(mutex_);
-  free_.push_back(first + (lease.input - first));
+  free_.push_back(lease.staged);
   has_free_.store(open_, std::memory_order_relaxed);
 }
 

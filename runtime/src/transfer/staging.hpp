@@ -3,22 +3,27 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <vector>
 
-#include "run/channel.hpp"
-#include "run/run_state.hpp"
+#include "memory/scratch_pool.hpp"
+#include "yoke/observer.hpp"
 
 namespace yoke::detail {
 
+/// A lease on its way through a feeder.
+struct PendingLease {
+  Range tasks;
+  char* staged = nullptr;  ///< The slot that has its input, if that is staged.
+  Clock::time_point claimed;
+};
+
 class Staging {
  public:
-  /// `gpu` numbers it for the dispatcher, and `lane` for the observers.
-  Staging(const RunState& run, unsigned gpu, Lane lane) : run_(run), gpu_(gpu), lane_(lane) {}
-
   // For the feeder.
-  void open(PinTable& pins, std::uint64_t lease_tasks);
+  void open(ScratchPool& pool, PinTable& pins, std::uint64_t lease_bytes);
   /// No claim is made for the GPU after this returns.
   void close();
   [[nodiscard]] std::size_t slots() const { return slots_; }
@@ -28,14 +33,12 @@ class Staging {
   /// Whether no slot is being filled or waiting to be taken.
   [[nodiscard]] bool idle();
 
-  /// For a worker: claims a lease on the GPU's behalf and fills a slot. False if it could not.
-  bool fill(Lane worker);
+  // For a worker.
+  [[nodiscard]] bool may_have_room() const { return has_free_.load(std::memory_order_relaxed); }
+  /// If a slot is free, gets a lease from `claim` and has `copy` fill the slot. False if not.
+  bool fill(const std::function<Range()>& claim, const std::function<void(PendingLease&)>& copy);
 
  private:
-  const RunState& run_;
-  unsigned gpu_;
-  Lane lane_;
-  std::uint64_t lease_tasks_ = 0;
   std::size_t slots_ = 0;
   ScratchPool::Loan memory_;
 

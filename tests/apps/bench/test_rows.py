@@ -21,6 +21,9 @@ RUNNERS = {
     "hist/u8/pinned/uniform": ["auto", "cpu", "peer:tbb"],
     "pad/f64/pinned/512x1000+24": ["auto", "cpu", "peer:tbb"],
     "reduce/f32/pageable/sum": ["auto", "cpu", "peer:tbb"],
+    "stencil/f32/array/none": ["auto", "auto-by-cell", "cpu", "cpu-by-cell", "peer:tbb"],
+    "kmeans/f32/array/fits": ["auto"],
+    "spmv/f32/array/fits": ["auto"],
 }
 COMMAND = [os.environ["YOKE_BENCH"], "--json", "--size", str(SIZE), "--reps", "1"]
 ENVIRONMENT = {**os.environ, "CUDA_VISIBLE_DEVICES": "", "LC_ALL": "C"}
@@ -41,7 +44,8 @@ class Rows(unittest.TestCase):
             for field, kind in FIELDS.items():
                 self.assertIsInstance(row.get(field), kind, (field, row))
             self.assertRegex(row["case"], "^{workload}/{dtype}/{memory}/".format(**row))
-            self.assertEqual(row["bytes"], SIZE, row)
+            if row["memory"] != "array":
+                self.assertEqual(row["bytes"], SIZE, row)
             self.assertGreater(row["seconds"], 0, row)
             self.assertGreaterEqual(row["spread"], 0, row)
             runners.setdefault(row["case"], []).append(row["runner"])

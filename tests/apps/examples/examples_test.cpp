@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <sstream>
 #include <string>
 
 #include "support/rig.hpp"
@@ -72,6 +73,39 @@ TEST(GpuLambdaExample, BothSidesTakeTasks) {
   const std::string output = output_of("example-lambda");
   EXPECT_THAT(output, StartsWith(pi_squared_over_six));
   EXPECT_THAT(output, ContainsRegex("CPU tasks [1-9][0-9]*, GPU tasks [1-9]"));
+}
+
+/// The heat goes at most 200 cells, so a plain loop over a corner of the plate gives the same.
+std::string plain_jacobi() {
+  constexpr std::size_t size = 224;
+  std::vector<float> in(size * size);
+  std::fill_n(in.begin(), size, 100);
+  std::vector<float> out = in;
+  for (int step = 0; step < 200; ++step, std::swap(in, out)) {
+    for (std::size_t at = size; at < size * (size - 1); ++at) {
+      if (at % size == 0 || at % size == size - 1) continue;
+      out[at] = 0.25F * ((in[at - 1] + in[at + 1]) + (in[at - size] + in[at + size]));
+    }
+  }
+  return (std::ostringstream() << in[10 * size + 20] << " degrees; ").str();
+}
+
+TEST(JacobiExample, MatchesAPlainLoop) {
+  if (test::quick()) GTEST_SKIP() << "it is too slow without optimization";
+  EXPECT_THAT(output_of("example-jacobi"), StartsWith(plain_jacobi()));
+}
+
+TEST(GpuJacobiExampleLarge, EndsUpOnTheGpuWithNothingToMove) {
+  Runtime runtime;
+  YOKE_REQUIRE_GPU(runtime);
+  EXPECT_EQ(output_of("example-jacobi"),
+            plain_jacobi() + "the last step ran 4094 tasks on the GPU and moved 0 bytes\n");
+}
+
+TEST(IterativeExamples, FindWhatWasPutIn) {
+  if (test::quick()) GTEST_SKIP() << "they are too slow without optimization";
+  EXPECT_EQ(output_of("example-kmeans"), "0 10 20 30 \n");
+  EXPECT_EQ(output_of("example-spmv"), "the largest eigenvalue is 6\n");
 }
 
 }  // namespace

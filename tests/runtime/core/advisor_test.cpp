@@ -12,11 +12,7 @@ class Advising : public testing::Test {
     double cpu, both, gpu;
   };
 
-  Advice advice() {
-    Placement pinned(plan, nullptr);
-    pinned.memory = Memory::pinned;
-    return advisor.advise(plan, pinned, 50e-6);
-  }
+  Advice advice() { return advisor.advise(plan, Memory::pinned, false, 50e-6); }
 
   /// Follows the advice for some runs, and counts those with `sides`.
   int runs_with(Sides sides, int runs, Costs costs) {
@@ -78,11 +74,9 @@ TEST_F(Advising, NeverTriesACpuThatIsFarTooSlow) {
 }
 
 TEST_F(Advising, TriesTheCpuAloneWhenStagingKeptItFromComputing) {
-  const char byte = 0;
-  plan.input = {&byte, 1};
   for (int run = 0; run < 4; ++run)
     advisor.learn(plan, Memory::pageable, {Sides::both, 1, {.cpu = 1, .gpu = 4095}});
-  EXPECT_EQ(advisor.advise(plan, Placement(plan, nullptr), 50e-6).sides, Sides::cpu);
+  EXPECT_EQ(advisor.advise(plan, Memory::pageable, true, 50e-6).sides, Sides::cpu);
 }
 
 TEST_F(Advising, TriesTheGpuAloneOnAShortJobWhateverItsShare) {

@@ -10,16 +10,18 @@ namespace {
 /// A worker runs a claim and stages a lease in turn, as far as it may. A task takes 1 to run, and
 /// `staging(n)` to stage in the nth lease.
 int leases_staged(const std::function<double(int)>& staging) {
-  Dispatcher dispatcher(
-      {.tasks = 16384, .task_bytes = 64 << 10},
-      {.policy = Policy::automatic, .workers = 1, .gpus = 1, .weighs_staging = true}, Clock::now());
+  const Plan plan{.tasks = 16384, .task_bytes = 64 << 10};
+  const Participants participants{
+      .policy = Policy::automatic, .workers = 1, .gpus = 1, .weighs_staging = true};
+  Progress progress(plan, participants, Clock::now());
+  Dispatcher dispatcher(plan, participants, progress);
   const auto spend = [&](Activity::Kind kind, Range tasks, double seconds) {
-    dispatcher.worker_spent(kind, tasks, seconds * static_cast<double>(tasks.size()));
+    progress.worker_spent(kind, tasks, seconds * static_cast<double>(tasks.size()));
   };
   int leases = 0;
-  while (!dispatcher.exhausted(Side::cpu)) {
+  while (!dispatcher.cpu_exhausted()) {
     spend(Activity::Kind::work, dispatcher.claim_for_cpu(), 1);
-    const Range lease = dispatcher.claim_for_gpu(0, 16);
+    const Range lease = dispatcher.claim_for_gpu(0, {.moved = 16});
     if (!lease.empty()) spend(Activity::Kind::staging, lease, staging(leases++));
   }
   return leases;

@@ -1,115 +1,150 @@
-// The workloads behind for_each and transform_reduce. Include <yoke/algorithm.hpp>, not this.
+// The workload behind for_each and transform_reduce. Include <yoke/algorithm.hpp>, not this.
 #pragma once
 
-#include <concepts>
-#include <span>
-#include <type_traits>
-#include <typeinfo>
+#include "yoke/detail/loop_plan.hpp"
 
-// The templates differ with the compiler, so each gives them names of its own. Or the linker could
-// put one's code in place of the other's.
-#ifdef __CUDACC__
-#ifndef __CUDACC_RELAXED_CONSTEXPR__
-#error "<yoke/algorithm.hpp> needs nvcc's --extended-lambda and --expt-relaxed-constexpr"
-#endif
-#include "yoke/collective.cuh"
-#include "yoke/kernel.cuh"
+// The templates differ with the compiler and with the checks, so each gives them names of its own.
+// Or the linker could put one's code in place of the other's.
+#if defined(__CUDACC__) && defined(YOKE_CHECKED)
+#define YOKE_LOOP_SIDES checked_on_both_sides
+#elif defined(__CUDACC__)
 #define YOKE_LOOP_SIDES on_both_sides
+#elif defined(YOKE_CHECKED)
+#define YOKE_LOOP_SIDES checked_on_the_cpu
 #else
 #define YOKE_LOOP_SIDES on_the_cpu
 #endif
 
-namespace yoke::detail {
-
-/// An index range, cut into tasks.
-struct LoopTasks {
-  Range indices;
-  std::uint64_t task_size;
-
-  [[nodiscard]] YOKE_HD Range indices_of(Range tasks) const {
-    const Range offsets = items_of(tasks, task_size, indices.size());
-    return {indices.begin + offsets.begin, indices.begin + offsets.end};
-  }
-};
-
-/// Throws InvalidArgument for a range that runs backwards or is too long to count.
-LoopTasks cut_loop(Range indices, const LoopOptions& options);
-Plan plan_loop(const char* name, const std::type_info& body, LoopTasks tasks,
-               const LoopOptions& options);
-
-/// A fold that may have had no term yet, which spares the caller an identity. Zero bytes are empty.
-template <class T>
-struct Fold {
-  T value{};
-  bool started = false;
-
-  template <class Join>
-  YOKE_HD void add(const Fold& more, const Join& join) {
-    if (!more.started) return;
-    value = started ? static_cast<T>(join(value, more.value)) : more.value;
-    started = true;
-  }
-};
-
-inline namespace YOKE_LOOP_SIDES {
-
 #ifdef __CUDACC__
-template <class Body>
-struct ForEachKernel {
-  LoopTasks tasks;
-  Body body;
-
-  __device__ void operator()(Block& block) const {
-    const Range mine = tasks.indices_of({block.task(), block.task() + 1});
-    for (std::uint64_t i = threadIdx.x; i < mine.size(); i += blockDim.x) body(mine.begin + i);
-  }
-};
-
-template <class T, class Join, class Transform>
-struct TransformReduceKernel {
-  LoopTasks tasks;
-  Fold<T>* task_folds;
-  Join join;
-  Transform transform;
-
-  __device__ void operator()(Block& block) const {
-    const Range mine = tasks.indices_of({block.task(), block.task() + 1});
-    Fold<T> fold;
-    for (std::uint64_t i = threadIdx.x; i < mine.size(); i += blockDim.x) {
-      fold.add({static_cast<T>(transform(mine.begin + i)), true}, join);
-    }
-    fold = block_reduce(fold, [this](Fold<T> left, const Fold<T>& right) {
-      left.add(right, join);
-      return left;
-    });
-    if (threadIdx.x == 0) task_folds[block.task()] = fold;
-  }
-};
+#ifndef __CUDACC_RELAXED_CONSTEXPR__
+#error "<yoke/algorithm.hpp> needs nvcc's --extended-lambda and --expt-relaxed-constexpr"
+#endif
+#include "yoke/detail/loop_kernels.cuh"
 #endif
 
-template <class Body>
-class ForEach {
-  static_assert(std::invocable<const Body&, std::uint64_t>,
-                "yoke::for_each needs a body that takes a std::uint64_t and is not mutable");
+namespace yoke::detail {
+inline namespace YOKE_LOOP_SIDES {
+
+template <unsigned Rank, class T, class Join, class Body, class... Handles>
+class Loop {
+  static constexpr bool has_value = !std::is_same_v<T, NoValue>;
+  static constexpr bool takes_cells = takes_last_axis_as<Rank, Body, std::uint64_t, Handles...>();
+  using Indices = std::index_sequence_for<Handles...>;
+
+  static_assert(
+      std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T>,
+      "yoke::transform_reduce needs a value that is trivially copyable and has a default");
+  static_assert(!has_value || std::is_invocable_v<const Join&, T, T>,
+                "yoke::transform_reduce needs a join of two values, before the transform");
+  static constexpr bool callable() {
+    if constexpr (takes_cells)
+      return true;
+    else
+      return takes_last_axis_as<Rank, Body, Range, Handles...>();
+  }
+  static_assert(
+      callable(),
+      "a yoke loop needs a body that is not mutable and takes a std::uint64_t for each "
+      "axis, then for each of its uses a Tile<const T>, a Tile<T> if written, or a Sum<T>");
 
  public:
-  ForEach(Range indices, Body body, const LoopOptions& options)
-      : tasks_(cut_loop(indices, options)),
-        plan_(plan_loop("for_each", typeid(Body), tasks_, options)),
+  Loop(Grid<Rank> grid, const Uses<Handles...>& uses, T init, Join join, Body body,
+       const LoopOptions& options)
+      : loop_(typeid(Body), grid.axes, uses.list, has_value ? sizeof(Fold<T>) : 0, options),
+        total_{init, true},
+        join_(std::move(join)),
         body_(std::move(body)) {}
 
-  [[nodiscard]] Plan plan() const { return plan_; }
+  [[nodiscard]] T result() const { return total_.value; }
+  [[nodiscard]] Plan plan() const { return loop_.plan; }
 
-  void cpu(const Claim& claim) const {
-    for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end && !claim.cancelled();
-         ++task) {
-      const Range mine = tasks_.indices_of({task, task + 1});
-      for (std::uint64_t i = mine.begin; i < mine.end; ++i) body_(i);
-    }
+  struct State {
+    Fold<T> fold;
+    std::vector<std::byte> sums;
+  };
+
+  [[nodiscard]] State make_state(Side /*side*/) const {
+    // The rest keeps two workers' sums off one cache line.
+    return {{}, std::vector<std::byte>(loop_.sum_bytes != 0 ? loop_.sum_bytes + 64 : 0)};
   }
 
+  void merge(const State& state) {
+    if constexpr (has_value) total_.merge(state.fold, join_);
+    loop_.merge_sums(state.sums.data());
+  }
+
+  void cpu(const Claim& claim, State& state) const { run_claim(claim, state, Indices{}); }
+
 #ifdef __CUDACC__
-  Kernel gpu(GpuContext& /*gpu*/) const { return kernel(ForEachKernel<Body>{tasks_, body_}); }
+  GpuBody gpu(GpuContext& gpu) {
+    const DeviceSpan<std::byte> sums = gpu.zeroed<std::byte>(loop_.sum_bytes);
+    gpu.collect(sums, [this](std::span<const std::byte> all) { loop_.merge_sums(all.data()); });
+    if constexpr (Rank != 1 || sizeof...(Handles) != 0) {
+      const RunOptions& run = gpu.options();
+      if (run.launch != Launch::resident && run.blocks == 0 && run.block_threads == 0 &&
+          !loop_.aliased) {
+        return sweeps(gpu, sums.data(), Indices{});
+      }
+    }
+    return kernel(TaskLoopKernel<Rank, T, Join, Body, Handles...>{
+        code({0, loop_.plan.tasks}, collected_folds(gpu, loop_.plan.tasks), Indices{}), loop_.tasks,
+        sums.data()});
+  }
+
+  template <std::size_t... Use>
+  LeaseBody sweeps(GpuContext& gpu, [[maybe_unused]] std::byte* sums,
+                   std::index_sequence<Use...> /*uses*/) {
+    constexpr std::size_t most_shared_sum_bytes = 32 << 10;
+    constexpr std::size_t most_fold_bytes = 8 << 20;
+    using Code = SweepKernel<Rank, T, Join, Body, Handles...>;
+    const auto function = sweep_kernel<Code>;
+    const auto shared =
+        static_cast<unsigned>(loop_.sum_bytes <= most_shared_sum_bytes ? loop_.sum_bytes : 0);
+    const unsigned multiprocessors = gpu.info().multiprocessors;
+
+    // A block that has a result to hand in takes many patches. Otherwise it takes one.
+    std::uint64_t most_blocks = std::numeric_limits<int>::max();
+    if (has_value || shared != 0) {
+      int each = 0;
+      check_cuda(
+          cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, function, sweep_threads, shared),
+          "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+      most_blocks = std::clamp<std::uint64_t>(most_fold_bytes / lease_slots / sizeof(Fold<T>), 1,
+                                              std::uint64_t{multiprocessors} * std::max(each, 1));
+    }
+    Fold<T>* const folds = collected_folds(gpu, lease_slots * most_blocks);
+    return [=, this](const Lease& lease) {
+      const Sweep sweep(loop_.tasks.box_of(lease.tasks), Rank, multiprocessors);
+      const Code all{
+          code(lease.tasks, has_value ? folds + lease.slot * most_blocks : nullptr, Indices{}),
+          sweep,
+          shared,
+          {(is_sum<Handles> ? sums + loop_.binding(Use, lease.tasks).sum_offset
+                            : lease.data<void>(Use))...}};
+      void* const* const at = all.all_origins;
+      function<<<static_cast<unsigned>(std::min(sweep.patches, most_blocks)), sweep_threads, shared,
+                 lease.stream>>>(all, at[0], at[1], at[2], at[3], at[4], at[5]);
+      check_cuda(cudaGetLastError(), "the launch of a loop's kernel");
+    };
+  }
+
+  template <std::size_t... Use>
+  LoopCode<Rank, T, Join, Body, Handles...> code([[maybe_unused]] Range tasks, Fold<T>* folds,
+                                                 std::index_sequence<Use...> /*uses*/) const {
+    return {join_, body_, {loop_.binding(Use, tasks)...}, folds};
+  }
+
+  Fold<T>* collected_folds([[maybe_unused]] GpuContext& gpu, [[maybe_unused]] std::uint64_t count) {
+    if constexpr (has_value) {
+      const DeviceSpan<Fold<T>> folds = gpu.zeroed<Fold<T>>(count);
+      gpu.collect(folds, [this](std::span<const Fold<T>> all) {
+        for (const Fold<T>& fold : all) total_.merge(fold, join_);
+      });
+      return folds.data();
+    } else {
+      return nullptr;
+    }
+  }
 #else
   /// Never defined. Where there is no CUDA at all, it lets an emulated GPU take part.
   Kernel gpu(GpuContext& gpu)
@@ -117,68 +152,83 @@ class ForEach {
 #endif
 
  private:
-  LoopTasks tasks_;
-  Plan plan_;
-  Body body_;
-};
+  template <class Handle>
+  Bound<Handle> bind(std::size_t use, Range tasks, void* origin, std::byte* sums) const {
+    const Binding binding = loop_.binding(use, tasks);
+    if (is_sum<Handle>) origin = sums + binding.sum_offset;
+    return {static_cast<typename Handle::Element*>(origin), binding};
+  }
 
-template <class T, class Join, class Transform>
-class TransformReduce {
-  static_assert(
-      std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T>,
-      "yoke::transform_reduce needs a value that is trivially copyable and has a default");
-  static_assert(std::invocable<const Join&, T, T>,
-                "yoke::transform_reduce needs a join of two values, before the transform");
-  static_assert(std::invocable<const Transform&, std::uint64_t>,
-                "yoke::transform_reduce needs a transform that takes a std::uint64_t");
+  template <std::size_t... Use>
+  void run_claim(const Claim& claim, State& state, std::index_sequence<Use...> /*uses*/) const {
+    run_tasks(claim, state.fold,
+              bind<Handles>(Use, claim.tasks(), claim.data<void>(Use), state.sums.data())...);
+  }
 
- public:
-  TransformReduce(Range indices, T init, Join join, Transform transform, const LoopOptions& options)
-      : tasks_(cut_loop(indices, options)),
-        plan_(plan_loop("transform_reduce", typeid(Transform), tasks_, options)),
-        total_{init, true},
-        join_(std::move(join)),
-        transform_(std::move(transform)) {}
-
-  [[nodiscard]] T result() const { return total_.value; }
-
-  [[nodiscard]] Plan plan() const { return plan_; }
-  static Fold<T> make_state(Side /*side*/) { return {}; }
-  void merge(const Fold<T>& fold) { total_.add(fold, join_); }
-
-  // A fold for each task keeps a float sum's terms from falling far below its running total.
-  void cpu(const Claim& claim, Fold<T>& fold) const {
+  // By value, as is a small body: the compiler then knows that no store changes them.
+  [[gnu::flatten]] void run_tasks(const Claim& claim, [[maybe_unused]] Fold<T>& fold,
+                                  const Bound<Handles>... bound) const {
+    constexpr bool cheap = std::is_trivially_copy_constructible_v<Body> && sizeof(Body) <= 256;
+    const std::conditional_t<cheap, Body, const Body&> body = body_;
     for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end && !claim.cancelled();
          ++task) {
-      const Range mine = tasks_.indices_of({task, task + 1});
-      T value = static_cast<T>(transform_(mine.begin));
-      for (std::uint64_t i = mine.begin + 1; i < mine.end; ++i) {
-        value = static_cast<T>(join_(value, static_cast<T>(transform_(i))));
+      const Box box = loop_.tasks.box_of({task, task + 1});
+      // A fold for each task keeps a float sum's terms from falling far below its running total.
+      [[maybe_unused]] Fold<T> own;
+      for (std::uint64_t plane = box.planes.begin; plane < box.planes.end; ++plane) {
+        for (std::uint64_t line = box.lines.begin; line < box.lines.end; ++line) {
+          if constexpr (has_value) {
+            own.add(fold_line(body, plane, line, box.cells, bound...), join_);
+          } else {
+            run_line(body, plane, line, box.cells, bound...);
+          }
+        }
       }
-      fold.add({value, true}, join_);
+      if constexpr (has_value) fold.merge(own, join_);
     }
   }
 
-#ifdef __CUDACC__
-  Kernel gpu(GpuContext& gpu) {
-    const DeviceSpan<Fold<T>> task_folds = gpu.zeroed<Fold<T>>(plan_.tasks);
-    gpu.collect(task_folds, [this](std::span<const Fold<T>> folds) {
-      for (const Fold<T>& fold : folds) merge(fold);
-    });
-    return kernel(
-        TransformReduceKernel<T, Join, Transform>{tasks_, task_folds.data(), join_, transform_});
-  }
-#else
-  Kernel gpu(GpuContext& gpu)
-    requires(!built_with_cuda);
+  static void run_line(const Body& body, std::uint64_t plane, std::uint64_t line, Range cells,
+                       const Bound<Handles>&... bound) {
+    if constexpr (!takes_cells) {
+      call_body<Rank>(body, plane, line, cells, bound...);
+    } else if constexpr (sizeof...(Handles) == 0 || (is_sum<Handles> || ...)) {
+      for (std::uint64_t x = cells.begin; x < cells.end; ++x)
+        call_body<Rank>(body, plane, line, x, bound...);
+    } else {
+      // The calls are independent, so the compiler need not prove it in order to vectorize them.
+      // With a fixed count, GCC does so at -O2 as well.
+      constexpr std::uint64_t batch = 64;
+      std::uint64_t x = cells.begin;
+      for (; cells.end - x >= batch; x += batch) {
+#if !defined(__clang__) && !defined(__CUDA_ARCH__)
+#pragma GCC ivdep
 #endif
+        for (std::uint64_t i = 0; i < batch; ++i)
+          call_body<Rank>(body, plane, line, x + i, bound...);
+      }
+      for (; x < cells.end; ++x) call_body<Rank>(body, plane, line, x, bound...);
+    }
+  }
 
- private:
-  LoopTasks tasks_;
-  Plan plan_;
+  T fold_line(const Body& body, std::uint64_t plane, std::uint64_t line, Range cells,
+              const Bound<Handles>&... bound) const {
+    if constexpr (takes_cells) {
+      T value = static_cast<T>(call_body<Rank>(body, plane, line, cells.begin, bound...));
+      for (std::uint64_t x = cells.begin + 1; x < cells.end; ++x) {
+        value = static_cast<T>(
+            join_(value, static_cast<T>(call_body<Rank>(body, plane, line, x, bound...))));
+      }
+      return value;
+    } else {
+      return static_cast<T>(call_body<Rank>(body, plane, line, cells, bound...));
+    }
+  }
+
+  LoopPlan loop_;
   Fold<T> total_;
   Join join_;
-  Transform transform_;
+  Body body_;
 };
 
 }  // namespace YOKE_LOOP_SIDES

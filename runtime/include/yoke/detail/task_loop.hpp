@@ -78,6 +78,8 @@ struct Feed {
   const char* input;
   std::uint64_t task_bytes;
   std::uint64_t input_bytes;
+  /// Where element 0 of each of Plan::uses is.
+  void* uses[max_uses];  // NOLINT(*-avoid-c-arrays)
 };
 
 struct Ticket {
@@ -154,6 +156,8 @@ class TaskLoop {
     aborted_ = !ready;
     return ready;
   }
+
+  YOKE_IN_BLOCK const Feed& feed() const { return feed_; }
 
   YOKE_IN_BLOCK std::uint64_t input_bytes(std::uint64_t task) const {
     return items_of({task, task + 1}, feed_.task_bytes, feed_.input_bytes).size();

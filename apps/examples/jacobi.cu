@@ -1,0 +1,29 @@
+// Heat spreads from a plate's top edge, by Jacobi's method.
+#include <algorithm>
+#include <iostream>
+#include <yoke/algorithm.hpp>
+
+int main() {
+  constexpr std::uint64_t rows = 4096, cols = 4096;
+  yoke::Runtime runtime;
+  yoke::Array<float> a(runtime, {rows, cols}), b(runtime, {rows, cols});
+  std::ranges::fill(a.edit().first(cols), 100.0F);
+  std::ranges::fill(b.edit().first(cols), 100.0F);
+
+  yoke::Report last;
+  for (int step = 0; step < 200; ++step) {
+    last = yoke::for_each(
+        runtime, yoke::Grid{{1, rows - 1}, {1, cols - 1}},
+        yoke::uses(yoke::read(a).halo(1), yoke::write(b)),
+        [] YOKE_HD(std::uint64_t y, yoke::Range xs, yoke::Tile<const float> in,
+                   yoke::Tile<float> out) {
+          for (std::uint64_t x = xs.begin; x < xs.end; ++x) {
+            out(y, x) = 0.25F * ((in(y, x - 1) + in(y, x + 1)) + (in(y - 1, x) + in(y + 1, x)));
+          }
+        });
+    std::swap(a, b);
+  }
+  std::cout << a.host()[10 * cols + 20] << " degrees; the last step ran " << last.tasks.gpu
+            << " tasks on the GPU and moved " << last.link.to_gpu + last.link.from_gpu
+            << " bytes\n";
+}

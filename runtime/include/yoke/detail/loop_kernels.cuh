@@ -1,0 +1,241 @@
+// The GPU's half of a loop. Include <yoke/algorithm.hpp>, not this.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "yoke/collective.cuh"
+#include "yoke/kernel.cuh"
+
+namespace yoke::detail {
+
+inline constexpr unsigned sweep_threads = 256;
+
+/// A box, cut into patches for the blocks of a launch. A patch is `lanes` cells wide, and each
+/// thread has `depth` cells of it, so that it has several loads in flight.
+struct Sweep {
+  Sweep(Box whole, unsigned rank, unsigned multiprocessors) : box(whole) {
+    constexpr std::uint64_t cells_to_fill_a_multiprocessor = 8 * 2048;
+    const std::uint64_t cells = box.planes.size() * box.lines.size() * box.cells.size();
+    depth = static_cast<unsigned>(std::clamp<std::uint64_t>(
+        cells / (multiprocessors * cells_to_fill_a_multiprocessor), 1, 8));
+    if (rank == 1) {
+      patches = task_count(cells, std::uint64_t{sweep_threads} * depth);
+      return;
+    }
+    // Warps start on a multiple of 32, as the lines of memory do.
+    first_cell =
+        box.cells.begin - (box.cells.size() >= sweep_threads ? box.cells.begin % warp_threads : 0);
+    const std::uint64_t width = box.cells.end - first_cell;
+    lanes = static_cast<unsigned>(std::bit_ceil(std::min<std::uint64_t>(width, sweep_threads)));
+    across = task_count(width, lanes);
+    down = task_count(box.lines.size(), std::uint64_t{sweep_threads} / lanes * depth);
+    patches = across * down * box.planes.size();
+  }
+
+  /// Calls `visit(plane, line, cell)` for this thread's cells.
+  template <unsigned Rank, class Visit>
+  __device__ void for_own_cells(Visit visit) const {
+    for (std::uint64_t patch = blockIdx.x; patch < patches; patch += gridDim.x) {
+      if constexpr (Rank == 1) {
+        steps(box.cells, patch * sweep_threads * depth + threadIdx.x, sweep_threads,
+              [&](std::uint64_t cell) { visit(0, 0, cell); });
+      } else {
+        const std::uint64_t cell =
+            first_cell + patch % across * lanes + (threadIdx.x & (lanes - 1));
+        if (cell < box.cells.begin || cell >= box.cells.end) continue;
+        const std::uint64_t band = patch / across;
+        const std::uint64_t plane = Rank == 3 ? box.planes.begin + band / down : 0;
+        const unsigned shift = __ffs(static_cast<int>(lanes)) - 1;
+        const unsigned stride = sweep_threads >> shift;
+        steps(box.lines, (Rank == 3 ? band % down : band) * stride * depth + (threadIdx.x >> shift),
+              stride, [&](std::uint64_t line) { visit(plane, line, cell); });
+      }
+    }
+  }
+
+  // The full patches get a loop with no exit, whose loads the compiler can issue together.
+  template <class Step>
+  __device__ void steps(Range axis, std::uint64_t offset, unsigned stride, Step step) const {
+    if (offset >= axis.size()) return;
+    const std::uint64_t left = axis.size() - offset;
+    const unsigned count = left >= std::uint64_t{stride} * depth
+                               ? depth
+                               : (static_cast<unsigned>(left) + stride - 1) / stride;
+    std::uint64_t index = axis.begin + offset;
+    for (unsigned done = 0; done < count; ++done, index += stride) step(index);
+  }
+
+  Box box;
+  std::uint64_t first_cell = 0;
+  std::uint64_t across = 1;
+  std::uint64_t down = 1;
+  std::uint64_t patches = 0;
+  unsigned lanes = sweep_threads;
+  unsigned depth = 1;
+};
+
+inline namespace YOKE_LOOP_SIDES {
+
+/// What both of a loop's kernels are made of.
+template <unsigned Rank, class T, class Join, class Body, class... Handles>
+struct LoopCode {
+  static constexpr bool has_value = !std::is_same_v<T, NoValue>;
+
+  Join join;
+  Body body;
+  Binding bindings[sizeof...(Handles) + 1];  // NOLINT(*-avoid-c-arrays)
+  Fold<T>* folds;
+
+  /// Fold::add, in a form that suits a large value too.
+  __device__ void add(Fold<T>& fold, const T& term) const {
+    if (fold.started) {
+      join_into(fold.value, term, join);
+    } else {
+      assign(fold.value, term);
+    }
+    fold.started = true;
+  }
+
+  __device__ void visit(Fold<T>& fold, std::uint64_t plane, std::uint64_t line, std::uint64_t cell,
+                        const Bound<Handles>&... bound) const {
+    const auto call = [&](auto last) {
+      if constexpr (has_value) {
+        add(fold, static_cast<T>(call_body<Rank>(body, plane, line, last, bound...)));
+      } else {
+        call_body<Rank>(body, plane, line, last, bound...);
+      }
+    };
+    if constexpr (takes_last_axis_as<Rank, Body, std::uint64_t, Handles...>()) {
+      call(cell);
+    } else {
+      call(Range{cell, cell + 1});
+    }
+  }
+
+  /// All the block's threads call it. No other block has `folds[place]` at the same time.
+  __device__ void hand_in([[maybe_unused]] Words<Fold<T>>& fold,
+                          [[maybe_unused]] std::uint64_t place) const {
+    if constexpr (has_value) {
+      const auto merge = [this](Fold<T>& left, const Fold<T>& right) {
+        if (right.started) add(left, right.value);
+      };
+      reduce_block(fold, merge);
+      if (threadIdx.x == 0) merge(folds[place], fold.value);
+    }
+  }
+};
+
+/// A block runs a task. It suits any grid of blocks and either launch style.
+template <unsigned Rank, class T, class Join, class Body, class... Handles>
+struct TaskLoopKernel {
+  LoopCode<Rank, T, Join, Body, Handles...> code;
+  LoopTasks tasks;
+  std::byte* sums;
+
+  __device__ void operator()(Block& block) const {
+    run(block, std::index_sequence_for<Handles...>{});
+  }
+
+  template <std::size_t... Use>
+  __device__ void run(Block& block, std::index_sequence<Use...> /*uses*/) const {
+    const Box box = tasks.box_of({block.task(), block.task() + 1});
+    const std::uint64_t width = box.cells.size();
+    const std::uint64_t height = box.lines.size();
+    Words<Fold<T>> fold;
+    fold.value.started = false;
+    for (std::uint64_t i = threadIdx.x; i < box.planes.size() * height * width; i += blockDim.x) {
+      const std::uint64_t line = Rank == 1 ? 0 : i / width;
+      const std::uint64_t plane = Rank == 3 ? line / height : 0;
+      code.visit(fold.value, box.planes.begin + plane, box.lines.begin + line - plane * height,
+                 box.cells.begin + i - line * width,
+                 Bound<Handles>{static_cast<typename Handles::Element*>(
+                                    is_sum<Handles> ? sums + code.bindings[Use].sum_offset
+                                                    : block.data<void>(Use)),
+                                code.bindings[Use]}...);
+    }
+    code.hand_in(fold, block.task());
+  }
+};
+
+/// The whole launch sweeps a lease, as a kernel written for the loop would.
+template <unsigned Rank, class T, class Join, class Body, class... Handles>
+struct SweepKernel {
+  LoopCode<Rank, T, Join, Body, Handles...> code;
+  Sweep sweep;
+  unsigned shared_sum_bytes;  ///< 0 if the sums are too large for shared memory.
+
+  void* all_origins[max_uses];  // NOLINT(*-avoid-c-arrays)
+
+  using Indices = std::index_sequence_for<Handles...>;
+
+  template <std::size_t... Use>
+  __device__ void run(std::index_sequence<Use...> uses,
+                      [[maybe_unused]] std::array<void*, 6> first) const {
+    run_from(uses, static_cast<typename Handles::Element*>(
+                       Use < first.size() ? first[Use] : all_origins[Use])...);
+  }
+
+  template <std::size_t... Use>
+  __device__ void run_from(std::index_sequence<Use...> /*uses*/,
+                           typename Handles::Element*... origins) const {
+    if constexpr ((is_sum<Handles> || ...)) {
+      if (shared_sum_bytes != 0) {
+        for (unsigned word = threadIdx.x; word < shared_sum_bytes / 4; word += sweep_threads) {
+          Block::shared<unsigned>()[word] = 0;
+        }
+        __syncthreads();
+        run_on(in_block<Handles>(origins, code.bindings[Use])...);
+        __syncthreads();
+        (flush<Handles>(origins, code.bindings[Use]), ...);
+        return;
+      }
+    }
+    run_on(Bound<Handles>{origins, code.bindings[Use]}...);
+  }
+
+  __device__ void run_on(const Bound<Handles>&... bound) const {
+    Words<Fold<T>> fold;
+    fold.value.started = false;
+    sweep.for_own_cells<Rank>([&](std::uint64_t plane, std::uint64_t line, std::uint64_t cell) {
+      code.visit(fold.value, plane, line, cell, bound...);
+    });
+    code.hand_in(fold, blockIdx.x);
+  }
+
+  template <class Handle, class Element>
+  __device__ static Bound<Handle> in_block(Element* origin, const Binding& binding) {
+    if constexpr (is_sum<Handle>) {
+      return {Block::shared<Element>() + binding.sum_offset / sizeof(Element), binding};
+    } else {
+      return {origin, binding};
+    }
+  }
+
+  template <class Handle, class Element>
+  __device__ static void flush([[maybe_unused]] Element* totals,
+                               [[maybe_unused]] const Binding& binding) {
+    if constexpr (is_sum<Handle>) {
+      const Element* const own = in_block<Handle>(totals, binding).origin;
+      for (std::uint64_t i = threadIdx.x; i < binding.lengths[0]; i += sweep_threads) {
+        if (own[i] != 0) Handle(totals, binding).add(i, own[i]);
+      }
+    }
+  }
+};
+
+using Unaliased = void* __restrict__;
+
+// The first origins come again as parameters, since only there does nvcc heed __restrict__; and one
+// by one, since GCC cannot take the address of a function with a pack of them.
+template <class Code>
+__global__ void __launch_bounds__(sweep_threads)
+    sweep_kernel(const __grid_constant__ Code code, Unaliased a, Unaliased b, Unaliased c,
+                 Unaliased d, Unaliased e, Unaliased f) {
+  code.run(typename Code::Indices{}, {a, b, c, d, e, f});
+}
+
+}  // namespace YOKE_LOOP_SIDES
+}  // namespace yoke::detail

@@ -1,0 +1,34 @@
+// The emulated device's memory, and its copies.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+#include "device/device.hpp"
+
+namespace yoke::detail {
+
+/// Calls EmulatedGpu::on_step, and turns what that throws into a GpuError.
+void take_step(const EmulatedGpu& options, std::string_view name);
+
+void copy_now(const Copy& copy);
+
+/// Its allocations start out as garbage, so that a missing copy gives a wrong result. They may
+/// outlive the device.
+class EmulatedHeap : public std::enable_shared_from_this<EmulatedHeap> {
+ public:
+  explicit EmulatedHeap(EmulatedGpu options);
+
+  std::unique_ptr<DeviceMemory> try_allocate(std::size_t bytes);
+  [[nodiscard]] std::uint64_t spare_bytes();
+
+ private:
+  class Allocation;
+
+  EmulatedGpu options_;
+  std::mutex mutex_;
+  std::uint64_t free_;
+};
+
+}  // namespace yoke::detail

@@ -1,0 +1,91 @@
+#include "run/pump.hpp"
+
+#include "base/backoff.hpp"
+#include "run/tuning.hpp"
+
+namespace yoke::detail {
+
+void Pump::open(const Placement& placement, LeaseLimits limits) {
+  limits_ = limits;
+  staged_ = placement.staged;
+  shares_a_core_ = feeder_mostly_naps(run_.plan, run_.options, placement);
+  if (staged_) {
+    staging_.open(run_.engine.scratch, gpu_.device().pins(),
+                  input_of(run_.plan, {0, limits.moved}).size);
+  }
+  run_.dispatcher.gpu_ready();
+}
+
+void Pump::run(Channel& channel, const std::function<void()>& check) {
+  bool closed = false;
+  for (Backoff backoff; !run_.alarm.raised(); backoff.wait()) {
+    if (take_back(channel)) backoff.reset();
+    if (top_up(channel)) backoff.reset();
+    if (!closed && run_.dispatcher.gpu_exhausted(number_) && staging_.idle()) {
+      channel.close();
+      closed = true;
+    }
+    if (closed && channel.in_flight() == 0) return;
+    check();
+    const bool well_fed =
+        !closed && !staged_ && channel.queued_tasks() * run_.plan.task_bytes >= bytes_to_nap_on;
+    // To yield a core that it shares would lose it for a worker's whole time slice.
+    if (well_fed || (shares_a_core_ && !run_.dispatcher.cpu_exhausted())) {
+      std::this_thread::sleep_for(feeder_nap);
+      backoff.reset();
+    }
+  }
+}
+
+bool Pump::take_back(Channel& channel) {
+  bool any = false;
+  while (const std::optional<PendingLease> done = channel.receive()) {
+    gpu_.device().step("receive");
+    run_.progress.gpu_finished(number_, done->tasks);
+    run_.record(Activity::Kind::work, lane_, done->tasks, done->claimed);
+    if (staged_) staging_.recycle(*done);
+    resident_in_flight_ -= is_resident(*done) ? 1 : 0;
+    any = true;
+  }
+  return any;
+}
+
+bool Pump::top_up(Channel& channel) {
+  bool any = false;
+  while (channel.has_room()) {
+    const std::optional<PendingLease> lease = next_lease();
+    if (!lease) break;
+    gpu_.device().step("send");
+    channel.send(*lease);
+    resident_in_flight_ += is_resident(*lease) ? 1 : 0;
+    any = true;
+  }
+  return any;
+}
+
+std::optional<PendingLease> Pump::next_lease() {
+  if (staged_) return staging_.take();
+  LeaseLimits limits = limits_;
+  // Resident leases leave the link idle, so they get one slot while there are rows to stream.
+  if (resident_in_flight_ != 0 && run_.dispatcher.worklist().left_for_gpu() != 0)
+    limits.resident = 0;
+  const Range tasks = run_.dispatcher.claim_for_gpu(number_, limits);
+  if (tasks.empty()) return std::nullopt;
+  return PendingLease{.tasks = tasks, .claimed = run_.announce(lane_, tasks)};
+}
+
+bool Pump::stage(Lane worker) {
+  if (!staging_.may_have_room()) return false;
+  const auto claim = [this] { return run_.dispatcher.claim_for_gpu(number_, limits_); };
+  return staging_.fill(claim, [this, worker](PendingLease& lease) {
+    lease.claimed = run_.announce(lane_, lease.tasks);
+    run_.data.fetch_input(lease.tasks, lease.staged);
+    run_.record(Activity::Kind::staging, worker, lease.tasks, lease.claimed);
+  });
+}
+
+bool Pump::is_resident(const PendingLease& lease) const {
+  return run_.setup.participants.is_resident(number_, lease.tasks);
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,49 @@
+// Shares out each GPU's memory among a runtime's Arrays.
+#pragma once
+
+#include <spdlog/fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "device/gpu.hpp"
+#include "transfer/array_state.hpp"
+#include "transfer/operand.hpp"
+
+namespace yoke::detail {
+
+/// The Arrays keep it alive, so it holds nothing of the runtime but its logger.
+class ArrayCache {
+ public:
+  ArrayCache(std::optional<std::uint64_t> budget, std::shared_ptr<spdlog::logger> logger);
+
+  [[nodiscard]] spdlog::logger& log() const { return *logger_; }
+
+  /// Gives the operands' Arrays windows on `gpu` for as long a start of `tasks` as there is room
+  /// for, and returns that. The Arrays that have gone unwanted the longest give way. The caller's
+  /// run must be using the operands; `alone` says that it has no other GPU.
+  Range reserve(Gpu& gpu, std::span<const Operand> operands, Range tasks, bool alone,
+                const TransferSink& sink);
+
+  /// Evicts one Array that no run is using. False if there is none.
+  bool make_room(unsigned gpu, const TransferSink& sink);
+
+ private:
+  class Reservation;
+
+  /// Those with a window on `gpu`, the longest unwanted first.
+  std::vector<std::shared_ptr<ArrayState>> residents(unsigned gpu);
+  bool evict_one(unsigned gpu, const TransferSink& sink);
+
+  std::uint64_t budget_;
+  std::shared_ptr<spdlog::logger> logger_;
+  std::mutex mutex_;  ///< Taken before any Array's.
+  std::uint64_t reservations_ = 0;
+  std::vector<std::weak_ptr<ArrayState>> arrays_;  ///< All that have ever been wanted.
+};
+
+}  // namespace yoke::detail

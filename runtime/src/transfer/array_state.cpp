@@ -1,0 +1,194 @@
+#include "transfer/array_state.hpp"
+
+#include <spdlog/logger.h>
+
+#include "base/on_exit.hpp"
+#include "transfer/array_cache.hpp"
+#include "transfer/operand.hpp"
+
+namespace yoke::detail {
+
+/// Holds the mutex, and reports the transfers made under it only afterwards.
+class ArrayState::Locked {
+ public:
+  Locked(std::mutex& mutex, const TransferSink& sink) : lock_(mutex), sink_(sink) {}
+  ~Locked() {
+    lock_.unlock();
+    if (sink_) std::ranges::for_each(transfers, std::ref(sink_));
+  }
+
+  std::vector<Transfer> transfers;
+
+ private:
+  std::unique_lock<std::mutex> lock_;
+  const TransferSink& sink_;
+};
+
+void ArrayState::GpuCopy::drop_clean(Range bytes) {
+  for (const Range part : dirty.absent(bytes)) valid.remove(part);
+}
+
+ArrayState::ArrayState(std::shared_ptr<ArrayCache> cache, Bytes memory)
+    : cache_(std::move(cache)),
+      data_(memory.data != nullptr ? displace(memory.data, 0)
+                                   : own_pages_.emplace(memory.size).data()),
+      size_(memory.size) {}
+
+void ArrayState::give_back() noexcept {
+  try {
+    open_on_host(all(), true, false, {});
+  } catch (const std::exception& error) {
+    cache_->log().error("borrowed memory is left out of date: {}", error.what());
+    written_on_host(all());  // So that nothing tries again.
+  }
+  const std::scoped_lock lock(pin_mutex_);
+  pin_.reset();
+}
+
+void ArrayState::pin(PinTable& pins) {
+  const std::scoped_lock lock(pin_mutex_);
+  if (!pin_ && size_ != 0) pin_ = pins.pin({data_, size_});
+  pinned_ = true;
+}
+
+void ArrayState::begin_use(bool writes) {
+  const std::scoped_lock lock(mutex_);
+  if (being_written_ || (writes && users_ != 0)) {
+    throw InvalidArgument(std::string("an Array cannot be ") + (writes ? "written" : "read") +
+                          " while a run that " + (being_written_ ? "writes" : "reads") +
+                          " it has not finished");
+  }
+  ++users_;
+  being_written_ = writes;
+}
+
+void ArrayState::end_use() {
+  const std::scoped_lock lock(mutex_);
+  --users_;
+  being_written_ = false;
+  ++runs_;
+}
+
+unsigned ArrayState::users() {
+  const std::scoped_lock lock(mutex_);
+  return users_;
+}
+
+void ArrayState::hand_out(bool writable) {
+  begin_use(writable);
+  const std::uint64_t runs = writable ? 0 : runs_.load();
+  const OnExit done([&] {
+    end_use();
+    runs_ = runs;
+  });
+  open_on_host(all(), true, writable, {});
+}
+
+void ArrayState::open_on_host(Range bytes, bool needs_old, bool writes, const TransferSink& sink) {
+  if (!has_copies_.load()) return;
+  Locked lock(mutex_, sink);
+  for (auto& [gpu, copy] : copies_) {
+    if (needs_old) write_back(gpu, copy, bytes, lock);
+    if (writes) copy.drop_clean(bytes);
+  }
+}
+
+void ArrayState::written_on_host(Range bytes) {
+  if (!has_copies_.load()) return;
+  const std::scoped_lock lock(mutex_);
+  for (auto& [gpu, copy] : copies_) {
+    copy.valid.remove(bytes);
+    copy.dirty.remove(bytes);
+  }
+}
+
+Window ArrayState::window(unsigned gpu) {
+  const std::scoped_lock lock(mutex_);
+  const auto copy = copies_.find(gpu);
+  return copy != copies_.end() ? copy->second.window : Window{};
+}
+
+std::vector<Range> ArrayState::fill(unsigned gpu, Range bytes, const TransferSink& sink) {
+  Locked lock(mutex_, sink);
+  RangeSet& valid = copies_.at(gpu).valid;
+  std::vector<Range> gaps = valid.absent(bytes);
+  for (const Range gap : gaps) {
+    for (auto& [other, copy] : copies_) write_back(other, copy, gap, lock);
+  }
+  valid.add(bytes);
+  return gaps;
+}
+
+void ArrayState::written_on_gpu(unsigned gpu, Range bytes) {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [each, copy] : copies_) {
+    for (RangeSet* set : {&copy.valid, &copy.dirty}) {
+      each == gpu ? set->add(bytes) : set->remove(bytes);
+    }
+  }
+}
+
+void ArrayState::drop_clean(unsigned gpu) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto copy = copies_.find(gpu); copy != copies_.end()) copy->second.drop_clean(all());
+}
+
+std::uint64_t ArrayState::cached(Range bytes) {
+  const std::scoped_lock lock(mutex_);
+  std::uint64_t count = 0;
+  for (const auto& [gpu, copy] : copies_) count += copy.valid.count(bytes);
+  return std::min(count, bytes.size());
+}
+
+std::uint64_t ArrayState::dirty(Range bytes) {
+  const std::scoped_lock lock(mutex_);
+  std::uint64_t count = 0;
+  for (const auto& [gpu, copy] : copies_) count += copy.dirty.count(bytes);
+  return count;
+}
+
+void ArrayState::attach(unsigned gpu, Range bytes, std::unique_ptr<DeviceMemory> memory) {
+  const Window window{bytes, displace(memory->data(), bytes.begin % gpu_alignment - bytes.begin)};
+  const std::scoped_lock lock(mutex_);
+  copies_.emplace(gpu, GpuCopy{std::move(memory), window});
+  has_copies_ = true;
+}
+
+bool ArrayState::evict(unsigned gpu, unsigned users, const TransferSink& sink) {
+  Locked lock(mutex_, sink);
+  const auto copy = copies_.find(gpu);
+  if (copy == copies_.end()) return true;
+  if (users_ > users) return false;
+  write_back(gpu, copy->second, all(), lock);
+  copies_.erase(copy);
+  has_copies_ = !copies_.empty();
+  return true;
+}
+
+void ArrayState::write_back(unsigned gpu, GpuCopy& copy, Range bytes, Locked& lock) {
+  for (const Range part : copy.dirty.present(bytes)) {
+    const Clock::time_point begin = Clock::now();
+    try {
+      copy.memory->copy(displace(data_, part.begin), displace(copy.window.placed, part.begin),
+                        part.size());
+    } catch (const GpuError& error) {
+      std::throw_with_nested(BufferUndefined(
+          "GPU " + std::to_string(gpu) +
+          " has failed with the only copy of some rows of an Array: " + error.what()));
+    }
+    copy.dirty.remove(part);
+    lock.transfers.push_back(
+        {Transfer::Direction::from_gpu, gpu, part.size(), false, begin, Clock::now()});
+  }
+}
+
+void read_on_host(ArrayState& array) { array.hand_out(false); }
+
+void edit_on_host(ArrayState& array) { array.hand_out(true); }
+
+void view_on_host(ArrayState& array, bool writable) {
+  if (array.users() == 0) return array.hand_out(writable);
+  if (!writable) array.open_on_host(array.all(), true, false, {});
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,57 @@
+// A job's arrays for the length of one run, and the CPU's way to them.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "memory/pages.hpp"
+#include "transfer/array_state.hpp"
+#include "transfer/operand.hpp"
+
+namespace yoke::detail {
+
+class JobData {
+ public:
+  /// Begins to use the plan's Arrays. Throws InvalidArgument if one is not `cache`'s, or is busy.
+  JobData(const Plan& plan, const RunOptions& options, const ArrayCache& cache);
+  JobData(const JobData&) = delete;
+  JobData& operator=(const JobData&) = delete;
+
+  /// Ends that use.
+  void release() { arrays_.clear(); }
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] std::span<const Operand> operands() const { return operands_; }
+  /// Whether it has Arrays that a GPU could keep.
+  [[nodiscard]] bool cacheable() const { return cacheable_; }
+
+  /// Puts the input of `tasks` at `to`, from host memory or from the caller's reader.
+  Bytes fetch_input(Range tasks, void* to) const;
+
+  /// Calls `body` on the claim of `tasks` in host memory, or on several parts of it if its input is
+  /// streamed. `buffer` is the worker's own, for those.
+  void run_on_host(Range tasks, CpuBody& body, ClaimHolder& holder, std::unique_ptr<Pages>& buffer,
+                   const TransferSink& sink) const;
+  /// Once the body has run them all.
+  void finish_on_host(Range tasks) const;
+
+ private:
+  struct EndUse {
+    std::shared_ptr<ArrayState> keeps;
+    void operator()(ArrayState* array) const { array->end_use(); }
+  };
+
+  const Plan& plan_;
+  const InputReader& read_input_;
+  std::vector<Operand> operands_;
+  std::array<void*, max_uses> origins_{};
+  std::vector<std::unique_ptr<ArrayState, EndUse>> arrays_;
+  bool cacheable_ = false;
+};
+
+/// Throws InvalidArgument if one of them is an Array of another runtime.
+void require_own_arrays(std::span<const Operand> operands, const ArrayCache& cache);
+
+}  // namespace yoke::detail

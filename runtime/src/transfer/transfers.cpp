@@ -1,0 +1,214 @@
+#include "transfer/transfers.hpp"
+
+#include <algorithm>
+
+#include "base/plan_bytes.hpp"
+
+namespace yoke::detail {
+namespace {
+
+// The copy engine gets more of the link than a kernel's own reads do, above all while the CPU keeps
+// host memory busy. A shorter input is over too soon to repay a copy before each kernel.
+constexpr std::uint64_t least_copied_input_bytes = 32 << 20;
+// CUDA copies less than this from pageable memory sooner than it pins it.
+constexpr std::uint64_t least_pinned_bytes = 1 << 20;
+
+/// How a plan's shared memory is used is not known, so a lease is put down for its share of it.
+std::uint64_t mapped_bytes(const Operand& operand, Range tasks, std::uint64_t all_tasks) {
+  if (!operand.whole()) return operand.bytes_of(tasks).size();
+  const std::uint64_t size = operand.memory().size;
+  return items_of(tasks, task_count(size, all_tasks), size).size();
+}
+
+}  // namespace
+
+Route usual_route(const Operand& operand, const Plan& plan, const Placement& placement,
+                  Launch launch) {
+  if (operand.memory().on_device) return Route::device;
+  const bool input = operand.role() == Operand::Role::input;
+  if (input && placement.staged) return Route::staged;
+  if (launch == Launch::resident || plan.in_place || operand.role() == Operand::Role::shared) {
+    return Route::mapped;
+  }
+  return input && plan.input.size < least_copied_input_bytes ? Route::mapped : Route::copied;
+}
+
+Transfers::Transfers(const Setup& setup, PinTable& pins, Placement placement, Launch launch)
+    : setup_(setup),
+      operands_(setup.data.operands()),
+      pins_(pins),
+      placement_(std::move(placement)),
+      launch_(launch),
+      whole_copies_(operands_.size()) {
+  const Plan& plan = setup.data.plan();
+  const bool all_copied = launch == Launch::per_lease && !plan.in_place && plan.shared.empty();
+  std::erase_if(placement_.to_pin, [&](const Bytes& bytes) {
+    if (all_copied && bytes.size < least_pinned_bytes) return false;
+    placement_.held.push_back(pins.pin(bytes));
+    return true;
+  });
+  for (const Operand& operand : operands_) {
+    if (operand.array() != nullptr) operand.array()->pin(pins);
+  }
+}
+
+Transfers::~Transfers() {
+  if (committed_) return;
+  for (const Operand& operand : operands_) {
+    if (operand.array() != nullptr) operand.array()->drop_clean(setup_.gpu);
+  }
+}
+
+void Transfers::open(Session& session, Launch launch) {
+  session_ = &session;
+  launch_ = launch;
+}
+
+void Transfers::bring_in(unsigned slot_index, Range tasks, Feed& feed) {
+  const Plan& plan = setup_.data.plan();
+  Slot& slot = slots_.at(slot_index);
+  slot.places.resize(operands_.size());
+  slot.in = {
+      .direction = Transfer::Direction::to_gpu, .gpu = setup_.gpu, .begin = now(), .end = {}};
+  for (std::size_t index = 0; index < operands_.size(); ++index) {
+    const Operand& operand = operands_[index];
+    Place& place = slot.places[index];
+    place.route = usual_route(operand, plan, placement_, launch_);
+    place.bytes = operand.bytes_of(tasks);
+    place.placed = operand.base();
+    if (place.route == Route::staged) continue;
+    if (place.route != Route::device && !place.bytes.empty() &&
+        !place_resident(operand, tasks, place, slot) &&
+        !(place.route == Route::copied && place_copied(index, place, slot))) {
+      place_mapped(operand, place);
+    }
+    char* const origin = operand.origin(place.placed);
+    if (operand.role() == Operand::Role::declared) feed.uses[index] = origin;
+    if (operand.role() == Operand::Role::input) {
+      feed.input = displace(origin, tasks.begin * plan.task_bytes);
+    }
+  }
+}
+
+bool Transfers::place_resident(const Operand& operand, Range tasks, Place& place, Slot& slot) {
+  ArrayState* const array = operand.array();
+  if (array == nullptr || !setup_.data.cacheable() || operand.role() == Operand::Role::shared ||
+      !(operand.whole() || contains(setup_.resident, tasks))) {
+    return false;
+  }
+  const Window window = array->window(setup_.gpu);
+  if (!contains(window.bytes, place.bytes)) return false;
+  place.route = Route::resident;
+  place.placed = window.placed;
+  if (operand.needs_old_rows()) {
+    for (const Range gap : array->fill(setup_.gpu, place.bytes, setup_.sink)) {
+      copy_in(operand, gap, place.placed, slot);
+    }
+  }
+  return true;
+}
+
+bool Transfers::place_copied(std::size_t index, Place& place, Slot& slot) {
+  const Operand& operand = operands_[index];
+  if (whole_copies_[index] != nullptr) {
+    place.placed = whole_copies_[index];
+    return true;
+  }
+  const std::uint64_t lead = place.bytes.begin % gpu_alignment;
+  if (lead + place.bytes.size() > place.buffer.size) {
+    // A first lease may lack a halo, and with a map of rows any may be larger than the last.
+    const std::uint64_t size =
+        std::max(2 * place.buffer.size, gpu_alignment + place.bytes.size() +
+                                            (operand.whole() ? 0 : place.bytes.size() / 16));
+    void* const memory = session_->try_allocate(size);
+    if (memory == nullptr) return false;
+    place.buffer = {static_cast<char*>(memory), size};
+  }
+  place.placed = displace(place.buffer.data, lead - place.bytes.begin);
+  if (ArrayState* const array = operand.array()) {
+    array->open_on_host(place.bytes, operand.needs_old_rows(), operand.writes(), setup_.sink);
+  }
+  if (!operand.is_output_only()) copy_in(operand, place.bytes, place.placed, slot);
+  if (operand.whole()) whole_copies_[index] = place.placed;
+  copies_back_ |= operand.writes();
+  return true;
+}
+
+void Transfers::place_mapped(const Operand& operand, Place& place) {
+  place.route = Route::mapped;
+  for (const Bytes& bytes : std::exchange(placement_.to_pin, {})) {
+    placement_.held.push_back(pins_.pin(bytes));
+  }
+  if (ArrayState* const array = operand.array()) {
+    array->open_on_host(place.bytes, true, operand.writes(), setup_.sink);
+  }
+}
+
+void Transfers::copy_in(const Operand& operand, Range bytes, char* placed, Slot& slot) {
+  session_->copy_in({displace(placed, bytes.begin), operand.base() + bytes.begin, bytes.size()});
+  slot.in.bytes += bytes.size();
+}
+
+void Transfers::watch(unsigned slot) {
+  Transfer& in = slots_.at(slot).in;
+  if (in.bytes == 0 || !setup_.timed || !session_->copied_in(slot)) return;
+  in.begin = std::max(in.begin, last_arrival_);  // It waited for the copies before it.
+  report(in);
+  last_arrival_ = in.end;
+}
+
+bool Transfers::send_back(unsigned slot_index) {
+  Slot& slot = slots_.at(slot_index);
+  watch(slot_index);
+  report(slot.in);
+  slot.out = {
+      .direction = Transfer::Direction::from_gpu, .gpu = setup_.gpu, .begin = now(), .end = {}};
+  for (std::size_t index = 0; index < operands_.size(); ++index) {
+    const Place& place = slot.places[index];
+    if (place.route != Route::copied || !operands_[index].writes() || place.bytes.empty()) continue;
+    const Copy copy = operands_[index].copy_back(place.bytes, place.placed);
+    session_->copy_out(slot_index, copy);
+    slot.out.bytes += copy.bytes();
+  }
+  return slot.out.bytes != 0;
+}
+
+void Transfers::finish(unsigned slot_index, Range tasks, Clock::time_point sent) {
+  Slot& slot = slots_.at(slot_index);
+  report(slot.out);
+  Transfer read{Transfer::Direction::to_gpu, setup_.gpu, 0, true, sent, {}};
+  Transfer written{Transfer::Direction::from_gpu, setup_.gpu, 0, true, sent, {}};
+  for (std::size_t index = 0; index < operands_.size(); ++index) {
+    const Operand& operand = operands_[index];
+    const Place& place = slot.places[index];
+    if (place.route == Route::mapped || place.route == Route::staged) {
+      const std::uint64_t bytes = mapped_bytes(operand, tasks, setup_.data.plan().tasks);
+      read.bytes += operand.use().mode != Access::Mode::write ? bytes : 0;
+      written.bytes += operand.writes() ? bytes : 0;
+    } else if (operand.writes() && place.route == Route::resident) {
+      resident_writes_.emplace_back(operand.array(), place.bytes);
+    } else if (operand.writes() && operand.array() != nullptr) {
+      operand.array()->written_on_host(place.bytes);
+    }
+  }
+  report(read);
+  report(written);
+}
+
+void Transfers::commit() {
+  for (const auto& [array, bytes] : resident_writes_) array->written_on_gpu(setup_.gpu, bytes);
+  committed_ = true;
+}
+
+void Transfers::report(Transfer& transfer) {
+  if (transfer.bytes == 0) return;
+  transfer.end = now();
+  setup_.sink(transfer);
+  transfer.bytes = 0;
+}
+
+Clock::time_point Transfers::now() const {
+  return setup_.timed ? Clock::now() : Clock::time_point{};
+}
+
+}  // namespace yoke::detail
