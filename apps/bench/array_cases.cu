@@ -1,4 +1,5 @@
-// Iterative jobs on Arrays. A turn is one more step, and turns are timed from the fifth on.
+// Iterative jobs on Arrays. No step before the fifth is timed. A short step follows straight on an
+// untimed one, as in a real job, and not on the check of the turn before.
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -88,22 +89,20 @@ void stencil_case(Bench& bench, const char* detail, unsigned quarters) {
     pattern.fill(grid, bytes);
 
   unsigned steps = 0;
-  LinkBytes link;
-  const auto own = [&](const char* runner, auto stencil, Policy policy) -> Runner {
-    return {runner,
-            [&, stencil, policy] { link = stencil(runtime, a, b, {.policy = policy}).link; }, [] {},
-            [&] {
-              std::swap(a, b);
-              const bool settled = ++steps > untimed_steps && quarters == 4;
-              return (!settled || link.to_gpu + link.from_gpu == 0) &&
-                     is_next_step(b.host().data(), a.host().data(), rows, cols);
-            },
-            policy == Policy::automatic ? untimed_steps : 1};
+  bool moved_late = false;
+  const auto own = [&](const char* runner, auto stencil, Policy policy) {
+    const auto step = [&, stencil, policy] {
+      const LinkBytes link = stencil(runtime, a, b, {.policy = policy}).link;
+      moved_late |= ++steps > untimed_steps && quarters == 4 && link.to_gpu + link.from_gpu != 0;
+      std::swap(a, b);
+    };
+    const auto check = [&] {
+      return !moved_late && is_next_step(b.host().data(), a.host().data(), rows, cols);
+    };
+    return Runner{runner, step, quarters != 0 ? std::function<void()>(step) : [] {}, check,
+                  policy == Policy::automatic ? untimed_steps : 1};
   };
-  const auto check_peer = [&] {
-    std::swap(grids.in, grids.out);
-    return is_next_step(grids.out, grids.in, rows, cols);
-  };
+  const auto check_peer = [&] { return is_next_step(grids.out, grids.in, rows, cols); };
 
   std::vector runners{own("auto", stencil_by_runs, Policy::automatic),
                       own("auto-by-cell", stencil_by_cells, Policy::automatic)};
@@ -111,12 +110,19 @@ void stencil_case(Bench& bench, const char* detail, unsigned quarters) {
   if (quarters == 0) {
     runners.push_back(own("cpu", stencil_by_runs, Policy::cpu));
     runners.push_back(own("cpu-by-cell", stencil_by_cells, Policy::cpu));
-    runners.push_back(
-        {"peer:tbb", [&] { tbb_stencil(grids.in, grids.out, rows, cols); }, [] {}, check_peer});
+    const auto step = [&] {
+      tbb_stencil(grids.in, grids.out, rows, cols);
+      std::swap(grids.in, grids.out);
+    };
+    runners.push_back({"peer:tbb", step, [] {}, check_peer});
   }
   const auto peer = has_gpu ? make_stencil_peer(grids, rows / 4 * quarters) : nullptr;
+  const std::function<void()> peer_step = [&] {
+    peer->step(grids);
+    std::swap(grids.in, grids.out);
+  };
   if (peer) {
-    runners.push_back({"peer:cuda", [&] { peer->step(grids); }, [] {},
+    runners.push_back({"peer:cuda", peer_step, quarters != 0 ? peer_step : [] {},
                        [&] {
                          peer->fetch(grids);
                          return check_peer();
@@ -228,32 +234,29 @@ void spmv_case(Bench& bench) {
   of.bytes = 8 * matrix.values.size() + 12 * size;
   Array<float> x(runtime, size);
   Array<float> y(runtime, size);
-  std::vector<float> peer_x(size, 1);
   std::ranges::fill(x.edit(), 1);
 
   // For yoke and for the peer: the length before the last step, and after it.
   std::array<double, 2> own{1, 1};
   std::array<double, 2> its{1, 1};
   const auto scale = [](double length) { return static_cast<float>(1 / length); };
-  std::vector<Runner> runners{
-      {"auto", [&] { own = {own[1], spmv::step(runtime, matrix, x, scale(own[1]), y).value}; },
-       [] {},
-       [&] {
-         std::swap(x, y);
-         return is_product(matrix, y.host(), scale(own[0]), x.host(), own[1]);
-       },
-       untimed_steps}};
+  const auto step = [&] {
+    own = {own[1], spmv::step(runtime, matrix, x, scale(own[1]), y).value};
+    std::swap(x, y);
+  };
+  const auto check = [&] { return is_product(matrix, y.host(), scale(own[0]), x.host(), own[1]); };
+  std::vector<Runner> runners{{"auto", step, step, check, untimed_steps}};
+
   const auto peer = bench.gpu() != nullptr
                         ? make_spmv_peer(matrix.starts.host(), matrix.columns.host(),
-                                         matrix.values.host(), peer_x)
+                                         matrix.values.host(), x.host())
                         : nullptr;
-  if (peer) {
-    runners.push_back({"peer:cusparse", [&] { its = {its[1], peer->step(scale(its[1]))}; }, [] {},
-                       [&] {
-                         const std::vector<float> before = std::exchange(peer_x, peer->fetch());
-                         return is_product(matrix, before, scale(its[0]), peer_x, its[1]);
-                       }});
-  }
+  const auto peer_step = [&] { its = {its[1], peer->step(scale(its[1]))}; };
+  const auto check_peer = [&] {
+    const auto [before, after] = peer->fetch();
+    return is_product(matrix, before, scale(its[0]), after, its[1]);
+  };
+  if (peer) runners.push_back({"peer:cusparse", peer_step, peer_step, check_peer});
   bench.run(of, runners, /*least_seconds=*/1.5);
 }
 

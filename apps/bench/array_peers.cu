@@ -87,7 +87,8 @@ class CudaStencil final : public StencilPeer {
   }
 
   void fetch(const Grids& grids) override {
-    enqueue<float>(grids.out, in_.get(), end_ * cols_, home_);
+    enqueue<float>(grids.in, in_.get(), end_ * cols_, home_);
+    enqueue<float>(grids.out, out_.get(), end_ * cols_, home_);
     finish(home_);
   }
 
@@ -237,11 +238,14 @@ class CusparseSpmv final : public SpmvPeer {
     return std::sqrt(squares);
   }
 
-  std::vector<float> fetch() override {
-    std::vector<float> result(size_);
-    YOKE_CUDA_CALL(cudaMemcpy, result.data(), x_.get(), result.size() * sizeof(float),
-                   cudaMemcpyDefault);
-    return result;
+  std::array<std::vector<float>, 2> fetch() override {
+    const auto copy_of = [this](const OnGpu<float>& vector) {
+      std::vector<float> copy(size_);
+      YOKE_CUDA_CALL(cudaMemcpy, copy.data(), vector.get(), copy.size() * sizeof(float),
+                     cudaMemcpyDefault);
+      return copy;
+    };
+    return {copy_of(y_), copy_of(x_)};
   }
 
  private:

@@ -2,6 +2,7 @@
 // Each factory gives null in a build without CUDA.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -20,9 +21,9 @@ struct Grids {
 class StencilPeer {
  public:
   virtual ~StencilPeer() = default;
-  /// The grids trade places before each call but the first.
+  /// The grids trade places after each call.
   virtual void step(const Grids& grids) = 0;
-  /// Copies the resident rows of the last step's result to the host.
+  /// Copies the resident rows of both to the host, once they have traded places.
   virtual void fetch(const Grids& grids) = 0;
 };
 
@@ -46,7 +47,8 @@ class SpmvPeer {
   virtual ~SpmvPeer() = default;
   /// Multiplies the last result by the matrix and by `scale`, and returns its length.
   virtual double step(float scale) = 0;
-  virtual std::vector<float> fetch() = 0;
+  /// The last step's input and result.
+  virtual std::array<std::vector<float>, 2> fetch() = 0;
 };
 
 /// cuSPARSE, with its preprocessing done ahead, and cuBLAS for the length.

@@ -22,6 +22,8 @@ constexpr std::uint64_t assumed_index_bytes = 8;
 /// So that no count of indices or of their bytes overflows.
 constexpr std::uint64_t most_loop_indices = std::uint64_t{1} << 59;
 constexpr std::size_t sum_alignment = 16;
+/// A block's shared memory is faster than its cache, which is what is left of the same storage.
+constexpr std::size_t most_block_bytes = 32 << 10;
 
 /// Throws unless the axes are sound.
 std::uint64_t count_cells(std::span<const Range> axes) {
@@ -121,11 +123,13 @@ LoopPlan::LoopPlan(const std::type_info& body, std::span<const Range> axes,
     plan.uses.emplace_back(Access::Detail{.mode = Access::Mode::read_all});  // It holds the place.
     bindings_.push_back({.use = place,
                          .lengths = {sum.count, 1, 1},
-                         .sum_offset = sum_bytes,
+                         .offset = sum_bytes,
                          .allowed = {{0, sum.count}, {0, 1}, {0, 1}}});
     sums_.emplace_back(sum, sum_bytes);
     sum_bytes += task_count(sum.count * size_of(sum.dtype), sum_alignment) * sum_alignment;
   }
+
+  place_in_block();
 
   std::uint64_t bytes = 0;
   bool updates = false;
@@ -140,6 +144,19 @@ LoopPlan::LoopPlan(const std::type_info& body, std::span<const Range> axes,
   plan.task_bytes = bytes != 0 && plan.tasks != 0 ? task_count(bytes, plan.tasks)
                                                   : task_cells * assumed_index_bytes;
   if (!uses.empty() && plan.tasks != 0) plan.bytes = bytes;
+}
+
+void LoopPlan::place_in_block() {
+  std::size_t end = sum_bytes;
+  for (Binding& binding : bindings_) {
+    const Access::Detail& access = plan.uses[binding.use].detail;
+    if (access.mode != Access::Mode::read_all || access.memory.size == 0) continue;
+    binding.offset = end;
+    end += task_count(access.memory.size, sum_alignment) * sum_alignment;
+  }
+  if (sum_bytes > most_block_bytes) return;
+  in_block = end <= most_block_bytes ? InBlock::all : InBlock::sums;
+  block_bytes = in_block == InBlock::all ? end : sum_bytes;
 }
 
 Binding LoopPlan::binding(std::size_t use, Range some_tasks) const {

@@ -145,4 +145,34 @@ TEST_F(DocsSnippet, EarlyDump) {
   EXPECT_THAT(synced, testing::ElementsAre(0, 1));
 }
 
+struct PairSums {
+  std::span<const int> pairs;
+  std::span<int> sums;
+
+  [[nodiscard]] yoke::Plan plan() const {
+    return {.tasks = yoke::task_count(sums.size(), 4),
+            .uses = {yoke::read(pairs).per_task(8), yoke::write(sums).per_task(4)}};
+  }
+
+  void cpu(const yoke::Claim& claim) const {
+    const yoke::Range own = yoke::items_of(claim.tasks(), 4, sums.size());
+    const int* const in = claim.data<const int>(0);
+    int* const out = claim.data<int>(1);
+    for (std::uint64_t i = own.begin; i < own.end; ++i) out[i] = in[2 * i] + in[2 * i + 1];
+  }
+
+  static yoke::Kernel gpu(yoke::GpuContext& /*gpu*/) {
+    throw yoke::Unsupported("it has no kernel");
+  }
+};
+
+TEST(WorkloadsPage, DeclaredArraysReachBothSides) {
+  yoke::Runtime runtime(yoke::test::options_for(yoke::test::Rig::emulated));
+  const std::vector pairs{1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
+  std::vector<int> sums(5);
+  PairSums job{pairs, sums};
+  EXPECT_EQ(runtime.run(job, {.policy = yoke::Policy::dynamic}).tasks.gpu, 1);
+  EXPECT_EQ(sums, (std::vector{3, 7, 11, 15, 19}));
+}
+
 }  // namespace

@@ -72,6 +72,12 @@ class Use : public Access {
 
 namespace detail {
 
+/// A type of its own, so that a loop's kernel can be compiled to suit.
+template <class T>
+struct WholeUse : Use<T> {
+  using Use<T>::Use;
+};
+
 /// An optional Extents that can still be written `{rows, cols}`.
 struct ShapeIfAny {
   ShapeIfAny() = default;
@@ -109,7 +115,9 @@ auto declare(Use<T> use, const ShapeIfAny& shape) {
                 "yoke::write and yoke::update need an array that is not const");
   use.detail.mode = mode;
   use.detail.shape = shape.extents.value_or(use.detail.shape);
-  return Use<std::conditional_t<writes, T, const T>>(std::move(use.detail));
+  using Declared = Use<std::conditional_t<writes, T, const T>>;
+  return std::conditional_t<mode == Access::Mode::read_all, WholeUse<const T>, Declared>(
+      std::move(use.detail));
 }
 
 }  // namespace detail

@@ -26,7 +26,9 @@ struct Binding {
   unsigned use = 0;
   unsigned rank = 1;
   std::uint64_t lengths[3] = {};
-  std::uint64_t sum_offset = 0;  ///< Where a sum lies among the loop's sums, in bytes.
+  /// In bytes: where a sum lies among the loop's sums, which is also its place in a block's shared
+  /// memory; or where an array that is read whole has a copy there.
+  std::uint64_t offset = 0;
   // For the checks.
   Range allowed[3] = {};
   bool own_rows = false;  ///< A call has only the rows of its indices, and the halo.

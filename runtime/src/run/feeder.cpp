@@ -91,7 +91,8 @@ void Feeder::drive() {
   if (run_.flags != nullptr) run_.flags->pin(device.pins());
 
   HostMailbox mailbox(gpu_.mailbox());
-  LeaseLimits limits = launched_lease_limits(data, placement);
+  LeaseLimits limits =
+      launched_lease_limits(data, placement, run_.dispatcher.worklist().left_for_gpu() != 0);
   const std::unique_ptr<Session> session = device.open(
       {run_.job, plan, run_.options, placement.memory, std::max(limits.moved, limits.resident),
        useful_blocks(data, placement, device.info().multiprocessors),

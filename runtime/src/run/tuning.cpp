@@ -40,7 +40,8 @@ std::uint64_t copied_bytes(const JobData& data, const Placement& placement, bool
   return std::max(bytes.to_gpu, bytes.from_gpu);
 }
 
-std::uint64_t largest_lease(const JobData& data, const Placement& placement, bool resident) {
+std::uint64_t largest_lease(const JobData& data, const Placement& placement, bool resident,
+                            bool streams) {
   const Plan& plan = data.plan();
   if (plan.max_lease != 0) return plan.max_lease;
   if (placement.staged) return tasks_in(staged_lease_bytes, plan);
@@ -52,7 +53,8 @@ std::uint64_t largest_lease(const JobData& data, const Placement& placement, boo
     return std::max<std::uint64_t>(1, bytes / task_count(copied, plan.tasks));
   }
   if (plan.task_bytes == 0) return 1024;
-  if (placement.memory == Memory::device) return tasks_in(device_lease_bytes, plan);
+  if (placement.memory == Memory::device || (resident && !streams))
+    return tasks_in(device_lease_bytes, plan);
   if (resident) return tasks_in(resident_lease_bytes, plan);
   return tasks_in(plan.in_place ? in_place_lease_bytes : host_lease_bytes, plan);
 }
@@ -80,9 +82,9 @@ unsigned useful_blocks(const JobData& data, const Placement& placement, unsigned
   return data.plan().in_place || placement.staged ? 32 : 2 * multiprocessors;
 }
 
-LeaseLimits launched_lease_limits(const JobData& data, const Placement& placement) {
+LeaseLimits launched_lease_limits(const JobData& data, const Placement& placement, bool streams) {
   const auto limit = [&](bool resident) {
-    return std::min(largest_lease(data, placement, resident), data.plan().tasks);
+    return std::min(largest_lease(data, placement, resident, streams), data.plan().tasks);
   };
   return {.moved = limit(false), .resident = data.cacheable() ? limit(true) : 0};
 }

@@ -13,7 +13,9 @@ namespace yoke::detail {
 Launch choose_launch(const JobData& data, const RunOptions& options, const Placement& placement);
 unsigned useful_blocks(const JobData& data, const Placement& placement, unsigned multiprocessors);
 
-LeaseLimits launched_lease_limits(const JobData& data, const Placement& placement);
+/// `streams` says that some of the GPU's tasks may not be resident.
+LeaseLimits launched_lease_limits(const JobData& data, const Placement& placement,
+                                  bool streams = true);
 LeaseLimits ordered_lease_limits(const JobData& data, const Placement& placement, unsigned blocks);
 
 /// The leases that a persistent kernel holds at once.

@@ -74,6 +74,11 @@ unsigned ArrayState::users() {
   return users_;
 }
 
+bool ArrayState::being_written() {
+  const std::scoped_lock lock(mutex_);
+  return being_written_;
+}
+
 void ArrayState::hand_out(bool writable) {
   begin_use(writable);
   const std::uint64_t runs = writable ? 0 : runs_.load();
@@ -187,8 +192,7 @@ void read_on_host(ArrayState& array) { array.hand_out(false); }
 void edit_on_host(ArrayState& array) { array.hand_out(true); }
 
 void view_on_host(ArrayState& array, bool writable) {
-  if (array.users() == 0) return array.hand_out(writable);
-  if (!writable) array.open_on_host(array.all(), true, false, {});
+  if (writable ? array.users() == 0 : !array.being_written()) array.hand_out(writable);
 }
 
 }  // namespace yoke::detail

@@ -53,6 +53,7 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   void begin_use(bool writes);
   void end_use();
   [[nodiscard]] unsigned users();
+  [[nodiscard]] bool being_written();
   /// How many runs have used it since it was last edited.
   [[nodiscard]] std::uint64_t runs() const { return runs_.load(); }
   /// Array::host or Array::edit.

@@ -56,8 +56,9 @@ void JobData::run_on_host(Range tasks, CpuBody& body, ClaimHolder& holder,
                           std::unique_ptr<Pages>& buffer, const TransferSink& sink) const {
   for (const Operand& operand : operands_) {
     if (ArrayState* const array = operand.array()) {
-      array->open_on_host(operand.bytes_of(tasks), operand.needs_old_rows(), operand.writes(),
-                          sink);
+      // A persistent kernel's feeder writes every dirty row back, which must not undo this claim.
+      const bool needs_old = operand.needs_old_rows() || !cacheable_;
+      array->open_on_host(operand.bytes_of(tasks), needs_old, operand.writes(), sink);
     }
   }
   const auto origins = std::span(origins_).first(plan_.uses.size());

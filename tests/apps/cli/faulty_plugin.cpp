@@ -96,9 +96,15 @@ plugin::Command clashing() {
   return command;
 }
 
+plugin::Command with_a_later_common_option() {
+  plugin::Command command = marker("was-first", Flaw::none);
+  command.options.push_back({"--gpu-memory", "A flag here"});
+  return command;
+}
+
 }  // namespace
 
 YOKE_PLUGIN(marker("sound", Flaw::none), marker("slow", Flaw::slow), marker("throws", Flaw::throws),
             marker("skips", Flaw::skips_a_task), marker("not-repeatable", Flaw::not_repeatable),
             marker("stuck", Flaw::stuck), marker("no-array", Flaw::no_array),
-            marker("wrong-shape", Flaw::wrong_shape), clashing())
+            marker("wrong-shape", Flaw::wrong_shape), clashing(), with_a_later_common_option())

@@ -98,6 +98,11 @@ class Sharing(Case):
             [(gpu["blocks"], gpu["launch"]) for gpu in report["gpus"]], [(5, "resident")]
         )
 
+    def test_the_link_carries_the_gpus_share(self):
+        job = "hist", "--size", 1000, "--task-size", 100, "--device", "emulated", "--alpha", 0.3
+        link = self.report(*job, "--gpu-memory", 0)["link"]
+        self.assertEqual(link, {"to_gpu": 700, "from_gpu": 0})
+
     def test_several_devices(self):
         # A device that finds no task left never joins, so the job must outlast a thread's start.
         job = "hist", "--size", 1000000, "--task-size", 1

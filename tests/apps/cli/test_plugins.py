@@ -84,6 +84,10 @@ class Declarations(Case):
     def test_an_option_with_a_common_name_is_refused(self):
         self.refused("option --seed of its own", "--plugin", FAULTY, "clashes")
 
+    def test_an_option_that_became_common_after_a_release_stays_its_own(self):
+        self.report("--plugin", FAULTY, "was-first", "--gpu-memory")
+        self.refused("--gpu-memory takes", "--plugin", FAULTY, "sound", "--gpu-memory", "lots")
+
 
 class Check(Case):
     def failures(self, name):

@@ -126,7 +126,8 @@ class World {
     try {
       const Report report =
           mix.run(runtime_, grid,
-                  gathers ? read_all(arrays_.at(from)) : read(arrays_.at(from)).halo(mix.reach),
+                  gathers ? Use<const Cell>(read_all(arrays_.at(from)))
+                          : read(arrays_.at(from)).halo(mix.reach),
                   mix.updates ? update(arrays_.at(to)) : write(arrays_.at(to)), run);
       steps_.set(0);
       seen_.taken_over += std::ranges::any_of(

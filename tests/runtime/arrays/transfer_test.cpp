@@ -1,5 +1,6 @@
 // The routes by which data reaches a GPU, and how they are reported.
 #include <atomic>
+#include <latch>
 #include <sstream>
 #include <thread>
 
@@ -50,6 +51,27 @@ TEST(Routes, EachKindOfMemoryTakesItsOwn) {
   EXPECT_EQ(way_of(bytes_of(pageable), true, Launch::resident), mapped);
   EXPECT_EQ(way_of(bytes_of(array), false), copied);
   EXPECT_EQ(way_of(bytes_of(other), true, Launch::resident), mapped);
+}
+
+TEST(Routes, MappingAnArrayDoesNotUndoWhatTheCpuIsWriting) {
+  std::atomic<bool> armed{false};
+  std::latch cpu_wrote(1), mapped(1);
+  Runtime runtime(options_for({{.on_step = [&](std::string_view step) {
+    if (armed && step == "open") cpu_wrote.wait();
+    if (armed && step == "launch") mapped.count_down();
+  }}}));
+  Array<Cell> array(runtime, 2);
+  Scripted job{{.tasks = 2, .uses = {write(array)}}, [&](const Claim& claim) {
+                 claim.data<Cell>(0)[claim.tasks().begin] = armed ? 2 : 1;
+                 if (armed && claim.tasks().begin == 0) {
+                   cpu_wrote.count_down();
+                   mapped.wait();
+                 }
+               }};
+  runtime.run(job, on_gpu);
+  armed = true;
+  runtime.run(job, {.alpha = 0.5, .launch = Launch::resident});
+  EXPECT_EQ(contents(array), Cells(2, 2));
 }
 
 using LinkTraffic = OnDevice;

@@ -11,27 +11,31 @@
 
 namespace yoke::detail {
 
-inline constexpr unsigned sweep_threads = 256;
-
 /// A box, cut into patches for the blocks of a launch. A patch is `lanes` cells wide, and each
 /// thread has `depth` cells of it, so that it has several loads in flight.
 struct Sweep {
-  Sweep(Box whole, unsigned rank, unsigned multiprocessors) : box(whole) {
+  static constexpr unsigned usual_threads = 256;
+
+  /// On one axis, blocks of `large_threads` keep a multiprocessor on few stretches of the range, so
+  /// that what their indices gather stays in its cache.
+  Sweep(Box whole, unsigned rank, unsigned multiprocessors, unsigned large_threads) : box(whole) {
     constexpr std::uint64_t cells_to_fill_a_multiprocessor = 8 * 2048;
     const std::uint64_t cells = box.planes.size() * box.lines.size() * box.cells.size();
-    depth = static_cast<unsigned>(std::clamp<std::uint64_t>(
-        cells / (multiprocessors * cells_to_fill_a_multiprocessor), 1, 8));
+    const std::uint64_t fills = cells / (multiprocessors * cells_to_fill_a_multiprocessor);
+    depth = static_cast<unsigned>(std::clamp<std::uint64_t>(fills, 1, 8));
     if (rank == 1) {
-      patches = task_count(cells, std::uint64_t{sweep_threads} * depth);
+      if (fills != 0) threads = large_threads;
+      patches = task_count(cells, std::uint64_t{threads} * depth);
       return;
     }
     // Warps start on a multiple of 32, as the lines of memory do.
     first_cell =
-        box.cells.begin - (box.cells.size() >= sweep_threads ? box.cells.begin % warp_threads : 0);
+        box.cells.begin - (box.cells.size() >= threads ? box.cells.begin % warp_threads : 0);
     const std::uint64_t width = box.cells.end - first_cell;
-    lanes = static_cast<unsigned>(std::bit_ceil(std::min<std::uint64_t>(width, sweep_threads)));
+    lanes = static_cast<unsigned>(std::bit_ceil(std::min<std::uint64_t>(width, threads)));
+    if (lanes < warp_threads) depth = 1;
     across = task_count(width, lanes);
-    down = task_count(box.lines.size(), std::uint64_t{sweep_threads} / lanes * depth);
+    down = task_count(box.lines.size(), std::uint64_t{threads} / lanes * depth);
     patches = across * down * box.planes.size();
   }
 
@@ -40,7 +44,7 @@ struct Sweep {
   __device__ void for_own_cells(Visit visit) const {
     for (std::uint64_t patch = blockIdx.x; patch < patches; patch += gridDim.x) {
       if constexpr (Rank == 1) {
-        steps(box.cells, patch * sweep_threads * depth + threadIdx.x, sweep_threads,
+        steps(box.cells, patch * threads * depth + threadIdx.x, threads,
               [&](std::uint64_t cell) { visit(0, 0, cell); });
       } else {
         const std::uint64_t cell =
@@ -49,14 +53,14 @@ struct Sweep {
         const std::uint64_t band = patch / across;
         const std::uint64_t plane = Rank == 3 ? box.planes.begin + band / down : 0;
         const unsigned shift = __ffs(static_cast<int>(lanes)) - 1;
-        const unsigned stride = sweep_threads >> shift;
-        steps(box.lines, (Rank == 3 ? band % down : band) * stride * depth + (threadIdx.x >> shift),
-              stride, [&](std::uint64_t line) { visit(plane, line, cell); });
+        const std::uint64_t strip =
+            (Rank == 3 ? band % down : band) * (threads >> shift) + (threadIdx.x >> shift);
+        steps(box.lines, strip * depth, 1, [&](std::uint64_t line) { visit(plane, line, cell); });
       }
     }
   }
 
-  // The full patches get a loop with no exit, whose loads the compiler can issue together.
+  // The loop has no other exit, so the compiler can issue several turns' loads together.
   template <class Step>
   __device__ void steps(Range axis, std::uint64_t offset, unsigned stride, Step step) const {
     if (offset >= axis.size()) return;
@@ -73,7 +77,8 @@ struct Sweep {
   std::uint64_t across = 1;
   std::uint64_t down = 1;
   std::uint64_t patches = 0;
-  unsigned lanes = sweep_threads;
+  unsigned threads = usual_threads;
+  unsigned lanes = usual_threads;
   unsigned depth = 1;
 };
 
@@ -111,6 +116,7 @@ struct LoopCode {
     if constexpr (takes_last_axis_as<Rank, Body, std::uint64_t, Handles...>()) {
       call(cell);
     } else {
+      __builtin_assume(cell != ~std::uint64_t{0});  // So that the body's loop folds away.
       call(Range{cell, cell + 1});
     }
   }
@@ -152,7 +158,7 @@ struct TaskLoopKernel {
       code.visit(fold.value, box.planes.begin + plane, box.lines.begin + line - plane * height,
                  box.cells.begin + i - line * width,
                  Bound<Handles>{static_cast<typename Handles::Element*>(
-                                    is_sum<Handles> ? sums + code.bindings[Use].sum_offset
+                                    is_sum<Handles> ? sums + code.bindings[Use].offset
                                                     : block.data<void>(Use)),
                                 code.bindings[Use]}...);
     }
@@ -163,37 +169,37 @@ struct TaskLoopKernel {
 /// The whole launch sweeps a lease, as a kernel written for the loop would.
 template <unsigned Rank, class T, class Join, class Body, class... Handles>
 struct SweepKernel {
-  LoopCode<Rank, T, Join, Body, Handles...> code;
-  Sweep sweep;
-  unsigned shared_sum_bytes;  ///< 0 if the sums are too large for shared memory.
-
-  void* all_origins[max_uses];  // NOLINT(*-avoid-c-arrays)
-
   using Indices = std::index_sequence_for<Handles...>;
 
-  template <std::size_t... Use>
-  __device__ void run(std::index_sequence<Use...> uses,
-                      [[maybe_unused]] std::array<void*, 6> first) const {
-    run_from(uses, static_cast<typename Handles::Element*>(
-                       Use < first.size() ? first[Use] : all_origins[Use])...);
-  }
+  LoopCode<Rank, T, Join, Body, Handles...> code;
+  Sweep sweep;
+  InBlock in_block;
+  void* all_origins[max_uses];  // NOLINT(*-avoid-c-arrays)
 
   template <std::size_t... Use>
-  __device__ void run_from(std::index_sequence<Use...> /*uses*/,
-                           typename Handles::Element*... origins) const {
-    if constexpr ((is_sum<Handles> || ...)) {
-      if (shared_sum_bytes != 0) {
-        for (unsigned word = threadIdx.x; word < shared_sum_bytes / 4; word += sweep_threads) {
-          Block::shared<unsigned>()[word] = 0;
-        }
-        __syncthreads();
-        run_on(in_block<Handles>(origins, code.bindings[Use])...);
-        __syncthreads();
-        (flush<Handles>(origins, code.bindings[Use]), ...);
-        return;
-      }
+  __device__ void run(std::index_sequence<Use...> /*uses*/,
+                      [[maybe_unused]] std::array<void*, 6> first) const {
+    run_from(Bound<Handles>{
+        static_cast<typename Handles::Element*>(Use < first.size() ? first[Use] : all_origins[Use]),
+        code.bindings[Use]}...);
+  }
+
+  // Each case has code of its own, since shared memory is far faster where it is known to be that.
+  __device__ void run_from(const Bound<Handles>&... bound) const {
+    if constexpr ((is_whole<Handles> || ...)) {
+      if (in_block == InBlock::all) return run_with<InBlock::all>(bound...);
     }
-    run_on(Bound<Handles>{origins, code.bindings[Use]}...);
+    if constexpr ((is_sum<Handles> || ...)) {
+      if (in_block != InBlock::nothing) return run_with<InBlock::sums>(bound...);
+    }
+    run_on(bound...);
+  }
+
+  template <InBlock What>
+  __device__ void run_with(const Bound<Handles>&... bound) const {
+    run_on(load<What>(bound)...);
+    __syncthreads();
+    (flush(bound), ...);
   }
 
   __device__ void run_on(const Bound<Handles>&... bound) const {
@@ -205,22 +211,37 @@ struct SweepKernel {
     code.hand_in(fold, blockIdx.x);
   }
 
-  template <class Handle, class Element>
-  __device__ static Bound<Handle> in_block(Element* origin, const Binding& binding) {
-    if constexpr (is_sum<Handle>) {
-      return {Block::shared<Element>() + binding.sum_offset / sizeof(Element), binding};
+  template <class Handle>
+  __device__ static auto* block_copy(const Bound<Handle>& bound) {
+    return reinterpret_cast<std::remove_const_t<typename Handle::Element>*>(Block::shared<char>() +
+                                                                            bound.binding.offset);
+  }
+
+  /// Where the block is to find it.
+  template <InBlock What, class Handle>
+  __device__ static Bound<Handle> load(const Bound<Handle>& bound) {
+    if constexpr (is_sum<Handle> || (is_whole<Handle> && What == InBlock::all)) {
+      const Binding& binding = bound.binding;
+      const std::uint64_t count = binding.lengths[0] * binding.lengths[1] * binding.lengths[2];
+      for (std::uint64_t i = threadIdx.x; i < count; i += blockDim.x) {
+        if constexpr (is_sum<Handle>) {
+          block_copy(bound)[i] = 0;
+        } else {
+          assign(block_copy(bound)[i], bound.origin[i]);
+        }
+      }
+      __syncthreads();
+      return {block_copy(bound), binding};
     } else {
-      return {origin, binding};
+      return bound;
     }
   }
 
-  template <class Handle, class Element>
-  __device__ static void flush([[maybe_unused]] Element* totals,
-                               [[maybe_unused]] const Binding& binding) {
+  template <class Handle>
+  __device__ static void flush([[maybe_unused]] const Bound<Handle>& bound) {
     if constexpr (is_sum<Handle>) {
-      const Element* const own = in_block<Handle>(totals, binding).origin;
-      for (std::uint64_t i = threadIdx.x; i < binding.lengths[0]; i += sweep_threads) {
-        if (own[i] != 0) Handle(totals, binding).add(i, own[i]);
+      for (std::uint64_t i = threadIdx.x; i < bound.binding.lengths[0]; i += blockDim.x) {
+        if (const auto own = block_copy(bound)[i]; own != 0) bound.handle({}).add(i, own);
       }
     }
   }
@@ -231,9 +252,8 @@ using Unaliased = void* __restrict__;
 // The first origins come again as parameters, since only there does nvcc heed __restrict__; and one
 // by one, since GCC cannot take the address of a function with a pack of them.
 template <class Code>
-__global__ void __launch_bounds__(sweep_threads)
-    sweep_kernel(const __grid_constant__ Code code, Unaliased a, Unaliased b, Unaliased c,
-                 Unaliased d, Unaliased e, Unaliased f) {
+__global__ void sweep_kernel(const __grid_constant__ Code code, Unaliased a, Unaliased b,
+                             Unaliased c, Unaliased d, Unaliased e, Unaliased f) {
   code.run(typename Code::Indices{}, {a, b, c, d, e, f});
 }
 

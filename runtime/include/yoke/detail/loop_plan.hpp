@@ -28,6 +28,16 @@ struct Uses {
   std::vector<LoopUse> list;
 };
 
+inline namespace YOKE_TILE_CHECKS {
+/// One that a block may copy to its shared memory.
+template <class T>
+struct WholeTile : Tile<T> {
+  using Tile<T>::Tile;
+};
+}  // namespace YOKE_TILE_CHECKS
+
+template <class T>
+std::conditional_t<alignof(T) <= 16, WholeTile<T>, Tile<T>> handle_for(const WholeUse<T>&);
 template <class T>
 Tile<T> handle_for(const Use<T>&);
 template <class T>
@@ -37,6 +47,8 @@ using HandleFor = decltype(handle_for(std::declval<const Declared&>()));
 
 template <class Handle>
 inline constexpr bool is_sum = std::is_same_v<Handle, Sum<typename Handle::Element>>;
+template <class Handle>
+inline constexpr bool is_whole = std::is_same_v<Handle, WholeTile<typename Handle::Element>>;
 
 /// Some indices of a loop. The axes that it lacks are the first ones here, and have one index.
 struct Box {
@@ -65,6 +77,9 @@ struct LoopTasks {
   }
 };
 
+/// What each block keeps in its shared memory: the sums, and then the arrays that are read whole.
+enum class InBlock : std::uint8_t { nothing, sums, all };
+
 class LoopPlan {
  public:
   /// Throws InvalidArgument for an axis that runs backwards, is too long, or leaves an array.
@@ -80,9 +95,13 @@ class LoopPlan {
   LoopTasks tasks;
   Plan plan;
   std::size_t sum_bytes = 0;
+  InBlock in_block = InBlock::nothing;
+  std::size_t block_bytes = 0;
   bool aliased = false;  ///< Two of the arrays overlap, and one of them is written.
 
  private:
+  void place_in_block();
+
   std::vector<Binding> bindings_;
   std::vector<std::pair<SumTarget, std::size_t>> sums_;  ///< With their offsets.
 };

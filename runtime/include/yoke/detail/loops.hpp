@@ -94,35 +94,36 @@ class Loop {
   template <std::size_t... Use>
   LeaseBody sweeps(GpuContext& gpu, [[maybe_unused]] std::byte* sums,
                    std::index_sequence<Use...> /*uses*/) {
-    constexpr std::size_t most_shared_sum_bytes = 32 << 10;
     constexpr std::size_t most_fold_bytes = 8 << 20;
     using Code = SweepKernel<Rank, T, Join, Body, Handles...>;
     const auto function = sweep_kernel<Code>;
-    const auto shared =
-        static_cast<unsigned>(loop_.sum_bytes <= most_shared_sum_bytes ? loop_.sum_bytes : 0);
+    const std::size_t shared = loop_.block_bytes;
     const unsigned multiprocessors = gpu.info().multiprocessors;
+    int blocks = 0;
+    int threads = 0;
+    check_cuda(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, function, shared),
+               "cudaOccupancyMaxPotentialBlockSize");
+    const std::uint64_t gpu_threads = std::uint64_t{1} * blocks * threads;
+    const std::uint64_t slot_folds = std::min(task_count(gpu_threads, Sweep::usual_threads),
+                                              most_fold_bytes / lease_slots / sizeof(Fold<T>));
+    Fold<T>* const folds = collected_folds(gpu, lease_slots * slot_folds);
 
-    // A block that has a result to hand in takes many patches. Otherwise it takes one.
-    std::uint64_t most_blocks = std::numeric_limits<int>::max();
-    if (has_value || shared != 0) {
-      int each = 0;
-      check_cuda(
-          cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, function, sweep_threads, shared),
-          "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
-      most_blocks = std::clamp<std::uint64_t>(most_fold_bytes / lease_slots / sizeof(Fold<T>), 1,
-                                              std::uint64_t{multiprocessors} * std::max(each, 1));
-    }
-    Fold<T>* const folds = collected_folds(gpu, lease_slots * most_blocks);
     return [=, this](const Lease& lease) {
-      const Sweep sweep(loop_.tasks.box_of(lease.tasks), Rank, multiprocessors);
+      const Sweep sweep(loop_.tasks.box_of(lease.tasks), Rank, multiprocessors,
+                        std::max<unsigned>(threads, Sweep::usual_threads));
+      // A block that has something to load or to hand in takes many patches. Otherwise it takes
+      // one.
+      const std::uint64_t most_blocks =
+          has_value || shared != 0 ? std::min(slot_folds, task_count(gpu_threads, sweep.threads))
+                                   : std::numeric_limits<int>::max();
       const Code all{
-          code(lease.tasks, has_value ? folds + lease.slot * most_blocks : nullptr, Indices{}),
+          code(lease.tasks, has_value ? folds + lease.slot * slot_folds : nullptr, Indices{}),
           sweep,
-          shared,
-          {(is_sum<Handles> ? sums + loop_.binding(Use, lease.tasks).sum_offset
+          loop_.in_block,
+          {(is_sum<Handles> ? sums + loop_.binding(Use, lease.tasks).offset
                             : lease.data<void>(Use))...}};
       void* const* const at = all.all_origins;
-      function<<<static_cast<unsigned>(std::min(sweep.patches, most_blocks)), sweep_threads, shared,
+      function<<<static_cast<unsigned>(std::min(sweep.patches, most_blocks)), sweep.threads, shared,
                  lease.stream>>>(all, at[0], at[1], at[2], at[3], at[4], at[5]);
       check_cuda(cudaGetLastError(), "the launch of a loop's kernel");
     };
@@ -155,7 +156,7 @@ class Loop {
   template <class Handle>
   Bound<Handle> bind(std::size_t use, Range tasks, void* origin, std::byte* sums) const {
     const Binding binding = loop_.binding(use, tasks);
-    if (is_sum<Handle>) origin = sums + binding.sum_offset;
+    if (is_sum<Handle>) origin = sums + binding.offset;
     return {static_cast<typename Handle::Element*>(origin), binding};
   }
 
