@@ -216,13 +216,13 @@ bool is_product(const spmv::Matrix& matrix, std::span<const float> x, double sca
   const std::span values = matrix.values.host();
   double squares = 0;
   for (const double value : y) squares += value * value;
-  return std::abs(std::sqrt(squares) - length) <= 1e-4 * length &&
-         for_all(y.size(), 4096, [&](std::uint64_t row) {
-           double sum = 0;
-           for (int at = starts[row]; at < starts[row + 1]; ++at)
-             sum += scale * values[at] * x[columns[at]];
-           return std::abs(y[row] - sum) <= 1e-5 * sum + 1e-30;
-         });
+  if (!(std::abs(std::sqrt(squares) - length) <= 1e-4 * length)) return false;
+  return for_all(y.size(), 4096, [&](std::uint64_t row) {
+    double sum = 0;
+    for (int at = starts[row]; at < starts[row + 1]; ++at)
+      sum += scale * values[at] * x[columns[at]];
+    return std::abs(y[row] - sum) <= 1e-5 * sum + 1e-30;
+  });
 }
 
 void spmv_case(Bench& bench) {

@@ -34,8 +34,9 @@ class RangeSet {
       range.end = after->second;
       ends_.erase(after);
     }
-    auto before = ends_.lower_bound(range.begin);
-    if (before != ends_.begin() && (--before)->second == range.begin) range.begin = before->first;
+    const auto next = ends_.lower_bound(range.begin);
+    if (next != ends_.begin() && std::prev(next)->second == range.begin)
+      range.begin = std::prev(next)->first;
     ends_[range.begin] = range.end;
   }
 

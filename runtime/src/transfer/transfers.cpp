@@ -77,11 +77,10 @@ void Transfers::bring_in(unsigned slot_index, Range tasks, Feed& feed) {
     place.bytes = operand.bytes_of(tasks);
     place.placed = operand.base();
     if (place.route == Route::staged) continue;
-    if (place.route != Route::device && !place.bytes.empty() &&
-        !place_resident(operand, tasks, place, slot) &&
-        !(place.route == Route::copied && place_copied(index, place, slot))) {
-      place_mapped(operand, place);
-    }
+    const bool placed = place.route == Route::device || place.bytes.empty() ||
+                        place_resident(operand, tasks, place, slot) ||
+                        (place.route == Route::copied && place_copied(index, place, slot));
+    if (!placed) place_mapped(operand, place);
     char* const origin = operand.origin(place.placed);
     if (operand.role() == Operand::Role::declared) feed.uses[index] = origin;
     if (operand.role() == Operand::Role::input) {

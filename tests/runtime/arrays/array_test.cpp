@@ -231,8 +231,8 @@ TEST(ArraysOnALostGpu, AreUndefinedAndNeverStale) {
       grids.step(on_gpu);
     });
   }
-  std::exit(testing::Test::HasFailure() ? 1
-                                        : 0);  // NOLINT(concurrency-mt-unsafe): no thread is left
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): the runtime's threads have ended
+  std::exit(testing::Test::HasFailure() ? 1 : 0);
 }
 
 TEST(GpuArraysFault, AreUndefinedAndNeverStale) {

@@ -25,7 +25,7 @@ struct FailingLoop : MixLoop {
   unsigned fail_lease;
 
 #ifdef __CUDACC__
-  GpuBody gpu(GpuContext& gpu) {
+  GpuBody gpu(GpuContext& gpu) {  // NOLINT(*-shadowing-*): workloads have no virtual members
     GpuBody body = MixLoop::gpu(gpu);
     if (fail_lease == 0 || !std::holds_alternative<LeaseBody>(body)) return body;
     return [launch = std::get<LeaseBody>(body), left = fail_lease](const Lease& lease) mutable {

@@ -213,8 +213,9 @@ struct SweepKernel {
 
   template <class Handle>
   __device__ static auto* block_copy(const Bound<Handle>& bound) {
-    return reinterpret_cast<std::remove_const_t<typename Handle::Element>*>(Block::shared<char>() +
-                                                                            bound.binding.offset);
+    // Counted in vectors, so that the compiler sees the alignment and reads a struct in them.
+    void* const place = Block::shared<uint4>() + bound.binding.offset / sizeof(uint4);
+    return static_cast<std::remove_const_t<typename Handle::Element>*>(place);
   }
 
   /// Where the block is to find it.
