@@ -52,7 +52,7 @@ class CudaSession final : public Session, GpuContext {
         workspace_(resources, setup),
         body_(setup.job.gpu_body(*this)) {
     if (Kernel* kernel = std::get_if<Kernel>(&body_)) prepare(*kernel);
-    YOKE_CUDA_CALL(cudaEventRecord, resources_.set_up.get(), stream());
+    if (timed_) YOKE_CUDA_CALL(cudaEventRecord, resources_.timed_set_up.get(), stream());
   }
 
   [[nodiscard]] unsigned blocks() const override {
@@ -83,6 +83,10 @@ class CudaSession final : public Session, GpuContext {
   void launch(unsigned index, Feed feed) override {
     const CudaResources::Slot& slot = resources_.slots.at(index);
     cudaStream_t queue = workspace_.stream(index);
+    // The first launch is in slot 0. If it is the only one, no other stream waits for the set-up.
+    if (!used_[0] && !feed.resident && feed.lease.size() != setup_.plan.tasks) {
+      YOKE_CUDA_CALL(cudaEventRecord, resources_.set_up.get(), stream());
+    }
     if (!std::exchange(used_.at(index), true) && queue != stream()) {
       YOKE_CUDA_CALL(cudaStreamWaitEvent, queue, resources_.set_up.get(), 0);
     }
@@ -141,9 +145,13 @@ class CudaSession final : public Session, GpuContext {
     if (options().blocks != 0) shape.blocks = options().blocks;
     reserve_shared_memory(kernel);
     if (shape.blocks == 0) {
-      int per_multiprocessor = 0;
-      YOKE_CUDA_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &per_multiprocessor,
-                     kernel.code.handle, static_cast<int>(shape.block_threads), shape.shared_bytes);
+      int& per_multiprocessor =
+          resources_.occupancy[{kernel.code.handle, shape.block_threads, shape.shared_bytes}];
+      if (per_multiprocessor == 0) {
+        YOKE_CUDA_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &per_multiprocessor,
+                       kernel.code.handle, static_cast<int>(shape.block_threads),
+                       shape.shared_bytes);
+      }
       shape.blocks =
           std::min(setup_.useful_blocks, std::max(per_multiprocessor, 1) * info().multiprocessors);
     }
@@ -199,8 +207,9 @@ class CudaSession final : public Session, GpuContext {
   void count_busy_time(const CudaResources::Slot& slot) {
     float begin = 0;
     float end = 0;
-    YOKE_CUDA_CALL(cudaEventElapsedTime, &begin, resources_.set_up.get(), slot.timed_begin.get());
-    YOKE_CUDA_CALL(cudaEventElapsedTime, &end, resources_.set_up.get(), slot.timed_end.get());
+    YOKE_CUDA_CALL(cudaEventElapsedTime, &begin, resources_.timed_set_up.get(),
+                   slot.timed_begin.get());
+    YOKE_CUDA_CALL(cudaEventElapsedTime, &end, resources_.timed_set_up.get(), slot.timed_end.get());
     busy_ms_ += std::max(0.0F, end - std::max(begin, covered_ms_));
     covered_ms_ = std::max(covered_ms_, end);
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <tuple>
 #include <typeindex>
 #include <vector>
 
@@ -30,10 +31,13 @@ struct CudaResources {
   GpuInfo info;
   std::array<Slot, lease_slots> slots;
   OwnedStream uploads = make_stream();
-  OwnedEvent set_up = make_event(cudaEventDefault);
+  OwnedEvent set_up = make_event(cudaEventDisableTiming);
+  OwnedEvent timed_set_up = make_event(cudaEventDefault);
   OwnedPool pool;
   ResultBuffer results{slots[0].stream.get()};
   std::map<std::type_index, std::shared_ptr<void>> cache;
+  /// Blocks on a multiprocessor, by kernel, threads and shared bytes. It only sizes grids.
+  std::map<std::tuple<void*, unsigned, std::size_t>, int> occupancy;
 };
 
 /// Its destructor drains the streams and then frees the memory.

@@ -51,7 +51,7 @@ Execution::Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload
              setup_,   progress_, dispatcher_, alarm_,   flags_.get()},
       callers_pool_(options_.callers_arena ? make_pool_on_current_arena() : nullptr) {
   job_->before_run();
-  workers_.reserve(engine_->options.threads);
+  workers_.reserve(setup_.participants.workers);
   for (unsigned index = 0; index < setup_.participants.workers; ++index) {
     workers_.emplace_back(state_, index);
   }

@@ -7,7 +7,7 @@
 
 namespace yoke::detail {
 
-class alignas(64) Worker final : ClaimHolder {
+class Worker final : ClaimHolder {
  public:
   Worker(const RunState& run, unsigned index) : run_(run), lane_{Side::cpu, index} {}
 
@@ -31,6 +31,7 @@ class alignas(64) Worker final : ClaimHolder {
   bool aborted_ = false;
   std::unique_ptr<CpuBody> body_;
   std::unique_ptr<Pages> input_buffer_;  ///< For streamed input.
+  CacheLineGap gap_;
 };
 
 }  // namespace yoke::detail

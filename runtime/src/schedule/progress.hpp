@@ -42,7 +42,7 @@ class Progress {
   [[nodiscard]] Snapshot snapshot(std::optional<unsigned> gpu, std::uint64_t unclaimed) const;
 
  private:
-  struct alignas(64) GpuLedger {
+  struct GpuLedger {
     std::atomic<std::uint64_t> leased{0};
     std::atomic<std::uint64_t> done{0};
     std::atomic<std::uint64_t> done_resident{0};
@@ -52,6 +52,7 @@ class Progress {
     std::atomic<bool> failed{false};
     mutable std::mutex mutex;
     std::vector<Range> leases;
+    CacheLineGap gap;
   };
 
   [[nodiscard]] double elapsed() const;

@@ -1,10 +1,17 @@
 // A workload with its type erased. Include <yoke/workload.hpp>, not this.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <type_traits>
 
 namespace yoke::detail {
+
+/// Ends an object that one thread writes, so that the next never shares a cache line with it.
+/// alignas would do, but makes each allocation many times slower.
+struct CacheLineGap {
+  std::array<char, 64> unused;
+};
 
 /// The CPU body together with one worker's state.
 class CpuBody {
@@ -35,9 +42,8 @@ class PlainBody final : public CpuBody {
   W& workload_;
 };
 
-// Aligned so that two workers' small states never share a cache line.
 template <class W>
-class alignas(64) StatefulBody final : public CpuBody {
+class StatefulBody final : public CpuBody {
  public:
   StatefulBody(W& workload, Side side) : workload_(workload), state_(workload.make_state(side)) {}
   void run(const Claim& claim) override { workload_.cpu(claim, state_); }
@@ -46,6 +52,7 @@ class alignas(64) StatefulBody final : public CpuBody {
  private:
   W& workload_;
   StateOf<W> state_;
+  CacheLineGap gap_;
 };
 
 template <class W>
