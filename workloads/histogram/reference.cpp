@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 
 #include "histogram/edges.hpp"
@@ -33,6 +32,9 @@ HistogramResult histogram(View samples, const HistogramOptions& options) {
   HistogramResult result{.edges = detail::make_edges(samples.dtype, complete)};
   const std::vector<double>& edges = result.edges;
   result.counts.resize(edges.size() - 1);
+  const std::size_t last = result.counts.size() - 1;
+  const double bins_per_half =
+      static_cast<double>(last + 1) / (edges.back() / 2 - edges.front() / 2);
   for_each_value(samples, [&](double value) {
     if (std::isnan(value)) {
       ++result.nan;
@@ -41,7 +43,12 @@ HistogramResult histogram(View samples, const HistogramOptions& options) {
     } else if (value > edges.back()) {
       ++result.above;
     } else {
-      ++result.counts[std::upper_bound(edges.begin(), edges.end() - 1, value) - edges.begin() - 1];
+      // The guess only saves steps. The edges alone decide.
+      const double guess = (value / 2 - edges.front() / 2) * bins_per_half;
+      std::size_t bin = guess < static_cast<double>(last) ? static_cast<std::size_t>(guess) : last;
+      while (value < edges[bin]) --bin;
+      while (bin < last && value >= edges[bin + 1]) ++bin;
+      ++result.counts[bin];
     }
   });
   return result;

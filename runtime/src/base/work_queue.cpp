@@ -4,6 +4,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/cores.hpp"
+
 namespace yoke::detail {
 namespace {
 
@@ -82,6 +84,7 @@ void WorkQueue::post(std::function<void()> work) {
 }
 
 void WorkQueue::serve() {
+  leave_openmp_binding();
   ask_for_short_time_slices();
   std::unique_lock lock(mutex_);
   while (true) {

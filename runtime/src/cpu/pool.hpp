@@ -17,9 +17,6 @@ class CpuPool {
                    const std::function<bool()>& wanted) = 0;
 };
 
-/// The cores that this process may use.
-unsigned usable_cores();
-
 std::unique_ptr<CpuPool> make_thread_pool(unsigned threads);
 std::unique_ptr<CpuPool> make_tbb_pool(unsigned threads);
 /// On the arena that the calling thread is in now.

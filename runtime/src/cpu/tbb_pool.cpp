@@ -3,7 +3,8 @@
 #include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
-#include <atomic>
+#include <list>
+#include <mutex>
 
 #include "base/on_exit.hpp"
 #include "cpu/pool.hpp"
@@ -46,24 +47,28 @@ class TbbPool final : public CpuPool {
  public:
   // oneTBB starts no more threads than there are cores, and prints a warning if asked to.
   explicit TbbPool(unsigned threads)
-      : concurrency_(static_cast<int>(std::min(threads, usable_cores()))), arena_(concurrency_) {}
+      : concurrency_(std::min(static_cast<int>(threads), tbb::info::default_concurrency())) {}
 
+  // A caller cannot enter a full arena, and the run that fills it may be waiting for this one. So
+  // runs that overlap have an arena each. They are kept, since oneTBB is slow to be rid of one.
   void run(unsigned count, const std::function<void(unsigned)>& work,
            const std::function<bool()>& wanted) override {
-    // A caller cannot enter a full arena, and the run that fills it may be waiting for this one.
-    // So a run that overlaps another gets an arena of its own.
-    if (in_use_.exchange(true)) {
-      tbb::task_arena own(concurrency_);
-      return run_in(own, count, work, wanted);
-    }
-    const OnExit release([this] { in_use_ = false; });
-    run_in(arena_, count, work, wanted);
+    std::list<tbb::task_arena> own;
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) idle_.emplace_back(concurrency_);
+    own.splice(own.end(), idle_, idle_.begin());
+    lock.unlock();
+    const OnExit give_back([&] {
+      lock.lock();
+      idle_.splice(idle_.begin(), own);
+    });
+    run_in(own.front(), count, work, wanted);
   }
 
  private:
   int concurrency_;
-  tbb::task_arena arena_;
-  std::atomic<bool> in_use_{false};
+  std::mutex mutex_;
+  std::list<tbb::task_arena> idle_;
 };
 
 class CallersPool final : public CpuPool {
@@ -78,11 +83,6 @@ class CallersPool final : public CpuPool {
 };
 
 }  // namespace
-
-unsigned usable_cores() {
-  static const auto cores = static_cast<unsigned>(std::max(tbb::info::default_concurrency(), 1));
-  return cores;
-}
 
 std::unique_ptr<CpuPool> make_tbb_pool(unsigned threads) {
   return std::make_unique<TbbPool>(threads);

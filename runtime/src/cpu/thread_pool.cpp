@@ -5,6 +5,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/cores.hpp"
 #include "cpu/pool.hpp"
 
 namespace yoke::detail {
@@ -46,6 +47,7 @@ class ThreadPool final : public CpuPool {
   };
 
   void help() {
+    leave_openmp_binding();
     std::unique_lock lock(mutex_);
     while (true) {
       posted_.wait(lock, [this] { return closing_ || !open_.empty(); });

@@ -35,6 +35,11 @@ class Gpu {
   [[nodiscard]] Device& device() const { return *device_; }
   Mailbox& mailbox();
 
+  /// A run calls these as it asks for a turn, and as that ends or is withdrawn. The first says
+  /// whether another run is ahead of it.
+  bool join_queue() { return queued_runs_.fetch_add(1) != 0; }
+  void leave_queue() { --queued_runs_; }
+
   /// Runs `item` on the driver thread, after the start and the items before it.
   void take_turn(std::shared_ptr<WorkItem> item);
   /// Runs it on this thread, which saves waking the driver. False if the GPU is busy.
@@ -53,6 +58,7 @@ class Gpu {
   WorkItem start_;
   std::mutex reason_mutex_;
   std::string reason_;
+  std::atomic<unsigned> queued_runs_{0};
   std::mutex turn_;
   // Last, so that the threads end before anything that they use.
   WorkQueue companion_;

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/backoff.hpp"
+#include "base/cores.hpp"
 #include "base/seconds.hpp"
 
 namespace yoke::detail {
@@ -83,7 +84,12 @@ Report Execution::run() {
 void Execution::launch() {
   begin();
   if (!setup_.standby) start_gpus();
-  alarm_.guard([this] { cpu_side_ = std::thread([this] { run_cpu_side(); }); });
+  alarm_.guard([this] {
+    cpu_side_ = std::thread([this] {
+      leave_openmp_binding();
+      run_cpu_side();
+    });
+  });
   pass(SyncPoint::after_launch);
 }
 

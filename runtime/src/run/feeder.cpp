@@ -18,17 +18,32 @@ Feeder::Feeder(const RunState& run, Gpu& gpu, unsigned number)
       turn_(std::make_shared<WorkItem>([this] { take_turn(); })),
       report_{.index = gpu.index()} {}
 
-void Feeder::start() { gpu_.take_turn(turn_); }
+void Feeder::start() {
+  join_queue();
+  gpu_.take_turn(turn_);
+}
 
 void Feeder::start_here() {
-  if (!gpu_.take_turn_here(*turn_)) start();
+  join_queue();
+  if (!gpu_.take_turn_here(*turn_)) gpu_.take_turn(turn_);
+}
+
+// The run that is ahead may be long, or may be waiting for this one.
+void Feeder::join_queue() {
+  if (gpu_.join_queue()) run_.dispatcher.stop_waiting_for_gpus();
+  queued_ = true;
+}
+
+void Feeder::leave_queue() {
+  if (queued_.exchange(false)) gpu_.leave_queue();
 }
 
 void Feeder::wait() {
   // The sides mostly end close together, and sleeping would add a wake-up to the run.
   const Clock::time_point sleep_from = Clock::now() + 500us;
   for (Backoff backoff; !turn_->over(); backoff.wait()) {
-    if (run_.dispatcher.gpu_exhausted(number_) || run_.alarm.raised()) turn_->withdraw();
+    const bool needless = run_.dispatcher.gpu_exhausted(number_) || run_.alarm.raised();
+    if (needless && turn_->withdraw()) leave_queue();
     if (Clock::now() > sleep_from && turn_->wait_for(1ms)) return;
   }
 }
@@ -38,8 +53,10 @@ void Feeder::merge() {
 }
 
 void Feeder::take_turn() noexcept {
+  const OnExit leave([this] { leave_queue(); });
   // A GPU that was called in before it had started may turn out not to exist.
-  if (!gpu_.working() && run_.setup.cpu_can_take_over) return run_.dispatcher.gpu_left();
+  if (!gpu_.working() && run_.setup.cpu_can_take_over)
+    return run_.dispatcher.stop_waiting_for_gpus();
   run_.alarm.guard([this] {
     try {
       if (!gpu_.working()) throw GpuError(gpu_.why_broken());
@@ -52,7 +69,7 @@ void Feeder::take_turn() noexcept {
   });
   pump_.close();
   if (!report_.failure.empty()) run_.progress.gpu_failed(number_);
-  run_.dispatcher.gpu_left();
+  run_.dispatcher.stop_waiting_for_gpus();
   report_.tasks = run_.progress.done_by(number_);
   ended_at_ = Clock::now();
   run_.alarm.notify([this](Observer& observer) { observer.on_gpu_end(report_); });

@@ -13,6 +13,7 @@ class Feeder {
  public:
   /// `number` is its place among the GPUs of this run.
   Feeder(const RunState& run, Gpu& gpu, unsigned number);
+  ~Feeder() { leave_queue(); }
 
   /// Returns at once. The GPU joins when it has started and is free.
   void start();
@@ -36,6 +37,8 @@ class Feeder {
   void merge();
 
  private:
+  void join_queue();
+  void leave_queue();
   void take_turn() noexcept;
   void drive();
   void drive_persistent(Session& session, Transfers& transfers, HostMailbox& mailbox, Feed feed);
@@ -47,6 +50,7 @@ class Feeder {
   Gpu& gpu_;
   unsigned number_;
   Pump pump_;
+  std::atomic<bool> queued_{false};
   std::shared_ptr<WorkItem> turn_;
   GpuReport report_;
   GpuResults results_;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/cores.hpp"
 #include "base/nesting.hpp"
-#include "cpu/pool.hpp"
 #include "run/tuning.hpp"
 
 namespace yoke::detail {

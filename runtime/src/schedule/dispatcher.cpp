@@ -61,7 +61,7 @@ bool Dispatcher::gpu_exhausted(unsigned gpu) const {
 
 void Dispatcher::gpu_ready() { cpu_held_.store(false, std::memory_order_relaxed); }
 
-void Dispatcher::gpu_left() { opening_.store(false, std::memory_order_relaxed); }
+void Dispatcher::stop_waiting_for_gpus() { opening_.store(false, std::memory_order_relaxed); }
 
 void Dispatcher::reopen_for_cpu() {
   policy_ = Policy::cpu;

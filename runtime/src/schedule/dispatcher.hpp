@@ -33,8 +33,8 @@ class Dispatcher {
 
   /// The GPU has set up its body and is about to claim.
   void gpu_ready();
-  /// A GPU will claim no more.
-  void gpu_left();
+  /// A GPU will claim no more, or not soon, so the CPU need not wait for its first claim.
+  void stop_waiting_for_gpus();
 
   /// Offers the CPU every task that failed GPUs had, and any that nobody has claimed.
   /// Call it once both sides have ended.

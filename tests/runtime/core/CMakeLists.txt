@@ -1,8 +1,20 @@
 yoke_test(runtime_test
-  advisor_test.cpp dispatcher_test.cpp fault_test.cpp growth_test.cpp partitioner_test.cpp
+  advisor_test.cpp cores_test.cpp dispatcher_test.cpp fault_test.cpp growth_test.cpp
+  partitioner_test.cpp
   range_set_test.cpp residency_test.cpp runtime_test.cpp steps_test.cpp task_loop_test.cpp worklist_test.cpp
   CUDA gpu_probes.cu gpu_test.cpp
   NO_CUDA no_gpu_probes.cpp
   LINK yoke::workloads yoke_test_support TBB::tbb)
 target_include_directories(runtime_test PRIVATE ${PROJECT_SOURCE_DIR}/runtime/src)
 set_target_properties(runtime_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+find_package(OpenMP COMPONENTS CXX)
+if(OpenMP_CXX_FOUND AND NOT YOKE_SANITIZE)
+  add_executable(openmp_test openmp_test.cpp)
+  target_include_directories(openmp_test PRIVATE ${PROJECT_SOURCE_DIR}/tests
+                                                 ${PROJECT_SOURCE_DIR}/runtime/src)
+  target_link_libraries(openmp_test PRIVATE yoke::runtime OpenMP::OpenMP_CXX GTest::gtest_main)
+  add_test(NAME Runtime.UnderOmpProcBind COMMAND openmp_test)
+  set_tests_properties(Runtime.UnderOmpProcBind PROPERTIES
+    ENVIRONMENT "OMP_PROC_BIND=true;OMP_PLACES=threads" TIMEOUT 60)
+endif()

@@ -1,10 +1,12 @@
 // Runtime's promises that the conformance suite does not reach.
 #include <gmock/gmock.h>
+#include <malloc.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <atomic>
 #include <cmath>
+#include <future>
 #include <latch>
 #include <numeric>
 #include <thread>
@@ -193,6 +195,21 @@ TEST(Runtime, ARunStartedInsideOneThatHoldsTheGpuStaysOnTheCpu) {
   EXPECT_GT(runtime.run(outer, {.policy = Policy::dynamic}).tasks.gpu, 0);
 }
 
+TEST(Runtime, ADynamicRunGoesOnWhileAnotherThatWaitsForItHoldsTheGpu) {
+  Runtime runtime(options_for(Rig::emulated));
+  const std::vector<std::uint64_t> ones(1000, 1);
+  Adder inner{ones};
+  Report report;
+  Scripted outer{{.tasks = 1}, [&](const Claim&) {
+                   const auto run = [&] { return runtime.run(inner, {.policy = Policy::dynamic}); };
+                   report = std::async(std::launch::async, run).get();
+                 }};
+  runtime.run(outer, {.policy = Policy::gpu});
+  EXPECT_EQ(report.device, "none");
+  EXPECT_EQ(inner.total, 1000);
+  EXPECT_GT(runtime.run(inner, {.policy = Policy::dynamic}).tasks.gpu, 0);
+}
+
 TEST(Runtime, ABufferOutlivesItsRuntime) {
   Buffer<int> buffer;
   {
@@ -200,6 +217,16 @@ TEST(Runtime, ABufferOutlivesItsRuntime) {
     buffer = Buffer<int>(runtime, 1000);
   }
   EXPECT_EQ(std::accumulate(buffer.begin(), buffer.end(), 0), 0);
+}
+
+TEST(Tbb, ManyNestedRunsLeaveNothingBehind) {
+  Runtime runtime(options_for(Rig::none));
+  Scripted inner{{.tasks = 4}};
+  Scripted outer{{.tasks = 2000}, [&](const Claim&) { runtime.run(inner); }};
+  runtime.run(outer);
+  const std::size_t before = mallinfo2().uordblks;
+  runtime.run(outer);
+  EXPECT_LT(mallinfo2().uordblks, before + (1 << 20));
 }
 
 TEST(Tbb, ATaskMayStartARun) {
