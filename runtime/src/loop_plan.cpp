@@ -101,6 +101,15 @@ Binding bind_to_grid(Access::Detail& access, std::span<const Range> axes, std::u
   return binding;
 }
 
+/// Totals are added on the host behind the cache's back, so a GPU's copy of them would go stale.
+void require_apart(const SumTarget& sum, const Operand& operand) {
+  const Bytes totals{sum.totals, sum.count * size_of(sum.dtype)};
+  if (operand.array() == nullptr ||
+      intersect(addresses(totals), addresses(operand.memory())).empty())
+    return;
+  throw InvalidArgument("the totals of sum_into lie in an Array that the loop also uses");
+}
+
 }  // namespace
 
 LoopPlan::LoopPlan(const std::type_info& body, std::span<const Range> axes,
@@ -137,6 +146,7 @@ LoopPlan::LoopPlan(const std::type_info& body, std::span<const Range> axes,
     bytes += operand.bytes_of({0, plan.tasks}).size();
     updates = updates || operand.use().mode == Access::Mode::update;
     aliased = aliased || operand.aliased();
+    for (const auto& [sum, offset] : sums_) require_apart(sum, operand);
   }
   plan.repeatable = options.repeatable || (!uses.empty() && !updates);
   const std::uint64_t task_cells =

@@ -107,7 +107,24 @@ TransformReduceRun<T> transform_reduce(Runtime& runtime, Grid<Rank> grid,
   return {loop.result(), std::move(report)};
 }
 
-// The same over one range of indices, for a body that has only what it captures.
+// The same over one range of indices.
+
+template <class... Handles, class Body>
+Report for_each(Runtime& runtime, Range indices, const detail::Uses<Handles...>& uses, Body body,
+                const LoopOptions& options = {}, const RunOptions& run = {}) {
+  return for_each(runtime, Grid(indices), uses, std::move(body), options, run);
+}
+
+template <class... Handles, class T, class Join, class Transform>
+TransformReduceRun<T> transform_reduce(Runtime& runtime, Range indices,
+                                       const detail::Uses<Handles...>& uses, T init, Join join,
+                                       Transform transform, const LoopOptions& options = {},
+                                       const RunOptions& run = {}) {
+  return transform_reduce(runtime, Grid(indices), uses, init, std::move(join), std::move(transform),
+                          options, run);
+}
+
+// And for a body that has only what it captures.
 
 template <class Body>
 Report for_each(Runtime& runtime, Range indices, Body body, const LoopOptions& options = {},

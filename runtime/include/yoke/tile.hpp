@@ -73,6 +73,9 @@ inline namespace YOKE_TILE_CHECKS {
 /// index alone is the element's place in it, whatever its shape.
 template <class T>
 class Tile {
+  static_assert(!std::is_void_v<T>,
+                "a loop needs typed data: declare view.as<T>(), and not a View");
+
  public:
   using Element = T;
 

@@ -48,7 +48,7 @@ class ArrayState;
 /// What Array::host and Array::edit do.
 void read_on_host(ArrayState& array);
 void edit_on_host(ArrayState& array);
-/// One or the other, unless a run is using the array and so has seen to that.
+/// One or the other, unless a run is writing the array in host memory: its bodies may ask.
 void view_on_host(ArrayState& array, bool writable);
 
 template <class R>

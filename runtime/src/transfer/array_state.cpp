@@ -192,7 +192,7 @@ void read_on_host(ArrayState& array) { array.hand_out(false); }
 void edit_on_host(ArrayState& array) { array.hand_out(true); }
 
 void view_on_host(ArrayState& array, bool writable) {
-  if (writable ? array.users() == 0 : !array.being_written()) array.hand_out(writable);
+  if (!array.being_written() || array.cached(array.all()) != 0) array.hand_out(writable);
 }
 
 }  // namespace yoke::detail

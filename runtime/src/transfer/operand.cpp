@@ -15,11 +15,6 @@ namespace {
 constexpr std::uint64_t narrowest_line_bytes = 256;
 constexpr std::uint64_t largest_pitch = (std::uint64_t{1} << 31) - 1;
 
-Range addresses(const Bytes& bytes) {
-  const auto begin = reinterpret_cast<std::uintptr_t>(bytes.data);
-  return {begin, begin + bytes.size};
-}
-
 void check_declaration(const Operand& operand, std::size_t index, std::uint64_t tasks) {
   const Access::Detail& use = operand.use();
   const auto refuse = [&](const std::string& fault) {
@@ -44,13 +39,24 @@ void check_declaration(const Operand& operand, std::size_t index, std::uint64_t 
     refuse(fmt::format("has {} rows, which is too few for {} tasks of {}", use.shape[0], tasks,
                        use.task_indices));
   }
-  static_cast<void>(operand.bytes_of({0, tasks}));
+  std::uint64_t taken = operand.bytes_of({0, tasks}).begin;
+  if (!operand.writes() || !use.row_map) return;
+  // Rows are copied back whole, so two sides must never write parts of one.
+  for (std::uint64_t task = 0; task < tasks; ++task) {
+    const Range own = operand.bytes_of({task, task + 1});
+    if (own.empty()) continue;
+    if (own.begin < std::exchange(taken, own.end)) {
+      refuse(fmt::format("is written, but its map gives task {} a row that an earlier task has",
+                         task));
+    }
+  }
 }
 
 /// Whether each task has the same rows of both, and no others.
 bool in_step(const Operand& one, const Operand& other) {
   const auto plain = [](const Operand& operand) {
-    return !operand.whole() && operand.use().halo == 0 && !operand.use().row_map;
+    return operand.role() == Operand::Role::declared && !operand.whole() &&
+           operand.use().halo == 0 && !operand.use().row_map;
   };
   return plain(one) && plain(other) && addresses(one.memory()) == addresses(other.memory()) &&
          one.array() == other.array() && one.bytes_of({0, 1}) == other.bytes_of({0, 1});
@@ -58,7 +64,7 @@ bool in_step(const Operand& one, const Operand& other) {
 
 void check_overlaps(std::vector<Operand>& operands, std::size_t index) {
   Operand& writer = operands[index];
-  for (const Operand& other : operands) {
+  for (Operand& other : operands) {
     if (&other == &writer ||
         intersect(addresses(writer.memory()), addresses(other.memory())).empty()) {
       continue;
@@ -67,11 +73,13 @@ void check_overlaps(std::vector<Operand>& operands, std::size_t index) {
       throw InvalidArgument(fmt::format(
           "array {} of the job's uses is written, but it is also {}; write to a second array",
           index,
-          other.writes()          ? "named again as written or shared"
-          : other.use().halo != 0 ? "read with a halo"
-                                  : "read outside a task's own rows"));
+          other.writes()                    ? "named again as written or shared"
+          : other.array() != writer.array() ? "named apart from its Array"
+          : other.use().halo != 0           ? "read with a halo"
+                                            : "read outside a task's own rows"));
     }
     writer.mark_aliased();
+    other.same_as = index;
   }
 }
 

@@ -46,6 +46,9 @@ class Operand {
   /// What tasks wrote of their `bytes`, from a GPU's copy in which `base` stands at `placed`.
   [[nodiscard]] Copy copy_back(Range bytes, char* placed) const;
 
+  /// The operand that writes these same rows, and whose copy of them this one reads.
+  std::optional<std::size_t> same_as;
+
  private:
   [[nodiscard]] Range written(unsigned axis) const;
   [[nodiscard]] Copy written_box() const;
@@ -60,6 +63,11 @@ class Operand {
 
 /// `rows` and their halo, as far as they lie among `count` rows.
 Range with_halo(Range rows, std::uint64_t halo, std::uint64_t count);
+
+inline Range addresses(const Bytes& bytes) {
+  const auto begin = reinterpret_cast<std::uintptr_t>(bytes.data);
+  return {begin, begin + bytes.size};
+}
 
 /// `address` moved by `bytes`, which may take it outside any allocation.
 inline char* displace(const void* address, std::uint64_t bytes) {

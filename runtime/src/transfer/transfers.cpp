@@ -73,6 +73,7 @@ void Transfers::bring_in(unsigned slot_index, Range tasks, Feed& feed) {
   for (std::size_t index = 0; index < operands_.size(); ++index) {
     const Operand& operand = operands_[index];
     Place& place = slot.places[index];
+    if (operand.same_as) continue;
     place.route = usual_route(operand, plan, placement_, launch_);
     place.bytes = operand.bytes_of(tasks);
     place.placed = operand.base();
@@ -86,6 +87,9 @@ void Transfers::bring_in(unsigned slot_index, Range tasks, Feed& feed) {
     if (operand.role() == Operand::Role::input) {
       feed.input = displace(origin, tasks.begin * plan.task_bytes);
     }
+  }
+  for (std::size_t use = 0; use < plan.uses.size(); ++use) {
+    feed.uses[use] = feed.uses[operands_[use].same_as.value_or(use)];
   }
 }
 

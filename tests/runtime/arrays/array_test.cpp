@@ -3,6 +3,7 @@
 #include <latch>
 
 #include "runtime/arrays/fixture.hpp"
+#include "runtime/core/scripted.hpp"
 #include "yoke/compact.hpp"
 #include "yoke/histogram.hpp"
 #include "yoke/matmul.hpp"
@@ -242,6 +243,23 @@ TEST(GpuArraysFault, AreUndefinedAndNeverStale) {
   EXPECT_EXIT(lose_a_real_gpu(), testing::ExitedWithCode(0), "");
 }
 
+TEST(ArraysInUse, AViewNeverHandsOutRowsThatAGpuIsUpdating) {
+  Runtime runtime(options_for(Rig::emulated));
+  Array<Cell> array(runtime, 1);
+  Scripted job{{.tasks = 1, .uses = {update(array)}},
+               [](const Claim& claim) { ++*claim.data<Cell>(0); }};
+  runtime.run(job, on_gpu);
+  yoke::Run run = runtime.launch(job, on_gpu);
+  EXPECT_THROW(static_cast<void>(View(array).as<Cell>()), InvalidArgument);
+  run.finish();
+
+  const MutableView view = array;
+  Scripted by_pointer{{.tasks = 1, .shared = {view.bytes()}},
+                      [&](const Claim&) { ++view.as<Cell>()[0]; }};
+  runtime.run(by_pointer);
+  EXPECT_EQ(View(array).as<Cell>()[0], 3);
+}
+
 TEST(ArraysInUse, MayBeReadByManyOrWrittenByOne) {
   Runtime runtime(options_for(Rig::none));
   Array<Cell> array(runtime, 10);
@@ -255,6 +273,8 @@ TEST(ArraysInUse, MayBeReadByManyOrWrittenByOne) {
     Holder holder{writes ? Access(update(array)) : Access(read(array))};
     yoke::Run run = runtime.launch(holder);
     EXPECT_THAT(thrown_by<InvalidArgument>([&] { array.edit(); }), HasSubstr("has not finished"));
+    EXPECT_TRUE(writes ||
+                !thrown_by<InvalidArgument>([&] { return MutableView(array).as<Cell>(); }).empty());
     if (writes) {
       EXPECT_THROW(array.host(), InvalidArgument);
       EXPECT_THROW(reduce(runtime, array), InvalidArgument);

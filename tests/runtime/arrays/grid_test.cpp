@@ -169,6 +169,16 @@ TEST(WrongUse, IsRefusedWithItsCauseBeforeAnyDataChanges) {
   EXPECT_THAT(refusal(all, read(a).rows([](Range rows) { return Range{rows.begin, rows.end + 1}; }),
                       write(b)),
               HasSubstr("gives rows 0 to 9"));
+  EXPECT_THAT(refusal(all, read(a), update(b).rows([](Range rows) {
+                return Range{rows.begin / 2, (rows.end + 1) / 2};
+              })),
+              HasSubstr("gives task 1 a row that an earlier task has"));
+  EXPECT_THAT(refusal(all, read(a.host(), {8, 6}), write(a)), HasSubstr("apart from its Array"));
+  EXPECT_THAT(thrown_by<InvalidArgument>([&] {
+                for_each(runtime, {0, 8}, uses(read_all(a), sum_into(a.edit())),
+                         [](std::uint64_t, Tile<const Cell>, Sum<Cell> sum) { sum.add(0, 1); });
+              }),
+              HasSubstr("totals of sum_into"));
   EXPECT_TRUE(grids.right());
 
   Cells memory(10);

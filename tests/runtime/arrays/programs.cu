@@ -86,7 +86,7 @@ void tally(Runtime& runtime, const Cells& values, std::span<std::int64_t> counts
            std::span<double> halves, const RunOptions& run) {
   const std::uint64_t bins = counts.size();
   for_each(
-      runtime, Grid{{0, values.size()}}, uses(sum_into(counts), read(values), sum_into(halves)),
+      runtime, {0, values.size()}, uses(sum_into(counts), read(values), sum_into(halves)),
       [=] YOKE_HD(std::uint64_t i, Sum<std::int64_t> count, Tile<const Cell> in, Sum<double> half) {
         count.add(in[i] % bins, 1);
         half.add(in[i] % 2, in[i] / 2.0);
@@ -115,7 +115,7 @@ Tallies count_residues(Runtime& runtime, Range indices, bool declared, const Run
     return transform_reduce(runtime, indices, Tallies{}, JoinTallies{}, OneResidue{}, options, run)
         .value;
   const Cells unused(1);
-  return transform_reduce(runtime, Grid(indices), uses(read_all(unused)), Tallies{}, JoinTallies{},
+  return transform_reduce(runtime, indices, uses(read_all(unused)), Tallies{}, JoinTallies{},
                           OneResidue{}, options, run)
       .value;
 }

@@ -53,6 +53,14 @@ TEST(Routes, EachKindOfMemoryTakesItsOwn) {
   EXPECT_EQ(way_of(bytes_of(other), true, Launch::resident), mapped);
 }
 
+TEST(Routes, RowsThatAreBothReadAndWrittenHaveOneCopy) {
+  Runtime runtime(options_for(Rig::emulated));
+  Cells cells(4);
+  Scripted job{{.tasks = 4, .uses = {read(cells), write(cells)}},
+               [](const Claim& claim) { EXPECT_EQ(claim.data<Cell>(0), claim.data<Cell>(1)); }};
+  EXPECT_EQ(runtime.run(job, on_gpu).link.to_gpu, 4 * sizeof(Cell));
+}
+
 TEST(Routes, MappingAnArrayDoesNotUndoWhatTheCpuIsWriting) {
   std::atomic<bool> armed{false};
   std::latch cpu_wrote(1), mapped(1);
