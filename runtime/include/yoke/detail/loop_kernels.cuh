@@ -214,6 +214,7 @@ struct SweepKernel {
   template <class Handle>
   __device__ static auto* block_copy(const Bound<Handle>& bound) {
     // Counted in vectors, so that the compiler sees the alignment and reads a struct in them.
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the offset is in bytes.
     void* const place = Block::shared<uint4>() + bound.binding.offset / sizeof(uint4);
     return static_cast<std::remove_const_t<typename Handle::Element>*>(place);
   }
