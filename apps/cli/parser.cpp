@@ -71,16 +71,8 @@ void collect(const CLI::App& app, const plugin::Option& option, plugin::Argument
 }
 
 Parsed read_words(CLI::App& app, std::vector<OptionGroup> groups, const Words& words) {
-  Words own;
   for (const OptionGroup& group : groups) {
-    if (group.gives_way) continue;
-    for (const plugin::Option& option : group.options)
-      std::ranges::copy(split(option.name, ','), std::back_inserter(own));
-  }
-  for (OptionGroup& group : groups) {
-    std::erase_if(group.options, [&](const plugin::Option& option) {
-      return group.gives_way && std::ranges::count(own, option.name) != 0;
-    });
+    if (!group.gives_way) give_way(groups, group.options);
   }
   try {
     app.allow_extras();
@@ -122,6 +114,17 @@ Words split(const std::string& list, char separator) {
     }
   }
   return items;
+}
+
+void give_way(std::vector<OptionGroup>& groups, const std::vector<plugin::Option>& own) {
+  const auto is_taken = [&](const plugin::Option& common) {
+    return std::ranges::any_of(own, [&](const plugin::Option& option) {
+      return std::ranges::count(split(option.name, ','), common.name) != 0;
+    });
+  };
+  for (OptionGroup& group : groups) {
+    if (group.gives_way) std::erase_if(group.options, is_taken);
+  }
 }
 
 Parsed parse(const Syntax& syntax, const Words& words) {

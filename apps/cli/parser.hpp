@@ -20,6 +20,9 @@ struct OptionGroup {
   bool gives_way = false;
 };
 
+/// Drops, from the groups that give way, each option whose name one of `own` has.
+void give_way(std::vector<OptionGroup>& groups, const std::vector<plugin::Option>& own);
+
 struct Syntax {
   std::string usage;  ///< Such as "yoke hist [FILE...]".
   std::string summary{};

@@ -54,14 +54,7 @@ class Program {
 
     // Common options may come anywhere, so only with them gone do the command's words come first.
     common = with_common_options({});
-    for (OptionGroup& group : common) {
-      if (!group.gives_way) continue;
-      for (const Command& entry : plugged_) {
-        std::erase_if(group.options, [&](const plugin::Option& option) {
-          return std::ranges::count(entry.options, option.name, &plugin::Option::name) != 0;
-        });
-      }
-    }
+    for (const Command& entry : plugged_) give_way(common, entry.options);
     leading_ = skim(common, words_).operands;
     commands_ = plugged_;
     std::ranges::move(built_in_commands(), std::back_inserter(commands_));
