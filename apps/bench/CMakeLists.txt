@@ -1,13 +1,14 @@
 add_executable(yoke-bench)
 yoke_sources(yoke-bench
   bench.cpp cpu_peers.cpp main.cpp measure.cpp output.cpp pattern.cpp
-  array_cases.cu histogram_cases.cpp limit_cases.cpp matmul_cases.cpp overhead_cases.cpp pad_cases.cpp
-  reduce_cases.cpp sweep_cases.cpp
+  array_cases.cu cold_cases.cpp histogram_cases.cpp limit_cases.cpp matmul_cases.cpp
+  overhead_cases.cpp pad_cases.cpp reduce_cases.cpp sweep_cases.cpp
   CUDA array_peers.cu gpu_peers.cu
   NO_CUDA no_gpu_peers.cpp)
 yoke_cuda_or_cxx(array_cases.cu)
 set_source_files_properties(array_cases.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(yoke-bench PRIVATE yoke::workloads yoke_formats yoke_study_kit TBB::tbb)
+add_dependencies(yoke-bench yoke)
 set_target_properties(yoke-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(YOKE_BUILT_WITH_CUDA)
   target_link_libraries(yoke-bench PRIVATE CUDA::cublas CUDA::cusparse)

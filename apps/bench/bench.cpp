@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "study/kit/warm_up.hpp"
-
 namespace yoke::bench {
 namespace {
 
@@ -21,7 +19,7 @@ double best_of_two(const Runner& runner) { return std::min(time_once(runner), ti
 
 Runner Job::runner(std::string name, Runtime& runtime, const RunOptions& options) const {
   return {std::move(name), [run = run, &runtime, options] { run(runtime, options); }, prepare,
-          check, options.policy == Policy::automatic ? study::runs_to_settle : 1};
+          check, options.policy == Policy::automatic ? 2U : 1U};
 }
 
 Case make_case(const std::string& workload, DType dtype, Memory memory, std::uint64_t bytes,
@@ -41,9 +39,14 @@ Case make_array_case(const std::string& workload, DType dtype, std::uint64_t byt
           true};
 }
 
+std::string size_text(std::uint64_t bytes) {
+  return bytes < 1 << 20 ? std::to_string(bytes >> 10) + "KiB"
+                         : std::to_string(bytes >> 20) + "MiB";
+}
+
 Bench::Bench(Settings settings, std::function<void(const std::vector<Row>&)> on_case)
     : settings_(std::move(settings)), on_case_(std::move(on_case)) {
-  if (!runtime().gpus().empty()) gpu_ = make_gpu_peers();
+  if (settings_.first_call.empty() && !owner_.gpus().empty()) gpu_ = make_gpu_peers();
 }
 
 Runtime& Bench::runtime(unsigned threads) {
@@ -52,7 +55,8 @@ Runtime& Bench::runtime(unsigned threads) {
   return entry->second;
 }
 
-bool Bench::wants(const Case& of) const {
+bool Bench::wants(const Case& of) {
+  runtimes_.clear();
   if (settings_.stopped() || (!gpu_ && of.memory == Memory::device)) return false;
   return settings_.filters.empty() ||
          std::ranges::any_of(settings_.filters, [&](const std::string& part) {
@@ -61,22 +65,22 @@ bool Bench::wants(const Case& of) const {
 }
 
 MutableView Bench::data(const Case& of, const Pattern& pattern) {
-  if (of.memory == Memory::pageable && pageable_.size() < of.bytes) {
-    pageable_ = {};
-    pageable_.resize(of.bytes);
+  if (of.memory == Memory::pageable && pageable_bytes_ < of.bytes) {
+    pageable_.reset();
+    pageable_.reset(::operator new(of.bytes));
+    pageable_bytes_ = of.bytes;
   }
-  void* data =
-      of.memory == Memory::pageable ? pageable_.data() : grown(pinned_, runtime(), of.bytes);
+  void* data = of.memory == Memory::pageable ? pageable_.get() : grown(pinned_, owner_, of.bytes);
   pattern.fill(data, of.bytes);
   if (of.memory == Memory::device) {
-    if (!device_ || device_->size() < of.bytes) device_.emplace(runtime(), of.bytes);
+    if (!device_ || device_->size() < of.bytes) device_.emplace(owner_, of.bytes);
     device_->upload({pinned_.data(), of.bytes});
     data = device_->data();
   }
   return {data, of.bytes / size_of(of.dtype), of.dtype, of.memory == Memory::device};
 }
 
-void* Bench::output(std::uint64_t bytes) { return grown(output_, runtime(), bytes); }
+void* Bench::output(std::uint64_t bytes) { return grown(output_, owner_, bytes); }
 
 std::vector<Runner> Bench::policies(const Case& of, const Job& job, unsigned threads) {
   std::vector runners{job.runner("auto", runtime(threads))};
@@ -113,7 +117,7 @@ void Bench::add_best_static(std::vector<Runner>& runners, const Job& job, unsign
 }
 
 void Bench::run(const Case& of, const std::vector<Runner>& runners, double least_seconds) {
-  add(measure(of, runners, settings_.rounds, least_seconds));
+  add(measure(of, runners, {settings_.rounds, least_seconds, settings_.close_race_seconds}));
 }
 
 }  // namespace yoke::bench

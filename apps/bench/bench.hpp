@@ -17,7 +17,10 @@ struct Settings {
   std::vector<std::string> filters;
   std::uint64_t bytes = std::uint64_t{2} << 30;
   unsigned rounds = 5;
+  double close_race_seconds = 5;
   bool full = false;
+  /// In a process that only times a /first-call case's runner, that runner's name.
+  std::string first_call;
   /// Once it is true, no further case is wanted.
   std::function<bool()> stopped = [] { return false; };
 };
@@ -39,11 +42,11 @@ class Bench {
   [[nodiscard]] const Settings& settings() const { return settings_; }
   /// Null if there is no GPU.
   [[nodiscard]] GpuPeers* gpu() const { return gpu_.get(); }
-  /// 0 for a thread on each core.
+  /// Made for the case in hand, so it has learned nothing. 0 for a thread on each core.
   Runtime& runtime(unsigned threads = 0);
 
-  /// Whether the case passes the filters and can be run on this machine.
-  [[nodiscard]] bool wants(const Case& of) const;
+  /// Whether the case passes the filters and can be run on this machine. It ends the case before.
+  [[nodiscard]] bool wants(const Case& of);
   /// The pattern in the case's memory. It replaces the data of the case before.
   MutableView data(const Case& of, const Pattern& pattern);
   /// Pinned memory apart from that, for results.
@@ -61,11 +64,14 @@ class Bench {
  private:
   Settings settings_;
   std::function<void(const std::vector<Row>&)> on_case_;
+  Runtime owner_;  ///< Of the memory.
   std::map<unsigned, Runtime> runtimes_;
   std::unique_ptr<GpuPeers> gpu_;
   Buffer<std::byte> pinned_;
   Buffer<std::byte> output_;
-  std::vector<std::byte> pageable_;
+  /// Not a vector, which would have one thread touch every page.
+  std::unique_ptr<void, void (*)(void*)> pageable_{nullptr, ::operator delete };
+  std::uint64_t pageable_bytes_ = 0;
   std::optional<DeviceBuffer<std::byte>> device_;
 };
 
@@ -76,10 +82,15 @@ Case make_case(const std::string& workload, DType dtype, Memory memory, std::uin
 Case make_array_case(const std::string& workload, DType dtype, std::uint64_t bytes,
                      const std::string& detail);
 
+/// Such as "16MiB".
+std::string size_text(std::uint64_t bytes);
+
 // The jobs, which the groups of cases below share. Each puts its data in place.
 Job histogram_job(Bench& bench, const Case& of);
 Job pad_job(Bench& bench, const Case& of);
 Job sum_job(Bench& bench, const Case& of);
+/// Of three square matrices, which fill the case's bytes.
+Job matmul_job(Bench& bench, const Case& of);
 /// No job of yoke's: a bare loop that reads and writes each word once.
 Job rewrite_job(Bench& bench, const Case& of);
 
@@ -96,5 +107,7 @@ void overhead_cases(Bench& bench);
 void sweep_cases(Bench& bench);
 void scaling_cases(Bench& bench);
 void load_cases(Bench& bench);
+void first_call_cases(Bench& bench);
+void process_cases(Bench& bench);
 
 }  // namespace yoke::bench

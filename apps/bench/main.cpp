@@ -19,6 +19,7 @@ constexpr const char* usage = R"(Usage: yoke-bench [OPTIONS]
   --filter TEXT  only the cases whose name contains TEXT; may be repeated
   --size BYTES   of the main cases (2147483648); the others scale with it
   --reps N       timed turns for each runner (5); some cases take more
+  --race SECONDS how long a case may go on while its race is too close to call (5)
   --full         also sweep four times that size
   --json         a list of rows on stdout; the table goes to stderr
   --svg FILE     a chart of the main cases
@@ -37,7 +38,8 @@ void stop_on_signals(Settings& settings) {
 }
 
 std::uint64_t whole_number(const char* option, std::uint64_t least, std::uint64_t most) {
-  const std::uint64_t value = Scalar::parse(optarg).value_or(0).to<std::uint64_t>().value_or(0);
+  const std::uint64_t value =
+      Scalar::parse(optarg).value_or(-1).to<std::uint64_t>().value_or(most + 1);
   if (value >= least && value <= most) return value;
   throw InvalidArgument(std::string(option) + " must be a whole number from " +
                         std::to_string(least) + " to " + std::to_string(most));
@@ -51,14 +53,16 @@ struct Request {
 };
 
 Request parse(int argc, char** argv) {
-  const std::array<option, 8> options{{{"filter", required_argument, nullptr, 'f'},
-                                       {"size", required_argument, nullptr, 's'},
-                                       {"reps", required_argument, nullptr, 'r'},
-                                       {"full", no_argument, nullptr, 'a'},
-                                       {"json", no_argument, nullptr, 'j'},
-                                       {"svg", required_argument, nullptr, 'g'},
-                                       {"help", no_argument, nullptr, 'h'},
-                                       {}}};
+  const std::array<option, 10> options{{{"filter", required_argument, nullptr, 'f'},
+                                        {"size", required_argument, nullptr, 's'},
+                                        {"reps", required_argument, nullptr, 'r'},
+                                        {"race", required_argument, nullptr, 'c'},
+                                        {"first-call", required_argument, nullptr, '1'},
+                                        {"full", no_argument, nullptr, 'a'},
+                                        {"json", no_argument, nullptr, 'j'},
+                                        {"svg", required_argument, nullptr, 'g'},
+                                        {"help", no_argument, nullptr, 'h'},
+                                        {}}};
   Request request;
   Settings& settings = request.settings;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread so far.
@@ -70,6 +74,9 @@ Request parse(int argc, char** argv) {
     if (key == 's')
       settings.bytes = whole_number("--size", 1 << 20, std::uint64_t{2} << 30) >> 12 << 12;
     if (key == 'r') settings.rounds = static_cast<unsigned>(whole_number("--reps", 1, 10'000));
+    if (key == 'c')
+      settings.close_race_seconds = static_cast<double>(whole_number("--race", 0, 3600));
+    if (key == '1') settings.first_call = optarg;
     settings.full = settings.full || key == 'a';
     request.json = request.json || key == 'j';
     request.help = request.help || key == 'h';
@@ -87,14 +94,16 @@ void run(Request request) {
     std::fflush(table);
     all.insert(all.end(), rows.begin(), rows.end());
   });
+  if (!request.settings.first_call.empty()) return first_call_cases(bench);
   Runtime& runtime = bench.runtime();
   const std::string gpu =
       bench.gpu() != nullptr ? runtime.gpus().front().name : "no GPU: " + runtime.why_no_gpu();
   const std::string machine = std::to_string(runtime.threads()) + " threads, " + gpu;
   std::fprintf(table, "%s\n", machine.c_str());
 
-  for (const auto cases : {limit_cases, histogram_cases, pad_cases, reduce_cases, overhead_cases,
-                           sweep_cases, scaling_cases, load_cases, matmul_cases, array_cases}) {
+  for (const auto cases :
+       {limit_cases, histogram_cases, pad_cases, reduce_cases, overhead_cases, sweep_cases,
+        scaling_cases, load_cases, matmul_cases, array_cases, first_call_cases, process_cases}) {
     cases(bench);
   }
   if (all.empty() && interrupted) throw Cancelled("interrupted before the first case");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 #include "study/kit/table.hpp"
 
@@ -32,6 +33,24 @@ Row summarize(const Case& of, const Runner& runner, std::vector<double> times) {
   return {of, runner.name, median, (times[times.size() - 1 - quarter] - times[quarter]) / median};
 }
 
+/// Whether the first's median is within three standard errors of another's, and not known to 1%.
+bool is_close_race(const std::vector<std::vector<double>>& times) {
+  const auto median_and_error = [](const std::vector<double>& own) {
+    const Row row = summarize({}, {}, own);
+    return std::pair{row.seconds, row.seconds * row.spread / std::sqrt(own.size())};
+  };
+  const std::pair first_runner = median_and_error(times.front());
+  return std::any_of(times.begin() + 1, times.end(), [=](const std::vector<double>& own) {
+    const auto [first, first_error] = first_runner;
+    const auto [rival, rival_error] = median_and_error(own);
+    const double error = std::hypot(first_error, rival_error);
+    // Quartiles of a few runs are themselves unsure.
+    const double doubt = own.size() < 9 ? 0.15 * first : 0;
+    return std::abs(first - rival) < std::max(3 * error, doubt) &&
+           (doubt > 0 || error > 0.01 * first);
+  });
+}
+
 }  // namespace
 
 double time_once(const Runner& runner) {
@@ -40,11 +59,10 @@ double time_once(const Runner& runner) {
   runner.run();
   const double seconds = seconds_since(start);
   if (!runner.check()) throw Error(runner.name + " gave a wrong result");
-  return seconds;
+  return runner.own_seconds ? runner.own_seconds() : seconds;
 }
 
-std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, unsigned rounds,
-                         double least_seconds) try {
+std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Turns turns) try {
   std::vector<double> latest(runners.size());
   for (std::size_t i = 0; i < runners.size(); ++i) {
     for (unsigned run = 0; run < runners[i].warm_ups; ++run) latest[i] = time_once(runners[i]);
@@ -52,13 +70,17 @@ std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, uns
 
   std::vector<std::vector<double>> times(runners.size());
   const Stopwatch::time_point start = Stopwatch::now();
-  for (unsigned round = 0;
-       round < rounds || (round < most_rounds && seconds_since(start) < least_seconds); ++round) {
+  const auto wants_more = [&] {
+    const double seconds = seconds_since(start);
+    return seconds < turns.least_seconds ||
+           (seconds < turns.close_race_seconds && is_close_race(times));
+  };
+  for (unsigned round = 0; round < turns.rounds || (round < most_rounds && wants_more()); ++round) {
     for (std::size_t turn = 0; turn < runners.size(); ++turn) {
       // Every other round goes backwards, so that no runner always follows the same one.
       const std::size_t i = round % 2 == 0 ? turn : runners.size() - 1 - turn;
       if (sits_out(times[i], std::ranges::min(latest))) continue;
-      if (latest[i] < short_run_seconds) time_once(runners[i]);
+      if (runners[i].warm_ups != 0 && latest[i] < short_run_seconds) time_once(runners[i]);
       times[i].push_back(latest[i] = time_once(runners[i]));
     }
   }

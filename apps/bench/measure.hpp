@@ -18,6 +18,8 @@ struct Runner {
   std::function<void()> prepare = [] {};
   std::function<bool()> check = [] { return true; };
   unsigned warm_ups = 1;
+  /// For a run in another process, which has timed itself.
+  std::function<double()> own_seconds{};
 };
 
 struct Case {
@@ -49,9 +51,15 @@ inline constexpr double far_behind = 3;
 /// How long a case goes on taking turns, unless it says otherwise.
 inline constexpr double usual_case_seconds = 0.2;
 
-/// Each runner gets `rounds` turns, and more until `least_seconds` have passed. One that is slow
-/// and far behind gets three.
-std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, unsigned rounds,
-                         double least_seconds = usual_case_seconds);
+struct Turns {
+  /// For each runner, though one that is slow and far behind gets three.
+  unsigned rounds = 1;
+  /// There are more until this has passed.
+  double least_seconds = usual_case_seconds;
+  /// And until this has, while noise may decide between the first runner and its fastest rival.
+  double close_race_seconds = 0;
+};
+
+std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Turns turns);
 
 }  // namespace yoke::bench

@@ -60,7 +60,7 @@ void observer_case(Bench& bench) {
                             job.runner("trace", runtime, {.observers = {&trace}})};
   // They take turns like runners, but each is a case of its own, run by auto.
   for (Row& row :
-       measure(of, runners, (bench.settings().full ? 60 : 30) * bench.settings().rounds)) {
+       measure(of, runners, {(bench.settings().full ? 60 : 30) * bench.settings().rounds})) {
     row.of.name.append("/").append(std::exchange(row.runner, "auto"));
     bench.add({row});
   }

@@ -17,11 +17,6 @@ struct Swept {
 constexpr std::array swept{Swept{"hist", DType::u8, histogram_job},
                            Swept{"pad", DType::f64, pad_job}, Swept{"reduce", DType::f32, sum_job}};
 
-std::string size_text(std::uint64_t bytes) {
-  return bytes < 1 << 20 ? std::to_string(bytes >> 10) + "KiB"
-                         : std::to_string(bytes >> 20) + "MiB";
-}
-
 /// Threads that repeat some work from a set time after start() until stop().
 class Load {
  public:
@@ -124,7 +119,7 @@ void scaling_cases(Bench& bench) {
           [[maybe_unused]] const volatile double sum = tbb_sum(other_data);
         };
       }
-      std::vector<Row> rows = measure(cases[0], runners, 2 * bench.settings().rounds + 1);
+      std::vector<Row> rows = measure(cases[0], runners, {2 * bench.settings().rounds + 1});
       rows[1].of = cases[1];
       for (const Row& row : rows) bench.add({row});
     }

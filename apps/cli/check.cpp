@@ -226,6 +226,7 @@ void check_command(const plugin::Command& command, const plugin::Arguments& argu
   for (const char* option : {"-o", "--stats", "--trace", "--dump-at", "--m5ops", "--nvtx"}) {
     if (arguments.has(option)) throw InvalidArgument(fmt::format("check does not take {}", option));
   }
+  if (options.explain) throw InvalidArgument("check does not take --explain");
   Checker(command, arguments, options, log).check_all();
 }
 

@@ -52,7 +52,8 @@ OptionGroup later_sharing_group() {
   return {.title = "Sharing the work",
           .options = {{"--gpu-memory",
                        "The most that Arrays may keep on each GPU (default most of what is free)",
-                       "BYTES"}},
+                       "BYTES"},
+                      {"--explain", "Say who was given the work, and from which estimates"}},
           .gives_way = true};
 }
 
@@ -232,6 +233,7 @@ CommonOptions read_common_options(const Parsed& parsed, std::stop_token stop) {
       .stats = text_if_given(arguments, "--stats"),
       .trace = text_if_given(arguments, "--trace")};
   options.runtime.gpu_memory = whole_if_given(parsed.giving_way, "--gpu-memory");
+  options.explain = parsed.giving_way.has("--explain");
   if (arguments.has("--memory")) options.memory = named(all_memories, arguments.text("--memory"));
   return options;
 }

@@ -40,6 +40,7 @@ struct CommonOptions {
   bool json = false;
   bool m5ops = false;
   bool nvtx = false;
+  bool explain = false;
   /// File names; empty where the option is absent.
   std::string output{};
   std::string stats{};

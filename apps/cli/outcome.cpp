@@ -53,6 +53,44 @@ std::string time_line(const Outcome& outcome) {
                             outcome.memory == streamed ? "" : " memory");
 }
 
+std::string decision_lines(const Decision& decision) {
+  std::string lines = fmt::format("\nchose {}: {}\n", name(decision.choice), decision.reason);
+  for (const Choice choice : all_choices) {
+    const auto [seconds, measured] = decision.forecast(choice);
+    if (seconds == 0) continue;
+    lines += fmt::format("  {:>10}  expected of {}, from {}\n", duration_text(seconds),
+                         name(choice), measured ? "earlier runs" : "the costs");
+  }
+  const Costs& costs = decision.costs;
+  for (const auto& [seconds, what] : {std::pair{costs.cpu_task, "a task on a CPU worker"},
+                                      {costs.gpu_task, "a task on a GPU"},
+                                      {costs.staging_task, "staging a task for a GPU"},
+                                      {costs.latency, "bringing the GPUs in"}}) {
+    if (seconds > 0)
+      lines += fmt::format("  {:>10}  the cost of {}\n", duration_text(seconds), what);
+  }
+  return lines;
+}
+
+Json decision_json(const Decision& decision) {
+  Json forecasts;
+  for (const Choice choice : all_choices) {
+    const auto [seconds, measured] = decision.forecast(choice);
+    if (seconds == 0) continue;
+    forecasts.set(std::string(name(choice)),
+                  Json().set("seconds", seconds).set("measured", measured));
+  }
+  return Json()
+      .set("choice", name(decision.choice))
+      .set("reason", decision.reason)
+      .set("forecasts", std::move(forecasts))
+      .set("costs", Json()
+                        .set("cpu_task", decision.costs.cpu_task)
+                        .set("gpu_task", decision.costs.gpu_task)
+                        .set("staging_task", decision.costs.staging_task)
+                        .set("latency", decision.costs.latency));
+}
+
 Json gpus_json(const Report& report) {
   Json gpus = Json::array();
   for (const GpuReport& gpu : report.gpus) {
@@ -89,6 +127,7 @@ std::string for_people(const Outcome& outcome) {
   if (!text.ends_with('\n')) text += '\n';
   text += '\n' + share_lines(typical(outcome)) + time_line(outcome);
   if (outcome.verified) text += "The result matches the reference.\n";
+  if (outcome.explained) text += decision_lines(typical(outcome).decision);
   return text;
 }
 
@@ -100,23 +139,27 @@ Json as_json(const Outcome& outcome) {
   const Report& report = typical(outcome);
   Json inputs = Json::array();
   for (const std::string& input : outcome.inputs) inputs.push(input);
-  return Json()
-      .set("workload", outcome.command)
-      .set("inputs", std::move(inputs))
-      .set("device", report.device)
-      .set("policy", name(report.policy))
-      .set("memory", outcome.memory)
-      .set("reps", outcome.reports.size())
-      .set("seconds", median_seconds(outcome))
-      .set("min_seconds", outcome.reports.front().seconds)
-      .set("max_seconds", outcome.reports.back().seconds)
-      .set("bytes", report.bytes)
-      .set("tasks", tasks_json(report.tasks))
-      .set("link", Json().set("to_gpu", report.link.to_gpu).set("from_gpu", report.link.from_gpu))
-      .set("cpu_workers", report.cpu_workers)
-      .set("gpus", gpus_json(report))
-      .set("verified", outcome.verified)
-      .set("result", result_json(outcome.result));
+  Json json =
+      Json()
+          .set("workload", outcome.command)
+          .set("inputs", std::move(inputs))
+          .set("device", report.device)
+          .set("policy", name(report.policy))
+          .set("memory", outcome.memory)
+          .set("reps", outcome.reports.size())
+          .set("seconds", median_seconds(outcome))
+          .set("min_seconds", outcome.reports.front().seconds)
+          .set("max_seconds", outcome.reports.back().seconds)
+          .set("bytes", report.bytes)
+          .set("tasks", tasks_json(report.tasks))
+          .set("link",
+               Json().set("to_gpu", report.link.to_gpu).set("from_gpu", report.link.from_gpu))
+          .set("cpu_workers", report.cpu_workers)
+          .set("gpus", gpus_json(report))
+          .set("verified", outcome.verified)
+          .set("result", result_json(outcome.result));
+  if (outcome.explained) json.set("decision", decision_json(report.decision));
+  return json;
 }
 
 }  // namespace yoke::cli

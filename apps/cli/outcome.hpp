@@ -19,6 +19,7 @@ struct Outcome {
   std::vector<Report> reports;  ///< One for each timed repetition, the fastest first.
   bool verified = false;
   plugin::Result result;
+  bool explained = false;
 };
 
 std::string for_people(const Outcome& outcome);

@@ -139,6 +139,8 @@ class Program {
     return with_options(syntax, named_workload != nullptr ? 3 : 2,
                         [&](const auto& arguments, const auto& options) {
                           if (!chosen->takes_workload) refuse_operands(options.data.files);
+                          if (options.explain)
+                            throw InvalidArgument("a study does not take --explain");
                           return Reply{chosen->run({arguments, options, workload})};
                         });
   }

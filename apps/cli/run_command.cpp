@@ -88,7 +88,8 @@ Reply run_command(const plugin::Command& command, const plugin::Arguments& argum
                         .memory = streaming ? streamed : name(prepared.memory()),
                         .reports = repeat(prepared, runtime, recorders, options),
                         .verified = options.verify,
-                        .result = prepared.result()};
+                        .result = prepared.result(),
+                        .explained = options.explain};
   std::string text = options.json ? as_json(outcome).text() : for_people(outcome);
 
   check_interrupt(options.run);

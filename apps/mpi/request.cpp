@@ -15,8 +15,8 @@ namespace {
 constexpr const char* usage = "mpirun -n N yoke-mpi hist|reduce FILE... [OPTIONS]";
 
 // Each concerns a single run in a single process, or data that is not a stream of files.
-constexpr std::array<std::string_view, 7> single_process_options{
-    "--dump-at", "--m5ops", "--memory", "--nvtx", "--plugin", "--seed", "--trace"};
+constexpr std::array<std::string_view, 8> single_process_options{
+    "--dump-at", "--explain", "--m5ops", "--memory", "--nvtx", "--plugin", "--seed", "--trace"};
 
 cli::Syntax syntax_of(plugin::Command command) {
   command.options.push_back(
@@ -51,7 +51,8 @@ Request read_request(const cli::Words& words, const std::stop_token& stop) {
   if (!parsed.help.empty()) return {parsed.help};
   const plugin::Arguments& arguments = parsed.arguments;
   for (const std::string_view option : single_process_options) {
-    if (arguments.has(option)) throw InvalidArgument(fmt::format("yoke-mpi has no {}", option));
+    if (arguments.has(option) || parsed.giving_way.has(option))
+      throw InvalidArgument(fmt::format("yoke-mpi has no {}", option));
   }
   if (parsed.operands.empty()) throw InvalidArgument("yoke-mpi needs at least one FILE");
   cli::check_output_paths(parsed);

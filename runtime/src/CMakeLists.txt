@@ -3,8 +3,8 @@ yoke_sources(yoke_runtime
   base/cores.cpp base/names.cpp base/work_queue.cpp
   memory/pages.cpp memory/pin_table.cpp memory/scratch_pool.cpp
   cpu/tbb_pool.cpp cpu/thread_pool.cpp
-  schedule/advisor.cpp schedule/dispatcher.cpp schedule/partitioner.cpp schedule/progress.cpp
-  schedule/residency.cpp schedule/worklist.cpp
+  schedule/cost_model.cpp schedule/dispatcher.cpp schedule/partitioner.cpp schedule/progress.cpp
+  schedule/worklist.cpp
   device/emulated_device.cpp device/emulated_memory.cpp device/gpu.cpp device/gpu_set.cpp
   transfer/array_cache.cpp transfer/array_state.cpp transfer/job_data.cpp transfer/operand.cpp
   transfer/placement.cpp transfer/staging.cpp transfer/transfers.cpp

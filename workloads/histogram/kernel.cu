@@ -110,7 +110,7 @@ struct SlotCounter {
       uint4 loaded[depth]{};
 #pragma unroll
       for (unsigned k = 0; k < depth; ++k) {
-        if (first + k * blockDim.x < vectors) loaded[k] = aligned[first + k * blockDim.x];
+        if (first + k * blockDim.x < vectors) loaded[k] = __ldcs(&aligned[first + k * blockDim.x]);
       }
 #pragma unroll
       for (unsigned k = 0; k < depth; ++k) {

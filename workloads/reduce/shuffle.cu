@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "reduce/totals.cuh"
+#include "view_checks.hpp"
 #include "yoke/collective.cuh"
 #include "yoke/kernel.cuh"
 
@@ -19,6 +20,15 @@ struct alignas(16) Packet {
   T items[size];
 };
 
+/// Its line is the first to leave the cache.
+template <class T>
+__device__ Packet<T> read_once(const Packet<T>* from) {
+  const uint4 bits = __ldcs(reinterpret_cast<const uint4*>(from));
+  Packet<T> packet;
+  memcpy(&packet, &bits, sizeof(packet));
+  return packet;
+}
+
 /// A warp's sum of one leaf. Each thread owns the lanes that its packet of a row covers.
 template <class T>
 __device__ double sum_leaf(const T* leaf, unsigned size) {
@@ -32,7 +42,8 @@ __device__ double sum_leaf(const T* leaf, unsigned size) {
     for (unsigned row = 0; row < sum_leaf_bytes / sum_row_bytes; row += loads_in_flight) {
       Packet<T> packets[loads_in_flight];
       // NOLINTNEXTLINE(bugprone-implicit-widening-*): within one leaf.
-      for (unsigned i = 0; i < loads_in_flight; ++i) packets[i] = column[(row + i) * warp_threads];
+      for (unsigned i = 0; i < loads_in_flight; ++i)
+        packets[i] = read_once(column + (row + i) * warp_threads);
       for (const Packet<T>& packet : packets) {
         for (unsigned lane = 0; lane < width; ++lane) lanes[lane] += packet.items[lane];
       }
@@ -166,7 +177,7 @@ struct KeyTotalBody {
   __device__ void add_packets(const Keys* first) {
     Keys packets[Count];
     // NOLINTNEXTLINE(bugprone-implicit-widening-*): a block has at most 1024 threads.
-    for (unsigned i = 0; i < Count; ++i) packets[i] = first[i * blockDim.x];
+    for (unsigned i = 0; i < Count; ++i) packets[i] = read_once(first + i * blockDim.x);
     BatchTotal<Key, Total> batch;
     for (const Keys& packet : packets) {
       for (const KeyWord<Key> word : packet.items) batch.add(word, code);
@@ -188,9 +199,12 @@ Kernel float_sum_kernel(ReduceCore& core, GpuContext& gpu) {
   });
   const std::uint64_t leaves = core.task_bytes / sum_leaf_bytes;
   const auto leaves_per_thread = static_cast<unsigned>(task_count(leaves, warp_threads));
+  // At the speed of GPU memory, it counts that small blocks wait less at barriers.
+  const bool fills_gpu = may_be_on_gpu(core.values) && core.tasks >= 2048;
+  const unsigned threads = leaves >= 32 ? 1024U : 256U;
   return kernel(
       FloatSumBody<T>{task_sums.data(), leaves_per_thread},
-      {.block_threads = leaves >= 32 ? 1024U : 256U, .shared_bytes = leaves * sizeof(double)});
+      {.block_threads = fills_gpu ? 128U : threads, .shared_bytes = leaves * sizeof(double)});
 }
 
 template <class Total>

@@ -3,7 +3,7 @@
 
 namespace yoke::study {
 
-/// Policy::automatic may try both sides four times, and each alone twice, before it settles.
-inline constexpr unsigned runs_to_settle = 8;
+/// Policy::automatic gives each likely choice two runs before it settles.
+inline constexpr unsigned runs_to_settle = 6;
 
 }  // namespace yoke::study

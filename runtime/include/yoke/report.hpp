@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "yoke/decision.hpp"
 #include "yoke/options.hpp"
 #include "yoke/view.hpp"
 
@@ -57,6 +58,7 @@ struct Report {
   double gpu_end_seconds = 0;
   std::vector<GpuReport> gpus{};
   LinkBytes link{};
+  Decision decision{};
 };
 
 /// The names that the command line, the stats and the docs use: "auto", "per-lease" and so on.

@@ -49,6 +49,9 @@ struct Plan {
   /// Arrays that the runtime moves, as `{yoke::read(a).per_task(16), yoke::write(b).per_task(16)}`.
   /// A body finds each by its place in this list, through data().
   std::vector<Access> uses{};
+  /// The arithmetic of the whole job, if that decides its time more than its bytes do. With it,
+  /// Policy::automatic can send for the GPU before the first task has been timed.
+  double flops = 0;
 };
 
 namespace detail {

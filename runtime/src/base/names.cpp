@@ -20,6 +20,7 @@ std::string_view name(Policy policy) {
 std::string_view name(Launch launch) { return pick(launch, "auto", "resident", "per-lease"); }
 std::string_view name(CpuBackend backend) { return pick(backend, "tbb", "threads"); }
 std::string_view name(Memory memory) { return pick(memory, "pageable", "pinned", "device"); }
+std::string_view name(Choice choice) { return pick(choice, "cpu", "both", "gpu", "cached"); }
 std::string_view name(Side side) { return pick(side, "cpu", "gpu"); }
 std::string_view name(SyncPoint point) {
   return pick(point, "after-launch", "after-cpu-join", "after-gpu-sync", "after-both");

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "base/backoff.hpp"
-#include "base/nesting.hpp"
+#include "base/gpu_hold.hpp"
 #include "base/seconds.hpp"
 #include "base/work_queue.hpp"
 #include "device/device.hpp"
@@ -155,7 +155,7 @@ class EmulatedSession final : public Session {
   };
 
   void run_block(unsigned block, const Feed& feed) noexcept {
-    const InsideGpuRun marker(true);
+    const GpuHold::Scope scope(GpuHold::firm());
     try {
       TaskLoop<HostMachine> loop(feed, {options_, faulted_});
       BlockHolder holder(loop, feed.flags != nullptr);

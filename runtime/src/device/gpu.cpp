@@ -44,14 +44,20 @@ void Gpu::take_turn(std::shared_ptr<WorkItem> item) {
   driver_.post([this, item = std::move(item)] {
     await_start();
     const std::scoped_lock turn(turn_);
-    item->run();
+    hold(*item);
   });
 }
 
 bool Gpu::take_turn_here(WorkItem& item) {
   const std::unique_lock turn(turn_, std::try_to_lock);
-  if (turn) item.run();
+  if (turn) hold(item);
   return turn.owns_lock();
+}
+
+void Gpu::hold(WorkItem& item) {
+  holder_ = &item;
+  item.run();
+  holder_ = nullptr;
 }
 
 void Gpu::accompany(std::shared_ptr<WorkItem> item) {

@@ -39,6 +39,13 @@ class Gpu {
   /// whether another run is ahead of it.
   bool join_queue() { return queued_runs_.fetch_add(1) != 0; }
   void leave_queue() { --queued_runs_; }
+  /// Whether any run has a turn or has asked for one.
+  [[nodiscard]] bool busy() const { return queued_runs_.load() != 0; }
+  /// Whether an item other than this one is having its turn.
+  [[nodiscard]] bool held_against(const WorkItem& item) const {
+    const WorkItem* const holder = holder_.load();
+    return holder != nullptr && holder != &item && queued_runs_.load() > 1;
+  }
 
   /// Runs `item` on the driver thread, after the start and the items before it.
   void take_turn(std::shared_ptr<WorkItem> item);
@@ -50,6 +57,8 @@ class Gpu {
  private:
   enum class State : std::uint8_t { cold, working, broken };
 
+  void hold(WorkItem& item);
+
   unsigned index_;
   std::atomic<State> state_{State::cold};
   std::unique_ptr<Device> device_;
@@ -60,6 +69,7 @@ class Gpu {
   std::string reason_;
   std::atomic<unsigned> queued_runs_{0};
   std::mutex turn_;
+  std::atomic<const WorkItem*> holder_{nullptr};
   // Last, so that the threads end before anything that they use.
   WorkQueue companion_;
   WorkQueue driver_;

@@ -24,6 +24,14 @@ Plan validated(Plan plan, const RunOptions& options) {
   return plan;
 }
 
+std::shared_ptr<GpuHold> hold_for(const Plan& plan, const RunSetup& setup) {
+  using Yields = GpuHold::Yields;
+  if (setup.gpus.empty()) return GpuHold::current();
+  // A lease in place waits for the claims before it, so it may never end.
+  const Yields yields = plan.in_place ? Yields::until_called : Yields::always;
+  return std::make_shared<GpuHold>(setup.cpu_can_take_over ? yields : Yields::never);
+}
+
 std::string message_of(const std::exception_ptr& thrown) {
   try {
     std::rethrow_exception(thrown);
@@ -45,8 +53,9 @@ Execution::Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload
       data_(plan_, options_, *engine_->arrays),
       setup_(engine_->planner.arrange(*job_, data_, options_)),
       alarm_(options_, start_),
-      progress_(plan_, setup_.participants, start_),
-      dispatcher_(plan_, setup_.participants, progress_),
+      hold_(hold_for(plan_, setup_)),
+      progress_(plan_, setup_.participants, [this] { return in_seconds(Clock::now() - start_); }),
+      dispatcher_(plan_, setup_.participants, progress_, hold_.get()),
       flags_(cleared_flags(engine_->scratch, plan_, setup_.placement.memory)),
       state_{*engine_, *job_,     plan_,       options_, data_,
              setup_,   progress_, dispatcher_, alarm_,   flags_.get()},
@@ -74,16 +83,19 @@ Execution::~Execution() {
 Report Execution::run() {
   begin();
   const bool caller_is_free = workers_.empty() && feeders_.size() == 1;
-  if (!caller_is_free && !setup_.standby) start_gpus();
+  if (!caller_is_free && !setup_.participants.on_call) start_gpus();
   pass(SyncPoint::after_launch);
   run_cpu_side();
-  if (caller_is_free) alarm_.guard([this] { feeders_.front()->start_here(); });
+  if (caller_is_free && hold_->call()) {
+    progress_.gpus_called();
+    alarm_.guard([this] { feeders_.front()->start_here(); });
+  }
   return finish();
 }
 
 void Execution::launch() {
   begin();
-  if (!setup_.standby) start_gpus();
+  if (!setup_.participants.on_call) start_gpus();
   alarm_.guard([this] {
     cpu_side_ = std::thread([this] {
       leave_openmp_binding();
@@ -105,10 +117,11 @@ void Execution::wait_gpu() {
 
 Report Execution::finish() {
   if (!report_) {
+    if (setup_.advice) progress_.result_wanted();
     wait_cpu();
     wait_gpu();
     alarm_.guard([this] {
-      take_over_from_failed_gpus();
+      take_over_from_gpus();
       merge();
     });
     // The handle may outlive the memory, and a pin must not.
@@ -116,7 +129,7 @@ Report Execution::finish() {
     data_.release();
     report_ = make_report();
     if (merged_) {
-      if (plan_.tasks != 0) engine_->planner.learn(plan_, setup_, outcome(*report_), report_->link);
+      learn();
       pass(SyncPoint::after_both);
     }
     alarm_.notify([this](Observer& observer) { observer.on_end(*report_); });
@@ -146,7 +159,8 @@ void Execution::begin() {
 }
 
 void Execution::start_gpus() {
-  if (gpus_started_.exchange(true)) return;
+  if (feeders_.empty() || !hold_->call()) return;
+  progress_.gpus_called();
   alarm_.guard([this] {
     for (const auto& feeder : feeders_) feeder->start();
   });
@@ -160,18 +174,18 @@ void Execution::run_cpu_side() {
     CpuPool& pool = callers_pool_ ? *callers_pool_ : *engine_->pool;
     pool.run(static_cast<unsigned>(workers_.size()), serve, [this] { return cpu_is_wanted(); });
   });
-  if (!workers_.empty()) cpu_ended_at_ = Clock::now();
+  if (!workers_.empty()) progress_.cpu_ended();
   alarm_.notify([](Observer& observer) { observer.on_cpu_end(); });
 }
 
 void Execution::work(Worker& worker) {
-  const InsideGpuRun marker(nested_ || !feeders_.empty());
+  const GpuHold::Scope scope(hold_);
   const auto stage = [&](const auto& feeder) { return feeder->stage(worker.lane()); };
   for (Backoff backoff; !alarm_.raised();) {
     // Staging comes first: a copy keeps the GPU busy for longer than it takes.
     if (std::ranges::any_of(feeders_, stage) || worker.work_once()) {
       backoff.reset();
-      if (!gpus_started_ && cpu_needs_help()) start_gpus();
+      if (setup_.participants.on_call && !mind_gpus_on_call(worker)) return;
     } else if (!cpu_is_wanted()) {
       return;
     } else {
@@ -180,12 +194,15 @@ void Execution::work(Worker& worker) {
   }
 }
 
-bool Execution::cpu_needs_help() const {
-  if (!setup_.standby) return false;
-  const double done = static_cast<double>(progress().cpu) / static_cast<double>(plan_.tasks);
-  return setup_.standby->calls_for_help(
-      in_seconds(Clock::now() - start_), done,
-      progress_.cpu_seconds_for(dispatcher_.worklist().left_for_cpu()));
+bool Execution::mind_gpus_on_call(const Worker& worker) {
+  const unsigned index = worker.lane().index;
+  if (!hold_->on_call())
+    return index < setup_.workers_beside_gpus || hold_->given_up() || taken_over_;
+  if (index != 0 || !setup_.advice) return true;
+  const auto claimed = static_cast<double>(plan_.tasks - dispatcher_.worklist().left_for_cpu());
+  called_in_ = setup_.advice->calls_gpus(progress_.elapsed(), claimed, progress_.cpu_task());
+  if (called_in_) start_gpus();
+  return true;
 }
 
 bool Execution::cpu_is_wanted() const {
@@ -193,9 +210,11 @@ bool Execution::cpu_is_wanted() const {
          (setup_.placement.staged && std::ranges::any_of(feeders_, &Feeder::wants_leases));
 }
 
-void Execution::take_over_from_failed_gpus() {
+// From those that failed, were given up, or were held by another run.
+void Execution::take_over_from_gpus() {
   const TaskCounts done = progress();
   if (done.cpu + done.gpu == done.total || !setup_.cpu_can_take_over || alarm_.raised()) return;
+  taken_over_ = true;
   dispatcher_.reopen_for_cpu();
   while (workers_.size() < engine_->options.threads) workers_.emplace_back(state_, workers_.size());
   run_cpu_side();
@@ -223,13 +242,21 @@ Report Execution::make_report() const {
                 .tasks = progress(),
                 .bytes = total_bytes(plan_),
                 .cpu_workers = static_cast<unsigned>(workers_.size()),
-                .cpu_end_seconds = in_seconds(cpu_ended_at_ - start_),
-                .link = {state_.bytes_to_gpu.load(), state_.bytes_from_gpu.load()}};
+                .cpu_end_seconds = progress_.cpu_ended_at(),
+                .link = {state_.bytes_to_gpu.load(), state_.bytes_from_gpu.load()},
+                .decision = setup_.decision};
+  Decision& decision = report.decision;
+  if (called_in_) {
+    decision.choice = Choice::both;
+    decision.reason = "the CPU began alone, and turned out to need help";
+  }
+  // A first run had only a guess to start from.
+  if (setup_.participants.on_call && setup_.participants.known.cpu_task == 0)
+    decision.costs.cpu_task = progress_.cpu_task();
   for (const auto& feeder : feeders_) {
     if (!feeder->took_part()) continue;
     const GpuReport& gpu = report.gpus.emplace_back(feeder->report());
-    report.gpu_end_seconds =
-        std::max(report.gpu_end_seconds, in_seconds(feeder->ended_at() - start_));
+    report.gpu_end_seconds = std::max(report.gpu_end_seconds, feeder->ended_at());
     if (gpu.failure.empty()) report.device += (report.device.empty() ? "" : ", ") + gpu.name;
   }
   if (report.device.empty()) report.device = "none";
@@ -237,21 +264,11 @@ Report Execution::make_report() const {
   return report;
 }
 
-Outcome Execution::outcome(const Report& report) const {
-  Outcome outcome{.sides = setup_.advised.value_or(Sides::cpu), .seconds = report.seconds};
-  // A run that fell behind counts against the CPU alone, whatever help it got.
-  const std::optional<Standby>& standby = setup_.standby;
-  if (standby && !standby->expected_seconds && gpus_started_) outcome.sides = Sides::both;
-  if (report.cpu_end_seconds > 0) {
-    outcome.rates.cpu = static_cast<double>(report.tasks.cpu) / report.cpu_end_seconds;
-  }
-  for (unsigned gpu = 0; gpu < feeders_.size(); ++gpu) {
-    const Pace pace = progress_.pace_of_gpu(gpu);
-    if (pace.seconds <= 0) continue;
-    outcome.rates.gpu +=
-        static_cast<double>(pace.done) / pace.seconds / static_cast<double>(feeders_.size());
-  }
-  return outcome;
+void Execution::learn() {
+  if (!setup_.advice || taken_over_) return;
+  Sample sample = progress_.sample();
+  sample.link_bytes = static_cast<double>(state_.bytes_to_gpu + state_.bytes_from_gpu);
+  engine_->planner.learn(*setup_.advice, sample);
 }
 
 void Execution::throw_failure(const std::exception_ptr& cause) const {

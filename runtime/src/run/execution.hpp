@@ -2,13 +2,12 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <thread>
 #include <vector>
 
-#include "base/nesting.hpp"
+#include "base/gpu_hold.hpp"
 #include "run/engine.hpp"
 #include "run/feeder.hpp"
 #include "run/run_state.hpp"
@@ -39,14 +38,16 @@ class Execution {
   void start_gpus();
   void run_cpu_side();
   void work(Worker& worker);
-  [[nodiscard]] bool cpu_needs_help() const;
+  /// Calls the GPUs in if they are on call and the CPU needs them. False if this worker should
+  /// leave them its core.
+  bool mind_gpus_on_call(const Worker& worker);
   /// For tasks of its own, or to stage the input of a GPU.
   [[nodiscard]] bool cpu_is_wanted() const;
-  void take_over_from_failed_gpus();
+  void take_over_from_gpus();
   void merge();
   void pass(SyncPoint point);
   [[nodiscard]] Report make_report() const;
-  [[nodiscard]] Outcome outcome(const Report& report) const;
+  void learn();
   [[noreturn]] void throw_failure(const std::exception_ptr& cause) const;
 
   Clock::time_point start_ = Clock::now();
@@ -57,6 +58,8 @@ class Execution {
   JobData data_;
   RunSetup setup_;
   Alarm alarm_;
+  /// Its own, if it has GPUs; or else that of the run whose body started it, if any.
+  std::shared_ptr<GpuHold> hold_;
   Progress progress_;
   Dispatcher dispatcher_;
   ScratchPool::Loan flags_;
@@ -65,11 +68,10 @@ class Execution {
   std::vector<Worker> workers_;
   std::vector<std::unique_ptr<Feeder>> feeders_;
 
-  std::atomic<bool> gpus_started_{false};
   std::thread cpu_side_;  ///< Stands in for the caller after launch().
-  Clock::time_point cpu_ended_at_ = start_;
   std::array<bool, 4> passed_{};
-  bool nested_ = InsideGpuRun::now();
+  bool called_in_ = false;  ///< Its GPUs were on call, and were needed.
+  bool taken_over_ = false;
   bool begun_ = false;
   bool merged_ = false;
   std::optional<Report> report_;

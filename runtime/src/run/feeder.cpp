@@ -38,12 +38,21 @@ void Feeder::leave_queue() {
   if (queued_.exchange(false)) gpu_.leave_queue();
 }
 
+// A run that has left tasks to the GPU by choice takes them back, if another run got there first.
+void Feeder::withdraw_if_needless() {
+  const Participants& participants = run_.setup.participants;
+  const bool chose_gpu = run_.setup.advice &&
+                         (participants.policy == Policy::gpu || participants.resident_tasks() != 0);
+  const bool needless = run_.dispatcher.gpu_exhausted(number_) || run_.alarm.raised() ||
+                        (chose_gpu && gpu_.held_against(*turn_));
+  if (needless && turn_->withdraw()) leave_queue();
+}
+
 void Feeder::wait() {
   // The sides mostly end close together, and sleeping would add a wake-up to the run.
   const Clock::time_point sleep_from = Clock::now() + 500us;
   for (Backoff backoff; !turn_->over(); backoff.wait()) {
-    const bool needless = run_.dispatcher.gpu_exhausted(number_) || run_.alarm.raised();
-    if (needless && turn_->withdraw()) leave_queue();
+    withdraw_if_needless();
     if (Clock::now() > sleep_from && turn_->wait_for(1ms)) return;
   }
 }
@@ -71,7 +80,7 @@ void Feeder::take_turn() noexcept {
   if (!report_.failure.empty()) run_.progress.gpu_failed(number_);
   run_.dispatcher.stop_waiting_for_gpus();
   report_.tasks = run_.progress.done_by(number_);
-  ended_at_ = Clock::now();
+  run_.progress.gpu_ended(number_);
   run_.alarm.notify([this](Observer& observer) { observer.on_gpu_end(report_); });
 }
 

@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <memory>
-#include <optional>
 
 #include "run/pump.hpp"
 
@@ -24,21 +23,21 @@ class Feeder {
 
   /// For CPU workers. See Pump::stage.
   bool stage(Lane worker) { return pump_.stage(worker); }
-  [[nodiscard]] bool wants_leases() const {
+  [[nodiscard]] bool wants_leases() {
+    withdraw_if_needless();
     return !turn_->over() && !run_.dispatcher.gpu_exhausted(number_);
   }
 
   // After wait().
-  [[nodiscard]] bool took_part() const { return ended_at_.has_value(); }
-  [[nodiscard]] Clock::time_point ended_at() const {
-    return ended_at_.value_or(Clock::time_point{});
-  }
+  [[nodiscard]] double ended_at() const { return run_.progress.gpu_ended_at(number_); }
+  [[nodiscard]] bool took_part() const { return ended_at() > 0; }
   [[nodiscard]] const GpuReport& report() const { return report_; }
   void merge();
 
  private:
   void join_queue();
   void leave_queue();
+  void withdraw_if_needless();
   void take_turn() noexcept;
   void drive();
   void drive_persistent(Session& session, Transfers& transfers, HostMailbox& mailbox, Feed feed);
@@ -54,7 +53,6 @@ class Feeder {
   std::shared_ptr<WorkItem> turn_;
   GpuReport report_;
   GpuResults results_;
-  std::optional<Clock::time_point> ended_at_;
 };
 
 }  // namespace yoke::detail

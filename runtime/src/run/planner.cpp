@@ -5,21 +5,19 @@
 #include <algorithm>
 
 #include "base/cores.hpp"
-#include "base/nesting.hpp"
+#include "base/gpu_hold.hpp"
 #include "run/tuning.hpp"
 
 namespace yoke::detail {
 namespace {
 
-// About what it costs to bring a GPU in: to start CUDA, to wake a feeder and launch, and to pin.
-// Too low a guess costs a few trial runs; too high a one leaves the GPU out of jobs it could help.
-constexpr double cold_start_seconds = 0.3;
-constexpr double launch_seconds = 20e-6;
-constexpr double pinned_bytes_per_second = 10e9;
+constexpr const char* nested_obstacle =
+    "this run needs a GPU, but it was started by a body of a run that holds one";
 
-double join_seconds(const Placement& placement, std::uint64_t bytes_to_pin) {
-  for (const Bytes& bytes : placement.to_pin) bytes_to_pin += bytes.size;
-  return launch_seconds + static_cast<double>(bytes_to_pin) / pinned_bytes_per_second;
+/// Whether this thread works for a run that cannot give its GPUs up.
+bool gpus_are_withheld() {
+  const std::shared_ptr<GpuHold> hold = GpuHold::current();
+  return hold && !hold->yields();
 }
 
 bool holds_device_data(Gpu& gpu, const Plan& plan) {
@@ -37,32 +35,33 @@ void keep_one_for_each_device(std::vector<Gpu*>& gpus) {
   });
 }
 
-MovingCosts moving_costs(const JobData& data, const Placement& placement) {
-  MovingCosts costs;
-  for (const Bytes& bytes : placement.to_pin) costs.to_pin += static_cast<double>(bytes.size);
+void count_bytes_to_move(const JobData& data, const Placement& placement, Prospect& job) {
+  for (const Bytes& bytes : placement.to_pin) job.pinned_for_run += static_cast<double>(bytes.size);
   for (const Operand& operand : data.operands()) {
     const Range bytes = operand.bytes_of({0, data.plan().tasks});
     ArrayState* const array = operand.array();
     if (array == nullptr) {
-      costs.to_cache += static_cast<double>(bytes.size());
+      job.to_cache += static_cast<double>(bytes.size());
       continue;
     }
     const double runs = expected_runs(array->runs());
-    if (!array->pinned()) costs.to_pin += static_cast<double>(array->all().size()) / runs;
+    if (!array->pinned()) job.to_pin += static_cast<double>(array->all().size()) / runs;
     if (!operand.needs_old_rows()) continue;
-    costs.to_cache += static_cast<double>(bytes.size() - array->cached(bytes)) / runs;
-    costs.to_host += static_cast<double>(array->dirty(bytes));
+    job.to_cache += static_cast<double>(bytes.size() - array->cached(bytes)) / runs;
+    job.to_host += static_cast<double>(array->dirty(bytes));
   }
-  return costs;
 }
 
-std::uint64_t unpinned_array_bytes(const JobData& data) {
-  std::uint64_t bytes = 0;
-  for (const Operand& operand : data.operands()) {
-    const ArrayState* const array = operand.array();
-    if (array != nullptr && !array->pinned()) bytes += array->all().size();
+Decision without_a_choice(const RunSetup& setup, const RunOptions& options) {
+  const bool gpu_alone = setup.participants.policy == Policy::gpu;
+  if (options.policy != Policy::automatic) {
+    return {setup.gpus.empty() ? Choice::cpu
+            : gpu_alone        ? Choice::gpu
+                               : Choice::both,
+            "the policy was given"};
   }
-  return bytes;
+  return gpu_alone ? Decision{Choice::gpu, "only a GPU can run it"}
+                   : Decision{Choice::cpu, "no GPU can take part"};
 }
 
 }  // namespace
@@ -72,8 +71,8 @@ Admission Planner::admit(const AnyWorkload& job, const Plan& plan, const RunOpti
   std::string& found = admission.obstacle;
   found = obstacle(job, plan, options, options_);
   if (!found.empty() || !admission.needs.gpu) return admission;
-  if (InsideGpuRun::now()) {
-    found = "this run needs a GPU, but it was started by a body of a run that holds one";
+  if (gpus_are_withheld()) {
+    found = nested_obstacle;
     return admission;
   }
   admission.gpus = gpus_for(plan, admission.needs);
@@ -100,7 +99,10 @@ RunSetup Planner::arrange(const AnyWorkload& job, const JobData& data, const Run
   const Plan& plan = data.plan();
   auto [needs, refusal, gpus] = admit(job, plan, options);
   if (!refusal.empty()) throw Unsupported(refusal);
-  const bool gpu_has_work = plan.tasks != 0 && job.has_gpu_body() && !InsideGpuRun::now();
+  if (const auto outer = GpuHold::current(); outer && needs.gpu && !outer->give_up()) {
+    throw Unsupported(nested_obstacle);
+  }
+  const bool gpu_has_work = plan.tasks != 0 && job.has_gpu_body() && !gpus_are_withheld();
   if (!gpu_has_work) {
     gpus.clear();
   } else if (!needs.gpu && options.policy == Policy::dynamic) {
@@ -120,7 +122,8 @@ RunSetup Planner::arrange(const AnyWorkload& job, const JobData& data, const Run
   }
   participants.gpus = static_cast<unsigned>(setup.gpus.size());
   participants.from_both_ends = data.cacheable() && !setup.gpus.empty();
-  participants.workers = workers_for(data, options, setup);
+  count_workers(data, options, setup);
+  if (setup.decision.reason.empty()) setup.decision = without_a_choice(setup, options);
   return setup;
 }
 
@@ -150,80 +153,70 @@ void Planner::reserve_rows(const JobData& data, RunSetup& setup) {
 
 void Planner::arrange_automatically(const JobData& data, RunSetup& setup) {
   const Plan& plan = data.plan();
-  if (data.cacheable()) setup.moving_costs = moving_costs(data, setup.placement);
-  if (!setup.moving_costs || gpus_.pins() == nullptr ||
-      !residency_.prefers_cache(plan, *setup.moving_costs)) {
-    return arrange_from_host_memory(plan, unpinned_array_bytes(data), setup);
-  }
-  Participants& participants = setup.participants;
-  setup.gpus = gpus_.working();
-  reserve_rows(data, setup);
-  if (participants.resident_tasks() != 0) {
-    participants.policy =
-        participants.resident_tasks() == plan.tasks ? Policy::gpu : Policy::automatic;
-    return;
-  }
-  // No rows fit, but the Arrays are used enough to be worth pinning.
-  setup.gpus.clear();
-  participants.resident.clear();
-  arrange_from_host_memory(plan, 0, setup);
-}
-
-void Planner::arrange_from_host_memory(const Plan& plan, std::uint64_t unpinned_bytes,
-                                       RunSetup& setup) {
-  const Placement& placement = setup.placement;
-  // Pinning the buffer takes about as long as the whole job does on the CPU.
-  if (plan.in_place && (placement.memory == Memory::pageable || unpinned_bytes != 0)) return;
-
-  const bool warm = gpus_.pins() != nullptr;
-  const double join = join_seconds(placement, unpinned_bytes);
-  Advice advice{.standby = Standby{warm ? join : join + cold_start_seconds}};
-  if (warm && unpinned_bytes == 0) {
-    advice = advisor_.advise(plan, placement.memory, placement.staged, join);
-    setup.advised = advice.sides;
-  } else if (cold_seconds_.load() > cold_start_seconds) {
-    // The runtime has been busy for as long as CUDA takes to start, so it is likely to go on.
-    gpus_.start();
-  }
-  // With a task for each worker, all are claimed at once and nothing is left to call a GPU in for.
-  if (advice.sides == Sides::cpu && (!advice.standby || plan.tasks <= options_.threads)) return;
-
-  setup.gpus = warm ? gpus_.working() : gpus_.not_broken();
+  const bool cold = gpus_.pins() == nullptr;
+  setup.gpus = cold ? gpus_.not_broken() : gpus_.working();
   if (setup.gpus.empty()) return;
-  if (plan.in_place) keep_one_for_each_device(setup.gpus);
-  setup.participants.policy = advice.sides == Sides::gpu ? Policy::gpu : Policy::automatic;
-  setup.participants.learned = advice.rates;
-  setup.participants.weighs_staging = placement.staged && advice.sides != Sides::gpu;
-  setup.standby = advice.standby;
+  // Until they have started, two may turn out to be one device.
+  if (plan.in_place && cold) setup.gpus.erase(setup.gpus.begin() + 1, setup.gpus.end());
+  if (plan.in_place && !cold) keep_one_for_each_device(setup.gpus);
+
+  Prospect job{.plan = &plan,
+               .memory = setup.placement.memory,
+               .workers = static_cast<double>(most_workers(plan)),
+               .gpus = static_cast<double>(setup.gpus.size()),
+               .cold = cold,
+               .staged = setup.placement.staged,
+               .cacheable = data.cacheable()};
+  count_bytes_to_move(data, setup.placement, job);
+  Advice advice = model_.advise(job);
+  Participants& participants = setup.participants;
+  participants.policy = Policy::automatic;
+  if (advice.decision.choice == Choice::cached) {
+    reserve_rows(data, setup);
+    if (participants.resident_tasks() == 0) {
+      participants.resident.clear();
+      job.cacheable = false;
+      advice = model_.advise(job);
+    }
+  }
+  if (advice.start_gpus) gpus_.start();
+
+  setup.decision = advice.decision;
+  const Choice choice = advice.decision.choice;
+  if (choice == Choice::cpu && !advice.on_call) {
+    participants.policy = Policy::cpu;
+    setup.gpus.clear();
+  } else if (choice != Choice::cpu && std::ranges::any_of(setup.gpus, &Gpu::busy)) {
+    participants.policy = Policy::dynamic;
+    setup.decision.choice = Choice::both;
+    setup.decision.reason = "another run holds the GPU, which joins when it is free";
+    return;
+  } else if (choice == Choice::gpu || participants.resident_tasks() == plan.tasks) {
+    participants.policy = Policy::gpu;
+  }
+  participants.known = advice.known;
+  participants.gpu_speeds = advice.gpu_speeds;
+  participants.on_call = advice.on_call;
+  setup.advice = advice;
 }
 
-unsigned Planner::workers_for(const JobData& data, const RunOptions& options,
-                              const RunSetup& setup) const {
-  if (setup.participants.policy == Policy::gpu && !setup.placement.staged) return 0;
-  unsigned workers = options_.threads;
+unsigned Planner::most_workers(const Plan& plan) const {
+  const unsigned limit = options_.cpu_backend == CpuBackend::tbb ? usable_cores() : max_threads;
+  return static_cast<unsigned>(
+      std::min<std::uint64_t>(std::min(options_.threads, limit), plan.tasks));
+}
+
+void Planner::count_workers(const JobData& data, const RunOptions& options, RunSetup& setup) const {
+  Participants& participants = setup.participants;
+  if (participants.policy == Policy::gpu && !setup.placement.staged) return;
+  const unsigned most = most_workers(data.plan());
   const unsigned cores = usable_cores();
-  if (options_.cpu_backend == CpuBackend::tbb) workers = std::min(workers, cores);
   // A busy feeder that has to share a core misses its GPU's requests for a whole time slice.
-  if (!setup.standby && workers <= cores &&
-      !feeder_mostly_naps(data.plan(), options, setup.placement)) {
-    workers = std::min(workers, cores - std::min(setup.participants.gpus, cores - 1));
-  }
-  return static_cast<unsigned>(std::min<std::uint64_t>(workers, data.plan().tasks));
-}
-
-void Planner::learn(const Plan& plan, const RunSetup& setup, const Outcome& outcome,
-                    LinkBytes link) {
-  if (setup.moving_costs) {
-    const bool cached = setup.participants.resident_tasks() != 0;
-    residency_.learn(plan, cached, outcome.seconds,
-                     cached ? link.to_gpu + link.from_gpu
-                            : static_cast<std::uint64_t>(setup.moving_costs->to_host));
-  }
-  if (setup.advised) {
-    advisor_.learn(plan, setup.placement.memory, outcome);
-  } else if (setup.standby) {
-    cold_seconds_ += outcome.seconds;
-  }
+  const bool makes_room =
+      most <= cores && !feeder_mostly_naps(data.plan(), options, setup.placement);
+  setup.workers_beside_gpus =
+      makes_room ? std::min(most, cores - std::min(participants.gpus, cores - 1)) : most;
+  participants.workers = participants.on_call ? most : setup.workers_beside_gpus;
 }
 
 }  // namespace yoke::detail

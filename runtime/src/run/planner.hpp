@@ -1,15 +1,14 @@
 // Decides who takes part in a run.
 #pragma once
 
-#include <atomic>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "device/gpu_set.hpp"
 #include "run/support.hpp"
-#include "schedule/advisor.hpp"
-#include "schedule/residency.hpp"
+#include "schedule/cost_model.hpp"
+#include "schedule/partitioner.hpp"
 #include "transfer/array_cache.hpp"
 #include "transfer/job_data.hpp"
 #include "transfer/placement.hpp"
@@ -29,11 +28,11 @@ struct RunSetup {
   Participants participants{};
   std::vector<Gpu*> gpus{};
   bool cpu_can_take_over = false;
-  std::optional<Standby> standby{};
-  /// If set, the advisor chose these sides and wants to know how they did.
-  std::optional<Sides> advised{};
-  /// If set, so does the residency model, and these are the costs that it was told.
-  std::optional<MovingCosts> moving_costs{};
+  /// The workers that go on once GPUs on call have been called, which need cores too.
+  unsigned workers_beside_gpus = 0;
+  Decision decision{};
+  /// If set, the cost model chose, and wants to know how the run went.
+  std::optional<Advice> advice{};
   /// What was written back to make room for the run's Arrays.
   std::vector<Transfer> evictions{};
 };
@@ -46,23 +45,19 @@ class Planner {
   Admission admit(const AnyWorkload& job, const Plan& plan, const RunOptions& options);
   /// Throws Unsupported if there is an obstacle.
   RunSetup arrange(const AnyWorkload& job, const JobData& data, const RunOptions& options);
-  void learn(const Plan& plan, const RunSetup& setup, const Outcome& outcome, LinkBytes link);
+  void learn(const Advice& advice, const Sample& sample) { model_.learn(advice, sample); }
 
  private:
   std::vector<Gpu*> gpus_for(const Plan& plan, const Needs& needs);
   void reserve_rows(const JobData& data, RunSetup& setup);
   void arrange_automatically(const JobData& data, RunSetup& setup);
-  void arrange_from_host_memory(const Plan& plan, std::uint64_t unpinned_bytes, RunSetup& setup);
-  [[nodiscard]] unsigned workers_for(const JobData& data, const RunOptions& options,
-                                     const RunSetup& setup) const;
+  void count_workers(const JobData& data, const RunOptions& options, RunSetup& setup) const;
+  [[nodiscard]] unsigned most_workers(const Plan& plan) const;
 
   const RuntimeOptions& options_;
   GpuSet& gpus_;
   ArrayCache& arrays_;
-  Advisor advisor_;
-  ResidencyModel residency_;
-  /// The time that automatic runs have spent on the CPU for want of a started GPU.
-  std::atomic<double> cold_seconds_{0};
+  CostModel model_;
 };
 
 }  // namespace yoke::detail

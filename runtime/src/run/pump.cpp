@@ -71,14 +71,18 @@ std::optional<PendingLease> Pump::next_lease() {
     limits.resident = 0;
   const Range tasks = run_.dispatcher.claim_for_gpu(number_, limits);
   if (tasks.empty()) return std::nullopt;
-  return PendingLease{.tasks = tasks, .claimed = run_.announce(lane_, tasks)};
+  const Clock::time_point claimed = run_.stamp(Activity::Kind::work, lane_);
+  run_.announce(lane_, tasks);
+  return PendingLease{.tasks = tasks, .claimed = claimed};
 }
 
 bool Pump::stage(Lane worker) {
   if (!staging_.may_have_room()) return false;
   const auto claim = [this] { return run_.dispatcher.claim_for_gpu(number_, limits_); };
   return staging_.fill(claim, [this, worker](PendingLease& lease) {
-    lease.claimed = run_.announce(lane_, lease.tasks);
+    const GpuHold::Scope scope(GpuHold::firm());
+    lease.claimed = run_.stamp(Activity::Kind::staging, worker);
+    run_.announce(lane_, lease.tasks);
     run_.data.fetch_input(lease.tasks, lease.staged);
     run_.record(Activity::Kind::staging, worker, lease.tasks, lease.claimed);
   });

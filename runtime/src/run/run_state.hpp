@@ -37,30 +37,29 @@ struct RunState {
 
   [[nodiscard]] spdlog::logger& log() const { return *engine.options.logger; }
 
-  [[nodiscard]] bool timed() const {
-    return !options.observers.empty() || progress.weighs_staging();
+  [[nodiscard]] bool timed(Activity::Kind kind, Lane lane) const {
+    return !options.observers.empty() || progress.times(kind, lane);
   }
 
-  /// The time, if anyone will want it. Reading the clock is most of what an event costs.
-  [[nodiscard]] Clock::time_point stamp() const {
-    return timed() ? Clock::now() : Clock::time_point{};
+  /// When an activity begins, if anyone will want it. Reading the clock is most of what an event
+  /// costs.
+  [[nodiscard]] Clock::time_point stamp(Activity::Kind kind, Lane lane) const {
+    return timed(kind, lane) ? Clock::now() : Clock::time_point{};
   }
 
-  /// Tells the observers of a claim, and returns its time.
-  [[nodiscard]] Clock::time_point announce(Lane lane, Range tasks) const {
-    const Clock::time_point claimed = stamp();
+  /// Tells the observers of a claim.
+  void announce(Lane lane, Range tasks) const {
     alarm.notify([&](Observer& observer) { observer.on_claim(lane, tasks); });
-    return claimed;
   }
 
   /// Tells the scheduler and the observers of an activity that ends now.
   void record(Activity::Kind kind, Lane lane, Range tasks, Clock::time_point begin) const {
-    if (!timed()) return;
+    if (!timed(kind, lane)) return;
     const std::uint64_t bytes = kind == Activity::Kind::wait
                                     ? 0
                                     : items_of(tasks, plan.task_bytes, total_bytes(plan)).size();
     const Activity activity{kind, lane, tasks, bytes, begin, Clock::now()};
-    if (lane.side == Side::cpu)
+    if (progress.times(kind, lane))
       progress.worker_spent(kind, tasks, in_seconds(activity.end - begin));
     alarm.notify([&](Observer& observer) { observer.on_activity(activity); });
   }

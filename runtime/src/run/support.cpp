@@ -1,6 +1,7 @@
 #include "run/support.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace yoke::detail {
 namespace {
@@ -61,6 +62,8 @@ void validate(const Plan& plan, const RunOptions& options) {
           "the plan's tasks times its task_bytes overflows");
   require(plan.input.size <= plan.tasks * plan.task_bytes,
           "the plan's input is longer than its tasks times its task_bytes");
+  require(std::isfinite(plan.flops) && plan.flops >= 0,
+          "the plan's flops must be finite, and not negative");
   require(!plan.in_place || !plan.repeatable, "an in-place plan cannot be repeatable");
   require(
       plan.input.size == 0 || (plan.input.data == nullptr) == static_cast<bool>(options.read_input),

@@ -6,10 +6,12 @@ namespace yoke::detail {
 
 // The two flags are relaxed: they only say who may claim.
 
-Dispatcher::Dispatcher(const Plan& plan, const Participants& participants, Progress& progress)
+Dispatcher::Dispatcher(const Plan& plan, const Participants& participants, Progress& progress,
+                       const GpuHold* hold)
     : policy_(participants.policy),
       tasks_(plan.tasks),
       progress_(progress),
+      hold_(hold),
       partitioner_(plan, participants),
       worklist_(plan, participants),
       opening_(policy_ == Policy::dynamic),
@@ -38,6 +40,7 @@ Range Dispatcher::claim_for_cpu() {
 }
 
 Range Dispatcher::claim_for_gpu(unsigned gpu, LeaseLimits limits) {
+  if (gpu_exhausted(gpu)) return {};
   const std::uint64_t kept = limits.resident != 0 ? worklist_.left_resident(gpu) : 0;
   const std::uint64_t size =
       kept != 0 ? partitioner_.resident_lease(kept, limits.resident)
@@ -56,7 +59,8 @@ bool Dispatcher::cpu_exhausted() const {
 }
 
 bool Dispatcher::gpu_exhausted(unsigned gpu) const {
-  return worklist_.left_for_gpu() == 0 && worklist_.left_resident(gpu) == 0;
+  return (hold_ != nullptr && hold_->given_up()) ||
+         (worklist_.left_for_gpu() == 0 && worklist_.left_resident(gpu) == 0);
 }
 
 void Dispatcher::gpu_ready() { cpu_held_.store(false, std::memory_order_relaxed); }
@@ -65,6 +69,7 @@ void Dispatcher::stop_waiting_for_gpus() { opening_.store(false, std::memory_ord
 
 void Dispatcher::reopen_for_cpu() {
   policy_ = Policy::cpu;
+  partitioner_.leave_to_cpu();
   const std::uint64_t most = partitioner_.cpu_claim({.unclaimed = tasks_});
   std::vector<Range> claims;
   for (const Range lease : progress_.lost_leases()) {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 
+#include "base/gpu_hold.hpp"
 #include "schedule/partitioner.hpp"
 #include "schedule/progress.hpp"
 #include "schedule/worklist.hpp"
@@ -22,7 +23,9 @@ struct LeaseLimits {
 /// Any thread may call any member, except where one says otherwise.
 class Dispatcher {
  public:
-  Dispatcher(const Plan& plan, const Participants& participants, Progress& progress);
+  /// The GPUs get nothing more once `hold` has been given up.
+  Dispatcher(const Plan& plan, const Participants& participants, Progress& progress,
+             const GpuHold* hold = nullptr);
 
   // An empty range means "not now", unless the side is exhausted.
   Range claim_for_cpu();
@@ -48,6 +51,7 @@ class Dispatcher {
   Policy policy_;
   std::uint64_t tasks_;
   Progress& progress_;
+  const GpuHold* hold_;
   Partitioner partitioner_;
   Worklist worklist_;
 

@@ -11,8 +11,6 @@ namespace {
 constexpr std::uint64_t claim_bytes = 1 << 20;
 constexpr std::uint64_t in_place_claim_bytes = 256 << 10;
 
-// The GPU's reads slow the workers too, so a copy that takes nearly as long as the task is a loss.
-constexpr double highest_staging_cost = 0.9;
 // A lease is staged now and then whatever the cost, so that a change in the cost shows.
 constexpr std::uint64_t leases_between_samples = 31;
 
@@ -22,9 +20,10 @@ double real(std::uint64_t count) { return static_cast<double>(count); }
 double expected_cpu_share(const Participants& participants) {
   if (participants.policy == Policy::static_split) return participants.alpha;
   if (participants.policy == Policy::cpu) return 1;
-  const Rates& rates = participants.learned;
-  return rates.cpu > 0 && rates.gpu > 0 ? rates.cpu / (rates.cpu + rates.gpu * participants.gpus)
-                                        : 0.25;
+  const double gpu = participants.known.gpu_task * participants.workers;
+  const double cpu = participants.known.cpu_task * participants.gpus;
+  if (participants.policy == Policy::dynamic) return 0.25;
+  return cpu > 0 && gpu > 0 && !participants.on_call ? gpu / (cpu + gpu) : 1;
 }
 
 std::uint64_t largest_claim(const Plan& plan, const Participants& participants) {
@@ -57,20 +56,37 @@ std::uint64_t Partitioner::cpu_claim(const Snapshot& now) const {
   // Claims shrink toward the end, so that no worker is left alone with a large one.
   if (!costly_claims_) size = std::min(size, now.unclaimed / (std::uint64_t{2} * workers) + 1);
   if (participants_.policy != Policy::automatic) return size;
+  return static_cast<std::uint64_t>(std::min(real(size), measured_claim(now)));
+}
 
-  const double cpu_rate = rate(now.cpu, participants_.learned.cpu);
-  const double gpu_rate = rate(now.gpu, participants_.learned.gpu * participants_.gpus);
-  if (cpu_rate == 0 || gpu_rate == 0) return size;
+double Partitioner::measured_claim(const Snapshot& now) const {
+  const Costs& known = participants_.known;
+  const double workers = std::max(participants_.workers, 1U);
+  double most = INFINITY;
+  // Claims start small while a task's time is unknown. A costly one is split only once.
+  if (known.cpu_task == 0 && costly_claims_) {
+    const double first = std::ceil(real(largest_claim_) / 8);
+    most = now.cpu.done == 0 ? first : std::max(first, std::ceil(real(tasks_) / workers) - first);
+  } else if (known.cpu_task == 0) {
+    most = real(now.cpu.done) / workers / 4 + 1;
+  }
+  const double cpu = rate(now.cpu, known.cpu_task, participants_.workers);
+  if (!now.since_call || cpu == 0) return most;
+
+  const double gpu = rate(now.gpu, known.gpu_task, participants_.gpus);
   const double rest = real(now.unclaimed + now.backlog);
-  const auto done_while_rest_goes_at = [&](double pace) {
-    return cpu_rate / workers * rest / pace;
-  };
-  double most = real(size);
-  // The end is nearer than the unclaimed tasks suggest, since the GPU will take many of them.
-  if (!costly_claims_) most = std::min(most, done_while_rest_goes_at(cpu_rate + gpu_rate) / 3 + 1);
-  // And none at all that the GPU alone would outrun.
-  if (now.backlog != 0) most = std::min(most, done_while_rest_goes_at(gpu_rate));
-  return static_cast<std::uint64_t>(most);
+  // A GPU that is overdue is expected to be as late again.
+  const double wait =
+      gpu > 0 && now.backlog + now.gpu.done != 0 ? 0 : std::abs(known.latency - *now.since_call);
+  const double seconds_left = gpu > 0 ? (rest + wait * gpu) / (cpu + gpu) : wait;
+  most = std::min(most, cpu / workers * seconds_left / (costly_claims_ ? 1 : 3) + 1);
+  if (gpu == 0) return most;
+  const double queued = real(now.backlog) / gpu;
+  // A worker that also stages must be back before the GPUs run dry.
+  if (known.staging_task > 0 && known.staging_task < known.cpu_task)
+    most = std::min(most, (wait + queued / 2) / known.cpu_task + 1);
+  // And none at all that the GPUs alone would outrun.
+  return queued > 0 ? std::min(most, cpu / workers * rest / gpu) : most;
 }
 
 std::uint64_t Partitioner::gpu_lease(const Snapshot& now, std::uint64_t largest) const {
@@ -87,27 +103,30 @@ std::uint64_t Partitioner::resident_lease(std::uint64_t unclaimed, std::uint64_t
 }
 
 std::uint64_t Partitioner::measured_lease(const Snapshot& now, std::uint64_t largest) const {
-  if (now.staging_cost > highest_staging_cost &&
+  if (now.cpu_task > 0 && now.staging_task > now.cpu_task &&
       now.since_lease / largest < leases_between_samples) {
     return 0;
   }
-  const double own = rate(now.gpu, participants_.learned.gpu);
-  const double cpu = rate(now.cpu, participants_.learned.cpu);
-  const double share = own > 0 && cpu > 0 ? own / (own + cpu + now.other_gpus_rate) : 0.5;
-  // What this GPU should still take, if it is to end when the others do.
-  const double due = share * real(now.unclaimed + now.backlog) - real(now.backlog);
+  const Costs& known = participants_.known;
+  const double own = rate(now.gpu, known.gpu_task / now.gpu_speed, 1);
+  const double others = rate(now.cpu, known.cpu_task, participants_.workers) + now.other_gpus_rate;
   // Smaller leases would end closer together, but each has a fixed cost.
   const double smallest = std::max(1.0, real(std::min(largest, tasks_)) / 16);
-  if (due < smallest / 2) return 0;
-  // Half of it now leaves room to correct the estimate.
-  const double lease = std::max(smallest, costly_claims_ ? due : due / 2);
-  return static_cast<std::uint64_t>(std::min(lease, real(largest)));
+  if (own == 0) return static_cast<std::uint64_t>(std::ceil(smallest / 4));
+  // What this GPU should still take, if it is to end when the others do. Half of it now leaves
+  // room to correct the estimate.
+  const double due = own / (own + others) * real(now.unclaimed + now.backlog) - real(now.backlog);
+  const double lease = std::min(
+      {std::max(smallest, costly_claims_ ? due : due / 2), real(largest), real(now.unclaimed)});
+  const bool in_time =
+      (real(now.backlog) + lease) / own <= std::max(real(now.unclaimed) / others, now.cpu_task);
+  return in_time ? static_cast<std::uint64_t>(lease) : 0;
 }
 
-// The learned rate counts as a sixteenth of the job, so this run's own pace soon outweighs it.
-double Partitioner::rate(Pace pace, double learned) const {
-  const double prior = learned > 0 ? real(tasks_) / 16 : 0;
-  const double seconds = (pace.done > 0 ? pace.seconds : 0) + (learned > 0 ? prior / learned : 0);
+// What is known counts as a sixteenth of the job, so this run's own pace soon outweighs it.
+double Partitioner::rate(Pace pace, double known, unsigned count) const {
+  const double prior = known > 0 ? real(tasks_) / 16 : 0;
+  const double seconds = (pace.done > 0 ? pace.seconds : 0) + prior * known / std::max(count, 1U);
   return seconds > 0 ? (real(pace.done) + prior) / seconds : 0;
 }
 

@@ -2,19 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/plan_bytes.hpp"
 #include "base/range_set.hpp"
+#include "yoke/decision.hpp"
 #include "yoke/workload.hpp"
 
 namespace yoke::detail {
-
-/// Tasks a second, for all CPU workers together and for one GPU. 0 is unknown.
-struct Rates {
-  double cpu = 0;
-  double gpu = 0;
-};
 
 /// What a side has done in this run, and how long it took over that.
 struct Pace {
@@ -29,8 +25,12 @@ struct Snapshot {
   Pace gpu{};
   std::uint64_t backlog = 0;  ///< Leased to the GPU and not yet done.
   double other_gpus_rate = 0;
-  /// A worker's time to stage a task for a GPU, over its time to run one. 0 is unknown.
-  double staging_cost = 0;
+  double gpu_speed = 1;
+  /// How long ago the GPUs were sent for; nothing if they have not been.
+  std::optional<double> since_call{};
+  // A worker's seconds for one task, in this run. 0 is unknown.
+  double cpu_task = 0;
+  double staging_task = 0;
   std::uint64_t since_lease = 0;  ///< The tasks that others have claimed since this GPU's last.
 };
 
@@ -41,15 +41,21 @@ struct Participants {
   double alpha = 1;
   unsigned workers = 0;
   unsigned gpus = 0;
-  Rates learned{};
-  /// Under Policy::automatic, whether the workers have to stage the GPUs' input.
-  bool weighs_staging = false;
+  /// Under Policy::automatic, from earlier runs. 0 is unknown.
+  Costs known{};
+  std::vector<double> gpu_speeds{};
+  /// The GPUs take part only if the CPU turns out to need them.
+  bool on_call = false;
   /// The GPUs claim from the front and the CPU from the back.
   bool from_both_ends = false;
   /// For each GPU, the tasks whose rows it keeps: consecutive stretches from task 0. Or none at
   /// all.
   std::vector<Range> resident{};
 
+  /// Over the mean of the GPUs.
+  [[nodiscard]] double speed_of(unsigned gpu) const {
+    return gpu_speeds.size() == gpus ? gpu_speeds[gpu] : 1;
+  }
   [[nodiscard]] bool is_resident(unsigned gpu, Range tasks) const {
     return gpu < resident.size() && contains(resident[gpu], tasks);
   }
@@ -72,9 +78,13 @@ class Partitioner {
   [[nodiscard]] std::uint64_t gpu_lease(const Snapshot& now, std::uint64_t largest) const;
   /// Of the `unclaimed` tasks whose rows the GPU keeps.
   [[nodiscard]] std::uint64_t resident_lease(std::uint64_t unclaimed, std::uint64_t largest) const;
+  /// From now on claims are sized as if there were no GPU.
+  void leave_to_cpu() { participants_.policy = Policy::cpu; }
 
  private:
-  [[nodiscard]] double rate(Pace pace, double learned) const;
+  /// Tasks a second, for `count` workers or GPUs that earlier took `known` seconds over one.
+  [[nodiscard]] double rate(Pace pace, double known, unsigned count) const;
+  [[nodiscard]] double measured_claim(const Snapshot& now) const;
   [[nodiscard]] std::uint64_t measured_lease(const Snapshot& now, std::uint64_t largest) const;
 
   Participants participants_;

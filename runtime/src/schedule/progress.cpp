@@ -1,18 +1,23 @@
 #include "schedule/progress.hpp"
 
 #include <algorithm>
-
-#include "base/seconds.hpp"
+#include <utility>
 
 namespace yoke::detail {
 namespace {
 constexpr auto relaxed = std::memory_order_relaxed;
 }
 
-Progress::Progress(const Plan& plan, const Participants& participants, Clock::time_point start)
-    : participants_(participants), tasks_(plan.tasks), start_(start), ledgers_(participants.gpus) {}
+Progress::Progress(const Plan& plan, const Participants& participants,
+                   std::function<double()> elapsed)
+    : participants_(participants),
+      tasks_(plan.tasks),
+      elapsed_(std::move(elapsed)),
+      ledgers_(participants.gpus) {}
 
 void Progress::cpu_finished(Range tasks) { cpu_done_.fetch_add(tasks.size(), relaxed); }
+
+void Progress::gpus_called() { called_at_.store(elapsed(), relaxed); }
 
 void Progress::gpu_leased(unsigned gpu, Range tasks) {
   GpuLedger& ledger = ledgers_[gpu];
@@ -37,10 +42,17 @@ void Progress::gpu_finished(unsigned gpu, Range tasks) {
 
 void Progress::gpu_failed(unsigned gpu) { ledgers_[gpu].failed.store(true, relaxed); }
 
+void Progress::gpu_ended(unsigned gpu) { ledgers_[gpu].ended_at = elapsed(); }
+
+void Progress::cpu_ended() { cpu_ended_at_ = elapsed(); }
+
+void Progress::result_wanted() { wanted_at_ = elapsed(); }
+
 void Progress::worker_spent(Activity::Kind kind, Range tasks, double seconds) {
-  if (!weighs_staging() || kind == Activity::Kind::wait) return;
-  (kind == Activity::Kind::staging ? staging_ : running_)
-      .add(seconds / static_cast<double>(tasks.size()));
+  const auto count = static_cast<double>(tasks.size());
+  if (kind == Activity::Kind::wait) waited_ += seconds;
+  if (kind == Activity::Kind::work) running_.add((seconds - std::exchange(waited_, 0)) / count);
+  if (kind == Activity::Kind::staging) staging_.add(seconds / count);
 }
 
 TaskCounts Progress::counts() const {
@@ -76,18 +88,16 @@ Pace Progress::pace_of_gpu(unsigned gpu) const {
           ledger.last_done_at.load(relaxed) - ledger.first_lease_at.load(relaxed)};
 }
 
-double Progress::cpu_seconds_for(std::uint64_t tasks) const {
-  const auto done = static_cast<double>(cpu_done_.load(relaxed));
-  // Workers tend to finish their first claims together, so each must have one in.
-  if (done < participants_.workers) return 0;
-  return static_cast<double>(tasks) * elapsed() / done;
-}
-
 Snapshot Progress::snapshot(std::optional<unsigned> gpu, std::uint64_t unclaimed) const {
-  Snapshot now{.unclaimed = unclaimed, .cpu = {cpu_done_.load(relaxed), elapsed()}};
-  if (gpu && weighs_staging()) {
-    const double running = running_.value();
-    now.staging_cost = running > 0 ? staging_.value() / running : 0;
+  Snapshot now{.unclaimed = unclaimed, .cpu = {cpu_done_.load(relaxed)}};
+  const double called_at = called_at_.load(relaxed);
+  if (called_at < 0) return now;
+  now.cpu.seconds = elapsed();
+  now.since_call = now.cpu.seconds - called_at;
+  if (gpu) {
+    now.cpu_task = running_.usual(participants_.known.cpu_task);
+    now.staging_task = staging_.usual();
+    now.gpu_speed = participants_.speed_of(*gpu);
     const std::uint64_t claimed = tasks_ - unclaimed;
     now.since_lease = claimed - std::min(claimed, ledgers_[*gpu].last_lease_end.load(relaxed));
   }
@@ -95,7 +105,9 @@ Snapshot Progress::snapshot(std::optional<unsigned> gpu, std::uint64_t unclaimed
     if (ledgers_[each].failed.load(relaxed)) continue;
     const Pace pace = pace_of_gpu(each);
     if (gpu && each != *gpu) {
-      if (pace.seconds > 0) now.other_gpus_rate += static_cast<double>(pace.done) / pace.seconds;
+      const double known = participants_.known.gpu_task / participants_.speed_of(each);
+      const double task = pace.done != 0 ? pace.seconds / static_cast<double>(pace.done) : known;
+      if (task > 0) now.other_gpus_rate += 1 / task;
     } else {
       now.gpu = {now.gpu.done + pace.done, std::max(now.gpu.seconds, pace.seconds)};
       now.backlog += std::max(ledgers_[each].leased.load(relaxed), pace.done) - pace.done;
@@ -104,6 +116,28 @@ Snapshot Progress::snapshot(std::optional<unsigned> gpu, std::uint64_t unclaimed
   return now;
 }
 
-double Progress::elapsed() const { return in_seconds(Clock::now() - start_); }
+Sample Progress::sample() const {
+  Sample sample{.costs = {.cpu_task = running_.usual(), .staging_task = staging_.usual()}};
+  double ended_at = cpu_ended_at_;
+  double gpu_rate = 0;
+  for (unsigned gpu = 0; gpu < ledgers_.size(); ++gpu) {
+    const double gpu_end = ledgers_[gpu].ended_at;
+    ended_at = std::max(ended_at, gpu_end);
+    sample.used_gpus = sample.used_gpus || gpu_end > 0;
+    const Pace pace = pace_of_gpu(gpu);
+    if (pace.seconds <= 0 || participants_.resident_tasks() != 0) continue;
+    gpu_rate += sample.gpu_speeds.emplace_back(static_cast<double>(pace.done) / pace.seconds);
+    // It sets up before its first lease, and hands its results over once no task is left.
+    sample.costs.latency =
+        ledgers_[gpu].first_lease_at.load(relaxed) - called_at_.load(relaxed) +
+        std::max(0.0, gpu_end - std::max(cpu_ended_at_, ledgers_[gpu].last_done_at.load(relaxed)));
+  }
+  if (gpu_rate > 0) sample.costs.gpu_task = static_cast<double>(ledgers_.size()) / gpu_rate;
+  if (sample.gpu_speeds.size() < std::max<std::size_t>(ledgers_.size(), 2))
+    sample.gpu_speeds.clear();
+  for (double& speed : sample.gpu_speeds) speed *= sample.costs.gpu_task;
+  sample.seconds = elapsed() - std::max(0.0, wanted_at_ - ended_at);
+  return sample;
+}
 
 }  // namespace yoke::detail

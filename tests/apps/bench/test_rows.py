@@ -24,8 +24,10 @@ RUNNERS = {
     "stencil/f32/array/none": ["auto", "auto-by-cell", "cpu", "cpu-by-cell", "peer:tbb"],
     "kmeans/f32/array/fits": ["auto"],
     "spmv/f32/array/fits": ["auto"],
+    "hist/u16/pageable/4MiB/first-call": ["auto", "cpu"],
+    "reduce/f32/pageable/4MiB/process": ["auto", "cpu"],
 }
-COMMAND = [os.environ["YOKE_BENCH"], "--json", "--size", str(SIZE), "--reps", "1"]
+COMMAND = [os.environ["YOKE_BENCH"], "--json", "--size", str(SIZE), "--reps", "1", "--race", "0"]
 ENVIRONMENT = {**os.environ, "CUDA_VISIBLE_DEVICES": "", "LC_ALL": "C"}
 
 

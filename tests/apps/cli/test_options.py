@@ -103,6 +103,24 @@ class Sharing(Case):
         link = self.report(*job, "--gpu-memory", 0)["link"]
         self.assertEqual(link, {"to_gpu": 700, "from_gpu": 0})
 
+    def test_explain_gives_the_choice_and_its_estimates(self):
+        job = "hist", "--size", 1000, "--device", "emulated"
+        self.assertNotIn("decision", self.report(*job))
+        decision = self.report(*job, "--explain")["decision"]
+        self.assertEqual(decision["choice"], "cpu")
+        self.assertEqual(list(decision["forecasts"]), ["cpu", "both"])
+        self.assertLess(*(forecast["seconds"] for forecast in decision["forecasts"].values()))
+        self.assertGreater(decision["costs"]["cpu_task"], 0)
+        warm = self.report(*job, "--explain", "--warmup", 2)["decision"]
+        self.assertTrue(warm["forecasts"]["cpu"]["measured"])
+        given = self.report(*job, "--explain", "--policy", "gpu")["decision"]
+        self.assertEqual((given["choice"], given["forecasts"]), ("gpu", {}))
+        self.assertRegex(self.text(*job, "--explain"), r"chose cpu: .*\n.* expected of cpu, from")
+
+    def test_explain_is_refused_where_there_is_no_one_run(self):
+        self.refused("--explain", "check", "hist", "--explain")
+        self.refused("--explain", "study", "alpha", "--explain")
+
     def test_several_devices(self):
         # A device that finds no task left never joins, so the job must outlast a thread's start.
         job = "hist", "--size", 1000000, "--task-size", 1

@@ -11,9 +11,12 @@ namespace {
 /// `staging(n)` to stage in the nth lease.
 int leases_staged(const std::function<double(int)>& staging) {
   const Plan plan{.tasks = 16384, .task_bytes = 64 << 10};
-  const Participants participants{
-      .policy = Policy::automatic, .workers = 1, .gpus = 1, .weighs_staging = true};
-  Progress progress(plan, participants, Clock::now());
+  const Participants participants{.policy = Policy::automatic,
+                                  .workers = 1,
+                                  .gpus = 1,
+                                  .known = {.cpu_task = 1, .gpu_task = 1}};
+  Progress progress(plan, participants, [] { return 0; });
+  progress.gpus_called();
   Dispatcher dispatcher(plan, participants, progress);
   const auto spend = [&](Activity::Kind kind, Range tasks, double seconds) {
     progress.worker_spent(kind, tasks, seconds * static_cast<double>(tasks.size()));
@@ -22,7 +25,9 @@ int leases_staged(const std::function<double(int)>& staging) {
   while (!dispatcher.cpu_exhausted()) {
     spend(Activity::Kind::work, dispatcher.claim_for_cpu(), 1);
     const Range lease = dispatcher.claim_for_gpu(0, {.moved = 16});
-    if (!lease.empty()) spend(Activity::Kind::staging, lease, staging(leases++));
+    if (lease.empty()) continue;
+    spend(Activity::Kind::staging, lease, staging(leases++));
+    progress.gpu_finished(0, lease);
   }
   return leases;
 }

@@ -134,15 +134,44 @@ TEST(Runtime, AutoStagesLittleWhenThatTakesFarLongerThanTheTask) {
   EXPECT_LT(runtime.run(job, {.read_input = slow_for_leases}).tasks.gpu, 4096 / 4);
 }
 
-TEST(Runtime, AutoKeepsAPageableInPlaceJobOnTheCpu) {
+TEST(Runtime, AutoKeepsAJobOnTheCpuIfPinningItsMemoryWouldTakeLonger) {
   Runtime runtime(options_for(Rig::emulated));
-  std::vector<char> data(64);
-  Scripted job{{.tasks = 64, .task_bytes = 1 << 20, .shared = {bytes_of(data)}, .in_place = true},
-               [](const Claim& claim) {
-                 claim.publish();
-                 std::this_thread::sleep_for(std::chrono::microseconds(200));
-               }};
+  // Nothing touches it, so it need not exist.
+  const char start = 0;
+  Scripted job{
+      {.tasks = 64, .task_bytes = 1 << 20, .shared = {{&start, 1ULL << 40}}, .in_place = true},
+      [](const Claim& claim) { claim.publish(); }};
   for (int run = 0; run < 6; ++run) EXPECT_EQ(runtime.run(job).device, "none");
+}
+
+TEST(Runtime, TheReportSaysWhatWasDecidedAndFromWhat) {
+  Runtime runtime(options_for(Rig::emulated));
+  Scripted job{{.tasks = 1},
+               [](const Claim&) { std::this_thread::sleep_for(std::chrono::milliseconds(2)); }};
+  const Decision given = runtime.run(job, {.policy = Policy::gpu}).decision;
+  EXPECT_EQ(given.choice, Choice::gpu);
+  EXPECT_EQ(given.reason, "the policy was given");
+
+  const Report first = runtime.run(job);
+  EXPECT_EQ(first.decision.choice, Choice::cpu);
+  EXPECT_FALSE(first.decision.forecast(Choice::cpu).measured);
+  const Decision second = runtime.run(job).decision;
+  EXPECT_TRUE(second.forecast(Choice::cpu).measured);
+  EXPECT_GE(second.costs.cpu_task, 2e-3);
+  EXPECT_LE(second.costs.cpu_task, first.seconds);
+  EXPECT_EQ(second.forecast(Choice::cached).seconds, 0) << "it has no Array";
+}
+
+TEST(Runtime, TheTimeBetweenTheEndOfARunAndFinishIsNotItsCost) {
+  Runtime runtime(options_for(Rig::emulated));
+  Scripted job{{.tasks = 1}};
+  yoke::Run run = runtime.launch(job);
+  run.wait_cpu();
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  EXPECT_GT(run.finish().seconds, 1);
+  const Forecast learned = runtime.run(job).decision.forecast(Choice::cpu);
+  EXPECT_TRUE(learned.measured);
+  EXPECT_LT(learned.seconds, 1);
 }
 
 TEST(Runtime, StagesPageableInputAndReadsPinnedInputWhereItLies) {
@@ -182,7 +211,7 @@ TEST(Runtime, ABodyMayStartARunOnTheSameRuntime) {
   EXPECT_EQ(total, 600);
 }
 
-TEST(Runtime, ARunStartedInsideOneThatHoldsTheGpuStaysOnTheCpu) {
+TEST(Runtime, ARunStartedInsideOneThatNeedsTheGpuStaysOnTheCpu) {
   Runtime runtime(options_for(Rig::emulated));
   const std::vector<std::uint64_t> ones(100, 1);
   Scripted outer{{.tasks = 100, .task_bytes = 8, .input = bytes_of(ones)}, [&](const Claim&) {
@@ -192,7 +221,63 @@ TEST(Runtime, ARunStartedInsideOneThatHoldsTheGpuStaysOnTheCpu) {
                    EXPECT_THAT(runtime.supports(inner, {.policy = Policy::gpu}).obstacle,
                                HasSubstr("started by a body"));
                  }};
-  EXPECT_GT(runtime.run(outer, {.policy = Policy::dynamic}).tasks.gpu, 0);
+  EXPECT_GT(runtime.run(outer, {.alpha = 0.5}).tasks.gpu, 0);
+}
+
+/// Only its CPU workers start a run, since a kernel could not.
+struct Nesting {
+  Runtime& runtime;
+  const std::vector<std::uint64_t>& ones;
+  bool in_place = false;
+  std::atomic<std::uint64_t> inner_gpu_tasks{0};
+  std::atomic<std::uint64_t> inner_tasks{0};
+
+  [[nodiscard]] Plan plan() const {
+    return {.tasks = 20,
+            .task_bytes = 40,
+            .input = bytes_of(ones),
+            .in_place = in_place,
+            .max_lease = 1};
+  }
+  static Side make_state(Side side) { return side; }
+  void cpu(const Claim& claim, Side& side) {
+    if (side == Side::cpu) {
+      Adder inner{ones};
+      const TaskCounts tasks = runtime.run(inner, {.policy = Policy::gpu}).tasks;
+      inner_gpu_tasks += tasks.gpu;
+      inner_tasks += tasks.total;
+    }
+    if (in_place) claim.publish();
+  }
+  void merge(Side& /*side*/) {}
+  static GpuBody gpu(GpuContext& /*gpu*/) { return {}; }
+};
+
+TEST(Runtime, ARunThatCanDoWithoutItsGpuGivesItUpToOneThatItsBodyStarts) {
+  const std::vector<std::uint64_t> ones(100, 1);
+  for (const auto& [policy, in_place] :
+       {std::pair{Policy::automatic, false}, {Policy::automatic, true}, {Policy::dynamic, false}}) {
+    Runtime runtime(options_for(Rig::emulated));
+    Nesting outer{runtime, ones, in_place};
+    const TaskCounts tasks = runtime.run(outer, {.policy = policy}).tasks;
+    EXPECT_EQ(tasks.cpu + tasks.gpu, 20);
+    EXPECT_GT(outer.inner_tasks, 0);
+    EXPECT_EQ(outer.inner_gpu_tasks, outer.inner_tasks);
+  }
+}
+
+TEST(Runtime, AutoDoesNotWaitForTheGpuThatItWouldHaveChosen) {
+  Runtime runtime(options_for(Rig::emulated));
+  Scripted inner{{.name = "inner", .tasks = 1, .flops = 1e12}};
+  Report report;
+  Scripted outer{{.tasks = 1}, [&](const Claim&) {
+                   report =
+                       std::async(std::launch::async, [&] { return runtime.run(inner); }).get();
+                 }};
+  runtime.run(outer, {.policy = Policy::gpu});
+  EXPECT_EQ(report.device, "none");
+  EXPECT_THAT(std::string(report.decision.reason), HasSubstr("another run holds the GPU"));
+  EXPECT_EQ(runtime.run(inner).tasks.gpu, 1);
 }
 
 TEST(Runtime, ADynamicRunGoesOnWhileAnotherThatWaitsForItHoldsTheGpu) {

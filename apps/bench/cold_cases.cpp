@@ -1,0 +1,151 @@
+// What a user waits for who makes one call, or runs one command. Each run is a new process.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "bench/bench.hpp"
+#include "yoke/formats/result_file.hpp"
+
+namespace yoke::bench {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+struct ColdJob {
+  Case of;
+  Job (*make)(Bench&, const Case&);
+  /// For `yoke`. One that is a single word is given a file of the case's data.
+  Words command;
+};
+
+std::vector<ColdJob> cold_jobs(std::uint64_t scale, const std::string& kind) {
+  std::vector<ColdJob> jobs;
+  const auto add = [&](const Words& command, DType dtype, std::uint64_t bytes,
+                       const std::string& size, Job (*make)(Bench&, const Case&)) {
+    jobs.push_back({make_case(command.front(), dtype, Memory::pageable, bytes, size + "/" + kind),
+                    make, command});
+  };
+  for (const std::uint64_t bytes : {std::min<std::uint64_t>(scale / 4, 1 << 20), scale}) {
+    const std::string size = size_text(bytes);
+    const std::string rows = std::to_string(bytes / sizeof(double) / 1024);
+    add({"hist"}, DType::u8, bytes, size, histogram_job);
+    if (bytes == scale) add({"hist"}, DType::u16, bytes, size, histogram_job);
+    add({"pad", "--dtype", "f64", "--rows", rows, "--cols", "1000", "--pad", "24"}, DType::f64,
+        bytes, size, pad_job);
+    add({"reduce"}, DType::f32, bytes, size, sum_job);
+  }
+  const auto largest = static_cast<std::uint64_t>(std::sqrt(scale / 32));
+  for (const std::uint64_t size : {largest / 16, largest / 2, largest}) {
+    add({"matmul", "--dtype", "f32", "--size", std::to_string(size)}, DType::f32,
+        3 * size * size * sizeof(float), std::to_string(size) + "^3", matmul_job);
+  }
+  return jobs;
+}
+
+/// A file in the temporary folder, for as long as this lives.
+struct Scratch {
+  explicit Scratch(std::string_view ending)
+      : path(fs::temp_directory_path() / fmt::format("yoke-bench-{}{}", getpid(), ending)) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() { unlink(path.c_str()); }
+
+  std::string path;
+};
+
+/// Runs a program that lies beside this one, and returns what it printed.
+std::string output_of(Words words) {
+  words.front() = fs::read_symlink("/proc/self/exe").replace_filename(words.front());
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+  const Scratch output(".txt");
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.path.c_str(),
+                                   O_WRONLY | O_CREAT | O_EXCL, 0600);
+  pid_t child = 0;
+  int status = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (status != 0 || waitpid(child, &status, 0) != child || status != 0) {
+    throw Error(words.front() + " failed");
+  }
+  return (std::ostringstream() << std::ifstream(output.path).rdbuf()).str();
+}
+
+/// Runs `command --OPTION POLICY` for each policy, and leaves what it printed in `printed`.
+std::vector<Runner> cold_runners(const Bench& bench, Words command, const char* option,
+                                 std::string& printed) {
+  std::vector<Runner> runners;
+  command.insert(command.end(), {option, ""});
+  for (const std::string policy : {"auto", "cpu", "gpu"}) {
+    if (policy == "gpu" && bench.gpu() == nullptr) break;
+    command.back() = policy;
+    runners.push_back({.name = policy,
+                       .run = [command, &printed] { printed = output_of(command); },
+                       .warm_ups = 0});
+  }
+  return runners;
+}
+
+/// From before the Runtime is made to the result.
+double time_first_call(const Job& job, const std::string& policy) {
+  const RunOptions options{.policy = policy == "auto"  ? Policy::automatic
+                                     : policy == "cpu" ? Policy::cpu
+                                                       : Policy::gpu};
+  std::optional<Runtime> runtime;
+  return time_once({policy, [&] { job.run(runtime.emplace(), options); }, [] {}, job.check});
+}
+
+}  // namespace
+
+void first_call_cases(Bench& bench) {
+  const Settings& settings = bench.settings();
+  for (const auto& [of, make, command] : cold_jobs(settings.bytes, "first-call")) {
+    if (!bench.wants(of)) continue;
+    if (!settings.first_call.empty()) {
+      return fmt::print("{}\n", time_first_call(make(bench, of), settings.first_call));
+    }
+    std::string printed;
+    std::vector<Runner> runners = cold_runners(
+        bench, {"yoke-bench", "--size", std::to_string(settings.bytes), "--filter", of.name},
+        "--first-call", printed);
+    for (Runner& runner : runners) runner.own_seconds = [&] { return std::stod(printed); };
+    bench.run(of, runners);
+  }
+}
+
+void process_cases(Bench& bench) {
+  for (auto [of, make, command] : cold_jobs(bench.settings().bytes, "process")) {
+    if (!bench.wants(of)) continue;
+    const Scratch input(".npy");
+    if (command.size() == 1) {
+      const View data = bench.data(of, Pattern(of.dtype, Texture::uniform));
+      formats::ResultFile(input.path).write({of.dtype, {data.size}}, data);
+      command.push_back(input.path);
+    }
+    command.insert(command.begin(), "yoke");
+    command.emplace_back("--json");
+    std::string printed;
+    std::optional<std::string> agreed;
+    std::vector<Runner> runners = cold_runners(bench, command, "--policy", printed);
+    for (Runner& runner : runners) {
+      runner.check = [&] {
+        const std::size_t from = printed.find("\"result\"");
+        const std::string result = printed.substr(from, printed.find("\"extent_seconds\"") - from);
+        if (!agreed) agreed = result;
+        return result == agreed;
+      };
+    }
+    bench.run(of, runners);
+  }
+}
+
+}  // namespace yoke::bench

@@ -1,0 +1,188 @@
+#include "schedule/cost_model.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <string>
+
+#include "base/plan_bytes.hpp"
+
+namespace yoke::detail {
+namespace {
+
+/// A fast machine, which stands in for what has not been measured. A guess that is too hopeful
+/// costs a trial, and one that is too gloomy leaves a choice untried for long.
+namespace guess {
+constexpr double core_bytes = 12e9, link_bytes = 50e9, gpu_bytes = 3000e9, pinning_bytes = 25e9;
+constexpr double core_flops = 60e9, gpu_flops = 40e12;
+constexpr double launch_seconds = 20e-6, kernel_load_seconds = 10e-3;
+/// CUDA's start, its libraries' start, and its shutdown at exit.
+constexpr double start_seconds = 0.6;
+}  // namespace guess
+
+/// A choice may be this much quicker than a forecast that rests on one run or none.
+constexpr double doubt = 0.25;
+/// The share of the time that goes on trying a loser again. There are mostly two.
+constexpr double curiosity = 0.01;
+/// Waking threads and filling caches can delay any run by this long.
+constexpr double jitter_seconds = 1e-3;
+
+constexpr std::size_t most_kinds = 4096;
+
+double tasks_of(const Prospect& job) { return static_cast<double>(job.plan->tasks); }
+
+/// One task's share of the plan's bytes or flops at these rates, whichever takes longer.
+double task_at(const Prospect& job, double bytes_rate, double flops_rate) {
+  const auto bytes = static_cast<double>(total_bytes(*job.plan));
+  return std::max({bytes / bytes_rate, job.plan->flops / flops_rate, 1e-9}) / tasks_of(job);
+}
+
+/// The time from one finished task to the next, by the costs alone.
+double interval(Choice choice, const Prospect& job, const Costs& costs) {
+  const double cpu = costs.cpu_task / job.workers;
+  const double gpu = costs.gpu_task / job.gpus;
+  if (choice == Choice::cpu) return cpu;
+  if (choice == Choice::gpu) return std::max(gpu, costs.staging_task / job.workers);
+  if (choice == Choice::cached) return task_at(job, guess::gpu_bytes, guess::gpu_flops) / job.gpus;
+  // Each task that the GPUs take saves a worker its running, less its staging.
+  const double saved = std::max(0.0, 1 - costs.staging_task / costs.cpu_task);
+  return std::max({1 / (1 / cpu + saved / gpu), std::min(cpu, costs.staging_task / job.workers),
+                   costs.cpu_task / tasks_of(job)});
+}
+
+}  // namespace
+
+// Jobs are alike if they share a name, a variant, a kind of memory, and a size within a factor
+// of 2.
+CostModel::Record& CostModel::record_of(const Prospect& job) {
+  if (records_.size() >= most_kinds) records_.clear();
+  const Plan& plan = *job.plan;
+  const std::hash<std::string> hash;
+  return records_[{hash(plan.name), hash(plan.variant), static_cast<std::uint64_t>(job.memory),
+                   std::bit_floor(plan.tasks), std::bit_floor(plan.task_bytes)}];
+}
+
+Advice CostModel::advise(const Prospect& job) {
+  const std::scoped_lock lock(mutex_);
+  const Record& record = record_of(job);
+  const double tasks = tasks_of(job);
+  const bool first = record.cpu_task.count() == 0;
+  const double least_latency =
+      guess::launch_seconds + 2 * job.pinned_for_run / guess::pinning_bytes;
+  const double latency = record.latency.usual(least_latency);
+  const double once = (job.cold ? guess::start_seconds : 0) + job.to_pin / guess::pinning_bytes +
+                      (first && !record.kernels_loaded ? guess::kernel_load_seconds : 0);
+  const Costs costs{
+      record.cpu_task.usual(task_at(job, guess::core_bytes, guess::core_flops)),
+      record.gpu_task.usual(task_at(job, guess::link_bytes, guess::gpu_flops)),
+      job.staged ? record.staging_task.usual(task_at(job, guess::core_bytes, INFINITY)) : 0,
+      latency + once};
+  Advice advice{
+      job,
+      {.costs = costs},
+      {record.cpu_task.usual(), record.gpu_task.usual(job.plan->flops > 0 ? costs.gpu_task : 0),
+       record.staging_task.usual(), costs.latency},
+      record.gpu_speeds};
+  Decision& decision = advice.decision;
+
+  // The costs are fresher than a loser's trials, though sharing the memory may have doubled them.
+  const auto least = [&](Choice choice) { return tasks * interval(choice, job, costs) / 2; };
+
+  double best = INFINITY;
+  for (const Choice choice : all_choices) {
+    if (choice == Choice::cached ? job.cold || !job.cacheable : choice == Choice::gpu && job.cold)
+      continue;
+    const Estimate& seconds = record.trials.at(static_cast<std::size_t>(choice)).seconds;
+    double fixed = (choice == Choice::cached ? job.to_cache : job.to_host) / guess::link_bytes;
+    if (choice != Choice::cpu) fixed += seconds.count() != 0 ? once : costs.latency;
+    const double work = tasks * seconds.usual(interval(choice, job, costs));
+    decision.forecasts.at(static_cast<std::size_t>(choice)) = {fixed + work, seconds.count() != 0};
+    double hope = fixed + work;
+    if (seconds.count() < 2 && least(choice) < work)
+      hope -= std::max(doubt * work, seconds.count() == 1 ? jitter_seconds : 0);
+    if (hope >= best) continue;
+    best = hope;
+    decision.choice = choice;
+    decision.reason = seconds.count() < 2 ? "it may be the fastest" : "it has been the fastest";
+  }
+
+  best = decision.forecast(decision.choice).seconds;
+  for (const Choice choice : all_choices) {
+    const Trials& loser = record.trials.at(static_cast<std::size_t>(choice));
+    const double seconds = decision.forecast(choice).seconds;
+    if (seconds <= best || job.cold || (choice != Choice::cpu && best < least_latency)) continue;
+    // A trial is two runs. What slowed its rival then, or it alone lately, may have passed.
+    const double hope = std::max(seconds - tasks * loser.seconds.spread(), least(choice));
+    const double loss = hope - std::max(best, tasks * loser.rival);
+    if (curiosity * loser.waited < 2 * std::max(loss, 0.0) + doubt * best) continue;
+    decision.choice = choice;
+    decision.reason = "it is slower, but due another try";
+    advice.retrial = true;
+    // Or a GPU that was once slow would get no lease by which to show that it has changed.
+    if (job.plan->flops == 0) advice.known.gpu_task = 0;
+    return advice;
+  }
+
+  advice.on_call = decision.choice == Choice::cpu &&
+                   (first || (record.trials[0].seconds.count() > 1 && best > jitter_seconds));
+  if (job.cold && !first) {
+    const double warm = latency + tasks * std::min(interval(Choice::both, job, costs),
+                                                   interval(Choice::gpu, job, costs));
+    lost_while_cold_ += std::max(0.0, best - warm);
+    advice.start_gpus = lost_while_cold_ > guess::start_seconds;
+  }
+  return advice;
+}
+
+bool Advice::calls_gpus(double elapsed, double claimed, double cpu_task) const {
+  Costs costs = decision.costs;
+  // The first claims are the least typical.
+  if (cpu_task == 0 || elapsed < 2 * curiosity * costs.latency) return false;
+  costs.cpu_task = cpu_task;
+  const double tasks = tasks_of(job);
+  const auto expected = [&](Choice choice) {
+    const Forecast& forecast = decision.forecast(choice);
+    return forecast.measured ? forecast.seconds / tasks : interval(choice, job, costs);
+  };
+  const double late = std::max(0.0, elapsed - jitter_seconds - claimed * expected(Choice::cpu));
+  const double alone = expected(Choice::cpu) + late / (claimed + doubt * tasks);
+  return costs.latency + (tasks - claimed) * expected(Choice::both) <
+         (tasks - claimed) * alone * (1 - doubt / 2);
+}
+
+void CostModel::learn(const Advice& advice, const Sample& sample) {
+  const std::scoped_lock lock(mutex_);
+  const Prospect& job = advice.job;
+  const Choice choice = advice.decision.choice;
+  Record& record = record_of(job);
+  const double tasks = tasks_of(job);
+  const bool first = record.cpu_task.count() == 0;
+  const bool alone = choice == Choice::cpu && !sample.used_gpus;
+  record.cpu_task.add(alone && !advice.on_call ? sample.seconds * job.workers / tasks
+                                               : sample.costs.cpu_task);
+  record.staging_task.add(sample.costs.staging_task);
+
+  double rival = INFINITY;
+  for (const Choice each : all_choices) {
+    record.trials.at(static_cast<std::size_t>(each)).waited += sample.seconds;
+    const double seconds = advice.decision.forecast(each).seconds;
+    if (seconds > 0) rival = std::min(rival, seconds);
+  }
+  // A run that started, pinned or loaded something says little of the next.
+  const bool loaded = sample.used_gpus && !std::exchange(record.kernels_loaded, true);
+  if (!alone && (loaded || job.cold || job.to_pin > 0 || (first && advice.on_call))) return;
+  if (advice.retrial && sample.costs.gpu_task > 0) record.gpu_task.forget();
+  record.gpu_task.add(sample.costs.gpu_task);
+  record.latency.add(sample.costs.latency);
+  if (!sample.gpu_speeds.empty()) record.gpu_speeds = sample.gpu_speeds;
+
+  Trials& trials = record.trials.at(static_cast<std::size_t>(choice));
+  if (advice.retrial) trials.seconds.forget();
+  const double moved = choice == Choice::cached ? sample.link_bytes : job.to_host;
+  trials.seconds.add(std::max(sample.seconds - moved / guess::link_bytes, sample.seconds / 100) /
+                     tasks);
+  trials.rival = rival / tasks;
+  trials.waited = 0;
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,92 @@
+// How Policy::automatic chooses who runs a job. Pure logic: every time is passed in.
+//
+// For each kind of job it keeps the Costs, and the time that each Choice took. A choice that has
+// not run is forecast from the costs, with the benefit of the doubt. The quickest forecast wins,
+// except that each loser runs again once that would cost a small share of the time since it did.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "base/estimate.hpp"
+#include "yoke/decision.hpp"
+#include "yoke/workload.hpp"
+
+namespace yoke::detail {
+
+/// A job, and the state of the machine that it meets.
+struct Prospect {
+  const Plan* plan = nullptr;
+  Memory memory = Memory::pinned;
+  double workers = 1;
+  double gpus = 1;
+  bool cold = false;  ///< No GPU has started.
+  bool staged = false;
+  bool cacheable = false;
+  /// Bytes that a GPU needs pinned for this run alone.
+  double pinned_for_run = 0;
+  // Bytes of Arrays, each divided by the runs that are expected to profit.
+  double to_pin = 0;
+  double to_cache = 0;
+  double to_host = 0;  ///< Unless the job runs cached.
+};
+
+/// How many runs an Array is expected to serve unchanged, once `runs` have used it that way.
+inline double expected_runs(std::uint64_t runs) { return 1 + 8 * static_cast<double>(runs); }
+
+struct Advice {
+  Prospect job;
+  Decision decision{};
+  /// The costs that are sure enough to size claims by. The others are 0.
+  Costs known{};
+  std::vector<double> gpu_speeds{};
+  bool retrial = false;
+  /// The run starts on the CPU alone, and asks calls_gpus as it goes.
+  bool on_call = false;
+  /// Earlier runs have lost more for want of the GPUs than it costs to start them.
+  bool start_gpus = false;
+
+  /// After `elapsed` the CPU has `claimed` tasks, and a worker takes `cpu_task` over one.
+  [[nodiscard]] bool calls_gpus(double elapsed, double claimed, double cpu_task) const;
+};
+
+/// What a run was found to cost. 0 is not measured.
+struct Sample {
+  double seconds = 0;
+  Costs costs{};
+  bool used_gpus = false;
+  double link_bytes = 0;
+  /// Where several GPUs were all measured, each one's speed over their mean.
+  std::vector<double> gpu_speeds{};
+};
+
+class CostModel {
+ public:
+  Advice advise(const Prospect& job);
+  void learn(const Advice& advice, const Sample& sample);
+
+ private:
+  /// Times are for one task.
+  struct Trials {
+    Estimate seconds;
+    double rival = 0;   ///< The best forecast, when it last ran.
+    double waited = 0;  ///< The time given to other choices since.
+  };
+  struct Record {
+    Estimate cpu_task, gpu_task, staging_task, latency;
+    std::array<Trials, all_choices.size()> trials;
+    std::vector<double> gpu_speeds;
+    bool kernels_loaded = false;
+  };
+
+  Record& record_of(const Prospect& job);
+
+  std::mutex mutex_;
+  std::map<std::array<std::uint64_t, 5>, Record> records_;
+  double lost_while_cold_ = 0;
+};
+
+}  // namespace yoke::detail
