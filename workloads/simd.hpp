@@ -69,13 +69,20 @@ inline void prefetch(std::uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 }
 
-/// Asks for the memory that a streaming loop will read a page after the `Size` bytes at `now`,
-/// since the hardware's prefetcher stops at the end of each.
+/// What to prefetch when a streaming loop reads the `Size` bytes at `now`. Memory delivers more
+/// from several pages at once, so the next four are fetched side by side.
+template <std::size_t Size>
+std::uintptr_t address_ahead(std::uintptr_t now) {
+  constexpr std::uintptr_t page = 4096, pages = 4, block = page * pages;
+  static_assert(page % Size == 0);
+  const std::uintptr_t step = now % block / Size;
+  return now - now % block + block + step % pages * page + step / pages * Size;
+}
+
 template <std::size_t Size>
 void prefetch_beyond(const void* now) {
-  for (std::size_t line = 0; line < Size; line += line_bytes) {
-    prefetch(reinterpret_cast<std::uintptr_t>(now) + 4096 + line);
-  }
+  const std::uintptr_t ahead = address_ahead<Size>(reinterpret_cast<std::uintptr_t>(now));
+  for (std::size_t line = 0; line < Size; line += line_bytes) prefetch(ahead + line);
 }
 
 }  // namespace yoke::detail

@@ -22,7 +22,7 @@ using Words = std::vector<std::string>;
 struct ColdJob {
   Case of;
   Job (*make)(Bench&, const Case&);
-  /// For `yoke`. One that is a single word is given a file of the case's data.
+  /// For `yoke`. A last word of FILE stands for a file of the case's data.
   Words command;
 };
 
@@ -36,11 +36,11 @@ std::vector<ColdJob> cold_jobs(std::uint64_t scale, const std::string& kind) {
   for (const std::uint64_t bytes : {std::min<std::uint64_t>(scale / 4, 1 << 20), scale}) {
     const std::string size = size_text(bytes);
     const std::string rows = std::to_string(bytes / sizeof(double) / 1024);
-    add({"hist"}, DType::u8, bytes, size, histogram_job);
-    if (bytes == scale) add({"hist"}, DType::u16, bytes, size, histogram_job);
+    add({"hist", "FILE"}, DType::u8, bytes, size, histogram_job);
+    if (bytes == scale) add({"hist", "FILE"}, DType::u16, bytes, size, histogram_job);
     add({"pad", "--dtype", "f64", "--rows", rows, "--cols", "1000", "--pad", "24"}, DType::f64,
         bytes, size, pad_job);
-    add({"reduce"}, DType::f32, bytes, size, sum_job);
+    add({"reduce", "--op", "sum", "FILE"}, DType::f32, bytes, size, sum_job);
   }
   const auto largest = static_cast<std::uint64_t>(std::sqrt(scale / 32));
   for (const std::uint64_t size : {largest / 16, largest / 2, largest}) {
@@ -126,10 +126,10 @@ void process_cases(Bench& bench) {
   for (auto [of, make, command] : cold_jobs(bench.settings().bytes, "process")) {
     if (!bench.wants(of)) continue;
     const Scratch input(".npy");
-    if (command.size() == 1) {
+    if (command.back() == "FILE") {
       const View data = bench.data(of, Pattern(of.dtype, Texture::uniform));
       formats::ResultFile(input.path).write({of.dtype, {data.size}}, data);
-      command.push_back(input.path);
+      command.back() = input.path;
     }
     command.insert(command.begin(), "yoke");
     command.emplace_back("--json");

@@ -12,6 +12,8 @@ namespace yoke::detail {
 /// it. Relaxed throughout: it only steers, and a reader may miss the newest sample.
 class Estimate {
  public:
+  static constexpr std::size_t kept = 8;
+
   /// A sample of 0 stands for none.
   void add(double sample) {
     if (sample <= 0) return;
@@ -38,7 +40,6 @@ class Estimate {
   [[nodiscard]] double spread() const { return count() != 0 ? usual() - least_.load(relaxed) : 0; }
 
  private:
-  static constexpr std::size_t kept = 8;
   static constexpr auto relaxed = std::memory_order_relaxed;
 
   std::array<std::atomic<double>, kept> samples_{};

@@ -215,7 +215,7 @@ void Execution::take_over_from_gpus() {
   const TaskCounts done = progress();
   if (done.cpu + done.gpu == done.total || !setup_.cpu_can_take_over || alarm_.raised()) return;
   taken_over_ = true;
-  dispatcher_.reopen_for_cpu();
+  dispatcher_.reopen_for_cpu(engine_->options.threads);
   while (workers_.size() < engine_->options.threads) workers_.emplace_back(state_, workers_.size());
   run_cpu_side();
 }
@@ -250,6 +250,7 @@ Report Execution::make_report() const {
     decision.choice = Choice::both;
     decision.reason = "the CPU began alone, and turned out to need help";
   }
+  if (taken_over_) decision.reason = "the GPU was missing, busy or faulty, so the CPU took over";
   // A first run had only a guess to start from.
   if (setup_.participants.on_call && setup_.participants.known.cpu_task == 0)
     decision.costs.cpu_task = progress_.cpu_task();

@@ -24,8 +24,6 @@ constexpr double start_seconds = 0.6;
 constexpr double doubt = 0.25;
 /// The share of the time that goes on trying a loser again. There are mostly two.
 constexpr double curiosity = 0.01;
-/// Waking threads and filling caches can delay any run by this long.
-constexpr double jitter_seconds = 1e-3;
 
 constexpr std::size_t most_kinds = 4096;
 
@@ -48,6 +46,14 @@ double interval(Choice choice, const Prospect& job, const Costs& costs) {
   const double saved = std::max(0.0, 1 - costs.staging_task / costs.cpu_task);
   return std::max({1 / (1 / cpu + saved / gpu), std::min(cpu, costs.staging_task / job.workers),
                    costs.cpu_task / tasks_of(job)});
+}
+
+/// How much quicker a choice may be than its forecast, which rests on that many runs.
+double benefit_of_doubt(double seconds, std::size_t runs) {
+  if (runs < 2) return std::max(doubt * seconds, std::min(jitter_seconds, seconds));
+  // A very short job speeds up over its first runs.
+  const double warming = std::min(doubt * jitter_seconds, seconds);
+  return runs < Estimate::kept ? warming / static_cast<double>(runs) : 0;
 }
 
 }  // namespace
@@ -90,20 +96,20 @@ Advice CostModel::advise(const Prospect& job) {
 
   double best = INFINITY;
   for (const Choice choice : all_choices) {
-    if (choice == Choice::cached ? job.cold || !job.cacheable : choice == Choice::gpu && job.cold)
-      continue;
+    if (choice == Choice::cached && (job.cold || !job.cacheable)) continue;
     const Estimate& seconds = record.trials.at(static_cast<std::size_t>(choice)).seconds;
+    const std::size_t runs = seconds.count();
     double fixed = (choice == Choice::cached ? job.to_cache : job.to_host) / guess::link_bytes;
-    if (choice != Choice::cpu) fixed += seconds.count() != 0 ? once : costs.latency;
+    if (choice != Choice::cpu) fixed += once + (runs == 0 ? least_latency : 0);
+    if (choice == Choice::both && job.cold) fixed += guess::start_seconds / 2;  // On busy cores.
     const double work = tasks * seconds.usual(interval(choice, job, costs));
-    decision.forecasts.at(static_cast<std::size_t>(choice)) = {fixed + work, seconds.count() != 0};
-    double hope = fixed + work;
-    if (seconds.count() < 2 && least(choice) < work)
-      hope -= std::max(doubt * work, seconds.count() == 1 ? jitter_seconds : 0);
+    decision.forecasts.at(static_cast<std::size_t>(choice)) = {fixed + work, runs != 0};
+    const double hope = fixed + work - (least(choice) < work ? benefit_of_doubt(work, runs) : 0);
     if (hope >= best) continue;
     best = hope;
     decision.choice = choice;
-    decision.reason = seconds.count() < 2 ? "it may be the fastest" : "it has been the fastest";
+    decision.reason =
+        runs == 0 ? "it may be the fastest" : "it has been the fastest, or close to it";
   }
 
   best = decision.forecast(decision.choice).seconds;
@@ -123,8 +129,10 @@ Advice CostModel::advise(const Prospect& job) {
     return advice;
   }
 
+  // Bytes say little of how long a task takes. Stated flops say enough.
+  const bool unknown = first && (job.plan->flops == 0 || best / doubt > costs.latency);
   advice.on_call = decision.choice == Choice::cpu &&
-                   (first || (record.trials[0].seconds.count() > 1 && best > jitter_seconds));
+                   (unknown || (record.trials[0].seconds.count() > 1 && best > jitter_seconds));
   if (job.cold && !first) {
     const double warm = latency + tasks * std::min(interval(Choice::both, job, costs),
                                                    interval(Choice::gpu, job, costs));

@@ -17,6 +17,9 @@
 
 namespace yoke::detail {
 
+/// Waking threads and filling caches can delay any run by this long.
+inline constexpr double jitter_seconds = 1e-3;
+
 /// A job, and the state of the machine that it meets.
 struct Prospect {
   const Plan* plan = nullptr;

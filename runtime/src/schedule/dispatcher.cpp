@@ -4,12 +4,12 @@
 
 namespace yoke::detail {
 
-// The two flags are relaxed: they only say who may claim.
+// The flags are relaxed: they only say who may claim.
 
 Dispatcher::Dispatcher(const Plan& plan, const Participants& participants, Progress& progress,
                        const GpuHold* hold)
     : policy_(participants.policy),
-      tasks_(plan.tasks),
+      plan_(plan),
       progress_(progress),
       hold_(hold),
       partitioner_(plan, participants),
@@ -25,14 +25,18 @@ Range Dispatcher::deal(Side side, Take take) {
 
   const std::scoped_lock lock(opening_mutex_);
   if (std::exchange(served_.at(static_cast<std::size_t>(side)), true)) return {};
-  const Range tasks = take(task_count(tasks_, 2));
+  const Range tasks = take(task_count(plan_.tasks, 2));
   if (served_[0] && served_[1]) opening_.store(false, std::memory_order_relaxed);
   return tasks;
 }
 
 Range Dispatcher::claim_for_cpu() {
-  if (policy_ == Policy::gpu || cpu_held_.load(std::memory_order_relaxed)) return {};
+  if (cpu_is_out() || cpu_held_.load(std::memory_order_relaxed)) return {};
   const Snapshot now = snapshot(std::nullopt, worklist_.left_for_cpu());
+  if (partitioner_.cpu_should_retire(now)) {
+    cpu_retired_.store(true, std::memory_order_relaxed);
+    return {};
+  }
   const std::uint64_t size = partitioner_.cpu_claim(now);
   if (size == 0) return {};
   return deal(Side::cpu,
@@ -44,7 +48,9 @@ Range Dispatcher::claim_for_gpu(unsigned gpu, LeaseLimits limits) {
   const std::uint64_t kept = limits.resident != 0 ? worklist_.left_resident(gpu) : 0;
   const std::uint64_t size =
       kept != 0 ? partitioner_.resident_lease(kept, limits.resident)
-                : partitioner_.gpu_lease(snapshot(gpu, worklist_.left_for_gpu()), limits.moved);
+      : cpu_retired_.load(std::memory_order_relaxed)
+          ? limits.moved
+          : partitioner_.gpu_lease(snapshot(gpu, worklist_.left_for_gpu()), limits.moved);
   if (size == 0) return {};
   const Range tasks = deal(Side::gpu, [&](std::uint64_t most) {
     most = std::min(size, most);
@@ -54,9 +60,11 @@ Range Dispatcher::claim_for_gpu(unsigned gpu, LeaseLimits limits) {
   return tasks;
 }
 
-bool Dispatcher::cpu_exhausted() const {
-  return policy_ == Policy::gpu || worklist_.left_for_cpu() == 0;
+bool Dispatcher::cpu_is_out() const {
+  return policy_ == Policy::gpu || cpu_retired_.load(std::memory_order_relaxed);
 }
+
+bool Dispatcher::cpu_exhausted() const { return cpu_is_out() || worklist_.left_for_cpu() == 0; }
 
 bool Dispatcher::gpu_exhausted(unsigned gpu) const {
   return (hold_ != nullptr && hold_->given_up()) ||
@@ -67,10 +75,11 @@ void Dispatcher::gpu_ready() { cpu_held_.store(false, std::memory_order_relaxed)
 
 void Dispatcher::stop_waiting_for_gpus() { opening_.store(false, std::memory_order_relaxed); }
 
-void Dispatcher::reopen_for_cpu() {
+void Dispatcher::reopen_for_cpu(unsigned workers) {
   policy_ = Policy::cpu;
-  partitioner_.leave_to_cpu();
-  const std::uint64_t most = partitioner_.cpu_claim({.unclaimed = tasks_});
+  cpu_retired_ = false;
+  partitioner_ = Partitioner(plan_, {.workers = workers});
+  const std::uint64_t most = partitioner_.cpu_claim({.unclaimed = plan_.tasks});
   std::vector<Range> claims;
   for (const Range lease : progress_.lost_leases()) {
     for (std::uint64_t task = lease.begin; task < lease.end; task += most) {

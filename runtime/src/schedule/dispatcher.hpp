@@ -41,15 +41,16 @@ class Dispatcher {
 
   /// Offers the CPU every task that failed GPUs had, and any that nobody has claimed.
   /// Call it once both sides have ended.
-  void reopen_for_cpu();
+  void reopen_for_cpu(unsigned workers);
 
  private:
   template <class Take>
   Range deal(Side side, Take take);
+  [[nodiscard]] bool cpu_is_out() const;
   [[nodiscard]] Snapshot snapshot(std::optional<unsigned> gpu, std::uint64_t unclaimed) const;
 
   Policy policy_;
-  std::uint64_t tasks_;
+  const Plan& plan_;
   Progress& progress_;
   const GpuHold* hold_;
   Partitioner partitioner_;
@@ -62,6 +63,7 @@ class Dispatcher {
   // A static in-place run cannot do without its GPU, so the CPU leaves the buffer alone until the
   // GPU is known to be ready.
   std::atomic<bool> cpu_held_;
+  std::atomic<bool> cpu_retired_{false};
 };
 
 }  // namespace yoke::detail

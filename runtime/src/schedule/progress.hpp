@@ -36,12 +36,11 @@ class Progress {
   /// The caller has asked for the result, perhaps long after the sides ended.
   void result_wanted();
 
-  /// Whether it wants to hear how long that took. One worker speaks for all that run tasks.
-  [[nodiscard]] bool times(Activity::Kind kind, Lane lane) const {
-    return participants_.policy == Policy::automatic && lane.side == Side::cpu &&
-           (lane.index == 0 || kind == Activity::Kind::staging);
+  /// Whether it wants to hear how long what a lane does takes.
+  [[nodiscard]] bool times(Lane lane) const {
+    return participants_.policy == Policy::automatic && lane.side == Side::cpu;
   }
-  void worker_spent(Activity::Kind kind, Range tasks, double seconds);
+  void worker_spent(unsigned worker, Activity::Kind kind, Range tasks, double seconds);
 
   [[nodiscard]] TaskCounts counts() const;
   [[nodiscard]] std::uint64_t done_by(unsigned gpu) const;
@@ -89,6 +88,9 @@ class Progress {
   // A worker's seconds for one task.
   Estimate running_;
   Estimate staging_;
+  // Of the claims that took far longer than that.
+  std::atomic<unsigned> stalls_{0};
+  std::atomic<double> stalled_{0};
 };
 
 }  // namespace yoke::detail
