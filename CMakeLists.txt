@@ -17,11 +17,13 @@ include(YokeTargets)
 find_package(Threads REQUIRED)
 find_package(TBB REQUIRED)
 find_package(spdlog REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(runtime)
 add_subdirectory(workloads)
+add_subdirectory(io)
 # Before 1.0, a minor version may change the ABI.
-set_target_properties(yoke_runtime yoke_workloads PROPERTIES
+set_target_properties(yoke_runtime yoke_workloads yoke_io PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 if(YOKE_APPS)

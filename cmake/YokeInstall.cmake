@@ -1,7 +1,7 @@
 # What `cmake --install` and CPack put where.
 include(CMakePackageConfigHelpers)
 
-set(libraries yoke_runtime yoke_workloads)
+set(libraries yoke_runtime yoke_workloads yoke_io)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/yoke)
 
 # Each file finds the libraries relative to itself, so an installation can be moved.
@@ -16,8 +16,10 @@ endforeach()
 set_property(TARGET ${libraries} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 set_property(TARGET yoke_runtime PROPERTY EXPORT_NAME runtime)
 set_property(TARGET yoke_workloads PROPERTY EXPORT_NAME workloads)
+set_property(TARGET yoke_io PROPERTY EXPORT_NAME io)
 install(TARGETS ${libraries} EXPORT yoke-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY runtime/include/ ${PROJECT_BINARY_DIR}/runtime/include/ workloads/include/
+                  io/include/
         TYPE INCLUDE PATTERN *.in EXCLUDE)
 install(DIRECTORY docs/ TYPE DOC)
 

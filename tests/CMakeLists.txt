@@ -24,6 +24,7 @@ add_subdirectory(support)
 add_subdirectory(conformance)
 add_subdirectory(runtime)
 add_subdirectory(workloads)
+add_subdirectory(io)
 if(YOKE_APPS)
   add_subdirectory(apps)
   if(NOT YOKE_SANITIZE) # They check the API, which is the same in every build.

@@ -11,7 +11,7 @@
 #include <sstream>
 
 #include "bench/bench.hpp"
-#include "yoke/formats/result_file.hpp"
+#include "io/write/result_file.hpp"
 
 namespace yoke::bench {
 namespace {
@@ -128,7 +128,7 @@ void process_cases(Bench& bench) {
     const Scratch input(".npy");
     if (command.back() == "FILE") {
       const View data = bench.data(of, Pattern(of.dtype, Texture::uniform));
-      formats::ResultFile(input.path).write({of.dtype, {data.size}}, data);
+      io::ResultFile(input.path).write({of.dtype, {data.size}}, data);
       command.back() = input.path;
     }
     command.insert(command.begin(), "yoke");

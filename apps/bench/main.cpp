@@ -8,7 +8,7 @@
 
 #include "bench/bench.hpp"
 #include "bench/output.hpp"
-#include "yoke/formats/output_file.hpp"
+#include "io/write/output_file.hpp"
 #include "yoke/scalar.hpp"
 
 namespace yoke::bench {
@@ -109,7 +109,7 @@ void run(Request request) {
   if (all.empty() && interrupted) throw Cancelled("interrupted before the first case");
   if (all.empty()) throw InvalidArgument("no case that this machine can run matches the filter");
   if (request.json) std::fputs(as_json(all).c_str(), stdout);
-  if (request.svg) formats::write_file(*request.svg, as_svg(all, machine));
+  if (request.svg) io::write_file(*request.svg, as_svg(all, machine));
   if (interrupted) throw Cancelled("interrupted, so the later cases are missing");
 }
 

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cmath>
 
-#include "study/kit/table.hpp"
+#include "charts/table.hpp"
 
 namespace yoke::bench {
 namespace {

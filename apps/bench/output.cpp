@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "study/kit/charts.hpp"
-#include "study/kit/table.hpp"
+#include "charts/charts.hpp"
+#include "charts/table.hpp"
 #include "yoke/report.hpp"
 
 namespace yoke::bench {

@@ -3,16 +3,15 @@ find_package(MPI COMPONENTS CXX)
 if(NOT MPI_FOUND)
   return()
 endif()
-find_package(fmt REQUIRED)
 
 # It has the entry of `yoke`, with a run_program of its own.
-add_executable(yoke-mpi ../cli/interrupt.cpp ../cli/main.cpp)
+add_executable(yoke-mpi ../framework/program/main.cpp)
 yoke_sources(yoke-mpi
   dealer.cpp job.cpp program.cpp rank.cpp rank_stats.cpp request.cpp resources.cpp summary.cpp
   world.cpp
   CUDA visible_gpus.cpp
   NO_CUDA no_visible_gpus.cpp)
-target_link_libraries(yoke-mpi PRIVATE yoke_cli fmt::fmt MPI::MPI_CXX Threads::Threads)
+target_link_libraries(yoke-mpi PRIVATE yoke_commands MPI::MPI_CXX Threads::Threads)
 # Drops the library of the C++ bindings, which some MPIs list and others lack.
 target_link_options(yoke-mpi PRIVATE LINKER:--as-needed)
 if(YOKE_BUILT_WITH_CUDA)

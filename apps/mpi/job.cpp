@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "cli/commands/hist.hpp"
-#include "cli/commands/reduce.hpp"
+#include "commands/hist.hpp"
+#include "commands/reduce.hpp"
+#include "framework/data/reference.hpp"
 #include "mpi/packet.hpp"
-#include "stream/reference.hpp"
 
 namespace yoke::mpi {
 namespace {

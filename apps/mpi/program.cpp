@@ -1,5 +1,5 @@
 // yoke-mpi from its command line to its reply. Only the root replies, or reports a failure.
-#include "cli/program.hpp"
+#include "yoke/program.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -7,10 +7,10 @@
 #include <sstream>
 #include <utility>
 
-#include "cli/outcome.hpp"
-#include "cli/paths.hpp"
-#include "cli/recorders.hpp"
-#include "cli/run_command.hpp"
+#include "framework/options/paths.hpp"
+#include "framework/run/outcome.hpp"
+#include "framework/run/recorders.hpp"
+#include "framework/run/run_command.hpp"
 #include "mpi/job.hpp"
 #include "mpi/packet.hpp"
 #include "mpi/rank_stats.hpp"
@@ -66,7 +66,7 @@ class Session {
       });
     };
     std::string input = pack(source_.layout.dtype);
-    for (const formats::InputFile& file : source_.files) input += pack(file.layout().size());
+    for (const io::InputFile& file : source_.files) input += pack(file.layout().size());
     require_same(input, "its input, " + source_.text() + ", differs from that of rank 0");
     require_same(pack(request_.command.name, job_->definition(), rank_->shard_size(),
                       options_.warmup, options_.reps, options_.stats.empty()),
@@ -112,8 +112,10 @@ class Session {
                          .result = job_->result()};
     for (const Summary& summary : summaries_) outcome.reports.push_back(summary.total);
     const Summary& typical = summaries_[summaries_.size() / 2];
-    std::string text = options_.json ? cli::as_json(outcome).set("ranks", typical.json()).text()
-                                     : cli::for_people(outcome) + typical.table();
+    cli::Json json = cli::as_json(outcome);
+    json["ranks"] = typical.json();
+    std::string text =
+        options_.json ? cli::json_line(json) : cli::for_people(outcome) + typical.table();
 
     cli::check_interrupt(options_.run);
     if (stats_file_) stats_file_->commit();
@@ -125,8 +127,8 @@ class Session {
   World& world_;
   Request request_;
   const cli::CommonOptions& options_ = request_.options;
-  std::optional<formats::ResultFile> result_file_;
-  std::optional<formats::OutputFile> stats_file_;
+  std::optional<io::ResultFile> result_file_;
+  std::optional<io::OutputFile> stats_file_;
   cli::Source source_;
   std::unique_ptr<Job> job_;
   std::unique_ptr<Rank> rank_;

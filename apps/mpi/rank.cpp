@@ -5,9 +5,9 @@
 #include <optional>
 #include <utility>
 
-#include "cli/run_command.hpp"
+#include "framework/data/progress.hpp"
+#include "framework/run/run_command.hpp"
 #include "mpi/dealer.hpp"
-#include "stream/progress.hpp"
 
 namespace yoke::mpi {
 namespace {

@@ -5,9 +5,9 @@
 #include <functional>
 #include <string>
 
-#include "cli/source.hpp"
+#include "framework/data/source.hpp"
+#include "io/stream/joined_files.hpp"
 #include "mpi/world.hpp"
-#include "stream/joined_files.hpp"
 
 namespace yoke::mpi {
 
@@ -39,7 +39,7 @@ class Rank {
   World& world_;
   RunOptions run_;
   Runtime runtime_;
-  stream::JoinedFiles files_;
+  io::JoinedFiles files_;
   std::uint64_t shard_size_;
 };
 

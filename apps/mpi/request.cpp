@@ -6,8 +6,8 @@
 #include <array>
 #include <string_view>
 
-#include "cli/commands/commands.hpp"
-#include "cli/paths.hpp"
+#include "commands/commands.hpp"
+#include "framework/options/paths.hpp"
 
 namespace yoke::mpi {
 namespace {

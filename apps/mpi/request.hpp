@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <string>
 
-#include "cli/common_options.hpp"
+#include "framework/options/common_options.hpp"
 
 namespace yoke::mpi {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cli/outcome.hpp"
+#include "framework/run/outcome.hpp"
 #include "mpi/packet.hpp"
 
 namespace yoke::mpi {
@@ -94,11 +94,13 @@ std::string Summary::table() const {
 cli::Json Summary::json() const {
   cli::Json entries = cli::Json::array();
   for (const auto& [host, shards, report] : ranks) {
-    cli::Json entry;
-    entry.set("host", host).set("device", report.device).set("shards", shards);
-    entry.set("seconds", report.seconds).set("bytes", report.bytes);
-    entry.set("tasks", cli::tasks_json(report.tasks)).set("cpu_workers", report.cpu_workers);
-    entries.push(std::move(entry));
+    entries.push_back({{"host", host},
+                       {"device", report.device},
+                       {"shards", shards},
+                       {"seconds", report.seconds},
+                       {"bytes", report.bytes},
+                       {"tasks", cli::tasks_json(report.tasks)},
+                       {"cpu_workers", report.cpu_workers}});
   }
   return entries;
 }

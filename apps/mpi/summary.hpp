@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/json.hpp"
+#include "framework/run/json.hpp"
 #include "mpi/world.hpp"
 #include "yoke/report.hpp"
 

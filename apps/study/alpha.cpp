@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
+#include "charts/charts.hpp"
+#include "charts/table.hpp"
+#include "charts/warm_up.hpp"
 #include "study/figure.hpp"
-#include "study/kit/charts.hpp"
-#include "study/kit/table.hpp"
-#include "study/kit/warm_up.hpp"
 #include "study/sharing_studies.hpp"
 #include "study/subject.hpp"
 
@@ -87,25 +87,27 @@ std::string alpha_table(std::span<const Sharing> all) {
 cli::Json sharing_json(const Sharing& one) {
   const Report& run = one.typical();
   cli::Json json;
-  if (one.is_static()) json.set("alpha", one.alpha());
-  return json.set("seconds", run.seconds)
-      .set("spread", one.spread())
-      .set("cpu_share", one.cpu_share())
-      .set("cpu_end_seconds", run.cpu_end_seconds)
-      .set("gpu_end_seconds", run.gpu_end_seconds);
+  if (one.is_static()) json["alpha"] = one.alpha();
+  json.update({{"seconds", run.seconds},
+               {"spread", one.spread()},
+               {"cpu_share", one.cpu_share()},
+               {"cpu_end_seconds", run.cpu_end_seconds},
+               {"gpu_end_seconds", run.gpu_end_seconds}});
+  return json;
 }
 
-cli::Json alpha_json(const Subject& subject, std::span<const Sharing> all) {
+cli::Json alpha_json(const Subject& subject, std::span<const Sharing> all, const std::string& svg) {
   cli::Json json = subject.json("alpha");
   cli::Json splits = cli::Json::array();
   for (const Sharing& one : all) {
     if (one.is_static()) {
-      splits.push(sharing_json(one));
+      splits.push_back(sharing_json(one));
     } else {
-      json.set(std::string(name(one.options.policy)), sharing_json(one));
+      json[name(one.options.policy)] = sharing_json(one);
     }
   }
-  return json.set("best_static", sharing_json(best_static(all))).set("static", std::move(splits));
+  json.update({{"best_static", sharing_json(best_static(all))}, {"static", splits}, {"svg", svg}});
+  return json;
 }
 
 LineChart alpha_chart(const Subject& subject, std::span<const Sharing> all) {
@@ -142,7 +144,7 @@ std::string run_alpha_study(const cli::StudyRequest& request) {
   Subject subject(request);
   const std::vector<Sharing> all = sweep_alpha(subject, steps);
   figure.save(to_svg(alpha_chart(subject, all)));
-  if (request.options.json) return alpha_json(subject, all).set("svg", figure.path()).text();
+  if (request.options.json) return cli::json_line(alpha_json(subject, all, figure.path()));
   return fmt::format("{}\n{}\n\n{}\nEach row is the median run of {}. The chart is in {}\n",
                      alpha_title(subject), subject.description(), alpha_table(all),
                      subject.repetitions(), figure.path());

@@ -40,14 +40,12 @@ std::string run_barrier_study(const cli::StudyRequest& request) {
 
   figure.save(comparison.svg());
   if (!request.options.json) return comparison.text() + "\nChart: " + figure.path() + "\n";
-  return cli::Json()
-      .set("study", "barrier")
-      .set("device", gpu.name)
-      .set("block_threads", threads)
-      .set("resident_limit", bench->resident_limit())
-      .set("rows", comparison.json("barrier"))
-      .set("svg", figure.path())
-      .text();
+  return cli::json_line({{"study", "barrier"},
+                         {"device", gpu.name},
+                         {"block_threads", threads},
+                         {"resident_limit", bench->resident_limit()},
+                         {"rows", comparison.json("barrier")},
+                         {"svg", figure.path()}});
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "study/comparison.hpp"
 
-#include "study/kit/charts.hpp"
-#include "study/kit/table.hpp"
+#include "charts/charts.hpp"
+#include "charts/table.hpp"
 
 namespace yoke::study {
 namespace {
@@ -39,10 +39,8 @@ cli::Json Comparison::json(const std::string& variant_key) const {
   cli::Json list = cli::Json::array();
   for (const Row& row : rows) {
     for (std::size_t i = 0; i < variants.size(); ++i) {
-      list.push(cli::Json()
-                    .set(variant_key, variants[i])
-                    .set(size_name, row.size)
-                    .set("seconds", row.seconds.at(i)));
+      list.push_back(cli::Json{
+          {variant_key, variants[i]}, {size_name, row.size}, {"seconds", row.seconds.at(i)}});
     }
   }
   return list;

@@ -1,7 +1,7 @@
 #include "study/figure.hpp"
 
+#include "io/write/output_file.hpp"
 #include "yoke/error.hpp"
-#include "yoke/formats/output_file.hpp"
 
 namespace yoke::study {
 
@@ -16,7 +16,7 @@ Figure::Figure(const cli::StudyRequest& request) {
   if (!request.options.output.empty()) {
     throw InvalidArgument("a study has no result for -o; --svg FILE names its chart");
   }
-  file_ = std::make_unique<formats::OutputFile>(request.arguments.text("--svg"));
+  file_ = std::make_unique<io::OutputFile>(request.arguments.text("--svg"));
 }
 
 Figure::~Figure() = default;

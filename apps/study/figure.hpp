@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "cli/study.hpp"
+#include "study/study.hpp"
 
 namespace yoke::formats {
 class OutputFile;
@@ -25,7 +25,7 @@ class Figure {
   void save(const std::string& svg);
 
  private:
-  std::unique_ptr<formats::OutputFile> file_;
+  std::unique_ptr<io::OutputFile> file_;
 };
 
 }  // namespace yoke::study

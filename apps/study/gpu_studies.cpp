@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "study/kit/table.hpp"
+#include "charts/table.hpp"
 
 namespace yoke::study {
 

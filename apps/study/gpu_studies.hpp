@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/study.hpp"
+#include "study/study.hpp"
 
 namespace yoke::study {
 

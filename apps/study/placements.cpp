@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "study/kit/table.hpp"
+#include "charts/table.hpp"
 #include "yoke/error.hpp"
 
 namespace yoke::study {

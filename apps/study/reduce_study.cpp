@@ -14,7 +14,7 @@ namespace yoke::study {
 namespace {
 
 /// In elements, ascending: the user's, or from 256 KiB up to 1 GiB where the GPU has room.
-std::vector<std::uint64_t> reduce_sizes(const formats::ReadOptions& data, DType dtype,
+std::vector<std::uint64_t> reduce_sizes(const io::ReadOptions& data, DType dtype,
                                         const GpuInfo& gpu) {
   const std::uint64_t room = gpu.memory_bytes / size_of(dtype);
   if (data.rows || data.cols) throw InvalidArgument("study reduce takes --size, not a shape");
@@ -88,13 +88,11 @@ std::string run_reduce_study(const cli::StudyRequest& request) {
 
   figure.save(comparison.svg());
   if (!request.options.json) return comparison.text() + "\nChart: " + figure.path() + "\n";
-  return cli::Json()
-      .set("study", "reduce")
-      .set("device", gpu.name)
-      .set("dtype", name(dtype))
-      .set("rows", comparison.json("strategy"))
-      .set("svg", figure.path())
-      .text();
+  return cli::json_line({{"study", "reduce"},
+                         {"device", gpu.name},
+                         {"dtype", name(dtype)},
+                         {"rows", comparison.json("strategy")},
+                         {"svg", figure.path()}});
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // The studies of how the two sides share a run. docs/sync.md reads their output.
 #pragma once
 
-#include "cli/study.hpp"
+#include "study/study.hpp"
 
 namespace yoke::study {
 

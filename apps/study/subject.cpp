@@ -130,15 +130,14 @@ std::string Subject::description() const {
 }
 
 cli::Json Subject::json(const char* study) const {
-  return cli::Json()
-      .set("study", study)
-      .set("workload", workload())
-      .set("device", trial_.gpus.empty() ? gpu_.name : trial_.device)
-      .set("memory", name(trial_.memory))
-      .set("bytes", bytes())
-      .set("total_tasks", tasks())
-      .set("cpu_workers", trial_.cpu_workers)
-      .set("reps", repetitions());
+  return {{"study", study},
+          {"workload", workload()},
+          {"device", trial_.gpus.empty() ? gpu_.name : trial_.device},
+          {"memory", name(trial_.memory)},
+          {"bytes", bytes()},
+          {"total_tasks", tasks()},
+          {"cpu_workers", trial_.cpu_workers},
+          {"reps", repetitions()}};
 }
 
 void refuse_options(const cli::StudyRequest& request, std::initializer_list<const char*> options) {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <string>
 
-#include "cli/json.hpp"
-#include "cli/study.hpp"
+#include "framework/run/json.hpp"
+#include "study/study.hpp"
 #include "yoke/runtime.hpp"
 
 namespace yoke::study {

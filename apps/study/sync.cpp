@@ -5,14 +5,14 @@
 #include <sstream>
 #include <vector>
 
+#include "charts/table.hpp"
+#include "io/write/output_file.hpp"
 #include "study/figure.hpp"
-#include "study/kit/table.hpp"
 #include "study/placements.hpp"
 #include "study/sharing_studies.hpp"
 #include "study/subject.hpp"
 #include "study/timeline.hpp"
 #include "study/waiting.hpp"
-#include "yoke/formats/output_file.hpp"
 
 namespace yoke::study {
 namespace {
@@ -84,55 +84,46 @@ std::string sync_text(const Subject& subject, const SyncFindings& findings) {
 }
 
 cli::Json placement_json(const Placement& one, Side first) {
-  return cli::Json()
-      .set("name", name(one.point))
-      .set("first", name(first))
-      .set("complete", one.complete)
-      .set("cpu_done", one.cpu_done)
-      .set("gpu_done", one.gpu_done)
-      .set("seconds", one.seconds)
-      .set("time_error", one.time_error)
-      .set("verdict", one.verdict());
+  return {{"name", name(one.point)},      {"first", name(first)},     {"complete", one.complete},
+          {"cpu_done", one.cpu_done},     {"gpu_done", one.gpu_done}, {"seconds", one.seconds},
+          {"time_error", one.time_error}, {"verdict", one.verdict()}};
 }
 
 cli::Json scenario_json(const Scenario& one) {
-  return cli::Json()
-      .set("first", name(one.first))
-      .set("alpha", one.alpha)
-      .set("cpu_end_seconds", one.run.report.cpu_end_seconds)
-      .set("gpu_end_seconds", one.run.report.gpu_end_seconds)
-      .set("join_cpu_then_gpu_seconds", one.waiting_for_cpu_first)
-      .set("join_gpu_then_cpu_seconds", one.waiting_for_gpu_first);
+  return {{"first", name(one.first)},
+          {"alpha", one.alpha},
+          {"cpu_end_seconds", one.run.report.cpu_end_seconds},
+          {"gpu_end_seconds", one.run.report.gpu_end_seconds},
+          {"join_cpu_then_gpu_seconds", one.waiting_for_cpu_first},
+          {"join_gpu_then_cpu_seconds", one.waiting_for_gpu_first}};
 }
 
 cli::Json wait_json(const WaitCost& one) {
-  return cli::Json()
-      .set("on", wait_name(one.scope))
-      .set("by", wait_name(one.mode))
-      .set("latency", one.latency)
-      .set("latency_with_neighbour", one.latency_with_neighbour)
-      .set("cpu_seconds", one.cpu_seconds)
-      .set("cpu_load", one.cpu_load);
+  return {{"on", wait_name(one.scope)},     {"by", wait_name(one.mode)},
+          {"latency", one.latency},         {"latency_with_neighbour", one.latency_with_neighbour},
+          {"cpu_seconds", one.cpu_seconds}, {"cpu_load", one.cpu_load}};
 }
 
-cli::Json sync_json(const Subject& subject, const SyncFindings& findings) {
+cli::Json sync_json(const Subject& subject, const SyncFindings& findings, const std::string& svg) {
   cli::Json placements = cli::Json::array();
   cli::Json runs = cli::Json::array();
   cli::Json never_first = cli::Json::array();
   cli::Json waits = cli::Json::array();
   for (const Scenario& scenario : findings.scenarios) {
-    runs.push(scenario_json(scenario));
+    runs.push_back(scenario_json(scenario));
     for (const Placement& one : scenario.placements) {
-      placements.push(placement_json(one, scenario.first));
+      placements.push_back(placement_json(one, scenario.first));
     }
   }
-  for (const Side side : findings.never_first) never_first.push(name(side));
-  for (const WaitCost& one : findings.waits) waits.push(wait_json(one));
-  return subject.json("sync")
-      .set("placements", std::move(placements))
-      .set("runs", std::move(runs))
-      .set("never_first", std::move(never_first))
-      .set("waits", std::move(waits));
+  for (const Side side : findings.never_first) never_first.push_back(name(side));
+  for (const WaitCost& one : findings.waits) waits.push_back(wait_json(one));
+  cli::Json json = subject.json("sync");
+  json.update({{"placements", placements},
+               {"runs", runs},
+               {"never_first", never_first},
+               {"waits", waits},
+               {"svg", svg}});
+  return json;
 }
 
 /// A file that the user may have asked for. Like a Figure, it is opened before the work starts.
@@ -152,7 +143,7 @@ class ExtraFile {
   }
 
  private:
-  std::optional<formats::OutputFile> file_;
+  std::optional<io::OutputFile> file_;
 };
 
 std::string run_sync_study(const cli::StudyRequest& request) {
@@ -180,7 +171,7 @@ std::string run_sync_study(const cli::StudyRequest& request) {
     std::ranges::for_each(experiment.dumps(), json ? json_sink(out) : text_sink(out));
   });
   trace.save([&](std::ostream& out) { experiment.trace().write(out); });
-  if (request.options.json) return sync_json(subject, findings).set("svg", figure.path()).text();
+  if (request.options.json) return cli::json_line(sync_json(subject, findings, figure.path()));
   return sync_text(subject, findings) + "\nThe timeline is in " + figure.path() + '\n';
 }
 

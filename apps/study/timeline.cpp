@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "study/kit/plot.hpp"
-#include "study/kit/table.hpp"
+#include "charts/plot.hpp"
+#include "charts/table.hpp"
 
 namespace yoke::study {
 namespace {

@@ -6,7 +6,7 @@
 #include <future>
 #include <thread>
 
-#include "study/kit/table.hpp"
+#include "charts/table.hpp"
 #include "yoke/error.hpp"
 #include "yoke/observer.hpp"
 

@@ -1,5 +1,4 @@
 add_subdirectory(bench)
-add_subdirectory(formats)
 add_subdirectory(examples)
 add_subdirectory(cli)
 add_subdirectory(stream)

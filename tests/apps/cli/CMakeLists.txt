@@ -1,6 +1,6 @@
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-yoke_test(yoke_cli_test parts_test.cpp LINK yoke_cli)
+yoke_test(yoke_cli_test parts_test.cpp LINK yoke_chai)
 
 add_library(faulty_plugin MODULE faulty_plugin.cpp)
 target_link_libraries(faulty_plugin PRIVATE yoke::runtime)

@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "cli/chai/chai.hpp"
-#include "cli/seeded.hpp"
-#include "yoke/formats/array.hpp"
+#include "chai/chai.hpp"
+#include "framework/data/seeded.hpp"
+#include "io/base/array.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -17,14 +17,14 @@ using testing::HasSubstr;
 
 TEST(Seeding, AnElementDependsOnlyOnTheSeedAndItsIndex) {
   for (const DType dtype : all_dtypes) {
-    formats::Array whole({dtype, {100}});
+    io::HostArray whole({dtype, {100}});
     Seeding{7}.fill_stretch(whole.view(), 0);
     for (std::uint64_t first = 0; first < 18; ++first) {
-      formats::Array part({dtype, {21}});
+      io::HostArray part({dtype, {21}});
       Seeding{7}.fill_stretch(part.view(), first);
       EXPECT_EQ(plugin::difference(part.view(), slice(whole.view(), first, 21)), "") << name(dtype);
     }
-    formats::Array other({dtype, {100}});
+    io::HostArray other({dtype, {100}});
     Seeding{8}.fill_stretch(other.view(), 0);
     EXPECT_NE(plugin::difference(other.view(), whole.view()), "") << name(dtype);
   }

@@ -1,4 +1,2 @@
-find_package(nlohmann_json REQUIRED)
-
 yoke_test(sharing_studies_test kit_test.cpp sharing_studies_test.cpp
-  LINK yoke_studies yoke_test_support nlohmann_json::nlohmann_json)
+  LINK yoke_studies yoke_test_support)

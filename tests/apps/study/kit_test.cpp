@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "study/kit/charts.hpp"
-#include "study/kit/table.hpp"
+#include "charts/charts.hpp"
+#include "charts/table.hpp"
 #include "yoke/error.hpp"
 
 namespace yoke::study {

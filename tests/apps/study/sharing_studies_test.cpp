@@ -10,7 +10,7 @@
 #include <sstream>
 #include <thread>
 
-#include "cli/commands/commands.hpp"
+#include "commands/commands.hpp"
 #include "study/waiting.hpp"
 #include "support/rig.hpp"
 #include "yoke/error.hpp"

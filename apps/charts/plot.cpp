@@ -1,0 +1,104 @@
+#include "charts/plot.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace yoke::study {
+namespace {
+
+constexpr double legend_line = 20;
+
+/// Multiples of `step`, from at or below `low` to at or above `high`.
+std::vector<double> multiples_around(double low, double high, double step) {
+  // The slack keeps rounding from adding a tick beyond a limit that is already round.
+  constexpr double slack = 1e-9;
+  const auto first = static_cast<int>(std::floor(low / step + slack));
+  const auto last = std::max(static_cast<int>(std::ceil(high / step - slack)), first + 1);
+  std::vector<double> ticks;
+  for (int i = first; i <= last; ++i) ticks.push_back(i * step);
+  return ticks;
+}
+
+std::vector<double> linear_ticks(double low, double high) {
+  // More steps waste less room past the largest value, but crowd the labels.
+  constexpr double most_steps = 8;
+  const double least_step = (high > low ? high - low : 1) / most_steps;
+  const double decade = std::pow(10, std::floor(std::log10(least_step)));
+  for (const double factor : {1, 2, 5}) {
+    if (factor * decade >= least_step) return multiples_around(low, high, factor * decade);
+  }
+  return multiples_around(low, high, 10 * decade);
+}
+
+std::vector<double> ticks_for(const Axis& axis, std::span<const double> values) {
+  std::vector<double> shown;
+  std::ranges::copy_if(values, std::back_inserter(shown), [&](double v) { return axis.shows(v); });
+  if (shown.empty()) shown.push_back(1);
+  const auto [low, high] = std::ranges::minmax(shown);
+  if (!axis.logarithmic) return linear_ticks(std::min(low, 0.0), std::max(high, 0.0));
+  std::vector<double> ticks = multiples_around(std::log10(low), std::log10(high), 1);
+  for (double& tick : ticks) tick = std::pow(10, tick);
+  return ticks;
+}
+
+std::string tick_text(double value) { return fmt::format("{:.6g}", value); }
+
+}  // namespace
+
+bool Axis::shows(double value) const { return std::isfinite(value) && (!logarithmic || value > 0); }
+
+Scale::Scale(Axis axis, std::span<const double> values, double from_pixel, double to_pixel)
+    : axis_(std::move(axis)),
+      ticks_(ticks_for(axis_, values)),
+      from_pixel_(from_pixel),
+      to_pixel_(to_pixel) {}
+
+double Scale::operator()(double value) const {
+  const auto spaced = [&](double v) { return axis_.logarithmic ? std::log10(v) : v; };
+  const double low = spaced(ticks_.front());
+  return std::lerp(from_pixel_, to_pixel_, (spaced(value) - low) / (spaced(ticks_.back()) - low));
+}
+
+void Scale::draw_below(Svg& svg, Box area) const {
+  for (const double tick : ticks_) {
+    const double x = (*this)(tick);
+    svg.line({x, area.top}, {x, area.bottom}, {colour::grid});
+    svg.text({x, area.bottom + 14}, tick_text(tick), {11, Anchor::middle, colour::muted});
+  }
+  svg.text({(area.left + area.right) / 2, area.bottom + 34}, axis_.label, {12, Anchor::middle});
+}
+
+void Scale::draw_left(Svg& svg, Box area) const {
+  for (const double tick : ticks_) {
+    const double y = (*this)(tick);
+    svg.line({area.left, y}, {area.right, y}, {colour::grid});
+    svg.text({area.left - 8, y}, tick_text(tick), {11, Anchor::end, colour::muted});
+  }
+  svg.text({area.left - room_left + Svg::margin, (area.top + area.bottom) / 2}, axis_.label,
+           {.anchor = Anchor::middle, .upright = true});
+}
+
+Legend::Legend(std::vector<LegendEntry> entries, double width) : entries_(std::move(entries)) {
+  Point next;
+  for (const LegendEntry& entry : entries_) {
+    const double wide = text_width(entry.name) + 36;
+    if (next.x > 0 && next.x + wide > width) next = {0, next.y + legend_line};
+    places_.push_back(next);
+    next.x += wide;
+  }
+}
+
+double Legend::height() const { return places_.empty() ? 0 : places_.back().y + legend_line + 10; }
+
+void Legend::draw(Svg& svg, Point top_left) const {
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    const Point at{top_left.x + places_[i].x, top_left.y + places_[i].y + legend_line / 2};
+    svg.rect({at.x, at.y - 6, at.x + 12, at.y + 6}, entries_[i].colour, entries_[i].opacity);
+    svg.text({at.x + 18, at.y}, entries_[i].name);
+  }
+}
+
+}  // namespace yoke::study

@@ -1,0 +1,61 @@
+// Scales, axes and legends: what a chart is built from.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "charts/svg.hpp"
+
+namespace yoke::study {
+
+struct Axis {
+  std::string label{};  ///< With its unit: "time (ms)".
+  /// A linear axis includes zero. A logarithmic one has no place for values that are not positive.
+  bool logarithmic = false;
+
+  [[nodiscard]] bool shows(double value) const;
+};
+
+/// Maps values to pixels, over round limits that take in all of `values` that the axis shows.
+class Scale {
+ public:
+  Scale(Axis axis, std::span<const double> values, double from_pixel, double to_pixel);
+
+  [[nodiscard]] double operator()(double value) const;
+
+  /// These draw grid lines across `area`, with the ticks and the label outside it.
+  void draw_below(Svg& svg, Box area) const;
+  void draw_left(Svg& svg, Box area) const;
+
+  /// The room that the two need.
+  static constexpr double room_below = 52;
+  static constexpr double room_left = 76;
+
+ private:
+  Axis axis_;
+  std::vector<double> ticks_;  ///< At least two. The first and the last are the limits.
+  double from_pixel_;
+  double to_pixel_;
+};
+
+struct LegendEntry {
+  std::string name;
+  std::string_view colour;
+  double opacity = 1;
+};
+
+/// The entries side by side, in as many lines as they need.
+class Legend {
+ public:
+  Legend(std::vector<LegendEntry> entries, double width);
+
+  [[nodiscard]] double height() const;
+  void draw(Svg& svg, Point top_left) const;
+
+ private:
+  std::vector<LegendEntry> entries_;
+  std::vector<Point> places_;
+};
+
+}  // namespace yoke::study

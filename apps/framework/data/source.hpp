@@ -1,0 +1,28 @@
+// Where one input of a command comes from: files, or a seed.
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "framework/data/seeded.hpp"
+#include "framework/options/common_options.hpp"
+
+namespace yoke::cli {
+
+struct Source {
+  plugin::Layout layout{};
+  std::vector<io::InputFile> files{};
+  Seeding seeding{};  ///< Used where there are no files.
+  bool pooled = false;
+
+  /// Such as "photo.png (512x512 u8)".
+  [[nodiscard]] std::string text() const;
+  /// Fills the start of `to`, which is host memory.
+  void read_into(MutableView to, Runtime& runtime, const std::stop_token& stop) const;
+};
+
+/// One for each of the command's inputs. It reads only the files' headers.
+std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data);
+
+}  // namespace yoke::cli

@@ -1,0 +1,156 @@
+#include "framework/options/parser.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+
+namespace yoke::cli {
+namespace {
+
+int value_count(const plugin::Option& option) {
+  if (option.values.empty()) return option.choices.empty() ? 0 : 1;
+  return 1 + static_cast<int>(std::ranges::count(option.values, ' '));
+}
+
+std::string first_name(const plugin::Option& option) {
+  return option.name.substr(0, option.name.find(','));
+}
+
+std::string help_of(const plugin::Option& option) {
+  if (option.required) return option.help + " (required)";
+  if (option.fallback.empty()) return option.help;
+  return fmt::format("{} (default {})", option.help, option.fallback);
+}
+
+void declare(CLI::App& app, const OptionGroup& group) {
+  for (const plugin::Option& option : group.options) {
+    if (!option.name.starts_with('-')) {
+      throw InvalidArgument(fmt::format("the option '{}' must start with a dash", option.name));
+    }
+    for (const std::string& name : split(option.name, ',')) {
+      if (app.get_option_no_throw(name) == nullptr) continue;
+      throw InvalidArgument(fmt::format(
+          "the command cannot have an option {} of its own, since that name is taken", name));
+    }
+    const std::string help = help_of(option);
+    if (value_count(option) == 0) {
+      app.add_flag(option.name, help)->disable_flag_override()->group(group.title);
+      continue;
+    }
+    app.add_option(option.name, CLI::callback_t{}, help)
+        ->type_size(value_count(option))
+        ->type_name(value_count(option) == 1 ? "value" : "values")
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->option_text(option.choices.empty() ? option.values
+                                             : fmt::to_string(fmt::join(option.choices, "|")))
+        ->group(group.title);
+  }
+}
+
+void check_value(const plugin::Option& option, const std::string& value) {
+  if (value.empty()) throw InvalidArgument(first_name(option) + " needs a value");
+  if (option.choices.empty() || std::ranges::count(option.choices, value) != 0) return;
+  throw InvalidArgument(fmt::format("{} takes one of {}, not '{}'", first_name(option),
+                                    fmt::join(option.choices, ", "), value));
+}
+
+void collect(const CLI::App& app, const plugin::Option& option, plugin::Arguments& arguments) {
+  const std::string key = first_name(option);
+  if (!option.fallback.empty())
+    arguments.set_fallback(
+        key, value_count(option) > 1 ? split(option.fallback, ' ') : Words{option.fallback});
+  const Words& given = app.get_option(key)->results();
+  if (given.empty()) return;
+  if (std::ssize(given) < value_count(option)) throw InvalidArgument(key + " needs a value");
+  const Words values(given.end() - value_count(option), given.end());
+  for (const std::string& value : values) check_value(option, value);
+  arguments.set(key, values);
+}
+
+Parsed read_words(CLI::App& app, std::vector<OptionGroup> groups, const Words& words) {
+  for (const OptionGroup& group : groups) {
+    if (!group.gives_way) give_way(groups, group.options);
+  }
+  try {
+    app.allow_extras();
+    for (const OptionGroup& group : groups) declare(app, group);
+    app.parse(Words(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return {.help = app.help()};
+  } catch (const CLI::Error& error) {
+    throw InvalidArgument(error.what());
+  }
+  Parsed parsed{.operands = app.remaining()};
+  for (const OptionGroup& group : groups) {
+    for (const plugin::Option& option : group.options)
+      collect(app, option, group.gives_way ? parsed.giving_way : parsed.arguments);
+  }
+  return parsed;
+}
+
+// CLI11 would split a file name such as "[a,b]", so operands are what it has left over.
+void sift_operands(Words& operands) {
+  const auto mark = std::ranges::find(operands, "--");
+  for (auto word = operands.begin(); word != mark; ++word) {
+    if (word->size() > 1 && word->starts_with('-')) {
+      throw InvalidArgument(fmt::format("unknown option {}; --help lists the options", *word));
+    }
+  }
+  if (mark != operands.end()) operands.erase(mark);
+}
+
+}  // namespace
+
+Words split(const std::string& list, char separator) {
+  Words items(1);
+  for (const char letter : list) {
+    if (letter == separator) {
+      items.emplace_back();
+    } else {
+      items.back() += letter;
+    }
+  }
+  return items;
+}
+
+void give_way(std::vector<OptionGroup>& groups, const std::vector<plugin::Option>& own) {
+  const auto is_taken = [&](const plugin::Option& common) {
+    return std::ranges::any_of(own, [&](const plugin::Option& option) {
+      return std::ranges::count(split(option.name, ','), common.name) != 0;
+    });
+  };
+  for (OptionGroup& group : groups) {
+    if (group.gives_way) std::erase_if(group.options, is_taken);
+  }
+}
+
+Parsed parse(const Syntax& syntax, const Words& words) {
+  CLI::App app(syntax.summary, syntax.usage);
+  app.set_help_flag("-h,--help", "Show this help");
+  Parsed parsed = read_words(app, syntax.groups, words);
+  if (!parsed.help.empty()) return parsed;
+  sift_operands(parsed.operands);
+  for (const OptionGroup& group : syntax.groups) {
+    for (const plugin::Option& option : group.options) {
+      if (option.required && !parsed.arguments.has(first_name(option))) {
+        throw InvalidArgument(first_name(option) + " is required");
+      }
+    }
+  }
+  return parsed;
+}
+
+Parsed skim(const std::vector<OptionGroup>& groups, const Words& words) {
+  CLI::App app;
+  app.set_help_flag();
+  return read_words(app, groups, words);
+}
+
+void refuse_operands(const Words& operands) {
+  if (!operands.empty()) throw InvalidArgument("unexpected argument '" + operands.front() + "'");
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,167 @@
+#include "framework/run/outcome.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+#include <variant>
+
+namespace yoke::cli {
+namespace {
+
+/// The repetition whose shares are reported.
+const Report& typical(const Outcome& outcome) {
+  return outcome.reports[outcome.reports.size() / 2];
+}
+
+double median_seconds(const Outcome& outcome) {
+  return (outcome.reports[(outcome.reports.size() - 1) / 2].seconds + typical(outcome).seconds) / 2;
+}
+
+std::string share_line(std::string_view side, std::uint64_t tasks, std::uint64_t total,
+                       const std::string& who) {
+  const double share = total == 0 ? 0 : static_cast<double>(tasks) / static_cast<double>(total);
+  return fmt::format("{:<5} {:5.1f}%  {} of {} tasks, {}\n", side, 100 * share, tasks, total, who);
+}
+
+std::string share_lines(const Report& report) {
+  std::string lines = share_line(
+      "CPU", report.tasks.cpu, report.tasks.total,
+      fmt::format("{} worker{}", report.cpu_workers, report.cpu_workers == 1 ? "" : "s"));
+  for (const GpuReport& gpu : report.gpus) {
+    const std::string how =
+        gpu.failure.empty() ? fmt::format("{} launch", name(gpu.launch)) : "failed: " + gpu.failure;
+    lines += share_line("GPU", gpu.tasks, report.tasks.total, gpu.name + ", " + how);
+  }
+  if (report.gpus.empty()) lines += "GPU   none took part\n";
+  return lines;
+}
+
+std::string time_line(const Outcome& outcome) {
+  const double seconds = median_seconds(outcome);
+  const Report& report = typical(outcome);
+  std::string line = "time  " + duration_text(seconds);
+  if (outcome.reports.size() > 1) {
+    line += fmt::format(" (median of {}, from {} to {})", outcome.reports.size(),
+                        duration_text(outcome.reports.front().seconds),
+                        duration_text(outcome.reports.back().seconds));
+  }
+  if (seconds > 0) {
+    const double rate = static_cast<double>(report.bytes) / seconds / 1e9;
+    line += fmt::format(", {:.{}f} GB/s", rate, rate < 1 ? 4 : 2);
+  }
+  return line + fmt::format(", policy {}, {}{}\n", name(report.policy), outcome.memory,
+                            outcome.memory == streamed ? "" : " memory");
+}
+
+std::string decision_lines(const Decision& decision) {
+  std::string lines = fmt::format("\nchose {}: {}\n", name(decision.choice), decision.reason);
+  for (const Choice choice : all_choices) {
+    const auto [seconds, measured] = decision.forecast(choice);
+    if (seconds == 0) continue;
+    lines += fmt::format("  {:>10}  expected of {}, from {}\n", duration_text(seconds),
+                         name(choice), measured ? "earlier runs" : "the costs");
+  }
+  const Costs& costs = decision.costs;
+  for (const auto& [seconds, what] : {std::pair{costs.cpu_task, "a task on a CPU worker"},
+                                      {costs.gpu_task, "a task on a GPU"},
+                                      {costs.staging_task, "staging a task for a GPU"},
+                                      {costs.latency, "bringing the GPUs in"}}) {
+    if (seconds > 0)
+      lines += fmt::format("  {:>10}  the cost of {}\n", duration_text(seconds), what);
+  }
+  return lines;
+}
+
+Json decision_json(const Decision& decision) {
+  Json forecasts = Json::object();
+  for (const Choice choice : all_choices) {
+    const auto [seconds, measured] = decision.forecast(choice);
+    if (seconds == 0) continue;
+    forecasts[name(choice)] = {{"seconds", seconds}, {"measured", measured}};
+  }
+  return {{"choice", name(decision.choice)},
+          {"reason", decision.reason},
+          {"forecasts", std::move(forecasts)},
+          {"costs", Json{{"cpu_task", decision.costs.cpu_task},
+                         {"gpu_task", decision.costs.gpu_task},
+                         {"staging_task", decision.costs.staging_task},
+                         {"latency", decision.costs.latency}}}};
+}
+
+Json gpus_json(const Report& report) {
+  Json gpus = Json::array();
+  for (const GpuReport& gpu : report.gpus) {
+    gpus.push_back({{"name", gpu.name},
+                    {"launch", name(gpu.launch)},
+                    {"blocks", gpu.blocks},
+                    {"tasks", gpu.tasks}});
+    if (!gpu.failure.empty()) gpus.back()["failure"] = gpu.failure;
+  }
+  return gpus;
+}
+
+Json field_json(const auto& value) { return value; }
+
+Json field_json(View numbers) {
+  return dispatch(numbers.dtype, [&]<class T>(T) -> Json {
+    return Json::array_t(numbers.as<T>().begin(), numbers.as<T>().end());
+  });
+}
+
+Json result_json(const plugin::Result& result) {
+  Json fields = Json::object();
+  for (const plugin::Field& field : result.fields) {
+    fields[field.name] =
+        std::visit([](const auto& value) { return field_json(value); }, field.value);
+  }
+  return fields;
+}
+
+}  // namespace
+
+std::string duration_text(double seconds) {
+  if (seconds < 1e-3) return fmt::format("{:.1f} us", seconds * 1e6);
+  if (seconds < 1) return fmt::format("{:.2f} ms", seconds * 1e3);
+  return fmt::format("{:.3f} s", seconds);
+}
+
+std::string for_people(const Outcome& outcome) {
+  std::string text = outcome.command;
+  const char* joint = " of ";
+  for (const std::string& input : outcome.inputs) text += std::exchange(joint, " and ") + input;
+  text += "\n\n" + outcome.result.text;
+  if (!text.ends_with('\n')) text += '\n';
+  text += '\n' + share_lines(typical(outcome)) + time_line(outcome);
+  if (outcome.verified) text += "The result matches the reference.\n";
+  if (outcome.explained) text += decision_lines(typical(outcome).decision);
+  return text;
+}
+
+Json tasks_json(const TaskCounts& tasks) {
+  return {{"total", tasks.total}, {"cpu", tasks.cpu}, {"gpu", tasks.gpu}};
+}
+
+Json as_json(const Outcome& outcome) {
+  const Report& report = typical(outcome);
+  Json json =
+      Json{{"workload", outcome.command},
+           {"inputs", outcome.inputs},
+           {"device", report.device},
+           {"policy", name(report.policy)},
+           {"memory", outcome.memory},
+           {"reps", outcome.reports.size()},
+           {"seconds", median_seconds(outcome)},
+           {"min_seconds", outcome.reports.front().seconds},
+           {"max_seconds", outcome.reports.back().seconds},
+           {"bytes", report.bytes},
+           {"tasks", tasks_json(report.tasks)},
+           {"link", Json{{"to_gpu", report.link.to_gpu}, {"from_gpu", report.link.from_gpu}}},
+           {"cpu_workers", report.cpu_workers},
+           {"gpus", gpus_json(report)},
+           {"verified", outcome.verified},
+           {"result", result_json(outcome.result)}};
+  if (outcome.explained) json["decision"] = decision_json(report.decision);
+  return json;
+}
+
+}  // namespace yoke::cli

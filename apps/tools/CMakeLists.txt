@@ -1,0 +1,2 @@
+add_library(yoke_tools STATIC check.cpp check_reply.cpp info.cpp)
+target_link_libraries(yoke_tools PUBLIC yoke_framework)

@@ -1,0 +1,83 @@
+#include "tools/info.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <utility>
+
+#include "framework/run/json.hpp"
+
+namespace yoke::cli {
+namespace {
+
+struct Machine {
+  std::string cpu;
+  unsigned threads = 0;
+  std::uint64_t memory_bytes = 0;
+  std::vector<GpuInfo> gpus;
+  std::string why_no_gpu;
+};
+
+std::string cpu_model() {
+  std::ifstream cpuinfo("/proc/cpuinfo");
+  for (std::string line; std::getline(cpuinfo, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "unknown model";
+}
+
+double in_gib(std::uint64_t bytes) { return static_cast<double>(bytes) / (1 << 30); }
+
+std::string gpu_lines(const GpuInfo& gpu) {
+  if (gpu.id < 0) return "GPU   emulated: host threads that follow the GPU's protocol\n";
+  return fmt::format(
+      "GPU {} {}, sm_{}, {} multiprocessors, {:.1f} GiB\n"
+      "link  mapped host memory, {} copy engines, read-modify-write across it is {}\n",
+      gpu.id, gpu.name, gpu.compute_capability, gpu.multiprocessors, in_gib(gpu.memory_bytes),
+      gpu.copy_engines, gpu.host_native_atomics ? "atomic" : "not atomic");
+}
+
+std::string machine_text(const Machine& machine) {
+  std::string text = fmt::format("yoke  {}, built {} CUDA\nCPU   {}, {} threads, {:.1f} GiB\n",
+                                 version, built_with_cuda ? "with" : "without", machine.cpu,
+                                 machine.threads, in_gib(machine.memory_bytes));
+  for (const GpuInfo& gpu : machine.gpus) text += gpu_lines(gpu);
+  if (machine.gpus.empty()) text += "GPU   none: " + machine.why_no_gpu + '\n';
+  return text;
+}
+
+std::string machine_json(const Machine& machine) {
+  Json gpus = Json::array();
+  for (const GpuInfo& gpu : machine.gpus) {
+    gpus.push_back(Json{{"name", gpu.name},
+                        {"id", gpu.id},
+                        {"compute_capability", gpu.compute_capability},
+                        {"multiprocessors", gpu.multiprocessors},
+                        {"memory_bytes", gpu.memory_bytes},
+                        {"copy_engines", gpu.copy_engines},
+                        {"host_native_atomics", gpu.host_native_atomics}});
+  }
+  Json json{{"version", version},
+            {"built_with_cuda", built_with_cuda},
+            {"cpu",
+             {{"name", machine.cpu},
+              {"threads", machine.threads},
+              {"memory_bytes", machine.memory_bytes}}},
+            {"gpus", gpus}};
+  if (machine.gpus.empty()) json["why_no_gpu"] = machine.why_no_gpu;
+  return json_line(json);
+}
+
+}  // namespace
+
+Reply run_info(const CommonOptions& options) {
+  Runtime runtime(options.runtime);
+  const Machine machine{cpu_model(), runtime.threads(),
+                        static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
+                        runtime.gpus(), runtime.why_no_gpu()};
+  return {options.json ? machine_json(machine) : machine_text(machine)};
+}
+
+}  // namespace yoke::cli

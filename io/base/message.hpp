@@ -1,0 +1,29 @@
+// Words the refusal of a file. InputFile puts the path in front.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+
+#include "yoke/error.hpp"
+
+namespace yoke::io {
+
+template <class... Args>
+[[noreturn]] void refuse(fmt::format_string<const Args&...> format, const Args&... args) {
+  throw InvalidArgument(fmt::vformat(format, fmt::make_format_args(args...)));
+}
+
+/// Text from a file, in quotes, cut short, and with nothing that a terminal would act on.
+inline std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 40;
+  std::string shown = "\"";
+  for (const char c : text.substr(0, longest)) {
+    const auto byte = static_cast<unsigned char>(c);
+    shown += byte < ' ' || byte > '~' ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+  }
+  return shown + (text.size() > longest ? "...\"" : "\"");
+}
+
+}  // namespace yoke::io

@@ -1,0 +1,133 @@
+#include "io/formats/input_file.hpp"
+
+#include <array>
+
+#include "io/base/message.hpp"
+#include "io/formats/detect.hpp"
+#include "io/formats/payload.hpp"
+
+namespace yoke::io {
+namespace {
+
+constexpr std::array<std::string_view, 7> format_names{"npy",  "pgm", "png", "tiff",
+                                                       "text", "raw", "iml"};
+
+template <class Action>
+decltype(auto) naming(const std::string& path, Action action) {
+  try {
+    return action();
+  } catch (const InvalidArgument& error) {
+    refuse("{}: {}", path, error.what());
+  }
+}
+
+void check_options_apply(Format format, const ReadOptions& options) {
+  if (format != Format::raw && format != Format::iml && !raw_flag(options).empty()) {
+    refuse("{} is for raw files, but its format is {}; --format raw reads its bytes as they are",
+           raw_flag(options), name(format));
+  }
+  if (format != Format::text && (options.decimal || options.skip_rows)) {
+    refuse("{} is for text, but its format is {}", options.decimal ? "--decimal" : "--skip-rows",
+           name(format));
+  }
+  if (format != Format::tiff && options.page.value_or(0) != 0) {
+    refuse("--page is for TIFF stacks, but its format is {}", name(format));
+  }
+}
+
+std::unique_ptr<Reader> open_reader(Format format, const Source& source,
+                                    const ReadOptions& options) {
+  // clang-format off
+  switch (format) {
+    case Format::npy:  return open_npy(source);
+    case Format::pgm:  return open_pgm(source);
+    case Format::png:  return open_png(source);
+    case Format::tiff: return open_tiff(source, options);
+    case Format::text: return open_text(source, options);
+    case Format::raw:  return open_raw(source, options);
+    case Format::iml:  return open_iml(source, options);
+  }
+  // clang-format on
+  refuse("not a format");
+}
+
+std::byte* destination(MutableView to, DType dtype, std::uint64_t size) {
+  if (to.on_device || to.dtype != dtype || to.size < size) {
+    refuse("reading it needs host memory for {} {} elements", size, name(dtype));
+  }
+  return static_cast<std::byte*>(to.data);
+}
+
+}  // namespace
+
+std::string_view name(Format format) { return format_names.at(static_cast<std::size_t>(format)); }
+
+Format parse_format(std::string_view text) {
+  std::string choices;
+  for (std::size_t index = 0; index < format_names.size(); ++index) {
+    if (format_names[index] == text) return static_cast<Format>(index);
+    choices += fmt::format(" {}", format_names[index]);
+  }
+  refuse("{} is not a format; choose from{}", excerpt(text), choices);
+}
+
+InputFile::InputFile(const std::string& path, const ReadOptions& options) : path_(path) {
+  naming(path, [&] {
+    const Source source(path);
+    format_ = options.format ? *options.format : detect_format(source, path, options);
+    check_options_apply(format_, options);
+    reader_ = open_reader(format_, source, options);
+    (void)layout().bytes();  // Refuses an overflow here, where the message gets the path.
+    if (options.dtype && *options.dtype != layout().dtype) {
+      refuse("it is {} that holds {}, but --dtype is {}", name(format_), name(layout().dtype),
+             name(*options.dtype));
+    }
+  });
+}
+
+const Layout& InputFile::layout() const { return reader_->layout(); }
+
+void InputFile::read_into(MutableView to) const {
+  naming(path_, [&] {
+    std::byte* next = destination(to, layout().dtype, layout().size());
+    for (std::uint64_t page = 0; page < pages(); ++page) {
+      reader_->read_page(page, next);
+      next += reader_->page_layout(page).bytes();
+    }
+  });
+}
+
+HostArray InputFile::read() const {
+  HostArray array = naming(path_, [&] { return HostArray(layout()); });
+  read_into(array);
+  return array;
+}
+
+std::uint64_t InputFile::pages() const { return reader_->pages(); }
+
+const Layout& InputFile::page_layout(std::uint64_t page) const {
+  if (page >= pages()) refuse("{}: it has no page {}", path_, page);
+  return reader_->page_layout(page);
+}
+
+void InputFile::read_page(std::uint64_t page, MutableView to) const {
+  const Layout& image = page_layout(page);
+  naming(path_, [&] { reader_->read_page(page, destination(to, image.dtype, image.size())); });
+}
+
+bool InputFile::has_ranges() const {
+  return dynamic_cast<const PayloadReader*>(reader_.get()) != nullptr;
+}
+
+void InputFile::read_range(std::uint64_t first, MutableView to) const {
+  naming(path_, [&] {
+    if (!has_ranges()) refuse("this {} file cannot be read by range", name(format_));
+    if (first > layout().size() || to.size > layout().size() - first) {
+      refuse("{} elements from element {} pass its end, at {}", to.size, first, layout().size());
+    }
+    dynamic_cast<const PayloadReader&>(*reader_).read_range(
+        first, to.size, destination(to, layout().dtype, to.size));
+  });
+}
+
+}  // namespace yoke::io

@@ -1,0 +1,40 @@
+// Uncompressed elements, one after another: the body of .npy, raw, .iml and binary PGM files.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "io/formats/reader.hpp"
+
+namespace yoke::io {
+
+enum class Stored : std::uint8_t {
+  as_is,
+  boolean,  ///< Becomes u8, 0 or 1.
+  half,     ///< Becomes f32.
+};
+
+struct Storage {
+  std::uint64_t offset = 0;
+  std::endian endian = std::endian::little;
+  Stored stored = Stored::as_is;
+  bool fortran_order = false;
+};
+
+class PayloadReader final : public Reader {
+ public:
+  /// Throws InvalidArgument if the file is too short.
+  PayloadReader(Source source, Layout layout, const Storage& storage);
+
+  void read_page(std::uint64_t page, std::byte* to) const override;
+  /// In the order of the file.
+  void read_range(std::uint64_t first, std::uint64_t count, std::byte* to) const;
+
+ private:
+  [[nodiscard]] std::uint64_t stored_size() const;
+
+  Source source_;
+  Storage storage_;
+};
+
+}  // namespace yoke::io

@@ -1,0 +1,48 @@
+// What each format gives to InputFile. Adding a format takes an open_ function and a way to detect
+// it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "io/formats/input_file.hpp"
+#include "io/formats/source.hpp"
+
+namespace yoke::io {
+
+/// InputFile checks every argument, so a reader need not. Reads may come from several threads.
+class Reader {
+ public:
+  explicit Reader(Layout layout) : layout_(std::move(layout)) {}
+  virtual ~Reader() = default;
+
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] virtual std::uint64_t pages() const { return 1; }
+  [[nodiscard]] virtual const Layout& page_layout(std::uint64_t /*page*/) const { return layout_; }
+  virtual void read_page(std::uint64_t page, std::byte* to) const = 0;
+
+ private:
+  Layout layout_;
+};
+
+/// Each checks that the file can hold what its header promises.
+std::unique_ptr<Reader> open_npy(const Source& source);
+std::unique_ptr<Reader> open_pgm(const Source& source);
+std::unique_ptr<Reader> open_png(const Source& source);
+std::unique_ptr<Reader> open_tiff(const Source& source, const ReadOptions& options);
+std::unique_ptr<Reader> open_text(const Source& source, const ReadOptions& options);
+std::unique_ptr<Reader> open_raw(const Source& source, const ReadOptions& options);
+std::unique_ptr<Reader> open_iml(const Source& source, const ReadOptions& options);
+
+inline Layout image_layout(DType dtype, std::uint64_t rows, std::uint64_t cols,
+                           std::uint64_t channels) {
+  if (channels == 1) return {dtype, {rows, cols}};
+  return {dtype, {rows, cols, channels}, true};
+}
+
+/// The most that one byte of a Deflate stream can expand to.
+inline constexpr std::uint64_t max_deflate_ratio = 1032;
+
+}  // namespace yoke::io

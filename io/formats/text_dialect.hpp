@@ -1,0 +1,24 @@
+// Works out how a table is written: its separator, its decimal mark and where its numbers start.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "io/formats/input_file.hpp"
+#include "io/formats/source.hpp"
+
+namespace yoke::io {
+
+struct Dialect {
+  char separator = ',';  ///< As split_cells takes it.
+  char decimal = '.';
+  std::uint64_t first_row = 1;  ///< The first row of numbers, or one that is meant to be.
+};
+
+/// Throws InvalidArgument where the file could be read in two ways.
+Dialect find_dialect(const Source& source, const ReadOptions& options);
+
+/// Rows and columns count from 1.
+[[noreturn]] void refuse_cell(std::uint64_t row, std::size_t column, std::string_view problem);
+
+}  // namespace yoke::io

@@ -1,0 +1,31 @@
+// Writes a result as .npy or .csv.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "io/base/array.hpp"
+#include "io/write/output_file.hpp"
+
+namespace yoke::io {
+
+/// Takes one result. Each write commits the file, and needs only a few MiB beyond the data.
+class ResultFile {
+ public:
+  /// The extension picks the format, in any case; a name with none, such as /dev/stdout, gets .npy.
+  /// Throws InvalidArgument for any other extension, or if `path` cannot be written.
+  explicit ResultFile(const std::string& path);
+
+  /// Writes the first layout.size() elements of `data`, which is host memory. In CSV, one axis is a
+  /// column; with more, a line holds the last axis, or a row of pixels.
+  void write(const Layout& layout, View data);
+  /// The counts as u64 in .npy, and a `lo,hi,count` table in CSV. There is one more edge than bins.
+  void write_histogram(std::span<const std::uint64_t> counts, std::span<const double> edges);
+
+ private:
+  bool csv_;
+  OutputFile file_;
+};
+
+}  // namespace yoke::io

@@ -1,8 +1,0 @@
-# The tests write their own images.
-find_package(PNG REQUIRED)
-find_package(TIFF REQUIRED)
-
-yoke_test(formats_test
-  image_test.cpp input_file_test.cpp npy_test.cpp output_test.cpp property_test.cpp text_test.cpp
-  tiff_test.cpp
-  LINK yoke_formats PNG::PNG TIFF::TIFF)

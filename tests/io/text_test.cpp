@@ -1,0 +1,140 @@
+#include <cmath>
+
+#include "files.hpp"
+
+namespace yoke::io {
+namespace {
+
+class Text : public FileTest {
+ protected:
+  void expect_table(const std::string& text, const std::string& layout, const Values& values,
+                    const ReadOptions& options = {}) {
+    SCOPED_TRACE(text);
+    expect_array(save(text, "table.CSV"), layout, values, options);
+  }
+
+  std::string fault(const std::string& text, const ReadOptions& options = {}) {
+    return refusal(save(text, "table.csv"), options);
+  }
+};
+
+TEST_F(Text, ReadsATableHoweverItWasSaved) {
+  for (const char* const text : {
+           "1.5,2,-3\n4,1234.5,6\n",
+           "\ufeff1.5,2,-3\r\n4,1234.5,6\r\n\x1a",
+           "1.5,2,-3\r4,1234.5,6",
+           "1.5\t2\t-3\n4\t1234.5\t6\n",
+           "  1.5   2\t-3 \n\t4 1234.5   6\n",
+           "1.5, 2, -3,\n4,\t1234.5 , 6,\n,,,\n",
+           ",1.5,2,-3\n,4,1234.5,6\n",
+           "|1.5|2|-3|\n|4|1234.5|6|\n",
+           "\"1.5\",\"2\",\"-3\"\n\"4\", \"1,234.5\",\"6\"\n",
+           "\"1,5\",2,-3\n4,\"1234,5\",6\n",
+           "1.5;2;-3\n4;1'234.5;6\n",
+           "1,5;2;-3\n4;1.234,5;6\n",
+           "1,5 2 -3\n4 1\u00a0234,5 6\n",
+           "sep=;\na;b;c\n1,5;2;-3\n4;1234,5;6\n",
+           "15e-1,+2,\u22123\n4.,1.2345D+03,6\n",
+           "\n \n# a comment, with a \"quote\n1.5,2,-3\n\n#0,0,0\n4,1234.5,6\n\n",
+           "Run 7; the 5\" disk, 2024\n\na,b,c\nm,s,kg\n1.5,2,-3\n4,1234.5,6\n",
+           "Run 7\nx1 x2 x3\n1.5 2 -3\n4 1234.5 6\n",
+           "Samples,2,\n\"a,\"\"b\"\"\",\"two\n3\nlines\",caf\xe9\n1.5,2,-3\n4,1234.5,6\n",
+       }) {
+    expect_table(text, "2x3 f64", {1.5, 2, -3, 4, 1234.5, 6});
+  }
+  expect_table("Samples,2\nx,y\n1,2\n", "1x2 i64", {1, 2});
+  expect_table("Run 7\n\nheight in m\n1\n2\n", "2x1 i64", {1, 2});
+}
+
+TEST_F(Text, ReadsUtf16AndUtf32) {
+  const Values units{'a', 'b', 0x010a, '\r', '\n', '1', '\t', 0x2212, '2', '\r', '\n'};
+  for (const std::endian order : {std::endian::little, std::endian::big}) {
+    for (const std::string& bytes :
+         {encode(units, DType::u16, order),
+          encode({0xfeff}, DType::u16, order) + encode(units, DType::u16, order),
+          encode({0xfeff}, DType::u32, order) + encode(units, DType::u32, order)}) {
+      expect_array(save(bytes), "1x2 i64", {1, -2});
+    }
+  }
+}
+
+TEST_F(Text, KeepsEveryBitOfWholeNumbers) {
+  const HostArray array = InputFile(save("9007199254740993,-9223372036854775808\n")).read();
+  EXPECT_THAT(array.view().as<std::int64_t>(), testing::ElementsAre(9007199254740993, INT64_MIN));
+  EXPECT_THAT(fault("1,9223372036854775808\n"),
+              HasSubstr("column 2: \"9223372036854775808\" does not fit i64"));
+  expect_table("0.5,9223372036854775808\n", "1x2 f64", {0.5, 0x1p63});
+  expect_table("1.0,-Inf\n", "1x2 f64", {1, -HUGE_VAL});
+  EXPECT_TRUE(std::isnan(values_of(InputFile(save("NaN\n1\n")).read()).at(0)));
+}
+
+TEST_F(Text, ConvertsToTheTypeAskedFor) {
+  expect_table("1,2.0\n", "1x2 i32", {1, 2}, {.dtype = DType::i32});
+  EXPECT_THAT(fault("1,256\n", {.dtype = DType::u8}), HasSubstr("\"256\" does not fit u8"));
+  EXPECT_THAT(fault("1,2.5\n", {.dtype = DType::i32}), HasSubstr("\"2.5\" does not fit i32"));
+}
+
+TEST_F(Text, GivesTheRowAndColumnOfAFault) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"a,b\r\n\r\n1,2\r\n3,x\r\n", "row 4, column 2: \"x\" is not a number"},
+      {"1,2,3\n4,5\n", "row 2, column 3: the rows are ragged"},
+      {"1 2\n3 4 5\n", "row 2, column 3: the rows are ragged"},
+      {"1\t2\t3\n4\t\t6\n", "row 2, column 2: the cell is empty"},
+      {"1,2\n#N/A,4\n", "row 2, column 1: \"#N/A\""},
+      {"1,5;2\n3.5;4\n", "row 2, column 1: \"3.5\" is not a number where the decimal mark is ','"},
+      {"1\n\x1b[2J\n", "row 2, column 1: \"\\x1b[2J\""},
+      {"1\n1e999\n", "row 2, column 1"},
+      {"1,2\n3,\"4\n5,6\n", "row 2 opens a quote"},
+      {"x,1,2\ny,3,4\n", "row 1, column 1: \"x\""},
+      {"a,b\n", "no row of numbers"},
+      {"\n\n", "no row of numbers"},
+  };
+  for (const auto& [text, cause] : cases) EXPECT_THAT(fault(text), HasSubstr(cause));
+}
+
+TEST_F(Text, NeverTakesABadFirstRowForAHeader) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"1,x,3\n4,5,6\n", "row 1, column 2"},      {"a,b\nabout 1,2\n3,4\n", "row 2, column 1"},
+      {",2,3\n4,5,6\n", "row 1, column 1"},       {"1,2,\n4,5,6\n", "row 1, column 3"},
+      {"1,2,note\n4,5\n", "row 1, column 3"},     {"1kg,2kg\n3,4\n", "row 1, column 1"},
+      {"#DIV/0!\n1\n", "row 1, column 1"},        {"NA,NA\n1,2\n", "row 1, column 1"},
+      {"height\ntall\n1\n", "row 2, column 1"},   {"\xef\xbc\x91\n2\n", "row 1, column 1"},
+      {"a,b,c\n1,x\n4,5,6\n", "row 2, column 2"},
+  };
+  for (const auto& [text, cause] : cases) EXPECT_THAT(fault(text), HasSubstr(cause)) << text;
+  EXPECT_THAT(fault("id,2024\n1,2\n"), HasSubstr("give --skip-rows 1"));
+  expect_table("id,2024\n1,2\n", "1x2 i64", {1, 2}, {.skip_rows = 1});
+}
+
+TEST_F(Text, AsksWhereAMarkIsAmbiguous) {
+  for (const char* const text : {"1,234\t5\n", "1.234;5\n", "\"1,234\",5\n", "2,5;1.234\n",
+                                 "height\n1,5\n2,25\n", "1,5\n2,05\n"}) {
+    EXPECT_THAT(fault(text),
+                testing::ContainsRegex("row [12], column [12]: .* is ambiguous.*--decimal"))
+        << text;
+  }
+  expect_table("1,234\t5\n", "1x2 f64", {1.234, 5}, {.decimal = ','});
+  expect_table("1,234\t5\n", "1x2 i64", {1234, 5}, {.decimal = '.'});
+  expect_table("height\n1,5\n2\n", "2x1 f64", {1.5, 2}, {.decimal = ','});
+  expect_table("title\n1,5\n", "1x2 i64", {1, 5}, {.decimal = '.'});
+  EXPECT_THAT(fault("1\n", {.decimal = 'x'}), HasSubstr("--decimal must be"));
+}
+
+TEST_F(Text, SettlesAMarkFromTheRestOfTheTable) {
+  expect_table("1,5\n2,25\n", "2x2 i64", {1, 5, 2, 25});
+  expect_table("1,234;5\n", "1x2 f64", {1.234, 5});
+  expect_table("1.234;0.125\n", "1x2 f64", {1.234, 0.125});
+  expect_table("1,234\t2,5\n", "1x2 f64", {1.234, 2.5});
+  expect_table("1,234\t1,234,567\n", "1x2 i64", {1234, 1234567});
+}
+
+TEST_F(Text, CountsRowsAcrossBlocks) {
+  // Rows of three bytes put a block's end between a CR and its LF.
+  std::string text;
+  for (int row = 0; row < 50000; ++row) text += "7\r\n";
+  expect_array(save(text), "50000x1 i64", Values(50000, 7));
+  EXPECT_THAT(fault(text + "x"), HasSubstr("row 50001, column 1"));
+}
+
+}  // namespace
+}  // namespace yoke::io
