@@ -6,7 +6,8 @@ add_library(yoke_io SHARED
   base/array.cpp
   formats/detect.cpp formats/input_file.cpp formats/payload.cpp formats/source.cpp
   formats/npy.cpp formats/pgm.cpp formats/png.cpp formats/raw.cpp
-  formats/text.cpp formats/text_dialect.cpp formats/text_number.cpp formats/text_rows.cpp
+  formats/text.cpp formats/text_dialect.cpp formats/text_encoding.cpp formats/text_number.cpp
+  formats/text_rows.cpp
   formats/tiff.cpp formats/tiff_file.cpp formats/tiff_page.cpp
   stream/joined_files.cpp stream/page_cache.cpp
   write/output_file.cpp write/result_file.cpp)

@@ -6,7 +6,7 @@
 
 #include "io/base/message.hpp"
 #include "io/formats/npy.hpp"
-#include "io/formats/text_rows.hpp"
+#include "io/formats/text_encoding.hpp"
 
 namespace yoke::io {
 namespace {
@@ -121,7 +121,7 @@ Format detect_format(const Source& source, const std::string& path, const ReadOp
   if (signed_as) return *signed_as;
   if (named == Format::iml) return Format::iml;
 
-  const std::string text = Encoding(head).to_utf8(head);
+  const std::string text = peek_text(source, 0, probe_bytes);
   const bool printable = is_printable(text);
   if (printable && has_line_of_numbers(text) && raw_flag(options).empty()) return Format::text;
   if (options.dtype && !named) return Format::raw;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "io/base/message.hpp"
+#include "io/formats/text_encoding.hpp"
 
 namespace yoke::io {
 namespace {
@@ -28,14 +29,6 @@ std::string_view trimmed(std::string_view text) {
     }
   }
   return text;
-}
-
-void append_utf8(std::string& text, std::uint32_t code) {
-  if (code > 0xffff) code = 0xfffd;
-  const unsigned followers = code < 0x80 ? 0 : code < 0x800 ? 1 : 2;
-  constexpr std::array<std::uint32_t, 3> leads{0x00, 0xc0, 0xe0};
-  text += static_cast<char>(leads.at(followers) | code >> 6 * followers);
-  for (unsigned i = followers; i-- > 0;) text += static_cast<char>(0x80U | (code >> 6 * i & 0x3fU));
 }
 
 /// Whether a quoted cell is open at the end of `line`. A quote opens only at the start of a cell,
@@ -69,44 +62,15 @@ std::string_view unquoted(std::string_view cell) {
 
 }  // namespace
 
-Encoding::Encoding(std::string_view head) {
-  using namespace std::string_view_literals;
-  // With no byte-order mark, UTF-16 shows in the zero halves of its first two characters.
-  const auto zeros_at = [&](std::size_t zero, std::size_t other) {
-    return head.size() >= 4 && head[zero] == 0 && head[zero + 2] == 0 && head[other] != 0 &&
-           head[other + 2] != 0;
-  };
-  if (head.starts_with("\xff\xfe\0\0"sv) || head.starts_with("\0\0\xfe\xff"sv)) {
-    unit_ = 4;
-  } else if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") || zeros_at(0, 1) ||
-             zeros_at(1, 0)) {
-    unit_ = 2;
-  }
-  big_endian_ = head.starts_with('\0') || head.starts_with('\xfe');
-}
-
-std::string Encoding::to_utf8(std::string bytes) const {
-  if (unit_ == 1) return bytes;
-  std::string text;
-  for (std::size_t at = 0; at + unit_ <= bytes.size(); at += unit_) {
-    std::uint32_t code = 0;
-    for (std::size_t i = 0; i < unit_; ++i) {
-      code = code << 8U | static_cast<std::uint8_t>(bytes[at + (big_endian_ ? i : unit_ - 1 - i)]);
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
-
 RowReader::RowReader(const Source& source, std::uint64_t first_line)
-    : source_(source), encoding_(source.peek(0, 4)), first_line_(first_line) {
+    : source_(source), first_line_(first_line) {
   if (has_more() && block_.starts_with("\xef\xbb\xbf")) used_ = 3;
 }
 
 bool RowReader::has_more() {
-  constexpr std::uint64_t block_bytes = std::uint64_t{1} << 16;  // Whole units of any encoding.
+  constexpr std::uint64_t block_bytes = std::uint64_t{1} << 16;
   if (used_ == block_.size()) {
-    block_ = encoding_.to_utf8(source_.peek(offset_, block_bytes));
+    block_ = peek_text(source_, offset_, block_bytes);
     offset_ += block_bytes;
     used_ = 0;
   }

@@ -1,4 +1,4 @@
-// Cuts text, in any common encoding and with any line ends, into rows and cells.
+// Cuts text, with any line ends, into rows and cells.
 #pragma once
 
 #include <cstdint>
@@ -9,20 +9,6 @@
 #include "io/formats/source.hpp"
 
 namespace yoke::io {
-
-/// UTF-16 or UTF-32, or else bytes that are passed on as they are.
-class Encoding {
- public:
-  /// From the first bytes of a file.
-  explicit Encoding(std::string_view head);
-
-  /// Drops a partial unit at the end. Takes each half of a surrogate pair alone: no number has one.
-  [[nodiscard]] std::string to_utf8(std::string bytes) const;
-
- private:
-  std::size_t unit_ = 1;
-  bool big_endian_ = false;
-};
 
 struct Row {
   std::uint64_t number = 0;  ///< Of the line that it starts on, from 1.
@@ -42,7 +28,6 @@ class RowReader {
   bool has_more();
 
   Source source_;
-  Encoding encoding_;
   std::uint64_t first_line_;
   std::uint64_t lines_ = 0;
   std::uint64_t offset_ = 0;

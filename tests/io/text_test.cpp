@@ -58,6 +58,21 @@ TEST_F(Text, ReadsUtf16AndUtf32) {
   }
 }
 
+TEST_F(Text, ABadUtf16UnitSpoilsOnlyItsOwnCell) {
+  const auto utf16 = [](const Values& units) {
+    return encode({0xfeff}, DType::u16, std::endian::little) +
+           encode(units, DType::u16, std::endian::little);
+  };
+  expect_table(utf16({'a', 0xd800, '\n', '7', '\n'}) + 'x', "1x1 i64", {7});
+  EXPECT_THAT(fault(utf16({'7', '\n', '1', 0xdc00, '2'})),
+              HasSubstr(R"(row 2, column 1: "1\xef\xbf\xbd2")"));
+
+  // A block ends between the halves of a surrogate pair.
+  Values units(32766, 'a');
+  for (const double unit : Values{0xd83d, 0xde00, '\n', '7'}) units.push_back(unit);
+  expect_array(save(utf16(units)), "1x1 i64", {7});
+}
+
 TEST_F(Text, KeepsEveryBitOfWholeNumbers) {
   const HostArray array = InputFile(save("9007199254740993,-9223372036854775808\n")).read();
   EXPECT_THAT(array.view().as<std::int64_t>(), testing::ElementsAre(9007199254740993, INT64_MIN));
