@@ -3,4 +3,4 @@ yoke_sources(yoke_runtime
   stats.cpp tallies.cpp text.cpp trace.cpp
   CUDA nvtx.cpp
   NO_CUDA nvtx_absent.cpp)
-target_link_libraries(yoke_runtime PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(yoke_runtime PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -8,12 +8,15 @@
 #include <string>
 #include <utility>
 
-#include "yoke/detail/text.hpp"
+#include "observe/json.hpp"
 #include "yoke/error.hpp"
 #include "yoke/trace.hpp"
 
 namespace yoke {
 namespace {
+
+using detail::Json;
+using detail::JsonObject;
 
 /// A line of the viewer. It groups threads under processes, so the CPU and each GPU are a process.
 struct Track {
@@ -31,6 +34,7 @@ constexpr Track track_in(unsigned process, unsigned row) {
   return {process, process * rows_in_process + row};
 }
 
+/// Writes each event as it comes, so that the JSON of a whole trace is never in memory.
 class ChromeWriter {
  public:
   ChromeWriter(std::ostream& out, Clock::time_point origin) : out_(out), origin_(origin) {
@@ -48,16 +52,18 @@ class ChromeWriter {
   }
 
   void slice(Track track, std::string_view category, std::string_view name, Clock::time_point begin,
-             Clock::time_point end, std::string_view args) {
+             Clock::time_point end, JsonObject args) {
     event(track, name,
-          fmt::format(R"("ph":"X","cat":"{}","ts":{:.3f},"dur":{:.3f},"args":{{{}}})", category,
-                      microseconds(begin - origin_), microseconds(end - begin), args));
+          {{"ph", "X"},
+           {"cat", category},
+           {"ts", microseconds(begin - origin_)},
+           {"dur", microseconds(end - begin)}},
+          std::move(args));
   }
 
   void instant(Track track, std::string_view name, Clock::time_point time) {
-    event(
-        track, name,
-        fmt::format(R"("ph":"i","s":"t","cat":"sync","ts":{:.3f})", microseconds(time - origin_)));
+    event(track, name,
+          {{"ph", "i"}, {"s", "t"}, {"cat", "sync"}, {"ts", microseconds(time - origin_)}});
   }
 
  private:
@@ -66,16 +72,19 @@ class ChromeWriter {
   }
 
   void metadata(Track track, const std::string& kind, std::string_view name, unsigned order) {
-    event(track, kind + "_name",
-          fmt::format(R"("ph":"M","args":{{"name":{}}})", detail::json_string(name)));
-    event(track, kind + "_sort_index",
-          fmt::format(R"("ph":"M","args":{{"sort_index":{}}})", order));
+    event(track, kind + "_name", {{"ph", "M"}}, {{"name", name}});
+    event(track, kind + "_sort_index", {{"ph", "M"}}, {{"sort_index", order}});
   }
 
-  void event(Track track, std::string_view name, std::string_view fields) {
-    out_ << std::exchange(separator_, ",\n")
-         << fmt::format(R"({{"name":{},"pid":{},"tid":{},{}}})", detail::json_string(name),
-                        track.process, track.thread, fields);
+  void event(Track track, std::string_view name, JsonObject fields, JsonObject args = {}) {
+    JsonObject all;
+    all.reserve(fields.size() + 4);
+    all.emplace_back("name", name);
+    all.emplace_back("pid", track.process);
+    all.emplace_back("tid", track.thread);
+    for (auto& [key, value] : fields) all.emplace_back(key, std::move(value));
+    if (!args.empty()) all.emplace_back("args", std::move(args));
+    out_ << std::exchange(separator_, ",\n") << detail::json_text(Json(std::move(all)));
   }
 
   std::ostream& out_;
@@ -95,9 +104,10 @@ void sort_outer_first(std::vector<Activity>& activities) {
 void write_activity(ChromeWriter& writer, Track track, std::string_view category,
                     std::string_view name, const Activity& activity) {
   writer.slice(track, category, name, activity.begin, activity.end,
-               fmt::format(R"("side":"{}","first_task":{},"tasks":{},"bytes":{})",
-                           yoke::name(activity.lane.side), activity.tasks.begin,
-                           activity.tasks.size(), activity.bytes));
+               {{"side", yoke::name(activity.lane.side)},
+                {"first_task", activity.tasks.begin},
+                {"tasks", activity.tasks.size()},
+                {"bytes", activity.bytes}});
 }
 
 void write_worker(ChromeWriter& writer, unsigned index, const std::vector<Activity>& activities) {
@@ -170,7 +180,7 @@ void write_copies(ChromeWriter& writer, TracedRun& run) {
             .first->second;
     writer.slice(its_rows.track_for(copy.begin, copy.end), "transfer",
                  inward ? "copy to GPU" : "copy from GPU", copy.begin, copy.end,
-                 fmt::format(R"("link_bytes":{})", copy.bytes));
+                 {{"link_bytes", copy.bytes}});
   }
 }
 
@@ -179,12 +189,15 @@ void write_run(ChromeWriter& writer, TracedRun& run) {
   const bool failed = run.syncs.empty() || run.syncs.back().point != SyncPoint::after_both;
   writer.label(runs_track, "yoke", "runs");
   writer.slice(runs_track, "run", report.workload, run.begin, run.end,
-               fmt::format(R"("device":{},"policy":"{}","total_tasks":{},"cpu_tasks":{},)"
-                           R"("gpu_tasks":{},"total_bytes":{},"failed":{},)"
-                           R"("link_to_gpu":{},"link_from_gpu":{})",
-                           detail::json_string(report.device), name(report.policy),
-                           report.tasks.total, report.tasks.cpu, report.tasks.gpu, report.bytes,
-                           failed, report.link.to_gpu, report.link.from_gpu));
+               {{"device", report.device},
+                {"policy", name(report.policy)},
+                {"total_tasks", report.tasks.total},
+                {"cpu_tasks", report.tasks.cpu},
+                {"gpu_tasks", report.tasks.gpu},
+                {"total_bytes", report.bytes},
+                {"failed", failed},
+                {"link_to_gpu", report.link.to_gpu},
+                {"link_from_gpu", report.link.from_gpu}});
   for (const auto& [point, time] : run.syncs) writer.instant(runs_track, name(point), time);
   for (unsigned index = 0; index < run.cpu_lanes.size(); ++index) {
     sort_outer_first(run.cpu_lanes[index]);

@@ -4,10 +4,10 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <iterator>
 #include <ostream>
 #include <utility>
 
+#include "observe/json.hpp"
 #include "yoke/detail/text.hpp"
 #include "yoke/error.hpp"
 #include "yoke/stats.hpp"
@@ -68,24 +68,30 @@ std::string as_gem5_text(const StatsDump& dump) {
   return std::move(text) + "\n---------- End Simulation Statistics   ----------\n";
 }
 
-std::string json_stat_value(double value) {
-  return std::isfinite(value) ? fmt::format("{}", value) : '"' + gem5_number(value) + '"';
+/// A count is written as an integer, and what JSON has no number for as gem5's word.
+detail::Json json_stat_value(double value) {
+  if (!std::isfinite(value)) return gem5_number(value);
+  if (value == std::trunc(value) && std::abs(value) < 1e16) return static_cast<std::int64_t>(value);
+  return value;
 }
 
 std::string as_json_line(const StatsDump& dump) {
-  using detail::json_string;
-  std::string json = fmt::format(
-      R"({{"workload":{},"repetition":{},"sync_point":{},"complete":{},"emulated":{},"stats":{{)",
-      json_string(dump.workload), dump.repetition,
-      dump.sync_point ? json_string(name(*dump.sync_point)) : "null", dump.complete, dump.emulated);
-  const char* separator = "";
+  using detail::Json;
+  using detail::JsonObject;
+  JsonObject stats;
+  stats.reserve(dump.rows.size());
   for (const StatRow& row : dump.rows) {
-    fmt::format_to(std::back_inserter(json), R"({}{}:{{"value":{},"unit":{},"description":{}}})",
-                   separator, json_string(row.name), json_stat_value(row.value),
-                   json_string(row.unit), json_string(row.description));
-    separator = ",";
+    stats.emplace_back(row.name, JsonObject{{"value", json_stat_value(row.value)},
+                                            {"unit", row.unit},
+                                            {"description", row.description}});
   }
-  return json + "}}\n";
+  Json line = JsonObject{{"workload", dump.workload},
+                         {"repetition", dump.repetition},
+                         {"sync_point", dump.sync_point ? Json(name(*dump.sync_point)) : Json()},
+                         {"complete", dump.complete},
+                         {"emulated", dump.emulated}};
+  line["stats"] = std::move(stats);
+  return detail::json_text(line) + '\n';
 }
 
 StatsSink stream_sink(std::ostream& out, std::string (*format)(const StatsDump&)) {

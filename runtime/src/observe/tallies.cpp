@@ -53,8 +53,8 @@ void check_stat_name(const std::string& name) {
   // A colon at either end would run into the "::" between a name and its label.
   if (name.empty() || name.find_first_not_of(allowed) != std::string::npos ||
       (':' + name + ':').find("::") != std::string::npos) {
-    throw InvalidArgument(json_string(name) +
-                          " cannot name a stat: use letters, digits and _.:- with no \"::\" and "
+    throw InvalidArgument('"' + one_line(name) +
+                          "\" cannot name a stat: use letters, digits and _.:- with no \"::\" and "
                           "no colon at either end");
   }
 }

@@ -1,7 +1,5 @@
 #include "yoke/detail/text.hpp"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -61,20 +59,6 @@ std::string one_line(std::string_view text) {
     line += is_control(character.code) ? " " : character.bytes;
   }
   return line;
-}
-
-std::string json_string(std::string_view text) {
-  std::string json = "\"";
-  while (!text.empty()) {
-    const Character character = take_character(text);
-    if (is_control(character.code)) {
-      json += fmt::format("\\u{:04x}", character.code);
-      continue;
-    }
-    if (character.code == '"' || character.code == '\\') json += '\\';
-    json += character.bytes;
-  }
-  return json + '"';
 }
 
 }  // namespace yoke::detail

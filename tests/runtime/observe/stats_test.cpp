@@ -240,6 +240,24 @@ TEST(Stats, BothSinksGiveTheSameValuesAndKeepANameAsText) {
   }
 }
 
+TEST(Stats, JsonHasCountsAsIntegersAndWordsForWhatIsNotFinite) {
+  StatsDump dump;
+  dump.workload = "two\u2028lines";
+  for (const double value : {560.0, 0.25, 1e300, -HUGE_VAL, std::nan("")}) {
+    StatRow& row = dump.rows.emplace_back();
+    row.name = std::to_string(dump.rows.size());
+    row.value = value;
+  }
+  std::ostringstream json;
+  json_sink(json)(dump);
+  for (const char* const part :
+       {R"({"workload":"two\u2028lines",)", R"("sync_point":null,)", R"("1":{"value":560,)",
+        R"("2":{"value":0.25,)", R"("3":{"value":1e+300,)", R"("4":{"value":"-inf",)",
+        R"("5":{"value":"nan",)"}) {
+    EXPECT_THAT(json.str(), HasSubstr(part));
+  }
+}
+
 TEST(Stats, ReportsAWriteThatFails) {
   std::ostringstream full;
   full.setstate(std::ios::badbit);

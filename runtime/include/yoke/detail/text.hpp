@@ -6,12 +6,8 @@
 
 namespace yoke::detail {
 
-// In both, a byte that is not UTF-8 becomes U+FFFD.
-
-/// `text` with a space for each control character and line break.
+/// `text` with a space for each control character and line break, and U+FFFD for each byte that is
+/// not UTF-8.
 std::string one_line(std::string_view text);
-
-/// `text` as a JSON string, quotes included.
-std::string json_string(std::string_view text);
 
 }  // namespace yoke::detail
