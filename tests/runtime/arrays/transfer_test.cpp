@@ -2,10 +2,10 @@
 #include <atomic>
 #include <latch>
 #include <sstream>
-#include <thread>
 
 #include "runtime/arrays/fixture.hpp"
 #include "runtime/core/scripted.hpp"
+#include "support/slow_cpu.hpp"
 #include "yoke/stats.hpp"
 #include "yoke/trace.hpp"
 
@@ -118,29 +118,26 @@ YOKE_ON_EACH_DEVICE(LinkTraffic);
 
 TEST(ColdStart, AShortJobDoesNotWaitForItAndOneThatNeedsTheGpuDoes) {
   Runtime runtime(options_for({{.start_delay = std::chrono::milliseconds(30)}}));
-  PingPong grids(runtime, 6, 30);
+  // One task: however long it takes, nothing is left to call the GPU in for.
+  PingPong grids(runtime, 3, 30);
   const Report cold = grids.step({});
   EXPECT_EQ(cold.device, "none");
   EXPECT_EQ(cold.memory, Memory::pageable) << "as no GPU has started";
   const Report forced = grids.step(on_gpu);
-  EXPECT_EQ(forced.tasks.gpu, 4);
+  EXPECT_EQ(forced.tasks.gpu, 1);
   EXPECT_GE(forced.seconds, 0.03);
   EXPECT_TRUE(grids.right());
 }
 
 TEST(ColdStart, ALongJobIsJoinedByTheGpuPartWay) {
   Runtime runtime(options_for({{.start_delay = std::chrono::milliseconds(30)}}));
-  struct Arrival : Observer {
-    void on_claim(Lane lane, Range /*tasks*/) override { gpu = gpu || lane.side == Side::gpu; }
-    std::atomic<bool> gpu{false};
-  } arrival;
+  SlowCpu slow_cpu;
   Array<Cell> array(runtime, 20'000);
   Scripted job{{.tasks = 20'000, .uses = {update(array)}}, [&](const Claim& claim) {
-                 if (!arrival.gpu) std::this_thread::sleep_for(std::chrono::milliseconds(2));
                  for (std::uint64_t row = claim.tasks().begin; row < claim.tasks().end; ++row)
                    ++claim.data<Cell>(0)[row];
                }};
-  const Report report = runtime.run(job, {.observers = {&arrival}});
+  const Report report = runtime.run(job, {.observers = {&slow_cpu}});
   EXPECT_GT(report.tasks.cpu, 0);
   EXPECT_GT(report.tasks.gpu, 0);
   EXPECT_EQ(contents(array), Cells(20'000, 1));

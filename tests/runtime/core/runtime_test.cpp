@@ -13,6 +13,7 @@
 
 #include "runtime/core/scripted.hpp"
 #include "support/rig.hpp"
+#include "support/slow_cpu.hpp"
 
 namespace yoke::test {
 namespace {
@@ -112,26 +113,30 @@ TEST(Views, NameWhatTheyHoldAndLeaveNothingBehindInAMove) {
 
 TEST(Runtime, AutoCallsInTheGpuOnceAJobTurnsOutToBeLong) {
   Runtime runtime(options_for(Rig::emulated));
-  struct Arrival : Observer {
-    void on_claim(Lane lane, Range /*tasks*/) override { gpu = gpu || lane.side == Side::gpu; }
-    std::atomic<bool> gpu{false};
-  } arrival;
-  Scripted job{{.tasks = 20'000}, [&](const Claim&) {
-                 if (!arrival.gpu) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-               }};
-  EXPECT_GT(runtime.run(job, {.observers = {&arrival}}).tasks.gpu, 0);
+  SlowCpu slow_cpu;
+  Scripted job{{.tasks = 20'000}};
+  EXPECT_GT(runtime.run(job, {.observers = {&slow_cpu}}).tasks.gpu, 0);
 }
 
-TEST(Runtime, AutoStagesLittleWhenThatTakesFarLongerThanTheTask) {
-  Runtime runtime(options_for(Rig::emulated));
-  constexpr std::uint64_t lease_bytes = 1 << 20;
-  Scripted job{{.tasks = 4096, .task_bytes = 64 << 10, .input = {nullptr, 256 * lease_bytes}},
-               [](const Claim&) { std::this_thread::sleep_for(std::chrono::microseconds(100)); }};
-  // A worker reads its own claims in smaller pieces.
-  const auto slow_for_leases = [](std::uint64_t /*offset*/, std::span<std::byte> to) {
-    if (to.size() == lease_bytes) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+// What follows from the cost is in dispatcher_test.cpp, where the times are made up.
+TEST(Runtime, AutoMeasuresWhatStagingCosts) {
+  // The only worker goes on once the kernel is launched, and the first thing it does is to stage.
+  SlowCpu slow_cpu;
+  RuntimeOptions options = options_for({{.on_step = [&](std::string_view step) {
+    if (step == "launch") slow_cpu.release();
+  }}});
+  options.threads = 1;
+  Runtime runtime(options);
+  constexpr std::uint64_t task_bytes = 64 << 10;
+  Scripted job{{.tasks = 64, .task_bytes = task_bytes, .input = {nullptr, 64 * task_bytes}}};
+  const auto read_slowly = [](std::uint64_t /*offset*/, std::span<std::byte> to) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(to.size() / task_bytes));
   };
-  EXPECT_LT(runtime.run(job, {.read_input = slow_for_leases}).tasks.gpu, 4096 / 4);
+  const Report first = runtime.run(
+      job, {.launch = Launch::resident, .observers = {&slow_cpu}, .read_input = read_slowly});
+  EXPECT_GT(first.tasks.gpu, 0);
+  EXPECT_LT(first.decision.costs.staging_task, 1e-3) << "a guess";
+  EXPECT_GE(runtime.run(job, {.read_input = read_slowly}).decision.costs.staging_task, 1e-3);
 }
 
 TEST(Runtime, AutoKeepsAJobOnTheCpuIfPinningItsMemoryWouldTakeLonger) {
@@ -165,13 +170,19 @@ TEST(Runtime, TheReportSaysWhatWasDecidedAndFromWhat) {
 TEST(Runtime, TheTimeBetweenTheEndOfARunAndFinishIsNotItsCost) {
   Runtime runtime(options_for(Rig::emulated));
   Scripted job{{.tasks = 1}};
+  const auto now = [start = Clock::now()] {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+  };
   yoke::Run run = runtime.launch(job);
   run.wait_cpu();
-  std::this_thread::sleep_for(std::chrono::seconds(1));
-  EXPECT_GT(run.finish().seconds, 1);
+  const double ended = now();
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  const double idle = now() - ended;
+  EXPECT_GE(run.finish().seconds, idle);
+  const double busy = now() - idle;
   const Forecast learned = runtime.run(job).decision.forecast(Choice::cpu);
   EXPECT_TRUE(learned.measured);
-  EXPECT_LT(learned.seconds, 1);
+  EXPECT_LE(learned.seconds, busy);
 }
 
 TEST(Runtime, StagesPageableInputAndReadsPinnedInputWhereItLies) {
@@ -189,9 +200,19 @@ TEST(Runtime, StagesPageableInputAndReadsPinnedInputWhereItLies) {
 }
 
 TEST(Runtime, TheFasterOfTwoGpusTakesMore) {
-  Runtime runtime(options_for({{.task_delay = std::chrono::milliseconds(20)}, {}}));
+  // GPU 0 finishes no task until GPU 1 has run out of them.
+  struct FastGpu : Observer {
+    void on_gpu_end(const GpuReport& gpu) override {
+      if (gpu.index == 1) ended.count_down();
+    }
+    std::latch ended{1};
+  } fast;
+  const auto stall = [&](std::string_view step) {
+    if (step == "task") fast.ended.wait();
+  };
+  Runtime runtime(options_for({{.on_step = stall}, {}}));
   Scripted job{{.tasks = 400, .max_lease = 2}};
-  const Report report = runtime.run(job, {.policy = Policy::gpu});
+  const Report report = runtime.run(job, {.policy = Policy::gpu, .observers = {&fast}});
   std::array<std::uint64_t, 2> tasks{};
   for (const GpuReport& gpu : report.gpus) tasks.at(gpu.index) = gpu.tasks;
   EXPECT_EQ(tasks[0] + tasks[1], 400);
@@ -328,19 +349,18 @@ TEST(Tbb, ATaskMayStartARun) {
 
 TEST(Tbb, ARunGoesOnWhileAnotherHoldsEveryWorker) {
   Runtime runtime(options_for(Rig::none));
+  Scripted second{{.tasks = 1000}};
+  const unsigned workers =
+      std::min<unsigned>(runtime.run(second).cpu_workers, tbb::this_task_arena::max_concurrency());
   std::atomic<unsigned> held{0};
   std::latch release(1);
   Scripted blocker{{.tasks = 1000}, [&](const Claim&) {
                      ++held;
+                     held.notify_one();
                      release.wait();
                    }};
   yoke::Run first = runtime.launch(blocker);
-  // Every worker gets there, unless oneTBB has fewer threads than it said.
-  const unsigned workers =
-      std::min<unsigned>(runtime.threads(), tbb::this_task_arena::max_concurrency());
-  for (int nap = 0; held < workers && nap < 1000; ++nap)
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  Scripted second{{.tasks = 1000}};
+  for (unsigned seen = held; seen < workers; seen = held) held.wait(seen);
   EXPECT_EQ(runtime.run(second).tasks.cpu, 1000);
   release.count_down();
   EXPECT_EQ(first.finish().tasks.cpu, 1000);
