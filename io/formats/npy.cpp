@@ -16,9 +16,9 @@ constexpr std::uint64_t max_npy_header = std::uint64_t{1} << 20;
 constexpr std::size_t max_axes = 64;
 
 /// Reads the few Python literals that a header holds.
-class Literals {
+class HeaderParser {
  public:
-  explicit Literals(std::string_view text) : rest_(text) {}
+  explicit HeaderParser(std::string_view text) : rest_(text) {}
 
   bool accept(std::string_view token) {
     skip_spaces();
@@ -98,7 +98,7 @@ NpyFields parse_fields(std::string_view header) {
   std::optional<std::string_view> descr;
   std::optional<bool> fortran_order;
   std::optional<std::vector<std::uint64_t>> shape;
-  Literals literals(header);
+  HeaderParser literals(header);
   literals.expect("{");
   for (bool done = literals.accept("}"); !done; done = literals.closes("}")) {
     const std::string_view key = literals.string();

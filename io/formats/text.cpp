@@ -93,7 +93,7 @@ class TableScan {
 };
 
 /// The first cell with some flaw, which is a fault only if the rest of the table makes it one.
-class Suspect {
+class DeferredError {
  public:
   void note(const Cell& cell) {
     if (row_ != 0) return;
@@ -119,12 +119,12 @@ void store(const Cell& cell, DType dtype, void* to) {
   }
 }
 
-Layout survey(const Source& source, const Dialect& dialect, const ReadOptions& options) {
+Layout find_layout(const Source& source, const Dialect& dialect, const ReadOptions& options) {
   bool all_whole = true;
   // Thousands marks are believed once a cell such as 1,234.5 or 1,234,567 proves them.
   bool grouping_known = options.decimal.has_value();
-  Suspect grouped;
-  Suspect too_wide;
+  DeferredError grouped;
+  DeferredError too_wide;
   std::vector<std::uint64_t> shape = TableScan(source, dialect).run([&](const Cell& cell) {
     if (std::uint64_t unused = 0; options.dtype) store(cell, *options.dtype, &unused);
     all_whole = all_whole && cell.number.whole;
@@ -148,7 +148,7 @@ Layout survey(const Source& source, const Dialect& dialect, const ReadOptions& o
 class TextReader final : public Reader {
  public:
   TextReader(const Source& source, const Dialect& dialect, const ReadOptions& options)
-      : Reader(survey(source, dialect, options)), source_(source), dialect_(dialect) {}
+      : Reader(find_layout(source, dialect, options)), source_(source), dialect_(dialect) {}
 
   void read_page(std::uint64_t /*page*/, std::byte* to) const override {
     const std::size_t size = size_of(layout().dtype);

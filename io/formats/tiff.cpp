@@ -20,7 +20,7 @@ struct PageEntry {
   std::uint64_t shift = 0;  ///< Of its samples, from where the directory puts them.
 };
 
-struct Stack {
+struct TiffStack {
   std::vector<PageEntry> chosen;
   std::uint64_t pages = 0;
 };
@@ -61,9 +61,9 @@ std::uint64_t run_length(TiffFile& file) {
   return product_after(text, R"("shape": [)", ']') / TiffPage(file).layout().size();
 }
 
-Stack list_run(TiffFile& file, std::optional<std::uint64_t> wanted) {
+TiffStack list_run(TiffFile& file, std::optional<std::uint64_t> wanted) {
   const Layout layout = TiffPage(file).layout();
-  Stack stack{.chosen = {}, .pages = run_length(file)};
+  TiffStack stack{.chosen = {}, .pages = run_length(file)};
   if (stack.pages > max_pages) refuse("it has over {} pages, the limit", max_pages);
   const bool plain = file.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
   const std::uint64_t held =
@@ -79,9 +79,9 @@ Stack list_run(TiffFile& file, std::optional<std::uint64_t> wanted) {
   return stack;
 }
 
-Stack list_pages(const Source& source, std::optional<std::uint64_t> wanted) {
+TiffStack list_pages(const Source& source, std::optional<std::uint64_t> wanted) {
   TiffFile file(source);
-  Stack stack;
+  TiffStack stack;
   for (std::uint64_t seen = 0; file.next_directory(); ++seen) {
     if (seen == max_pages) refuse("it has over {} pages, the limit", max_pages);
     const bool only_directory = seen == 0 && TIFFLastDirectory(file.get()) != 0;
@@ -140,7 +140,7 @@ class TiffReader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> open_tiff(const Source& source, const ReadOptions& options) {
-  Stack stack = list_pages(source, options.page);
+  TiffStack stack = list_pages(source, options.page);
   if (stack.pages == 0) refuse("it holds only thumbnails or masks");
   if (stack.chosen.empty()) {
     refuse("it has no --page {}: its pages are 0 to {}", options.page.value_or(0), stack.pages - 1);

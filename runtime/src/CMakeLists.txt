@@ -9,7 +9,7 @@ yoke_sources(yoke_runtime
   transfer/array_cache.cpp transfer/array_state.cpp transfer/job_data.cpp transfer/operand.cpp
   transfer/placement.cpp transfer/staging.cpp transfer/transfers.cpp
   run/allocation.cpp run/channel.cpp run/claim.cpp run/engine.cpp run/execution.cpp run/feeder.cpp
-  run/planner.cpp run/pump.cpp run/runtime.cpp run/support.cpp run/tuning.cpp run/worker.cpp
+  run/lease_loop.cpp run/planner.cpp run/runtime.cpp run/support.cpp run/tuning.cpp run/worker.cpp
   CUDA cuda/cuda_device.cpp cuda/cuda_session.cpp cuda/driver.cpp cuda/result_buffer.cu
        cuda/workspace.cpp
   NO_CUDA cuda/no_cuda.cpp)

@@ -3,11 +3,11 @@ yoke_test(conformance_test
   compact_case.cpp
   histogram_case.cpp
   matmul_case.cpp
-  loop_case.cpp loop_jobs.cu
+  loop_case.cpp loop_workloads.cu
   pad_case.cpp
   reduce_case.cpp
-  tally_case.cpp
+  task_counter_case.cpp
   vote_case.cpp
-  CUDA tally.cu
+  CUDA task_counter.cu
   LINK yoke::workloads yoke_test_support)
-yoke_cuda_or_cxx(loop_jobs.cu)
+yoke_cuda_or_cxx(loop_workloads.cu)

@@ -4,7 +4,7 @@
 
 namespace yoke::test {
 
-Trial::Trial(Runtime& its_runtime, Memory its_memory, Shape its_shape, Random& its_random)
+CaseSpec::CaseSpec(Runtime& its_runtime, Memory its_memory, Shape its_shape, Random& its_random)
     : runtime(its_runtime),
       memory(its_memory),
       shape(its_shape),

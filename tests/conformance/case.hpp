@@ -1,5 +1,5 @@
 // How a workload joins the conformance suite: a function that makes a Case, and a line in
-// `subjects` below.
+// `all_cases` below.
 #pragma once
 
 #include <array>
@@ -26,10 +26,10 @@ inline constexpr std::array all_shapes{Shape::empty,  Shape::one_element, Shape:
                                        Shape::ragged, Shape::unaligned,   Shape::tuned};
 
 /// What a case is to be made of. It draws whatever else it needs from `random`.
-struct Trial {
-  Trial(Runtime& its_runtime, Memory its_memory, Shape its_shape, Random& its_random);
+struct CaseSpec {
+  CaseSpec(Runtime& its_runtime, Memory its_memory, Shape its_shape, Random& its_random);
 
-  /// A copy of `values` in this trial's memory, at this trial's offset.
+  /// A copy of `values` in this spec's memory, at this spec's offset.
   [[nodiscard]] Placed place(View values) const { return {runtime, memory, values, offset}; }
 
   Runtime& runtime;
@@ -51,9 +51,9 @@ class Case {
   virtual void check() = 0;
 };
 
-using MakeCase = std::unique_ptr<Case>(const Trial&);
+using MakeCase = std::unique_ptr<Case>(const CaseSpec&);
 
-MakeCase tally_case;
+MakeCase task_counter_case;
 MakeCase pad_case;
 MakeCase unpad_case;
 MakeCase hist_by_input_case;
@@ -67,25 +67,25 @@ MakeCase classic_reduce_case;
 MakeCase for_each_case;
 MakeCase transform_reduce_case;
 
-struct Subject {
+struct NamedCase {
   const char* name;
   MakeCase* make;
 };
 
-inline constexpr std::array subjects{
-    Subject{"tally", tally_case},
-    Subject{"pad", pad_case},
-    Subject{"unpad", unpad_case},
-    Subject{"hist_by_input", hist_by_input_case},
-    Subject{"hist_by_output", hist_by_output_case},
-    Subject{"compact", compact_case},
-    Subject{"matmul", matmul_case},
-    Subject{"vote", vote_case},
-    Subject{"vote_jit", vote_jit_case},
-    Subject{"reduce", reduce_case},
-    Subject{"classic_reduce", classic_reduce_case},
-    Subject{"for_each", for_each_case},
-    Subject{"transform_reduce", transform_reduce_case},
+inline constexpr std::array all_cases{
+    NamedCase{"task_counter", task_counter_case},
+    NamedCase{"pad", pad_case},
+    NamedCase{"unpad", unpad_case},
+    NamedCase{"hist_by_input", hist_by_input_case},
+    NamedCase{"hist_by_output", hist_by_output_case},
+    NamedCase{"compact", compact_case},
+    NamedCase{"matmul", matmul_case},
+    NamedCase{"vote", vote_case},
+    NamedCase{"vote_jit", vote_jit_case},
+    NamedCase{"reduce", reduce_case},
+    NamedCase{"classic_reduce", classic_reduce_case},
+    NamedCase{"for_each", for_each_case},
+    NamedCase{"transform_reduce", transform_reduce_case},
 };
 
 /// Runs a case, and checks its result and that each task ran once.

@@ -8,11 +8,11 @@ namespace {
 
 class CompactCase final : public Case {
  public:
-  explicit CompactCase(const Trial& trial)
-      : before_(values_with_zeros(trial.random, trial.dtype, trial.size,
-                                  trial.random.pick(std::array{0.001, 0.3, 0.7, 0.999}))),
-        buffer_(trial.place(before_.view())),
-        compaction_(buffer_.view(), {.task_size = trial.task_size}) {}
+  explicit CompactCase(const CaseSpec& spec)
+      : before_(values_with_zeros(spec.random, spec.dtype, spec.size,
+                                  spec.random.pick(std::array{0.001, 0.3, 0.7, 0.999}))),
+        buffer_(spec.place(before_.view())),
+        compaction_(buffer_.view(), {.task_size = spec.task_size}) {}
 
   WorkloadRef workload() override { return compaction_; }
 
@@ -31,8 +31,8 @@ class CompactCase final : public Case {
 
 }  // namespace
 
-std::unique_ptr<Case> compact_case(const Trial& trial) {
-  return std::make_unique<CompactCase>(trial);
+std::unique_ptr<Case> compact_case(const CaseSpec& spec) {
+  return std::make_unique<CompactCase>(spec);
 }
 
 }  // namespace yoke::test

@@ -37,10 +37,10 @@ void expect_split(const Combination& run, double alpha, const TaskCounts& tasks)
   }
 }
 
-void conform(Runtime& runtime, const Subject& subject, const Combination& run, Shape shape,
+void conform(Runtime& runtime, const NamedCase& named, const Combination& run, Shape shape,
              std::uint64_t seed) {
   Random random(seed);
-  const Trial trial(runtime, run.memory, shape, random);
+  const CaseSpec spec(runtime, run.memory, shape, random);
   const double alpha = 0.05 + 0.9 * random.real();
   RunOptions options{.policy = run.policy, .launch = run.launch};
   if (run.policy == Policy::static_split) options.alpha = alpha;
@@ -49,12 +49,12 @@ void conform(Runtime& runtime, const Subject& subject, const Combination& run, S
 
   std::ostringstream where;
   where << "seed " << seed << ": " << name(run.policy) << ", " << name(run.launch) << ", "
-        << name(run.memory) << ", " << trial.size << " " << name(trial.dtype) << " at offset "
-        << trial.offset << " in tasks of " << trial.task_size << ", " << options.blocks
+        << name(run.memory) << ", " << spec.size << " " << name(spec.dtype) << " at offset "
+        << spec.offset << " in tasks of " << spec.task_size << ", " << options.blocks
         << " blocks of " << options.block_threads;
   SCOPED_TRACE(where.str());
 
-  const std::unique_ptr<Case> job = subject.make(trial);
+  const std::unique_ptr<Case> job = named.make(spec);
   const Support support = runtime.supports(job->workload(), options);
   ASSERT_EQ(static_cast<bool>(support), should_exist(run, job->workload().plan()))
       << support.obstacle;
@@ -90,29 +90,29 @@ using Choice = std::tuple<Rig, std::size_t, CpuBackend>;
 class Conformance : public testing::TestWithParam<Choice> {};
 
 TEST_P(Conformance, MatchesTheReference) {
-  const auto [rig, subject, backend] = GetParam();
+  const auto [rig, which, backend] = GetParam();
   Runtime runtime(options_for(rig, backend));
   if (rig == Rig::gpu) {
     YOKE_REQUIRE_GPU(runtime);
   }
-  Random seeds(setting("YOKE_TEST_SEED", 1) * 1000 + subject * 2 + static_cast<unsigned>(backend));
+  Random seeds(setting("YOKE_TEST_SEED", 1) * 1000 + which * 2 + static_cast<unsigned>(backend));
   for (const Combination& run : combinations(rig)) {
     const Shape sample = seeds.pick(all_shapes);
     for (const Shape shape : all_shapes) {
       if (quick() && shape != sample) continue;
-      conform(runtime, subjects.at(subject), run, shape, seeds.next());
+      conform(runtime, all_cases.at(which), run, shape, seeds.next());
       if (HasFailure()) return;
     }
   }
 }
 
 auto choices(Rig rig) {
-  return testing::Combine(testing::Values(rig), testing::Range(std::size_t{0}, subjects.size()),
+  return testing::Combine(testing::Values(rig), testing::Range(std::size_t{0}, all_cases.size()),
                           testing::Values(CpuBackend::tbb, CpuBackend::threads));
 }
 
 std::string label(const testing::TestParamInfo<Choice>& choice) {
-  return subjects.at(std::get<1>(choice.param)).name +
+  return all_cases.at(std::get<1>(choice.param)).name +
          ("_" + std::string(name(std::get<2>(choice.param))));
 }
 

@@ -8,31 +8,31 @@
 namespace yoke::test {
 namespace {
 
-HistogramOptions draw_bins(const Trial& trial, Split split) {
-  Random& random = trial.random;
+HistogramOptions draw_bins(const CaseSpec& spec, Split split) {
+  Random& random = spec.random;
   HistogramOptions options{.bins = random.pick(std::array{1U, 2U, 7U, 256U, 364U, 4096U}),
                            .split = split,
-                           .task_size = trial.task_size};
+                           .task_size = spec.task_size};
   // More than shared memory holds. Each is a task when split by output, so keep those few.
   if (split == Split::input && random.one_in(12)) options.bins = 70'000;
   if (split == Split::output) options.bins = random.between(1, 24);
 
   const double reach =
-      is_float(trial.dtype) ? 1024 : std::ldexp(1, static_cast<int>(8 * size_of(trial.dtype) - 1));
-  const double middle = is_signed(trial.dtype) ? 0 : reach;
+      is_float(spec.dtype) ? 1024 : std::ldexp(1, static_cast<int>(8 * size_of(spec.dtype) - 1));
+  const double middle = is_signed(spec.dtype) ? 0 : reach;
   if (random.one_in(3)) {
     options.range = {middle - reach, middle + reach};
-  } else if (!random.one_in(3) || Histogram::needs_extent(trial.dtype, options)) {
+  } else if (!random.one_in(3) || Histogram::needs_extent(spec.dtype, options)) {
     options.range = {middle - reach * (0.1 + random.real()),
                      middle + reach * (0.1 + random.real())};
   }
   return options;
 }
 
-Values draw_samples(const Trial& trial) {
-  Random& random = trial.random;
-  Values samples = random_values(random, trial.dtype, trial.size);
-  dispatch(trial.dtype, [&](auto zero) {
+Values draw_samples(const CaseSpec& spec) {
+  Random& random = spec.random;
+  Values samples = random_values(random, spec.dtype, spec.size);
+  dispatch(spec.dtype, [&](auto zero) {
     using T = decltype(zero);
     const std::span<T> all = samples.view().as<T>();
     for (std::size_t i = 1; i < all.size(); ++i) {
@@ -49,10 +49,10 @@ Values draw_samples(const Trial& trial) {
 
 class HistogramCase final : public Case {
  public:
-  HistogramCase(const Trial& trial, Split split)
-      : options_(draw_bins(trial, split)),
-        samples_(draw_samples(trial)),
-        placed_(trial.place(samples_.view())),
+  HistogramCase(const CaseSpec& spec, Split split)
+      : options_(draw_bins(spec, split)),
+        samples_(draw_samples(spec)),
+        placed_(spec.place(samples_.view())),
         histogram_(placed_.view(), options_) {}
 
   WorkloadRef workload() override { return histogram_; }
@@ -72,12 +72,12 @@ class HistogramCase final : public Case {
 
 }  // namespace
 
-std::unique_ptr<Case> hist_by_input_case(const Trial& trial) {
-  return std::make_unique<HistogramCase>(trial, Split::input);
+std::unique_ptr<Case> hist_by_input_case(const CaseSpec& spec) {
+  return std::make_unique<HistogramCase>(spec, Split::input);
 }
 
-std::unique_ptr<Case> hist_by_output_case(const Trial& trial) {
-  return std::make_unique<HistogramCase>(trial, Split::output);
+std::unique_ptr<Case> hist_by_output_case(const CaseSpec& spec) {
+  return std::make_unique<HistogramCase>(spec, Split::output);
 }
 
 }  // namespace yoke::test

@@ -1,21 +1,21 @@
 #include <gtest/gtest.h>
 
 #include "conformance/case.hpp"
-#include "conformance/loop_jobs.hpp"
+#include "conformance/loop_workloads.hpp"
 
 namespace yoke::test {
 namespace {
 
 class LoopCase final : public Case {
  public:
-  LoopCase(const Trial& trial, bool reduces)
+  LoopCase(const CaseSpec& spec, bool reduces)
       : reduces_(reduces),
-        first_(trial.random.next() >> 1),
-        cells_(random_values(trial.random, DType::u32, trial.size)),
-        placed_(trial.place(cells_.view())),
+        first_(spec.random.next() >> 1),
+        cells_(random_values(spec.random, DType::u32, spec.size)),
+        placed_(spec.place(cells_.view())),
         job_((reduces ? dot_index_job : add_index_job)(
-            {first_, first_ + trial.size}, static_cast<std::uint32_t*>(placed_.view().data),
-            {.shared = {placed_.view().bytes()}, .task_size = trial.task_size})) {}
+            {first_, first_ + spec.size}, static_cast<std::uint32_t*>(placed_.view().data),
+            {.shared = {placed_.view().bytes()}, .task_size = spec.task_size})) {}
 
   WorkloadRef workload() override { return job_.workload; }
 
@@ -39,17 +39,17 @@ class LoopCase final : public Case {
   std::uint64_t first_;
   Values cells_;
   Placed placed_;
-  LoopJob job_;
+  LoopWorkload job_;
 };
 
 }  // namespace
 
-std::unique_ptr<Case> for_each_case(const Trial& trial) {
-  return std::make_unique<LoopCase>(trial, false);
+std::unique_ptr<Case> for_each_case(const CaseSpec& spec) {
+  return std::make_unique<LoopCase>(spec, false);
 }
 
-std::unique_ptr<Case> transform_reduce_case(const Trial& trial) {
-  return std::make_unique<LoopCase>(trial, true);
+std::unique_ptr<Case> transform_reduce_case(const CaseSpec& spec) {
+  return std::make_unique<LoopCase>(spec, true);
 }
 
 }  // namespace yoke::test

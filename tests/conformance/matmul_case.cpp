@@ -6,30 +6,30 @@
 namespace yoke::test {
 namespace {
 
-/// A task is a band of rows, so the trial's sizes are scaled down to keep its number of tasks.
-MatmulOptions draw_product(const Trial& trial) {
-  Random& random = trial.random;
-  if (trial.shape == Shape::one_element) return {.m = 1, .n = 1, .k = 1};
-  if (trial.shape == Shape::tuned) {
+/// A task is a band of rows, so the spec's sizes are scaled down to keep its number of tasks.
+MatmulOptions draw_product(const CaseSpec& spec) {
+  Random& random = spec.random;
+  if (spec.shape == Shape::one_element) return {.m = 1, .n = 1, .k = 1};
+  if (spec.shape == Shape::tuned) {
     return {
         .m = random.between(200, 300), .n = random.between(2, 5), .k = random.between(150, 300)};
   }
   MatmulOptions product{.n = random.between(1, 70), .k = random.between(0, 40)};
-  if (trial.shape == Shape::empty) return product;
+  if (spec.shape == Shape::empty) return product;
   product.task_size = random.between(2, 4);
-  product.m = task_count(trial.size, trial.task_size) * product.task_size - 1;
+  product.m = task_count(spec.size, spec.task_size) * product.task_size - 1;
   return product;
 }
 
 class MatmulCase final : public Case {
  public:
-  MatmulCase(const Trial& trial, DType dtype)
-      : shape_(draw_product(trial)),
-        host_a_(random_values(trial.random, dtype, shape_.m * shape_.k)),
-        host_b_(random_values(trial.random, dtype, shape_.k * shape_.n)),
-        a_(trial.place(host_a_.view())),
-        b_(trial.place(host_b_.view())),
-        c_(trial.place(random_values(trial.random, dtype, shape_.m * shape_.n).view())),
+  MatmulCase(const CaseSpec& spec, DType dtype)
+      : shape_(draw_product(spec)),
+        host_a_(random_values(spec.random, dtype, shape_.m * shape_.k)),
+        host_b_(random_values(spec.random, dtype, shape_.k * shape_.n)),
+        a_(spec.place(host_a_.view())),
+        b_(spec.place(host_b_.view())),
+        c_(spec.place(random_values(spec.random, dtype, shape_.m * shape_.n).view())),
         matmul_(a_.view(), b_.view(), c_.view(), shape_) {}
 
   WorkloadRef workload() override { return matmul_; }
@@ -53,9 +53,9 @@ class MatmulCase final : public Case {
 
 }  // namespace
 
-std::unique_ptr<Case> matmul_case(const Trial& trial) {
+std::unique_ptr<Case> matmul_case(const CaseSpec& spec) {
   return std::make_unique<MatmulCase>(
-      trial, trial.random.pick(std::array{DType::i32, DType::f32, DType::f64}));
+      spec, spec.random.pick(std::array{DType::i32, DType::f32, DType::f64}));
 }
 
 }  // namespace yoke::test

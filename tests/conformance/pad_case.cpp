@@ -6,20 +6,20 @@
 namespace yoke::test {
 namespace {
 
-PadOptions draw_matrix(const Trial& trial) {
-  Random& random = trial.random;
-  PadOptions matrix{.fill = random.between(1, 127), .task_size = trial.task_size};
-  if (trial.shape == Shape::empty) {
+PadOptions draw_matrix(const CaseSpec& spec) {
+  Random& random = spec.random;
+  PadOptions matrix{.fill = random.between(1, 127), .task_size = spec.task_size};
+  if (spec.shape == Shape::empty) {
     matrix.cols = matrix.pad = 3;
-  } else if (trial.shape == Shape::one_element) {
+  } else if (spec.shape == Shape::one_element) {
     matrix.rows = matrix.cols = matrix.pad = 1;
   } else {
     // Rows from much shorter than a task to longer than several.
     const std::uint64_t longest =
-        random.pick(std::array{std::uint64_t{9}, trial.size / 20, trial.size});
+        random.pick(std::array{std::uint64_t{9}, spec.size / 20, spec.size});
     const std::uint64_t row =
-        random.between(2, std::max<std::uint64_t>(std::min(longest, trial.size), 2));
-    matrix.rows = task_count(trial.size, row);
+        random.between(2, std::max<std::uint64_t>(std::min(longest, spec.size), 2));
+    matrix.rows = task_count(spec.size, row);
     // From one column of padding to a row of nothing else.
     matrix.pad = random.one_in(3) ? 1 : random.between(1, row);
     matrix.cols = row - matrix.pad;
@@ -29,12 +29,12 @@ PadOptions draw_matrix(const Trial& trial) {
 
 class PadCase final : public Case {
  public:
-  PadCase(const Trial& trial, PadDirection direction)
-      : matrix_(draw_matrix(trial)),
+  PadCase(const CaseSpec& spec, PadDirection direction)
+      : matrix_(draw_matrix(spec)),
         direction_(direction),
         before_(
-            random_values(trial.random, trial.dtype, matrix_.rows * (matrix_.cols + matrix_.pad))),
-        buffer_(trial.place(before_.view())),
+            random_values(spec.random, spec.dtype, matrix_.rows * (matrix_.cols + matrix_.pad))),
+        buffer_(spec.place(before_.view())),
         padding_(buffer_.view(), matrix_, direction) {}
 
   WorkloadRef workload() override { return padding_; }
@@ -58,12 +58,12 @@ class PadCase final : public Case {
 
 }  // namespace
 
-std::unique_ptr<Case> pad_case(const Trial& trial) {
-  return std::make_unique<PadCase>(trial, PadDirection::pad);
+std::unique_ptr<Case> pad_case(const CaseSpec& spec) {
+  return std::make_unique<PadCase>(spec, PadDirection::pad);
 }
 
-std::unique_ptr<Case> unpad_case(const Trial& trial) {
-  return std::make_unique<PadCase>(trial, PadDirection::unpad);
+std::unique_ptr<Case> unpad_case(const CaseSpec& spec) {
+  return std::make_unique<PadCase>(spec, PadDirection::unpad);
 }
 
 }  // namespace yoke::test

@@ -29,7 +29,7 @@ Report run_seeded(Runtime& runtime, MakeCase* make, std::uint64_t seed, RunOptio
   Random random(seed);
   const Memory memory = random.one_in(2) ? Memory::pinned : Memory::pageable;
   const Shape shape = random.one_in(20) ? Shape::tuned : Shape::unaligned;
-  const std::unique_ptr<Case> job = make(Trial(runtime, memory, shape, random));
+  const std::unique_ptr<Case> job = make(CaseSpec(runtime, memory, shape, random));
   const bool resident = random.one_in(2) && !job->workload().plan().per_lease_only;
   options.launch = resident ? Launch::resident : Launch::per_lease;
   if (options.policy == Policy::static_split) options.alpha = random.real();
@@ -44,7 +44,7 @@ void stress(Runtime& runtime, Jitter& jitter, std::uint64_t runs) {
     Random random(~seed);
     const Policy policy = random.pick(std::array{
         Policy::dynamic, Policy::dynamic, Policy::static_split, Policy::automatic, Policy::gpu});
-    run_seeded(runtime, random.pick(subjects).make, seed,
+    run_seeded(runtime, random.pick(all_cases).make, seed,
                {.policy = policy, .observers = {&jitter}});
   }
 }
@@ -89,7 +89,7 @@ TEST(GpuStress, OneGpuNamedTwice) {
   stress(runtime, jitter, quick() ? 20 : 200);
 }
 
-class Crowd : public OnDevice {
+class ConcurrentRuns : public OnDevice {
  protected:
   static void stress_together(std::initializer_list<Runtime*> runtimes) {
     Jitter jitter;
@@ -100,16 +100,16 @@ class Crowd : public OnDevice {
   }
 };
 
-TEST_P(Crowd, SeveralThreadsCallOneRuntime) {
+TEST_P(ConcurrentRuns, SeveralThreadsCallOneRuntime) {
   stress_together({&runtime, &runtime, &runtime, &runtime});
 }
 
-TEST_P(Crowd, TwoRuntimesRunAtOnce) {
+TEST_P(ConcurrentRuns, TwoRuntimesRunAtOnce) {
   Runtime other(options_for(GetParam(), CpuBackend::threads));
   stress_together({&runtime, &other});
 }
 
-YOKE_ON_EACH_DEVICE(Crowd);
+YOKE_ON_EACH_DEVICE(ConcurrentRuns);
 
 class Soak : public OnDevice {};
 

@@ -8,16 +8,15 @@ namespace {
 
 class VoteCase final : public Case {
  public:
-  VoteCase(const Trial& trial, bool jit)
-      : options_{.op = trial.random.pick(std::array{VoteOp::any, VoteOp::all, VoteOp::ballot}),
+  VoteCase(const CaseSpec& spec, bool jit)
+      : options_{.op = spec.random.pick(std::array{VoteOp::any, VoteOp::all, VoteOp::ballot}),
                  .jit = jit,
-                 .task_size = trial.task_size},
+                 .task_size = spec.task_size},
         // Shares at which `all`, a ballot and `any` each give mixed answers.
-        values_(values_with_zeros(trial.random, trial.dtype, trial.size,
-                                  trial.random.pick(std::array{0.02, 0.5, 0.98}))),
-        input_(trial.place(values_.view())),
-        answers_(
-            trial.place(random_values(trial.random, DType::u32, vote_groups(trial.size)).view())),
+        values_(values_with_zeros(spec.random, spec.dtype, spec.size,
+                                  spec.random.pick(std::array{0.02, 0.5, 0.98}))),
+        input_(spec.place(values_.view())),
+        answers_(spec.place(random_values(spec.random, DType::u32, vote_groups(spec.size)).view())),
         vote_(input_.view(), answers_.view(), options_) {}
 
   WorkloadRef workload() override { return vote_; }
@@ -38,12 +37,12 @@ class VoteCase final : public Case {
 
 }  // namespace
 
-std::unique_ptr<Case> vote_case(const Trial& trial) {
-  return std::make_unique<VoteCase>(trial, false);
+std::unique_ptr<Case> vote_case(const CaseSpec& spec) {
+  return std::make_unique<VoteCase>(spec, false);
 }
 
-std::unique_ptr<Case> vote_jit_case(const Trial& trial) {
-  return std::make_unique<VoteCase>(trial, true);
+std::unique_ptr<Case> vote_jit_case(const CaseSpec& spec) {
+  return std::make_unique<VoteCase>(spec, true);
 }
 
 }  // namespace yoke::test

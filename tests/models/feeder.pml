@@ -112,7 +112,7 @@ active proctype feeder() {
   launch_resident();
   return_from_launch(0);
 #endif
-  /* Feeder::pump, which polls these in turn. Here it takes them in any order. */
+  /* LeaseLoop::run, which polls these in turn. Here it takes them in any order. */
   do
   :: alarm -> abort_word = true; break
   :: receive_lease()

@@ -10,7 +10,7 @@
 #define OPEN 255
 
 typedef Launch {
-  byte begin, end, first_ticket; /* The Feed. */
+  byte begin, end, first_ticket; /* The LaunchArgs. */
   byte grid, waiting, running    /* Blocks. */
 }
 Launch launch[SLOTS];

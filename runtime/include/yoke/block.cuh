@@ -72,7 +72,7 @@ class Block {
   /// Where element 0 of Plan::uses[use] is. Only the rows that this task has declared are there.
   template <class T>
   __device__ T* data(unsigned use) const {
-    return static_cast<T*>(loop_.feed().uses[use]);
+    return static_cast<T*>(loop_.args().uses[use]);
   }
 
   /// The KernelShape::shared_bytes of shared memory, 16-byte aligned. It lasts from task to task.
@@ -103,7 +103,7 @@ class Block {
  private:
   friend struct detail::BlockRunner;
 
-  __device__ explicit Block(const detail::Feed& feed) : loop_(feed, {}) {}
+  __device__ explicit Block(const detail::LaunchArgs& args) : loop_(args, {}) {}
 
   detail::TaskLoop<detail::CudaMachine> loop_;
   detail::Ticket ticket_{};
@@ -114,8 +114,8 @@ namespace detail {
 struct BlockRunner {
   /// Runs `body` over the block's share of a launch.
   template <class Body>
-  __device__ static void run(const Feed& feed, Body& body) {
-    Block block(feed);
+  __device__ static void run(const LaunchArgs& args, Body& body) {
+    Block block(args);
     if constexpr (requires { body.begin(); }) body.begin();
     block.loop_.run([&](Ticket ticket) {
       block.ticket_ = ticket;
@@ -128,8 +128,8 @@ struct BlockRunner {
 // The bound holds a thread to 64 registers, so that every block size can be launched.
 template <class Body>
 __global__ void __launch_bounds__(1024, 1)
-    task_kernel(const __grid_constant__ Feed feed, Body body) {
-  BlockRunner::run(feed, body);
+    task_kernel(const __grid_constant__ LaunchArgs args, Body body) {
+  BlockRunner::run(args, body);
 }
 
 }  // namespace detail

@@ -11,8 +11,8 @@ namespace yoke {
 
 namespace detail {
 
-/// One worker's line to its run.
-class ClaimHolder {
+/// What a Claim asks of the worker or block that holds it.
+class ClaimContext {
  public:
   virtual bool cancelled() = 0;
   [[nodiscard]] virtual bool has_flags() const = 0;
@@ -22,7 +22,7 @@ class ClaimHolder {
   virtual bool wait(Range tasks) = 0;
 
  protected:
-  ~ClaimHolder() = default;
+  ~ClaimContext() = default;
 };
 
 }  // namespace detail
@@ -30,8 +30,8 @@ class ClaimHolder {
 /// Consecutive tasks that one worker is to run.
 class Claim {
  public:
-  Claim(Range tasks, Bytes input, detail::ClaimHolder& holder, std::span<void* const> uses = {})
-      : tasks_(tasks), input_(input), holder_(&holder), uses_(uses) {}
+  Claim(Range tasks, Bytes input, detail::ClaimContext& context, std::span<void* const> uses = {})
+      : tasks_(tasks), input_(input), context_(&context), uses_(uses) {}
 
   [[nodiscard]] Range tasks() const { return tasks_; }
 
@@ -54,7 +54,7 @@ class Claim {
 
   /// Whether the run has failed or been stopped. A body that may take long asks now and then, and
   /// returns at once if so.
-  [[nodiscard]] bool cancelled() const { return holder_->cancelled(); }
+  [[nodiscard]] bool cancelled() const { return context_->cancelled(); }
 
   // The rest needs Plan::in_place. Every task must publish, and must do so before it waits;
   // it may wait only on earlier tasks. Those two rules are why no run deadlocks.
@@ -73,12 +73,12 @@ class Claim {
  private:
   [[noreturn]] static void refuse_input(std::size_t element_bytes);
   [[noreturn]] static void refuse_use(std::size_t use);
-  [[nodiscard]] detail::ClaimHolder& flags() const;
+  [[nodiscard]] detail::ClaimContext& flags() const;
   void require_earlier(Range tasks) const;
 
   Range tasks_;
   Bytes input_;
-  detail::ClaimHolder* holder_;
+  detail::ClaimContext* context_;
   std::span<void* const> uses_;
 };
 

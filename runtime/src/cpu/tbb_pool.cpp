@@ -13,7 +13,7 @@ namespace yoke::detail {
 namespace {
 
 /// Each worker that finds work left starts two more, so a short job disturbs few threads.
-struct Recruiter {
+struct WorkerSpawner {
   tbb::task_group& group;
   unsigned count;
   const std::function<void(unsigned)>& work;
@@ -36,8 +36,8 @@ void run_in(tbb::task_arena& arena, unsigned count, const std::function<void(uns
       // Isolated too: cancelling the caller's task group must not drop workers unseen.
       tbb::task_group_context context(tbb::task_group_context::isolated);
       tbb::task_group group(context);
-      const Recruiter recruiter{group, count, work, wanted};
-      recruiter.start(0);
+      const WorkerSpawner spawner{group, count, work, wanted};
+      spawner.start(0);
       group.wait();
     });
   });

@@ -80,11 +80,11 @@ class CudaSession final : public Session, GpuContext {
     return has_passed(resources_.slots.at(index).copied_out.get(), "a copy");
   }
 
-  void launch(unsigned index, Feed feed) override {
+  void launch(unsigned index, LaunchArgs args) override {
     const CudaResources::Slot& slot = resources_.slots.at(index);
     cudaStream_t queue = workspace_.stream(index);
     // The first launch is in slot 0. If it is the only one, no other stream waits for the set-up.
-    if (!used_[0] && !feed.resident && feed.lease.size() != setup_.plan.tasks) {
+    if (!used_[0] && !args.resident && args.lease.size() != setup_.plan.tasks) {
       YOKE_CUDA_CALL(cudaEventRecord, resources_.set_up.get(), stream());
     }
     if (!std::exchange(used_.at(index), true) && queue != stream()) {
@@ -96,14 +96,14 @@ class CudaSession final : public Session, GpuContext {
     }
     if (timed_) YOKE_CUDA_CALL(cudaEventRecord, slot.timed_begin.get(), queue);
     if (Kernel* kernel = std::get_if<Kernel>(&body_)) {
-      launch_task_loop(*kernel, index, feed);
+      launch_task_loop(*kernel, index, args);
     } else {
-      const Bytes input = input_of(setup_.plan, feed.lease);
-      std::get<LeaseBody>(body_)({feed.lease,
-                                  {feed.input, input.size, input.on_device},
+      const Bytes input = input_of(setup_.plan, args.lease);
+      std::get<LeaseBody>(body_)({args.lease,
+                                  {args.input, input.size, input.on_device},
                                   index,
                                   queue,
-                                  std::to_array(feed.uses)});
+                                  std::to_array(args.uses)});
     }
     YOKE_CUDA_CALL(cudaEventRecord, end_of(slot), queue);
   }
@@ -182,18 +182,18 @@ class CudaSession final : public Session, GpuContext {
                    most - static_cast<int>(attributes.sharedSizeBytes));
   }
 
-  void launch_task_loop(Kernel& kernel, unsigned index, Feed feed) {
+  void launch_task_loop(Kernel& kernel, unsigned index, LaunchArgs args) {
     unsigned grid = kernel.shape.blocks;
-    if (!feed.resident)
-      grid = static_cast<unsigned>(std::min<std::uint64_t>(grid, feed.lease.size()));
-    feed.tickets = &counters_->tickets.at(index).word;
-    feed.served = &counters_->served.word;
-    feed.wait_ns = &counters_->wait_ns.word;
-    if (device_flags_ != nullptr) feed.flags = device_flags_;
+    if (!args.resident)
+      grid = static_cast<unsigned>(std::min<std::uint64_t>(grid, args.lease.size()));
+    args.tickets = &counters_->tickets.at(index).word;
+    args.served = &counters_->served.word;
+    args.wait_ns = &counters_->wait_ns.word;
+    if (device_flags_ != nullptr) args.flags = device_flags_;
     // Each block draws one ticket past the lease, so the counter needs no reset between launches.
-    feed.first_ticket = drawn_.at(index);
-    drawn_.at(index) += feed.lease.size() + grid;
-    std::array<void*, 2> arguments{&feed, kernel.code.body.data()};
+    args.first_ticket = drawn_.at(index);
+    drawn_.at(index) += args.lease.size() + grid;
+    std::array<void*, 2> arguments{&args, kernel.code.body.data()};
     YOKE_CUDA_CALL(cudaLaunchKernel, kernel.code.handle, dim3(grid),
                    dim3(kernel.shape.block_threads), arguments.data(), kernel.shape.shared_bytes,
                    workspace_.stream(index));

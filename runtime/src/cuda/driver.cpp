@@ -18,7 +18,7 @@ Function* driver_function(const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
-struct PointerFacts {
+struct PointerAttributes {
   unsigned type = 0;  ///< A CUmemorytype, or 0 for memory that CUDA does not know.
   int device = -1;
   CUdeviceptr start = 0;
@@ -26,10 +26,10 @@ struct PointerFacts {
   unsigned managed = 0;
 };
 
-PointerFacts facts_about(const void* address) {
+PointerAttributes facts_about(const void* address) {
   static auto* const query =
       driver_function<decltype(cuPointerGetAttributes)>("cuPointerGetAttributes");
-  PointerFacts facts;
+  PointerAttributes facts;
   std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
                         CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
                         CU_POINTER_ATTRIBUTE_IS_MANAGED};
@@ -37,20 +37,20 @@ PointerFacts facts_about(const void* address) {
                                               &facts.managed};
   const CUresult status = query(static_cast<unsigned>(attributes.size()), attributes.data(),
                                 values.data(), reinterpret_cast<CUdeviceptr>(address));
-  return status == CUDA_SUCCESS && facts.managed == 0 ? facts : PointerFacts{};
+  return status == CUDA_SUCCESS && facts.managed == 0 ? facts : PointerAttributes{};
 }
 
 }  // namespace
 
 bool driver_has_pinned(Bytes bytes) {
-  const PointerFacts facts = facts_about(bytes.data);
+  const PointerAttributes facts = facts_about(bytes.data);
   const auto begin = reinterpret_cast<CUdeviceptr>(bytes.data);
   return facts.type == CU_MEMORYTYPE_HOST && begin >= facts.start &&
          begin + bytes.size <= facts.start + facts.size;
 }
 
 std::optional<int> device_holding(const void* address) {
-  const PointerFacts facts = facts_about(address);
+  const PointerAttributes facts = facts_about(address);
   return facts.type == CU_MEMORYTYPE_DEVICE ? std::optional(facts.device) : std::nullopt;
 }
 

@@ -64,9 +64,9 @@ class Session {
   virtual void copy_out(unsigned slot, const Copy& copy) = 0;
   virtual bool copied_out(unsigned slot) = 0;
 
-  /// Starts `feed` in a slot that is free. The session adds the words that are in device memory.
+  /// Starts `args` in a slot that is free. The session adds the words that are in device memory.
   /// Launches of an in-place job start in order, so none can keep an earlier one off the GPU.
-  virtual void launch(unsigned slot, Feed feed) = 0;
+  virtual void launch(unsigned slot, LaunchArgs args) = 0;
   /// Whether the slot's launch has ended. Throws GpuError if it failed.
   virtual bool ended(unsigned slot) = 0;
   /// There will be no more launches, so the results can be sent for behind them.

@@ -62,9 +62,9 @@ class HostMachine {
   Backoff backoff_;
 };
 
-class BlockHolder final : public ClaimHolder {
+class BlockContext final : public ClaimContext {
  public:
-  BlockHolder(TaskLoop<HostMachine>& loop, bool has_flags) : loop_(loop), has_flags_(has_flags) {}
+  BlockContext(TaskLoop<HostMachine>& loop, bool has_flags) : loop_(loop), has_flags_(has_flags) {}
   // Like a kernel, a block stops only between tasks.
   bool cancelled() override { return false; }
   [[nodiscard]] bool has_flags() const override { return has_flags_; }
@@ -108,19 +108,19 @@ class EmulatedSession final : public Session {
   }
   bool copied_out(unsigned /*slot*/) override { return true; }
 
-  void launch(unsigned index, Feed feed) override {
+  void launch(unsigned index, LaunchArgs args) override {
     take_step(options_, "launch");
     Slot& slot = slots_.at(index);
     slot.tickets = 0;
     slot.blocks_running = blocks();
-    feed.tickets = &slot.tickets;
-    feed.served = &served_;
-    feed.wait_ns = &wait_ns_;
-    if (!device_flags_.empty()) feed.flags = device_flags_.data();
+    args.tickets = &slot.tickets;
+    args.served = &served_;
+    args.wait_ns = &wait_ns_;
+    if (!device_flags_.empty()) args.flags = device_flags_.data();
     if (launches_running_++ == 0) busy_since_ = Clock::now();
     for (unsigned block = 0; block < blocks(); ++block) {
-      threads_[block].post([this, &slot, feed, block] {
-        run_block(block, feed);
+      threads_[block].post([this, &slot, args, block] {
+        run_block(block, args);
         --slot.blocks_running;
       });
     }
@@ -154,17 +154,17 @@ class EmulatedSession final : public Session {
     std::atomic<unsigned> blocks_running{0};
   };
 
-  void run_block(unsigned block, const Feed& feed) noexcept {
+  void run_block(unsigned block, const LaunchArgs& args) noexcept {
     const GpuHold::Scope scope(GpuHold::firm());
     try {
-      TaskLoop<HostMachine> loop(feed, {options_, faulted_});
-      BlockHolder holder(loop, feed.flags != nullptr);
+      TaskLoop<HostMachine> loop(args, {options_, faulted_});
+      BlockContext context(loop, args.flags != nullptr);
       loop.run([&](Ticket ticket) {
         if (!bodies_[block]) bodies_[block] = job_.cpu_body(Side::gpu);
         std::this_thread::sleep_for(options_.task_delay);
         bodies_[block]->run(Claim({ticket.task, ticket.task + 1},
-                                  {ticket.input, loop.input_bytes(ticket.task)}, holder,
-                                  std::span(feed.uses).first(uses_)));
+                                  {ticket.input, loop.input_bytes(ticket.task)}, context,
+                                  std::span(args.uses).first(uses_)));
       });
     } catch (const std::exception& error) {
       fault(error.what());

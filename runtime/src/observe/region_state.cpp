@@ -39,7 +39,7 @@ StatsDump RegionState::heading(std::optional<SyncPoint> point, const SideProgres
           .emulated = emulated_};
 }
 
-void RegionState::rows(Readout& out, const StatsDump& heading, const SideProgress& cpu,
+void RegionState::rows(DumpBuilder& out, const StatsDump& heading, const SideProgress& cpu,
                        const SideProgress& gpu) const {
   const bool failed = work_id_ && !open_ && !passed(SyncPoint::after_both);
   out.row({"yoke.roi.work_id", "Work id of the latest run: " + (work_id_ ? name_ : "none yet")},
@@ -59,7 +59,7 @@ void RegionState::rows(Readout& out, const StatsDump& heading, const SideProgres
   end_rows(out, heading.complete, cpu, gpu);
 }
 
-void RegionState::end_rows(Readout& out, bool complete, const SideProgress& cpu,
+void RegionState::end_rows(DumpBuilder& out, bool complete, const SideProgress& cpu,
                            const SideProgress& gpu) const {
   const double cpu_end = cpu.end ? in_seconds(*cpu.end - start_) : no_value;
   const double gpu_end = gpu.end ? in_seconds(*gpu.end - start_) : no_value;

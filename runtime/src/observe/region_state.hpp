@@ -23,7 +23,7 @@ class RegionState {
   [[nodiscard]] StatsDump heading(std::optional<SyncPoint> point, const SideProgress& cpu,
                                   const SideProgress& gpu) const;
   /// The yoke.roi rows. A reset changes none of them.
-  void rows(Readout& out, const StatsDump& heading, const SideProgress& cpu,
+  void rows(DumpBuilder& out, const StatsDump& heading, const SideProgress& cpu,
             const SideProgress& gpu) const;
   /// Names the syncs that a dump made now would lack; empty if there are none.
   [[nodiscard]] std::string warning(const StatsDump& heading, const SideProgress& cpu,
@@ -34,7 +34,7 @@ class RegionState {
     return passed_.test(static_cast<std::size_t>(point));
   }
   [[nodiscard]] bool synced() const { return !open_ || passed(SyncPoint::after_both); }
-  void end_rows(Readout& out, bool complete, const SideProgress& cpu,
+  void end_rows(DumpBuilder& out, bool complete, const SideProgress& cpu,
                 const SideProgress& gpu) const;
 
   std::string name_;

@@ -16,8 +16,8 @@ double StatsDump::at(std::string_view name) const {
 
 namespace detail {
 
-void Readout::row(std::string_view prefix, std::string_view name, std::string_view description,
-                  std::string_view unit, double value) {
+void DumpBuilder::row(std::string_view prefix, std::string_view name, std::string_view description,
+                      std::string_view unit, double value) {
   if (purpose_ == Purpose::reset) return;
   if (used_ == rows_.size()) rows_.emplace_back();
   StatRow& made = rows_[used_++];
@@ -28,12 +28,12 @@ void Readout::row(std::string_view prefix, std::string_view name, std::string_vi
   made.value = value;
 }
 
-void Readout::part(const StatInfo& info, const std::string& label, double value) {
+void DumpBuilder::part(const StatInfo& info, const std::string& label, double value) {
   if (purpose_ != Purpose::reset) row(info.name, "::" + label, info.description, info.unit, value);
 }
 
-double Readout::shares(const StatInfo& info, std::span<const std::string> labels,
-                       std::span<const double> values) {
+double DumpBuilder::shares(const StatInfo& info, std::span<const std::string> labels,
+                           std::span<const double> values) {
   const double total = std::accumulate(values.begin(), values.end(), 0.0);
   double running = 0;
   for (std::size_t i = 0; i < labels.size(); ++i) {
@@ -46,13 +46,13 @@ double Readout::shares(const StatInfo& info, std::span<const std::string> labels
   return total;
 }
 
-void Readout::by_side(const StatInfo& info, std::uint64_t cpu, std::uint64_t gpu) {
+void DumpBuilder::by_side(const StatInfo& info, std::uint64_t cpu, std::uint64_t gpu) {
   const std::array<std::string, 2> labels{"cpu", "gpu"};
   const std::array values{static_cast<double>(cpu), static_cast<double>(gpu)};
   part(info, "total", shares(info, labels, values));
 }
 
-void Readout::rotate(std::size_t first, std::size_t middle) {
+void DumpBuilder::rotate(std::size_t first, std::size_t middle) {
   const auto at = [this](std::size_t index) {
     return rows_.begin() + static_cast<std::ptrdiff_t>(index);
   };

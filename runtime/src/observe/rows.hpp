@@ -17,12 +17,12 @@ inline constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
 
 /// One pass over the counters. Reading and clearing are a single step for each counter, so that
 /// dump_reset loses no update; a plain reset is the same pass, and makes no rows.
-class Readout {
+class DumpBuilder {
  public:
   enum class Purpose : std::uint8_t { dump, dump_reset, reset };
 
   /// `spare` is an earlier dump's rows. Writing over their strings saves hundreds of allocations.
-  explicit Readout(Purpose purpose, std::vector<StatRow> spare = {})
+  explicit DumpBuilder(Purpose purpose, std::vector<StatRow> spare = {})
       : purpose_(purpose), rows_(std::move(spare)) {}
 
   /// Relaxed: a counter publishes nothing but itself.

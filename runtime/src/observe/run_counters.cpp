@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/seconds.hpp"
-#include "observe/coverage.hpp"
-#include "observe/tallies.hpp"
+#include "observe/atomic_stats.hpp"
+#include "observe/interval_union.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -22,12 +22,12 @@ void count_up(std::atomic<T>& counter, T amount) {
 }
 
 /// A count of which the latest run's part can be taken back, for a GPU that fails.
-class Revocable {
+class RevocableCount {
  public:
   void add(std::uint64_t amount) { count_up(latest_, amount); }
   std::uint64_t revoke() { return latest_.exchange(0, std::memory_order_relaxed); }
   void settle() { count_up(settled_, revoke()); }
-  std::uint64_t take(const Readout& out) { return out.take(settled_) + out.take(latest_); }
+  std::uint64_t take(const DumpBuilder& out) { return out.take(settled_) + out.take(latest_); }
 
  private:
   std::atomic<std::uint64_t> latest_{0};
@@ -39,8 +39,8 @@ class Revocable {
 /// One lane's. Two cache lines apart, because processors fetch lines in pairs.
 struct alignas(128) RunCounters::Counters {
   // Since the last reset.
-  Revocable tasks;
-  Revocable bytes;
+  RevocableCount tasks;
+  RevocableCount bytes;
   std::atomic<std::uint64_t> claims{0};
   std::atomic<Clock::rep> busy{0};
   std::atomic<Clock::rep> waiting{0};
@@ -48,7 +48,7 @@ struct alignas(128) RunCounters::Counters {
   std::atomic<std::uint64_t> dropped{0};
   std::atomic<double> kernel_seconds{0};
   std::atomic<double> block_wait_seconds{0};
-  std::unique_ptr<DistributionTally> lease_latency;  ///< Only a GPU has one.
+  std::unique_ptr<AtomicDistribution> lease_latency;  ///< Only a GPU has one.
 
   // Since the run began.
   std::atomic<std::uint64_t> claimed{0};
@@ -57,11 +57,11 @@ struct alignas(128) RunCounters::Counters {
   std::atomic<bool> failed{false};
 
   // Only `record` touches these, and its calls for one lane never overlap.
-  Coverage leases;
+  IntervalUnion leases;
   Clock::duration inside_claim{};  ///< The waits of the open claim, which are not busy time.
 
   void record_on_cpu(Activity::Kind kind, Clock::time_point begin, Clock::time_point end);
-  void rows(Side side, const std::string& prefix, Readout& out, Clock::duration elapsed);
+  void rows(Side side, const std::string& prefix, DumpBuilder& out, Clock::duration elapsed);
 };
 
 struct RunCounters::Totals {
@@ -84,7 +84,7 @@ void RunCounters::Counters::record_on_cpu(Activity::Kind kind, Clock::time_point
   }
 }
 
-void RunCounters::Counters::rows(Side side, const std::string& prefix, Readout& out,
+void RunCounters::Counters::rows(Side side, const std::string& prefix, DumpBuilder& out,
                                  Clock::duration elapsed) {
   const auto time = [&](const char* name, const char* description, double seconds) {
     out.row(prefix, name, description, "Second", seconds);
@@ -160,7 +160,7 @@ void RunCounters::begin(const Region& region) {
   while (cpu_.size() < region.cpu_lanes) cpu_.push_back(std::make_unique<Counters>());
   while (gpu_.size() < region.gpu_lanes) {
     auto counters = std::make_unique<Counters>();
-    counters->lease_latency = std::make_unique<DistributionTally>(
+    counters->lease_latency = std::make_unique<AtomicDistribution>(
         StatInfo{"yoke.gpu" + std::to_string(gpu_.size()) + ".lease_latency",
                  "Microseconds from the claim of a lease to its completion", "Microsecond"},
         lease_latency_buckets);
@@ -208,7 +208,7 @@ Clock::time_point RunCounters::reset_time() const {
   return reset_time_.load(std::memory_order_relaxed);
 }
 
-RunCounters::Totals RunCounters::read_side(Side side, Readout& out, Clock::duration elapsed) {
+RunCounters::Totals RunCounters::read_side(Side side, DumpBuilder& out, Clock::duration elapsed) {
   Totals totals;
   unsigned index = 0;
   for (const auto& counters : side == Side::cpu ? cpu_ : gpu_) {
@@ -226,7 +226,7 @@ RunCounters::Totals RunCounters::read_side(Side side, Readout& out, Clock::durat
   return totals;
 }
 
-void RunCounters::read(Readout& out, Clock::time_point now) {
+void RunCounters::read(DumpBuilder& out, Clock::time_point now) {
   const Clock::duration elapsed = now - out.take(reset_time_, now);
   const std::size_t lanes = out.size();
   const Totals cpu = read_side(Side::cpu, out, elapsed);

@@ -41,7 +41,7 @@ class RunCounters {
   void begin(const Region& region);
   [[nodiscard]] SideProgress progress(Side side) const;
   /// Adds the rows for the time from the last reset to `now`.
-  void read(Readout& out, Clock::time_point now);
+  void read(DumpBuilder& out, Clock::time_point now);
   [[nodiscard]] Clock::time_point reset_time() const;
 
  private:
@@ -49,7 +49,7 @@ class RunCounters {
   struct Totals;
 
   [[nodiscard]] Counters& of(Lane lane) const;
-  [[nodiscard]] Totals read_side(Side side, Readout& out, Clock::duration elapsed);
+  [[nodiscard]] Totals read_side(Side side, DumpBuilder& out, Clock::duration elapsed);
 
   std::vector<std::unique_ptr<Counters>> cpu_;
   std::vector<std::unique_ptr<Counters>> gpu_;

@@ -9,10 +9,10 @@
 
 #include "base/default_logger.hpp"
 #include "base/seconds.hpp"
+#include "observe/atomic_stats.hpp"
 #include "observe/region_state.hpp"
 #include "observe/rows.hpp"
 #include "observe/run_counters.hpp"
-#include "observe/tallies.hpp"
 #include "yoke/error.hpp"
 
 namespace yoke {
@@ -36,12 +36,12 @@ struct Stats::State {
   detail::RunCounters counters;
   detail::RegionState region;
   std::set<std::string> names{"simSeconds", "simTicks", "finalTick", "simFreq", "hostSeconds"};
-  std::vector<std::unique_ptr<detail::Tally>> tallies;
+  std::vector<std::unique_ptr<detail::AtomicStat>> atomic_stats;
   std::vector<std::shared_ptr<const Formula>> formulas;
   std::multimap<std::pair<std::uint64_t, std::uint64_t>, Clock::time_point> open_work;
-  detail::ScalarTally work_begun{{"yoke.work.begun", "Calls of work_begin"}};
-  detail::ScalarTally work_ended{{"yoke.work.ended", "Calls of work_end"}};
-  detail::ScalarTally work_time{{"yoke.work.time", "Length of the ended work items", "Second"}};
+  detail::AtomicScalar work_begun{{"yoke.work.begun", "Calls of work_begin"}};
+  detail::AtomicScalar work_ended{{"yoke.work.ended", "Calls of work_end"}};
+  detail::AtomicScalar work_time{{"yoke.work.time", "Length of the ended work items", "Second"}};
 
   /// Checks `info` for a new stat. The name is not taken until the stat is made.
   void admit(StatInfo& info) const {
@@ -57,14 +57,14 @@ struct Stats::State {
   Kind& define(StatInfo info, Shape... shape) {
     const std::scoped_lock lock(mutex);
     admit(info);
-    auto tally = std::make_unique<Kind>(info, std::move(shape)...);
-    Kind& made = *tally;
-    tallies.push_back(std::move(tally));
+    auto stat = std::make_unique<Kind>(info, std::move(shape)...);
+    Kind& made = *stat;
+    atomic_stats.push_back(std::move(stat));
     names.insert(std::move(info.name));
     return made;
   }
 
-  void clock_rows(detail::Readout& out, Clock::time_point now) const {
+  void clock_rows(detail::DumpBuilder& out, Clock::time_point now) const {
     using Ticks = std::chrono::duration<double, std::pico>;
     const Clock::duration elapsed = now - counters.reset_time();
     out.row({"simSeconds", "Length of the region: wall time since the last reset", "Second"},
@@ -78,15 +78,15 @@ struct Stats::State {
   }
 
   /// Everything that a reset clears.
-  void counted_rows(detail::Readout& out, Clock::time_point now) {
+  void counted_rows(detail::DumpBuilder& out, Clock::time_point now) {
     counters.read(out, now);
-    for (detail::ScalarTally* work : {&work_begun, &work_ended, &work_time}) work->read(out);
-    for (const auto& tally : tallies) tally->read(out);
+    for (detail::AtomicScalar* work : {&work_begun, &work_ended, &work_time}) work->read(out);
+    for (const auto& stat : atomic_stats) stat->read(out);
   }
 
   void reset(std::optional<Clock::time_point> as_of) {
     const std::scoped_lock lock(mutex);
-    detail::Readout discarded(detail::Readout::Purpose::reset);
+    detail::DumpBuilder discarded(detail::DumpBuilder::Purpose::reset);
     counted_rows(discarded, as_of.value_or(Clock::now()));
   }
 
@@ -98,9 +98,9 @@ struct Stats::State {
     const detail::SideProgress gpu = counters.progress(Side::gpu);
     const Clock::time_point now = Clock::now();
     StatsDump made = region.heading(point, cpu, gpu);
-    using Purpose = detail::Readout::Purpose;
-    detail::Readout out(then_reset ? Purpose::dump_reset : Purpose::dump,
-                        std::exchange(spare_rows, {}));
+    using Purpose = detail::DumpBuilder::Purpose;
+    detail::DumpBuilder out(then_reset ? Purpose::dump_reset : Purpose::dump,
+                            std::exchange(spare_rows, {}));
     clock_rows(out, now);
     region.rows(out, made, cpu, gpu);
     counted_rows(out, now);
@@ -131,15 +131,15 @@ Stats::Stats(StatsOptions options)
 Stats::~Stats() = default;
 
 ScalarStat& Stats::scalar(StatInfo info) {
-  return state_->define<detail::ScalarTally>(std::move(info));
+  return state_->define<detail::AtomicScalar>(std::move(info));
 }
 
 VectorStat& Stats::vector(StatInfo info, std::vector<std::string> labels) {
-  return state_->define<detail::VectorTally>(std::move(info), std::move(labels));
+  return state_->define<detail::AtomicVector>(std::move(info), std::move(labels));
 }
 
 DistributionStat& Stats::distribution(StatInfo info, Buckets buckets) {
-  return state_->define<detail::DistributionTally>(std::move(info), buckets);
+  return state_->define<detail::AtomicDistribution>(std::move(info), buckets);
 }
 
 void Stats::formula(StatInfo info, std::function<double(const StatsDump&)> compute) {

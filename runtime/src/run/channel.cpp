@@ -27,10 +27,10 @@ void HostMailbox::check() const {
 void PerLeaseChannel::send(const PendingLease& lease) {
   unsigned slot = 0;
   while (std::ranges::count(launches_, slot, &InFlight::slot) != 0) ++slot;
-  feed_.lease = lease.tasks;
-  feed_.input = lease.staged;
-  transfers_.bring_in(slot, lease.tasks, feed_);
-  session_.launch(slot, feed_);
+  args_.lease = lease.tasks;
+  args_.input = lease.staged;
+  transfers_.bring_in(slot, lease.tasks, args_);
+  session_.launch(slot, args_);
   launches_.push_back({lease, slot});
 }
 

@@ -53,8 +53,9 @@ class Channel {
 /// A finite launch for each lease.
 class PerLeaseChannel final : public Channel {
  public:
-  PerLeaseChannel(Session& session, Transfers& transfers, HostMailbox& mailbox, const Feed& feed)
-      : session_(session), transfers_(transfers), mailbox_(mailbox), feed_(feed) {}
+  PerLeaseChannel(Session& session, Transfers& transfers, HostMailbox& mailbox,
+                  const LaunchArgs& args)
+      : session_(session), transfers_(transfers), mailbox_(mailbox), args_(args) {}
 
   bool has_room() override { return in_flight() < lease_slots; }
   void send(const PendingLease& lease) override;
@@ -75,7 +76,7 @@ class PerLeaseChannel final : public Channel {
   Session& session_;
   Transfers& transfers_;
   HostMailbox& mailbox_;
-  Feed feed_;
+  LaunchArgs args_;
   std::vector<InFlight> launches_;  ///< The oldest first.
 };
 

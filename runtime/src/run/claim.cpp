@@ -47,10 +47,10 @@ std::uint64_t Claim::value(std::uint64_t task) const {
   return detail::value_of(flags().read(task));
 }
 
-detail::ClaimHolder& Claim::flags() const {
-  if (!holder_->has_flags())
+detail::ClaimContext& Claim::flags() const {
+  if (!context_->has_flags())
     throw Error("a CPU body used tile flags, but its plan is not in_place");
-  return *holder_;
+  return *context_;
 }
 
 void Claim::require_earlier(Range tasks) const {

@@ -14,7 +14,7 @@ Feeder::Feeder(const RunState& run, Gpu& gpu, unsigned number)
     : run_(run),
       gpu_(gpu),
       number_(number),
-      pump_(run, gpu, number),
+      leases_(run, gpu, number),
       turn_(std::make_shared<WorkItem>([this] { take_turn(); })),
       report_{.index = gpu.index()} {}
 
@@ -76,7 +76,7 @@ void Feeder::take_turn() noexcept {
       fail(error, std::current_exception());
     }
   });
-  pump_.close();
+  leases_.close();
   if (!report_.failure.empty()) run_.progress.gpu_failed(number_);
   run_.dispatcher.stop_waiting_for_gpus();
   report_.tasks = run_.progress.done_by(number_);
@@ -85,7 +85,7 @@ void Feeder::take_turn() noexcept {
 }
 
 void Feeder::fail(const Error& error, const std::exception_ptr& thrown) {
-  pump_.close();  // So that what has been leased is final.
+  leases_.close();  // So that what has been leased is final.
   if (gpu_.working() && !gpu_.device().healthy()) gpu_.mark_broken(error.what());
   if (run_.alarm.raised()) return;
   report_.failure = error.what();
@@ -139,19 +139,19 @@ void Feeder::drive() {
                    gpu_.index(), name(report_.launch), report_.blocks, name(placement.memory),
                    limits.moved);
   transfers.open(*session, report_.launch);
-  pump_.open(placement, limits);
+  leases_.open(placement, limits);
 
-  Feed feed{};
-  feed.mailbox = &mailbox.mailbox();
-  feed.flags = run_.flags != nullptr ? static_cast<Word*>(run_.flags->data()) : nullptr;
-  feed.resident = persistent;
-  feed.staged = placement.staged;
-  feed.task_bytes = plan.task_bytes;
-  feed.input_bytes = plan.input.size;
+  LaunchArgs args{};
+  args.mailbox = &mailbox.mailbox();
+  args.flags = run_.flags != nullptr ? static_cast<Word*>(run_.flags->data()) : nullptr;
+  args.resident = persistent;
+  args.staged = placement.staged;
+  args.task_bytes = plan.task_bytes;
+  args.input_bytes = plan.input.size;
   if (persistent) {
-    drive_persistent(*session, transfers, mailbox, feed);
+    drive_persistent(*session, transfers, mailbox, args);
   } else {
-    drive_per_lease(*session, transfers, mailbox, feed);
+    drive_per_lease(*session, transfers, mailbox, args);
   }
   if (run_.alarm.raised()) return;
   results_ = session->collect_results();
@@ -164,16 +164,16 @@ void Feeder::drive() {
 // others do behind a cudaFree or a module load on some other thread. So this thread makes the
 // calls, and the companion does the feeding.
 void Feeder::drive_persistent(Session& session, Transfers& transfers, HostMailbox& mailbox,
-                              Feed feed) {
-  transfers.bring_in(0, {0, run_.plan.tasks}, feed);
-  PersistentChannel channel(mailbox, transfers, feed.task_bytes,
-                            feed.staged ? pump_.staging_slots() : ordered_window(run_.plan));
+                              LaunchArgs args) {
+  transfers.bring_in(0, {0, run_.plan.tasks}, args);
+  PersistentChannel channel(mailbox, transfers, args.task_bytes,
+                            args.staged ? leases_.staging_slots() : ordered_window(run_.plan));
   std::atomic<bool> kernel_gone{false};
   std::exception_ptr feeding_error;
   const auto feeding = std::make_shared<WorkItem>([&] {
     try {
       bool last_round = false;
-      pump_.run(channel, [&] {
+      leases_.run(channel, [&] {
         mailbox.beat();
         mailbox.check();
         if (last_round) throw GpuError("the resident kernel ended with work left");
@@ -191,7 +191,7 @@ void Feeder::drive_persistent(Session& session, Transfers& transfers, HostMailbo
       kernel_gone = true;
       feeding->wait();
     });
-    session.launch(0, feed);
+    session.launch(0, args);
     session.close();
     // A kernel need not start until its stream is queried, and a fault shows only there.
     for (Backoff backoff; !session.ended(0); backoff.wait()) {
@@ -202,9 +202,9 @@ void Feeder::drive_persistent(Session& session, Transfers& transfers, HostMailbo
 }
 
 void Feeder::drive_per_lease(Session& session, Transfers& transfers, HostMailbox& mailbox,
-                             const Feed& feed) {
-  PerLeaseChannel channel(session, transfers, mailbox, feed);
-  if (!run_.plan.in_place) return pump_.run(channel, [] {});
+                             const LaunchArgs& args) {
+  PerLeaseChannel channel(session, transfers, mailbox, args);
+  if (!run_.plan.in_place) return leases_.run(channel, [] {});
 
   // These kernels wait on tile flags, perhaps while this thread is blocked in a launch.
   WorkItem finished([] {});
@@ -219,7 +219,7 @@ void Feeder::drive_per_lease(Session& session, Transfers& transfers, HostMailbox
     finished.run();
     if (!beating->withdraw()) beating->wait();
   });
-  pump_.run(channel, [] {});
+  leases_.run(channel, [] {});
 }
 
 }  // namespace yoke::detail

@@ -1,10 +1,10 @@
-// One GPU's part in a run: sets the job up there, runs the pump, and deals with a failure.
+// One GPU's part in a run: sets the job up there, runs the lease loop, and deals with a failure.
 #pragma once
 
 #include <atomic>
 #include <memory>
 
-#include "run/pump.hpp"
+#include "run/lease_loop.hpp"
 
 namespace yoke::detail {
 
@@ -21,8 +21,8 @@ class Feeder {
   /// Returns when the GPU has drained, or is no longer needed and has not begun.
   void wait();
 
-  /// For CPU workers. See Pump::stage.
-  bool stage(Lane worker) { return pump_.stage(worker); }
+  /// For CPU workers. See LeaseLoop::stage.
+  bool stage(Lane worker) { return leases_.stage(worker); }
   [[nodiscard]] bool wants_leases() {
     withdraw_if_needless();
     return !turn_->over() && !run_.dispatcher.gpu_exhausted(number_);
@@ -40,15 +40,16 @@ class Feeder {
   void withdraw_if_needless();
   void take_turn() noexcept;
   void drive();
-  void drive_persistent(Session& session, Transfers& transfers, HostMailbox& mailbox, Feed feed);
+  void drive_persistent(Session& session, Transfers& transfers, HostMailbox& mailbox,
+                        LaunchArgs args);
   void drive_per_lease(Session& session, Transfers& transfers, HostMailbox& mailbox,
-                       const Feed& feed);
+                       const LaunchArgs& args);
   void fail(const Error& error, const std::exception_ptr& thrown);
 
   const RunState& run_;
   Gpu& gpu_;
   unsigned number_;
-  Pump pump_;
+  LeaseLoop leases_;
   std::atomic<bool> queued_{false};
   std::shared_ptr<WorkItem> turn_;
   GpuReport report_;

@@ -7,7 +7,7 @@
 
 namespace yoke::detail {
 
-class Worker final : ClaimHolder {
+class Worker final : ClaimContext {
  public:
   Worker(const RunState& run, unsigned index) : run_(run), lane_{Side::cpu, index} {}
 

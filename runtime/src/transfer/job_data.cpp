@@ -52,7 +52,7 @@ Bytes JobData::fetch_input(Range tasks, void* to) const {
   return {to, input.size};
 }
 
-void JobData::run_on_host(Range tasks, CpuBody& body, ClaimHolder& holder,
+void JobData::run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
                           std::unique_ptr<Pages>& buffer, const TransferSink& sink) const {
   for (const Operand& operand : operands_) {
     if (ArrayState* const array = operand.array()) {
@@ -62,13 +62,14 @@ void JobData::run_on_host(Range tasks, CpuBody& body, ClaimHolder& holder,
     }
   }
   const auto origins = std::span(origins_).first(plan_.uses.size());
-  if (!read_input_) return body.run(Claim(tasks, input_of(plan_, tasks), holder, origins));
+  if (!read_input_) return body.run(Claim(tasks, input_of(plan_, tasks), context, origins));
 
   const std::uint64_t step = tasks_in(streamed_part_bytes, plan_);
   if (!buffer) buffer = std::make_unique<Pages>(input_of(plan_, {0, step}).size);
-  for (std::uint64_t first = tasks.begin; first < tasks.end && !holder.cancelled(); first += step) {
+  for (std::uint64_t first = tasks.begin; first < tasks.end && !context.cancelled();
+       first += step) {
     const Range part{first, std::min(first + step, tasks.end)};
-    body.run(Claim(part, fetch_input(part, buffer->data()), holder, origins));
+    body.run(Claim(part, fetch_input(part, buffer->data()), context, origins));
   }
 }
 

@@ -32,8 +32,8 @@ class JobData {
 
   /// Calls `body` on the claim of `tasks` in host memory, or on several parts of it if its input is
   /// streamed. `buffer` is the worker's own, for those.
-  void run_on_host(Range tasks, CpuBody& body, ClaimHolder& holder, std::unique_ptr<Pages>& buffer,
-                   const TransferSink& sink) const;
+  void run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
+                   std::unique_ptr<Pages>& buffer, const TransferSink& sink) const;
   /// Once the body has run them all.
   void finish_on_host(Range tasks) const;
 

@@ -64,7 +64,7 @@ void Transfers::open(Session& session, Launch launch) {
   launch_ = launch;
 }
 
-void Transfers::bring_in(unsigned slot_index, Range tasks, Feed& feed) {
+void Transfers::bring_in(unsigned slot_index, Range tasks, LaunchArgs& args) {
   const Plan& plan = setup_.data.plan();
   Slot& slot = slots_.at(slot_index);
   slot.places.resize(operands_.size());
@@ -83,13 +83,13 @@ void Transfers::bring_in(unsigned slot_index, Range tasks, Feed& feed) {
                         (place.route == Route::copied && place_copied(index, place, slot));
     if (!placed) place_mapped(operand, place);
     char* const origin = operand.origin(place.placed);
-    if (operand.role() == Operand::Role::declared) feed.uses[index] = origin;
+    if (operand.role() == Operand::Role::declared) args.uses[index] = origin;
     if (operand.role() == Operand::Role::input) {
-      feed.input = displace(origin, tasks.begin * plan.task_bytes);
+      args.input = displace(origin, tasks.begin * plan.task_bytes);
     }
   }
   for (std::size_t use = 0; use < plan.uses.size(); ++use) {
-    feed.uses[use] = feed.uses[operands_[use].same_as.value_or(use)];
+    args.uses[use] = args.uses[operands_[use].same_as.value_or(use)];
   }
 }
 

@@ -45,8 +45,8 @@ class Transfers {
   void open(Session& session, Launch launch);
   [[nodiscard]] bool copies_back() const { return copies_back_; }
 
-  /// Enqueues the copies that `tasks` need, and sets the addresses in `feed`.
-  void bring_in(unsigned slot, Range tasks, Feed& feed);
+  /// Enqueues the copies that `tasks` need, and sets the addresses in `args`.
+  void bring_in(unsigned slot, Range tasks, LaunchArgs& args);
   /// Reports those copies if they have ended.
   void watch(unsigned slot);
   /// Once the kernel is known to have run every task, since a buffer may hold garbage until then.

@@ -100,14 +100,14 @@ TEST_P(Grids, SumsAddToTheCallersTotalsWhateverTheirSize) {
     for (const RunOptions& run : every_way_to_share()) {
       std::vector<std::int64_t> counts(bins, -5);
       std::array<double, 2> halves{};
-      tally(runtime, values, counts, halves, run);
+      count_values(runtime, values, counts, halves, run);
       ASSERT_TRUE(counts == expected && halves == expected_halves) << name(run.policy) << bins;
     }
   }
 }
 
 TEST_P(Grids, AValueOfManyKilobytesIsReduced) {
-  Tallies expected{};
+  ResidueCounts expected{};
   for (std::uint64_t i = 4000; i < 4700; ++i) ++expected.at(i % expected.size());
   for (const bool declared : {false, true}) {
     EXPECT_TRUE(count_residues(runtime, {4000, 4700}, declared, {.alpha = 0.2}) == expected);

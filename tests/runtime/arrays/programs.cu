@@ -36,8 +36,8 @@ struct FailingLoop : MixLoop {
 #endif
 };
 
-struct JoinTallies {
-  YOKE_HD Tallies operator()(Tallies left, const Tallies& right) const {
+struct JoinCounts {
+  YOKE_HD ResidueCounts operator()(ResidueCounts left, const ResidueCounts& right) const {
     for (std::size_t at = 0; at < left.size(); ++at) left[at] += right[at];
     return left;
   }
@@ -45,8 +45,8 @@ struct JoinTallies {
 
 struct OneResidue {
   template <class... Unused>
-  YOKE_HD Tallies operator()(std::uint64_t i, Unused... /*tiles*/) const {
-    Tallies one{};
+  YOKE_HD ResidueCounts operator()(std::uint64_t i, Unused... /*tiles*/) const {
+    ResidueCounts one{};
     one[i % one.size()] = 1;
     return one;
   }
@@ -82,8 +82,8 @@ std::uint64_t number_cells(Runtime& runtime, Grid<3> grid, const Use<Cell>& to,
       .value;
 }
 
-void tally(Runtime& runtime, const Cells& values, std::span<std::int64_t> counts,
-           std::span<double> halves, const RunOptions& run) {
+void count_values(Runtime& runtime, const Cells& values, std::span<std::int64_t> counts,
+                  std::span<double> halves, const RunOptions& run) {
   const std::uint64_t bins = counts.size();
   for_each(
       runtime, {0, values.size()}, uses(sum_into(counts), read(values), sum_into(halves)),
@@ -109,13 +109,15 @@ Report sum_stretches(Runtime& runtime, const Array<Cell>& starts, const Array<Ce
       {.task_size = 7}, run);
 }
 
-Tallies count_residues(Runtime& runtime, Range indices, bool declared, const RunOptions& run) {
+ResidueCounts count_residues(Runtime& runtime, Range indices, bool declared,
+                             const RunOptions& run) {
   const LoopOptions options{.task_size = 50};
   if (!declared)
-    return transform_reduce(runtime, indices, Tallies{}, JoinTallies{}, OneResidue{}, options, run)
+    return transform_reduce(runtime, indices, ResidueCounts{}, JoinCounts{}, OneResidue{}, options,
+                            run)
         .value;
   const Cells unused(1);
-  return transform_reduce(runtime, indices, uses(read_all(unused)), Tallies{}, JoinTallies{},
+  return transform_reduce(runtime, indices, uses(read_all(unused)), ResidueCounts{}, JoinCounts{},
                           OneResidue{}, options, run)
       .value;
 }

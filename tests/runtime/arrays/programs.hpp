@@ -51,17 +51,17 @@ std::uint64_t number_cells(Runtime& runtime, Grid<3> grid, const Use<Cell>& to,
                            const RunOptions& run);
 
 /// Adds the count of each value modulo the size of `counts`, and each value's half by its last bit.
-void tally(Runtime& runtime, const Cells& values, std::span<std::int64_t> counts,
-           std::span<double> halves, const RunOptions& run);
+void count_values(Runtime& runtime, const Cells& values, std::span<std::int64_t> counts,
+                  std::span<double> halves, const RunOptions& run);
 
 /// Sets each of `sums` to that of its stretch of `values`.
 Report sum_stretches(Runtime& runtime, const Array<Cell>& starts, const Array<Cell>& values,
                      Array<Cell>& sums, const RunOptions& run);
 
-using Tallies = std::array<Cell, 4096>;
+using ResidueCounts = std::array<Cell, 4096>;
 
-/// How many of the indices are at each place modulo 4096, by joining one Tallies for each.
-Tallies count_residues(Runtime& runtime, Range indices, bool declared, const RunOptions& run);
+/// How many of the indices are at each place modulo 4096, by joining one ResidueCounts for each.
+ResidueCounts count_residues(Runtime& runtime, Range indices, bool declared, const RunOptions& run);
 
 /// Copies from(y + dy, x + dx) to to(y, x + write_dx), with the checks on.
 void checked_shift(Runtime& runtime, Grid<2> grid, const Use<const Cell>& from, const Use<Cell>& to,

@@ -26,16 +26,16 @@ struct Canceller : Observer {
   std::stop_source source;
 };
 
-struct Seen {
+struct OutcomeCounts {
   int cancelled = 0;
   int failed = 0;
   int taken_over = 0;
   int moved_nothing = 0;
 };
 
-class World {
+class ArrayModel {
  public:
-  World(Rig rig, std::uint64_t seed, Seen& seen)
+  ArrayModel(Rig rig, std::uint64_t seed, OutcomeCounts& seen)
       : random_(seed),
         shape_{random_.between(3, 60), random_.pick(std::array{1, 7, 90, 300})},
         runtime_(options(rig)),
@@ -154,7 +154,7 @@ class World {
   Extents shape_;
   Countdown steps_;
   Runtime runtime_;
-  Seen& seen_;
+  OutcomeCounts& seen_;
   Cells lent_;
   std::array<Cells, count> plain_;
   std::array<Array<Cell>, count> arrays_;
@@ -163,15 +163,15 @@ class World {
 using ArrayProperties = OnDevice;
 
 TEST_P(ArrayProperties, AnySequenceOfUsesAgreesWithPlainVectors) {
-  Seen seen;
+  OutcomeCounts seen;
   const std::uint64_t first = setting("YOKE_TEST_SEED", 1) * 1000;
   for (std::uint64_t seed = first; seed < first + (quick() ? 10 : 100); ++seed) {
-    World world(GetParam(), seed, seen);
+    ArrayModel model(GetParam(), seed, seen);
     for (int action = 0; action < 80; ++action) {
-      world.act();
+      model.act();
       ASSERT_FALSE(HasFailure()) << "seed " << seed << ", action " << action;
     }
-    world.end();
+    model.end();
     ASSERT_FALSE(HasFailure()) << "seed " << seed;
   }
   EXPECT_GT(std::min({seen.cancelled, seen.failed, seen.taken_over, seen.moved_nothing}), 0);

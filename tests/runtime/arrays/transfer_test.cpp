@@ -16,10 +16,10 @@ using testing::HasSubstr;
 
 TEST(Routes, EachKindOfMemoryTakesItsOwn) {
   Runtime runtime(options_for(Rig::emulated));
-  struct Way {
+  struct RouteCase {
     bool in_place;  ///< The body found it at the address that the plan gave.
     bool mapped;
-    bool operator==(const Way&) const = default;
+    bool operator==(const RouteCase&) const = default;
   };
   const auto way_of = [&](Bytes bytes, bool declared, Launch launch = Launch::automatic) {
     std::atomic<const void*> seen{nullptr};
@@ -37,9 +37,9 @@ TEST(Routes, EachKindOfMemoryTakesItsOwn) {
     EXPECT_EQ(runtime.run(job, {.policy = Policy::gpu, .launch = launch, .observers = {&trace}})
                   .link.to_gpu,
               bytes.size);
-    return Way{seen == bytes.data, trace.runs().at(0).transfers.at(0).mapped};
+    return RouteCase{seen == bytes.data, trace.runs().at(0).transfers.at(0).mapped};
   };
-  constexpr Way staged{false, true}, mapped{true, true}, copied{false, false};
+  constexpr RouteCase staged{false, true}, mapped{true, true}, copied{false, false};
   const std::vector<char> pageable(100);
   const Buffer<char> small(runtime, 100), large(runtime, 32 << 20);
   const Array<char> array(runtime, 100), other(runtime, 100);

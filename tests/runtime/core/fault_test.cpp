@@ -16,7 +16,7 @@ namespace {
 using testing::HasSubstr;
 
 /// Fails the device the nth time that it comes to a step.
-class Saboteur {
+class FaultInjector {
  public:
   void arm(std::string_view step, int nth) {
     step_ = step;
@@ -50,20 +50,20 @@ class FaultAtStep : public testing::TestWithParam<const char*> {
         for (nth = 1; nth <= 3; ++nth) {
           SCOPED_TRACE(std::string(name(launch)) + ", " + std::string(name(memory)) + ", time " +
                        std::to_string(nth));
-          saboteur.disarm();
-          Runtime runtime(options_for({saboteur.device()}));
+          injector.disarm();
+          Runtime runtime(options_for({injector.device()}));
           attempt(runtime, memory, RunOptions{.policy = Policy::dynamic, .launch = launch});
-          times_fired += saboteur.fired() ? 1 : 0;
+          times_fired += injector.fired() ? 1 : 0;
         }
       }
     }
   }
-  void arm() { saboteur.arm(GetParam(), nth); }
+  void arm() { injector.arm(GetParam(), nth); }
   static bool in_place_only() {
     return GetParam() == std::string("publish") || GetParam() == std::string("wait");
   }
 
-  Saboteur saboteur;
+  FaultInjector injector;
   int nth = 0;
   int times_fired = 0;
 };
@@ -77,12 +77,12 @@ TEST_P(FaultAtStep, ARepeatableJobIsRightUnlessItNeededTheGpu) {
     arm();
     const Report report = runtime.run(adder, options);
     EXPECT_EQ(adder.total, 4000 * 4001 / 2);
-    if (!saboteur.fired()) return;
+    if (!injector.fired()) return;
     EXPECT_EQ(report.tasks.cpu, report.tasks.total);
     EXPECT_THAT(report.gpus.at(0).failure, HasSubstr("sabotage"));
 
     options.policy = Policy::gpu;
-    saboteur.arm(GetParam() == std::string("pin") ? "open" : GetParam(), 1);
+    injector.arm(GetParam() == std::string("pin") ? "open" : GetParam(), 1);
     EXPECT_THAT(thrown_by<GpuError>([&] { runtime.run(adder, options); }), HasSubstr("sabotage"));
     EXPECT_EQ(adder.total, 4000 * 4001 / 2) << "a failed run was merged";
   });
@@ -101,7 +101,7 @@ TEST_P(FaultAtStep, AnInPlaceJobIsRightOrSaysThatItsBufferIsUndefined) {
     try {
       const Report report = pad(runtime, placed.view(), matrix, options);
       EXPECT_TRUE(placed.read_back() == expected);
-      EXPECT_EQ(report.tasks.gpu == 0, saboteur.fired());
+      EXPECT_EQ(report.tasks.gpu == 0, injector.fired());
     } catch (const BufferUndefined& error) {
       EXPECT_THAT(error.what(), HasSubstr("sabotage"));
       EXPECT_THROW(std::rethrow_if_nested(error), GpuError);
@@ -116,12 +116,12 @@ INSTANTIATE_TEST_SUITE_P(Emulated, FaultAtStep,
                          [](const auto& step) { return std::string(step.param); });
 
 TEST(Fault, AStaticInPlaceRunWhoseGpuCannotSetUpLeavesTheBufferAlone) {
-  Saboteur saboteur;
-  Runtime runtime(options_for({saboteur.device()}));
+  FaultInjector injector;
+  Runtime runtime(options_for({injector.device()}));
   std::vector<int> data(4000);
   std::iota(data.begin(), data.end(), 0);
   const std::vector<int> before = data;
-  saboteur.arm("pin", 1);
+  injector.arm("pin", 1);
   EXPECT_THROW(pad(runtime, data, {.rows = 100, .cols = 37, .pad = 3, .task_size = 16},
                    {.policy = Policy::static_split}),
                GpuError);
@@ -129,12 +129,12 @@ TEST(Fault, AStaticInPlaceRunWhoseGpuCannotSetUpLeavesTheBufferAlone) {
 }
 
 TEST(Fault, OneOfTwoGpusFailsAndTheResultStands) {
-  Saboteur saboteur;
-  Runtime runtime(options_for({saboteur.device(), {}}));
+  FaultInjector injector;
+  Runtime runtime(options_for({injector.device(), {}}));
   const std::vector<std::uint64_t> ones(40'000, 1);
   for (int run = 0; run < 20; ++run) {
     Adder adder{ones};
-    saboteur.arm("task", 2);
+    injector.arm("task", 2);
     runtime.run(adder, {.policy = Policy::dynamic});
     ASSERT_EQ(adder.total, ones.size());
   }

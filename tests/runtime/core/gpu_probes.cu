@@ -6,12 +6,12 @@ namespace {
 
 struct CountTasks {
   unsigned long long* count;
-  Mischief mischief;
+  KernelFault fault;
   bool in_place;
 
   __device__ void operator()(Block& block) const {
-    if (mischief == Mischief::trap) __trap();
-    if (in_place && mischief != Mischief::never_publish) {
+    if (fault == KernelFault::trap) __trap();
+    if (in_place && fault != KernelFault::never_publish) {
       block.publish();
       if (block.task() != 0 && !block.wait({block.task() - 1, block.task()})) return;
     }
@@ -26,13 +26,13 @@ __global__ void idle_then_fill(std::uint8_t* bytes, std::size_t size, std::uint8
 
 }  // namespace
 
-Kernel counting_kernel(GpuContext& gpu, std::uint64_t* tasks_run, Mischief mischief,
+Kernel counting_kernel(GpuContext& gpu, std::uint64_t* tasks_run, KernelFault fault,
                        bool in_place) {
-  if (mischief == Mischief::out_of_memory) gpu.allocate<char>(2 * gpu.info().memory_bytes);
+  if (fault == KernelFault::out_of_memory) gpu.allocate<char>(2 * gpu.info().memory_bytes);
   const auto count = gpu.zeroed<unsigned long long>(1);
   gpu.collect(count, [=](std::span<const unsigned long long> total) { *tasks_run += total[0]; });
-  return kernel(CountTasks{count.data(), mischief, in_place},
-                {.blocks = 4, .block_threads = mischief == Mischief::bad_launch ? 2048U : 64U});
+  return kernel(CountTasks{count.data(), fault, in_place},
+                {.blocks = 4, .block_threads = fault == KernelFault::bad_launch ? 2048U : 64U});
 }
 
 std::int64_t free_gpu_memory() {

@@ -8,7 +8,7 @@
 
 namespace yoke::test {
 
-enum class Mischief : std::uint8_t {
+enum class KernelFault : std::uint8_t {
   none,
   trap,           ///< The kernel faults.
   bad_launch,     ///< The launch is refused.
@@ -18,7 +18,7 @@ enum class Mischief : std::uint8_t {
 
 /// A kernel that adds 1 to `*tasks_run` for each task, and follows the chain if the job is in
 /// place.
-Kernel counting_kernel(GpuContext& gpu, std::uint64_t* tasks_run, Mischief mischief, bool in_place);
+Kernel counting_kernel(GpuContext& gpu, std::uint64_t* tasks_run, KernelFault fault, bool in_place);
 
 std::int64_t free_gpu_memory();
 

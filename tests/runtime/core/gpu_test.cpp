@@ -17,13 +17,11 @@ using testing::HasSubstr;
 
 struct GpuCounter {
   Plan its_plan{.tasks = 1000, .repeatable = true};
-  Mischief mischief = Mischief::none;
+  KernelFault fault = KernelFault::none;
   std::uint64_t tasks_run = 0;
 
   [[nodiscard]] Plan plan() const { return its_plan; }
-  Kernel gpu(GpuContext& gpu) {
-    return counting_kernel(gpu, &tasks_run, mischief, its_plan.in_place);
-  }
+  Kernel gpu(GpuContext& gpu) { return counting_kernel(gpu, &tasks_run, fault, its_plan.in_place); }
 };
 
 struct SharedCounter : GpuCounter {
@@ -182,12 +180,12 @@ TEST_F(GpuRuntime, ACpuFailureAndATimeoutStopASpinningKernel) {
 class GpuFault : public GpuRuntime {};
 
 TEST_F(GpuFault, ARefusedLaunchAndALackOfMemoryNameTheCallAndSpareTheGpu) {
-  for (const auto& [mischief, call] :
-       {std::pair{Mischief::bad_launch, "cudaLaunchKernel"},
-        std::pair{Mischief::out_of_memory, "cudaMallocFromPoolAsync"}}) {
+  for (const auto& [fault, call] :
+       {std::pair{KernelFault::bad_launch, "cudaLaunchKernel"},
+        std::pair{KernelFault::out_of_memory, "cudaMallocFromPoolAsync"}}) {
     for (const Launch launch : {Launch::resident, Launch::per_lease}) {
       SharedCounter job;
-      job.mischief = mischief;
+      job.fault = fault;
       EXPECT_THAT(
           thrown_by<GpuError>([&] { runtime.run(job, {.policy = Policy::gpu, .launch = launch}); }),
           HasSubstr(call));
@@ -211,7 +209,7 @@ TEST_F(GpuFault, ARefusedPinNamesTheCall) {
 }
 
 TEST_F(GpuFault, AKernelThatNeverPublishesIsAnErrorAndNotAHang) {
-  GpuCounter job{.its_plan = {.tasks = 100, .in_place = true}, .mischief = Mischief::never_publish};
+  GpuCounter job{.its_plan = {.tasks = 100, .in_place = true}, .fault = KernelFault::never_publish};
   EXPECT_THAT(thrown_by<BufferUndefined>([&] { runtime.run(job); }), HasSubstr("must publish"));
 }
 
@@ -222,7 +220,7 @@ TEST_F(GpuFault, AKernelThatNeverPublishesIsAnErrorAndNotAHang) {
     Runtime runtime;
     SharedCounter job;
     job.its_plan = {.tasks = 1000, .in_place = in_place, .repeatable = !in_place};
-    job.mischief = Mischief::trap;
+    job.fault = KernelFault::trap;
     try {
       right = runtime.run(job, {.policy = Policy::dynamic, .launch = launch}).tasks.cpu == 1000 &&
               job.tasks_run == 1000;

@@ -34,9 +34,9 @@ detail::Participants participants_for(const detail::Advice& advice, const Machin
 }
 
 /// One run, from event to event.
-class Playthrough {
+class RunSimulation {
  public:
-  Playthrough(const Machine& machine, const detail::Advice& advice, std::mt19937& noise)
+  RunSimulation(const Machine& machine, const detail::Advice& advice, std::mt19937& noise)
       : machine_(machine),
         advice_(advice),
         plan_(*advice.job.plan),
@@ -181,7 +181,7 @@ SimulatedRun Simulator::run(const Plan& plan, double idle) {
        .gpus = static_cast<double>(machine.gpu_rates.size()),
        .cold = !gpus_started(),
        .staged = staged});
-  Playthrough game(machine, advice, noise_);
+  RunSimulation game(machine, advice, noise_);
   game.play();
   const SimulatedRun run{game.seconds(),
                          advice.on_call && game.called() ? Choice::both : advice.decision.choice,

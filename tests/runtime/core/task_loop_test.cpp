@@ -32,17 +32,17 @@ class LoneBlock : public testing::Test {
  protected:
   LoneBlock() {
     mailbox->end = Mailbox::open;
-    feed.mailbox = mailbox.get();
-    feed.tickets = &tickets;
-    feed.served = &served;
-    feed.wait_ns = &waited;
-    feed.resident = true;
+    args.mailbox = mailbox.get();
+    args.tickets = &tickets;
+    args.served = &served;
+    args.wait_ns = &waited;
+    args.resident = true;
   }
 
   /// The tasks that the block runs before it leaves.
   std::vector<std::uint64_t> run(const std::function<void()>& each_pause) {
     std::vector<std::uint64_t> tasks;
-    TaskLoop<ToyMachine>(feed, {&clock, each_pause}).run([&](Ticket ticket) {
+    TaskLoop<ToyMachine>(args, {&clock, each_pause}).run([&](Ticket ticket) {
       tasks.push_back(ticket.task);
     });
     return tasks;
@@ -50,7 +50,7 @@ class LoneBlock : public testing::Test {
   [[nodiscard]] GaveUp gave_up() const { return static_cast<GaveUp>(mailbox->gave_up); }
 
   std::unique_ptr<Mailbox> mailbox = std::make_unique<Mailbox>();
-  Feed feed{};
+  LaunchArgs args{};
   Word tickets = 0;
   Word served = 0;
   Word waited = 0;

@@ -103,13 +103,13 @@ TEST_F(M5opsTrapped, ARunResetsBeginsEndsAndDumps) {
 
 TEST_F(M5opsTrapped, AnEarlyDumpComesBeforeTheWorkEnds) {
   M5ops ops({.reset_at_begin = false, .dump_at = {SyncPoint::after_launch}}, M5ops::Probe::skip);
-  Script(ops).play_all();
+  ScriptedRun(ops).play_all();
   EXPECT_THAT(calls(), ElementsAre(m5(0x5A), m5(0x41), m5(0x5B)));
 }
 
 TEST_F(M5opsTrapped, ARunThatFailsEndsItsWorkWithNoDump) {
   M5ops ops({}, M5ops::Probe::skip);
-  Script(ops).fail();
+  ScriptedRun(ops).fail();
   EXPECT_THAT(calls(), ElementsAre(m5(0x40), m5(0x5A), m5(0x5B)));
 }
 

@@ -16,7 +16,7 @@ TEST(Nvtx, TellsAProfilerOfTheRunItsClaimsAndItsSyncPoints) {
   setenv("NVTX_INJECTION64_PATH", profiler.dli_fname, 1);  // NOLINT(concurrency-mt-unsafe)
 
   const auto nvtx = nvtx_observer();
-  Script script(*nvtx);
+  ScriptedRun script(*nvtx);
   nvtx->on_claim(gpu0, {0, 5});
   script.work(gpu0, {5, 8});
   script.work(cpu1, {8, 10});

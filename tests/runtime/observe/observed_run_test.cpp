@@ -21,7 +21,7 @@ constexpr std::size_t observed_bytes = (256 << 10) + 123;
 constexpr HistogramOptions small_tasks{.task_size = 1024};
 
 /// Attaches every observer to a run, and then checks that their files agree with its report.
-class Audit {
+class ObserverCheck {
  public:
   RunOptions watching(RunOptions options) {
     options.observers.insert(options.observers.end(), {&recorded_.stats, &trace_, nvtx_.get()});
@@ -94,9 +94,10 @@ TEST_P(ObservedRun, OfAHistogram) {
   const std::vector<std::uint8_t> pageable(observed_bytes);
   for (const View samples : {View(pinned), View(pageable)}) {
     for (const Launch launch : {Launch::resident, Launch::per_lease}) {
-      Audit audit;
-      const RunOptions options = audit.watching({.policy = Policy::dynamic, .launch = launch});
-      const ParsedDump dump = audit.check(histogram(runtime, samples, small_tasks, options).report);
+      ObserverCheck observers;
+      const RunOptions options = observers.watching({.policy = Policy::dynamic, .launch = launch});
+      const ParsedDump dump =
+          observers.check(histogram(runtime, samples, small_tasks, options).report);
       EXPECT_GT(dump["yoke.tasks::cpu"], 0);
       EXPECT_GT(dump["yoke.tasks::gpu"], 0);
       EXPECT_EQ(dump["yoke.roi.emulated"], GetParam() == Rig::emulated);
@@ -106,19 +107,19 @@ TEST_P(ObservedRun, OfAHistogram) {
 
 TEST_P(ObservedRun, OfAPadding) {
   Buffer<double> matrix(runtime, 500UL * 1024);
-  Audit audit;
-  const RunOptions options = audit.watching({.policy = Policy::static_split});
+  ObserverCheck observers;
+  const RunOptions options = observers.watching({.policy = Policy::static_split});
   const ParsedDump dump =
-      audit.check(pad(runtime, matrix, {.rows = 500, .cols = 1000, .pad = 24}, options));
+      observers.check(pad(runtime, matrix, {.rows = 500, .cols = 1000, .pad = 24}, options));
   EXPECT_GE(dump["yoke.roi.end_gap"], 0);
 }
 
 TEST_P(ObservedRun, OfOneSideAlone) {
   const Buffer<std::uint8_t> samples(runtime, observed_bytes);
   for (const Policy policy : {Policy::cpu, Policy::gpu}) {
-    Audit audit;
-    const Report report = histogram(runtime, samples, {}, audit.watching({policy})).report;
-    const ParsedDump dump = audit.check(report);
+    ObserverCheck observers;
+    const Report report = histogram(runtime, samples, {}, observers.watching({policy})).report;
+    const ParsedDump dump = observers.check(report);
     EXPECT_EQ(dump["yoke.roi.last_side"], policy == Policy::gpu);
     EXPECT_TRUE(std::isnan(dump["yoke.roi.end_gap"]));
     for (const GpuReport& gpu : report.gpus) EXPECT_TRUE(gpu.tasks == 0 || gpu.kernel_seconds > 0);
@@ -131,9 +132,9 @@ TEST(ObservedGpus, EachHasItsOwnStatsAndLane) {
   Runtime runtime(
       options_for(std::vector<EmulatedGpu>(2, {.task_delay = std::chrono::microseconds(50)})));
   const Buffer<std::uint8_t> samples(runtime, observed_bytes);
-  Audit audit;
-  const RunOptions options = audit.watching({.policy = Policy::gpu});
-  const ParsedDump dump = audit.check(histogram(runtime, samples, small_tasks, options).report);
+  ObserverCheck observers;
+  const RunOptions options = observers.watching({.policy = Policy::gpu});
+  const ParsedDump dump = observers.check(histogram(runtime, samples, small_tasks, options).report);
   EXPECT_EQ(dump["yoke.gpu0.tasks"] + dump["yoke.gpu1.tasks"], dump["yoke.roi.tasks"]);
 }
 
@@ -208,9 +209,9 @@ TEST(ObservedInFlight, TasksOfAFailedGpuAreCountedOnce) {
   };
   Runtime runtime(options_for({EmulatedGpu{.on_step = fail_later}}));
   const Buffer<std::uint8_t> samples(runtime, observed_bytes);
-  Audit audit;
-  const RunOptions options = audit.watching({.policy = Policy::dynamic, .observers = {&gate}});
-  const ParsedDump dump = audit.check(histogram(runtime, samples, small_tasks, options).report);
+  ObserverCheck observers;
+  const RunOptions options = observers.watching({.policy = Policy::dynamic, .observers = {&gate}});
+  const ParsedDump dump = observers.check(histogram(runtime, samples, small_tasks, options).report);
   EXPECT_EQ(dump["yoke.tasks::gpu"], 0);
   EXPECT_GT(dump["yoke.gpu0.dropped"], 0);
 }
@@ -218,11 +219,11 @@ TEST(ObservedInFlight, TasksOfAFailedGpuAreCountedOnce) {
 TEST(ObservedInFlight, ASecondRunIsRefusedAndDoesNotSpoilTheFirst) {
   Runtime runtime(options_for(Rig::none));
   const std::vector<std::uint8_t> samples(observed_bytes);
-  Audit audit;
+  ObserverCheck observers;
   Histogram workload(samples, {});
-  yoke::Run first = runtime.launch(workload, audit.watching({}));
-  EXPECT_THROW(histogram(runtime, samples, {}, audit.watching({})), InvalidArgument);
-  audit.check(first.finish());
+  yoke::Run first = runtime.launch(workload, observers.watching({}));
+  EXPECT_THROW(histogram(runtime, samples, {}, observers.watching({})), InvalidArgument);
+  observers.check(first.finish());
 }
 
 }  // namespace

@@ -18,9 +18,9 @@ inline constexpr Lane gpu1{Side::gpu, 1};
 inline constexpr std::string_view awkward_name = "a\"b\\c\n</text>&# \xC3\xA9\xFF";
 
 /// A run of ten tasks of 100 bytes, with two workers and two GPUs, that began a second ago.
-class Script {
+class ScriptedRun {
  public:
-  explicit Script(Observer& observer, std::string_view workload = "job")
+  explicit ScriptedRun(Observer& observer, std::string_view workload = "job")
       : observer_(observer), report_{.workload = std::string(workload)} {
     observer.on_begin({.workload = workload,
                        .tasks = 10,

@@ -18,7 +18,7 @@ using testing::Not;
 
 TEST(Stats, WritesRowsInGem5sColumns) {
   RecordedStats recorded;
-  Script(recorded.stats).play_all();
+  ScriptedRun(recorded.stats).play_all();
   EXPECT_THAT(recorded.text.str(), HasSubstr(R"(
 yoke.tasks::cpu                                     4     40.00%     40.00% # Tasks finished (Count)
 yoke.tasks::gpu                                     6     60.00%    100.00% # Tasks finished (Count)
@@ -36,7 +36,8 @@ yoke.tasks::total                                  10                       # Ta
 
 TEST(Stats, SaysWhichRegionRepetitionAndPointEachDumpBelongsTo) {
   RecordedStats recorded;
-  for (const char* workload : {"hist", "pad", "hist"}) Script(recorded.stats, workload).play_all();
+  for (const char* workload : {"hist", "pad", "hist"})
+    ScriptedRun(recorded.stats, workload).play_all();
   EXPECT_EQ(recorded.now()["yoke.roi.sync_point"], -1);
   const auto dumps = recorded.dumps();
   ASSERT_EQ(dumps.size(), 4);
@@ -51,8 +52,8 @@ TEST(Stats, SaysWhichRegionRepetitionAndPointEachDumpBelongsTo) {
 
 TEST(Stats, AddsRunsUpWhenTheyDoNotReset) {
   RecordedStats recorded({.reset_at_begin = false, .dump_at = {}});
-  Script(recorded.stats).play_all();
-  Script(recorded.stats).play_all();
+  ScriptedRun(recorded.stats).play_all();
+  ScriptedRun(recorded.stats).play_all();
   EXPECT_EQ(recorded.text.str(), "");
   const ParsedDump dump = recorded.now();
   EXPECT_EQ(dump["yoke.tasks::total"], 20);
@@ -63,7 +64,7 @@ TEST(Stats, AddsRunsUpWhenTheyDoNotReset) {
 TEST(Stats, AResetClearsTheCountsAndKeepsTheRegion) {
   RecordedStats recorded;
   Stats& stats = recorded.stats;
-  Script script(stats);
+  ScriptedRun script(stats);
   stats.scalar({"mine.scalar"}).set(3);
   stats.vector({"mine.vector"}, {"a"}).add(0, 1);
   stats.distribution({"mine.distribution"}, {}).sample(2);
@@ -97,7 +98,7 @@ TEST(Stats, AResetClearsTheCountsAndKeepsTheRegion) {
 
 TEST(Stats, SplitsAWorkersTimeIntoBusyWaitingStagingAndIdle) {
   RecordedStats recorded;
-  Script script(recorded.stats);
+  ScriptedRun script(recorded.stats);
   script.activity(Activity::Kind::wait, cpu1, {0, 1}, 10, 30);
   script.work(cpu1, {1, 3}, 0, 100);
   script.activity(Activity::Kind::staging, cpu1, {3, 9}, 100, 105);
@@ -115,7 +116,7 @@ TEST(Stats, SplitsAWorkersTimeIntoBusyWaitingStagingAndIdle) {
 
 TEST(Stats, CountsTheTimeOfOverlappingLeasesOnce) {
   RecordedStats recorded;
-  Script script(recorded.stats);
+  ScriptedRun script(recorded.stats);
   script.work(gpu0, {0, 1}, 10, 20);
   script.work(gpu0, {1, 2}, 30, 40);
   script.work(gpu0, {2, 3}, 5, 45);  // Claimed before both, and over their gap.
@@ -132,7 +133,7 @@ TEST(Stats, CountsTheTimeOfOverlappingLeasesOnce) {
 
 TEST(Stats, CountsNoTimeFromBeforeAReset) {
   RecordedStats recorded;
-  Script script(recorded.stats);
+  ScriptedRun script(recorded.stats);
   recorded.stats.reset();
   script.work(cpu0, {0, 2}, 0, 500);
   script.work(gpu0, {2, 4}, 0, 500);
@@ -143,8 +144,8 @@ TEST(Stats, CountsNoTimeFromBeforeAReset) {
 
 TEST(Stats, TakesBackOnlyThisRunsTasksFromAGpuThatFails) {
   RecordedStats recorded({.reset_at_begin = false});
-  Script(recorded.stats).play_all();
-  Script script(recorded.stats);
+  ScriptedRun(recorded.stats).play_all();
+  ScriptedRun script(recorded.stats);
   script.work(cpu0, {0, 7});
   recorded.stats.on_cpu_end();
   script.work(gpu0, {7, 10});
@@ -164,7 +165,7 @@ TEST(Stats, TakesBackOnlyThisRunsTasksFromAGpuThatFails) {
 
 TEST(Stats, AnEarlyDumpRecordsProgressAndNamesTheMissingSync) {
   RecordedStats recorded({.dump_at = {SyncPoint::after_cpu_join}});
-  Script script(recorded.stats);
+  ScriptedRun script(recorded.stats);
   script.work(cpu0, {0, 4});
   script.work(gpu0, {4, 5});
   recorded.stats.on_claim(gpu0, {5, 8});
@@ -184,7 +185,7 @@ TEST(Stats, AnEarlyDumpRecordsProgressAndNamesTheMissingSync) {
 
 TEST(Stats, WarnsOfAMissingSyncEvenWhenNothingWasInFlight) {
   RecordedStats recorded({.dump_at = {SyncPoint::after_gpu_sync}});
-  Script script(recorded.stats);
+  ScriptedRun script(recorded.stats);
   script.work(cpu0, {0, 4});
   recorded.stats.on_cpu_end();
   script.work(gpu0, {4, 10});
@@ -201,7 +202,7 @@ TEST(Stats, WarnsOfAMissingSyncEvenWhenNothingWasInFlight) {
 
 TEST(Stats, ARunThatFailsMakesNoDumpAndIsMarked) {
   RecordedStats recorded;
-  Script(recorded.stats).fail();
+  ScriptedRun(recorded.stats).fail();
   EXPECT_EQ(recorded.text.str(), "");
   const ParsedDump dump = recorded.now();
   EXPECT_EQ(dump["yoke.roi.failed"], 1);
@@ -218,7 +219,7 @@ TEST(Stats, ASinkThatIsStuckDoesNotHoldUpARun) {
                .points = {.dump_at = {}}});
   const auto dumping = std::async(std::launch::async, [&] { stats.dump(); });
   entered.get_future().wait();
-  Script(stats).play_all();
+  ScriptedRun(stats).play_all();
   EXPECT_EQ(dumping.wait_for(std::chrono::seconds(0)), std::future_status::timeout);
   released.set_value();
 }
@@ -227,7 +228,7 @@ TEST(Stats, BothSinksGiveTheSameValuesAndKeepANameAsText) {
   std::ostringstream text;
   std::ostringstream json;
   Stats stats({.sinks = {text_sink(text), json_sink(json)}});
-  Script(stats, awkward_name).play_all();
+  ScriptedRun(stats, awkward_name).play_all();
   const ParsedDump from_text = parse_stats_txt(text.str()).at(0);
   const ParsedDump from_json = parse_stats_json(json.str()).at(0);
   EXPECT_EQ(from_json.descriptions.at("workload"), "a\"b\\c\n</text>&# é\uFFFD");

@@ -21,7 +21,7 @@ std::vector<TraceEvent> written(const Trace& trace, std::string_view category) {
 
 TEST(Trace, PutsOverlappingLeasesOnRowsOfTheirGpu) {
   Trace trace;
-  Script script(trace);
+  ScriptedRun script(trace);
   script.work(gpu1, {0, 1}, 0, 10);
   script.work(gpu1, {1, 2}, 5, 15);
   script.work(gpu1, {2, 3}, 10, 20);
@@ -38,7 +38,7 @@ TEST(Trace, PutsOverlappingLeasesOnRowsOfTheirGpu) {
 
 TEST(Trace, NestsAWaitInsideItsClaim) {
   Trace trace;
-  Script script(trace);
+  ScriptedRun script(trace);
   script.activity(Activity::Kind::wait, cpu1, {0, 1}, 2, 5);
   script.work(cpu1, {1, 2}, 2, 9);
   script.finish();
@@ -49,7 +49,7 @@ TEST(Trace, NestsAWaitInsideItsClaim) {
 
 TEST(Trace, KeepsTheLeasesOfAFailedGpuOutOfTheWork) {
   Trace trace;
-  Script script(trace);
+  ScriptedRun script(trace);
   script.work(gpu0, {0, 10});
   script.gpu_ends({.failure = "lost"});
   script.work(cpu0, {0, 10});
@@ -61,7 +61,7 @@ TEST(Trace, KeepsTheLeasesOfAFailedGpuOutOfTheWork) {
 TEST(Trace, HoldsOnlyTheRunsThatHaveEnded) {
   Trace trace;
   EXPECT_TRUE(written(trace, "run").empty());
-  Script script(trace, awkward_name);
+  ScriptedRun script(trace, awkward_name);
   EXPECT_TRUE(trace.runs().empty());
   script.play_all();
   EXPECT_EQ(written(trace, "run").at(0).name, "a\"b\\c\n</text>&# é\uFFFD");

@@ -13,12 +13,13 @@ namespace yoke::detail {
 
 /// A box, cut into patches for the blocks of a launch. A patch is `lanes` cells wide, and each
 /// thread has `depth` cells of it, so that it has several loads in flight.
-struct Sweep {
+struct PatchGrid {
   static constexpr unsigned usual_threads = 256;
 
   /// On one axis, blocks of `large_threads` keep a multiprocessor on few stretches of the range, so
   /// that what their indices gather stays in its cache.
-  Sweep(Box whole, unsigned rank, unsigned multiprocessors, unsigned large_threads) : box(whole) {
+  PatchGrid(Box whole, unsigned rank, unsigned multiprocessors, unsigned large_threads)
+      : box(whole) {
     constexpr std::uint64_t cells_to_fill_a_multiprocessor = 8 * 2048;
     const std::uint64_t cells = box.planes.size() * box.lines.size() * box.cells.size();
     const std::uint64_t fills = cells / (multiprocessors * cells_to_fill_a_multiprocessor);
@@ -105,7 +106,7 @@ struct LoopCode {
   }
 
   __device__ void visit(Fold<T>& fold, std::uint64_t plane, std::uint64_t line, std::uint64_t cell,
-                        const Bound<Handles>&... bound) const {
+                        const BoundUse<Handles>&... bound) const {
     const auto call = [&](auto last) {
       if constexpr (has_value) {
         add(fold, static_cast<T>(call_body<Rank>(body, plane, line, last, bound...)));
@@ -157,35 +158,35 @@ struct TaskLoopKernel {
       const std::uint64_t plane = Rank == 3 ? line / height : 0;
       code.visit(fold.value, box.planes.begin + plane, box.lines.begin + line - plane * height,
                  box.cells.begin + i - line * width,
-                 Bound<Handles>{static_cast<typename Handles::Element*>(
-                                    is_sum<Handles> ? sums + code.bindings[Use].offset
-                                                    : block.data<void>(Use)),
-                                code.bindings[Use]}...);
+                 BoundUse<Handles>{static_cast<typename Handles::Element*>(
+                                       is_sum<Handles> ? sums + code.bindings[Use].offset
+                                                       : block.data<void>(Use)),
+                                   code.bindings[Use]}...);
     }
     code.hand_in(fold, block.task());
   }
 };
 
-/// The whole launch sweeps a lease, as a kernel written for the loop would.
+/// The whole launch strides over a lease, as a kernel written for the loop would.
 template <unsigned Rank, class T, class Join, class Body, class... Handles>
-struct SweepKernel {
+struct GridStrideKernel {
   using Indices = std::index_sequence_for<Handles...>;
 
   LoopCode<Rank, T, Join, Body, Handles...> code;
-  Sweep sweep;
+  PatchGrid patch_grid;
   InBlock in_block;
   void* all_origins[max_uses];  // NOLINT(*-avoid-c-arrays)
 
   template <std::size_t... Use>
   __device__ void run(std::index_sequence<Use...> /*uses*/,
                       [[maybe_unused]] std::array<void*, 6> first) const {
-    run_from(Bound<Handles>{
+    run_from(BoundUse<Handles>{
         static_cast<typename Handles::Element*>(Use < first.size() ? first[Use] : all_origins[Use]),
         code.bindings[Use]}...);
   }
 
   // Each case has code of its own, since shared memory is far faster where it is known to be that.
-  __device__ void run_from(const Bound<Handles>&... bound) const {
+  __device__ void run_from(const BoundUse<Handles>&... bound) const {
     if constexpr ((is_whole<Handles> || ...)) {
       if (in_block == InBlock::all) return run_with<InBlock::all>(bound...);
     }
@@ -196,23 +197,24 @@ struct SweepKernel {
   }
 
   template <InBlock What>
-  __device__ void run_with(const Bound<Handles>&... bound) const {
+  __device__ void run_with(const BoundUse<Handles>&... bound) const {
     run_on(load<What>(bound)...);
     __syncthreads();
     (flush(bound), ...);
   }
 
-  __device__ void run_on(const Bound<Handles>&... bound) const {
+  __device__ void run_on(const BoundUse<Handles>&... bound) const {
     Words<Fold<T>> fold;
     fold.value.started = false;
-    sweep.for_own_cells<Rank>([&](std::uint64_t plane, std::uint64_t line, std::uint64_t cell) {
-      code.visit(fold.value, plane, line, cell, bound...);
-    });
+    patch_grid.for_own_cells<Rank>(
+        [&](std::uint64_t plane, std::uint64_t line, std::uint64_t cell) {
+          code.visit(fold.value, plane, line, cell, bound...);
+        });
     code.hand_in(fold, blockIdx.x);
   }
 
   template <class Handle>
-  __device__ static auto* block_copy(const Bound<Handle>& bound) {
+  __device__ static auto* block_copy(const BoundUse<Handle>& bound) {
     // Counted in vectors, so that the compiler sees the alignment and reads a struct in them.
     // NOLINTNEXTLINE(bugprone-sizeof-expression): the offset is in bytes.
     void* const place = Block::shared<uint4>() + bound.binding.offset / sizeof(uint4);
@@ -221,7 +223,7 @@ struct SweepKernel {
 
   /// Where the block is to find it.
   template <InBlock What, class Handle>
-  __device__ static Bound<Handle> load(const Bound<Handle>& bound) {
+  __device__ static BoundUse<Handle> load(const BoundUse<Handle>& bound) {
     if constexpr (is_sum<Handle> || (is_whole<Handle> && What == InBlock::all)) {
       const Binding& binding = bound.binding;
       const std::uint64_t count = binding.lengths[0] * binding.lengths[1] * binding.lengths[2];
@@ -240,7 +242,7 @@ struct SweepKernel {
   }
 
   template <class Handle>
-  __device__ static void flush([[maybe_unused]] const Bound<Handle>& bound) {
+  __device__ static void flush([[maybe_unused]] const BoundUse<Handle>& bound) {
     if constexpr (is_sum<Handle>) {
       for (std::uint64_t i = threadIdx.x; i < bound.binding.lengths[0]; i += blockDim.x) {
         if (const auto own = block_copy(bound)[i]; own != 0) bound.handle({}).add(i, own);
@@ -254,8 +256,8 @@ using Unaliased = void* __restrict__;
 // The first origins come again as parameters, since only there does nvcc heed __restrict__; and one
 // by one, since GCC cannot take the address of a function with a pack of them.
 template <class Code>
-__global__ void sweep_kernel(const __grid_constant__ Code code, Unaliased a, Unaliased b,
-                             Unaliased c, Unaliased d, Unaliased e, Unaliased f) {
+__global__ void grid_stride_kernel(const __grid_constant__ Code code, Unaliased a, Unaliased b,
+                                   Unaliased c, Unaliased d, Unaliased e, Unaliased f) {
   code.run(typename Code::Indices{}, {a, b, c, d, e, f});
 }
 

@@ -145,7 +145,7 @@ inline namespace YOKE_TILE_CHECKS {
 
 /// One entry of a loop's uses(), where it is for some tasks.
 template <class Handle>
-struct Bound {
+struct BoundUse {
   typename Handle::Element* origin;
   Binding binding;
 
@@ -169,7 +169,7 @@ struct Bound {
 template <unsigned Rank, class Body, class Last, class... Handles>
 YOKE_HD decltype(auto) call_body(const Body& body, [[maybe_unused]] std::uint64_t plane,
                                  [[maybe_unused]] std::uint64_t line, Last last,
-                                 const Bound<Handles>&... bound) {
+                                 const BoundUse<Handles>&... bound) {
   if constexpr (Rank == 3) {
     return body(plane, line, last, bound.handle({plane, plane + 1})...);
   } else if constexpr (Rank == 2) {

@@ -83,7 +83,7 @@ class Loop {
       const RunOptions& run = gpu.options();
       if (run.launch != Launch::resident && run.blocks == 0 && run.block_threads == 0 &&
           !loop_.aliased) {
-        return sweeps(gpu, sums.data(), Indices{});
+        return grid_stride_body(gpu, sums.data(), Indices{});
       }
     }
     return kernel(TaskLoopKernel<Rank, T, Join, Body, Handles...>{
@@ -92,11 +92,11 @@ class Loop {
   }
 
   template <std::size_t... Use>
-  LeaseBody sweeps(GpuContext& gpu, [[maybe_unused]] std::byte* sums,
-                   std::index_sequence<Use...> /*uses*/) {
+  LeaseBody grid_stride_body(GpuContext& gpu, [[maybe_unused]] std::byte* sums,
+                             std::index_sequence<Use...> /*uses*/) {
     constexpr std::size_t most_fold_bytes = 8 << 20;
-    using Code = SweepKernel<Rank, T, Join, Body, Handles...>;
-    const auto function = sweep_kernel<Code>;
+    using Code = GridStrideKernel<Rank, T, Join, Body, Handles...>;
+    const auto function = grid_stride_kernel<Code>;
     const std::size_t shared = loop_.block_bytes;
     const unsigned multiprocessors = gpu.info().multiprocessors;
     int blocks = 0;
@@ -104,27 +104,29 @@ class Loop {
     check_cuda(cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, function, shared),
                "cudaOccupancyMaxPotentialBlockSize");
     const std::uint64_t gpu_threads = std::uint64_t{1} * blocks * threads;
-    const std::uint64_t slot_folds = std::min(task_count(gpu_threads, Sweep::usual_threads),
+    const std::uint64_t slot_folds = std::min(task_count(gpu_threads, PatchGrid::usual_threads),
                                               most_fold_bytes / lease_slots / sizeof(Fold<T>));
     Fold<T>* const folds = collected_folds(gpu, lease_slots * slot_folds);
 
     return [=, this](const Lease& lease) {
-      const Sweep sweep(loop_.tasks.box_of(lease.tasks), Rank, multiprocessors,
-                        std::max<unsigned>(threads, Sweep::usual_threads));
+      const PatchGrid patch_grid(loop_.tasks.box_of(lease.tasks), Rank, multiprocessors,
+                                 std::max<unsigned>(threads, PatchGrid::usual_threads));
       // A block that has something to load or to hand in takes many patches. Otherwise it takes
       // one.
       const std::uint64_t most_blocks =
-          has_value || shared != 0 ? std::min(slot_folds, task_count(gpu_threads, sweep.threads))
-                                   : std::numeric_limits<int>::max();
+          has_value || shared != 0
+              ? std::min(slot_folds, task_count(gpu_threads, patch_grid.threads))
+              : std::numeric_limits<int>::max();
       const Code all{
           code(lease.tasks, has_value ? folds + lease.slot * slot_folds : nullptr, Indices{}),
-          sweep,
+          patch_grid,
           loop_.in_block,
           {(is_sum<Handles> ? sums + loop_.binding(Use, lease.tasks).offset
                             : lease.data<void>(Use))...}};
       void* const* const at = all.all_origins;
-      function<<<static_cast<unsigned>(std::min(sweep.patches, most_blocks)), sweep.threads, shared,
-                 lease.stream>>>(all, at[0], at[1], at[2], at[3], at[4], at[5]);
+      function<<<static_cast<unsigned>(std::min(patch_grid.patches, most_blocks)),
+                 patch_grid.threads, shared, lease.stream>>>(all, at[0], at[1], at[2], at[3], at[4],
+                                                             at[5]);
       check_cuda(cudaGetLastError(), "the launch of a loop's kernel");
     };
   }
@@ -154,7 +156,7 @@ class Loop {
 
  private:
   template <class Handle>
-  Bound<Handle> bind(std::size_t use, Range tasks, void* origin, std::byte* sums) const {
+  BoundUse<Handle> bind(std::size_t use, Range tasks, void* origin, std::byte* sums) const {
     const Binding binding = loop_.binding(use, tasks);
     if (is_sum<Handle>) origin = sums + binding.offset;
     return {static_cast<typename Handle::Element*>(origin), binding};
@@ -168,7 +170,7 @@ class Loop {
 
   // By value, as is a small body: the compiler then knows that no store changes them.
   [[gnu::flatten]] void run_tasks(const Claim& claim, [[maybe_unused]] Fold<T>& fold,
-                                  const Bound<Handles>... bound) const {
+                                  const BoundUse<Handles>... bound) const {
     constexpr bool cheap = std::is_trivially_copy_constructible_v<Body> && sizeof(Body) <= 256;
     const std::conditional_t<cheap, Body, const Body&> body = body_;
     for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end && !claim.cancelled();
@@ -190,7 +192,7 @@ class Loop {
   }
 
   static void run_line(const Body& body, std::uint64_t plane, std::uint64_t line, Range cells,
-                       const Bound<Handles>&... bound) {
+                       const BoundUse<Handles>&... bound) {
     if constexpr (!takes_cells) {
       call_body<Rank>(body, plane, line, cells, bound...);
     } else if constexpr (sizeof...(Handles) == 0 || (is_sum<Handles> || ...)) {
@@ -213,7 +215,7 @@ class Loop {
   }
 
   T fold_line(const Body& body, std::uint64_t plane, std::uint64_t line, Range cells,
-              const Bound<Handles>&... bound) const {
+              const BoundUse<Handles>&... bound) const {
     if constexpr (takes_cells) {
       T value = static_cast<T>(call_body<Rank>(body, plane, line, cells.begin, bound...));
       for (std::uint64_t x = cells.begin + 1; x < cells.end; ++x) {

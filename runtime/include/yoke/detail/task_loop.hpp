@@ -62,7 +62,7 @@ struct Mailbox {
 };
 
 /// The arguments of one launch.
-struct Feed {
+struct LaunchArgs {
   Mailbox* mailbox;
   Word* tickets;  ///< A counter in device memory.
   Word* served;   ///< Another, of the tickets whose order has been read.
@@ -101,7 +101,8 @@ inline constexpr std::uint64_t polling_blocks = 16;
 template <class Machine>
 class TaskLoop {
  public:
-  YOKE_IN_BLOCK TaskLoop(const Feed& feed, Machine machine) : feed_(feed), machine_(machine) {}
+  YOKE_IN_BLOCK TaskLoop(const LaunchArgs& args, Machine machine)
+      : args_(args), machine_(machine) {}
 
   /// Calls `body(Ticket)` on all the block's threads for each task that the block draws.
   template <class Body>
@@ -117,12 +118,12 @@ class TaskLoop {
       task_ = ticket.task;
       published_ = false;
       body(ticket);
-      if (feed_.flags != nullptr && machine_.leads() && !published_) break_rules();
+      if (args_.flags != nullptr && machine_.leads() && !published_) break_rules();
       if (!machine_.all(!aborted_)) return;
-      if (feed_.resident && machine_.leads()) {
+      if (args_.resident && machine_.leads()) {
         machine_.step("done");
         // Release: the feeder may refill this task's staging slot as soon as it sees this.
-        machine_.store_release(&feed_.mailbox->done[number % Mailbox::capacity], number + 1);
+        machine_.store_release(&args_.mailbox->done[number % Mailbox::capacity], number + 1);
       }
     }
   }
@@ -130,15 +131,15 @@ class TaskLoop {
   /// Called by one thread, after a barrier that follows the block's loads.
   YOKE_IN_BLOCK void publish(std::uint64_t task, std::uint64_t value) {
     machine_.step("publish");
-    if (feed_.flags == nullptr) return break_rules();
+    if (args_.flags == nullptr) return break_rules();
     published_ = true;
     // Release: a later task overwrites this one's source as soon as it sees the flag.
-    machine_.store_release(&feed_.flags[task], flag_for(value));
+    machine_.store_release(&args_.flags[task], flag_for(value));
   }
 
   YOKE_IN_BLOCK Word read_flag(std::uint64_t task) {
     // Acquire: pairs with publish, so that no write of this task overtakes that one's loads.
-    return machine_.load_acquire(&feed_.flags[task]);
+    return machine_.load_acquire(&args_.flags[task]);
   }
 
   /// Called by all `threads` of the block, which share out the flags. False if the run is aborted.
@@ -152,56 +153,56 @@ class TaskLoop {
       ready = spin_until([&] { return read_flag(task) != 0; });
     }
     ready = machine_.all(ready);
-    if (machine_.leads()) machine_.fetch_add(feed_.wait_ns, machine_.nanoseconds() - begin);
+    if (machine_.leads()) machine_.fetch_add(args_.wait_ns, machine_.nanoseconds() - begin);
     aborted_ = !ready;
     return ready;
   }
 
-  YOKE_IN_BLOCK const Feed& feed() const { return feed_; }
+  YOKE_IN_BLOCK const LaunchArgs& args() const { return args_; }
 
   YOKE_IN_BLOCK std::uint64_t input_bytes(std::uint64_t task) const {
-    return items_of({task, task + 1}, feed_.task_bytes, feed_.input_bytes).size();
+    return items_of({task, task + 1}, args_.task_bytes, args_.input_bytes).size();
   }
 
  private:
   YOKE_IN_BLOCK Ticket draw(std::uint64_t& number) {
     machine_.step("draw");
-    number = machine_.fetch_add(feed_.tickets, 1) - feed_.first_ticket;
-    if (feed_.resident) return await_order(number);
-    if (number >= feed_.lease.size()) return {Ticket::no_task, nullptr};
-    return {feed_.lease.begin + number, input_at(number)};
+    number = machine_.fetch_add(args_.tickets, 1) - args_.first_ticket;
+    if (args_.resident) return await_order(number);
+    if (number >= args_.lease.size()) return {Ticket::no_task, nullptr};
+    return {args_.lease.begin + number, input_at(number)};
   }
 
   YOKE_IN_BLOCK Ticket await_order(std::uint64_t number) {
-    Mailbox& mailbox = *feed_.mailbox;
+    Mailbox& mailbox = *args_.mailbox;
     if (number == 0) machine_.store_release(&mailbox.started, 1);
     const std::uint64_t entry = number % Mailbox::capacity;
     Word order = 0;
     bool ordered = false;
     spin_until([&] {
-      if (number >= machine_.load(feed_.served) + polling_blocks) return false;
+      if (number >= machine_.load(args_.served) + polling_blocks) return false;
       // Acquire: the order's input address, and the input staged there, were written before it.
       order = machine_.load_acquire(&mailbox.orders[entry]);
       ordered = order == Mailbox::order_for(number, Mailbox::task_of(order));
       return ordered || number >= machine_.load(&mailbox.end);
     });
-    machine_.fetch_add(feed_.served, 1);
+    machine_.fetch_add(args_.served, 1);
     if (!ordered) return {Ticket::no_task, nullptr};
     const std::uint64_t task = Mailbox::task_of(order);
-    if (!feed_.staged) return {task, input_at(task)};
+    if (!args_.staged) return {task, input_at(task)};
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return {task, reinterpret_cast<const char*>(machine_.load(&mailbox.inputs[entry]))};
   }
 
   YOKE_IN_BLOCK const char* input_at(std::uint64_t tasks_in) const {
-    return feed_.input == nullptr ? nullptr : feed_.input + tasks_in * feed_.task_bytes;
+    return args_.input == nullptr ? nullptr : args_.input + tasks_in * args_.task_bytes;
   }
 
   YOKE_IN_BLOCK bool told_to_stop(std::uint64_t& checked) {
     const std::uint64_t now = machine_.nanoseconds();
     if (now - checked < abort_check_ns) return false;
     checked = now;
-    if (machine_.load(&feed_.mailbox->abort) == 0) return false;
+    if (machine_.load(&args_.mailbox->abort) == 0) return false;
     give_up(GaveUp::aborted);
     return true;
   }
@@ -219,7 +220,7 @@ class TaskLoop {
       const std::uint64_t before = checked;
       if (told_to_stop(checked)) return false;
       if (checked == before) continue;
-      if (const Word latest = machine_.load(&feed_.mailbox->heartbeat); latest != beat) {
+      if (const Word latest = machine_.load(&args_.mailbox->heartbeat); latest != beat) {
         beat = latest;
         beat_seen = checked;
       } else if (checked - beat_seen > heartbeat_patience_ns) {
@@ -231,7 +232,7 @@ class TaskLoop {
   }
 
   YOKE_IN_BLOCK void give_up(GaveUp reason) {
-    machine_.store_release(&feed_.mailbox->gave_up, static_cast<Word>(reason));
+    machine_.store_release(&args_.mailbox->gave_up, static_cast<Word>(reason));
   }
 
   YOKE_IN_BLOCK void break_rules() {
@@ -239,7 +240,7 @@ class TaskLoop {
     aborted_ = true;
   }
 
-  const Feed& feed_;
+  const LaunchArgs& args_;
   Machine machine_;
   std::uint64_t task_ = 0;
   bool published_ = false;  ///< Kept by the leading thread.

@@ -1,4 +1,4 @@
-#include "observe/tallies.hpp"
+#include "observe/atomic_stats.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -59,12 +59,12 @@ void check_stat_name(const std::string& name) {
   }
 }
 
-ScalarTally::ScalarTally(StatInfo info) : info_(std::move(info)) {}
-void ScalarTally::add(double amount) { value_.fetch_add(amount, std::memory_order_relaxed); }
-void ScalarTally::set(double value) { value_.store(value, std::memory_order_relaxed); }
-void ScalarTally::read(Readout& out) { out.row(info_, out.take(value_)); }
+AtomicScalar::AtomicScalar(StatInfo info) : info_(std::move(info)) {}
+void AtomicScalar::add(double amount) { value_.fetch_add(amount, std::memory_order_relaxed); }
+void AtomicScalar::set(double value) { value_.store(value, std::memory_order_relaxed); }
+void AtomicScalar::read(DumpBuilder& out) { out.row(info_, out.take(value_)); }
 
-VectorTally::VectorTally(StatInfo info, std::vector<std::string> labels)
+AtomicVector::AtomicVector(StatInfo info, std::vector<std::string> labels)
     : info_(std::move(info)), labels_(std::move(labels)), values_(labels_.size()) {
   if (labels_.empty()) throw InvalidArgument(info_.name + " needs at least one label");
   std::set<std::string_view> taken{"total"};
@@ -76,27 +76,27 @@ VectorTally::VectorTally(StatInfo info, std::vector<std::string> labels)
   }
 }
 
-void VectorTally::add(std::size_t index, double amount) {
+void AtomicVector::add(std::size_t index, double amount) {
   if (index >= values_.size()) {
     throw InvalidArgument(info_.name + " has no element " + std::to_string(index));
   }
   values_[index].fetch_add(amount, std::memory_order_relaxed);
 }
 
-void VectorTally::read(Readout& out) {
+void AtomicVector::read(DumpBuilder& out) {
   std::vector<double> values;
   values.reserve(values_.size());
   for (auto& value : values_) values.push_back(out.take(value));
   out.part(info_, "total", out.shares(info_, labels_, values));
 }
 
-DistributionTally::DistributionTally(StatInfo info, Buckets buckets)
+AtomicDistribution::AtomicDistribution(StatInfo info, Buckets buckets)
     : info_(std::move(info)),
       buckets_(buckets),
       labels_(bucket_labels(info_.name, buckets)),
       counts_(labels_.size()) {}
 
-std::size_t DistributionTally::slot_of(double value) const {
+std::size_t AtomicDistribution::slot_of(double value) const {
   const std::int64_t end =
       buckets_.first + static_cast<std::int64_t>(buckets_.count) * buckets_.width;
   if (value < static_cast<double>(buckets_.first)) return 0;
@@ -105,7 +105,7 @@ std::size_t DistributionTally::slot_of(double value) const {
   return 1 + static_cast<std::size_t>(offset / buckets_.width);
 }
 
-void DistributionTally::sample(double value) {
+void AtomicDistribution::sample(double value) {
   if (std::isnan(value)) throw InvalidArgument("a sample of " + info_.name + " is NaN");
   counts_[slot_of(value)].fetch_add(1, std::memory_order_relaxed);
   sum_.fetch_add(value, std::memory_order_relaxed);
@@ -114,7 +114,7 @@ void DistributionTally::sample(double value) {
   keep_record(max_, value, std::greater{});
 }
 
-void DistributionTally::read(Readout& out) {
+void AtomicDistribution::read(DumpBuilder& out) {
   std::vector<double> counts;
   counts.reserve(counts_.size());
   for (auto& count : counts_) counts.push_back(static_cast<double>(out.take(count)));

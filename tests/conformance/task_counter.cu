@@ -1,4 +1,4 @@
-#include "conformance/tally.hpp"
+#include "conformance/task_counter.hpp"
 #include "yoke/kernel.cuh"
 
 namespace yoke::test {
@@ -13,7 +13,7 @@ struct CountRun {
 
 }  // namespace
 
-Kernel Tally::gpu(GpuContext& /*gpu*/) const {
+Kernel TaskCounter::gpu(GpuContext& /*gpu*/) const {
   return kernel(CountRun{static_cast<unsigned*>(runs.data)});
 }
 

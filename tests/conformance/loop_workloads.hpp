@@ -7,7 +7,7 @@
 
 namespace yoke::test {
 
-struct LoopJob {
+struct LoopWorkload {
   WorkloadRef workload;
   /// It owns the workload.
   std::function<std::uint64_t()> result;
@@ -15,7 +15,7 @@ struct LoopJob {
 
 /// Each takes a u32 for each index. The first adds the index to it, and has no result; the second
 /// sums the two's products.
-LoopJob add_index_job(Range indices, std::uint32_t* cells, const LoopOptions& options);
-LoopJob dot_index_job(Range indices, std::uint32_t* cells, const LoopOptions& options);
+LoopWorkload add_index_job(Range indices, std::uint32_t* cells, const LoopOptions& options);
+LoopWorkload dot_index_job(Range indices, std::uint32_t* cells, const LoopOptions& options);
 
 }  // namespace yoke::test

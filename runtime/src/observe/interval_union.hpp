@@ -8,7 +8,7 @@
 
 namespace yoke::detail {
 
-class Coverage {
+class IntervalUnion {
  public:
   /// Returns how much of the interval no earlier one covers. Any order works; it takes constant
   /// time when the intervals come roughly in order.
@@ -30,11 +30,11 @@ class Coverage {
   void clear() { covered_.clear(); }
 
  private:
-  struct Stretch {
+  struct Interval {
     Clock::time_point begin;
     Clock::time_point end;
   };
-  std::vector<Stretch> covered_;  ///< Disjoint and ascending.
+  std::vector<Interval> covered_;  ///< Disjoint and ascending.
 };
 
 }  // namespace yoke::detail

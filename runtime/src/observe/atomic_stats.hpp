@@ -12,29 +12,29 @@
 
 namespace yoke::detail {
 
-class Tally {
+class AtomicStat {
  public:
-  virtual ~Tally() = default;
-  virtual void read(Readout& out) = 0;
+  virtual ~AtomicStat() = default;
+  virtual void read(DumpBuilder& out) = 0;
 };
 
-class ScalarTally final : public Tally, public ScalarStat {
+class AtomicScalar final : public AtomicStat, public ScalarStat {
  public:
-  explicit ScalarTally(StatInfo info);
+  explicit AtomicScalar(StatInfo info);
   void add(double amount) override;
   void set(double value) override;
-  void read(Readout& out) override;
+  void read(DumpBuilder& out) override;
 
  private:
   StatInfo info_;
   std::atomic<double> value_{0};
 };
 
-class VectorTally final : public Tally, public VectorStat {
+class AtomicVector final : public AtomicStat, public VectorStat {
  public:
-  VectorTally(StatInfo info, std::vector<std::string> labels);
+  AtomicVector(StatInfo info, std::vector<std::string> labels);
   void add(std::size_t index, double amount) override;
-  void read(Readout& out) override;
+  void read(DumpBuilder& out) override;
 
  private:
   StatInfo info_;
@@ -42,11 +42,11 @@ class VectorTally final : public Tally, public VectorStat {
   std::vector<std::atomic<double>> values_;
 };
 
-class DistributionTally final : public Tally, public DistributionStat {
+class AtomicDistribution final : public AtomicStat, public DistributionStat {
  public:
-  DistributionTally(StatInfo info, Buckets buckets);
+  AtomicDistribution(StatInfo info, Buckets buckets);
   void sample(double value) override;
-  void read(Readout& out) override;
+  void read(DumpBuilder& out) override;
 
  private:
   static constexpr double infinity = std::numeric_limits<double>::infinity();

@@ -7,11 +7,11 @@
 
 namespace yoke::test {
 
-struct Tally {
+struct TaskCounter {
   MutableView runs;  ///< A u32 for each task.
 
   [[nodiscard]] Plan plan() const {
-    return {.name = "tally", .tasks = runs.size, .shared = {runs.bytes()}};
+    return {.name = "task_counter", .tasks = runs.size, .shared = {runs.bytes()}};
   }
   void cpu(const Claim& claim) const {
     for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end; ++task) {

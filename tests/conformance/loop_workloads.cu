@@ -1,10 +1,10 @@
-#include "conformance/loop_jobs.hpp"
+#include "conformance/loop_workloads.hpp"
 
 #include <memory>
 
 namespace yoke::test {
 
-LoopJob add_index_job(Range indices, std::uint32_t* cells, const LoopOptions& options) {
+LoopWorkload add_index_job(Range indices, std::uint32_t* cells, const LoopOptions& options) {
   auto add = [=] YOKE_HD(std::uint64_t i) {
     cells[i - indices.begin] += static_cast<std::uint32_t>(i);
   };
@@ -14,7 +14,7 @@ LoopJob add_index_job(Range indices, std::uint32_t* cells, const LoopOptions& op
   return {*loop, [loop] { return 0; }};
 }
 
-LoopJob dot_index_job(Range indices, std::uint32_t* cells, const LoopOptions& options) {
+LoopWorkload dot_index_job(Range indices, std::uint32_t* cells, const LoopOptions& options) {
   auto product = [=] YOKE_HD(std::uint64_t i) { return cells[i - indices.begin] * i; };
   using Loop = detail::Loop<1, std::uint64_t, std::plus<>, decltype(product)>;
   const auto loop =

@@ -1,11 +1,11 @@
-#include "run/pump.hpp"
+#include "run/lease_loop.hpp"
 
 #include "base/backoff.hpp"
 #include "run/tuning.hpp"
 
 namespace yoke::detail {
 
-void Pump::open(const Placement& placement, LeaseLimits limits) {
+void LeaseLoop::open(const Placement& placement, LeaseLimits limits) {
   limits_ = limits;
   staged_ = placement.staged;
   shares_a_core_ = feeder_mostly_naps(run_.plan, run_.options, placement);
@@ -16,7 +16,7 @@ void Pump::open(const Placement& placement, LeaseLimits limits) {
   run_.dispatcher.gpu_ready();
 }
 
-void Pump::run(Channel& channel, const std::function<void()>& check) {
+void LeaseLoop::run(Channel& channel, const std::function<void()>& check) {
   bool closed = false;
   for (Backoff backoff; !run_.alarm.raised(); backoff.wait()) {
     if (take_back(channel)) backoff.reset();
@@ -37,7 +37,7 @@ void Pump::run(Channel& channel, const std::function<void()>& check) {
   }
 }
 
-bool Pump::take_back(Channel& channel) {
+bool LeaseLoop::take_back(Channel& channel) {
   bool any = false;
   while (const std::optional<PendingLease> done = channel.receive()) {
     gpu_.device().step("receive");
@@ -50,7 +50,7 @@ bool Pump::take_back(Channel& channel) {
   return any;
 }
 
-bool Pump::top_up(Channel& channel) {
+bool LeaseLoop::top_up(Channel& channel) {
   bool any = false;
   while (channel.has_room()) {
     const std::optional<PendingLease> lease = next_lease();
@@ -63,7 +63,7 @@ bool Pump::top_up(Channel& channel) {
   return any;
 }
 
-std::optional<PendingLease> Pump::next_lease() {
+std::optional<PendingLease> LeaseLoop::next_lease() {
   if (staged_) return staging_.take();
   LeaseLimits limits = limits_;
   // Resident leases leave the link idle, so they get one slot while there are rows to stream.
@@ -76,7 +76,7 @@ std::optional<PendingLease> Pump::next_lease() {
   return PendingLease{.tasks = tasks, .claimed = claimed};
 }
 
-bool Pump::stage(Lane worker) {
+bool LeaseLoop::stage(Lane worker) {
   if (!staging_.may_have_room()) return false;
   const auto claim = [this] { return run_.dispatcher.claim_for_gpu(number_, limits_); };
   return staging_.fill(claim, [this, worker](PendingLease& lease) {
@@ -88,7 +88,7 @@ bool Pump::stage(Lane worker) {
   });
 }
 
-bool Pump::is_resident(const PendingLease& lease) const {
+bool LeaseLoop::is_resident(const PendingLease& lease) const {
   return run_.setup.participants.is_resident(number_, lease.tasks);
 }
 

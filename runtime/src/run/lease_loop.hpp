@@ -10,10 +10,10 @@
 
 namespace yoke::detail {
 
-class Pump {
+class LeaseLoop {
  public:
   /// `number` is the GPU's place among those of this run.
-  Pump(const RunState& run, Gpu& gpu, unsigned number)
+  LeaseLoop(const RunState& run, Gpu& gpu, unsigned number)
       : run_(run), gpu_(gpu), number_(number), lane_{Side::gpu, gpu.index()} {}
 
   /// Lets leases be claimed, by run() or by the workers that stage them.
