@@ -5,13 +5,13 @@
 
 namespace yoke::detail {
 
-ScratchPool::Loan ScratchPool::borrow(std::size_t size) {
+ScratchPool::Handle ScratchPool::borrow(std::size_t size) {
   // Few distinct sizes, so that a block soon finds a second use.
   size = std::bit_ceil(std::max<std::size_t>(size, 64 << 10));
   const std::scoped_lock lock(mutex_);
   const auto fit = std::ranges::find_if(idle_, [&](auto& block) { return block->size() == size; });
   if (fit == idle_.end()) return {new Scratch(size), {this}};
-  Loan loan(fit->release(), {this});
+  Handle loan(fit->release(), {this});
   idle_.erase(fit);
   return loan;
 }

@@ -36,12 +36,12 @@ class ScratchPool {
     ScratchPool* pool;
     void operator()(Scratch* scratch) const;
   };
-  using Loan = std::unique_ptr<Scratch, Return>;
+  using Handle = std::unique_ptr<Scratch, Return>;
 
   ScratchPool() { idle_.reserve(most_idle + 1); }
 
   /// At least `size` bytes, with unspecified contents. The pool must outlive the loan.
-  Loan borrow(std::size_t size);
+  Handle borrow(std::size_t size);
 
  private:
   static constexpr std::size_t most_idle = 8;

@@ -12,9 +12,9 @@
 namespace yoke::detail {
 namespace {
 
-ScratchPool::Loan cleared_flags(ScratchPool& pool, const Plan& plan, Memory memory) {
+ScratchPool::Handle cleared_flags(ScratchPool& pool, const Plan& plan, Memory memory) {
   if (!plan.in_place || memory == Memory::device) return {nullptr, {&pool}};
-  ScratchPool::Loan flags = pool.borrow(plan.tasks * sizeof(Word));
+  ScratchPool::Handle flags = pool.borrow(plan.tasks * sizeof(Word));
   std::memset(flags->data(), 0, plan.tasks * sizeof(Word));
   return flags;
 }
@@ -52,13 +52,13 @@ Execution::Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload
       plan_(validated(job_->plan(), options_)),
       data_(plan_, options_, *engine_->arrays),
       setup_(engine_->planner.arrange(*job_, data_, options_)),
-      alarm_(options_, start_),
+      stop_signal_(options_, start_),
       hold_(hold_for(plan_, setup_)),
       progress_(plan_, setup_.participants, [this] { return in_seconds(Clock::now() - start_); }),
       dispatcher_(plan_, setup_.participants, progress_, hold_.get()),
       flags_(cleared_flags(engine_->scratch, plan_, setup_.placement.memory)),
-      state_{*engine_, *job_,     plan_,       options_, data_,
-             setup_,   progress_, dispatcher_, alarm_,   flags_.get()},
+      state_{*engine_, *job_,     plan_,       options_,     data_,
+             setup_,   progress_, dispatcher_, stop_signal_, flags_.get()},
       callers_pool_(options_.callers_arena ? make_pool_on_current_arena() : nullptr) {
   job_->before_run();
   workers_.reserve(setup_.participants.workers);
@@ -88,7 +88,7 @@ Report Execution::run() {
   run_cpu_side();
   if (caller_is_free && hold_->call()) {
     progress_.gpus_called();
-    alarm_.guard([this] { feeders_.front()->start_here(); });
+    stop_signal_.guard([this] { feeders_.front()->start_here(); });
   }
   return finish();
 }
@@ -96,7 +96,7 @@ Report Execution::run() {
 void Execution::launch() {
   begin();
   if (!setup_.participants.on_call) start_gpus();
-  alarm_.guard([this] {
+  stop_signal_.guard([this] {
     cpu_side_ = std::thread([this] {
       leave_openmp_binding();
       run_cpu_side();
@@ -120,7 +120,7 @@ Report Execution::finish() {
     if (setup_.advice) progress_.result_wanted();
     wait_cpu();
     wait_gpu();
-    alarm_.guard([this] {
+    stop_signal_.guard([this] {
       take_over_from_gpus();
       merge();
     });
@@ -132,9 +132,9 @@ Report Execution::finish() {
       learn();
       pass(SyncPoint::after_both);
     }
-    alarm_.notify([this](Observer& observer) { observer.on_end(*report_); });
+    stop_signal_.notify([this](Observer& observer) { observer.on_end(*report_); });
   }
-  if (const std::exception_ptr cause = alarm_.cause()) throw_failure(cause);
+  if (const std::exception_ptr cause = stop_signal_.cause()) throw_failure(cause);
   return report_.value();
 }
 
@@ -150,7 +150,7 @@ void Execution::begin() {
                       .begin = start_};
   // One that refuses the run may be watching another, so it must hear no more of this one.
   for (Observer* observer : std::exchange(options_.observers, {})) {
-    alarm_.guard([&] {
+    stop_signal_.guard([&] {
       observer->on_begin(region);
       options_.observers.push_back(observer);
     });
@@ -161,27 +161,29 @@ void Execution::begin() {
 void Execution::start_gpus() {
   if (feeders_.empty() || !hold_->call()) return;
   progress_.gpus_called();
-  alarm_.guard([this] {
+  stop_signal_.guard([this] {
     for (const auto& feeder : feeders_) feeder->start();
   });
 }
 
 void Execution::run_cpu_side() {
-  alarm_.guard([this] {
-    const auto serve = [this](unsigned index) { alarm_.guard([&] { work(workers_[index]); }); };
+  stop_signal_.guard([this] {
+    const auto serve = [this](unsigned index) {
+      stop_signal_.guard([&] { work(workers_[index]); });
+    };
     if (workers_.size() == 1 && !callers_pool_) return serve(0);
     if (workers_.empty()) return;
     CpuPool& pool = callers_pool_ ? *callers_pool_ : *engine_->pool;
     pool.run(static_cast<unsigned>(workers_.size()), serve, [this] { return cpu_is_wanted(); });
   });
   if (!workers_.empty()) progress_.cpu_ended();
-  alarm_.notify([](Observer& observer) { observer.on_cpu_end(); });
+  stop_signal_.notify([](Observer& observer) { observer.on_cpu_end(); });
 }
 
 void Execution::work(Worker& worker) {
   const GpuHold::Scope scope(hold_);
   const auto stage = [&](const auto& feeder) { return feeder->stage(worker.lane()); };
-  for (Backoff backoff; !alarm_.raised();) {
+  for (Backoff backoff; !stop_signal_.raised();) {
     // Staging comes first: a copy keeps the GPU busy for longer than it takes.
     if (std::ranges::any_of(feeders_, stage) || worker.work_once()) {
       backoff.reset();
@@ -213,7 +215,8 @@ bool Execution::cpu_is_wanted() const {
 // From those that failed, were given up, or were held by another run.
 void Execution::take_over_from_gpus() {
   const TaskCounts done = progress();
-  if (done.cpu + done.gpu == done.total || !setup_.cpu_can_take_over || alarm_.raised()) return;
+  if (done.cpu + done.gpu == done.total || !setup_.cpu_can_take_over || stop_signal_.raised())
+    return;
   taken_over_ = true;
   dispatcher_.reopen_for_cpu(engine_->options.threads);
   while (workers_.size() < engine_->options.threads) workers_.emplace_back(state_, workers_.size());
@@ -221,7 +224,7 @@ void Execution::take_over_from_gpus() {
 }
 
 void Execution::merge() {
-  if (alarm_.cause()) return;
+  if (stop_signal_.cause()) return;
   if (const TaskCounts done = progress(); done.cpu + done.gpu != done.total) {
     throw Error(fmt::format("{} of {} tasks were finished", done.cpu + done.gpu, done.total));
   }
@@ -232,7 +235,7 @@ void Execution::merge() {
 
 void Execution::pass(SyncPoint point) {
   if (std::exchange(passed_.at(static_cast<std::size_t>(point)), true)) return;
-  alarm_.notify([point](Observer& observer) { observer.on_sync(point); });
+  stop_signal_.notify([point](Observer& observer) { observer.on_sync(point); });
 }
 
 Report Execution::make_report() const {

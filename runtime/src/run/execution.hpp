@@ -57,12 +57,12 @@ class Execution {
   Plan plan_;
   JobData data_;
   RunSetup setup_;
-  Alarm alarm_;
+  StopSignal stop_signal_;
   /// Its own, if it has GPUs; or else that of the run whose body started it, if any.
   std::shared_ptr<GpuHold> hold_;
   Progress progress_;
   Dispatcher dispatcher_;
-  ScratchPool::Loan flags_;
+  ScratchPool::Handle flags_;
   RunState state_;
   std::unique_ptr<CpuPool> callers_pool_;
   std::vector<Worker> workers_;

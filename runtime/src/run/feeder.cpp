@@ -43,7 +43,7 @@ void Feeder::withdraw_if_needless() {
   const Participants& participants = run_.setup.participants;
   const bool chose_gpu = run_.setup.advice &&
                          (participants.policy == Policy::gpu || participants.resident_tasks() != 0);
-  const bool needless = run_.dispatcher.gpu_exhausted(number_) || run_.alarm.raised() ||
+  const bool needless = run_.dispatcher.gpu_exhausted(number_) || run_.stop_signal.raised() ||
                         (chose_gpu && gpu_.held_against(*turn_));
   if (needless && turn_->withdraw()) leave_queue();
 }
@@ -66,7 +66,7 @@ void Feeder::take_turn() noexcept {
   // A GPU that was called in before it had started may turn out not to exist.
   if (!gpu_.working() && run_.setup.cpu_can_take_over)
     return run_.dispatcher.stop_waiting_for_gpus();
-  run_.alarm.guard([this] {
+  run_.stop_signal.guard([this] {
     try {
       if (!gpu_.working()) throw GpuError(gpu_.why_broken());
       drive();
@@ -81,20 +81,20 @@ void Feeder::take_turn() noexcept {
   run_.dispatcher.stop_waiting_for_gpus();
   report_.tasks = run_.progress.done_by(number_);
   run_.progress.gpu_ended(number_);
-  run_.alarm.notify([this](Observer& observer) { observer.on_gpu_end(report_); });
+  run_.stop_signal.notify([this](Observer& observer) { observer.on_gpu_end(report_); });
 }
 
 void Feeder::fail(const Error& error, const std::exception_ptr& thrown) {
   leases_.close();  // So that what has been leased is final.
   if (gpu_.working() && !gpu_.device().healthy()) gpu_.mark_broken(error.what());
-  if (run_.alarm.raised()) return;
+  if (run_.stop_signal.raised()) return;
   report_.failure = error.what();
   if (run_.setup.cpu_can_take_over &&
       (run_.plan.repeatable || !run_.progress.has_leased(number_))) {
     run_.log().warn("GPU {} failed, so the CPU takes over its part of {}: {}", gpu_.index(),
                     run_.plan.name, error.what());
   } else {
-    run_.alarm.raise(thrown);
+    run_.stop_signal.raise(thrown);
   }
 }
 
@@ -153,7 +153,7 @@ void Feeder::drive() {
   } else {
     drive_per_lease(*session, transfers, mailbox, args);
   }
-  if (run_.alarm.raised()) return;
+  if (run_.stop_signal.raised()) return;
   results_ = session->collect_results();
   transfers.commit();
   report_.kernel_seconds = results_.kernel_seconds;
@@ -183,7 +183,7 @@ void Feeder::drive_persistent(Session& session, Transfers& transfers, HostMailbo
     } catch (...) {
       feeding_error = std::current_exception();
     }
-    if (feeding_error || run_.alarm.raised()) mailbox.abort();
+    if (feeding_error || run_.stop_signal.raised()) mailbox.abort();
   });
   gpu_.accompany(feeding);
   {
@@ -211,7 +211,7 @@ void Feeder::drive_per_lease(Session& session, Transfers& transfers, HostMailbox
   const auto beating = std::make_shared<WorkItem>([&] {
     while (!finished.wait_for(5ms)) {
       mailbox.beat();
-      if (run_.alarm.raised()) mailbox.abort();
+      if (run_.stop_signal.raised()) mailbox.abort();
     }
   });
   gpu_.accompany(beating);

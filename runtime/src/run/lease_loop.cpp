@@ -18,7 +18,7 @@ void LeaseLoop::open(const Placement& placement, LeaseLimits limits) {
 
 void LeaseLoop::run(Channel& channel, const std::function<void()>& check) {
   bool closed = false;
-  for (Backoff backoff; !run_.alarm.raised(); backoff.wait()) {
+  for (Backoff backoff; !run_.stop_signal.raised(); backoff.wait()) {
     if (take_back(channel)) backoff.reset();
     if (top_up(channel)) backoff.reset();
     if (!closed && run_.dispatcher.gpu_exhausted(number_) && staging_.idle()) {

@@ -22,7 +22,8 @@ class LeaseLoop {
   void close() { staging_.close(); }
   [[nodiscard]] std::size_t staging_slots() const { return staging_.slots(); }
 
-  /// Returns when the GPU has done its share, or the alarm is raised. Calls `check` in each round.
+  /// Returns when the GPU has done its share, or the stop signal is raised. Calls `check` in each
+  /// round.
   void run(Channel& channel, const std::function<void()>& check);
 
   /// For a CPU worker: claims a lease on the GPU's behalf and stages it. False if it could not.

@@ -3,9 +3,9 @@
 
 #include <atomic>
 
-#include "base/alarm.hpp"
 #include "base/plan_bytes.hpp"
 #include "base/seconds.hpp"
+#include "base/stop_signal.hpp"
 #include "run/engine.hpp"
 #include "schedule/dispatcher.hpp"
 #include "transfer/job_data.hpp"
@@ -21,7 +21,7 @@ struct RunState {
   const RunSetup& setup;
   Progress& progress;
   Dispatcher& dispatcher;
-  Alarm& alarm;
+  StopSignal& stop_signal;
   /// The tile flags of an in-place job on host memory; otherwise null.
   Scratch* flags;
 
@@ -32,7 +32,7 @@ struct RunState {
   const TransferSink transferred = [this](const Transfer& transfer) {
     (transfer.direction == Transfer::Direction::to_gpu ? bytes_to_gpu : bytes_from_gpu)
         .fetch_add(transfer.bytes, std::memory_order_relaxed);
-    alarm.notify([&](Observer& observer) { observer.on_transfer(transfer); });
+    stop_signal.notify([&](Observer& observer) { observer.on_transfer(transfer); });
   };
 
   [[nodiscard]] spdlog::logger& log() const { return *engine.options.logger; }
@@ -49,7 +49,7 @@ struct RunState {
 
   /// Tells the observers of a claim.
   void announce(Lane lane, Range tasks) const {
-    alarm.notify([&](Observer& observer) { observer.on_claim(lane, tasks); });
+    stop_signal.notify([&](Observer& observer) { observer.on_claim(lane, tasks); });
   }
 
   /// Tells the scheduler and the observers of an activity that ends now.
@@ -61,7 +61,7 @@ struct RunState {
     const Activity activity{kind, lane, tasks, bytes, begin, Clock::now()};
     if (progress.times(lane))
       progress.worker_spent(lane.index, kind, tasks, in_seconds(activity.end - begin));
-    alarm.notify([&](Observer& observer) { observer.on_activity(activity); });
+    stop_signal.notify([&](Observer& observer) { observer.on_activity(activity); });
   }
 };
 

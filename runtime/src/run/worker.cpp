@@ -36,7 +36,7 @@ void Worker::merge() {
 }
 
 // A claim that has been told so may have stopped short, and does not count as done.
-bool Worker::cancelled() { return aborted_ = aborted_ || run_.alarm.raised(); }
+bool Worker::cancelled() { return aborted_ = aborted_ || run_.stop_signal.raised(); }
 
 void Worker::publish(std::uint64_t task, std::uint64_t value) {
   // Release: a later task overwrites this one's source as soon as it sees the flag.

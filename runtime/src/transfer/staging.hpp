@@ -40,7 +40,7 @@ class Staging {
 
  private:
   std::size_t slots_ = 0;
-  ScratchPool::Loan memory_;
+  ScratchPool::Handle memory_;
 
   // Hints that keep pollers off the mutex. Relaxed: the mutex orders the slots' contents.
   std::atomic<bool> has_free_{false};

@@ -11,9 +11,10 @@
 
 namespace yoke::detail {
 
-class Alarm {
+class StopSignal {
  public:
-  Alarm(const RunOptions& options, Clock::time_point start) : options_(options), start_(start) {}
+  StopSignal(const RunOptions& options, Clock::time_point start)
+      : options_(options), start_(start) {}
 
   /// Also looks at the stop token and the timeout, so every loop that polls this honours them.
   bool raised() {
@@ -32,7 +33,7 @@ class Alarm {
     raised_.store(true, std::memory_order_relaxed);
   }
 
-  /// Runs `action`, and raises the alarm with whatever it throws.
+  /// Runs `action`, and raises the stop signal with whatever it throws.
   template <class Action>
   void guard(Action&& action) noexcept {
     try {
