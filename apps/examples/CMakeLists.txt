@@ -13,5 +13,5 @@ foreach(source IN ITEMS lambda.cu jacobi.cu kmeans/main.cu spmv/main.cu)
   yoke_cuda_or_cxx(${source})
 endforeach()
 
-add_executable(example-first first.cpp)
-target_link_libraries(example-first PRIVATE yoke::workloads)
+add_executable(example-stats stats.cpp)
+target_link_libraries(example-stats PRIVATE yoke::workloads)

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <sstream>
 #include <string>
+#include <vector>
 
 #include "support/rig.hpp"
 
@@ -11,13 +12,17 @@ namespace yoke {
 namespace {
 
 using testing::ContainsRegex;
+using testing::ElementsAre;
 using testing::StartsWith;
 
+std::string beside_this_test(const char* name) {
+  return "'" + std::filesystem::read_symlink("/proc/self/exe").replace_filename(name).string() +
+         "'";
+}
+
 /// What the example prints. Fails the test unless it exits with 0.
-std::string output_of(const char* example, const char* arguments = "") {
-  const std::filesystem::path program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename(example);
-  const std::string command = "'" + program.string() + "' " + arguments;
+std::string output_of(const char* example, const std::string& arguments = "") {
+  const std::string command = beside_this_test(example) + " " + arguments;
   // NOLINTNEXTLINE(bugprone-command-processor): a program of this build, by its full path.
   FILE* const pipe = popen(command.c_str(), "r");
   if (pipe == nullptr) return "popen failed";
@@ -29,9 +34,37 @@ std::string output_of(const char* example, const char* arguments = "") {
   return output;
 }
 
-TEST(FirstExample, CountsTheSquares) {
-  EXPECT_THAT(output_of("example-first"),
-              StartsWith("335544320 268435456 268435456 201326592 | CPU "));
+/// The value of a stat in each dump of a stats.txt.
+std::vector<double> values_of(const std::string& stat, const std::string& dumps) {
+  std::vector<double> values;
+  std::istringstream words(dumps);
+  for (std::string word; words >> word;) {
+    if (word == stat) words >> values.emplace_back();
+  }
+  return values;
+}
+
+void expect_the_gpus_share_to_cross_once(const std::string& dumps) {
+  EXPECT_THAT(values_of("yoke.tasks::cpu", dumps), ElementsAre(16, 16));
+  EXPECT_THAT(values_of("yoke.tasks::gpu", dumps), ElementsAre(48, 48));
+  EXPECT_THAT(values_of("yoke.link.to_gpu", dumps), ElementsAre(12 << 20, 0));
+}
+
+TEST(StatsExample, TheSecondRunMovesNothingToTheEmulatedDevice) {
+  expect_the_gpus_share_to_cross_once(output_of("example-stats", "emulated"));
+}
+
+TEST(GpuStatsExample, TheSecondRunMovesNothing) {
+  Runtime runtime;
+  YOKE_REQUIRE_GPU(runtime);
+  expect_the_gpus_share_to_cross_once(output_of("example-stats"));
+}
+
+TEST(ThresholdExample, CountsTheSeededSamplesOnBothSides) {
+  const std::string plugin = "--plugin " + beside_this_test("../lib/libthreshold.so");
+  EXPECT_THAT(
+      output_of("yoke", plugin + " threshold --level 0.9 --device emulated --alpha 0.5 --verify"),
+      ContainsRegex("\n1677035 samples are above.*512 of 1024 tasks, emulated"));
 }
 
 constexpr const char* longest_chain = "837799 takes 524 steps\n";
@@ -61,18 +94,16 @@ TEST(GpuLinesExample, BothSidesTakeTasks) {
   EXPECT_THAT(output_of("example-lines"), ContainsRegex(lines_by_both_sides));
 }
 
-constexpr const char* pi_squared_over_six = "sum 1.64493, ";
+constexpr const char* series_by_both_sides = "^sum 1.64493, CPU tasks [1-9][0-9]*, GPU tasks [1-9]";
 
-TEST(LambdaExample, SumsTheSeries) {
-  EXPECT_THAT(output_of("example-lambda"), StartsWith(pi_squared_over_six));
+TEST(LambdaExample, BothSidesTakeTasksOnTheEmulatedDevice) {
+  EXPECT_THAT(output_of("example-lambda", "emulated"), ContainsRegex(series_by_both_sides));
 }
 
 TEST(GpuLambdaExample, BothSidesTakeTasks) {
   Runtime runtime;
   YOKE_REQUIRE_GPU(runtime);
-  const std::string output = output_of("example-lambda");
-  EXPECT_THAT(output, StartsWith(pi_squared_over_six));
-  EXPECT_THAT(output, ContainsRegex("CPU tasks [1-9][0-9]*, GPU tasks [1-9]"));
+  EXPECT_THAT(output_of("example-lambda"), ContainsRegex(series_by_both_sides));
 }
 
 /// The heat goes at most 200 cells, so a plain loop over a corner of the plate gives the same.
