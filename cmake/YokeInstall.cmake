@@ -21,7 +21,10 @@ install(TARGETS ${libraries} EXPORT yoke-targets INCLUDES DESTINATION ${CMAKE_IN
 install(DIRECTORY runtime/include/ ${PROJECT_BINARY_DIR}/runtime/include/ workloads/include/
                   io/include/
         TYPE INCLUDE PATTERN *.in EXCLUDE)
-install(DIRECTORY docs/ TYPE DOC)
+# The pages link to one another and to the examples, so these keep their places in the checkout.
+install(FILES README.md TYPE DOC COMPONENT docs)
+install(DIRECTORY docs TYPE DOC COMPONENT docs)
+install(DIRECTORY apps/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/apps COMPONENT docs)
 
 configure_package_config_file(cmake/yoke-config.cmake.in yoke-config.cmake
                               INSTALL_DESTINATION ${package_folder})

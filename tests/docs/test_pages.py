@@ -1,6 +1,9 @@
 """Each C++ block in the docs is an excerpt of code that the tests run, and each link resolves."""
 
+import os
 import re
+import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -55,6 +58,25 @@ class Pages(unittest.TestCase):
         for page in PAGES:
             with self.subTest(page.name):
                 self.assertEqual(broken_links(page.read_text("utf-8"), page), [])
+
+    def test_each_link_resolves_once_installed(self):
+        if "YOKE_INSTALL_FROM" not in os.environ:
+            self.skipTest(
+                "YOKE_INSTALL_FROM does not name a build folder with rules for installing"
+            )
+        with tempfile.TemporaryDirectory() as root:
+            install = [os.environ["CMAKE_COMMAND"], "--install", os.environ["YOKE_INSTALL_FROM"]]
+            subprocess.run(
+                [*install, "--component", "docs"],
+                env={**os.environ, "DESTDIR": root},
+                stdout=subprocess.DEVNULL,
+                check=True,
+            )
+            installed = list(Path(root).rglob("*.md"))
+            self.assertIn("tutorial.md", [page.name for page in installed])
+            for page in installed:
+                with self.subTest(page.name):
+                    self.assertEqual(broken_links(page.read_text("utf-8"), page), [])
 
     def test_the_reference_names_each_public_header(self):
         reference = (ROOT / "docs/api.md").read_text("utf-8")
