@@ -92,6 +92,18 @@ TEST_F(DocsSnippet, ReadInput) {
   EXPECT_EQ(sum.value.to<double>(), 500'000);
 }
 
+TEST_F(DocsSnippet, Decision) {
+  values.resize(10);
+  yoke::Reduction workload(values);
+  std::ostringstream out;
+  const yoke::Decision decision = runtime.run(workload).decision;
+  out << name(decision.choice) << ": " << decision.reason;
+  const double cpu_alone = decision.forecast(yoke::Choice::cpu).seconds;
+  EXPECT_THAT(out.str(), ContainsRegex("^cpu: ."));
+  EXPECT_GT(cpu_alone, 0);
+  EXPECT_LT(cpu_alone, decision.forecast(yoke::Choice::gpu).seconds);
+}
+
 TEST_F(DocsSnippet, StatsOfOneRun) {
   yoke::Reduction workload(values);
   yoke::Stats stats({.sinks = {yoke::text_sink(file)}});
