@@ -37,7 +37,7 @@ enum class Policy : std::uint8_t {
 /// How leases reach the GPU.
 enum class Launch : std::uint8_t {
   automatic,
-  resident,   ///< One kernel for the whole run, which is fed through mapped memory.
+  resident,   ///< One persistent kernel for the whole run, which is fed through mapped memory.
   per_lease,  ///< One finite launch for each lease.
 };
 

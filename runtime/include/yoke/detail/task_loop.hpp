@@ -68,7 +68,7 @@ struct LaunchArgs {
   Word* served;   ///< Another, of the tickets whose order has been read.
   Word* wait_ns;  ///< Another, for the time that blocks wait on flags.
   Word* flags;    ///< One for each task of an in-place job.
-  /// A finite launch runs `lease`, whose first task has `first_ticket`. A resident one reads
+  /// A finite launch runs `lease`, whose first task has `first_ticket`. A persistent one reads
   /// orders.
   bool resident;
   bool staged;
