@@ -6,7 +6,7 @@
 
 #include "study/study.hpp"
 
-namespace yoke::formats {
+namespace yoke::io {
 class OutputFile;
 }
 
