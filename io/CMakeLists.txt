@@ -9,7 +9,7 @@ add_library(yoke_io SHARED
   formats/text.cpp formats/text_dialect.cpp formats/text_encoding.cpp formats/text_number.cpp
   formats/text_rows.cpp
   formats/tiff.cpp formats/tiff_file.cpp formats/tiff_page.cpp
-  stream/joined_files.cpp stream/page_cache.cpp
+  stream/dataset.cpp stream/page_cache.cpp
   write/output_file.cpp write/result_file.cpp)
 add_library(yoke::io ALIAS yoke_io)
 

@@ -1,2 +1,9 @@
-add_library(yoke_commands STATIC bars.cpp compact.cpp hist.cpp matmul.cpp pad.cpp reduce.cpp vote.cpp)
-target_link_libraries(yoke_commands PUBLIC yoke_framework)
+include(YokeCommand)
+
+# The built-in commands, in the order of `yoke --help`.
+yoke_command(hist hist.cpp bars.cpp)
+yoke_command(pad pad.cpp)
+yoke_command(compact compact.cpp)
+yoke_command(reduce reduce.cpp)
+yoke_command(vote vote.cpp)
+yoke_command(matmul matmul.cpp)

@@ -3,8 +3,7 @@
 #include <cstring>
 #include <memory>
 
-#include "commands/commands.hpp"
-#include "framework/data/seeded.hpp"
+#include "commands/read_element.hpp"
 #include "io/base/array.hpp"
 
 namespace yoke::cli {
@@ -43,11 +42,11 @@ class CompactInstance final : public plugin::Instance {
       expected_ = std::make_unique<io::HostArray>(io::Layout{buffer_.dtype, {buffer_.size}});
       expected_count_ = reference::compact(host_.original(0), expected_->view(), options_);
     }
-    return plugin::difference(kept(), slice(expected_->view(), 0, expected_count_));
+    return plugin::difference(kept(), io::slice(expected_->view(), 0, expected_count_));
   }
 
  private:
-  View kept() { return host_.on_host(slice(buffer_, 0, workload_->kept())); }
+  View kept() { return host_.on_host(io::slice(buffer_, 0, workload_->kept())); }
 
   plugin::Host& host_;
   CompactOptions options_;
@@ -66,8 +65,6 @@ void zero_half(MutableView stretch, std::uint64_t /*first*/) {
   }
 }
 
-}  // namespace
-
 plugin::Command compact_command() {
   return {.name = "compact",
           .summary = "Remove the elements that equal a value, in place, keeping order",
@@ -76,4 +73,7 @@ plugin::Command compact_command() {
           .prepare = [](plugin::Host& host) { return std::make_unique<CompactInstance>(host); }};
 }
 
+}  // namespace
 }  // namespace yoke::cli
+
+YOKE_PLUGIN(yoke::cli::compact_command())

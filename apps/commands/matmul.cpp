@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "commands/commands.hpp"
 #include "io/base/array.hpp"
+#include "yoke/plugin.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -76,8 +76,6 @@ class MatmulInstance final : public plugin::Instance {
   std::optional<Matmul> workload_;
 };
 
-}  // namespace
-
 plugin::Command matmul_command() {
   // --rows R --cols C multiplies R x C by C x R, and --size N two squares.
   const plugin::Shape usual{1024, 1024};
@@ -94,4 +92,7 @@ plugin::Command matmul_command() {
           .prepare = [](plugin::Host& host) { return std::make_unique<MatmulInstance>(host); }};
 }
 
+}  // namespace
 }  // namespace yoke::cli
+
+YOKE_PLUGIN(yoke::cli::matmul_command())

@@ -6,8 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "commands/commands.hpp"
-#include "framework/data/seeded.hpp"
+#include "commands/read_element.hpp"
 #include "io/base/array.hpp"
 
 namespace yoke::cli {
@@ -83,7 +82,7 @@ class PadInstance final : public plugin::Instance {
   }
 
  private:
-  View reshaped() { return host_.on_host(slice(buffer_, 0, change_.after.size())); }
+  View reshaped() { return host_.on_host(io::slice(buffer_, 0, change_.after.size())); }
 
   plugin::Host& host_;
   PadDirection direction_;
@@ -92,8 +91,6 @@ class PadInstance final : public plugin::Instance {
   std::optional<Padding> workload_;
   std::unique_ptr<io::HostArray> expected_;
 };
-
-}  // namespace
 
 plugin::Command pad_command() {
   return {.name = "pad",
@@ -116,4 +113,7 @@ plugin::Command unpad_command() {
           }};
 }
 
+}  // namespace
 }  // namespace yoke::cli
+
+YOKE_PLUGIN(yoke::cli::pad_command(), yoke::cli::unpad_command())

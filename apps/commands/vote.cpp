@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "commands/commands.hpp"
+#include "yoke/plugin.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -77,8 +77,6 @@ void lane_patterns(MutableView stretch, std::uint64_t first) {
   });
 }
 
-}  // namespace
-
 plugin::Command vote_command() {
   return {.name = "vote",
           .summary = "One answer for each 32 elements, of which the nonzero ones are true",
@@ -88,4 +86,7 @@ plugin::Command vote_command() {
           .prepare = [](plugin::Host& host) { return std::make_unique<VoteInstance>(host); }};
 }
 
+}  // namespace
 }  // namespace yoke::cli
+
+YOKE_PLUGIN(yoke::cli::vote_command())

@@ -4,10 +4,9 @@ if(NOT MPI_FOUND)
   return()
 endif()
 
-# It has the entry of `yoke`, with a run_program of its own.
-add_executable(yoke-mpi ../framework/program/main.cpp)
+add_executable(yoke-mpi)
 yoke_sources(yoke-mpi
-  dealer.cpp job.cpp program.cpp rank.cpp rank_stats.cpp request.cpp resources.cpp summary.cpp
+  dealer.cpp main.cpp rank_stats.cpp resources.cpp run_on_ranks.cpp sharded_host.cpp summary.cpp
   world.cpp
   CUDA visible_gpus.cpp
   NO_CUDA no_visible_gpus.cpp)

@@ -6,8 +6,6 @@
 #include <string_view>
 #include <utility>
 
-#include "mpi/packet.hpp"
-
 namespace yoke::mpi {
 namespace {
 
@@ -74,10 +72,9 @@ RankStats::RankStats()
 StatsDump RankStats::gather(const World& world, const Summary& summary) {
   stats_.dump();
   std::vector<StatsDump> ranks;
-  for (const std::string& packet : world.gather(packed(latest_))) {
+  for (const std::string& packet : world.exchange(packed(latest_))) {
     ranks.push_back(unpacked_dump(packet));
   }
-  if (!world.is_root()) return {};
 
   StatsDump all{.sync_point = SyncPoint::after_both,
                 .emulated = std::ranges::any_of(ranks, &StatsDump::emulated)};

@@ -13,7 +13,7 @@ class RankStats {
   /// It counts across runs, until the next reset.
   [[nodiscard]] Stats& observer() { return stats_; }
 
-  /// Every rank must call it, and only the root's has rows.
+  /// Every rank must call it.
   StatsDump gather(const World& world, const Summary& summary);
 
  private:

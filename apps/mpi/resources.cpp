@@ -4,13 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <numeric>
 #include <string_view>
-
-#include "mpi/packet.hpp"
 
 namespace yoke::mpi {
 namespace {
@@ -29,23 +26,15 @@ std::vector<int> own_part(const World& world, const std::vector<int>& offered,
   return {offered.begin() + first, offered.begin() + end};
 }
 
-std::string_view variable(const char* name) {
-  const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets any.
-  return value != nullptr ? value : "";
-}
-
-// Unasked, Open MPI 4 binds a rank to a single core or socket, which suits a program with no
-// threads. A binding that the user chose, by an option or by a wrapper such as taskset, stands.
+// Unasked, Open MPI binds a rank to a single core or socket, which suits a program with no threads.
+// Under a wrapper such as taskset, or another launcher such as Slurm's, the binding is the user's.
+// NOLINTBEGIN(concurrency-mt-unsafe): nothing sets a variable.
 bool bound_by_default() {
-  constexpr std::array choices{
-      "OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_list",
-      "OMPI_MCA_hwloc_base_cpu_set",        "OMPI_MCA_orte_rankfile",
-      "OMPI_MCA_rmaps_base_cpus_per_proc",  "OMPI_MCA_rmaps_base_cpus_per_rank",
-      "OMPI_MCA_rmaps_base_mapping_policy", "OMPI_MCA_rmaps_rank_file_path"};
-  return variable("OMPI_MCA_orte_bound_at_launch") == "1" &&
-         variable("OMPI_COMMAND") == program_invocation_short_name &&
-         std::ranges::all_of(choices, [](const char* name) { return variable(name).empty(); });
+  const char* const launched = std::getenv("OMPI_COMMAND");
+  return launched != nullptr && std::string_view(launched) == program_invocation_short_name &&
+         std::getenv("OMPI_MCA_hwloc_base_binding_policy") == nullptr;
 }
+// NOLINTEND(concurrency-mt-unsafe)
 
 }  // namespace
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "framework/run/outcome.hpp"
-#include "mpi/packet.hpp"
 
 namespace yoke::mpi {
 namespace {
@@ -69,7 +68,7 @@ void RankSummary::add(const Report& shard) {
 Summary Summary::gather(const World& world, const RankSummary& own, double seconds) {
   Summary summary{.total = {.policy = own.report.policy, .seconds = seconds}};
   Report& total = summary.total;
-  for (const std::string& packet : world.gather(packed(own))) {
+  for (const std::string& packet : world.exchange(packed(own))) {
     const Report& part = summary.ranks.emplace_back(unpacked(packet)).report;
     add_work(total, part);
     total.cpu_workers += part.cpu_workers;

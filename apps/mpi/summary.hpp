@@ -23,7 +23,7 @@ struct Summary {
   Report total{};
   std::vector<RankSummary> ranks{};
 
-  /// Every rank must call it, and only the root's is filled.
+  /// Every rank must call it.
   static Summary gather(const World& world, const RankSummary& own, double seconds);
 
   [[nodiscard]] std::string table() const;

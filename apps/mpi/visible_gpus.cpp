@@ -1,6 +1,5 @@
 #include <cuda_runtime_api.h>
 
-#include "mpi/packet.hpp"
 #include "mpi/resources.hpp"
 
 namespace yoke::mpi {

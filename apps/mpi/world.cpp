@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <mpi.h>
 
-#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdio>
@@ -11,8 +10,6 @@
 #include <limits>
 #include <new>
 #include <thread>
-
-#include "mpi/packet.hpp"
 
 namespace yoke::mpi {
 namespace {
@@ -23,6 +20,11 @@ constexpr std::chrono::microseconds nap{100};
 struct Failure {
   bool bad_input = false;
   std::string cause{};  ///< Empty if there was none.
+
+  [[noreturn]] void raise() const {
+    if (bad_input) throw InvalidArgument(cause);
+    throw Error(cause);
+  }
 };
 
 Failure attempt(const std::function<void()>& step) {
@@ -34,6 +36,8 @@ Failure attempt(const std::function<void()>& step) {
     return {false, "out of memory"};
   } catch (const std::exception& error) {
     return {false, error.what()};
+  } catch (...) {
+    return {false, "the workload threw something that is not a std::exception"};
   }
   return {};
 }
@@ -48,31 +52,23 @@ void wait_for_all() {
   });
 }
 
-/// Where each rank's bytes go in one buffer.
-struct Spread {
-  Spread(const std::string& own, unsigned ranks) : sizes(ranks) {
-    constexpr std::size_t most = std::numeric_limits<int>::max();
-    const auto size = static_cast<int>(std::min(own.size(), most));
-    MPI_Allgather(&size, 1, MPI_INT, sizes.data(), 1, MPI_INT, MPI_COMM_WORLD);
-    for (const int each : sizes) {
-      starts.push_back(static_cast<int>(total));
-      total += each;
-      if (total >= most) throw Error("the ranks' results pass the 2 GiB that MPI can gather");
-    }
-  }
+// The dealer's messages have lower tags.
+constexpr int merge_tag = 100;
 
-  [[nodiscard]] std::vector<std::string> split(const std::string& all) const {
-    std::vector<std::string> parts(sizes.size());
-    for (std::size_t rank = 0; rank < parts.size(); ++rank) {
-      parts[rank] = all.substr(starts[rank], sizes[rank]);
-    }
-    return parts;
-  }
+int message_size(std::size_t bytes) {
+  if (bytes < std::numeric_limits<int>::max()) return static_cast<int>(bytes);
+  throw Error("the ranks' results pass the 2 GiB that MPI can send");
+}
 
-  std::vector<int> sizes;
-  std::vector<int> starts;
-  std::size_t total = 0;
-};
+std::string receive(int source) {
+  MPI_Status status{};
+  MPI_Probe(source, merge_tag, MPI_COMM_WORLD, &status);
+  int size = 0;
+  MPI_Get_count(&status, MPI_BYTE, &size);
+  std::string bytes(size, '\0');
+  MPI_Recv(bytes.data(), size, MPI_BYTE, source, merge_tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return bytes;
+}
 
 }  // namespace
 
@@ -97,28 +93,45 @@ World::World() {
 World::~World() { MPI_Finalize(); }
 
 std::vector<std::string> World::exchange(const std::string& own) const {
-  const Spread spread(own, size_);
-  std::string all(spread.total, '\0');
-  MPI_Allgatherv(own.data(), spread.sizes[rank_], MPI_BYTE, all.data(), spread.sizes.data(),
-                 spread.starts.data(), MPI_BYTE, MPI_COMM_WORLD);
-  return spread.split(all);
+  const int size = message_size(own.size());
+  std::vector<int> sizes(size_);
+  MPI_Allgather(&size, 1, MPI_INT, sizes.data(), 1, MPI_INT, MPI_COMM_WORLD);
+  std::vector<int> starts{0};
+  for (const int each : sizes)
+    starts.push_back(message_size(std::size_t{0} + starts.back() + each));
+  std::string all(starts.back(), '\0');
+  MPI_Allgatherv(own.data(), size, MPI_BYTE, all.data(), sizes.data(), starts.data(), MPI_BYTE,
+                 MPI_COMM_WORLD);
+  std::vector<std::string> parts(size_);
+  for (unsigned rank = 0; rank < size_; ++rank) parts[rank] = all.substr(starts[rank], sizes[rank]);
+  return parts;
 }
 
-std::vector<std::string> World::gather(const std::string& own) const {
-  const Spread spread(own, size_);
-  std::string all(is_root() ? spread.total : 0, '\0');
-  MPI_Gatherv(own.data(), spread.sizes[rank_], MPI_BYTE, all.data(), spread.sizes.data(),
-              spread.starts.data(), MPI_BYTE, 0, MPI_COMM_WORLD);
-  return is_root() ? spread.split(all) : std::vector<std::string>{};
-}
-
-void World::add_up(std::span<std::uint64_t> counts) const {
-  MPI_Reduce(is_root() ? MPI_IN_PLACE : counts.data(), is_root() ? counts.data() : nullptr,
-             static_cast<int>(counts.size()), MPI_UINT64_T, MPI_SUM, 0, MPI_COMM_WORLD);
+// Up a binomial tree, so that no rank holds more than two others' results at once.
+void World::merge(const std::function<std::string()>& give,
+                  const std::function<void(std::string_view)>& take) const {
+  const Failure failure = attempt([&] {
+    unsigned gap = 1;
+    for (; gap < size_ && (rank_ & gap) == 0; gap *= 2) {
+      if (rank_ + gap < size_) take(receive(static_cast<int>(rank_ + gap)));
+    }
+    std::string bytes = give();
+    int size = message_size(bytes.size());
+    if (!is_root()) {
+      MPI_Send(bytes.data(), size, MPI_BYTE, static_cast<int>(rank_ - gap), merge_tag,
+               MPI_COMM_WORLD);
+    }
+    MPI_Bcast(&size, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    bytes.resize(size);
+    MPI_Bcast(bytes.data(), size, MPI_BYTE, 0, MPI_COMM_WORLD);
+    take(bytes);
+  });
+  if (!failure.cause.empty()) abort(failure.cause);
 }
 
 void World::together(const std::function<void()>& step) {
   const Failure own = attempt(step);
+  if (failed_together_) own.raise();  // An inner call has told all the ranks already.
   wait_for_all();
   Failure first;
   std::string blamed;
@@ -136,9 +149,8 @@ void World::together(const std::function<void()>& step) {
   }
   if (alike == 0) return;
   failed_together_ = true;
-  const std::string& message = alike == size_ ? first.cause : blamed;
-  if (first.bad_input) throw InvalidArgument(message);
-  throw Error(message);
+  if (alike != size_) first.cause = blamed;
+  first.raise();
 }
 
 void World::abort(const std::string& cause) const {

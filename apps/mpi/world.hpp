@@ -1,13 +1,17 @@
 // The ranks of the job. An MPI call that fails ends the job, as is its default.
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "yoke/detail/packet.hpp"
+
 namespace yoke::mpi {
+
+using detail::pack;
+using detail::unpack;
 
 /// Use it only on the thread that made it.
 class World {
@@ -26,11 +30,12 @@ class World {
 
   /// Each rank's bytes, in the order of the ranks.
   [[nodiscard]] std::vector<std::string> exchange(const std::string& own) const;
-  /// The same, on the root alone.
-  [[nodiscard]] std::vector<std::string> gather(const std::string& own) const;
-  /// Leaves the sums over all ranks on the root.
-  void add_up(std::span<std::uint64_t> counts) const;
+  /// Merges what the ranks hold, and leaves the whole with each. `give` turns what this rank holds
+  /// into bytes and forgets it, and `take` merges such bytes in. If either throws, the job ends.
+  void merge(const std::function<std::string()>& give,
+             const std::function<void(std::string_view)>& take) const;
   /// Runs `step`, and waits for the others. If it throws on any rank, this throws on them all.
+  /// Calls may nest, if an inner one comes before any other call on the ranks.
   void together(const std::function<void()>& step);
 
   /// Whether `together` has thrown, so that all ranks know to end.

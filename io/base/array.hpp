@@ -5,26 +5,19 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <vector>
+#include <type_traits>
 
-#include "yoke/view.hpp"
+#include "yoke/io.hpp"
 
 namespace yoke::io {
 
-/// What an array holds. In memory its elements are in C order, native byte order, and aligned.
-struct Layout {
-  DType dtype = DType::u8;
-  std::vector<std::uint64_t> shape{};  ///< Empty for a single value.
-  bool channels = false;               ///< The last axis is the colour channels of a pixel.
-
-  /// In elements, and in bytes. Both throw InvalidArgument if the count overflows.
-  [[nodiscard]] std::uint64_t size() const;
-  [[nodiscard]] std::uint64_t bytes() const;
-  /// Such as "512x512 u8".
-  [[nodiscard]] std::string text() const;
-
-  bool operator==(const Layout&) const = default;
-};
+/// `count` elements of `view`, from `first` on.
+template <class Void>
+BasicView<Void> slice(BasicView<Void> view, std::uint64_t first, std::uint64_t count) {
+  using Byte = std::conditional_t<std::is_const_v<Void>, const std::byte, std::byte>;
+  return {static_cast<Byte*>(view.data) + first * size_of(view.dtype), count, view.dtype,
+          view.on_device};
+}
 
 /// Throws InvalidArgument, naming `what`, if `bytes` is more than this process can have: the
 /// machine's memory and swap, or a lower limit on the process or its container.

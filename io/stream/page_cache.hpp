@@ -26,7 +26,8 @@ class PageCache {
  public:
   using Decoded = std::shared_ptr<const HostArray>;
 
-  explicit PageCache(std::vector<Page> pages) : pages_(std::move(pages)) {}
+  /// Only before the first get().
+  void add(Page page) { pages_.push_back(std::move(page)); }
 
   // Any thread may call these.
 

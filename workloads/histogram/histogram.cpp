@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -122,6 +124,22 @@ HistogramResult Histogram::result() const {
   HistogramOptions options = core_->options;
   options.extent = core_->slots.extent(core_->table);
   return core_->slots.fold(core_->table, detail::make_edges(core_->samples.dtype, options));
+}
+
+void Interval::merge(const Interval& other) {
+  if (other.lo < lo || std::isnan(other.lo)) lo = other.lo;
+  if (other.hi > hi || std::isnan(other.hi)) hi = other.hi;
+}
+
+void HistogramResult::merge(const HistogramResult& other) {
+  if (edges != other.edges || counts.size() != other.counts.size()) {
+    throw InvalidArgument(
+        "histograms with different edges cannot be merged; give them the same range or extent");
+  }
+  std::ranges::transform(counts, other.counts, counts.begin(), std::plus{});
+  below += other.below;
+  above += other.above;
+  nan += other.nan;
 }
 
 HistogramRun histogram(Runtime& runtime, View samples, const HistogramOptions& options,

@@ -13,7 +13,9 @@ void for_each_value(View samples, Function function) {
   });
 }
 
-Interval plain_extent(View samples) {
+}  // namespace
+
+Interval extent(View samples) {
   Interval extent = no_extent;
   for_each_value(samples, [&](double value) {
     if (value < extent.lo || std::isnan(value)) extent.lo = value;
@@ -22,12 +24,10 @@ Interval plain_extent(View samples) {
   return extent;
 }
 
-}  // namespace
-
 HistogramResult histogram(View samples, const HistogramOptions& options) {
   detail::validate(samples.dtype, options);
   HistogramOptions complete = options;
-  if (!options.range && !options.extent) complete.extent = plain_extent(samples);
+  if (!options.range && !options.extent) complete.extent = extent(samples);
 
   HistogramResult result{.edges = detail::make_edges(samples.dtype, complete)};
   const std::vector<double>& edges = result.edges;

@@ -69,6 +69,8 @@ Scalar ReducePartial::value() const {
       op, dtype, [&]<class Total>(Total) { return value_of_total(total_in<Total>(*this), *this); });
 }
 
+void ReducePartial::merge(const ReducePartial& next) { *this = combine(std::array{*this, next}); }
+
 ReducePartial combine(std::span<const ReducePartial> pieces) {
   if (pieces.empty()) throw InvalidArgument("there are no pieces to combine");
   ReducePartial whole{.op = pieces.front().op, .dtype = pieces.front().dtype};

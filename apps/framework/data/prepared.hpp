@@ -2,43 +2,30 @@
 #pragma once
 
 #include <memory>
-#include <string>
-#include <vector>
 
-#include "framework/data/source.hpp"
-#include "framework/options/common_options.hpp"
-#include "yoke/plugin.hpp"
+#include "framework/data/host.hpp"
 
 namespace yoke::cli {
 
-class CommandHost;
-
-/// Whether the user asked for work on a GPU, and did not just leave it to yoke.
-bool asks_for_gpu(const RunOptions& run);
-
 class Prepared {
  public:
-  /// With no `options.memory`, the data is pinned where the policy asks for a GPU share, and
-  /// pageable otherwise. The runtime must outlive this.
+  Prepared(const plugin::Command& command, std::unique_ptr<CommandHost> host);
+  /// The same with a host of its own, which loads the data whatever its size.
   Prepared(const plugin::Command& command, const plugin::Arguments& arguments,
            const CommonOptions& options, Runtime& runtime);
-  /// The same with its sources open already. They are streamed if `options.run` has a read_input.
-  Prepared(const plugin::Command& command, const plugin::Arguments& arguments,
-           const CommonOptions& options, Runtime& runtime, std::vector<Source> sources);
-  Prepared(Prepared&& other) noexcept;
-  Prepared& operator=(Prepared&& other) = delete;
-  ~Prepared();
 
   /// Restores the input, and gives the workload for one run. It lasts until the next call.
   WorkloadRef fresh();
   /// These two speak of the latest run.
-  plugin::Result result();
+  plugin::Result result() { return instance_->result(); }
   /// Throws an Error that says where the result differs from the reference, if it does.
   void verify();
 
   /// For each input, words such as "photo.png (512x512 u8)".
-  [[nodiscard]] std::vector<std::string> inputs() const;
-  [[nodiscard]] Memory memory() const;
+  [[nodiscard]] Words inputs() const;
+  [[nodiscard]] Memory memory() const { return host_->memory(); }
+  [[nodiscard]] const CommandHost& host() const { return *host_; }
+  [[nodiscard]] plugin::Instance& instance() { return *instance_; }
 
  private:
   std::unique_ptr<CommandHost> host_;

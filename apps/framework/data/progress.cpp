@@ -11,7 +11,7 @@
 #include <mutex>
 #include <utility>
 
-namespace yoke::stream {
+namespace yoke::cli {
 namespace {
 
 // A shorter wait would flash a bar for jobs that nobody has to wait for.
@@ -72,4 +72,4 @@ std::string ProgressBar::line(std::size_t columns) const {
   return fmt::format("{} [{}] {}", label_, bar, figures).substr(0, columns);
 }
 
-}  // namespace yoke::stream
+}  // namespace yoke::cli

@@ -9,7 +9,7 @@
 
 #include "yoke/observer.hpp"
 
-namespace yoke::stream {
+namespace yoke::cli {
 
 /// Draws on stderr, if that is a terminal and the job proves long, and erases itself at the end.
 class ProgressBar {
@@ -32,4 +32,4 @@ class ProgressBar {
   std::jthread painter_;  // Last, so that it ends first.
 };
 
-}  // namespace yoke::stream
+}  // namespace yoke::cli

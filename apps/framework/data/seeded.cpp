@@ -1,4 +1,5 @@
 #include "framework/data/seeded.hpp"
+#include "io/base/array.hpp"
 
 #include <cstring>
 #include <limits>
@@ -60,7 +61,7 @@ struct SeedingWorkload {
 
   void cpu(const Claim& claim) const {
     const Range items = items_of(claim.tasks(), task_size, data.size);
-    seeding.fill_stretch(slice(data, items.begin, items.size()), items.begin);
+    seeding.fill_stretch(io::slice(data, items.begin, items.size()), items.begin);
   }
 };
 

@@ -20,12 +20,4 @@ struct Seeding {
   void fill(Runtime& runtime, MutableView data, const std::stop_token& stop) const;
 };
 
-/// `count` elements of `view`, from `first` on.
-template <class Void>
-BasicView<Void> slice(BasicView<Void> view, std::uint64_t first, std::uint64_t count) {
-  using Byte = std::conditional_t<std::is_const_v<Void>, const std::byte, std::byte>;
-  return {static_cast<Byte*>(view.data) + first * size_of(view.dtype), count, view.dtype,
-          view.on_device};
-}
-
 }  // namespace yoke::cli

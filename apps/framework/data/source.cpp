@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <limits>
-#include <utility>
+#include "io/base/array.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -29,63 +28,43 @@ Source seeded_source(const plugin::Input& input, const DataOptions& data, std::s
           .seeding = {seed, input.rework}};
 }
 
-Source pooled_source(const DataOptions& data) {
-  Source source{.pooled = true};
-  std::uint64_t size = 0;
-  for (const std::string& path : data.files) {
-    const io::Layout layout = source.files.emplace_back(path, data.read).layout();
-    const DType dtype = source.files.front().layout().dtype;
-    if (layout.dtype != dtype) {
-      throw InvalidArgument(
-          fmt::format("the files are of mixed types: {} holds {}, and {} holds {}",
-                      data.files.front(), name(dtype), path, name(layout.dtype)));
-    }
-    if (layout.size() > std::numeric_limits<std::uint64_t>::max() - size) {
-      throw InvalidArgument("the files' total size overflows");
-    }
-    size += layout.size();
-    source.layout = described(source.files.size() == 1 ? layout : io::Layout{dtype, {size}});
-  }
-  return source;
-}
-
-Source single_source(const std::string& path, const io::ReadOptions& read) {
-  const io::InputFile file(path, read);
-  if (file.pages() > 1) {
+Source file_source(const Words& paths, const io::ReadOptions& read, bool pooled) {
+  const io::Dataset files(paths, read);
+  if (const std::uint64_t pages = files.files().front().pages; !pooled && pages > 1) {
     throw InvalidArgument(
-        fmt::format("{}: a stack of {} pages; pick one with --page", path, file.pages()));
+        fmt::format("{}: a stack of {} pages; pick one with --page", paths.front(), pages));
   }
-  return {described(file.layout()), {file}};
+  return {.layout = described(files.layout()), .files = files, .pooled = pooled};
 }
 
 }  // namespace
 
 std::string Source::text() const {
   const std::string contents = io::Layout{layout.dtype, layout.shape}.text();
-  if (files.empty()) return fmt::format("seeded data ({})", contents);
-  if (files.size() == 1) return fmt::format("{} ({})", files.front().path(), contents);
-  return fmt::format("{} files ({})", files.size(), contents);
+  if (!files) return fmt::format("seeded data ({})", contents);
+  const std::span<const io::Dataset::File> all = files->files();
+  if (all.size() == 1) return fmt::format("{} ({})", all.front().path, contents);
+  return fmt::format("{} files ({})", all.size(), contents);
 }
 
 void Source::read_into(MutableView to, Runtime& runtime, const std::stop_token& stop) const {
-  if (files.empty()) seeding.fill(runtime, slice(to, 0, layout.size), stop);
-  std::uint64_t first = 0;
-  for (const io::InputFile& file : files) {
-    const MutableView part = slice(to, first, file.layout().size());
+  to = io::slice(to, 0, layout.size);
+  if (!files) {
+    seeding.fill(runtime, to, stop);
+  } else if (pooled) {
     // A stream cannot transpose a Fortran-order file, and a float sum must agree with a stream's.
-    if (pooled && file.has_ranges()) {
-      file.read_range(0, part);
-    } else {
-      file.read_into(part);
-    }
-    first += part.size;
+    files->reader()(0, {static_cast<std::byte*>(to.data), to.bytes().size});
+  } else {
+    files->load(to);
   }
 }
 
 std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data) {
   const std::vector<plugin::Input>& inputs = command.inputs;
   if (!data.files.empty()) {
-    if (inputs.size() == 1 && inputs.front().pooled) return {pooled_source(data)};
+    if (inputs.size() == 1 && inputs.front().pooled) {
+      return {file_source(data.files, data.read, true)};
+    }
     if (data.files.size() != inputs.size()) {
       throw InvalidArgument(fmt::format("{} takes {} input file{}, not {}", command.name,
                                         inputs.size(), inputs.size() == 1 ? "" : "s",
@@ -96,7 +75,7 @@ std::vector<Source> open_sources(const plugin::Command& command, const DataOptio
   sources.reserve(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     sources.push_back(data.files.empty() ? seeded_source(inputs[i], data, i)
-                                         : single_source(data.files[i], data.read));
+                                         : file_source({data.files[i]}, data.read, false));
   }
   return sources;
 }

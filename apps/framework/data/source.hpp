@@ -1,6 +1,7 @@
 // Where one input of a command comes from: files, or a seed.
 #pragma once
 
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -12,7 +13,7 @@ namespace yoke::cli {
 
 struct Source {
   plugin::Layout layout{};
-  std::vector<io::InputFile> files{};
+  std::optional<io::Dataset> files{};
   Seeding seeding{};  ///< Used where there are no files.
   bool pooled = false;
 

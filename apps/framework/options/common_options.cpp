@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "framework/options/logging.hpp"
+#include "io/formats/input_file.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -188,6 +189,10 @@ std::vector<SyncPoint> read_placements(const Arguments& arguments) {
 std::vector<OptionGroup> with_common_options(std::vector<plugin::Option> own) {
   return {{"Options", std::move(own)}, data_group(),    sharing_group(),
           later_sharing_group(),       running_group(), output_group()};
+}
+
+void check_interrupt(const RunOptions& run) {
+  if (run.stop.stop_requested()) throw Cancelled("the run was cancelled");
 }
 
 Devices read_devices(const Arguments& arguments, std::string_view option) {

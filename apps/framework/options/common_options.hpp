@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "framework/options/parser.hpp"
-#include "io/formats/input_file.hpp"
+#include "yoke/io.hpp"
 #include "yoke/observer.hpp"
 #include "yoke/plugin.hpp"
 
@@ -53,26 +53,11 @@ std::vector<OptionGroup> with_common_options(std::vector<plugin::Option> own);
 /// Throws InvalidArgument for a bad value. The operands are the input files.
 CommonOptions read_common_options(const Parsed& parsed, std::stop_token stop);
 
+/// Throws Cancelled once the user has pressed Ctrl-C.
+void check_interrupt(const RunOptions& run);
+
 /// The value of a --device option.
 Devices read_devices(const plugin::Arguments& arguments, std::string_view option);
-
-/// The names of an enumeration's values, for Option::choices.
-template <class Values>
-std::vector<std::string> names_of(const Values& values) {
-  std::vector<std::string> names;
-  names.reserve(values.size());
-  for (const auto value : values) names.emplace_back(name(value));
-  return names;
-}
-
-/// The one of `values` that has this name.
-template <class Values>
-auto named(const Values& values, const std::string& text) {
-  for (const auto value : values) {
-    if (name(value) == text) return value;
-  }
-  throw InvalidArgument("unknown name '" + text + "'");
-}
 
 inline constexpr std::array all_policies{Policy::automatic, Policy::dynamic, Policy::static_split,
                                          Policy::cpu, Policy::gpu};

@@ -5,6 +5,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <CLI/Validators.hpp>
 #include <algorithm>
 
 namespace yoke::cli {
@@ -37,37 +38,48 @@ void declare(CLI::App& app, const OptionGroup& group) {
     }
     const std::string help = help_of(option);
     if (value_count(option) == 0) {
-      app.add_flag(option.name, help)->disable_flag_override()->group(group.title);
+      app.add_flag(option.name, help)
+          ->disable_flag_override()
+          ->required(option.required)
+          ->group(group.title);
       continue;
     }
-    app.add_option(option.name, CLI::callback_t{}, help)
-        ->type_size(value_count(option))
-        ->type_name(value_count(option) == 1 ? "value" : "values")
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-        ->option_text(option.choices.empty() ? option.values
-                                             : fmt::to_string(fmt::join(option.choices, "|")))
-        ->group(group.title);
+    CLI::Option* const added =
+        app.add_option(option.name, CLI::callback_t{}, help)
+            ->type_size(value_count(option))
+            ->type_name(value_count(option) == 1 ? "value" : "values")
+            ->take_last()
+            ->check([](const std::string& value) { return value.empty() ? "needs a value" : ""; })
+            ->option_text(option.choices.empty() ? option.values
+                                                 : fmt::to_string(fmt::join(option.choices, "|")))
+            ->group(group.title);
+    if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
+    added->required(option.required);
   }
-}
-
-void check_value(const plugin::Option& option, const std::string& value) {
-  if (value.empty()) throw InvalidArgument(first_name(option) + " needs a value");
-  if (option.choices.empty() || std::ranges::count(option.choices, value) != 0) return;
-  throw InvalidArgument(fmt::format("{} takes one of {}, not '{}'", first_name(option),
-                                    fmt::join(option.choices, ", "), value));
 }
 
 void collect(const CLI::App& app, const plugin::Option& option, plugin::Arguments& arguments) {
   const std::string key = first_name(option);
-  if (!option.fallback.empty())
+  if (!option.fallback.empty()) {
     arguments.set_fallback(
         key, value_count(option) > 1 ? split(option.fallback, ' ') : Words{option.fallback});
+  }
   const Words& given = app.get_option(key)->results();
   if (given.empty()) return;
   if (std::ssize(given) < value_count(option)) throw InvalidArgument(key + " needs a value");
-  const Words values(given.end() - value_count(option), given.end());
-  for (const std::string& value : values) check_value(option, value);
-  arguments.set(key, values);
+  arguments.set(key, {given.end() - value_count(option), given.end()});
+}
+
+// CLI11 would split a file name such as "[a,b]", so operands are what it has left over.
+Words operands_among(Words rest) {
+  const auto mark = std::ranges::find(rest, "--");
+  for (auto word = rest.begin(); word != mark; ++word) {
+    if (word->size() > 1 && word->starts_with('-')) {
+      throw InvalidArgument(fmt::format("unknown option {}; --help lists the options", *word));
+    }
+  }
+  if (mark != rest.end()) rest.erase(mark);
+  return rest;
 }
 
 Parsed read_words(CLI::App& app, std::vector<OptionGroup> groups, const Words& words) {
@@ -80,6 +92,9 @@ Parsed read_words(CLI::App& app, std::vector<OptionGroup> groups, const Words& w
     app.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
     return {.help = app.help()};
+  } catch (const CLI::RequiredError& error) {
+    operands_among(app.remaining());  // A mistyped name is the likelier cause.
+    throw InvalidArgument(error.what());
   } catch (const CLI::Error& error) {
     throw InvalidArgument(error.what());
   }
@@ -91,30 +106,7 @@ Parsed read_words(CLI::App& app, std::vector<OptionGroup> groups, const Words& w
   return parsed;
 }
 
-// CLI11 would split a file name such as "[a,b]", so operands are what it has left over.
-void sift_operands(Words& operands) {
-  const auto mark = std::ranges::find(operands, "--");
-  for (auto word = operands.begin(); word != mark; ++word) {
-    if (word->size() > 1 && word->starts_with('-')) {
-      throw InvalidArgument(fmt::format("unknown option {}; --help lists the options", *word));
-    }
-  }
-  if (mark != operands.end()) operands.erase(mark);
-}
-
 }  // namespace
-
-Words split(const std::string& list, char separator) {
-  Words items(1);
-  for (const char letter : list) {
-    if (letter == separator) {
-      items.emplace_back();
-    } else {
-      items.back() += letter;
-    }
-  }
-  return items;
-}
 
 void give_way(std::vector<OptionGroup>& groups, const std::vector<plugin::Option>& own) {
   const auto is_taken = [&](const plugin::Option& common) {
@@ -131,15 +123,7 @@ Parsed parse(const Syntax& syntax, const Words& words) {
   CLI::App app(syntax.summary, syntax.usage);
   app.set_help_flag("-h,--help", "Show this help");
   Parsed parsed = read_words(app, syntax.groups, words);
-  if (!parsed.help.empty()) return parsed;
-  sift_operands(parsed.operands);
-  for (const OptionGroup& group : syntax.groups) {
-    for (const plugin::Option& option : group.options) {
-      if (option.required && !parsed.arguments.has(first_name(option))) {
-        throw InvalidArgument(first_name(option) + " is required");
-      }
-    }
-  }
+  parsed.operands = operands_among(std::move(parsed.operands));
   return parsed;
 }
 
@@ -147,6 +131,15 @@ Parsed skim(const std::vector<OptionGroup>& groups, const Words& words) {
   CLI::App app;
   app.set_help_flag();
   return read_words(app, groups, words);
+}
+
+std::string as_typed(const plugin::Option& option, const plugin::Arguments& arguments) {
+  const std::string key = first_name(option);
+  if (!arguments.has(key)) return option.fallback.empty() ? "" : key + ' ' + option.fallback;
+  std::string text = key;
+  for (int index = 0; index < value_count(option); ++index)
+    text += ' ' + arguments.text(key, index);
+  return text;
 }
 
 void refuse_operands(const Words& operands) {

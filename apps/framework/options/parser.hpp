@@ -4,13 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "framework/base/words.hpp"
 #include "yoke/plugin.hpp"
 
 namespace yoke::cli {
-
-using Words = std::vector<std::string>;
-
-Words split(const std::string& list, char separator);
 
 struct OptionGroup {
   std::string title;
@@ -43,6 +40,10 @@ Parsed parse(const Syntax& syntax, const Words& words);
 
 /// Picks out these options alone. Every other word is an operand, -h included.
 Parsed skim(const std::vector<OptionGroup>& groups, const Words& words);
+
+/// The option as if it were typed, such as "--range 0 1": as given, or else with its fallback.
+/// Empty if it has neither.
+std::string as_typed(const plugin::Option& option, const plugin::Arguments& arguments);
 
 /// Throws InvalidArgument if there are any.
 void refuse_operands(const Words& operands);

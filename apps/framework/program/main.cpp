@@ -1,4 +1,5 @@
-// The only file of the program that prints a reply or chooses an exit status.
+#include "framework/program/main.hpp"
+
 #include <sys/resource.h>
 
 #include <cerrno>
@@ -10,8 +11,8 @@
 #include <system_error>
 
 #include "framework/program/interrupt.hpp"
-#include "yoke/program.hpp"
 
+namespace yoke::cli {
 namespace {
 
 constexpr int exit_failed = 1;
@@ -37,21 +38,20 @@ void allow_many_files() {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int run_main(int argc, char** argv, Program program) {
   // A file size limit must fail the write, so that it is reported and the temporary file removed.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   allow_many_files();
-  const yoke::cli::Interrupt interrupt;
+  const Interrupt interrupt;
   try {
-    const yoke::cli::Reply reply =
-        yoke::cli::run_program({argv + 1, argv + argc}, interrupt.token());
+    const Reply reply = program({argv + 1, argv + argc}, interrupt.token());
     put(stderr, reply.err);
     if (!put(stdout, reply.out)) {
       return complain(exit_failed,
                       "cannot write to stdout: " + std::generic_category().message(errno));
     }
     return reply.failed ? exit_failed : 0;
-  } catch (const yoke::InvalidArgument& error) {
+  } catch (const InvalidArgument& error) {
     return complain(exit_bad_usage, error.what());
   } catch (const std::bad_alloc&) {
     return complain(exit_failed, "out of memory");
@@ -62,3 +62,5 @@ int main(int argc, char** argv) {
     return complain(exit_failed, "the workload threw something that is not a std::exception");
   }
 }
+
+}  // namespace yoke::cli

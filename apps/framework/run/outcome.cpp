@@ -50,7 +50,7 @@ std::string time_line(const Outcome& outcome) {
     line += fmt::format(", {:.{}f} GB/s", rate, rate < 1 ? 4 : 2);
   }
   return line + fmt::format(", policy {}, {}{}\n", name(report.policy), outcome.memory,
-                            outcome.memory == streamed ? "" : " memory");
+                            outcome.memory == "streamed" ? "" : " memory");
 }
 
 std::string decision_lines(const Decision& decision) {
@@ -119,12 +119,6 @@ Json result_json(const plugin::Result& result) {
 
 }  // namespace
 
-std::string duration_text(double seconds) {
-  if (seconds < 1e-3) return fmt::format("{:.1f} us", seconds * 1e6);
-  if (seconds < 1) return fmt::format("{:.2f} ms", seconds * 1e3);
-  return fmt::format("{:.3f} s", seconds);
-}
-
 std::string for_people(const Outcome& outcome) {
   std::string text = outcome.command;
   const char* joint = " of ";
@@ -134,7 +128,7 @@ std::string for_people(const Outcome& outcome) {
   text += '\n' + share_lines(typical(outcome)) + time_line(outcome);
   if (outcome.verified) text += "The result matches the reference.\n";
   if (outcome.explained) text += decision_lines(typical(outcome).decision);
-  return text;
+  return text + outcome.more_text;
 }
 
 Json tasks_json(const TaskCounts& tasks) {
@@ -161,6 +155,7 @@ Json as_json(const Outcome& outcome) {
            {"verified", outcome.verified},
            {"result", result_json(outcome.result)}};
   if (outcome.explained) json["decision"] = decision_json(report.decision);
+  json.update(outcome.more_json);
   return json;
 }
 

@@ -5,28 +5,27 @@
 #include <string_view>
 #include <vector>
 
+#include "framework/base/words.hpp"
 #include "framework/run/json.hpp"
 #include "yoke/plugin.hpp"
 
 namespace yoke::cli {
 
-inline constexpr std::string_view streamed = "streamed";
-
 struct Outcome {
   std::string command;
   std::vector<std::string> inputs;
-  std::string_view memory;      ///< The name of a Memory, or `streamed`.
+  std::string_view memory;      ///< The name of a Memory, or "streamed".
   std::vector<Report> reports;  ///< One for each timed repetition, the fastest first.
   bool verified = false;
   plugin::Result result;
   bool explained = false;
+  /// What a program adds of its own: lines, and the keys of an object.
+  std::string more_text{};
+  Json more_json = Json::object();
 };
 
 std::string for_people(const Outcome& outcome);
 Json as_json(const Outcome& outcome);
 Json tasks_json(const TaskCounts& tasks);
-
-/// Such as "1.25 ms".
-std::string duration_text(double seconds);
 
 }  // namespace yoke::cli

@@ -1,30 +1,13 @@
 #include "framework/run/run_command.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
-#include "framework/data/prepared.hpp"
-#include "framework/data/streaming.hpp"
 #include "framework/options/paths.hpp"
-#include "framework/run/outcome.hpp"
 #include "framework/run/recorders.hpp"
 
 namespace yoke::cli {
 namespace {
-
-std::vector<Report> repeat(Prepared& prepared, Runtime& runtime, Recorders& recorders,
-                           const CommonOptions& options) {
-  for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(prepared.fresh(), options.run);
-  std::vector<Report> reports;
-  for (unsigned rep = 0; rep < options.reps; ++rep) {
-    reports.push_back(recorders.run(prepared.fresh()));
-    if (options.verify) prepared.verify();
-    check_interrupt(options.run);
-  }
-  std::ranges::sort(reports, {}, &Report::seconds);
-  return reports;
-}
 
 View array_of(const plugin::Result& result) {
   if (!result.array) throw InvalidArgument("this command has no array for -o to write");
@@ -53,17 +36,36 @@ void start_gpus_if_wanted(Runtime& runtime, const CommonOptions& options) {
   }
 }
 
-void write_result(io::ResultFile& file, const plugin::Result& result) {
-  const View array = array_of(result);
-  if (result.edges.empty()) {
-    file.write(layout_of(result), array);
-  } else {
-    file.write_histogram(array.as<std::uint64_t>(), result.edges);
-  }
+Output::Output(const plugin::Arguments& arguments, const CommonOptions& options)
+    : options_(options), stdout_is_taken_(writes_to_stdout(arguments)) {
+  if (!options.output.empty()) file_.emplace(options.output);
 }
 
-void check_interrupt(const RunOptions& run) {
-  if (run.stop.stop_requested()) throw Cancelled("the run was cancelled");
+Outcome Output::outcome(const std::string& command, Prepared& prepared,
+                        std::vector<Report> reports) const {
+  std::ranges::sort(reports, {}, &Report::seconds);
+  return {.command = command,
+          .inputs = prepared.inputs(),
+          .memory = prepared.host().placement(),
+          .reports = std::move(reports),
+          .verified = options_.verify,
+          .result = prepared.result(),
+          .explained = options_.explain};
+}
+
+Reply Output::conclude(const Outcome& outcome, const std::function<void()>& commit_others) {
+  std::string text = options_.json ? json_line(as_json(outcome)) : for_people(outcome);
+  check_interrupt(options_.run);
+  const plugin::Result& result = outcome.result;
+  const io::Layout layout = file_ ? layout_of(result) : io::Layout{};
+  // The result goes last: where it replaces the input, a failure must mean that it did not.
+  commit_others();
+  if (file_ && result.edges.empty()) {
+    file_->write(layout, array_of(result));
+  } else if (file_) {
+    file_->write_histogram(array_of(result).as<std::uint64_t>(), result.edges);
+  }
+  return stdout_is_taken_ ? Reply{.err = std::move(text)} : Reply{.out = std::move(text)};
 }
 
 Reply run_command(const plugin::Command& command, const plugin::Arguments& arguments,
@@ -72,31 +74,23 @@ Reply run_command(const plugin::Command& command, const plugin::Arguments& argum
       !options.m5ops) {
     throw InvalidArgument("--dump-at needs --stats, --trace or --m5ops");
   }
-  const bool stdout_is_taken = writes_to_stdout(arguments);
-  std::optional<io::ResultFile> result_file;
-  if (!options.output.empty()) result_file.emplace(options.output);
+  Output output(arguments, options);
   Runtime runtime(options.runtime);
-  std::vector<Source> sources = open_sources(command, options.data);
-  const auto streaming = Streaming::if_wanted(command, arguments, sources, options);
+  auto host = std::make_unique<CommandHost>(command, arguments, options, runtime, true);
+  options.run = host->run_options();
   Recorders recorders(options, runtime);
   start_gpus_if_wanted(runtime, options);
+  Prepared prepared(command, std::move(host));
 
-  Prepared prepared(command, arguments, options, runtime, std::move(sources));
-  const Outcome outcome{.command = command.name,
-                        .inputs = prepared.inputs(),
-                        .memory = streaming ? streamed : name(prepared.memory()),
-                        .reports = repeat(prepared, runtime, recorders, options),
-                        .verified = options.verify,
-                        .result = prepared.result(),
-                        .explained = options.explain};
-  std::string text = options.json ? json_line(as_json(outcome)) : for_people(outcome);
-
-  check_interrupt(options.run);
-  if (result_file) layout_of(outcome.result);  // Refuses before any file is replaced.
-  // The result goes last: where it replaces the input, a failure must mean that it did not.
-  recorders.commit();
-  if (result_file) write_result(*result_file, outcome.result);
-  return stdout_is_taken ? Reply{.err = std::move(text)} : Reply{.out = std::move(text)};
+  for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(prepared.fresh(), options.run);
+  std::vector<Report> reports;
+  for (unsigned rep = 0; rep < options.reps; ++rep) {
+    reports.push_back(recorders.run(prepared.fresh()));
+    if (options.verify) prepared.verify();
+    check_interrupt(options.run);
+  }
+  return output.conclude(output.outcome(command.name, prepared, std::move(reports)),
+                         [&] { recorders.commit(); });
 }
 
 }  // namespace yoke::cli

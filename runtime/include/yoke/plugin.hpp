@@ -87,6 +87,16 @@ struct Layout {
   bool colour = false;     ///< The last axis holds the channels of a pixel.
 };
 
+/// What plugin::pass asks of the Host, with the type of its result erased.
+struct Pass {
+  std::string label;
+  /// Runs one piece, and keeps its result.
+  std::function<void(std::uint64_t index, View piece, const RunOptions& run)> work;
+  /// Move the results that are kept from one process to another.
+  std::function<std::string()> give;
+  std::function<void(std::string_view bytes)> take;
+};
+
 /// The program's side of a command. It outlives the Instance, and so do the views that it gives.
 /// Read the options first, so that a bad one is refused before any data is loaded.
 class Host {
@@ -112,6 +122,16 @@ class Host {
   /// For a pass that must come before the timed region.
   virtual Runtime& runtime() = 0;
   [[nodiscard]] virtual const RunOptions& run_options() const = 0;
+
+  // These are for a command with one pooled input. See <yoke/piecewise.hpp>.
+
+  /// The input in host memory and in order, for a reference that need not hold it all. There is at
+  /// least one piece. All but the last have one size, which is a power of two.
+  virtual void for_each_piece(const std::function<void(View piece)>& use) { use(original(0)); }
+  /// Whether several processes share the input, so that no one workload will see all of it.
+  [[nodiscard]] virtual bool shares_pieces() const { return false; }
+  /// What is behind plugin::pass.
+  virtual void run_pass(const Pass& pass) { pass.work(0, read(0), run_options()); }
 
  protected:
   ~Host() = default;
@@ -144,6 +164,12 @@ class Instance {
   virtual Result result() = 0;
   /// How the result differs from the plain reference; empty if it does not.
   virtual std::string mismatch() = 0;
+
+  /// One repetition under yoke-mpi, in place of fresh(). plugin::piecewise supplies it.
+  using RunPiece = std::function<void(const WorkloadRef& workload, const RunOptions& run)>;
+  virtual void run_in_pieces(const std::string& label, const RunPiece& /*run_piece*/) {
+    throw Unsupported(label + " cannot be run in pieces");
+  }
 };
 
 /// For Instance::mismatch: where two host arrays first differ in their bits; empty if nowhere.
@@ -156,6 +182,7 @@ struct Command {
   std::vector<Input> inputs{};
   /// Throws InvalidArgument for an option or an input that it cannot take.
   std::function<std::unique_ptr<Instance>(Host&)> prepare{};
+  bool is_piecewise = false;  ///< Set by plugin::piecewise.
 };
 
 }  // namespace yoke::plugin

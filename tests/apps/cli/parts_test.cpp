@@ -22,7 +22,8 @@ TEST(Seeding, AnElementDependsOnlyOnTheSeedAndItsIndex) {
     for (std::uint64_t first = 0; first < 18; ++first) {
       io::HostArray part({dtype, {21}});
       Seeding{7}.fill_stretch(part.view(), first);
-      EXPECT_EQ(plugin::difference(part.view(), slice(whole.view(), first, 21)), "") << name(dtype);
+      EXPECT_EQ(plugin::difference(part.view(), io::slice(whole.view(), first, 21)), "")
+          << name(dtype);
     }
     io::HostArray other({dtype, {100}});
     Seeding{8}.fill_stretch(other.view(), 0);

@@ -5,6 +5,7 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "yoke/runtime.hpp"
@@ -24,6 +25,9 @@ inline constexpr std::uint64_t each_integer = ~std::uint64_t{0};
 struct Interval {
   double lo = 0;
   double hi = 0;
+
+  /// Widens it to hold `other`, as the extents of two pieces are joined. A NaN spreads.
+  void merge(const Interval& other);
 
   bool operator==(const Interval&) const = default;
 };
@@ -46,7 +50,7 @@ struct HistogramOptions {
   /// gives the parts of a larger data set the edges that the whole would get.
   std::optional<Interval> extent{};
   Split split = Split::input;
-  std::uint64_t task_size = 0;  ///< Samples in a task, under Split::input; 0 for 64 KiB.
+  std::uint64_t task_size = 0;  ///< Samples in a task, under Split::input; 0 for 64 or 256 KiB.
 };
 
 struct HistogramResult {
@@ -56,6 +60,12 @@ struct HistogramResult {
   std::uint64_t below = 0;
   std::uint64_t above = 0;
   std::uint64_t nan = 0;
+
+  /// Adds the counts of another piece of the data. Throws InvalidArgument unless the edges are the
+  /// same, which takes a `range`, or the `extent` of all the pieces. It is a Partial.
+  void merge(const HistogramResult& other);
+  auto fields() { return std::tie(counts, edges, below, above, nan); }
+  static constexpr bool any_order = true;
 
   bool operator==(const HistogramResult&) const = default;
 };
@@ -98,9 +108,10 @@ struct HistogramRun : HistogramResult {
 HistogramRun histogram(Runtime& runtime, View samples, const HistogramOptions& options = {},
                        const RunOptions& run = {});
 
-/// The same result by a search of the edges for each sample, on one thread, from host memory.
+/// The same results by plain loops on one thread, from host memory.
 namespace reference {
+Interval extent(View samples);
 HistogramResult histogram(View samples, const HistogramOptions& options = {});
-}
+}  // namespace reference
 
 }  // namespace yoke

@@ -59,6 +59,8 @@ struct ReducePartial {
   /// A double, an int64 or a uint64, as the elements are. Throws InvalidArgument for the min or
   /// max of nothing, and for an integer sum that does not fit.
   [[nodiscard]] Scalar value() const;
+  /// Joins the piece that follows, as combine() does. It is a Partial.
+  void merge(const ReducePartial& next);
 };
 
 /// Joins consecutive pieces, of which there must be at least one, all of one op and type.

@@ -1,0 +1,25 @@
+#include "framework/base/words.hpp"
+
+#include <fmt/core.h>
+
+namespace yoke::cli {
+
+Words split(const std::string& list, char separator) {
+  Words items(1);
+  for (const char letter : list) {
+    if (letter == separator) {
+      items.emplace_back();
+    } else {
+      items.back() += letter;
+    }
+  }
+  return items;
+}
+
+std::string duration_text(double seconds) {
+  if (seconds < 1e-3) return fmt::format("{:.1f} us", seconds * 1e6);
+  if (seconds < 1) return fmt::format("{:.2f} ms", seconds * 1e3);
+  return fmt::format("{:.3f} s", seconds);
+}
+
+}  // namespace yoke::cli

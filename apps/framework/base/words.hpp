@@ -1,0 +1,36 @@
+// Between values and the words that a person types or reads.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "yoke/error.hpp"
+
+namespace yoke::cli {
+
+using Words = std::vector<std::string>;
+
+Words split(const std::string& list, char separator);
+
+/// Such as "1.25 ms".
+std::string duration_text(double seconds);
+
+/// The names of an enumeration's values, for Option::choices.
+template <class Values>
+Words names_of(const Values& values) {
+  Words names;
+  names.reserve(values.size());
+  for (const auto value : values) names.emplace_back(name(value));
+  return names;
+}
+
+/// The one of `values` that has this name.
+template <class Values>
+auto named(const Values& values, const std::string& text) {
+  for (const auto value : values) {
+    if (name(value) == text) return value;
+  }
+  throw InvalidArgument("unknown name '" + text + "'");
+}
+
+}  // namespace yoke::cli

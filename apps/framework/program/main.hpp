@@ -1,0 +1,16 @@
+// What every program does around its own work: signals, printing, and the exit status.
+#pragma once
+
+#include <stop_token>
+
+#include "framework/base/words.hpp"
+#include "framework/run/reply.hpp"
+
+namespace yoke::cli {
+
+/// `words` are the arguments after the program's name. Bad usage or input is an InvalidArgument.
+using Program = Reply (*)(const Words& words, const std::stop_token& stop);
+
+int run_main(int argc, char** argv, Program program);
+
+}  // namespace yoke::cli

@@ -1,0 +1,144 @@
+#include "mpi/run_on_ranks.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <optional>
+#include <sstream>
+#include <utility>
+
+#include "framework/run/recorders.hpp"
+#include "framework/run/run_command.hpp"
+#include "mpi/rank_stats.hpp"
+#include "mpi/resources.hpp"
+#include "mpi/sharded_host.hpp"
+
+namespace yoke::mpi {
+namespace {
+
+/// One rank's part in a command.
+class Rank {
+ public:
+  Rank(World& world, const plugin::Command& command, const plugin::Arguments& arguments,
+       const cli::CommonOptions& options)
+      : world_(world), command_(command), options_(options) {
+    std::unique_ptr<ShardedHost> host;
+    world.together([&] {
+      if (world.is_root()) output_ = std::make_unique<cli::Output>(arguments, options);
+      if (world.is_root() && !options.stats.empty()) stats_file_.emplace(options.stats);
+      runtime_ = std::make_unique<Runtime>(options.runtime);
+      host = std::make_unique<ShardedHost>(world, command, arguments, options, *runtime_);
+      cli::start_gpus_if_wanted(*runtime_, options);
+    });
+    host_ = host.get();
+    require_one_job();
+    world.together([&] { prepared_ = std::make_unique<cli::Prepared>(command, std::move(host)); });
+  }
+
+  cli::Reply run() {
+    for (unsigned rep = 0; rep < options_.warmup; ++rep) repetition();
+    std::vector<Summary> summaries;
+    for (unsigned rep = 0; rep < options_.reps; ++rep) {
+      Summary summary = repetition();
+      if (!options_.stats.empty()) dump_stats(rep, summary);
+      on_root([&] {
+        if (options_.verify) prepared_->verify();
+        summaries.push_back(std::move(summary));
+      });
+    }
+    cli::Reply reply;
+    on_root([&] { reply = conclude(std::move(summaries)); });
+    return reply;
+  }
+
+ private:
+  void on_root(const std::function<void()>& step) {
+    host_->set_alone(true);
+    world_.together([&] {
+      if (world_.is_root()) step();
+    });
+    host_->set_alone(false);
+  }
+
+  void require_same(const std::string& own, const std::string& complaint) {
+    const std::string roots = world_.exchange(own).front();
+    world_.together([&] {
+      if (own != roots) throw InvalidArgument(complaint);
+    });
+  }
+
+  // Ranks may differ in how they work, but a path can lead to another file on another machine.
+  void require_one_job() {
+    const cli::Source& source = host_->sources().front();
+    std::string input = pack(source.layout.dtype);
+    for (const auto& file : source.files.value().files()) input += pack(file.layout.size());
+    require_same(input, "its input, " + source.text() + ", differs from that of rank 0");
+    std::string job = pack(command_.name, host_->shard_size(), options_.warmup, options_.reps,
+                           options_.stats.empty());
+    for (const plugin::Option& option : command_.options) {
+      job += pack(cli::as_typed(option, host_->arguments()));
+    }
+    require_same(job, "its command line asks for another job than that of rank 0");
+  }
+
+  Summary repetition() {
+    stats_.observer().reset();
+    const Clock::time_point start = Clock::now();
+    RankSummary own{.host = world_.host(), .report = {.policy = options_.run.policy}};
+    world_.together([&] {
+      prepared_->instance().run_in_pieces(command_.name,
+                                          [&](const WorkloadRef& workload, RunOptions run) {
+                                            if (!options_.stats.empty())
+                                              run.observers.push_back(&stats_.observer());
+                                            own.add(runtime_->run(workload, run));
+                                          });
+    });
+    const std::chrono::duration<double> time = Clock::now() - start;
+    return Summary::gather(world_, own, time.count());
+  }
+
+  void dump_stats(unsigned rep, const Summary& summary) {
+    StatsDump dump = stats_.gather(world_, summary);
+    dump.workload = command_.name;
+    dump.repetition = rep;
+    on_root([&] {
+      std::ostringstream text;
+      cli::sink_for(options_.stats, text)(dump);
+      stats_file_.value().write(text.view());
+    });
+  }
+
+  cli::Reply conclude(std::vector<Summary> summaries) {
+    std::ranges::sort(summaries, {}, [](const Summary& each) { return each.total.seconds; });
+    std::vector<Report> totals(summaries.size());
+    std::ranges::transform(summaries, totals.begin(), &Summary::total);
+    cli::Outcome outcome = output_->outcome(command_.name, *prepared_, std::move(totals));
+    const Summary& typical = summaries[summaries.size() / 2];
+    outcome.more_text = typical.table();
+    outcome.more_json["ranks"] = typical.json();
+    return output_->conclude(outcome, [&] {
+      if (stats_file_) stats_file_->commit();
+    });
+  }
+
+  World& world_;
+  const plugin::Command& command_;
+  const cli::CommonOptions& options_;
+  std::unique_ptr<cli::Output> output_;  ///< These two are the root's alone.
+  std::optional<io::OutputFile> stats_file_;
+  std::unique_ptr<Runtime> runtime_;
+  std::unique_ptr<cli::Prepared> prepared_;
+  ShardedHost* host_ = nullptr;  ///< It belongs to prepared_.
+  RankStats stats_;
+};
+
+}  // namespace
+
+cli::Reply run_on_ranks(World& world, const plugin::Command& command,
+                        const plugin::Arguments& arguments, cli::CommonOptions options) {
+  bind_to_own_cores(world);
+  options.runtime.devices = own_devices(world, options.runtime.devices);
+  options.stream = true;
+  return Rank(world, command, arguments, options).run();
+}
+
+}  // namespace yoke::mpi

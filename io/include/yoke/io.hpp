@@ -1,0 +1,96 @@
+// Reads .npy, PGM, PNG, TIFF, text, raw and .iml files. docs/formats.md has the rules.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "yoke/options.hpp"
+#include "yoke/range.hpp"
+#include "yoke/view.hpp"
+
+namespace yoke::io {
+
+/// What an array holds. In memory its elements are in native byte order, and aligned.
+struct Layout {
+  DType dtype = DType::u8;
+  std::vector<std::uint64_t> shape{};  ///< Empty for a single value.
+  bool channels = false;               ///< The last axis is the colour channels of a pixel.
+
+  /// In elements, and in bytes. Both throw InvalidArgument if the count overflows.
+  [[nodiscard]] std::uint64_t size() const;
+  [[nodiscard]] std::uint64_t bytes() const;
+  /// Such as "512x512 u8".
+  [[nodiscard]] std::string text() const;
+
+  bool operator==(const Layout&) const = default;
+};
+
+enum class Format : std::uint8_t { npy, pgm, png, tiff, text, raw, iml };
+
+/// Set only what is needed: an option that the file's format has no use for is refused.
+/// Messages call each by its flag on the command line, such as --skip-rows.
+struct ReadOptions {
+  std::optional<Format> format{};  ///< By default, found from the content, then the extension.
+  /// Raw files need it, text is converted to it, and any other file must already hold it.
+  std::optional<DType> dtype{};
+
+  // Raw files. By default: little-endian, one axis, from the first byte to the last.
+  std::optional<std::endian> endian{};
+  std::optional<std::uint64_t> offset{};  ///< In bytes.
+  std::optional<std::uint64_t> size{};    ///< In elements.
+  std::optional<std::uint64_t> rows{};    ///< Either of these two follows from the other.
+  std::optional<std::uint64_t> cols{};
+
+  std::optional<std::uint64_t> page{};  ///< Read only this page of a TIFF stack, from 0.
+
+  // Text, where the file leaves it open.
+  std::optional<char> decimal{};             ///< '.' or ','.
+  std::optional<std::uint64_t> skip_rows{};  ///< The rows above the first row of numbers.
+};
+
+/// One file or many as a single array, which may be larger than memory.
+/// Bad input throws InvalidArgument with a message that starts with the path.
+/// Copies share the open files, and any number of threads may read at once.
+class Dataset {
+ public:
+  struct File {
+    std::string path;
+    /// An image is rows x columns, then channels if it has several. A stack has its pages as a
+    /// first axis, or is one long axis if they differ in size.
+    Layout layout;
+    std::uint64_t pages = 1;
+  };
+
+  /// Opens the files, of which there must be at least one, all of one element type.
+  explicit Dataset(const std::vector<std::string>& paths, const ReadOptions& options = {});
+
+  [[nodiscard]] std::span<const File> files() const;
+  /// That of the file, or one long axis if there are several.
+  [[nodiscard]] const Layout& layout() const;
+
+  /// Fills the start of `to`, which is host memory of the right type, with each file in C order.
+  void load(MutableView to) const;
+
+  // To stream, give a workload view(), and its run reader(). The elements come in the order that
+  // they are stored, which is C order except in a Fortran-order .npy.
+
+  /// The type and the size, with null data.
+  [[nodiscard]] View view() const;
+  /// For RunOptions::read_input. It keeps the files open, and holds some decoded pages.
+  [[nodiscard]] InputReader reader() const { return reader({0, layout().size()}); }
+  /// The same for a piece, with offset 0 at the first of `elements`.
+  [[nodiscard]] InputReader reader(Range elements) const;
+  /// Frees the decoded pages, so that the next pass decodes them anew.
+  void release_pages() const;
+
+ private:
+  class Parts;
+  std::shared_ptr<Parts> parts_;
+};
+
+}  // namespace yoke::io
