@@ -81,7 +81,7 @@ CommonOptions chai_options(const plugin::Arguments& flags, bool has_dynamic, std
 }
 
 // With no GPU, a share that the user chose is an error. The default one falls to the CPU.
-void settle_for_the_gpus(Runtime& runtime, const plugin::Arguments& flags, RunOptions& run) {
+void fall_back_to_cpu(Runtime& runtime, const plugin::Arguments& flags, RunOptions& run) {
   if (run.policy == Policy::cpu || !runtime.gpus().empty()) return;
   if (run.policy != Policy::dynamic && (flags.has("-a") || flags.has("-d"))) {
     throw Unsupported("the GPU's share needs a GPU: " + runtime.why_no_gpu() +
@@ -103,36 +103,39 @@ std::string timed_phase(const char* phase, Function function) {
   return phase_line(phase, std::chrono::duration<double>(Clock::now() - start).count());
 }
 
-double mean_kernel_seconds(ChaiJob& job, Runtime& runtime, const CommonOptions& options) {
+double mean_kernel_seconds(ChaiBenchmark& benchmark, Runtime& runtime,
+                           const CommonOptions& options) {
   double total = 0;
   for (unsigned rep = 0; rep < options.warmup + options.reps; ++rep) {
-    const Report report = runtime.run(job.fresh(runtime, options.run.stop), options.run);
+    const Report report = runtime.run(benchmark.fresh(runtime, options.run.stop), options.run);
     if (rep >= options.warmup) total += report.seconds;
   }
   return total / options.reps;
 }
 
-Reply run_benchmark(std::unique_ptr<ChaiJob> job, const plugin::Arguments& flags,
+Reply run_benchmark(std::unique_ptr<ChaiBenchmark> benchmark, const plugin::Arguments& flags,
                     CommonOptions options) {
   std::optional<io::ResultFile> file;
   if (flags.has("-o")) file.emplace(flags.text("-o"));
   Runtime runtime(options.runtime);
-  settle_for_the_gpus(runtime, flags, options.run);
+  fall_back_to_cpu(runtime, flags, options.run);
   const bool on_gpu = asks_for_gpu(options.run);
 
   Reply reply;
   if (on_gpu && !options.runtime.devices.emulated_gpus.empty()) reply.out = "Device: emulated\n";
-  reply.out += timed_phase(
-      "Allocation", [&] { job->allocate(runtime, on_gpu ? Memory::pinned : Memory::pageable); });
-  reply.out += timed_phase("Initialization", [&] { job->initialize(runtime, options.run.stop); });
-  reply.out += phase_line("Kernel", mean_kernel_seconds(*job, runtime, options));
+  reply.out += timed_phase("Allocation", [&] {
+    benchmark->allocate(runtime, on_gpu ? Memory::pinned : Memory::pageable);
+  });
+  reply.out +=
+      timed_phase("Initialization", [&] { benchmark->initialize(runtime, options.run.stop); });
+  reply.out += phase_line("Kernel", mean_kernel_seconds(*benchmark, runtime, options));
 
-  const std::string mismatch = job->mismatch();
+  const std::string mismatch = benchmark->mismatch();
   check_interrupt(options.run);
   reply.failed = !mismatch.empty();
   if (reply.failed) reply.err = "yoke: the result is wrong: " + mismatch + '\n';
-  if (file && !reply.failed) job->write(*file);
-  reply.out += timed_phase("Deallocation", [&] { job.reset(); });
+  if (file && !reply.failed) benchmark->write(*file);
+  reply.out += timed_phase("Deallocation", [&] { benchmark.reset(); });
   reply.out += reply.failed ? "Test failed\n" : "Test Passed\n";
   return reply;
 }

@@ -18,9 +18,9 @@ Reply run_chai(const Words& words, const std::stop_token& stop);
 
 /// One of the benchmarks, in the phases that Chai times. Making it checks its flags, and
 /// destroying it is the deallocation.
-class ChaiJob {
+class ChaiBenchmark {
  public:
-  virtual ~ChaiJob() = default;
+  virtual ~ChaiBenchmark() = default;
   virtual void allocate(Runtime& runtime, Memory memory) = 0;
   virtual void initialize(Runtime& runtime, const std::stop_token& stop) = 0;
   /// The workload for one repetition, with its input restored.
@@ -30,8 +30,8 @@ class ChaiJob {
   virtual void write(io::ResultFile& file) = 0;
 };
 
-std::unique_ptr<ChaiJob> chai_pad(const plugin::Arguments& flags);
-std::unique_ptr<ChaiJob> chai_histogram(const plugin::Arguments& flags, Split split);
+std::unique_ptr<ChaiBenchmark> chai_pad(const plugin::Arguments& flags);
+std::unique_ptr<ChaiBenchmark> chai_histogram(const plugin::Arguments& flags, Split split);
 
 /// Where `padded` differs from the seeded matrix with zeros after each row; empty if nowhere.
 std::string chai_pad_mismatch(View padded, const PadOptions& matrix);

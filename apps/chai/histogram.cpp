@@ -57,7 +57,7 @@ void keep_pixel_bits(MutableView stretch, std::uint64_t /*first*/) {
   for (std::uint16_t& pixel : stretch.as<std::uint16_t>()) pixel &= brightest;
 }
 
-class ChaiHistogram final : public ChaiJob {
+class ChaiHistogram final : public ChaiBenchmark {
  public:
   ChaiHistogram(const plugin::Arguments& flags, Split split)
       : options_{.bins = flags.whole("-b", {1, max_bins}), .range = chai_range, .split = split},
@@ -120,7 +120,7 @@ class ChaiHistogram final : public ChaiJob {
 
 }  // namespace
 
-std::unique_ptr<ChaiJob> chai_histogram(const plugin::Arguments& flags, Split split) {
+std::unique_ptr<ChaiBenchmark> chai_histogram(const plugin::Arguments& flags, Split split) {
   return std::make_unique<ChaiHistogram>(flags, split);
 }
 

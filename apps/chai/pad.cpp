@@ -9,7 +9,7 @@
 namespace yoke::cli {
 namespace {
 
-class ChaiPad final : public ChaiJob {
+class ChaiPad final : public ChaiBenchmark {
  public:
   explicit ChaiPad(const plugin::Arguments& flags)
       : matrix_{.rows = flags.whole("-m"), .cols = flags.whole("-n")} {
@@ -45,7 +45,7 @@ class ChaiPad final : public ChaiJob {
 
 }  // namespace
 
-std::unique_ptr<ChaiJob> chai_pad(const plugin::Arguments& flags) {
+std::unique_ptr<ChaiBenchmark> chai_pad(const plugin::Arguments& flags) {
   return std::make_unique<ChaiPad>(flags);
 }
 

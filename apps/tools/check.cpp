@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <memory>
 #include <optional>
 #include <utility>
 
@@ -20,21 +19,21 @@ namespace {
 constexpr std::chrono::seconds check_timeout{60};
 
 /// Makes an emulated device fail once it has begun a task, to test Plan::repeatable.
-class Tripwire {
+class FaultInjector {
  public:
-  void set(bool armed) { state_ = armed ? State::armed : State::slack; }
+  void arm(bool armed) { state_ = armed ? State::armed : State::off; }
 
-  void step(std::string_view step) {
-    if (moves(State::taut, State::slack)) throw GpuError("the check made the device fail");
-    if (step == "task") moves(State::armed, State::taut);
+  void on_step(std::string_view step) {
+    if (moves(State::due, State::off)) throw GpuError("the check made the device fail");
+    if (step == "task") moves(State::armed, State::due);
   }
 
  private:
-  enum class State : std::uint8_t { slack, armed, taut };
+  enum class State : std::uint8_t { off, armed, due };
 
   bool moves(State from, State to) { return state_.compare_exchange_strong(from, to); }
 
-  std::atomic<State> state_{State::slack};
+  std::atomic<State> state_{State::off};
 };
 
 /// The user's data if it is described in any way; otherwise none, one element, and two odd sizes.
@@ -80,9 +79,9 @@ class Checker {
       check_device(options_.runtime.devices);
     } else {
       check_device(Devices::none());
-      check_device(
-          Devices::emulated({{.on_step = [this](std::string_view step) { wire_.step(step); }}}),
-          true);
+      check_device(Devices::emulated(
+                       {{.on_step = [this](std::string_view step) { faults_.on_step(step); }}}),
+                   /*injects_faults=*/true);
       check_device({});
     }
     if (runs_ == 0) {
@@ -93,8 +92,8 @@ class Checker {
  private:
   /// The one value that the user chose, or else all of them.
   template <class Value, std::size_t count>
-  [[nodiscard]] std::vector<Value> narrowed(const std::array<Value, count>& all, bool chosen,
-                                            Value value) const {
+  [[nodiscard]] std::vector<Value> chosen_or_all(const std::array<Value, count>& all, bool chosen,
+                                                 Value value) const {
     return chosen ? std::vector{value} : std::vector(all.begin(), all.end());
   }
 
@@ -102,109 +101,107 @@ class Checker {
     if (std::ranges::count(log_.notes, text) == 0) log_.notes.push_back(text);
   }
 
-  void hindered(const std::string& obstacle) {
+  void record_obstacle(const std::string& obstacle) {
     if (first_obstacle_.empty()) first_obstacle_ = obstacle;
   }
 
-  void check_device(const Devices& devices, bool wired = false) {
+  void check_device(const Devices& devices, bool injects_faults = false) {
     RuntimeOptions settings = options_.runtime;
     settings.devices = devices;
     const bool wants_cuda = !devices.cuda_ids || !devices.cuda_ids->empty();
     CheckTally tally{command_.name, "none"};
     for (const CpuBackend backend :
-         narrowed(all_backends, arguments_.has("--cpu-backend"), settings.cpu_backend)) {
+         chosen_or_all(all_backends, arguments_.has("--cpu-backend"), settings.cpu_backend)) {
       settings.cpu_backend = backend;
       Runtime runtime(settings);
       const std::vector<GpuInfo> gpus = runtime.gpus();
       if (gpus.empty() && wants_cuda) {
-        hindered(runtime.why_no_gpu());
+        record_obstacle(runtime.why_no_gpu());
         note("no kernel was run: " + runtime.why_no_gpu());
         return;
       }
       if (!gpus.empty()) tally.device = gpus.front().name;
-      for (const Memory memory : narrowed(all_memories, options_.memory.has_value(),
-                                          options_.memory.value_or(Memory::pageable))) {
+      for (const Memory memory : chosen_or_all(all_memories, options_.memory.has_value(),
+                                               options_.memory.value_or(Memory::pageable))) {
         if (memory == Memory::device && gpus.empty()) continue;
         for (const DataOptions& data : data_to_check(command_, options_.data)) {
-          check_data({runtime, backend, memory, tally, wired}, data);
+          check_data({runtime, backend, memory, tally, injects_faults}, data);
         }
       }
     }
     log_.tallies.push_back(std::move(tally));
   }
 
-  struct Setting {
+  struct Configuration {
     Runtime& runtime;
     CpuBackend backend;
     Memory memory;
     CheckTally& tally;
-    bool wired;
+    bool injects_faults;
   };
 
-  std::optional<Prepared> prepare(const Setting& setting, const DataOptions& data) {
+  std::optional<Prepared> prepare(const Configuration& config, const DataOptions& data) {
     CommonOptions options = options_;
     options.data = data;
-    options.memory = setting.memory;
+    options.memory = config.memory;
     try {
-      return Prepared(command_, arguments_, options, setting.runtime);
+      return Prepared(command_, arguments_, options, config.runtime);
     } catch (const InvalidArgument& refusal) {
-      hindered(refusal.what());
+      record_obstacle(refusal.what());
       note(fmt::format("{} refused an input{}: {}", command_.name,
-                       setting.memory == Memory::device ? " in device memory" : "",
-                       refusal.what()));
+                       config.memory == Memory::device ? " in device memory" : "", refusal.what()));
       return std::nullopt;
     }
   }
 
-  void check_data(const Setting& setting, const DataOptions& data) {
-    std::optional<Prepared> prepared = prepare(setting, data);
+  void check_data(const Configuration& config, const DataOptions& data) {
+    std::optional<Prepared> prepared = prepare(config, data);
     if (!prepared) return;
     RunOptions run = options_.run;
     const bool chosen = arguments_.has("--policy") || arguments_.has("--alpha");
-    for (const Policy policy : narrowed(all_policies, chosen, run.policy)) {
+    for (const Policy policy : chosen_or_all(all_policies, chosen, run.policy)) {
       for (const Launch launch :
-           narrowed(all_launches, arguments_.has("--launch"), options_.run.launch)) {
+           chosen_or_all(all_launches, arguments_.has("--launch"), options_.run.launch)) {
         run.policy = policy;
         run.launch = launch;
-        for (unsigned rep = 0; rep < options_.reps; ++rep)
-          check_run(setting, *prepared, run, false);
-        if (setting.wired && policy == Policy::dynamic && can_recover(setting, *prepared)) {
-          check_run(setting, *prepared, run, true);
+        for (unsigned rep = 0; rep < options_.reps; ++rep) check_run(config, *prepared, run, false);
+        if (config.injects_faults && policy == Policy::dynamic && can_recover(config, *prepared)) {
+          check_run(config, *prepared, run, true);
         }
       }
     }
   }
 
-  static bool can_recover(const Setting& setting, Prepared& prepared) {
+  static bool can_recover(const Configuration& config, Prepared& prepared) {
     const WorkloadRef workload = prepared.fresh();
-    return workload.plan().repeatable &&
-           setting.runtime.supports(workload, {.policy = Policy::cpu});
+    return workload.plan().repeatable && config.runtime.supports(workload, {.policy = Policy::cpu});
   }
 
-  void check_run(const Setting& setting, Prepared& prepared, const RunOptions& run, bool failing) {
+  void check_run(const Configuration& config, Prepared& prepared, const RunOptions& run,
+                 bool failing) {
     try {
       const WorkloadRef workload = prepared.fresh();
-      if (const Support support = setting.runtime.supports(workload, run); !support) {
-        hindered(support.obstacle);
-        ++setting.tally.unsupported;
+      if (const Support support = config.runtime.supports(workload, run); !support) {
+        record_obstacle(support.obstacle);
+        ++config.tally.unsupported;
         return;
       }
-      wire_.set(failing);
-      const Report report = setting.runtime.run(workload, run);
+      faults_.arm(failing);
+      const Report report = config.runtime.run(workload, run);
       check_counts(report);
       // The CPU may have made up for a kernel that faulted, and the result alone would hide that.
       for (const GpuReport& gpu : report.gpus) {
         if (!failing && !gpu.failure.empty()) throw GpuError(gpu.failure);
       }
       prepared.verify();
-      ++setting.tally.passed;
+      ++config.tally.passed;
     } catch (const std::exception& error) {
       check_interrupt(run);
       const std::vector<std::string> inputs = prepared.inputs();
-      setting.tally.failures.push_back(
+      config.tally.failures.push_back(
           fmt::format("--policy {} --cpu-backend {} --launch {} --memory {}{}{}: {}",
-                      name(run.policy), name(setting.backend), name(run.launch),
-                      name(setting.memory), inputs.empty() ? "" : " on " + inputs.front(),
+                      name(run.policy), name(config.backend), name(run.launch), name(config.memory),
+                      inputs.empty() ? "" : " on " + inputs.front(),
                       failing ? ", with the device made to fail" : "", error.what()));
     }
     ++runs_;
@@ -214,7 +211,7 @@ class Checker {
   const plugin::Arguments& arguments_;
   CommonOptions options_;
   CheckLog& log_;
-  Tripwire wire_;
+  FaultInjector faults_;
   std::uint64_t runs_ = 0;
   std::string first_obstacle_;
 };

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "framework/run/json.hpp"
 #include "tools/check.hpp"
@@ -34,7 +33,7 @@ std::string checks_json(const CheckLog& log) {
                           {"unsupported", tally.unsupported},
                           {"failures", tally.failures}});
   }
-  return json_line({{"checks", std::move(checks)}, {"notes", log.notes}});
+  return json_line({{"checks", checks}, {"notes", log.notes}});
 }
 
 }  // namespace

@@ -4,20 +4,11 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <utility>
 
 #include "framework/run/json.hpp"
 
 namespace yoke::cli {
 namespace {
-
-struct Machine {
-  std::string cpu;
-  unsigned threads = 0;
-  std::uint64_t memory_bytes = 0;
-  std::vector<GpuInfo> gpus;
-  std::string why_no_gpu;
-};
 
 std::string cpu_model() {
   std::ifstream cpuinfo("/proc/cpuinfo");
@@ -39,18 +30,18 @@ std::string gpu_lines(const GpuInfo& gpu) {
       gpu.copy_engines, gpu.host_native_atomics ? "atomic" : "not atomic");
 }
 
-std::string machine_text(const Machine& machine) {
+std::string machine_text(Runtime& runtime, std::uint64_t memory_bytes) {
   std::string text = fmt::format("yoke  {}, built {} CUDA\nCPU   {}, {} threads, {:.1f} GiB\n",
-                                 version, built_with_cuda ? "with" : "without", machine.cpu,
-                                 machine.threads, in_gib(machine.memory_bytes));
-  for (const GpuInfo& gpu : machine.gpus) text += gpu_lines(gpu);
-  if (machine.gpus.empty()) text += "GPU   none: " + machine.why_no_gpu + '\n';
+                                 version, built_with_cuda ? "with" : "without", cpu_model(),
+                                 runtime.threads(), in_gib(memory_bytes));
+  for (const GpuInfo& gpu : runtime.gpus()) text += gpu_lines(gpu);
+  if (runtime.gpus().empty()) text += "GPU   none: " + runtime.why_no_gpu() + '\n';
   return text;
 }
 
-std::string machine_json(const Machine& machine) {
+std::string machine_json(Runtime& runtime, std::uint64_t memory_bytes) {
   Json gpus = Json::array();
-  for (const GpuInfo& gpu : machine.gpus) {
+  for (const GpuInfo& gpu : runtime.gpus()) {
     gpus.push_back(Json{{"name", gpu.name},
                         {"id", gpu.id},
                         {"compute_capability", gpu.compute_capability},
@@ -59,14 +50,13 @@ std::string machine_json(const Machine& machine) {
                         {"copy_engines", gpu.copy_engines},
                         {"host_native_atomics", gpu.host_native_atomics}});
   }
-  Json json{{"version", version},
-            {"built_with_cuda", built_with_cuda},
-            {"cpu",
-             {{"name", machine.cpu},
-              {"threads", machine.threads},
-              {"memory_bytes", machine.memory_bytes}}},
-            {"gpus", gpus}};
-  if (machine.gpus.empty()) json["why_no_gpu"] = machine.why_no_gpu;
+  Json json{
+      {"version", version},
+      {"built_with_cuda", built_with_cuda},
+      {"cpu",
+       {{"name", cpu_model()}, {"threads", runtime.threads()}, {"memory_bytes", memory_bytes}}},
+      {"gpus", gpus}};
+  if (gpus.empty()) json["why_no_gpu"] = runtime.why_no_gpu();
   return json_line(json);
 }
 
@@ -74,10 +64,8 @@ std::string machine_json(const Machine& machine) {
 
 Reply run_info(const CommonOptions& options) {
   Runtime runtime(options.runtime);
-  const Machine machine{cpu_model(), runtime.threads(),
-                        static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)),
-                        runtime.gpus(), runtime.why_no_gpu()};
-  return {options.json ? machine_json(machine) : machine_text(machine)};
+  const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return {options.json ? machine_json(runtime, memory) : machine_text(runtime, memory)};
 }
 
 }  // namespace yoke::cli
