@@ -1,7 +1,6 @@
 // Iterative jobs on Arrays. No step before the fifth is timed. A short step follows straight on an
 // untimed one, as in a real job, and not on the check of the turn before.
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 
 #include "bench/array_peers.hpp"
@@ -12,7 +11,7 @@
 
 namespace yoke::bench {
 
-// Outside the unnamed namespace, where nvcc allows its lambdas.
+// Outside the unnamed namespace, where nvcc allows peer_lengths lambdas.
 
 Report stencil_by_runs(Runtime& runtime, const Array<float>& from, Array<float>& to,
                        const RunOptions& run) {
@@ -42,18 +41,6 @@ namespace {
 
 constexpr unsigned untimed_steps = 4;
 
-/// Whether `holds(index)` for each index below `count`.
-template <class Holds>
-bool for_all(std::uint64_t count, std::uint64_t grain, Holds holds) {
-  std::atomic<bool> all{true};
-  in_parallel(count, grain, [&](std::uint64_t begin, std::uint64_t end) {
-    for (std::uint64_t index = begin; index < end; ++index) {
-      if (!holds(index)) all = false;
-    }
-  });
-  return all;
-}
-
 bool is_next_step(const float* in, const float* out, std::uint64_t rows, std::uint64_t cols) {
   return for_all(rows, 16, [&](std::uint64_t y) {
     const float* const old = in + y * cols;
@@ -73,7 +60,7 @@ void stencil_case(Bench& bench, const char* detail, unsigned quarters) {
   const std::uint64_t cols = std::min<std::uint64_t>(16384, bench.settings().bytes / 1024);
   const std::uint64_t rows = bench.settings().bytes / sizeof(float) / cols;
   const std::uint64_t bytes = rows * cols * sizeof(float);
-  const Case of = make_array_case("stencil", DType::f32, 2 * bytes, detail);
+  const Case of{"stencil", DType::f32, Memory::pinned, 2 * bytes, detail, /*in_arrays=*/true};
   const bool has_gpu = bench.gpu() != nullptr;
   if (!bench.wants(of) || (!has_gpu && quarters != 0)) return;
 
@@ -84,7 +71,7 @@ void stencil_case(Bench& bench, const char* detail, unsigned quarters) {
   Array<float> b(runtime, {rows, cols});
   Buffer<float> peer_memory(runtime, 2 * rows * cols);
   Grids grids{peer_memory.data(), peer_memory.data() + rows * cols, rows, cols};
-  const Pattern pattern(DType::f32, Texture::uniform);
+  const Pattern pattern(DType::f32);
   for (float* const grid : {a.edit().data(), b.edit().data(), grids.in, grids.out})
     pattern.fill(grid, bytes);
 
@@ -134,12 +121,11 @@ void stencil_case(Bench& bench, const char* detail, unsigned quarters) {
 std::vector<kmeans::Point> plain_kmeans_step(std::span<const kmeans::Point> points,
                                              std::vector<kmeans::Point> centres) {
   std::vector<std::uint8_t> nearest(points.size());
-  for_all(points.size(), 4096, [&](std::uint64_t i) {
+  for_each_index(points.size(), 4096, [&](std::uint64_t i) {
     std::array<float, peer_clusters> distances{};
     for (unsigned k = 0; k < peer_clusters; ++k)
       distances[k] = kmeans::squared_distance(points[i], centres[k]);
     nearest[i] = static_cast<std::uint8_t>(std::ranges::min_element(distances) - distances.begin());
-    return true;
   });
   std::array<std::array<double, kmeans::dimensions + 1>, peer_clusters> sums{};
   for (std::size_t i = 0; i < points.size(); ++i) {
@@ -155,10 +141,11 @@ std::vector<kmeans::Point> plain_kmeans_step(std::span<const kmeans::Point> poin
 
 void kmeans_case(Bench& bench) {
   const std::uint64_t count = bench.settings().bytes / 4 / sizeof(kmeans::Point);
-  const Case of = make_array_case("kmeans", DType::f32, count * sizeof(kmeans::Point), "fits");
+  const Case of{"kmeans", DType::f32,        Memory::pinned, count * sizeof(kmeans::Point),
+                "fits",   /*in_arrays=*/true};
   if (!bench.wants(of)) return;
   Array<kmeans::Point> points(bench.runtime(), count);
-  Pattern(DType::f32, Texture::uniform).fill(points.edit().data(), of.bytes);
+  Pattern(DType::f32).fill(points.edit().data(), of.bytes);
   const std::vector<kmeans::Point> start(points.host().begin(),
                                          points.host().begin() + peer_clusters);
   const std::vector<kmeans::Point> expected = plain_kmeans_step(points.host(), start);
@@ -194,10 +181,9 @@ spmv::Matrix banded_matrix(Runtime& runtime, std::uint64_t size) {
     starts[row + 1] = starts[row] + 1 + static_cast<int>(mix(row) % 15);
   matrix.columns = {runtime, starts.back()};
   matrix.values = {runtime, starts.back()};
-  Pattern(DType::f32, Texture::uniform)
-      .fill(matrix.values.edit().data(), matrix.values.bytes().size);
+  Pattern(DType::f32).fill(matrix.values.edit().data(), matrix.values.bytes().size);
   const std::span columns = matrix.columns.edit();
-  for_all(size, 4096, [&](std::uint64_t row) {
+  for_each_index(size, 4096, [&](std::uint64_t row) {
     const int count = starts[row + 1] - starts[row];
     for (int at = 0; at < count; ++at) {
       const std::uint64_t gap = 8192 / count;
@@ -205,7 +191,6 @@ spmv::Matrix banded_matrix(Runtime& runtime, std::uint64_t size) {
           (row + 4096 * (size - 1) + at * gap + mix(starts[row] + at) % gap) % size);
     }
     std::sort(&columns[starts[row]], &columns[starts[row]] + count);
-    return true;
   });
   return matrix;
 }
@@ -227,7 +212,7 @@ bool is_product(const spmv::Matrix& matrix, std::span<const float> x, double sca
 
 void spmv_case(Bench& bench) {
   const std::uint64_t size = bench.settings().bytes / 128;
-  Case of = make_array_case("spmv", DType::f32, 0, "fits");
+  Case of{"spmv", DType::f32, Memory::pinned, 0, "fits", /*in_arrays=*/true};
   if (!bench.wants(of)) return;
   Runtime& runtime = bench.runtime();
   const spmv::Matrix matrix = banded_matrix(runtime, size);
@@ -237,24 +222,28 @@ void spmv_case(Bench& bench) {
   std::ranges::fill(x.edit(), 1);
 
   // For yoke and for the peer: the length before the last step, and after it.
-  std::array<double, 2> own{1, 1};
-  std::array<double, 2> its{1, 1};
+  std::array<double, 2> lengths{1, 1};
+  std::array<double, 2> peer_lengths{1, 1};
   const auto scale = [](double length) { return static_cast<float>(1 / length); };
   const auto step = [&] {
-    own = {own[1], spmv::step(runtime, matrix, x, scale(own[1]), y).value};
+    lengths = {lengths[1], spmv::step(runtime, matrix, x, scale(lengths[1]), y).value};
     std::swap(x, y);
   };
-  const auto check = [&] { return is_product(matrix, y.host(), scale(own[0]), x.host(), own[1]); };
+  const auto check = [&] {
+    return is_product(matrix, y.host(), scale(lengths[0]), x.host(), lengths[1]);
+  };
   std::vector<Runner> runners{{"auto", step, step, check, untimed_steps}};
 
   const auto peer = bench.gpu() != nullptr
                         ? make_spmv_peer(matrix.starts.host(), matrix.columns.host(),
                                          matrix.values.host(), x.host())
                         : nullptr;
-  const auto peer_step = [&] { its = {its[1], peer->step(scale(its[1]))}; };
+  const auto peer_step = [&] {
+    peer_lengths = {peer_lengths[1], peer->step(scale(peer_lengths[1]))};
+  };
   const auto check_peer = [&] {
     const auto [before, after] = peer->fetch();
-    return is_product(matrix, before, scale(its[0]), after, its[1]);
+    return is_product(matrix, before, scale(peer_lengths[0]), after, peer_lengths[1]);
   };
   if (peer) runners.push_back({"peer:cusparse", peer_step, peer_step, check_peer});
   bench.run(of, runners, /*least_seconds=*/1.5);

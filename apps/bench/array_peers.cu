@@ -6,39 +6,13 @@
 #include <cmath>
 
 #include "bench/array_peers.hpp"
-#include "yoke/detail/cuda_handles.hpp"
+#include "bench/cuda_helpers.cuh"
 #include "yoke/range.hpp"
 
 namespace yoke::bench {
 namespace {
 
 constexpr unsigned peer_threads = 256;
-
-template <class T>
-class OnGpu {
- public:
-  explicit OnGpu(std::size_t count)
-      : memory_(detail::make_device_memory((count + 1) * sizeof(T))) {}
-  explicit OnGpu(std::span<const T> from) : OnGpu(from.size()) {
-    YOKE_CUDA_CALL(cudaMemcpy, get(), from.data(), from.size_bytes(), cudaMemcpyDefault);
-    YOKE_CUDA_CALL(cudaStreamSynchronize, nullptr);
-  }
-  [[nodiscard]] T* get() const { return static_cast<T*>(memory_.get()); }
-
- private:
-  detail::OwnedDeviceMemory memory_;
-};
-
-template <class T>
-void enqueue(T* to, const T* from, std::size_t count, const detail::OwnedStream& stream) {
-  YOKE_CUDA_CALL(cudaMemcpyAsync, to, from, count * sizeof(T), cudaMemcpyDefault, stream.get());
-}
-
-void finish(const detail::OwnedStream& stream) {
-  check_cuda(cudaGetLastError(), "a peer's launch");
-  YOKE_CUDA_CALL(cudaStreamSynchronize, stream.get());
-}
-
 constexpr int rows_in_block = 8;
 
 /// `in` has a row before the first and one after the last.
@@ -65,42 +39,42 @@ class CudaStencil final : public StencilPeer {
         in_(std::span<const float>(grids.in, (end_ + 1) * cols_)),
         out_(std::span<const float>(grids.out, (end_ + 1) * cols_)) {
     while (lanes_.size() < 3)
-      lanes_.push_back({OnGpu<float>((piece_ + 2) * cols_), OnGpu<float>(piece_ * cols_)});
+      lanes_.push_back({CudaArray<float>((piece_ + 2) * cols_), CudaArray<float>(piece_ * cols_)});
   }
 
   void step(const Grids& grids) override {
-    launch(in_.get() + cols_, out_.get() + cols_, end_ - 1, home_);
+    launch(in_.get() + cols_, out_.get() + cols_, end_ - 1, stream_);
     for (std::uint64_t y = end_, turn = 0; y < grids.rows - 1; y += piece_, ++turn) {
       const Lane& lane = lanes_[turn % lanes_.size()];
       const std::uint64_t rows = std::min(piece_, grids.rows - 1 - y);
-      enqueue<float>(lane.in.get(), grids.in + (y - 1) * cols_, (rows + 2) * cols_, lane.stream);
+      lane.stream.copy(lane.in.get(), grids.in + (y - 1) * cols_, (rows + 2) * cols_);
       launch(lane.in.get() + cols_, lane.out.get(), rows, lane.stream);
-      enqueue<float>(grids.out + y * cols_, lane.out.get(), rows * cols_, lane.stream);
+      lane.stream.copy(grids.out + y * cols_, lane.out.get(), rows * cols_);
     }
     if (end_ < grids.rows - 1) {
-      for (const Lane& lane : lanes_) finish(lane.stream);
-      enqueue<float>(grids.out + (end_ - 1) * cols_, out_.get() + (end_ - 1) * cols_, cols_, home_);
-      enqueue<float>(out_.get() + end_ * cols_, grids.out + end_ * cols_, cols_, home_);
+      for (const Lane& lane : lanes_) lane.stream.wait();
+      stream_.copy(grids.out + (end_ - 1) * cols_, out_.get() + (end_ - 1) * cols_, cols_);
+      stream_.copy(out_.get() + end_ * cols_, grids.out + end_ * cols_, cols_);
     }
-    finish(home_);
+    check_cuda(cudaGetLastError(), "a peer's launch");
+    stream_.wait();
     std::swap(in_, out_);
   }
 
   void fetch(const Grids& grids) override {
-    enqueue<float>(grids.in, in_.get(), end_ * cols_, home_);
-    enqueue<float>(grids.out, out_.get(), end_ * cols_, home_);
-    finish(home_);
+    stream_.copy(grids.in, in_.get(), end_ * cols_);
+    stream_.copy(grids.out, out_.get(), end_ * cols_);
+    stream_.wait();
   }
 
  private:
   struct Lane {
-    OnGpu<float> in;
-    OnGpu<float> out;
-    detail::OwnedStream stream = detail::make_stream();
+    CudaArray<float> in;
+    CudaArray<float> out;
+    CudaStream stream{};
   };
 
-  void launch(const float* in, float* out, std::uint64_t rows,
-              const detail::OwnedStream& stream) const {
+  void launch(const float* in, float* out, std::uint64_t rows, const CudaStream& stream) const {
     if (rows == 0) return;
     const dim3 grid(task_count(cols_, peer_threads), task_count(rows, rows_in_block));
     stencil_rows<<<grid, peer_threads, 0, stream.get()>>>(in, out, static_cast<std::int64_t>(rows),
@@ -110,9 +84,9 @@ class CudaStencil final : public StencilPeer {
   std::uint64_t cols_;
   std::uint64_t end_;  ///< Of the resident rows.
   std::uint64_t piece_;
-  OnGpu<float> in_;
-  OnGpu<float> out_;
-  detail::OwnedStream home_ = detail::make_stream();
+  CudaArray<float> in_;
+  CudaArray<float> out_;
+  CudaStream stream_;
   std::vector<Lane> lanes_;
 };
 
@@ -170,14 +144,15 @@ class CudaKmeans final : public KmeansPeer {
   }
 
   void step(std::span<float> centres) override {
-    enqueue<float>(centres_.get(), centres.data(), centres.size(), stream_);
+    stream_.copy(centres_.get(), centres.data(), centres.size());
     YOKE_CUDA_CALL(cudaMemsetAsync, totals_.get(), 0, sizeof(ClusterSums), stream_.get());
     assign_points<<<blocks_, peer_threads, 0, stream_.get()>>>(
         reinterpret_cast<const PeerPoint*>(points_.get()), count_,
         reinterpret_cast<const PeerPoint*>(centres_.get()), totals_.get());
+    check_cuda(cudaGetLastError(), "a peer's launch");
     ClusterSums totals{};
-    enqueue<ClusterSums>(&totals, totals_.get(), 1, stream_);
-    finish(stream_);
+    stream_.copy(&totals, totals_.get(), 1);
+    stream_.wait();
     for (std::size_t at = 0; at < centres.size(); ++at) {
       const std::size_t k = at / peer_dimensions;
       if (totals.members[k] == 0) continue;
@@ -186,18 +161,13 @@ class CudaKmeans final : public KmeansPeer {
   }
 
  private:
-  OnGpu<float> points_;
+  CudaArray<float> points_;
   std::uint64_t count_;
-  OnGpu<float> centres_{std::size_t{peer_clusters} * peer_dimensions};
-  OnGpu<ClusterSums> totals_{1};
-  detail::OwnedStream stream_ = detail::make_stream();
+  CudaArray<float> centres_{std::size_t{peer_clusters} * peer_dimensions};
+  CudaArray<ClusterSums> totals_{1};
+  CudaStream stream_;
   int blocks_ = 0;
 };
-
-void require_success(int status) {
-  if (status != 0)
-    throw GpuError("cuSPARSE or cuBLAS failed with status " + std::to_string(status));
-}
 
 class CusparseSpmv final : public SpmvPeer {
  public:
@@ -209,17 +179,16 @@ class CusparseSpmv final : public SpmvPeer {
         values_(values),
         x_(x),
         y_(x) {
-    require_success(cusparseCreate(&sparse_));
-    require_success(cublasCreate(&blas_));
-    require_success(cusparseCreateCsr(&matrix_, size_, size_, std::ssize(values), starts_.get(),
-                                      columns_.get(), values_.get(), CUSPARSE_INDEX_32I,
-                                      CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
-    require_success(cusparseCreateDnVec(&in_, size_, x_.get(), CUDA_R_32F));
-    require_success(cusparseCreateDnVec(&out_, size_, y_.get(), CUDA_R_32F));
+    check_status(cusparseCreate(&sparse_));
+    check_status(cublasCreate(&blas_));
+    check_status(cusparseCreateCsr(&matrix_, size_, size_, std::ssize(values), starts_.get(),
+                                   columns_.get(), values_.get(), CUSPARSE_INDEX_32I,
+                                   CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
+    check_status(cusparseCreateDnVec(&in_, size_, x_.get(), CUDA_R_32F));
+    check_status(cusparseCreateDnVec(&out_, size_, y_.get(), CUDA_R_32F));
     std::size_t bytes = 0;
     call(cusparseSpMV_bufferSize, 1, &bytes);
-    scratch_ = OnGpu<char>(bytes);
-    call(cusparseSpMV_preprocess, 1, scratch_.get());
+    call(cusparseSpMV_preprocess, 1, scratch_.reserve(bytes));
   }
   ~CusparseSpmv() override {
     cusparseDestroyDnVec(in_);
@@ -232,14 +201,14 @@ class CusparseSpmv final : public SpmvPeer {
   double step(float scale) override {
     call(cusparseSpMV, scale, scratch_.get());
     float squares = 0;
-    require_success(cublasSdot(blas_, size_, y_.get(), 1, y_.get(), 1, &squares));
+    check_status(cublasSdot(blas_, size_, y_.get(), 1, y_.get(), 1, &squares));
     std::swap(x_, y_);
     std::swap(in_, out_);
     return std::sqrt(squares);
   }
 
   std::array<std::vector<float>, 2> fetch() override {
-    const auto copy_of = [this](const OnGpu<float>& vector) {
+    const auto copy_of = [this](const CudaArray<float>& vector) {
       std::vector<float> copy(size_);
       YOKE_CUDA_CALL(cudaMemcpy, copy.data(), vector.get(), copy.size() * sizeof(float),
                      cudaMemcpyDefault);
@@ -252,17 +221,17 @@ class CusparseSpmv final : public SpmvPeer {
   template <class Function, class Last>
   void call(Function function, float scale, Last last) {
     const float zero = 0;
-    require_success(function(sparse_, CUSPARSE_OPERATION_NON_TRANSPOSE, &scale, matrix_, in_, &zero,
-                             out_, CUDA_R_32F, CUSPARSE_SPMV_CSR_ALG1, last));
+    check_status(function(sparse_, CUSPARSE_OPERATION_NON_TRANSPOSE, &scale, matrix_, in_, &zero,
+                          out_, CUDA_R_32F, CUSPARSE_SPMV_CSR_ALG1, last));
   }
 
   int size_;
-  OnGpu<int> starts_;
-  OnGpu<int> columns_;
-  OnGpu<float> values_;
-  OnGpu<float> x_;
-  OnGpu<float> y_;
-  OnGpu<char> scratch_{1};
+  CudaArray<int> starts_;
+  CudaArray<int> columns_;
+  CudaArray<float> values_;
+  CudaArray<float> x_;
+  CudaArray<float> y_;
+  CudaArray<char> scratch_;
   cusparseHandle_t sparse_ = nullptr;
   cublasHandle_t blas_ = nullptr;
   cusparseSpMatDescr_t matrix_ = nullptr;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "bench/output.hpp"
+
 namespace yoke::bench {
 namespace {
 
@@ -13,30 +15,16 @@ void* grown(Buffer<std::byte>& buffer, Runtime& runtime, std::uint64_t bytes) {
   return buffer.data();
 }
 
-double best_of_two(const Runner& runner) { return std::min(time_once(runner), time_once(runner)); }
-
 }  // namespace
 
-Runner Job::runner(std::string name, Runtime& runtime, const RunOptions& options) const {
-  return {std::move(name), [run = run, &runtime, options] { run(runtime, options); }, prepare,
-          check, options.policy == Policy::automatic ? 2U : 1U};
+Runner Problem::runner(std::string name, Runtime& runtime, const RunOptions& options) {
+  Runner made = peer(std::move(name), [this, &runtime, options] { run(runtime, options); });
+  if (options.policy == Policy::automatic) made.warm_ups = 2;
+  return made;
 }
 
-Case make_case(const std::string& workload, DType dtype, Memory memory, std::uint64_t bytes,
-               const std::string& detail) {
-  return {
-      workload + "/" + std::string(name(dtype)) + "/" + std::string(name(memory)) + "/" + detail,
-      workload, dtype, bytes, memory};
-}
-
-Case make_array_case(const std::string& workload, DType dtype, std::uint64_t bytes,
-                     const std::string& detail) {
-  return {workload + "/" + std::string(name(dtype)) + "/array/" + detail,
-          workload,
-          dtype,
-          bytes,
-          Memory::pinned,
-          true};
+Runner Problem::peer(std::string name, std::function<void()> call) {
+  return {std::move(name), std::move(call), [this] { prepare(); }, [this] { return check(); }};
 }
 
 std::string size_text(std::uint64_t bytes) {
@@ -44,8 +32,7 @@ std::string size_text(std::uint64_t bytes) {
                          : std::to_string(bytes >> 20) + "MiB";
 }
 
-Bench::Bench(Settings settings, std::function<void(const std::vector<Row>&)> on_case)
-    : settings_(std::move(settings)), on_case_(std::move(on_case)) {
+Bench::Bench(Settings settings) : settings_(std::move(settings)) {
   if (settings_.first_call.empty() && !owner_.gpus().empty()) gpu_ = make_gpu_peers();
 }
 
@@ -57,10 +44,10 @@ Runtime& Bench::runtime(unsigned threads) {
 
 bool Bench::wants(const Case& of) {
   runtimes_.clear();
-  if (settings_.stopped() || (!gpu_ && of.memory == Memory::device)) return false;
+  if (interrupted || (!gpu_ && of.memory == Memory::device)) return false;
   return settings_.filters.empty() ||
          std::ranges::any_of(settings_.filters, [&](const std::string& part) {
-           return of.name.find(part) != std::string::npos;
+           return of.name().find(part) != std::string::npos;
          });
 }
 
@@ -82,42 +69,22 @@ MutableView Bench::data(const Case& of, const Pattern& pattern) {
 
 void* Bench::output(std::uint64_t bytes) { return grown(output_, owner_, bytes); }
 
-std::vector<Runner> Bench::policies(const Case& of, const Job& job, unsigned threads) {
-  std::vector runners{job.runner("auto", runtime(threads))};
+std::vector<Runner> Bench::policies(const Case& of, Problem& problem, unsigned threads) {
+  std::vector runners{problem.runner("auto", runtime(threads))};
   if (of.memory == Memory::device) return runners;
-  runners.push_back(job.runner("cpu", runtime(threads), {.policy = Policy::cpu}));
-  if (gpu_) runners.push_back(job.runner("gpu", runtime(threads), {.policy = Policy::gpu}));
+  runners.push_back(problem.runner("cpu", runtime(threads), {.policy = Policy::cpu}));
+  if (gpu_) runners.push_back(problem.runner("gpu", runtime(threads), {.policy = Policy::gpu}));
   return runners;
-}
-
-// Starts from the split that the two sides' own times suggest, and walks downhill.
-void Bench::add_best_static(std::vector<Runner>& runners, const Job& job, unsigned threads) {
-  if (!gpu_) return;
-  const auto split = [&](double alpha) {
-    return job.runner("static-best", runtime(threads),
-                      {.policy = Policy::static_split, .alpha = alpha});
-  };
-  constexpr double step = 0.05;
-  const double cpu = best_of_two(runners.at(1));
-  const double gpu = best_of_two(runners.at(2));
-  double alpha = std::clamp(gpu / (cpu + gpu), step, 1 - step);
-  double best = best_of_two(split(alpha));
-  for (const double direction : {-step, step}) {
-    if (best > far_behind * std::min(cpu, gpu)) break;
-    const double start = alpha;
-    while (alpha + direction > 0 && alpha + direction < 1) {
-      const double seconds = best_of_two(split(alpha + direction));
-      if (seconds >= best) break;
-      best = seconds;
-      alpha += direction;
-    }
-    if (alpha != start) break;
-  }
-  runners.push_back(split(alpha));
 }
 
 void Bench::run(const Case& of, const std::vector<Runner>& runners, double least_seconds) {
   add(measure(of, runners, {settings_.rounds, least_seconds, settings_.close_race_seconds}));
+}
+
+void Bench::add(const std::vector<Row>& rows) {
+  std::fputs(as_text(rows).c_str(), table());
+  std::fflush(table());
+  rows_.insert(rows_.end(), rows.begin(), rows.end());
 }
 
 }  // namespace yoke::bench

@@ -1,12 +1,15 @@
 // What the cases share: the settings, the runtimes, the memory, and the rows so far.
 #pragma once
 
+#include <atomic>
+#include <cstdio>
 #include <map>
 #include <memory>
 #include <optional>
 
 #include "bench/gpu_peers.hpp"
 #include "bench/measure.hpp"
+#include "bench/parallel.hpp"
 #include "bench/pattern.hpp"
 #include "yoke/yoke.hpp"
 
@@ -21,25 +24,35 @@ struct Settings {
   bool full = false;
   /// In a process that only times a /first-call case's runner, that runner's name.
   std::string first_call;
-  /// Once it is true, no further case is wanted.
-  std::function<bool()> stopped = [] { return false; };
+  bool json = false;
+  std::optional<std::string> svg;
 };
 
-/// A job done by yoke, under any options.
-struct Job {
-  std::function<void(Runtime&, const RunOptions&)> run;
-  std::function<void()> prepare;
-  std::function<bool()> check;
+/// Set by a signal. No further case is then wanted.
+inline std::atomic<bool> interrupted{false};
 
-  [[nodiscard]] Runner runner(std::string name, Runtime& runtime,
-                              const RunOptions& options = {}) const;
+/// A case's data, yoke's call on it, and the check of the result. Its runners refer to it.
+class Problem {
+ public:
+  virtual ~Problem() = default;
+  virtual void run(Runtime& runtime, const RunOptions& options) = 0;
+  // As in Runner.
+  virtual void prepare() {}
+  virtual bool check() { return true; }
+
+  Runner runner(std::string name, Runtime& runtime, const RunOptions& options = {});
+  /// Other code that leaves its result in the same place.
+  Runner peer(std::string name, std::function<void()> call);
 };
 
 class Bench {
  public:
-  Bench(Settings settings, std::function<void(const std::vector<Row>&)> on_case);
+  explicit Bench(Settings settings);
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
+  /// Where the rows are printed as they come.
+  [[nodiscard]] std::FILE* table() const { return settings_.json ? stderr : stdout; }
   /// Null if there is no GPU.
   [[nodiscard]] GpuPeers* gpu() const { return gpu_.get(); }
   /// Made for the case in hand, so it has learned nothing. 0 for a thread on each core.
@@ -49,21 +62,20 @@ class Bench {
   [[nodiscard]] bool wants(const Case& of);
   /// The pattern in the case's memory. It replaces the data of the case before.
   MutableView data(const Case& of, const Pattern& pattern);
+  MutableView data(const Case& of) { return data(of, Pattern(of.dtype)); }
   /// Pinned memory apart from that, for results.
   void* output(std::uint64_t bytes);
 
   /// auto, and for host memory also cpu and gpu.
-  std::vector<Runner> policies(const Case& of, const Job& job, unsigned threads = 0);
-  /// Adds the best static split to what policies() gave, if there is a GPU.
-  void add_best_static(std::vector<Runner>& runners, const Job& job, unsigned threads = 0);
+  std::vector<Runner> policies(const Case& of, Problem& problem, unsigned threads = 0);
 
   void run(const Case& of, const std::vector<Runner>& runners,
            double least_seconds = usual_case_seconds);
-  void add(const std::vector<Row>& rows) { on_case_(rows); }
+  void add(const std::vector<Row>& rows);
 
  private:
   Settings settings_;
-  std::function<void(const std::vector<Row>&)> on_case_;
+  std::vector<Row> rows_;
   Runtime owner_;  ///< Of the memory.
   std::map<unsigned, Runtime> runtimes_;
   std::unique_ptr<GpuPeers> gpu_;
@@ -75,24 +87,14 @@ class Bench {
   std::optional<DeviceBuffer<std::byte>> device_;
 };
 
-/// A case named WORKLOAD/DTYPE/MEMORY/DETAIL.
-Case make_case(const std::string& workload, DType dtype, Memory memory, std::uint64_t bytes,
-               const std::string& detail);
-/// One named WORKLOAD/DTYPE/array/DETAIL.
-Case make_array_case(const std::string& workload, DType dtype, std::uint64_t bytes,
-                     const std::string& detail);
-
 /// Such as "16MiB".
 std::string size_text(std::uint64_t bytes);
 
-// The jobs, which the groups of cases below share. Each puts its data in place.
-Job histogram_job(Bench& bench, const Case& of);
-Job pad_job(Bench& bench, const Case& of);
-Job sum_job(Bench& bench, const Case& of);
+/// Puts a case's data in place. The groups of cases below share these.
+using MakeProblem = std::unique_ptr<Problem>(Bench& bench, const Case& of);
+MakeProblem histogram_problem, pad_problem, sum_problem;
 /// Of three square matrices, which fill the case's bytes.
-Job matmul_job(Bench& bench, const Case& of);
-/// No job of yoke's: a bare loop that reads and writes each word once.
-Job rewrite_job(Bench& bench, const Case& of);
+MakeProblem matmul_problem;
 
 /// Reads pinned data as fast as the CPU and, if there is one, the GPU can together.
 Runner host_read_limit(Bench& bench, Bytes data);

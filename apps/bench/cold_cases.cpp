@@ -8,6 +8,7 @@
 #include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "bench/bench.hpp"
@@ -19,44 +20,44 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-struct ColdJob {
+struct ColdCase {
   Case of;
-  Job (*make)(Bench&, const Case&);
+  MakeProblem* make;
   /// For `yoke`. A last word of FILE stands for a file of the case's data.
   Words command;
 };
 
-std::vector<ColdJob> cold_jobs(std::uint64_t scale, const std::string& kind) {
-  std::vector<ColdJob> jobs;
+std::vector<ColdCase> cold_cases(std::uint64_t scale, const std::string& kind) {
+  std::vector<ColdCase> cases;
   const auto add = [&](const Words& command, DType dtype, std::uint64_t bytes,
-                       const std::string& size, Job (*make)(Bench&, const Case&)) {
-    jobs.push_back({make_case(command.front(), dtype, Memory::pageable, bytes, size + "/" + kind),
-                    make, command});
+                       const std::string& size, MakeProblem* make) {
+    cases.push_back(
+        {{command.front(), dtype, Memory::pageable, bytes, size + "/" + kind}, make, command});
   };
   for (const std::uint64_t bytes : {std::min<std::uint64_t>(scale / 4, 1 << 20), scale}) {
     const std::string size = size_text(bytes);
     const std::string rows = std::to_string(bytes / sizeof(double) / 1024);
-    add({"hist", "FILE"}, DType::u8, bytes, size, histogram_job);
-    if (bytes == scale) add({"hist", "FILE"}, DType::u16, bytes, size, histogram_job);
+    add({"hist", "FILE"}, DType::u8, bytes, size, histogram_problem);
+    if (bytes == scale) add({"hist", "FILE"}, DType::u16, bytes, size, histogram_problem);
     add({"pad", "--dtype", "f64", "--rows", rows, "--cols", "1000", "--pad", "24"}, DType::f64,
-        bytes, size, pad_job);
-    add({"reduce", "--op", "sum", "FILE"}, DType::f32, bytes, size, sum_job);
+        bytes, size, pad_problem);
+    add({"reduce", "--op", "sum", "FILE"}, DType::f32, bytes, size, sum_problem);
   }
   const auto largest = static_cast<std::uint64_t>(std::sqrt(scale / 32));
   for (const std::uint64_t size : {largest / 16, largest / 2, largest}) {
     add({"matmul", "--dtype", "f32", "--size", std::to_string(size)}, DType::f32,
-        3 * size * size * sizeof(float), std::to_string(size) + "^3", matmul_job);
+        3 * size * size * sizeof(float), std::to_string(size) + "^3", matmul_problem);
   }
-  return jobs;
+  return cases;
 }
 
 /// A file in the temporary folder, for as long as this lives.
-struct Scratch {
-  explicit Scratch(std::string_view ending)
+struct TemporaryFile {
+  explicit TemporaryFile(std::string_view ending)
       : path(fs::temp_directory_path() / fmt::format("yoke-bench-{}{}", getpid(), ending)) {}
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() { unlink(path.c_str()); }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() { unlink(path.c_str()); }
 
   std::string path;
 };
@@ -66,7 +67,7 @@ std::string output_of(Words words) {
   words.front() = fs::read_symlink("/proc/self/exe").replace_filename(words.front());
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-  const Scratch output(".txt");
+  const TemporaryFile output(".txt");
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.path.c_str(),
@@ -96,26 +97,26 @@ std::vector<Runner> cold_runners(const Bench& bench, Words command, const char* 
 }
 
 /// From before the Runtime is made to the result.
-double time_first_call(const Job& job, const std::string& policy) {
-  const RunOptions options{.policy = policy == "auto"  ? Policy::automatic
-                                     : policy == "cpu" ? Policy::cpu
-                                                       : Policy::gpu};
+double time_first_call(Problem& problem, const std::string& policy) {
+  RunOptions options;
+  if (policy != "auto") options.policy = policy == "cpu" ? Policy::cpu : Policy::gpu;
   std::optional<Runtime> runtime;
-  return time_once({policy, [&] { job.run(runtime.emplace(), options); }, [] {}, job.check});
+  return time_once({policy, [&] { problem.run(runtime.emplace(), options); }, [] {},
+                    [&] { return problem.check(); }});
 }
 
 }  // namespace
 
 void first_call_cases(Bench& bench) {
   const Settings& settings = bench.settings();
-  for (const auto& [of, make, command] : cold_jobs(settings.bytes, "first-call")) {
+  for (const auto& [of, make, command] : cold_cases(settings.bytes, "first-call")) {
     if (!bench.wants(of)) continue;
     if (!settings.first_call.empty()) {
-      return fmt::print("{}\n", time_first_call(make(bench, of), settings.first_call));
+      return fmt::print("{}\n", time_first_call(*make(bench, of), settings.first_call));
     }
     std::string printed;
     std::vector<Runner> runners = cold_runners(
-        bench, {"yoke-bench", "--size", std::to_string(settings.bytes), "--filter", of.name},
+        bench, {"yoke-bench", "--size", std::to_string(settings.bytes), "--filter", of.name()},
         "--first-call", printed);
     for (Runner& runner : runners) runner.own_seconds = [&] { return std::stod(printed); };
     bench.run(of, runners);
@@ -123,25 +124,25 @@ void first_call_cases(Bench& bench) {
 }
 
 void process_cases(Bench& bench) {
-  for (auto [of, make, command] : cold_jobs(bench.settings().bytes, "process")) {
+  for (auto [of, make, command] : cold_cases(bench.settings().bytes, "process")) {
     if (!bench.wants(of)) continue;
-    const Scratch input(".npy");
+    const TemporaryFile input(".npy");
     if (command.back() == "FILE") {
-      const View data = bench.data(of, Pattern(of.dtype, Texture::uniform));
+      const View data = bench.data(of);
       io::ResultFile(input.path).write({of.dtype, {data.size}}, data);
       command.back() = input.path;
     }
     command.insert(command.begin(), "yoke");
     command.emplace_back("--json");
     std::string printed;
-    std::optional<std::string> agreed;
+    std::optional<nlohmann::json> agreed;
     std::vector<Runner> runners = cold_runners(bench, command, "--policy", printed);
     for (Runner& runner : runners) {
       runner.check = [&] {
-        const std::size_t from = printed.find("\"result\"");
-        const std::string result = printed.substr(from, printed.find("\"extent_seconds\"") - from);
+        nlohmann::json result = nlohmann::json::parse(printed).at("result");
+        result.erase("extent_seconds");
         if (!agreed) agreed = result;
-        return result == agreed;
+        return result == agreed.value();
       };
     }
     bench.run(of, runners);

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "bench/pattern.hpp"
+#include "bench/parallel.hpp"
 
 namespace yoke::bench {
 namespace {
@@ -45,6 +45,12 @@ std::vector<std::uint64_t> count_with_tables(std::span<const T> samples, unsigne
 }
 
 }  // namespace
+
+void in_parallel(std::uint64_t count, std::uint64_t grain,
+                 const std::function<void(std::uint64_t, std::uint64_t)>& body) {
+  tbb::parallel_for(tbb::blocked_range<std::uint64_t>(0, count, std::max<std::uint64_t>(grain, 1)),
+                    [&](const auto& range) { body(range.begin(), range.end()); });
+}
 
 std::vector<std::uint64_t> tbb_histogram(View samples, unsigned bins) {
   if (samples.dtype == DType::u8) {

@@ -1,6 +1,5 @@
 // What the machine can move, whatever the software.
 #include <atomic>
-#include <thread>
 
 #include "bench/bench.hpp"
 #include "bench/cpu_peers.hpp"
@@ -49,24 +48,13 @@ Runner host_read_limit(Bench& bench, Bytes data) {
           }};
 }
 
-Job rewrite_job(Bench& bench, const Case& of) {
-  const auto words = bench.data(of, Pattern(of.dtype, Texture::uniform)).as<std::uint64_t>();
-  const auto rewrite = [words](std::uint64_t begin, std::uint64_t end) {
-    for (std::uint64_t& word : words.subspan(begin, end - begin)) word = ~word;
-  };
-  return {[=](Runtime&, const RunOptions&) { in_parallel(words.size(), 1 << 15, rewrite); }, [] {},
-          [] { return true; }};
-}
-
 void limit_cases(Bench& bench) {
-  const Pattern pattern(DType::f32, Texture::uniform);
   GpuPeers* const gpu = bench.gpu();
   const unsigned threads = bench.runtime().threads();
 
-  if (const Case of =
-          make_case("limit", DType::f32, Memory::pinned, bench.settings().bytes, "read");
+  if (const Case of{"limit", DType::f32, Memory::pinned, bench.settings().bytes, "read"};
       bench.wants(of)) {
-    const View data = bench.data(of, pattern);
+    const View data = bench.data(of);
     std::vector<Runner> runners{
         {"limit:cpu-read", [&] { read_from_both_ends(data.as<float>(), threads, nullptr); }}};
     if (gpu != nullptr) {
@@ -77,10 +65,9 @@ void limit_cases(Bench& bench) {
   }
 
   // A copy of half the data reads and writes as many bytes as the whole has.
-  if (const Case of =
-          make_case("limit", DType::f32, Memory::device, bench.settings().bytes, "copy");
+  if (const Case of{"limit", DType::f32, Memory::device, bench.settings().bytes, "copy"};
       bench.wants(of)) {
-    const View data = bench.data(of, pattern);
+    const View data = bench.data(of);
     bench.run(of, {{"limit:gpu-memory", [&] { gpu->copy_in({data.data, of.bytes / 2, true}); }}});
   }
 }

@@ -1,10 +1,8 @@
 // yoke-bench: yoke against its peers, and against the machine's limits.
+#include <fmt/core.h>
 #include <getopt.h>
 
-#include <atomic>
 #include <csignal>
-#include <cstdio>
-#include <optional>
 
 #include "bench/bench.hpp"
 #include "bench/output.hpp"
@@ -27,32 +25,23 @@ constexpr const char* usage = R"(Usage: yoke-bench [OPTIONS]
 Ctrl-C or SIGTERM ends it after the case in hand, with the rows so far and exit status 1.
 )";
 
-std::atomic<bool> interrupted{false};  // NOLINT(*-non-const-global-variables): for the handler
-
-void stop_on_signals(Settings& settings) {
+void stop_on_signals() {
   struct sigaction action{};
   action.sa_handler = [](int) { interrupted = true; };
   action.sa_flags = SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-  settings.stopped = [] { return interrupted.load(); };
 }
 
 std::uint64_t whole_number(const char* option, std::uint64_t least, std::uint64_t most) {
   const std::uint64_t value =
       Scalar::parse(optarg).value_or(-1).to<std::uint64_t>().value_or(most + 1);
   if (value >= least && value <= most) return value;
-  throw InvalidArgument(std::string(option) + " must be a whole number from " +
-                        std::to_string(least) + " to " + std::to_string(most));
+  throw InvalidArgument(
+      fmt::format("{} must be a whole number from {} to {}", option, least, most));
 }
 
-struct Request {
-  Settings settings;
-  std::optional<std::string> svg;
-  bool json = false;
-  bool help = false;
-};
-
-Request parse(int argc, char** argv) {
+/// Nothing for --help.
+std::optional<Settings> parse(int argc, char** argv) {
   const std::array<option, 10> options{{{"filter", required_argument, nullptr, 'f'},
                                         {"size", required_argument, nullptr, 's'},
                                         {"reps", required_argument, nullptr, 'r'},
@@ -63,12 +52,12 @@ Request parse(int argc, char** argv) {
                                         {"svg", required_argument, nullptr, 'g'},
                                         {"help", no_argument, nullptr, 'h'},
                                         {}}};
-  Request request;
-  Settings& settings = request.settings;
+  Settings settings;
+  bool help = false;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread so far.
   for (int key = 0; (key = getopt_long(argc, argv, "h", options.data(), nullptr)) != -1;) {
     if (key == '?') throw InvalidArgument("see yoke-bench --help");
-    if (key == 'g') request.svg = optarg;
+    if (key == 'g') settings.svg = optarg;
     if (key == 'f') settings.filters.emplace_back(optarg);
     // Whole pages, so that each size made from it holds whole elements.
     if (key == 's')
@@ -77,39 +66,34 @@ Request parse(int argc, char** argv) {
     if (key == 'c')
       settings.close_race_seconds = static_cast<double>(whole_number("--race", 0, 3600));
     if (key == '1') settings.first_call = optarg;
-    settings.full = settings.full || key == 'a';
-    request.json = request.json || key == 'j';
-    request.help = request.help || key == 'h';
+    if (key == 'a') settings.full = true;
+    if (key == 'j') settings.json = true;
+    if (key == 'h') help = true;
   }
   if (optind < argc) throw InvalidArgument(std::string("unexpected argument ") + argv[optind]);
-  return request;
+  return help ? std::nullopt : std::optional(settings);
 }
 
-void run(Request request) {
-  stop_on_signals(request.settings);
-  std::FILE* const table = request.json ? stderr : stdout;
-  std::vector<Row> all;
-  Bench bench(request.settings, [&](const std::vector<Row>& rows) {
-    std::fputs(as_text(rows).c_str(), table);
-    std::fflush(table);
-    all.insert(all.end(), rows.begin(), rows.end());
-  });
-  if (!request.settings.first_call.empty()) return first_call_cases(bench);
+void run(const Settings& settings) {
+  stop_on_signals();
+  Bench bench(settings);
+  if (!settings.first_call.empty()) return first_call_cases(bench);
   Runtime& runtime = bench.runtime();
   const std::string gpu =
       bench.gpu() != nullptr ? runtime.gpus().front().name : "no GPU: " + runtime.why_no_gpu();
   const std::string machine = std::to_string(runtime.threads()) + " threads, " + gpu;
-  std::fprintf(table, "%s\n", machine.c_str());
+  std::fprintf(bench.table(), "%s\n", machine.c_str());
 
   for (const auto cases :
        {limit_cases, histogram_cases, pad_cases, reduce_cases, overhead_cases, sweep_cases,
         scaling_cases, load_cases, matmul_cases, array_cases, first_call_cases, process_cases}) {
     cases(bench);
   }
+  const std::vector<Row>& all = bench.rows();
   if (all.empty() && interrupted) throw Cancelled("interrupted before the first case");
   if (all.empty()) throw InvalidArgument("no case that this machine can run matches the filter");
-  if (request.json) std::fputs(as_json(all).c_str(), stdout);
-  if (request.svg) io::write_file(*request.svg, as_svg(all, machine));
+  if (settings.json) std::fputs(as_json(all).c_str(), stdout);
+  if (settings.svg) io::write_file(*settings.svg, as_svg(all, machine));
   if (interrupted) throw Cancelled("interrupted, so the later cases are missing");
 }
 
@@ -118,11 +102,10 @@ void run(Request request) {
 
 int main(int argc, char** argv) {
   try {
-    const yoke::bench::Request request = yoke::bench::parse(argc, argv);
-    if (request.help) {
-      std::fputs(yoke::bench::usage, stdout);
+    if (const auto settings = yoke::bench::parse(argc, argv)) {
+      yoke::bench::run(*settings);
     } else {
-      yoke::bench::run(request);
+      std::fputs(yoke::bench::usage, stdout);
     }
     return 0;
   } catch (const std::exception& error) {

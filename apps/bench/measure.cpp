@@ -1,18 +1,18 @@
 #include "bench/measure.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 
 #include "charts/table.hpp"
+#include "yoke/observer.hpp"
 
 namespace yoke::bench {
 namespace {
 
-using Stopwatch = std::chrono::steady_clock;
-
-double seconds_since(Stopwatch::time_point start) {
-  return std::chrono::duration<double>(Stopwatch::now() - start).count();
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
 // A short run is dominated by what the runner before it left asleep or in cache, so it gets an
@@ -21,7 +21,7 @@ constexpr double short_run_seconds = 3e-3;
 constexpr unsigned most_rounds = 201;
 
 // A slow runner that is far behind decides no close ratio, and would take most of the time.
-bool sits_out(const std::vector<double>& own_times, double fastest) {
+bool is_far_behind(const std::vector<double>& own_times, double fastest) {
   return own_times.size() >= 3 &&
          std::ranges::min(own_times) > std::max(50e-3, far_behind * fastest);
 }
@@ -53,33 +53,37 @@ bool is_close_race(const std::vector<std::vector<double>>& times) {
 
 }  // namespace
 
+std::string Case::name() const {
+  return fmt::format("{}/{}/{}/{}", workload, yoke::name(dtype), memory_name(), detail);
+}
+
 double time_once(const Runner& runner) {
   runner.prepare();
-  const Stopwatch::time_point start = Stopwatch::now();
+  const Clock::time_point start = Clock::now();
   runner.run();
   const double seconds = seconds_since(start);
   if (!runner.check()) throw Error(runner.name + " gave a wrong result");
   return runner.own_seconds ? runner.own_seconds() : seconds;
 }
 
-std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Turns turns) try {
+std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Rounds rounds) try {
   std::vector<double> latest(runners.size());
   for (std::size_t i = 0; i < runners.size(); ++i) {
     for (unsigned run = 0; run < runners[i].warm_ups; ++run) latest[i] = time_once(runners[i]);
   }
 
   std::vector<std::vector<double>> times(runners.size());
-  const Stopwatch::time_point start = Stopwatch::now();
+  const Clock::time_point start = Clock::now();
   const auto wants_more = [&] {
     const double seconds = seconds_since(start);
-    return seconds < turns.least_seconds ||
-           (seconds < turns.close_race_seconds && is_close_race(times));
+    return seconds < rounds.least_seconds ||
+           (seconds < rounds.close_race_seconds && is_close_race(times));
   };
-  for (unsigned round = 0; round < turns.rounds || (round < most_rounds && wants_more()); ++round) {
+  for (unsigned round = 0; round < rounds.least || (round < most_rounds && wants_more()); ++round) {
     for (std::size_t turn = 0; turn < runners.size(); ++turn) {
       // Every other round goes backwards, so that no runner always follows the same one.
       const std::size_t i = round % 2 == 0 ? turn : runners.size() - 1 - turn;
-      if (sits_out(times[i], std::ranges::min(latest))) continue;
+      if (is_far_behind(times[i], std::ranges::min(latest))) continue;
       if (runners[i].warm_ups != 0 && latest[i] < short_run_seconds) time_once(runners[i]);
       times[i].push_back(latest[i] = time_once(runners[i]));
     }
@@ -91,7 +95,7 @@ std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Tur
     rows.push_back(summarize(of, runners[i], times[i]));
   return rows;
 } catch (const Error& error) {
-  throw Error(of.name + ": " + error.what());
+  throw Error(of.name() + ": " + error.what());
 }
 
 }  // namespace yoke::bench

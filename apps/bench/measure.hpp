@@ -23,16 +23,18 @@ struct Runner {
 };
 
 struct Case {
-  std::string name;
   std::string workload;
   DType dtype = DType::u8;
-  std::uint64_t bytes = 0;
   Memory memory = Memory::pinned;
+  std::uint64_t bytes = 0;
+  std::string detail;
   bool in_arrays = false;
 
-  [[nodiscard]] std::string memory_name() const {
-    return std::string(in_arrays ? "array" : yoke::name(memory));
+  [[nodiscard]] std::string_view memory_name() const {
+    return in_arrays ? "array" : yoke::name(memory);
   }
+  /// WORKLOAD/DTYPE/MEMORY/DETAIL.
+  [[nodiscard]] std::string name() const;
 };
 
 struct Row {
@@ -51,15 +53,15 @@ inline constexpr double far_behind = 3;
 /// How long a case goes on taking turns, unless it says otherwise.
 inline constexpr double usual_case_seconds = 0.2;
 
-struct Turns {
+struct Rounds {
   /// For each runner, though one that is slow and far behind gets three.
-  unsigned rounds = 1;
+  unsigned least = 1;
   /// There are more until this has passed.
   double least_seconds = usual_case_seconds;
   /// And until this has, while noise may decide between the first runner and its fastest rival.
   double close_race_seconds = 0;
 };
 
-std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Turns turns);
+std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Rounds rounds);
 
 }  // namespace yoke::bench

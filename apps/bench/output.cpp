@@ -2,56 +2,85 @@
 
 #include <fmt/core.h>
 
-#include "charts/charts.hpp"
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "charts/scale.hpp"
 #include "charts/table.hpp"
-#include "yoke/report.hpp"
 
 namespace yoke::bench {
+namespace {
+
+double rate_of(const Row& row) { return static_cast<double>(row.of.bytes) / row.seconds; }
+
+bool is_charted(const Row& row) {
+  const std::string name = row.of.name();
+  return !row.runner.starts_with("limit:") &&
+         (name.ends_with("pinned/uniform") || name.ends_with("x1000+24") ||
+          name.ends_with("pinned/sum"));
+}
+
+}  // namespace
 
 std::string as_text(const std::vector<Row>& rows) {
-  std::string text = rows.front().of.name + "\n";
+  std::string text = rows.front().of.name() + "\n";
   for (const Row& row : rows) {
-    const auto bytes = static_cast<double>(row.of.bytes);
     text += fmt::format("  {:<18}{:>10}{:>12}   spread {:.0f}%\n", row.runner,
                         study::time_text(row.seconds),
-                        bytes > 0 ? study::rate_text(bytes / row.seconds) : "", 100 * row.spread);
+                        row.of.bytes > 0 ? study::rate_text(rate_of(row)) : "", 100 * row.spread);
   }
   return text;
 }
 
-// Every name is the benchmark's own, and none needs escaping.
 std::string as_json(const std::vector<Row>& rows) {
-  std::string text = "[";
-  for (const Row& row : rows) {
-    text += fmt::format(
-        R"({}{{"workload": "{}", "dtype": "{}", "bytes": {}, "memory": "{}", "case": "{}", )"
-        R"("runner": "{}", "seconds": {:.6g}, "spread": {:.3g}}})",
-        &row == rows.data() ? "\n" : ",\n", row.of.workload, name(row.of.dtype), row.of.bytes,
-        row.of.memory_name(), row.of.name, row.runner, row.seconds, row.spread);
+  auto list = nlohmann::ordered_json::array();
+  for (const auto& [of, runner, seconds, spread] : rows) {
+    list.push_back({{"workload", of.workload},
+                    {"dtype", name(of.dtype)},
+                    {"bytes", of.bytes},
+                    {"memory", of.memory_name()},
+                    {"case", of.name()},
+                    {"runner", runner},
+                    {"seconds", seconds},
+                    {"spread", spread}});
   }
-  return text + "\n]\n";
+  return list.dump(1) + '\n';
 }
 
-std::string as_svg(const std::vector<Row>& rows, const std::string& machine) {
-  study::BarChart chart{.title = "From the call to the result, with the data in pinned memory",
-                        .subtitle = machine,
-                        .axis = {"GB/s"}};
-  for (const Row& row : rows) {
-    const std::string& job = row.of.name;
-    if (row.runner.starts_with("limit:")) continue;
-    if (!job.ends_with("pinned/uniform") && !job.ends_with("x1000+24") &&
-        !job.ends_with("pinned/sum"))
-      continue;
-    const double rate = static_cast<double>(row.of.bytes) / row.seconds;
-    const bool peer = row.runner.starts_with("peer:");
-    const char* const own = row.runner == "auto" ? "yoke" : "yoke, one side alone";
-    chart.bars.push_back({.label = peer ? row.runner.substr(5) : row.runner,
-                          .value = rate / 1e9,
-                          .note = study::rate_text(rate),
-                          .kind = peer ? "peer" : own,
-                          .section = job});
+std::string as_svg(std::vector<Row> rows, const std::string& machine) {
+  using namespace study;
+  constexpr double line_height = 24;
+  std::erase_if(rows, std::not_fn(is_charted));
+  const auto starts_case = [&](std::size_t i) {
+    return i == 0 || rows[i].of.name() != rows[i - 1].of.name();
+  };
+  const std::array<LegendEntry, 3> kinds{
+      {{"yoke", colour::blue}, {"yoke, one side alone", colour::green}, {"peer", colour::red}}};
+  Svg svg(860, "From the call to the result, with the data in pinned memory", machine);
+  double y = svg.legend(kinds);
+  Box area{110, y, 770, y};
+  std::vector<double> rates;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rates.push_back(rate_of(rows[i]) / 1e9);
+    area.bottom += starts_case(i) ? 2 * line_height : line_height;
   }
-  return study::to_svg(chart);
+  const Scale x({"GB/s"}, rates, area.left, area.right);
+  x.draw_below(svg, area);
+
+  y += line_height / 2;
+  for (std::size_t i = 0; i < rows.size(); ++i, y += line_height) {
+    if (starts_case(i)) {
+      svg.text({Svg::margin, y + 3}, rows[i].of.name(), {.bold = true});
+      y += line_height;
+    }
+    const std::string& runner = rows[i].runner;
+    const bool peer = runner.starts_with("peer:");
+    const LegendEntry& own = kinds[runner == "auto" ? 0 : 1];
+    svg.text({area.left - 8, y}, peer ? runner.substr(5) : runner, {.anchor = "end"});
+    svg.rect({area.left, y - 8, x(rates[i]), y + 8}, (peer ? kinds[2] : own).colour);
+    svg.text({x(rates[i]) + 6, y}, rate_text(rate_of(rows[i])), {.colour = colour::muted});
+  }
+  return svg.document(area.bottom + Scale::room_below);
 }
 
 }  // namespace yoke::bench

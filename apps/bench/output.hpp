@@ -12,6 +12,6 @@ namespace yoke::bench {
 std::string as_text(const std::vector<Row>& rows);
 std::string as_json(const std::vector<Row>& rows);
 /// The rates of yoke and its peers on the main jobs in pinned memory.
-std::string as_svg(const std::vector<Row>& rows, const std::string& machine);
+std::string as_svg(std::vector<Row> rows, const std::string& machine);
 
 }  // namespace yoke::bench

@@ -13,17 +13,17 @@
 namespace yoke::bench {
 namespace {
 
-struct Nothing {
+struct EmptyWorkload {
   std::uint64_t tasks;
   [[nodiscard]] Plan plan() const { return {.name = "nothing", .tasks = tasks}; }
   static void cpu(const Claim& /*claim*/) {}
 };
 
 void empty_run_case(Bench& bench) {
-  const Case of = make_case("overhead", DType::u8, Memory::pageable, 0, "empty-run");
+  const Case of{"overhead", DType::u8, Memory::pageable, 0, "empty-run"};
   if (!bench.wants(of)) return;
   Runtime& runtime = bench.runtime();
-  Nothing nothing{runtime.threads()};
+  EmptyWorkload nothing{runtime.threads()};
   std::uint64_t done = 0;
   bench.run(of, {{"cpu", [&] { done = runtime.run(nothing, {.policy = Policy::cpu}).tasks.cpu; },
                   [&] { done = 0; }, [&] { return done == nothing.tasks; }},
@@ -32,11 +32,10 @@ void empty_run_case(Bench& bench) {
 
 /// Its row's `seconds` is the CPU time that the whole process uses in one idle second.
 void idle_case(Bench& bench) {
-  const Case of =
-      make_case("overhead", DType::u8, Memory::pinned, bench.settings().bytes, "idle-second");
+  const Case of{"overhead", DType::u8, Memory::pinned, bench.settings().bytes, "idle-second"};
   if (!bench.wants(of)) return;
-  time_once(
-      histogram_job(bench, of).runner("dynamic", bench.runtime(), {.policy = Policy::dynamic}));
+  time_once(histogram_problem(bench, of)->runner("dynamic", bench.runtime(),
+                                                 {.policy = Policy::dynamic}));
   std::this_thread::sleep_for(std::chrono::milliseconds(50));
   const std::clock_t before = std::clock();
   std::this_thread::sleep_for(std::chrono::seconds(1));
@@ -46,22 +45,21 @@ void idle_case(Bench& bench) {
 }
 
 void observer_case(Bench& bench) {
-  const Case of =
-      make_case("overhead", DType::u8, Memory::pinned, bench.settings().bytes, "observed-hist");
+  const Case of{"overhead", DType::u8, Memory::pinned, bench.settings().bytes, "observed-hist"};
   if (!bench.wants(of)) return;
-  const Job job = histogram_job(bench, of);
+  const auto problem = histogram_problem(bench, of);
   Runtime& runtime = bench.runtime();
   std::ofstream text("/dev/null");
   Stats stats({.sinks = {text_sink(text)}});
   Trace trace;
   // The differences are small, so they take many rounds to show.
-  const std::vector runners{job.runner("alone", runtime),
-                            job.runner("stats", runtime, {.observers = {&stats}}),
-                            job.runner("trace", runtime, {.observers = {&trace}})};
+  const std::vector runners{problem->runner("alone", runtime),
+                            problem->runner("stats", runtime, {.observers = {&stats}}),
+                            problem->runner("trace", runtime, {.observers = {&trace}})};
   // They take turns like runners, but each is a case of its own, run by auto.
   for (Row& row :
        measure(of, runners, {(bench.settings().full ? 60 : 30) * bench.settings().rounds})) {
-    row.of.name.append("/").append(std::exchange(row.runner, "auto"));
+    row.of.detail.append("/").append(std::exchange(row.runner, "auto"));
     bench.add({row});
   }
 }

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <string_view>
 #include <vector>
 
@@ -11,17 +10,13 @@
 
 namespace yoke::bench {
 
-enum class Texture : std::uint8_t {
+enum class Distribution : std::uint8_t {
   uniform,
   constant,
   photo,  ///< Neighbours are close, as in a photograph: slow drift, a little noise, a few edges.
 };
 
-std::string_view name(Texture texture);
-
-/// Calls `body(begin, end)` on all cores, for pieces of 0..count.
-void in_parallel(std::uint64_t count, std::uint64_t grain,
-                 const std::function<void(std::uint64_t, std::uint64_t)>& body);
+std::string_view name(Distribution distribution);
 
 /// Floats lie in [0, 1), and unsigned integers span their type.
 class Pattern {
@@ -29,9 +24,8 @@ class Pattern {
   /// In elements. A prime, so that data read from the wrong place does not pass for the right.
   static constexpr std::uint64_t period = 1'000'003;
 
-  Pattern(DType dtype, Texture texture);
+  explicit Pattern(DType dtype, Distribution distribution = Distribution::uniform);
 
-  [[nodiscard]] DType dtype() const { return dtype_; }
   /// The start of the first period.
   [[nodiscard]] View first(std::uint64_t count) const { return {bytes_.data(), count, dtype_}; }
 

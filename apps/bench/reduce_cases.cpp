@@ -8,9 +8,9 @@
 namespace yoke::bench {
 namespace {
 
-struct Summing {
-  Summing(Bench& bench, const Case& of) {
-    const Pattern pattern(DType::f32, Texture::uniform);
+struct SumProblem final : Problem {
+  SumProblem(Bench& bench, const Case& of) {
+    const Pattern pattern(DType::f32);
     values = bench.data(of, pattern);
     const auto sum_of_first = [&](std::uint64_t count) {
       const std::span<const float> part = pattern.first(count).as<float>();
@@ -21,6 +21,11 @@ struct Summing {
                sum_of_first(values.size % Pattern::period);
   }
 
+  void run(Runtime& runtime, const RunOptions& run) override {
+    sum = reduce(runtime, values, {}, run).value.to<double>().value_or(0);
+  }
+  void prepare() override { sum = 0; }
+  bool check() override { return within(1e-12); }
   [[nodiscard]] bool within(double tolerance) const {
     return std::abs(sum - expected) <= tolerance * expected;
   }
@@ -30,35 +35,30 @@ struct Summing {
   double sum = 0;
 };
 
-Job summing_job(const std::shared_ptr<Summing>& it) {
-  return {[it](Runtime& runtime, const RunOptions& run) {
-            it->sum = reduce(runtime, it->values, {}, run).value.to<double>().value_or(0);
-          },
-          [it] { it->sum = 0; }, [it] { return it->within(1e-12); }};
-}
-
 }  // namespace
 
-Job sum_job(Bench& bench, const Case& of) {
-  return summing_job(std::make_shared<Summing>(bench, of));
+std::unique_ptr<Problem> sum_problem(Bench& bench, const Case& of) {
+  return std::make_unique<SumProblem>(bench, of);
 }
 
 void reduce_cases(Bench& bench) {
   for (const Memory memory : {Memory::pinned, Memory::pageable, Memory::device}) {
-    const Case of = make_case("reduce", DType::f32, memory, bench.settings().bytes, "sum");
+    const Case of{"reduce", DType::f32, memory, bench.settings().bytes, "sum"};
     if (!bench.wants(of)) continue;
-    const auto it = std::make_shared<Summing>(bench, of);
-    const Job job = summing_job(it);
-    std::vector<Runner> runners = bench.policies(of, job);
-    // The peers add in f32, which is their fastest form.
-    const auto near = [&] { return it->within(1e-5); };
+    SumProblem problem(bench, of);
+    std::vector<Runner> runners = bench.policies(of, problem);
+    const auto add_peer = [&](const char* name, std::function<void()> run) {
+      // The peers add in f32, which is their fastest form.
+      runners.emplace_back(problem.peer(name, std::move(run))).check = [&] {
+        return problem.within(1e-5);
+      };
+    };
     if (memory != Memory::device) {
-      runners.push_back(
-          {"peer:tbb", [&] { it->sum = tbb_sum(it->values.as<float>()); }, job.prepare, near});
+      add_peer("peer:tbb", [&] { problem.sum = tbb_sum(problem.values.as<float>()); });
     }
-    if (GpuPeers* gpu = bench.gpu()) {
-      runners.push_back({memory == Memory::device ? "peer:cub" : "peer:copy+cub",
-                         [&, gpu] { it->sum = gpu->sum(it->values, memory); }, job.prepare, near});
+    if (bench.gpu() != nullptr) {
+      add_peer(memory == Memory::device ? "peer:cub" : "peer:copy+cub",
+               [&] { problem.sum = bench.gpu()->sum(problem.values, memory); });
     }
     bench.run(of, runners);
   }

@@ -1,4 +1,4 @@
 # Tables and SVG charts, for the studies and the benchmark.
-add_library(yoke_charts STATIC charts.cpp plot.cpp svg.cpp table.cpp)
+add_library(yoke_charts STATIC line_chart.cpp scale.cpp svg.cpp table.cpp)
 target_include_directories(yoke_charts PUBLIC ..)
 target_link_libraries(yoke_charts PUBLIC yoke::runtime fmt::fmt)

@@ -1,8 +1,7 @@
 // Draws shapes and text into an SVG document. Coordinates are pixels from the top left.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <array>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,19 +21,17 @@ struct Box {
 };
 
 namespace colour {
-inline constexpr std::string_view ink = "#1f2933";
-inline constexpr std::string_view muted = "#616e7c";
-inline constexpr std::string_view grid = "#e4e7eb";
-inline constexpr std::string_view paper = "#ffffff";
-/// Colours that stay apart under the common kinds of colour blindness. They repeat after eight.
-std::string_view series(std::size_t index);
+inline constexpr std::string_view ink = "#1f2933", muted = "#616e7c", grid = "#e4e7eb";
+// These stay apart under the common kinds of colour blindness.
+inline constexpr std::string_view blue = "#0072b2", green = "#009e73", red = "#d55e00",
+                                  pink = "#cc79a7", orange = "#e69f00", sky = "#56b4e9",
+                                  slate = "#3e4c59", grey = "#9aa5b1";
+inline constexpr std::array series{blue, green, red, pink, orange, sky, slate, grey};
 }  // namespace colour
-
-enum class Anchor : std::uint8_t { start, middle, end };
 
 struct Font {
   double size = 12;
-  Anchor anchor = Anchor::start;
+  std::string_view anchor = "start";  ///< Or "middle", or "end".
   std::string_view colour = colour::ink;
   bool bold = false;
   bool upright = false;  ///< Turned to read from bottom to top.
@@ -46,29 +43,35 @@ struct Stroke {
   bool dashed = false;
 };
 
+struct LegendEntry {
+  std::string name;
+  std::string_view colour;
+};
+
 class Svg {
  public:
-  /// A white page, headed by the two lines.
-  Svg(double width, double height, std::string_view title, std::string_view subtitle);
-
   static constexpr double margin = 20;
-  static constexpr double heading_height = 64;
 
-  void rect(Box box, std::string_view fill, double opacity = 1);
-  void line(Point from, Point to, Stroke stroke = {});
+  /// A white page, headed by the two lines.
+  Svg(double width, std::string_view title, std::string_view subtitle);
+
+  /// Draws the entries under the heading, in as many lines as they need. Returns the y below them.
+  double legend(std::span<const LegendEntry> entries);
+  void rect(Box box, std::string_view fill);
+  void line(Point from, Point to, Stroke stroke) { polyline(std::array{from, to}, stroke); }
   void polyline(std::span<const Point> points, Stroke stroke);
   void dot(Point centre, double radius, std::string_view fill);
   /// `at` is on the middle line of the letters. Whatever `words` holds stays text.
   void text(Point at, std::string_view words, Font font = {});
 
-  [[nodiscard]] std::string document() const { return markup_ + "</svg>\n"; }
+  [[nodiscard]] std::string document(double height) const;
 
  private:
-  std::string markup_;
+  double width_;
+  std::string title_;
+  std::string shapes_;
 };
 
-/// The characters in UTF-8 text.
-std::size_t letters(std::string_view text);
 /// About how wide `text` is drawn. It errs on the wide side, since the viewer picks the font.
 double text_width(std::string_view text, double font_size = Font{}.size);
 

@@ -4,11 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
-
-#include "charts/svg.hpp"
-#include "yoke/detail/text.hpp"
-#include "yoke/error.hpp"
 
 namespace yoke::study {
 namespace {
@@ -21,36 +16,19 @@ std::string three_figures(double value, std::string_view unit) {
 
 }  // namespace
 
-Table::Table(std::vector<Column> columns) : columns_(std::move(columns)) {
-  std::vector<std::string> titles;
-  titles.reserve(columns_.size());
-  for (const Column& column : columns_) titles.push_back(column.title);
-  add(std::move(titles));
-}
-
-void Table::add(std::vector<std::string> cells) {
-  if (cells.size() != columns_.size()) {
-    throw InvalidArgument(
-        fmt::format("a row of {} cells in a table of {} columns", cells.size(), columns_.size()));
-  }
-  for (std::string& cell : cells) cell = detail::one_line(cell);
-  rows_.push_back(std::move(cells));
-}
-
-std::string Table::text() const {
-  std::vector<std::size_t> widths(columns_.size());
-  for (const auto& row : rows_) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], letters(row[i]));
+std::string table_text(const Table& table, std::string_view alignment) {
+  std::vector<std::size_t> widths(table.front().size());
+  for (const auto& row : table) {
+    for (std::size_t i = 0; i < row.size(); ++i)
+      widths.at(i) = std::max(widths.at(i), row[i].size());
   }
   std::string text;
-  for (const auto& row : rows_) {
-    std::string line;
+  for (const auto& row : table) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - letters(row[i]), ' ');
-      line += columns_[i].align == Align::left ? row[i] + padding : padding + row[i];
-      line += "  ";
+      const bool left = i < alignment.size() && alignment[i] == '<';
+      text += fmt::format(fmt::runtime(left ? "{:<{}}  " : "{:>{}}  "), row[i], widths[i]);
     }
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+    text.erase(text.find_last_not_of(' ') + 1) += '\n';
   }
   return text;
 }
@@ -73,9 +51,8 @@ std::string percent_text(double share) {
 }
 
 double median(std::vector<double> values) {
-  if (values.empty()) throw InvalidArgument("the median of no values");
   std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
 }
 
 }  // namespace yoke::study

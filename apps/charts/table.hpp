@@ -1,31 +1,17 @@
 // Aligned text tables, and the numbers that go in them.
 #pragma once
 
-#include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace yoke::study {
 
-enum class Align : std::uint8_t { left, right };
+/// Rows of ASCII cells. The first has the titles.
+using Table = std::vector<std::vector<std::string>>;
 
-class Table {
- public:
-  struct Column {
-    std::string title;
-    Align align = Align::right;
-  };
-
-  explicit Table(std::vector<Column> columns);
-
-  /// Throws InvalidArgument unless there is a cell for each column.
-  void add(std::vector<std::string> cells);
-  [[nodiscard]] std::string text() const;
-
- private:
-  std::vector<Column> columns_;
-  std::vector<std::vector<std::string>> rows_;
-};
+/// `alignment` has a '<' or a '>' for each column. The columns past its end align right.
+std::string table_text(const Table& table, std::string_view alignment = "");
 
 /// Three significant figures, in a unit that suits them: "31.2 ms", "850 us".
 std::string time_text(double seconds);
@@ -34,7 +20,7 @@ std::string rate_text(double bytes_per_second);
 /// "27.3%". Only exactly none reads as 0%, and only exactly all as 100%.
 std::string percent_text(double share);
 
-/// Throws InvalidArgument if there are no values.
+/// There must be a value.
 double median(std::vector<double> values);
 
 }  // namespace yoke::study

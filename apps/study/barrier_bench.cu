@@ -14,22 +14,21 @@ namespace {
 constexpr unsigned rounds_per_batch = 16;
 
 struct Batch {
-  Meeting meetings[rounds_per_batch];
+  RoundState states[rounds_per_batch];
   unsigned gave_up;
 };
 
 auto* kernel_for(GridSync sync) {
-  constexpr std::array kernels{meet<GridSync::second_launch>, meet<GridSync::last_block>,
-                               meet<GridSync::cooperative>, meet<GridSync::spin>,
-                               meet<GridSync::lock>};
+  constexpr std::array kernels{grid_sum<GridSync::second_launch>, grid_sum<GridSync::last_block>,
+                               grid_sum<GridSync::cooperative>, grid_sum<GridSync::spin>,
+                               grid_sum<GridSync::lock>};
   return kernels.at(static_cast<std::size_t>(sync));
 }
 
 unsigned resident_blocks(GridSync sync, unsigned threads, const GpuInfo& gpu) {
   int each = 0;
-  check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel_for(sync),
-                                                           static_cast<int>(threads), 0),
-             "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
+  YOKE_CUDA_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &each, kernel_for(sync),
+                 static_cast<int>(threads), 0);
   return static_cast<unsigned>(each) * gpu.multiprocessors;
 }
 
@@ -53,18 +52,17 @@ class CudaBarrierBench final : public BarrierBench {
     const std::uint64_t first_weight = next_weight_;
     next_weight_ += rounds_per_batch;
     Batch* const batch = batch_.data();
-    check_cuda(cudaMemsetAsync(batch, 0, sizeof(Batch), stream_.get()), "cudaMemsetAsync");
-    check_cuda(cudaEventRecord(begin_.get(), stream_.get()), "cudaEventRecord");
+    YOKE_CUDA_CALL(cudaMemsetAsync, batch, 0, sizeof(Batch), stream_.get());
+    YOKE_CUDA_CALL(cudaEventRecord, begin_.get(), stream_.get());
     for (unsigned i = 0; i < rounds_per_batch; ++i) {
       launch(sync, blocks,
-             {first_weight + i, &batch->meetings[i], block_totals_.data(), &batch->gave_up});
+             {first_weight + i, &batch->states[i], block_totals_.data(), &batch->gave_up});
     }
-    check_cuda(cudaEventRecord(end_.get(), stream_.get()), "cudaEventRecord");
-    check_cuda(cudaEventSynchronize(end_.get()), "cudaEventSynchronize");
+    YOKE_CUDA_CALL(cudaEventRecord, end_.get(), stream_.get());
+    YOKE_CUDA_CALL(cudaEventSynchronize, end_.get());
     verify(sync, blocks, first_weight);
     float milliseconds = 0;
-    check_cuda(cudaEventElapsedTime(&milliseconds, begin_.get(), end_.get()),
-               "cudaEventElapsedTime");
+    YOKE_CUDA_CALL(cudaEventElapsedTime, &milliseconds, begin_.get(), end_.get());
     return milliseconds / 1e3 / rounds_per_batch;
   }
 
@@ -72,15 +70,14 @@ class CudaBarrierBench final : public BarrierBench {
   void launch(GridSync sync, unsigned blocks, Round round) {
     void* arguments[] = {&round};
     if (sync == GridSync::cooperative) {
-      check_cuda(cudaLaunchCooperativeKernel(kernel_for(sync), blocks, threads_, arguments, 0,
-                                             stream_.get()),
-                 "cudaLaunchCooperativeKernel");
+      YOKE_CUDA_CALL(cudaLaunchCooperativeKernel, kernel_for(sync), blocks, threads_, arguments, 0,
+                     stream_.get());
       return;
     }
-    check_cuda(cudaLaunchKernel(kernel_for(sync), blocks, threads_, arguments, 0, stream_.get()),
-               "cudaLaunchKernel");
+    YOKE_CUDA_CALL(cudaLaunchKernel, kernel_for(sync), blocks, threads_, arguments, 0,
+                   stream_.get());
     if (sync != GridSync::second_launch) return;
-    finish_meeting<<<1, threads_, 0, stream_.get()>>>(round, blocks);
+    finish_sum<<<1, threads_, 0, stream_.get()>>>(round, blocks);
     check_cuda(cudaGetLastError(), "the second launch");
   }
 
@@ -91,10 +88,10 @@ class CudaBarrierBench final : public BarrierBench {
         std::string(name(sync)) + " with " + std::to_string(blocks) + " blocks";
     if (batch.gave_up != 0) throw GpuError(which + " gave up waiting; is the GPU shared?");
     const std::uint64_t threads = std::uint64_t{blocks} * threads_;
-    for (const Meeting& meeting : batch.meetings) {
+    for (const RoundState& state : batch.states) {
       const std::uint64_t expected = threads * (threads + 1) / 2 * weight++;
-      if (meeting.total == expected) continue;
-      throw GpuError(which + " gave " + std::to_string(meeting.total) + ", not " +
+      if (state.total == expected) continue;
+      throw GpuError(which + " gave " + std::to_string(state.total) + ", not " +
                      std::to_string(expected));
     }
   }
@@ -116,7 +113,7 @@ std::unique_ptr<BarrierBench> make_barrier_bench(Runtime& runtime, unsigned bloc
     throw InvalidArgument("a block's threads must be a multiple of 32, up to 1024");
   }
   const GpuInfo gpu = runtime.gpus().at(0);
-  check_cuda(cudaSetDevice(gpu.id), "cudaSetDevice");
+  YOKE_CUDA_CALL(cudaSetDevice, gpu.id);
   return std::make_unique<CudaBarrierBench>(runtime, gpu, block_threads);
 }
 

@@ -1,4 +1,4 @@
-// Five kernels that compute one sum, and differ only in how the blocks meet.
+// Five kernels that compute one sum, and differ only in how the blocks synchronize.
 #pragma once
 
 #include <cooperative_groups.h>
@@ -6,12 +6,13 @@
 #include <cstdint>
 
 #include "study/barrier_bench.hpp"
+#include "yoke/block.cuh"
 #include "yoke/collective.cuh"
 
 namespace yoke::study {
 
 /// What the blocks of one round share. It starts as zeros.
-struct Meeting {
+struct RoundState {
   unsigned arrived;
   unsigned locked;
   std::uint64_t total;
@@ -20,24 +21,18 @@ struct Meeting {
 struct Round {
   /// Thread t gives (t + 1) * weight. No two rounds have the same, so a stale read shows.
   std::uint64_t weight;
-  Meeting* meeting;
+  RoundState* state;
   std::uint64_t* block_totals;
-  /// Set by the first spin to run out of patience. It ends all later ones too.
+  /// Set by the first spin to time out. It ends all later ones too.
   unsigned* gave_up;
 };
 
 /// Far beyond any healthy wait, and short of a desktop's watchdog.
-inline constexpr std::uint64_t spin_patience_ns = 1'500'000'000;
-
-__device__ inline std::uint64_t gpu_nanoseconds() {
-  std::uint64_t time;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
-  return time;
-}
+inline constexpr std::uint64_t spin_timeout_ns = 1'500'000'000;
 
 /// Goes to memory, and not to a register or this multiprocessor's cache.
 template <class T>
-__device__ volatile T& fresh(T& word) {
+__device__ volatile T& as_volatile(T& word) {
   return word;
 }
 
@@ -46,10 +41,11 @@ template <class Condition>
 __device__ bool bounded_spin(const Round& round, Condition holds) {
   // Reading the clock and the flag in each turn would slow the spin that is being timed.
   constexpr unsigned turns_per_check = 1024;
-  const std::uint64_t begin = gpu_nanoseconds();
+  const std::uint64_t begin = detail::CudaMachine::nanoseconds();
   for (unsigned turn = 1; !holds(); ++turn) {
     if (turn % turns_per_check != 0) continue;
-    if (fresh(*round.gave_up) != 0 || gpu_nanoseconds() - begin > spin_patience_ns) {
+    if (as_volatile(*round.gave_up) != 0 ||
+        detail::CudaMachine::nanoseconds() - begin > spin_timeout_ns) {
       atomicExch(round.gave_up, 1);
       return false;
     }
@@ -64,15 +60,16 @@ __device__ inline std::uint64_t block_sum(std::uint64_t term) {
 /// Run by one block, once all the `blocks` have stored their totals.
 __device__ inline void sum_block_totals(const Round& round, unsigned blocks) {
   std::uint64_t sum = 0;
-  for (unsigned i = threadIdx.x; i < blocks; i += blockDim.x) sum += fresh(round.block_totals[i]);
+  for (unsigned i = threadIdx.x; i < blocks; i += blockDim.x)
+    sum += as_volatile(round.block_totals[i]);
   sum = block_sum(sum);
-  if (threadIdx.x == 0) round.meeting->total = sum;
+  if (threadIdx.x == 0) round.state->total = sum;
 }
 
 /// Counts this block in, and returns how many came before it. One thread calls it.
 __device__ inline unsigned arrive(const Round& round) {
   __threadfence();  // Or another block could see the arrival before this block's total.
-  return atomicAdd(&round.meeting->arrived, 1);
+  return atomicAdd(&round.state->arrived, 1);
 }
 
 /// Tells the whole block whether thread 0 has seen every block arrive.
@@ -82,37 +79,38 @@ __device__ inline bool all_arrived(bool seen) {
 }
 
 __device__ inline void add_under_lock(const Round& round, std::uint64_t sum) {
-  Meeting& meeting = *round.meeting;
-  if (!bounded_spin(round, [&] { return atomicCAS(&meeting.locked, 0, 1) == 0; })) return;
+  RoundState& state = *round.state;
+  if (!bounded_spin(round, [&] { return atomicCAS(&state.locked, 0, 1) == 0; })) return;
   __threadfence();  // Or the read could come before the last holder's write.
-  fresh(meeting.total) = fresh(meeting.total) + sum;
+  as_volatile(state.total) = as_volatile(state.total) + sum;
   __threadfence();  // Or the next holder could get the lock before the write.
-  atomicExch(&meeting.locked, 0);
+  atomicExch(&state.locked, 0);
 }
 
 template <GridSync Sync>
-__global__ void __launch_bounds__(1024) meet(Round round) {
+__global__ void __launch_bounds__(1024) grid_sum(Round round) {
   const std::uint64_t thread = std::uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   const std::uint64_t sum = block_sum((thread + 1) * round.weight);
-  const bool leads = threadIdx.x == 0;
-  if (leads && Sync != GridSync::lock) round.block_totals[blockIdx.x] = sum;
+  const bool is_leader = threadIdx.x == 0;
+  if (is_leader && Sync != GridSync::lock) round.block_totals[blockIdx.x] = sum;
 
   if constexpr (Sync == GridSync::last_block) {
-    if (all_arrived(leads && arrive(round) == gridDim.x - 1)) sum_block_totals(round, gridDim.x);
+    if (all_arrived(is_leader && arrive(round) == gridDim.x - 1))
+      sum_block_totals(round, gridDim.x);
   } else if constexpr (Sync == GridSync::cooperative) {
     cooperative_groups::this_grid().sync();
     if (blockIdx.x == 0) sum_block_totals(round, gridDim.x);
   } else if constexpr (Sync == GridSync::spin) {
-    if (leads) arrive(round);
-    const auto complete = [&] { return fresh(round.meeting->arrived) == gridDim.x; };
-    const bool met = all_arrived(leads && bounded_spin(round, complete));
+    if (is_leader) arrive(round);
+    const auto complete = [&] { return as_volatile(round.state->arrived) == gridDim.x; };
+    const bool met = all_arrived(is_leader && bounded_spin(round, complete));
     if (met && blockIdx.x == 0) sum_block_totals(round, gridDim.x);
   } else if constexpr (Sync == GridSync::lock) {
-    if (leads) add_under_lock(round, sum);
+    if (is_leader) add_under_lock(round, sum);
   }
 }
 
-static __global__ void __launch_bounds__(1024) finish_meeting(Round round, unsigned blocks) {
+static __global__ void __launch_bounds__(1024) finish_sum(Round round, unsigned blocks) {
   sum_block_totals(round, blocks);
 }
 

@@ -3,8 +3,6 @@
 
 #include "study/barrier_bench.hpp"
 #include "study/comparison.hpp"
-#include "study/figure.hpp"
-#include "study/gpu_studies.hpp"
 
 namespace yoke::study {
 namespace {
@@ -21,7 +19,7 @@ std::vector<unsigned> barrier_grids(unsigned asked, unsigned limit) {
 std::string run_barrier_study(const cli::StudyRequest& request) {
   Runtime runtime(request.options.runtime);
   const GpuInfo gpu = require_real_gpu(runtime, "barrier");
-  Figure figure(request);
+  io::OutputFile chart = open_chart(request);
   const RunOptions& run = request.options.run;
   const unsigned threads = run.block_threads != 0 ? run.block_threads : 256;
   const std::unique_ptr<BarrierBench> bench = make_barrier_bench(runtime, threads);
@@ -31,21 +29,18 @@ std::string run_barrier_study(const cli::StudyRequest& request) {
       .subtitle = fmt::format("{}; {} threads a block, at most {} blocks resident; median, with "
                               "launches; every sum checked",
                               gpu.name, threads, bench->resident_limit()),
+      .variant_name = "barrier",
       .size_name = "blocks"};
   for (const GridSync sync : all_grid_syncs) comparison.variants.emplace_back(name(sync));
   for (const unsigned blocks : barrier_grids(run.blocks, bench->resident_limit())) {
-    const auto seconds = [&](std::size_t i) { return bench->time(all_grid_syncs.at(i), blocks); };
-    comparison.rows.push_back({blocks, time_in_turns(request, all_grid_syncs.size(), seconds)});
+    comparison.measure(request, blocks,
+                       [&](std::size_t i) { return bench->time(all_grid_syncs.at(i), blocks); });
   }
-
-  figure.save(comparison.svg());
-  if (!request.options.json) return comparison.text() + "\nChart: " + figure.path() + "\n";
-  return cli::json_line({{"study", "barrier"},
-                         {"device", gpu.name},
-                         {"block_threads", threads},
-                         {"resident_limit", bench->resident_limit()},
-                         {"rows", comparison.json("barrier")},
-                         {"svg", figure.path()}});
+  return comparison.report(request, chart,
+                           {{"study", "barrier"},
+                            {"device", gpu.name},
+                            {"block_threads", threads},
+                            {"resident_limit", bench->resident_limit()}});
 }
 
 }  // namespace

@@ -1,66 +1,69 @@
 #include "study/comparison.hpp"
 
-#include "charts/charts.hpp"
+#include <fmt/core.h>
+
+#include "charts/line_chart.hpp"
 #include "charts/table.hpp"
 
 namespace yoke::study {
-namespace {
 
-template <class Cell>
-std::string comparison_table(const Comparison& comparison, Cell cell) {
-  std::vector<Table::Column> columns{{comparison.size_name}};
-  for (const std::string& variant : comparison.variants) columns.push_back({variant});
-  Table table(std::move(columns));
-  for (const Comparison::Row& row : comparison.rows) {
-    std::vector<std::string> cells{std::to_string(row.size)};
-    for (const double seconds : row.seconds) cells.push_back(cell(row.size, seconds));
-    table.add(std::move(cells));
-  }
-  return table.text();
+GpuInfo require_real_gpu(Runtime& runtime, std::string_view study) {
+  const std::vector<GpuInfo> gpus = runtime.gpus();
+  if (gpus.size() == 1 && gpus.front().id >= 0) return gpus.front();
+  std::string reason = "--device names several";
+  if (gpus.empty()) reason = runtime.why_no_gpu();
+  if (!gpus.empty() && gpus.front().id < 0) reason = "the emulated device runs no kernels";
+  throw Unsupported(fmt::format("study {} needs one real GPU: {}", study, reason));
 }
 
-double bytes_per_second(const Comparison& comparison, std::uint64_t size, double seconds) {
-  return static_cast<double>(size * comparison.bytes_per_item) / seconds;
-}
-
-}  // namespace
-
-std::string Comparison::text() const {
-  const auto time = [](std::uint64_t /*size*/, double seconds) { return time_text(seconds); };
-  const auto rate = [this](std::uint64_t size, double seconds) {
-    return rate_text(bytes_per_second(*this, size, seconds));
-  };
-  std::string all = title + "\n" + subtitle + "\n\n" + comparison_table(*this, time);
-  if (bytes_per_item != 0) all.append("\n").append(comparison_table(*this, rate));
-  return all;
-}
-
-cli::Json Comparison::json(const std::string& variant_key) const {
-  cli::Json list = cli::Json::array();
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < variants.size(); ++i) {
-      list.push_back(cli::Json{
-          {variant_key, variants[i]}, {size_name, row.size}, {"seconds", row.seconds.at(i)}});
+void Comparison::measure(const cli::StudyRequest& request, std::uint64_t size,
+                         const std::function<double(std::size_t variant)>& seconds) {
+  const std::uint64_t warmup = request.arguments.has("--warmup") ? request.options.warmup : 1;
+  const std::uint64_t reps = request.arguments.has("--reps") ? request.options.reps : 9;
+  std::vector<std::vector<double>> samples(variants.size());
+  for (std::uint64_t turn = 0; turn < warmup + reps; ++turn) {
+    for (std::size_t variant = 0; variant < variants.size(); ++variant) {
+      if (request.options.run.stop.stop_requested()) throw Cancelled("the study was interrupted");
+      const double sample = seconds(variant);
+      if (turn >= warmup) samples[variant].push_back(sample);
     }
   }
-  return list;
+  rows.push_back({size});
+  for (const std::vector<double>& own : samples) rows.back().seconds.push_back(median(own));
 }
 
-std::string Comparison::svg() const {
-  const bool rates = bytes_per_item != 0;
-  LineChart chart{.title = title,
+std::string Comparison::report(const cli::StudyRequest& request, io::OutputFile& chart,
+                               cli::Json json) const {
+  const bool has_rates = bytes_per_item != 0;
+  LineChart lines{.title = title,
                   .subtitle = subtitle,
                   .x = {.label = size_name, .logarithmic = true},
-                  .y = {.label = rates ? "rate (GB/s)" : "time (us)", .logarithmic = true}};
-  for (std::size_t i = 0; i < variants.size(); ++i) {
-    chart.series.push_back({variants[i]});
-    for (const Row& row : rows) {
-      const double seconds = row.seconds.at(i);
-      const double y = rates ? bytes_per_second(*this, row.size, seconds) / 1e9 : seconds * 1e6;
-      chart.series.back().points.push_back({static_cast<double>(row.size), y});
+                  .y = {.label = has_rates ? "rate (GB/s)" : "time (us)", .logarithmic = true}};
+  Table times{{size_name}};
+  for (const std::string& variant : variants) {
+    times.front().push_back(variant);
+    lines.series.push_back({variant});
+  }
+  Table rates = times;
+  json["rows"] = cli::Json::array();
+  for (const auto& [size, seconds] : rows) {
+    times.push_back({std::to_string(size)});
+    rates.push_back({std::to_string(size)});
+    for (std::size_t i = 0; i < variants.size(); ++i) {
+      const double rate = static_cast<double>(size * bytes_per_item) / seconds[i];
+      times.back().push_back(time_text(seconds[i]));
+      rates.back().push_back(rate_text(rate));
+      lines.series[i].points.push_back(
+          {static_cast<double>(size), has_rates ? rate / 1e9 : seconds[i] * 1e6});
+      json["rows"].push_back(
+          cli::Json{{variant_name, variants[i]}, {size_name, size}, {"seconds", seconds[i]}});
     }
   }
-  return to_svg(chart);
+  json["svg"] = chart.path();
+  save(chart, to_svg(lines));
+  if (request.options.json) return cli::json_line(std::move(json));
+  return fmt::format("{}\n{}\n\n{}{}\nChart: {}\n", title, subtitle, table_text(times),
+                     has_rates ? '\n' + table_text(rates) : "", chart.path());
 }
 
 }  // namespace yoke::study

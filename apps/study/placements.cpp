@@ -1,5 +1,6 @@
 #include "study/placements.hpp"
 
+#include <fmt/core.h>
 #include <spdlog/logger.h>
 
 #include <algorithm>
@@ -17,9 +18,9 @@ constexpr double first_lead = 3;
 /// Each further try doubles the lead, so the last few leave the early side next to nothing.
 constexpr int most_tries = 20;
 
-double median_seconds(Subject& subject, const RunOptions& options) {
-  return median(
-      {subject.run(options).seconds, subject.run(options).seconds, subject.run(options).seconds});
+double median_seconds(LoadedWorkload& workload, const RunOptions& options) {
+  return median({workload.run(options).seconds, workload.run(options).seconds,
+                 workload.run(options).seconds});
 }
 
 StatsOptions dumping_everywhere(std::vector<StatsDump>& dumps) {
@@ -74,19 +75,18 @@ std::string scenario_name(Side first) {
 std::string Scenario::title() const {
   const TaskCounts& tasks = run.report.tasks;
   const std::uint64_t own = first == Side::cpu ? tasks.cpu : tasks.gpu;
-  return scenario_name(first) + ", given " + std::to_string(own) + " of " +
-         std::to_string(tasks.total) + " tasks";
+  return fmt::format("{}, given {} of {} tasks", scenario_name(first), own, tasks.total);
 }
 
-PlacementExperiment::PlacementExperiment(Subject& subject)
-    : subject_(subject), stats_(dumping_everywhere(dumps_)) {
-  if (subject.tasks() < 2) {
+PlacementExperiment::PlacementExperiment(LoadedWorkload& workload)
+    : workload_(workload), stats_(dumping_everywhere(dumps_)) {
+  if (workload.tasks() < 2) {
     throw InvalidArgument(
         "the job has fewer than two tasks, so the sides cannot share it; "
         "give more data or a smaller --task-size");
   }
-  cpu_alone_ = median_seconds(subject, subject.options(Policy::cpu));
-  gpu_alone_ = median_seconds(subject, subject.options(Policy::gpu));
+  cpu_alone_ = median_seconds(workload, workload.options(Policy::cpu));
+  gpu_alone_ = median_seconds(workload, workload.options(Policy::gpu));
 }
 
 double PlacementExperiment::alpha_for(Side first, double lead) const {
@@ -94,21 +94,20 @@ double PlacementExperiment::alpha_for(Side first, double lead) const {
   const double ratio = first == Side::cpu ? 1 / lead : lead;
   const double alpha = ratio * gpu_alone_ / (cpu_alone_ + ratio * gpu_alone_);
   // Each side keeps a task. The halves hold that against the rounding down of tasks * alpha.
-  const auto tasks = static_cast<double>(subject_.tasks());
+  const auto tasks = static_cast<double>(workload_.tasks());
   return std::clamp(alpha, 1.5 / tasks, (tasks - 0.5) / tasks);
 }
 
 Scenario PlacementExperiment::observe(Side first, double alpha) {
-  RunOptions options = subject_.options(alpha);
-  options.observers.insert(options.observers.end(), {&stats_, &trace_});
+  RunOptions options = workload_.options(alpha);
+  // Ahead of any others, so that none of them delays a dump.
+  options.observers.insert(options.observers.begin(), {&stats_, &trace_});
   const auto earlier = std::ssize(dumps_);
   // With the early side waited for first, each wait returns when its own side ends. So one run
   // gives the dump that a program with only that wait would get, for both waits.
-  subject_.run_waiting_first_for(first, options);
+  workload_.run_waiting_first_for(first, options);
 
   Scenario scenario{.first = first, .alpha = alpha, .run = trace_.runs().back()};
-  // A run announces a lane for every thread, and may leave the last ones unused.
-  scenario.run.cpu_lanes.resize(scenario.run.report.cpu_workers);
   for (auto dump = dumps_.begin() + earlier; dump != dumps_.end(); ++dump) {
     scenario.placements.push_back(placement_of(*dump, dumps_.back()));
   }
@@ -117,12 +116,12 @@ Scenario PlacementExperiment::observe(Side first, double alpha) {
 }
 
 void PlacementExperiment::time_join_orders(Scenario& scenario) {
-  const RunOptions options = subject_.options(scenario.alpha);
+  const RunOptions options = workload_.options(scenario.alpha);
   std::vector<double> cpu_first;
   std::vector<double> gpu_first;
-  for (unsigned round = 0; round < subject_.repetitions(); ++round) {
-    cpu_first.push_back(subject_.run_waiting_first_for(Side::cpu, options).seconds);
-    gpu_first.push_back(subject_.run_waiting_first_for(Side::gpu, options).seconds);
+  for (unsigned round = 0; round < workload_.repetitions(); ++round) {
+    cpu_first.push_back(workload_.run_waiting_first_for(Side::cpu, options).seconds);
+    gpu_first.push_back(workload_.run_waiting_first_for(Side::gpu, options).seconds);
   }
   scenario.waiting_for_cpu_first = median(cpu_first);
   scenario.waiting_for_gpu_first = median(gpu_first);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "study/subject.hpp"
+#include "study/loaded_workload.hpp"
 #include "yoke/stats.hpp"
 #include "yoke/trace.hpp"
 
@@ -44,8 +44,10 @@ std::string scenario_name(Side first);
 class PlacementExperiment {
  public:
   /// Times each side alone. Throws InvalidArgument if there are too few tasks to share.
-  explicit PlacementExperiment(Subject& subject);
+  explicit PlacementExperiment(LoadedWorkload& workload);
 
+  /// One run of this split, with a dump at each sync point. It waits for `first` first.
+  Scenario observe(Side first, double alpha);
   /// Nothing if no split lets `first` end first: a GPU cannot win a very short job.
   std::optional<Scenario> find(Side first);
 
@@ -56,10 +58,9 @@ class PlacementExperiment {
 
  private:
   [[nodiscard]] double alpha_for(Side first, double lead) const;
-  Scenario observe(Side first, double alpha);
   void time_join_orders(Scenario& scenario);
 
-  Subject& subject_;
+  LoadedWorkload& workload_;
   double cpu_alone_ = 0;
   double gpu_alone_ = 0;
   std::vector<StatsDump> dumps_;

@@ -1,12 +1,9 @@
 // yoke study reduce: the strategies side by side, on data that is already on the GPU.
 #include <fmt/core.h>
 
-#include <chrono>
 #include <random>
 
 #include "study/comparison.hpp"
-#include "study/figure.hpp"
-#include "study/gpu_studies.hpp"
 #include "yoke/buffer.hpp"
 #include "yoke/reduce.hpp"
 
@@ -37,20 +34,8 @@ void fill_with_small_numbers(MutableView values, std::uint64_t seed) {
   });
 }
 
-double time_checked_sum(Runtime& runtime, View values, const ReduceOptions& options,
-                        const RunOptions& run, const std::string& expected) {
-  const auto begin = std::chrono::steady_clock::now();
-  const Scalar sum = reduce(runtime, values, options, run).value;
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - begin;
-  if (sum.text() != expected) {
-    throw Error(fmt::format("{} summed {} elements to {}, not {}", name(options.strategy),
-                            values.size, sum.text(), expected));
-  }
-  return elapsed.count();
-}
-
-Comparison::Row time_strategies(const cli::StudyRequest& request, Runtime& runtime, DType dtype,
-                                std::uint64_t size) {
+void time_strategies(const cli::StudyRequest& request, Runtime& runtime, DType dtype,
+                     std::uint64_t size, Comparison& comparison) {
   DeviceBuffer<std::byte> on_gpu(runtime, size * size_of(dtype));
   std::vector<std::byte> on_host(on_gpu.size());
   fill_with_small_numbers({on_host.data(), size, dtype}, request.options.data.seed);
@@ -60,39 +45,38 @@ Comparison::Row time_strategies(const cli::StudyRequest& request, Runtime& runti
   RunOptions run = request.options.run;
   run.policy = Policy::gpu;
   run.alpha.reset();
-  return {size, time_in_turns(request, all_reduce_strategies.size(), [&](std::size_t i) {
-            const ReduceOptions options{.strategy = all_reduce_strategies.at(i),
-                                        .task_size = request.options.task_size};
-            return time_checked_sum(runtime, {on_gpu.data(), size, dtype, true}, options, run,
-                                    expected);
-          })};
+  comparison.measure(request, size, [&](std::size_t i) {
+    const ReduceOptions options{.strategy = all_reduce_strategies.at(i),
+                                .task_size = request.options.task_size};
+    const Clock::time_point begin = Clock::now();
+    const Scalar sum = reduce(runtime, View{on_gpu.data(), size, dtype, true}, options, run).value;
+    const std::chrono::duration<double> elapsed = Clock::now() - begin;
+    if (sum.text() == expected) return elapsed.count();
+    throw Error(fmt::format("{} summed {} elements to {}, not {}", name(options.strategy), size,
+                            sum.text(), expected));
+  });
 }
 
 std::string run_reduce_study(const cli::StudyRequest& request) {
   Runtime runtime(request.options.runtime);
   const GpuInfo gpu = require_real_gpu(runtime, "reduce");
-  Figure figure(request);
+  io::OutputFile chart = open_chart(request);
   const DType dtype = request.options.data.read.dtype.value_or(DType::f32);
 
   Comparison comparison{
       .title = fmt::format("Summing {} in GPU memory, by strategy", name(dtype)),
       .subtitle = gpu.name + "; median, from the call to the result; every sum checked",
+      .variant_name = "strategy",
       .size_name = "elements",
       .bytes_per_item = size_of(dtype)};
   for (const ReduceStrategy strategy : all_reduce_strategies) {
     comparison.variants.emplace_back(name(strategy));
   }
   for (const std::uint64_t size : reduce_sizes(request.options.data.read, dtype, gpu)) {
-    comparison.rows.push_back(time_strategies(request, runtime, dtype, size));
+    time_strategies(request, runtime, dtype, size, comparison);
   }
-
-  figure.save(comparison.svg());
-  if (!request.options.json) return comparison.text() + "\nChart: " + figure.path() + "\n";
-  return cli::json_line({{"study", "reduce"},
-                         {"device", gpu.name},
-                         {"dtype", name(dtype)},
-                         {"rows", comparison.json("strategy")},
-                         {"svg", figure.path()}});
+  return comparison.report(request, chart,
+                           {{"study", "reduce"}, {"device", gpu.name}, {"dtype", name(dtype)}});
 }
 
 }  // namespace

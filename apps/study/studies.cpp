@@ -1,14 +1,36 @@
-// The list of studies.
-#include <vector>
+#include "study/studies.hpp"
 
-#include "study/gpu_studies.hpp"
-#include "study/sharing_studies.hpp"
-#include "study/study.hpp"
+namespace yoke {
 
-namespace yoke::cli {
-
-std::vector<Study> built_in_studies() {
+std::vector<cli::Study> cli::built_in_studies() {
   return {study::sync_study(), study::alpha_study(), study::reduce_study(), study::barrier_study()};
 }
 
-}  // namespace yoke::cli
+namespace study {
+
+plugin::Option svg_option(const std::string& study) {
+  return {"--svg", "Where to draw the chart", "FILE", "yoke-" + study + ".svg"};
+}
+
+io::OutputFile open_chart(const cli::StudyRequest& request) {
+  if (!request.options.output.empty()) {
+    throw InvalidArgument("a study has no result for -o; --svg FILE names its chart");
+  }
+  return io::OutputFile(request.arguments.text("--svg"));
+}
+
+void save(io::OutputFile& file, const std::string& text) {
+  file.write(text);
+  file.commit();
+}
+
+void refuse_options(const cli::StudyRequest& request, std::initializer_list<const char*> options) {
+  for (const char* option : options) {
+    if (request.arguments.has(option)) {
+      throw InvalidArgument(std::string(option) + " does not apply to this study");
+    }
+  }
+}
+
+}  // namespace study
+}  // namespace yoke

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <ranges>
+#include <set>
 #include <vector>
 
-#include "charts/plot.hpp"
+#include "charts/scale.hpp"
 #include "charts/table.hpp"
 
 namespace yoke::study {
@@ -13,177 +16,185 @@ namespace {
 
 constexpr double timeline_width = 1000;
 constexpr double lanes_left = 130;
-constexpr double lanes_right = 660;
-constexpr double panel_heading = 30;
-constexpr double lane_row = 22;
-constexpr double section_gap = 10;
+constexpr double row_height = 22;
+constexpr std::string_view copy_colour = "#7f5fc4";
 
-// Places in the palette.
-constexpr std::size_t cpu_hue = 0;
-constexpr std::size_t gpu_hue = 1;
-constexpr std::size_t wrong_hue = 2;
-constexpr std::size_t wait_hue = 3;
-constexpr std::size_t lucky_hue = 4;
-constexpr std::size_t staging_hue = 5;
-constexpr std::size_t right_hue = 6;
-
-std::size_t hue_of(const Placement& placement) {
-  if (placement.point == SyncPoint::after_both) return right_hue;
-  return placement.complete ? lucky_hue : wrong_hue;
-}
-
-/// Many workers share a band of fixed height.
-double cpu_band(const TracedRun& run) {
-  return std::clamp(8 * static_cast<double>(run.cpu_lanes.size()), lane_row, 4 * lane_row);
-}
-
-double plot_height(const Scenario& scenario) {
-  const auto rows = static_cast<double>(scenario.run.gpu_lanes.size() + scenario.placements.size());
-  return cpu_band(scenario.run) + rows * lane_row + 2 * section_gap;
-}
-
-class Panel {
- public:
-  Panel(Svg& svg, const Scale& scale, const Scenario& scenario, double top)
-      : svg_(svg), scale_(scale), scenario_(scenario), top_(top + panel_heading), y_(top_) {}
-
-  /// Returns the top of the next panel.
-  double draw() {
-    const Box area{lanes_left, top_, lanes_right, top_ + plot_height(scenario_)};
-    svg_.text({Svg::margin, top_ - panel_heading / 2}, scenario_.title(),
-              {.size = 14, .bold = true});
-    scale_.draw_below(svg_, area);
-    draw_workers();
-    draw_gpus();
-    draw_placements();
-    return area.bottom + Scale::room_below;
-  }
-
- private:
-  [[nodiscard]] double x(Clock::time_point time) const {
-    return scale_(std::chrono::duration<double, std::milli>(time - scenario_.run.begin).count());
-  }
-
-  void label(std::string_view text, double height) {
-    svg_.text({lanes_left - 8, y_ + height / 2}, text, {.anchor = Anchor::end});
-  }
-
-  /// A run has thousands of claims, so those with no visible gap between them are drawn as one.
-  void draw_lane(const std::vector<Activity>& lane, Activity::Kind kind, std::size_t hue,
-                 double height) {
-    constexpr double visible = 0.5;
-    const double inset = std::min(height / 8, 3.0);
-    std::vector<Box> boxes;
-    for (const Activity& one : lane) {
-      if (one.kind != kind) continue;
-      boxes.push_back({x(one.begin), y_ + inset, x(one.end), y_ + height - inset});
-    }
-    std::ranges::sort(boxes, {}, &Box::left);
-    for (auto next = boxes.begin(); next != boxes.end();) {
-      Box joined = *next;
-      // Joining waits would show the gaps between them as waiting too.
-      const double gap = kind == Activity::Kind::wait ? 0 : visible;
-      for (++next; next != boxes.end() && next->left < joined.right + gap; ++next) {
-        joined.right = std::max(joined.right, next->right);
-      }
-      if (joined.right - joined.left < visible && kind == Activity::Kind::wait) continue;
-      joined.right = std::max(joined.right, joined.left + visible);
-      svg_.rect(joined, colour::series(hue));
-    }
-  }
-
-  void draw_workers() {
-    const auto& lanes = scenario_.run.cpu_lanes;
-    const double band = cpu_band(scenario_.run);
-    label(lanes.size() == 1 ? "CPU worker" : fmt::format("{} CPU workers", lanes.size()), band);
-    for (const auto& lane : lanes) {
-      const double height = band / static_cast<double>(lanes.size());
-      draw_lane(lane, Activity::Kind::work, cpu_hue, height);
-      draw_lane(lane, Activity::Kind::wait, wait_hue, height);
-      draw_lane(lane, Activity::Kind::staging, staging_hue, height);
-      y_ += height;
-    }
-    y_ += section_gap / 2;
-  }
-
-  void draw_gpus() {
-    const auto& lanes = scenario_.run.gpu_lanes;
-    for (std::size_t index = 0; index < lanes.size(); ++index) {
-      label(fmt::format("{}GPU{}", scenario_.run.emulated ? "emulated " : "",
-                        lanes.size() == 1 ? "" : fmt::format(" {}", index)),
-            lane_row);
-      draw_lane(lanes[index], Activity::Kind::work, gpu_hue, lane_row);
-      y_ += lane_row;
-    }
-    y_ += section_gap;
-  }
-
-  void draw_placements() {
-    constexpr double cpu_column = lanes_right + 66;
-    constexpr double gpu_column = cpu_column + 66;
-    constexpr double verdict_column = gpu_column + 16;
-    const Font heading{11, Anchor::end, colour::muted};
-    svg_.text({cpu_column, y_ - 8}, "CPU seen", heading);
-    svg_.text({gpu_column, y_ - 8}, "GPU seen", heading);
-    for (const Placement& placement : scenario_.placements) {
-      const std::string_view hue = colour::series(hue_of(placement));
-      const Point dump{scale_(placement.seconds * 1e3), y_ + lane_row / 2};
-      label(name(placement.point), lane_row);
-      svg_.line({lanes_left, dump.y}, dump, {hue, 3});
-      svg_.line({dump.x, top_}, dump, {hue, 1.25, true});
-      svg_.dot(dump, 4.5, hue);
-      svg_.text({cpu_column, dump.y}, percent_text(placement.cpu_done), {.anchor = Anchor::end});
-      svg_.text({gpu_column, dump.y}, percent_text(placement.gpu_done), {.anchor = Anchor::end});
-      svg_.dot({verdict_column + 4, dump.y}, 4.5, hue);
-      svg_.text({verdict_column + 14, dump.y}, placement.verdict());
-      y_ += lane_row;
-    }
-  }
-
-  Svg& svg_;
-  const Scale& scale_;
-  const Scenario& scenario_;
-  double top_;
-  double y_;
+/// In milliseconds since the call.
+struct Bar {
+  double begin;
+  double end;
+  std::string_view colour;
 };
 
-bool has_activity(std::span<const Scenario> scenarios, Activity::Kind kind) {
-  return std::ranges::any_of(scenarios, [&](const Scenario& scenario) {
-    return std::ranges::any_of(scenario.run.cpu_lanes, [&](const auto& lane) {
-      return std::ranges::count(lane, kind, &Activity::kind) != 0;
-    });
-  });
+struct TimelineRow {
+  std::string label;
+  std::vector<std::vector<Bar>> lanes;
+
+  /// Many lanes share a band of fixed height.
+  [[nodiscard]] double height() const {
+    return std::clamp(8 * static_cast<double>(lanes.size()), row_height, 4 * row_height);
+  }
+};
+
+double since_call(const TracedRun& run, Clock::time_point time) {
+  return std::chrono::duration<double, std::milli>(time - run.begin).count();
 }
 
-Legend timeline_legend(std::span<const Scenario> scenarios) {
-  std::vector<LegendEntry> entries{{"CPU claims", colour::series(cpu_hue)},
-                                   {"GPU leases", colour::series(gpu_hue)}};
-  if (has_activity(scenarios, Activity::Kind::wait)) {
-    entries.push_back({"flag waits", colour::series(wait_hue)});
+/// Waits come after the work that they lie in, so that they are drawn over it.
+std::vector<Bar> lane_bars(const TracedRun& run, std::vector<Activity> lane,
+                           std::string_view work) {
+  std::ranges::sort(lane, {}, [](const Activity& one) { return std::pair(one.kind, one.begin); });
+  const std::array by_kind{work, colour::pink, colour::sky};
+  std::vector<Bar> bars;
+  bars.reserve(lane.size());
+  for (const Activity& one : lane) {
+    bars.push_back({since_call(run, one.begin), since_call(run, one.end),
+                    by_kind.at(static_cast<std::size_t>(one.kind))});
   }
-  if (has_activity(scenarios, Activity::Kind::staging)) {
-    entries.push_back({"staging for the GPU", colour::series(staging_hue)});
+  return bars;
+}
+
+/// A wait for the GPU outlasts the last lease: the feeder has yet to collect the results, and then
+/// the caller to wake. Either may have to queue for a core behind the workers.
+void add_gpu_wind_down(const TracedRun& run, std::vector<Bar>& bars) {
+  if (bars.empty()) return;
+  const double ended = run.report.gpu_end_seconds * 1e3;
+  bars.push_back({std::ranges::max(bars, {}, &Bar::end).end, ended, colour::slate});
+  const auto sync =
+      std::ranges::find(run.syncs, SyncPoint::after_gpu_sync, &TracedRun::Sync::point);
+  // Until the sync point before, the caller was not waiting for the GPU.
+  const double waited_from = std::max(ended, since_call(run, std::prev(sync)->time));
+  bars.push_back({waited_from, since_call(run, sync->time), colour::grey});
+}
+
+std::vector<TimelineRow> timeline_rows(const TracedRun& run) {
+  const unsigned workers = run.report.cpu_workers;
+  std::vector<TimelineRow> rows{
+      {workers == 1 ? "CPU worker" : fmt::format("{} CPU workers", workers), {}}};
+  for (unsigned index = 0; index < workers; ++index) {
+    rows.front().lanes.push_back(lane_bars(run, run.cpu_lanes.at(index), colour::blue));
   }
-  return {std::move(entries), timeline_width};
+  for (const auto& [direction, label] : {std::pair{Transfer::Direction::to_gpu, "to the GPU"},
+                                         {Transfer::Direction::from_gpu, "from the GPU"}}) {
+    std::vector<Bar> copies;
+    for (const Transfer& one : run.transfers) {
+      if (one.mapped || one.direction != direction) continue;
+      copies.push_back({since_call(run, one.begin), since_call(run, one.end), copy_colour});
+    }
+    if (!copies.empty()) rows.push_back({label, {copies}});
+  }
+  for (std::size_t index = 0; index < run.gpu_lanes.size(); ++index) {
+    std::vector<Bar> bars = lane_bars(run, run.gpu_lanes[index], colour::green);
+    add_gpu_wind_down(run, bars);
+    rows.push_back({fmt::format("{}GPU{}", run.emulated ? "emulated " : "",
+                                run.gpu_lanes.size() == 1 ? "" : fmt::format(" {}", index)),
+                    {bars}});
+  }
+  return rows;
+}
+
+/// The entries for the colours that the rows have.
+std::vector<LegendEntry> timeline_legend(std::span<const std::vector<TimelineRow>> panels) {
+  std::vector<LegendEntry> entries{{"CPU claims", colour::blue},
+                                   {"flag waits", colour::pink},
+                                   {"staging for the GPU", colour::sky},
+                                   {"copies", copy_colour},
+                                   {"GPU leases", colour::green},
+                                   {"collecting the GPU's results", colour::slate},
+                                   {"until the OS runs the caller again", colour::grey}};
+  std::set<std::string_view> used;
+  for (const std::vector<TimelineRow>& rows : panels) {
+    for (const TimelineRow& row : rows) {
+      for (const Bar& bar : std::views::join(row.lanes)) used.insert(bar.colour);
+    }
+  }
+  std::erase_if(entries, [&](const LegendEntry& entry) { return !used.contains(entry.colour); });
+  return entries;
+}
+
+/// A run has thousands of claims, so those with no visible gap between them are drawn as one.
+void draw_lane(Svg& svg, const Scale& x, std::span<const Bar> bars, double top, double height) {
+  constexpr double visible = 0.5;
+  const double inset = std::min(height / 8, 3.0);
+  for (auto next = bars.begin(); next != bars.end();) {
+    const std::string_view fill = next->colour;
+    // To join or to widen waits would show more waiting than there was.
+    const bool is_wait = fill == colour::pink;
+    Box box{x(next->begin), top + inset, x(next->end), top + height - inset};
+    for (++next; next != bars.end() && next->colour == fill &&
+                 x(next->begin) < box.right + (is_wait ? 0 : visible);
+         ++next) {
+      box.right = std::max(box.right, x(next->end));
+    }
+    if (is_wait && box.right - box.left < visible) continue;
+    box.right = std::max(box.right, box.left + visible);
+    svg.rect(box, fill);
+  }
+  // Copies and leases are few, so each one's end is marked where there is room.
+  for (std::size_t i = 1; i < bars.size(); ++i) {
+    const double end = x(bars[i - 1].end);
+    const bool is_marked = bars[i].colour == copy_colour || bars[i].colour == colour::green;
+    if (is_marked && x(bars[i].end) > end + 4) svg.line({end, top}, {end, top + height}, {"white"});
+  }
+}
+
+/// Each is a row under the lanes, from `y` down, with what it saw to the right of `area`.
+void draw_dumps(Svg& svg, const Scale& x, std::span<const Placement> dumps, Box area, double y) {
+  const double cpu_column = area.right + 66;
+  const double gpu_column = cpu_column + 66;
+  svg.text({cpu_column, y - 8}, "CPU seen", {11, "end", colour::muted});
+  svg.text({gpu_column, y - 8}, "GPU seen", {11, "end", colour::muted});
+  for (const Placement& dump : dumps) {
+    const std::string_view early = dump.complete ? colour::orange : colour::red;
+    const std::string_view hue = dump.point == SyncPoint::after_both ? colour::slate : early;
+    const Point at{x(dump.seconds * 1e3), y + row_height / 2};
+    svg.text({area.left - 8, at.y}, name(dump.point), {.anchor = "end"});
+    svg.line({area.left, at.y}, at, {hue, 3});
+    svg.line({at.x, area.top}, at, {hue, 1.25, true});
+    svg.dot(at, 4.5, hue);
+    svg.text({cpu_column, at.y}, percent_text(dump.cpu_done), {.anchor = "end"});
+    svg.text({gpu_column, at.y}, percent_text(dump.gpu_done), {.anchor = "end"});
+    svg.dot({gpu_column + 20, at.y}, 4.5, hue);
+    svg.text({gpu_column + 30, at.y}, dump.verdict());
+    y += row_height;
+  }
 }
 
 }  // namespace
 
 std::string timeline_svg(std::string_view title, std::string_view subtitle,
-                         std::span<const Scenario> scenarios) {
-  const Legend legend = timeline_legend(scenarios);
-  double top = Svg::heading_height + legend.height();
-  double height = top;
+                         std::span<const TimelinePanel> panels) {
+  constexpr double gap = 10;
+  std::vector<std::vector<TimelineRow>> rows;
   std::vector<double> lengths;
-  for (const Scenario& scenario : scenarios) {
-    height += panel_heading + plot_height(scenario) + Scale::room_below;
-    lengths.push_back(scenario.placements.back().seconds * 1e3);
+  double right = timeline_width - 2 * Svg::margin;
+  for (const TimelinePanel& panel : panels) {
+    rows.push_back(timeline_rows(panel.run));
+    lengths.push_back(since_call(panel.run, panel.run.end));
+    if (!panel.placements.empty()) right = 660;
   }
-  Svg svg(timeline_width, height, title, subtitle);
-  legend.draw(svg, {Svg::margin, Svg::heading_height});
-  const Scale scale({"time since the call (ms)"}, lengths, lanes_left, lanes_right);
-  for (const Scenario& scenario : scenarios) top = Panel(svg, scale, scenario, top).draw();
-  return svg.document();
+  const Scale x({"time since the call (ms)"}, lengths, lanes_left, right);
+  Svg svg(timeline_width, title, subtitle);
+  double y = svg.legend(timeline_legend(rows));
+  for (std::size_t i = 0; i < panels.size(); ++i) {
+    const std::span dumps = panels[i].placements;
+    svg.text({Svg::margin, y + 15}, panels[i].title, {.size = 14, .bold = true});
+    y += 30;
+    Box area{lanes_left, y, right, y + gap + static_cast<double>(dumps.size()) * row_height};
+    for (const TimelineRow& row : rows[i]) area.bottom += row.height();
+    x.draw_below(svg, area);
+    for (const TimelineRow& row : rows[i]) {
+      svg.text({lanes_left - 8, y + row.height() / 2}, row.label, {.anchor = "end"});
+      const double height = row.height() / static_cast<double>(row.lanes.size());
+      for (std::size_t lane = 0; lane < row.lanes.size(); ++lane) {
+        draw_lane(svg, x, row.lanes[lane], y + static_cast<double>(lane) * height, height);
+      }
+      y += row.height();
+    }
+    if (!dumps.empty()) draw_dumps(svg, x, dumps, area, y + gap);
+    y = area.bottom + Scale::room_below;
+  }
+  return svg.document(y);
 }
 
 }  // namespace yoke::study

@@ -1,4 +1,4 @@
-// The sync study's picture: each lane's work, and under it how much of that each dump saw.
+// Draws traced runs: what each lane did when, and under that what each stats dump saw.
 #pragma once
 
 #include <span>
@@ -9,8 +9,14 @@
 
 namespace yoke::study {
 
-/// One panel for each scenario, all on the same time scale.
+struct TimelinePanel {
+  std::string title;
+  const TracedRun& run;
+  std::span<const Placement> placements{};
+};
+
+/// The panels share one time scale.
 std::string timeline_svg(std::string_view title, std::string_view subtitle,
-                         std::span<const Scenario> scenarios);
+                         std::span<const TimelinePanel> panels);
 
 }  // namespace yoke::study

@@ -1,11 +1,11 @@
 // What it costs the host to wait for a kernel, in each of the ways that CUDA offers.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <memory>
 #include <stop_token>
-#include <string_view>
 #include <vector>
 
 #include "yoke/gpu.hpp"
@@ -15,8 +15,12 @@ namespace yoke::study {
 enum class WaitScope : std::uint8_t { device, stream, event };
 enum class WaitMode : std::uint8_t { spinning, blocking };
 
-std::string_view wait_name(WaitScope scope);
-std::string_view wait_name(WaitMode mode);
+inline const char* wait_name(WaitScope scope) {
+  return std::array{"device", "stream", "event"}.at(static_cast<std::size_t>(scope));
+}
+inline const char* wait_name(WaitMode mode) {
+  return mode == WaitMode::spinning ? "spinning" : "blocking";
+}
 
 /// Long beside a wake-up, so that a blocking wait really sleeps; short, as there are hundreds.
 inline constexpr std::chrono::milliseconds waited_kernel_time{4};
@@ -38,9 +42,9 @@ std::vector<WaitCost> measure_waiting(const GpuInfo& gpu, unsigned waits,
                                       const std::stop_token& stop);
 
 /// Two streams of a device, whose kernels only let time pass.
-class WaitRig {
+class DelayStreams {
  public:
-  virtual ~WaitRig() = default;
+  virtual ~DelayStreams() = default;
   virtual void launch(std::chrono::nanoseconds length) = 0;
   virtual void launch_neighbour(std::chrono::nanoseconds length) = 0;
   virtual void wait(WaitScope scope) = 0;
@@ -49,6 +53,6 @@ class WaitRig {
 };
 
 /// Sets the device's scheduling flags for as long as it lives.
-std::unique_ptr<WaitRig> cuda_wait_rig(int device, WaitMode mode);
+std::unique_ptr<DelayStreams> cuda_delay_streams(int device, WaitMode mode);
 
 }  // namespace yoke::study

@@ -1,9 +1,9 @@
-#include "study/gpu_studies.hpp"
-
 #include <gmock/gmock.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <fstream>
+#include <sstream>
 #include <string>
 
 #include "study/barrier_bench.hpp"
@@ -18,6 +18,10 @@ using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
+
+std::string chart_path() {
+  return testing::TempDir() + "yoke-study-" + std::to_string(getpid()) + ".svg";
+}
 
 TEST(KernelStudies, SayThatTheyNeedARealGpu) {
   for (const cli::Study& study : {reduce_study(), barrier_study()}) {
@@ -34,19 +38,30 @@ TEST(KernelStudies, VariantsTakeTurnsAndTheWarmupIsDropped) {
   request.arguments.set("--reps", {"3"});
   request.options.reps = 3;
   double calls = 0;
-  EXPECT_THAT(time_in_turns(request, 2, [&](std::size_t) { return ++calls; }), ElementsAre(5, 6));
+  Comparison comparison{.variants = {"one", "other"}};
+  comparison.measure(request, 1, [&](std::size_t) { return ++calls; });
+  EXPECT_THAT(comparison.rows.at(0).seconds, ElementsAre(5, 6));
 }
 
 TEST(KernelStudies, AComparisonShowsEachTimeInEachForm) {
-  const Comparison comparison{.size_name = "elements",
+  const Comparison comparison{.variant_name = "way",
+                              .size_name = "elements",
                               .bytes_per_item = 4,
                               .variants = {"quick", "slow"},
                               .rows = {{1'000'000, {0.001, 0.004}}, {8'000'000, {0.002, 0.016}}}};
-  EXPECT_THAT(comparison.text(), AllOf(ContainsRegex("1000000 +1.00 ms +4.00 ms"),
-                                       ContainsRegex("8000000 +16.0 GB/s +2.00 GB/s")));
-  EXPECT_THAT(comparison.json("way").text(),
-              HasSubstr(R"({"way":"slow","elements":8000000,"seconds":0.016})"));
-  EXPECT_THAT(comparison.svg(), AllOf(HasSubstr("quick"), HasSubstr("rate (GB/s)")));
+  const std::string path = chart_path();
+  const auto report = [&](bool json) {
+    cli::StudyRequest request;
+    request.options.json = json;
+    io::OutputFile chart(path);
+    return comparison.report(request, chart, {{"study", "ways"}});
+  };
+  EXPECT_THAT(report(false), AllOf(ContainsRegex("1000000 +1.00 ms +4.00 ms"),
+                                   ContainsRegex("8000000 +16.0 GB/s +2.00 GB/s")));
+  EXPECT_THAT(report(true), HasSubstr(R"({"way":"slow","elements":8000000,"seconds":0.016})"));
+  EXPECT_THAT((std::ostringstream() << std::ifstream(path).rdbuf()).str(),
+              AllOf(HasSubstr("quick"), HasSubstr("rate (GB/s)")));
+  std::remove(path.c_str());
 }
 
 class GpuStudies : public testing::Test {
@@ -62,7 +77,7 @@ class GpuStudies : public testing::Test {
 
   Runtime runtime;
   cli::StudyRequest request;
-  std::string chart = testing::TempDir() + "yoke-study-" + std::to_string(getpid()) + ".svg";
+  std::string chart = chart_path();
 };
 
 TEST_F(GpuStudies, ReduceTimesTheStrategiesAndDrawsThem) {

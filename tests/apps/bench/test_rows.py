@@ -3,7 +3,9 @@
 import json
 import os
 import subprocess
+import tempfile
 import unittest
+from xml.etree import ElementTree
 
 SIZE = 4194304
 FIELDS = {
@@ -52,6 +54,14 @@ class Rows(unittest.TestCase):
             self.assertGreaterEqual(row["spread"], 0, row)
             runners.setdefault(row["case"], []).append(row["runner"])
         self.assertEqual(runners, RUNNERS)
+
+    def test_the_chart_has_a_labelled_bar_for_each_runner_of_a_main_case(self):
+        with tempfile.TemporaryDirectory() as folder:
+            run = bench("--filter=pinned/sum", "--filter=pageable/sum", f"--svg={folder}/chart.svg")
+            self.assertEqual(run.returncode, 0, run.stderr)
+            texts = [node.text for node in ElementTree.parse(f"{folder}/chart.svg").iter()]
+        for text in ["reduce/f32/pinned/sum", "auto", "cpu", "tbb"]:
+            self.assertEqual(texts.count(text), 1, text)
 
     def test_a_signal_keeps_the_rows_so_far(self):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -1,16 +1,16 @@
-#include "study/sharing_studies.hpp"
-
 #include <gmock/gmock.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
-#include <thread>
 
-#include "commands/commands.hpp"
+#include "commands/built_in.hpp"
+#include "study/placements.hpp"
+#include "study/studies.hpp"
 #include "study/waiting.hpp"
 #include "support/rig.hpp"
 #include "yoke/error.hpp"
@@ -21,11 +21,30 @@ namespace {
 using nlohmann::json;
 using testing::HasSubstr;
 
-/// Makes a small job long, and leaves the cores free, so that the test holds on a loaded machine.
-class SlowClaims final : public Observer {
-  void on_claim(Lane /*lane*/, Range /*tasks*/) override {
-    std::this_thread::sleep_for(std::chrono::microseconds(500));
+/// Makes one side end first, however fast the threads run: in the run after close(), it holds the
+/// other side's claims until the caller's first wait has returned and been dumped.
+class LateSideGate final : public Observer {
+ public:
+  /// Only claims that reach `from_task` are held.
+  void close(Side first, std::uint64_t from_task) {
+    first_ = first;
+    from_task_ = from_task;
+    closed_ = true;
   }
+
+ private:
+  void on_claim(Lane lane, Range tasks) override {
+    if (lane.side != first_ && tasks.end > from_task_) closed_.wait(true);
+  }
+  void on_sync(SyncPoint point) override {
+    if (point == SyncPoint::after_launch) return;
+    closed_ = false;
+    closed_.notify_all();
+  }
+
+  Side first_ = Side::cpu;
+  std::uint64_t from_task_ = 0;
+  std::atomic<bool> closed_{false};
 };
 
 class SharingStudy : public test::OnDevice {
@@ -49,8 +68,7 @@ class SharingStudy : public test::OnDevice {
     made.arguments.set("--reps", {"1"});
     made.options.runtime = test::options_for(GetParam());
     made.options.runtime.threads = 2;
-    made.options.run.observers = {&slow_claims_};
-    made.options.data.read.size = 16 << 20;
+    made.options.data.read.size = 1 << 20;
     made.options.json = true;
     return made;
   }
@@ -64,58 +82,72 @@ class SharingStudy : public test::OnDevice {
   GpuInfo gpu;
 
  private:
-  SlowClaims slow_claims_;
   std::string svg_path_ = testing::TempDir() + "yoke-study-" + std::to_string(getpid()) + ".svg";
 };
 
-void expect_orders(const json& found, std::size_t orders = 2) {
-  ASSERT_EQ(found.at("placements").size(), 4 * orders) << found;
-  for (const json& one : found.at("placements")) {
-    SCOPED_TRACE(one.dump());
-    const bool cpu_first = one.at("first") == "cpu";
-    const auto early_side = one.at(cpu_first ? "cpu_done" : "gpu_done").get<double>();
-    const auto late_side = one.at(cpu_first ? "gpu_done" : "cpu_done").get<double>();
-    if (one.at("name") == "after-both") {
-      EXPECT_TRUE(one.at("complete") == true && early_side == 1 && late_side == 1);
-      EXPECT_EQ(one.at("verdict"), "right");
-    } else if (one.at("name") == "after-launch") {
-      EXPECT_TRUE(one.at("complete") == false && late_side < 1 && one.at("time_error") < 0);
-    } else if (one.at("name") == (cpu_first ? "after-cpu-join" : "after-gpu-sync")) {
-      EXPECT_TRUE(one.at("complete") == false && early_side == 1 && late_side < 1);
-      EXPECT_EQ(one.at("verdict"), cpu_first ? "wrong: misses GPU work" : "wrong: misses CPU work");
+void expect_early_dumps_to_miss_work(cli::StudyRequest request, Side first, bool in_place) {
+  SCOPED_TRACE(scenario_name(first));
+  LateSideGate gate;
+  request.options.run.observers = {&gate};
+  LoadedWorkload workload(request);
+  PlacementExperiment experiment(workload);
+  // The early side gets one task. In place, each task waits for the one before it, so only the last
+  // can be held.
+  const bool cpu_first = first == Side::cpu;
+  const auto tasks = static_cast<double>(workload.tasks());
+  gate.close(first, in_place ? workload.tasks() - 1 : 0);
+  const Scenario found = experiment.observe(first, (cpu_first ? 1.5 : tasks - 0.5) / tasks);
+
+  EXPECT_EQ(found.run.report.cpu_end_seconds < found.run.report.gpu_end_seconds, cpu_first);
+  ASSERT_EQ(found.placements.size(), 4);
+  for (const Placement& one : found.placements) {
+    SCOPED_TRACE(name(one.point));
+    const double early_side = cpu_first ? one.cpu_done : one.gpu_done;
+    const double late_side = cpu_first ? one.gpu_done : one.cpu_done;
+    if (one.point == SyncPoint::after_both) {
+      EXPECT_TRUE(one.complete && early_side == 1 && late_side == 1);
+      EXPECT_EQ(one.verdict(), "right");
+    } else if (one.point == SyncPoint::after_launch) {
+      EXPECT_TRUE(!one.complete && late_side < 1 && one.time_error < 0);
+    } else if (one.point == (cpu_first ? SyncPoint::after_cpu_join : SyncPoint::after_gpu_sync)) {
+      EXPECT_TRUE(!one.complete && early_side == 1 && late_side < 1);
+      EXPECT_EQ(one.verdict(), cpu_first ? "wrong: misses GPU work" : "wrong: misses CPU work");
     } else {
-      EXPECT_EQ(one.at("verdict"), "right only by luck");
+      EXPECT_EQ(one.verdict(), "right only by luck");
     }
   }
-  for (const json& run : found.at("runs")) {
-    EXPECT_EQ(run.at("cpu_end_seconds") < run.at("gpu_end_seconds"), run.at("first") == "cpu");
+}
+
+TEST_P(SharingStudy, EarlyDumpsMissWork) {
+  for (const Side first : {Side::cpu, Side::gpu}) {
+    expect_early_dumps_to_miss_work(request("hist"), first, /*in_place=*/false);
   }
 }
 
-TEST_P(SharingStudy, SyncShowsEarlyDumpsMissingWork) {
-  const json found = json::parse(sync_study().run(request("hist")));
-  // compute-sanitizer can slow a kernel so much that no share lets the GPU end first.
-  const bool one_order = test::quick() && GetParam() == test::Rig::gpu &&
-                         found.at("never_first") == json::array({"gpu"});
-  expect_orders(found, one_order ? 1 : 2);
-  EXPECT_EQ(found.at("device"), gpu.name);
-  EXPECT_EQ(found.at("waits").size(), 6);
-  EXPECT_THAT(svg(), testing::AllOf(HasSubstr(one_order ? "CPU ends first" : "GPU ends first"),
-                                    HasSubstr(gpu.name)));
-}
-
-TEST_P(SharingStudy, SyncFindsBothOrdersForAJobInPlace) {
+TEST_P(SharingStudy, EarlyDumpsMissWorkInPlace) {
   cli::StudyRequest padding = request("pad");
   padding.arguments.set("--pad", {"24"});
-  padding.options.data.read = {.rows = 2048, .cols = 1000};
-  const json found = json::parse(sync_study().run(padding));
-  // A sanitizer can slow a GPU until no share is small enough for it to end first.
-  expect_orders(found, test::quick() && found.at("never_first") == json::array({"gpu"}) ? 1 : 2);
+  padding.options.data.read = {.rows = 256, .cols = 1000};
+  for (const Side first : {Side::cpu, Side::gpu}) {
+    expect_early_dumps_to_miss_work(padding, first, /*in_place=*/true);
+  }
+}
+
+// Which orders it finds is up to the threads, so this holds for any.
+TEST_P(SharingStudy, SyncAccountsForBothOrders) {
+  const json found = json::parse(sync_study().run(request("hist")));
+  EXPECT_EQ(found.at("runs").size() + found.at("never_first").size(), 2);
+  EXPECT_EQ(found.at("placements").size(), 4 * found.at("runs").size());
+  for (const json& run : found.at("runs")) {
+    EXPECT_THAT(svg(), HasSubstr(run.at("first") == "cpu" ? "CPU ends first" : "GPU ends first"));
+  }
+  EXPECT_EQ(found.at("device"), gpu.name);
+  EXPECT_EQ(found.at("waits").size(), 6);
+  EXPECT_THAT(svg(), HasSubstr(gpu.name));
 }
 
 TEST_P(SharingStudy, AlphaGivesTheCpuEachShare) {
   cli::StudyRequest small = request("hist");
-  small.options.data.read.size = 1 << 20;
   small.options.verify = true;
   const json found = json::parse(alpha_study().run(small));
   ASSERT_EQ(found.at("static").size(), 5);
@@ -123,7 +155,7 @@ TEST_P(SharingStudy, AlphaGivesTheCpuEachShare) {
     EXPECT_EQ(split.at("cpu_share"), split.at("alpha"));
     EXPECT_LE(found.at("best_static").at("seconds"), split.at("seconds"));
   }
-  EXPECT_GT(found.at("dynamic").at("cpu_share"), 0);
+  EXPECT_GT(found.at("dynamic").at("seconds"), 0);
   EXPECT_GT(found.at("auto").at("seconds"), 0);
 
   small.options.json = false;

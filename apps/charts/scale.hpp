@@ -1,4 +1,4 @@
-// Scales, axes and legends: what a chart is built from.
+// An axis of a chart: its limits, its ticks, and where a value lies on it.
 #pragma once
 
 #include <span>
@@ -37,25 +37,6 @@ class Scale {
   std::vector<double> ticks_;  ///< At least two. The first and the last are the limits.
   double from_pixel_;
   double to_pixel_;
-};
-
-struct LegendEntry {
-  std::string name;
-  std::string_view colour;
-  double opacity = 1;
-};
-
-/// The entries side by side, in as many lines as they need.
-class Legend {
- public:
-  Legend(std::vector<LegendEntry> entries, double width);
-
-  [[nodiscard]] double height() const;
-  void draw(Svg& svg, Point top_left) const;
-
- private:
-  std::vector<LegendEntry> entries_;
-  std::vector<Point> places_;
 };
 
 }  // namespace yoke::study

@@ -1,4 +1,4 @@
-#include "study/subject.hpp"
+#include "study/loaded_workload.hpp"
 
 #include <fmt/core.h>
 
@@ -18,12 +18,22 @@ constexpr double first_seeded_bytes = 2 << 20;
 /// Well past any cache. More would mostly add time to restore the input between runs.
 constexpr double most_seeded_bytes = 512 << 20;
 
-bool is_emulated(const GpuInfo& gpu) { return gpu.id < 0; }
+std::unique_ptr<Runtime> runtime_with_gpu(RuntimeOptions options) {
+  auto runtime = std::make_unique<Runtime>(options);
+  if (!runtime->gpus().empty()) return runtime;
+  if (options.devices.cuda_ids) {
+    throw InvalidArgument("this study needs a GPU or --device emulated: " + runtime->why_no_gpu());
+  }
+  options.devices = Devices::emulated();
+  return std::make_unique<Runtime>(options);
+}
 
 }  // namespace
 
-Subject::Subject(cli::StudyRequest request) : request_(std::move(request)) {
-  start_runtime();
+LoadedWorkload::LoadedWorkload(cli::StudyRequest request)
+    : request_(std::move(request)),
+      runtime_(runtime_with_gpu(request_.options.runtime)),
+      gpu_(runtime_->gpus().at(0)) {
   if (size_is_free()) {
     load_enough();
   } else {
@@ -32,21 +42,7 @@ Subject::Subject(cli::StudyRequest request) : request_(std::move(request)) {
   for (unsigned i = 0; i < request_.options.warmup; ++i) run(options(Policy::dynamic));
 }
 
-void Subject::start_runtime() {
-  RuntimeOptions chosen = request_.options.runtime;
-  runtime_ = std::make_unique<Runtime>(chosen);
-  if (runtime_->gpus().empty()) {
-    if (chosen.devices.cuda_ids) {
-      throw InvalidArgument("this study needs a GPU or --device emulated: " +
-                            runtime_->why_no_gpu());
-    }
-    chosen.devices = Devices::emulated();
-    runtime_ = std::make_unique<Runtime>(chosen);
-  }
-  gpu_ = runtime_->gpus().at(0);
-}
-
-void Subject::load() {
+void LoadedWorkload::load() {
   prepared_.reset();  // First, so that two copies of the data are never held.
   prepared_ = std::make_unique<cli::Prepared>(request_.prepare(*runtime_));
   const Support both = runtime_->supports(prepared_->fresh(), options(0.5));
@@ -57,7 +53,7 @@ void Subject::load() {
   if (first.seconds < trial_.seconds) trial_ = first;
 }
 
-bool Subject::size_is_free() const {
+bool LoadedWorkload::size_is_free() const {
   const cli::DataOptions& data = request_.options.data;
   const std::vector<plugin::Input>& inputs = request_.workload.inputs;
   const bool sized = !data.files.empty() || data.read.size || data.read.rows || data.read.cols;
@@ -65,14 +61,14 @@ bool Subject::size_is_free() const {
   return !sized && inputs.size() == 1 && !inputs[0].shape.empty() && seeded_bytes() > 0;
 }
 
-double Subject::seeded_bytes() const {
+double LoadedWorkload::seeded_bytes() const {
   const plugin::Input& input = request_.workload.inputs[0];
   auto bytes = static_cast<double>(size_of(request_.options.data.read.dtype.value_or(input.dtype)));
   for (const std::uint64_t extent : input.shape) bytes *= static_cast<double>(extent);
   return bytes;
 }
 
-void Subject::load_enough() {
+void LoadedWorkload::load_enough() {
   std::uint64_t& first_axis = request_.workload.inputs[0].shape[0];
   while (first_axis % 2 == 0 && seeded_bytes() > first_seeded_bytes) first_axis /= 2;
   while (true) {
@@ -85,23 +81,24 @@ void Subject::load_enough() {
   }
 }
 
-RunOptions Subject::options(Policy policy) const {
+RunOptions LoadedWorkload::options(Policy policy) const {
   RunOptions options = request_.options.run;
   options.policy = policy;
+  options.alpha.reset();
   return options;
 }
 
-RunOptions Subject::options(double alpha) const {
+RunOptions LoadedWorkload::options(double alpha) const {
   RunOptions split = options(Policy::static_split);
   split.alpha = alpha;
   return split;
 }
 
-Report Subject::run(const RunOptions& options) {
+Report LoadedWorkload::run(const RunOptions& options) {
   return checked(runtime_->run(prepared_->fresh(), options));
 }
 
-Report Subject::run_waiting_first_for(Side first, const RunOptions& options) {
+Report LoadedWorkload::run_waiting_first_for(Side first, const RunOptions& options) {
   Run run = runtime_->launch(prepared_->fresh(), options);
   if (first == Side::gpu) run.wait_gpu();
   run.wait_cpu();
@@ -109,7 +106,7 @@ Report Subject::run_waiting_first_for(Side first, const RunOptions& options) {
   return checked(run.finish());
 }
 
-Report Subject::checked(Report report) {
+Report LoadedWorkload::checked(Report report) {
   for (const GpuReport& gpu : report.gpus) {
     if (!gpu.failure.empty()) throw GpuError("the GPU failed during the study: " + gpu.failure);
   }
@@ -117,35 +114,27 @@ Report Subject::checked(Report report) {
   return report;
 }
 
-unsigned Subject::repetitions() const {
+unsigned LoadedWorkload::repetitions() const {
   return request_.arguments.has("--reps") ? request_.options.reps : 5;
 }
 
-std::string Subject::description() const {
+std::string LoadedWorkload::description() const {
   return fmt::format(
       "{:.4g} MiB of {} memory in {} tasks; {} CPU worker{} and {}",
-      static_cast<double>(trial_.bytes) / (1 << 20), name(trial_.memory), tasks(),
+      static_cast<double>(trial_.bytes) / (1 << 20), yoke::name(trial_.memory), tasks(),
       trial_.cpu_workers, trial_.cpu_workers == 1 ? "" : "s",
-      is_emulated(gpu_) ? "an emulated GPU (host threads, not a real GPU)" : trial_.device);
+      gpu_.id < 0 ? "an emulated GPU (host threads, not a real GPU)" : trial_.device);
 }
 
-cli::Json Subject::json(const char* study) const {
+cli::Json LoadedWorkload::json(const char* study) const {
   return {{"study", study},
-          {"workload", workload()},
+          {"workload", name()},
           {"device", trial_.gpus.empty() ? gpu_.name : trial_.device},
-          {"memory", name(trial_.memory)},
-          {"bytes", bytes()},
+          {"memory", yoke::name(trial_.memory)},
+          {"bytes", trial_.bytes},
           {"total_tasks", tasks()},
           {"cpu_workers", trial_.cpu_workers},
           {"reps", repetitions()}};
-}
-
-void refuse_options(const cli::StudyRequest& request, std::initializer_list<const char*> options) {
-  for (const char* option : options) {
-    if (request.arguments.has(option)) {
-      throw InvalidArgument(std::string(option) + " does not apply to this study");
-    }
-  }
 }
 
 }  // namespace yoke::study

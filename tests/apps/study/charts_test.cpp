@@ -1,12 +1,10 @@
 #include <gmock/gmock.h>
 
 #include <array>
-#include <cmath>
 #include <limits>
 
-#include "charts/charts.hpp"
+#include "charts/line_chart.hpp"
 #include "charts/table.hpp"
-#include "yoke/error.hpp"
 
 namespace yoke::study {
 namespace {
@@ -14,15 +12,11 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-TEST(Table, AlignsItsColumnsByCharacters) {
-  Table table({{"name", Align::left}, {"n"}, {"note", Align::left}});
-  table.add({"é\nx", "100", ""});
-  table.add({"longer", "7", "ok"});
-  EXPECT_EQ(table.text(),
+TEST(Table, AlignsItsColumns) {
+  EXPECT_EQ(table_text({{"name", "n", "note"}, {"x", "100", ""}, {"longer", "7", "ok"}}, "<><"),
             "name      n  note\n"
-            "é x     100\n"
+            "x       100\n"
             "longer    7  ok\n");
-  EXPECT_THROW(table.add({"short"}), InvalidArgument);
 }
 
 TEST(Numbers, ReadWellAtTheEdgesOfTheirUnits) {
@@ -47,21 +41,17 @@ TEST(Scale, RoundsItsLimitsOutward) {
 
 TEST(Charts, KeepNamesAsText) {
   const std::string name = "</text>&\x01\xFF";
-  for (const std::string& svg :
-       {to_svg(LineChart{name, name, {name}, {name}, {{name, {{1, 1}}}}, {{name, 1}}}),
-        to_svg(BarChart{name, name, {name}, {{name, 1, name, name, name}}})}) {
-    EXPECT_THAT(svg, HasSubstr(">&lt;/text&gt;&amp; \uFFFD</text>"));
-    EXPECT_THAT(svg, Not(HasSubstr("</text>&")));
-  }
+  EXPECT_THAT(
+      to_svg({name, name, {name}, {name}, {{name, {{1, 1}}}}, {{name, 1}}}),
+      testing::AllOf(HasSubstr(">&lt;/text&gt;&amp; \uFFFD</text>"), Not(HasSubstr("</text>&"))));
 }
 
 TEST(Charts, LeaveOutWhatAnAxisCannotShow) {
   const double infinity = std::numeric_limits<double>::infinity();
   const Axis logarithmic{.logarithmic = true};
   for (const std::string& svg :
-       {to_svg(LineChart{}), to_svg(BarChart{}),
-        to_svg(LineChart{.y = logarithmic, .series = {{"a", {{0, 0}, {1, infinity}, {2, 5}}}}}),
-        to_svg(BarChart{.axis = logarithmic, .bars = {{"a", 0}, {"b", std::nan("")}}})}) {
+       {to_svg(LineChart{}),
+        to_svg(LineChart{.y = logarithmic, .series = {{"a", {{0, 0}, {1, infinity}, {2, 5}}}}})}) {
     EXPECT_THAT(svg, Not(testing::AnyOf(HasSubstr("nan"), HasSubstr("inf"), HasSubstr("=\"-"))));
     EXPECT_THAT(svg, testing::EndsWith("</svg>\n"));
   }

@@ -3,24 +3,19 @@
 #include <memory>
 
 #include "study/waiting.hpp"
+#include "yoke/block.cuh"
 #include "yoke/detail/cuda_handles.hpp"
 
 namespace yoke::study {
 namespace {
 
-__device__ std::uint64_t gpu_nanoseconds() {
-  std::uint64_t now = 0;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-  return now;
-}
-
 /// For one thread. No turn takes less than a nanosecond, so the count ends the loop only if the
 /// timer stands still.
 __global__ void let_time_pass(std::uint64_t length, std::uint64_t* took) {
-  const std::uint64_t start = gpu_nanoseconds();
+  const std::uint64_t start = detail::CudaMachine::nanoseconds();
   std::uint64_t passed = 0;
   for (std::uint64_t turn = 0; turn < length && passed < length; ++turn) {
-    passed = gpu_nanoseconds() - start;
+    passed = detail::CudaMachine::nanoseconds() - start;
   }
   if (took != nullptr) *took = passed;
 }
@@ -30,13 +25,12 @@ __global__ void let_time_pass(std::uint64_t length, std::uint64_t* took) {
 class ScheduleFlags {
  public:
   ScheduleFlags(int device, WaitMode mode) {
-    check_cuda(cudaSetDevice(device), "cudaSetDevice");
-    check_cuda(cudaGetDeviceFlags(&before_), "cudaGetDeviceFlags");
+    YOKE_CUDA_CALL(cudaSetDevice, device);
+    YOKE_CUDA_CALL(cudaGetDeviceFlags, &before_);
     before_ &= ~cudaDeviceMapHost;  // Reported, but implied and not accepted back.
     const unsigned wanted =
         mode == WaitMode::spinning ? cudaDeviceScheduleSpin : cudaDeviceScheduleBlockingSync;
-    check_cuda(cudaSetDeviceFlags((before_ & ~cudaDeviceScheduleMask) | wanted),
-               "cudaSetDeviceFlags");
+    YOKE_CUDA_CALL(cudaSetDeviceFlags, (before_ & ~cudaDeviceScheduleMask) | wanted);
   }
   ScheduleFlags(const ScheduleFlags&) = delete;
   ScheduleFlags& operator=(const ScheduleFlags&) = delete;
@@ -46,14 +40,14 @@ class ScheduleFlags {
   unsigned before_ = 0;
 };
 
-class CudaWaitRig final : public WaitRig {
+class CudaStreams final : public DelayStreams {
  public:
-  CudaWaitRig(int device, WaitMode mode) : flags_(device, mode) {
+  CudaStreams(int device, WaitMode mode) : flags_(device, mode) {
     // An event has a flag of its own for how it is waited on.
     const unsigned waiting = mode == WaitMode::blocking ? cudaEventBlockingSync : cudaEventDefault;
     event_ = detail::make_event(cudaEventDisableTiming | waiting);
     std::uint64_t* took = nullptr;
-    check_cuda(cudaMallocHost(&took, sizeof(*took)), "cudaMallocHost");
+    YOKE_CUDA_CALL(cudaMallocHost, &took, sizeof(*took));
     took_.reset(took);
   }
 
@@ -67,10 +61,10 @@ class CudaWaitRig final : public WaitRig {
     if (scope == WaitScope::device) {
       check_cuda(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
     } else if (scope == WaitScope::stream) {
-      check_cuda(cudaStreamSynchronize(own_.get()), "cudaStreamSynchronize");
+      YOKE_CUDA_CALL(cudaStreamSynchronize, own_.get());
     } else {
-      check_cuda(cudaEventRecord(event_.get(), own_.get()), "cudaEventRecord");
-      check_cuda(cudaEventSynchronize(event_.get()), "cudaEventSynchronize");
+      YOKE_CUDA_CALL(cudaEventRecord, event_.get(), own_.get());
+      YOKE_CUDA_CALL(cudaEventSynchronize, event_.get());
     }
   }
 
@@ -94,8 +88,8 @@ class CudaWaitRig final : public WaitRig {
 
 }  // namespace
 
-std::unique_ptr<WaitRig> cuda_wait_rig(int device, WaitMode mode) {
-  return std::make_unique<CudaWaitRig>(device, mode);
+std::unique_ptr<DelayStreams> cuda_delay_streams(int device, WaitMode mode) {
+  return std::make_unique<CudaStreams>(device, mode);
 }
 
 }  // namespace yoke::study

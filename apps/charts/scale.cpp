@@ -1,4 +1,4 @@
-#include "charts/plot.hpp"
+#include "charts/scale.hpp"
 
 #include <fmt/core.h>
 
@@ -8,8 +8,6 @@
 
 namespace yoke::study {
 namespace {
-
-constexpr double legend_line = 20;
 
 /// Multiples of `step`, from at or below `low` to at or above `high`.
 std::vector<double> multiples_around(double low, double high, double step) {
@@ -66,39 +64,19 @@ void Scale::draw_below(Svg& svg, Box area) const {
   for (const double tick : ticks_) {
     const double x = (*this)(tick);
     svg.line({x, area.top}, {x, area.bottom}, {colour::grid});
-    svg.text({x, area.bottom + 14}, tick_text(tick), {11, Anchor::middle, colour::muted});
+    svg.text({x, area.bottom + 14}, tick_text(tick), {11, "middle", colour::muted});
   }
-  svg.text({(area.left + area.right) / 2, area.bottom + 34}, axis_.label, {12, Anchor::middle});
+  svg.text({(area.left + area.right) / 2, area.bottom + 34}, axis_.label, {12, "middle"});
 }
 
 void Scale::draw_left(Svg& svg, Box area) const {
   for (const double tick : ticks_) {
     const double y = (*this)(tick);
     svg.line({area.left, y}, {area.right, y}, {colour::grid});
-    svg.text({area.left - 8, y}, tick_text(tick), {11, Anchor::end, colour::muted});
+    svg.text({area.left - 8, y}, tick_text(tick), {11, "end", colour::muted});
   }
   svg.text({area.left - room_left + Svg::margin, (area.top + area.bottom) / 2}, axis_.label,
-           {.anchor = Anchor::middle, .upright = true});
-}
-
-Legend::Legend(std::vector<LegendEntry> entries, double width) : entries_(std::move(entries)) {
-  Point next;
-  for (const LegendEntry& entry : entries_) {
-    const double wide = text_width(entry.name) + 36;
-    if (next.x > 0 && next.x + wide > width) next = {0, next.y + legend_line};
-    places_.push_back(next);
-    next.x += wide;
-  }
-}
-
-double Legend::height() const { return places_.empty() ? 0 : places_.back().y + legend_line + 10; }
-
-void Legend::draw(Svg& svg, Point top_left) const {
-  for (std::size_t i = 0; i < entries_.size(); ++i) {
-    const Point at{top_left.x + places_[i].x, top_left.y + places_[i].y + legend_line / 2};
-    svg.rect({at.x, at.y - 6, at.x + 12, at.y + 6}, entries_[i].colour, entries_[i].opacity);
-    svg.text({at.x + 18, at.y}, entries_[i].name);
-  }
+           {.anchor = "middle", .upright = true});
 }
 
 }  // namespace yoke::study

@@ -1,7 +1,6 @@
 // A workload with its data and a warm runtime, which a study runs again and again.
 #pragma once
 
-#include <initializer_list>
 #include <memory>
 #include <string>
 
@@ -11,11 +10,14 @@
 
 namespace yoke::study {
 
-class Subject {
+/// Policy::automatic gives each likely choice two runs before it settles.
+inline constexpr unsigned runs_to_settle = 6;
+
+class LoadedWorkload {
  public:
   /// Uses the emulated device if the user named no device and there is no GPU. Seeded data of no
   /// stated size starts small, and grows until a run is long enough to measure.
-  explicit Subject(cli::StudyRequest request);
+  explicit LoadedWorkload(cli::StudyRequest request);
 
   /// The user's options, under another policy.
   [[nodiscard]] RunOptions options(Policy policy) const;
@@ -30,8 +32,7 @@ class Subject {
   /// How often to repeat a timing: --reps, or enough for a median.
   [[nodiscard]] unsigned repetitions() const;
   [[nodiscard]] std::uint64_t tasks() const { return trial_.tasks.total; }
-  [[nodiscard]] std::uint64_t bytes() const { return trial_.bytes; }
-  [[nodiscard]] const std::string& workload() const { return trial_.workload; }
+  [[nodiscard]] const std::string& name() const { return trial_.workload; }
   /// The first of the GPUs.
   [[nodiscard]] const GpuInfo& gpu() const { return gpu_; }
 
@@ -40,7 +41,6 @@ class Subject {
   [[nodiscard]] cli::Json json(const char* study) const;
 
  private:
-  void start_runtime();
   void load();
   [[nodiscard]] bool size_is_free() const;
   [[nodiscard]] double seeded_bytes() const;
@@ -53,8 +53,5 @@ class Subject {
   std::unique_ptr<cli::Prepared> prepared_;
   Report trial_;  ///< Of a run with both sides.
 };
-
-/// Throws InvalidArgument if the user gave one of these options, which the study cannot honour.
-void refuse_options(const cli::StudyRequest& request, std::initializer_list<const char*> options);
 
 }  // namespace yoke::study
