@@ -3,7 +3,8 @@
 namespace yoke {
 
 std::vector<cli::Study> cli::built_in_studies() {
-  return {study::sync_study(), study::alpha_study(), study::reduce_study(), study::barrier_study()};
+  return {study::sync_study(), study::alpha_study(), study::reduce_study(), study::barrier_study(),
+          study::timeline_study()};
 }
 
 namespace study {

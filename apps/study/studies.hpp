@@ -12,6 +12,7 @@ namespace yoke::study {
 // How the two sides share a run. docs/sync.md reads their output.
 cli::Study sync_study();
 cli::Study alpha_study();
+cli::Study timeline_study();
 // These time kernels, and so need a real GPU.
 cli::Study reduce_study();
 cli::Study barrier_study();

@@ -163,6 +163,16 @@ TEST_P(SharingStudy, AlphaGivesTheCpuEachShare) {
   EXPECT_THAT(svg(), HasSubstr("dynamic"));
 }
 
+TEST_P(SharingStudy, TimelineDrawsBothSidesOfOneRun) {
+  cli::StudyRequest halves = request("hist");
+  halves.options.run.policy = Policy::static_split;
+  halves.options.run.alpha = 0.5;
+  const json found = json::parse(timeline_study().run(halves));
+  EXPECT_EQ(2 * found.at("cpu_tasks").get<int>(), found.at("total_tasks"));
+  EXPECT_THAT(svg(), testing::AllOf(HasSubstr("CPU claims"), HasSubstr("GPU leases"),
+                                    HasSubstr("collecting the GPU's results")));
+}
+
 TEST_P(SharingStudy, RefusesWhatItCannotStudy) {
   cli::StudyRequest one_task = request("hist");
   one_task.options.data.read.size = 10;
