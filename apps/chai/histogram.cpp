@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "chai/chai.hpp"
-#include "io/formats/input_file.hpp"
 #include "framework/data/seeded.hpp"
 #include "framework/data/storage.hpp"
 #include "framework/options/logging.hpp"

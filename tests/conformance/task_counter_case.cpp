@@ -28,7 +28,7 @@ class TaskCounterCase final : public Case {
 }  // namespace
 
 std::unique_ptr<Case> task_counter_case(const CaseSpec& spec) {
-  // Enough tasks for a resident kernel's rings to go round more than once.
+  // Enough tasks for a persistent kernel's rings to go round more than once.
   if (spec.shape == Shape::tuned) {
     return std::make_unique<TaskCounterCase>(spec, spec.random.between(9000, 10000));
   }

@@ -22,7 +22,7 @@ byte expected[ROWS], before[ROWS];
 
 mtype mode;
 byte version, front, back, working;
-bool alarm;
+bool stopped;
 
 /* ArrayState does each of these under its mutex. */
 
@@ -64,7 +64,7 @@ inline written_on_host(row) {
 proctype worker() {
   byte task, row;
   do
-  :: atomic { !alarm && front < back -> back--; task = back };
+  :: atomic { !stopped && front < back -> back--; task = back };
      for (row : task .. LAST(task)) {
        open_on_host(row);
        atomic { FORBID(read_stale_row, mode != sets && host[row] != before[row]) }
@@ -74,11 +74,11 @@ proctype worker() {
      :: mode != reads ->
         if
         :: host[task] = version; written_on_host(task)
-        :: alarm -> host[task] = version   /* It was stopped after the row was set, */
-        :: alarm                           /* or before. */
+        :: stopped -> host[task] = version   /* It was stopped after the row was set, */
+        :: stopped                           /* or before. */
         fi
      fi
-  :: alarm || front == back -> break
+  :: stopped || front == back -> break
   od;
   working--
 }
@@ -87,7 +87,7 @@ proctype feeder() {
   byte task, row, buffer;
   bool ran, wrote[ROWS];
   do
-  :: atomic { !alarm && front < back -> task = front; front++ };
+  :: atomic { !stopped && front < back -> task = front; front++ };
      buffer = GARBAGE;
      for (row : task .. LAST(task)) {
        if
@@ -96,7 +96,7 @@ proctype feeder() {
           if
           :: gpu[row] = host[row]
 #ifdef FAULT
-          :: alarm = true; goto failed   /* The copy never arrives. */
+          :: stopped = true; goto failed   /* The copy never arrives. */
 #endif
           fi
        :: LAST(task) >= KEPT ->
@@ -112,7 +112,7 @@ proctype feeder() {
      /* A kernel that is aborted may or may not have run its task. */
      if
      :: ran = true
-     :: alarm -> ran = false
+     :: stopped -> ran = false
      fi;
      if
      :: mode != reads && task < KEPT && ran -> gpu[task] = version; wrote[task] = true
@@ -122,15 +122,15 @@ proctype feeder() {
 #endif
      :: else
      fi
-  :: alarm || front == back -> break
+  :: stopped || front == back -> break
   od;
 failed:
   atomic {
     for (row : 0 .. ROWS - 1) {
       if
-      :: !alarm && wrote[row] -> valid[row] = true; dirty[row] = true
+      :: !stopped && wrote[row] -> valid[row] = true; dirty[row] = true
 #ifndef BUG_TRUSTS_FAILED_RUN
-      :: alarm -> valid[row] = dirty[row]
+      :: stopped -> valid[row] = dirty[row]
 #endif
       :: else
       fi
@@ -149,11 +149,11 @@ init {
         before[row] = expected[row];
         expected[row] = (mode == reads -> expected[row] : version)
       }
-      front = 0; back = ROWS; alarm = false; working = 2;
+      front = 0; back = ROWS; stopped = false; working = 2;
       run worker(); run feeder()
     }
 #ifdef CANCEL
-    if :: alarm = true :: skip fi;
+    if :: stopped = true :: skip fi;
 #endif
     working == 0 && _nr_pr == 1;
 
@@ -161,7 +161,7 @@ init {
     atomic {
       for (row : 0 .. ROWS - 1) {
         found = (dirty[row] -> gpu[row] : host[row]);
-        FORBID(row_lost, found != expected[row] && !(alarm && found == before[row]));
+        FORBID(row_lost, found != expected[row] && !(stopped && found == before[row]));
         FORBID(copies_differ, valid[row] && gpu[row] != found);
         expected[row] = found
       }

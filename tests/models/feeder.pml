@@ -53,10 +53,10 @@ inline receive_lease() {
 }
 
 #if defined(IN_PLACE) && !defined(BUG_NO_COMPANION)
-/* Passes an alarm on to the kernels while the feeder is blocked in a launch. */
+/* Passes a stop signal on to the kernels while the feeder is blocked in a launch. */
 active proctype companion() {
 end_no_alarm:
-  d_step { alarm -> abort_word = true }
+  d_step { stopped -> abort_word = true }
 }
 #endif
 
@@ -114,7 +114,7 @@ active proctype feeder() {
 #endif
   /* LeaseLoop::run, which polls these in turn. Here it takes them in any order. */
   do
-  :: alarm -> abort_word = true; break
+  :: stopped -> abort_word = true; break
   :: receive_lease()
 #ifdef BUG_SHARED_COUNTER
   /* To the CPU, a GPU's atomic add across PCIe is a load and then a store. */
@@ -133,7 +133,7 @@ active proctype feeder() {
   /* Execution::finish. */
   joined == WORKERS && DRAINED;
   d_step {
-    FORBID(task_lost, !alarm && counted != TASKS);
+    FORBID(task_lost, !stopped && counted != TASKS);
     check_result()
   }
 }

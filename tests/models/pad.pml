@@ -138,7 +138,7 @@ inline cpu_body(begin, end) {
      :: READY ->
 #endif
         d_step { write(begin, end); count_done(end - begin) }
-     :: d_step { !READY && alarm -> predecessors = 0 }
+     :: d_step { !READY && stopped -> predecessors = 0 }
      fi
   fi
 }

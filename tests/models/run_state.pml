@@ -1,6 +1,6 @@
 /* What the parts of a model share, and the checks that hold for every workload. */
 
-bool alarm;      /* The host's abort word. */
+bool stopped;      /* The host's abort word. */
 bool abort_word; /* Mailbox::abort, which is what blocks see. */
 bool gave_up;    /* Mailbox::gave_up. */
 byte joined;     /* The host threads that have left the run. */

@@ -1,4 +1,4 @@
-/* The worklist (core/worklist.hpp), the alarm, and the CPU workers (cpu/worker.cpp).
+/* The worklist (schedule/worklist.hpp), the stop signal, and the CPU workers (run/worker.cpp).
  * The including model defines TASKS and cpu_body(begin, end). */
 
 #ifndef WORKERS
@@ -45,15 +45,15 @@ inline claim_any_size(side, begin, end) {
 }
 
 #ifdef CANCEL
-/* Cancellation stands for every cause of an alarm. It comes at any moment. */
-active proctype canceller() { alarm = true }
+/* Cancellation stands for every cause of a stop signal. It comes at any moment. */
+active proctype canceller() { stopped = true }
 #endif
 
 active [WORKERS] proctype worker() {
   byte begin, end, predecessors;
   do
-  :: alarm || !UNCLAIMED(CPU) -> break
-  /* Also after an alarm, which may have been raised since the worker looked. */
+  :: stopped || !UNCLAIMED(CPU) -> break
+  /* Also after a stop signal, which may have been raised since the worker looked. */
   :: atomic { UNCLAIMED(CPU) -> claim_any_size(CPU, begin, end) };
      cpu_body(begin, end);
      d_step { begin = 0; end = 0 }

@@ -129,7 +129,7 @@ void Feeder::drive() {
   report_.blocks = session->blocks();
   if (report_.blocks == 0) {
     if (run_.options.launch == Launch::resident || plan.in_place) {
-      throw Unsupported(plan.name + " has a LeaseBody, which cannot be resident or in place");
+      throw Unsupported(plan.name + " has a LeaseBody, which cannot run in a persistent kernel or in place");
     }
     report_.launch = Launch::per_lease;
   }
@@ -176,7 +176,7 @@ void Feeder::drive_persistent(Session& session, Transfers& transfers, HostMailbo
       leases_.run(channel, [&] {
         mailbox.beat();
         mailbox.check();
-        if (last_round) throw GpuError("the resident kernel ended with work left");
+        if (last_round) throw GpuError("the persistent kernel ended with work left");
         // Its last tasks may have been done since they were last looked at.
         last_round = kernel_gone.load();
       });

@@ -95,7 +95,7 @@ std::string obstacle(const AnyWorkload& job, const Plan& plan, const RunOptions&
     return plan.name + " has no CPU body, which is what an emulated GPU runs";
   }
   if (options.launch == Launch::resident && plan.per_lease_only && options.policy != Policy::cpu) {
-    return plan.name + " enqueues its own GPU work here, so it cannot run in a resident kernel";
+    return plan.name + " enqueues its own GPU work here, so it cannot run in a persistent kernel";
   }
   if (plan.in_place && plan.per_lease_only) {
     return plan.name + " is in place, so its GPU body must be a Kernel, which has tile flags";

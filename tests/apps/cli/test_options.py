@@ -108,8 +108,9 @@ class Sharing(Case):
         self.assertNotIn("decision", self.report(*job))
         decision = self.report(*job, "--explain")["decision"]
         self.assertEqual(decision["choice"], "cpu")
-        self.assertEqual(list(decision["forecasts"]), ["cpu", "both"])
-        self.assertLess(*(forecast["seconds"] for forecast in decision["forecasts"].values()))
+        self.assertEqual(list(decision["forecasts"]), ["cpu", "gpu", "both"])
+        cpu, *others = (forecast["seconds"] for forecast in decision["forecasts"].values())
+        self.assertLess(cpu, min(others))
         self.assertGreater(decision["costs"]["cpu_task"], 0)
         warm = self.report(*job, "--explain", "--warmup", 2)["decision"]
         self.assertTrue(warm["forecasts"]["cpu"]["measured"])
