@@ -23,7 +23,7 @@ class ChaiPad final : public ChaiBenchmark {
   }
 
   void initialize(Runtime& runtime, const std::stop_token& stop) override {
-    Seeding{}.fill(runtime, slice(buffer_, 0, matrix_.rows * matrix_.cols), stop);
+    Seeding{}.fill(runtime, io::slice(buffer_, 0, matrix_.rows * matrix_.cols), stop);
   }
 
   WorkloadRef fresh(Runtime& runtime, const std::stop_token& stop) override {
@@ -54,9 +54,9 @@ std::string chai_pad_mismatch(View padded, const PadOptions& matrix) {
   if (padded.size == 0) return {};
   std::vector<double> expected(matrix.cols + matrix.pad);
   for (std::uint64_t row = 0; row < matrix.rows; ++row) {
-    Seeding{}.fill_stretch(slice(MutableView(expected), 0, matrix.cols), row * matrix.cols);
+    Seeding{}.fill_stretch(io::slice(MutableView(expected), 0, matrix.cols), row * matrix.cols);
     const std::string found =
-        plugin::difference(slice(padded, row * expected.size(), expected.size()), expected);
+        plugin::difference(io::slice(padded, row * expected.size(), expected.size()), expected);
     if (!found.empty()) return "in row " + std::to_string(row) + ", " + found;
   }
   return {};

@@ -1,11 +1,21 @@
-"""The folders of runtime/src include one another in one direction only."""
+"""The folders of the source include one another in one direction only."""
 
+import graphlib
 import re
 import unittest
+from collections import defaultdict
 from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parents[2] / "runtime" / "src"
-MAY_INCLUDE = {
+ROOT = Path(__file__).resolve().parents[2]
+INCLUDE = re.compile(r'^#include ["<]([^">]+)[">]', re.MULTILINE)
+SEARCHED = [ROOT, *ROOT.glob("*/include"), ROOT / "runtime/src", ROOT / "workloads", ROOT / "apps"]
+
+# Each of these folders, with all that is in it, may include only those before it in its list.
+ORDERS = {
+    ".": "runtime workloads io apps",
+    "apps": "examples charts framework commands chai tools study yoke mpi bench",
+}
+RUNTIME_MAY_INCLUDE = {
     "base": "",
     "memory": "base",
     "cpu": "base",
@@ -19,13 +29,63 @@ MAY_INCLUDE = {
 }
 
 
+def includes():
+    """Pairs of a source file and a file of the project that it includes."""
+    for top in ORDERS["."].split():
+        for path in (ROOT / top).rglob("*.[ch]*"):
+            if path.suffix not in {".cpp", ".hpp", ".cu", ".cuh"}:
+                continue
+            for name in INCLUDE.findall(path.read_text("utf-8")):
+                for folder in [path.parent, *SEARCHED]:
+                    if (folder / name).is_file():
+                        yield path.relative_to(ROOT), (folder / name).resolve().relative_to(ROOT)
+                        break
+
+
+def folder_of(path):
+    """A library's public headers are one folder with their details, which templates need."""
+    return path.parent.parent if path.parent.name == "detail" else path.parent
+
+
+def cycle_among(pairs):
+    graph = defaultdict(set)
+    for source, header in pairs:
+        if folder_of(source) != folder_of(header):
+            graph[str(folder_of(source))].add(str(folder_of(header)))
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        return error.args[1]
+    return []
+
+
+def pairs_under(parent, pairs):
+    """The pairs that go from one subfolder of `parent` to another, with those folders' names."""
+    depth = len(Path(parent).parts)
+    for pair in pairs:
+        if all(path.is_relative_to(parent) and len(path.parts) > depth + 1 for path in pair):
+            yield pair, pair[0].parts[depth], pair[1].parts[depth]
+
+
 class Layers(unittest.TestCase):
-    def test_each_folder_includes_only_those_below_it(self):
-        for path in SOURCE.glob("*/*.[ch]*"):
-            layer = path.parent.name
-            included = set(re.findall(r'#include "(\w+)/', path.read_text()))
-            with self.subTest(f"{layer}/{path.name}"):
-                self.assertLessEqual(included - {layer, "yoke"}, set(MAY_INCLUDE[layer].split()))
+    pairs = tuple(includes())
+
+    def test_there_is_no_cycle_between_folders(self):
+        self.assertEqual(cycle_among(self.pairs), [])
+
+    def test_a_cycle_would_be_found(self):
+        backwards = Path("apps/framework/run/reply.hpp"), Path("apps/study/study.hpp")
+        self.assertIn("apps/study", cycle_among([*self.pairs, backwards]))
+
+    def test_the_folders_depend_in_the_order_of_the_manual(self):
+        for parent, names in ORDERS.items():
+            order = names.split()
+            for pair, user, used in pairs_under(parent, self.pairs):
+                self.assertLessEqual(order.index(used), order.index(user), pair)
+
+    def test_the_runtime_keeps_its_layers(self):
+        for pair, user, used in pairs_under("runtime/src", self.pairs):
+            self.assertIn(used, [user, *RUNTIME_MAY_INCLUDE[user].split()], pair)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,6 @@ find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 
 yoke_test(io_test
-  image_test.cpp input_file_test.cpp npy_test.cpp output_test.cpp property_test.cpp text_test.cpp
+  dataset_test.cpp image_test.cpp input_file_test.cpp npy_test.cpp output_test.cpp property_test.cpp text_test.cpp
   tiff_test.cpp
-  LINK yoke::io PNG::PNG TIFF::TIFF)
+  LINK yoke::io yoke::workloads PNG::PNG TIFF::TIFF)

@@ -1,7 +1,7 @@
 add_subdirectory(compact)
 add_subdirectory(matmul)
 add_subdirectory(vote)
-yoke_test(reduce_test reduce_test.cpp LINK yoke::workloads yoke_test_support)
+yoke_test(reduce_test partial_test.cpp reduce_test.cpp LINK yoke::workloads yoke_test_support)
 target_include_directories(reduce_test PRIVATE ${PROJECT_SOURCE_DIR}/workloads)
 yoke_test(pad_histogram_test histogram_test.cpp pad_test.cpp
           LINK yoke::workloads yoke_test_support)

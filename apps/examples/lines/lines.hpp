@@ -3,20 +3,19 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <string_view>
 #include <yoke/yoke.hpp>
 
 struct CountLines {
   static constexpr std::uint64_t task_bytes = 64 << 10;
 
-  std::string_view text;
+  yoke::Bytes text;
   std::uint64_t lines = 0;
 
   [[nodiscard]] yoke::Plan plan() const {
     return {.name = "lines",
-            .tasks = yoke::task_count(text.size(), task_bytes),
+            .tasks = yoke::task_count(text.size, task_bytes),
             .task_bytes = task_bytes,
-            .input = yoke::bytes_of(text),
+            .input = text,
             .repeatable = true};
   }
 

@@ -1,6 +1,7 @@
 // Counts the lines of a made-up text: example-lines [emulated]
 #include <iostream>
 #include <string>
+#include <string_view>
 
 #include "lines.hpp"
 
@@ -10,7 +11,7 @@ int main(int argc, char** argv) try {
   for (int line = 0; line < 1'000'000; ++line) text += std::to_string(line) + '\n';
 
   yoke::Runtime runtime({.devices = emulated ? yoke::Devices::emulated() : yoke::Devices{}});
-  CountLines job{text};
+  CountLines job{yoke::bytes_of(text)};
   const yoke::Report report = runtime.run(job, {.policy = yoke::Policy::dynamic});
   std::cout << job.lines << " lines; tasks: " << report.tasks.cpu << " on the CPU, "
             << report.tasks.gpu << " on the GPU (" << report.device << ")\n";

@@ -13,6 +13,7 @@ import numpy as np
 
 YOKE = Path(os.environ["YOKE"]).resolve()
 THRESHOLD = YOKE.parent.parent / "lib" / "libthreshold.so"
+LINES = THRESHOLD.with_name("liblines.so")
 FAULTY = THRESHOLD.with_name("libfaulty_plugin.so")
 STALE = THRESHOLD.with_name("libstale_plugin.so")
 

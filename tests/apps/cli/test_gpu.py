@@ -3,7 +3,7 @@
 import numpy as np
 import test_chai
 import test_commands
-from harness import THRESHOLD, Case, main_on_gpu, random_array
+from harness import LINES, THRESHOLD, Case, main_on_gpu, random_array
 
 
 class GpuResults(test_commands.Results):
@@ -33,6 +33,13 @@ class GpuProgram(Case):
             self.assert_both_sides_ran(report)
             self.assertEqual(report["result"]["above"], np.sum(samples > 0.5))
             self.assert_same(np.load("mask.npy"), (samples > 0.5).astype("u1"))
+
+    def test_a_piecewise_plugin_streams_to_both_sides(self):
+        text = random_array(30_000_001, "u1")
+        command = "--plugin", LINES, "lines", self.save(text), "--stream", "--policy", "dynamic"
+        report = self.report(*command)
+        self.assert_both_sides_ran(report)
+        self.assertEqual(report["result"]["lines"], np.sum(text == ord("\n")))
 
     def test_hist_and_pad_with_both_sides(self):
         for command in [("hist",), ("pad", "--pad", 24)]:

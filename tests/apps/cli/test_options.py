@@ -108,7 +108,7 @@ class Sharing(Case):
         self.assertNotIn("decision", self.report(*job))
         decision = self.report(*job, "--explain")["decision"]
         self.assertEqual(decision["choice"], "cpu")
-        self.assertEqual(list(decision["forecasts"]), ["cpu", "gpu", "both"])
+        self.assertEqual(list(decision["forecasts"]), ["cpu", "both", "gpu"])
         cpu, *others = (forecast["seconds"] for forecast in decision["forecasts"].values())
         self.assertLess(cpu, min(others))
         self.assertGreater(decision["costs"]["cpu_task"], 0)

@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from harness import EMULATED, FAULTY, STALE, THRESHOLD, Case, random_array, read_dumps
+from harness import EMULATED, FAULTY, LINES, STALE, THRESHOLD, Case, random_array, read_dumps
 
 EXAMPLE = ("--plugin", THRESHOLD, "threshold")
 
@@ -87,6 +87,20 @@ class Declarations(Case):
     def test_an_option_that_became_common_after_a_release_stays_its_own(self):
         self.report("--plugin", FAULTY, "was-first", "--gpu-memory")
         self.refused("--gpu-memory takes", "--plugin", FAULTY, "sound", "--gpu-memory", "lots")
+
+
+class Piecewise(Case):
+    def test_it_joins_files_and_streams_them(self):
+        Path("a.txt").write_text("one\ntwo\n" * 100_000)
+        Path("b.txt").write_text("\nno end")
+        job = "--plugin", LINES, "lines", "a.txt", "b.txt", "--format", "raw", "--dtype", "u8"
+        for flags, memory in [((), "pageable"), (("--stream", *EMULATED), "streamed")]:
+            report = self.report(*job, *flags, "--verify", "--reps", 2)
+            self.assertEqual((report["result"], report["memory"]), ({"lines": 200_001}, memory))
+
+    def test_it_passes_the_checks(self):
+        checks = self.report("check", "--plugin", LINES, "--cpu-backend", "threads")["checks"]
+        self.assertGreater(checks[1]["passed"], 50)
 
 
 class Check(Case):

@@ -8,12 +8,13 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from harness import EMULATED, YOKE, Case, random_array, read_dumps
+from harness import EMULATED, LINES, THRESHOLD, YOKE, Case, random_array, read_dumps
 from samples import mixed_files, write_stack, zeros_file
 
 YOKE_MPI = YOKE.with_name("yoke-mpi")
 SHARED_MEMORY = ("--mca", "btl", "self,vader", "--mca", "btl_vader_single_copy_mechanism", "none")
 LOOPBACK = ("--mca", "btl", "self,tcp", "--mca", "btl_tcp_if_include", "lo")
+FIRSTS = ("--plugin", LINES.with_name("liborder_plugin.so"), "firsts")
 SMALL_SHARDS = ("--shard-size", 20000)
 
 
@@ -68,6 +69,18 @@ class Results(MpiCase):
         self.agrees(2, ("hist", stack, "--bins", "each"), *SMALL_SHARDS, *EMULATED)
         floats = self.save(np.append(random_array(200_000, "f4"), np.float32("nan")))
         self.agrees(2, ("hist", floats, "--range", -1, 1), *SMALL_SHARDS)
+
+    def test_a_plugin_runs_as_a_built_in_command_does(self):
+        Path("in.txt").write_text("some words\n" * 50_000)
+        job = "--plugin", LINES, "lines", "in.txt", "in.txt", "--format", "raw", "--dtype", "u8"
+        report = self.spread(3, *job, *SMALL_SHARDS, *EMULATED, "--verify")
+        self.assertEqual(report["result"], {"lines": 100_000})
+
+    def test_partial_results_are_merged_in_the_order_of_the_input(self):
+        name = self.save(np.arange(100_000, dtype="u8"))
+        result = self.spread(5, *FIRSTS, name, "--shard-size", 2048, "--verify")["result"]
+        firsts = list(range(0, 100_000, 2048))
+        self.assertEqual(result, {"run": firsts, "before": firsts})
 
     def test_more_ranks_than_shards(self):
         self.agrees(4, ("hist", self.save(np.zeros(0, "f4"))))
@@ -129,6 +142,9 @@ class Failures(MpiCase):
     def test_bad_usage_is_told_once(self):
         self.ends("yoke-mpi has no --trace", *[("hist", "in.npy", "--trace", "t.json")] * 2)
         self.ends("yoke-mpi needs at least one FILE", ("hist",))
+        self.ends("yoke-mpi cannot run pad", ("pad", "in.npy"))
+        self.ends("yoke-mpi cannot run threshold", ("--plugin", THRESHOLD, "threshold", "in.npy"))
+        self.ends("hist --split output needs all", ("hist", "in.npy", "--split", "output"))
         nan = "hist", self.save(np.array([1, np.nan]))
         self.ends("the range .* give a range", nan, nan)
 
@@ -137,6 +153,11 @@ class Failures(MpiCase):
         self.ends("rank 1 on .*: absent.npy: cannot open", job, ("hist", "absent.npy"))
         self.ends("rank 1 on .*differs", job, ("hist", self.save(np.zeros(6), "other.npy")))
         self.ends("rank 1 on .*another job", job, (*job, "--bins", 3))
+
+    def test_a_rank_that_fails_before_a_pass_stops_the_others(self):
+        for rank in [0, 2]:
+            job = *FIRSTS, self.save(np.arange(9, dtype="u8")), "--fail-on", rank
+            self.ends(f"rank {rank} on .*: unlucky", job, job, job, status=1)
 
     def test_a_rank_that_fails_part_way_stops_the_others(self):
         job = "hist", *zeros_file("huge.raw", 2**40), "--range", 0, 1, "--shard-size", 2**22

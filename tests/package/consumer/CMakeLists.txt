@@ -13,6 +13,9 @@ endif()
 add_executable(count count.cpp)
 target_link_libraries(count PRIVATE yoke::workloads)
 
+add_executable(count-file count_file.cpp)
+target_link_libraries(count-file PRIVATE yoke::io yoke::workloads)
+
 if(USE_NVCC)
   set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
   enable_language(CUDA)
