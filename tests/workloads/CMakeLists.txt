@@ -1,3 +1,6 @@
+find_package(hwy REQUIRED)
+link_libraries(hwy::hwy) # For simd_targets.hpp.
+
 add_subdirectory(compact)
 add_subdirectory(matmul)
 add_subdirectory(vote)

@@ -6,11 +6,13 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <set>
 
 #include "histogram/narrowing.hpp"
 #include "histogram/slot_counts.hpp"
 #include "support/placed.hpp"
 #include "support/rig.hpp"
+#include "workloads/simd_targets.hpp"
 
 namespace yoke::test {
 namespace {
@@ -261,14 +263,14 @@ YOKE_ON_EACH_DEVICE(HistogramRules);
 
 void expect_shortcut_is_taken(View samples, const HistogramOptions& options) {
   using detail::batch_samples;
-  if (detail::best_isa() < detail::Isa::avx512) return;
+  if ((hwy::SupportedTargets() & HWY_AVX3) == 0) return;
   const detail::Slots slots(samples.dtype, reference::histogram(samples, options).edges);
   std::size_t narrowed = 0;
   for (std::size_t first = 0; first + batch_samples <= samples.size; first += batch_samples) {
     const auto* batch =
         static_cast<const std::byte*>(samples.data) + first * size_of(samples.dtype);
     std::array<std::uint8_t, batch_samples> bytes{};
-    if constexpr (detail::is_x86)
+    if constexpr (HWY_ARCH_X86_64 != 0)
       narrowed += detail::narrow_if_inside(slots.map(), batch, bytes.data()) ? 1 : 0;
   }
   EXPECT_GT(narrowed, 0) << name(samples.dtype) << " from "
@@ -276,7 +278,6 @@ void expect_shortcut_is_taken(View samples, const HistogramOptions& options) {
 }
 
 void expect_every_instruction_set_agrees() {
-  using detail::Isa;
   for_each_shortcut(expect_shortcut_is_taken);
   Random random(9);
   for (int trial = 0; trial < 120; ++trial) {
@@ -297,16 +298,17 @@ void expect_every_instruction_set_agrees() {
     }
     const HistogramResult expected = reference::histogram(samples.view(), options);
     const detail::Slots slots(dtype, expected.edges);
-    for (const Isa isa : {Isa::baseline, Isa::avx2, Isa::avx512, Isa::avx512_gfni}) {
-      if (isa > detail::best_isa()) break;
-      detail::SlotCounts counts(slots, isa);
-      counts.count(
-          {static_cast<const std::byte*>(samples.view().data), samples.view().bytes().size},
-          {0, slots.count()});
-      std::vector<std::uint64_t> table(slots.count());
-      counts.move_into(table);
-      ASSERT_TRUE(slots.fold(table, expected.edges) == expected)
-          << "trial " << trial << ", set " << static_cast<int>(isa);
+    for (const auto method : std::set{detail::ByteMethod::tables, detail::best_byte_method()}) {
+      for_each_simd_target([&] {
+        detail::SlotCounts counts(slots, method);
+        counts.count(
+            {static_cast<const std::byte*>(samples.view().data), samples.view().bytes().size},
+            {0, slots.count()});
+        std::vector<std::uint64_t> table(slots.count());
+        counts.move_into(table);
+        EXPECT_TRUE(slots.fold(table, expected.edges) == expected)
+            << "trial " << trial << ", method " << static_cast<int>(method);
+      });
     }
   }
 }

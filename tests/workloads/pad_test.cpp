@@ -2,12 +2,15 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <numeric>
 
+#include "pad/stream_copy.hpp"
 #include "support/placed.hpp"
 #include "support/rig.hpp"
+#include "workloads/simd_targets.hpp"
 
 namespace yoke::test {
 namespace {
@@ -91,6 +94,32 @@ TEST_P(PadRules, NoRowsIsNoWork) {
 }
 
 YOKE_ON_EACH_DEVICE(PadRules);
+
+void expect_stream_copies_are_exact() {
+  std::array<unsigned char, 400> from{};
+  std::iota(from.begin(), from.end(), 1);
+  for_each_simd_target([&] {
+    for (const std::size_t offset : {0, 1, 63}) {
+      for (const std::size_t size : {0, 5, 64, 127, 333}) {
+        alignas(64) std::array<unsigned char, 400> found{};
+        auto expected = found;
+        std::memcpy(&expected[offset], &from[3], size);
+        detail::stream_copy(&found[offset], &from[3], size, -8192);
+        detail::stream_fence();
+        EXPECT_EQ(found, expected) << size << " bytes at " << offset;
+      }
+    }
+  });
+}
+
+TEST(PadCpu, EveryInstructionSetCopiesExactly) { expect_stream_copies_are_exact(); }
+
+// A GPU host's CPU may have instruction sets that CI's lacks.
+TEST(GpuHostPadCpu, EveryInstructionSetCopiesExactly) {
+  Runtime runtime(options_for(Rig::gpu));
+  YOKE_REQUIRE_GPU(runtime);
+  expect_stream_copies_are_exact();
+}
 
 TEST(Pad, RefusesWhatCannotBeDoneAndChangesNothing) {
   Runtime runtime(options_for(Rig::none));

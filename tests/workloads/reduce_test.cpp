@@ -11,6 +11,7 @@
 #include "reduce/cpu.hpp"
 #include "support/random.hpp"
 #include "support/rig.hpp"
+#include "workloads/simd_targets.hpp"
 #include "yoke/buffer.hpp"
 #include "yoke/histogram.hpp"
 
@@ -310,20 +311,18 @@ TEST(ReduceFailure, TheCpuTakesOverFromAFailedGpuWithTheSameBits) {
 }
 
 TEST(ReduceSimd, EveryLevelThatThisCpuHasGivesTheSameBits) {
-  using detail::Isa;
   for (const DType dtype : all_dtypes) {
     const Values terms = draw_terms(dtype, 20'001);
     const std::span bytes(static_cast<const std::byte*>(terms.view().data),
                           terms.view().bytes().size);
-    const auto results = [&](Isa isa) {
-      const detail::KeySum keys = sum_keys(bytes, dtype, isa);
-      const detail::KeyBounds bounds = bound_keys(bytes, dtype, isa);
-      return std::tuple(is_float(dtype) ? sum_floats(bytes, dtype, isa) : 0, keys.low, keys.high,
+    const auto results = [&] {
+      const detail::KeySum keys = detail::sum_keys(bytes, dtype);
+      const detail::KeyBounds bounds = detail::bound_keys(bytes, dtype);
+      return std::tuple(is_float(dtype) ? detail::sum_floats(bytes, dtype) : 0, keys.low, keys.high,
                         bounds.not_least, bounds.greatest);
     };
-    const Isa best = detail::best_isa();
-    EXPECT_EQ(results(Isa::baseline), results(best)) << name(dtype);
-    EXPECT_EQ(results(std::min(Isa::avx2, best)), results(best)) << name(dtype);
+    const auto best = results();
+    for_each_simd_target([&] { EXPECT_EQ(results(), best) << name(dtype); });
   }
 }
 

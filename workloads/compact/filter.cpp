@@ -1,117 +1,109 @@
 #include "compact/filter.hpp"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 #include <array>
 #include <bit>
 #include <cstring>
 
-#include "simd.hpp"
+#include "prefetch.hpp"
 #include "word.hpp"
 
-namespace yoke::detail {
+#define HWY_TARGET_INCLUDE "compact/filter.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace yoke::detail::HWY_NAMESPACE {
 namespace {
 
-struct FilterCursor {
-  const std::byte* from;
-  const std::byte* end;
-  std::byte* to;
-};
+namespace hn = hwy::HWY_NAMESPACE;
 
-// It stores every element and steps past only the kept ones, so there is no branch to mispredict.
-template <class Word>
-FilterCursor plain_filter(FilterCursor at, DropRule rule) {
-  for (; at.from != at.end; at.from += sizeof(Word)) {
-    Word element = 0;
-    std::memcpy(&element, at.from, sizeof(Word));
-    std::memcpy(at.to, &element, sizeof(Word));
-    at.to += sizeof(Word) * static_cast<std::size_t>(rule.keeps(element));
-  }
-  return at;
-}
+#if HWY_TARGET == HWY_AVX2
 
-#ifdef __x86_64__
-
-/// For each mask of eight bits, the positions of the set ones, a byte for each.
-constexpr std::array<std::uint64_t, 256> set_bit_positions = [] {
-  std::array<std::uint64_t, 256> table{};
+/// For each mask of eight bits, the positions of the set ones.
+constexpr auto set_bit_positions = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> table{};
   for (unsigned mask = 0; mask < table.size(); ++mask) {
-    for (unsigned bit = 8; bit-- > 0;) {
-      if ((mask >> bit & 1) != 0) table[mask] = table[mask] << 8 | bit;
+    for (std::uint8_t bit = 0, found = 0; bit < 8; ++bit) {
+      if ((mask >> bit & 1) != 0) table[mask][found++] = bit;
     }
   }
   return table;
 }();
 
-[[gnu::target("avx2")]] inline __m128i gather_order(unsigned mask) {
-  return _mm_cvtsi64_si128(static_cast<long long>(set_bit_positions[mask]));
-}
-
-/// Appends the bytes of one vector that `keep` marks. AVX2 shuffles bytes only within a half, so
-/// it takes them eight at a time.
-[[gnu::target("avx2")]] inline std::byte* append_bytes(const std::byte* from, __m256i keep,
-                                                       std::byte* to) {
-  const unsigned masks = _mm256_movemask_epi8(keep);
-  for (unsigned first = 0; first < sizeof(__m256i); first += 8) {
+/// Appends the lanes of the vector at `from` that `keep` marks, as eight parts at a time: bytes or
+/// 32-bit words. hn::CompressStore is a tenth as fast with GCC, which copies Highway's tables
+/// to the stack at each call.
+template <class Word, class Mask>
+HWY_INLINE Word* append_kept(const Word* from, Mask keep, Word* to) {
+  const hn::ScalableTag<Word> d;
+  using Part = std::conditional_t<sizeof(Word) < 4, std::uint8_t, std::uint32_t>;
+  const hn::ScalableTag<Part> all;
+  const hn::FixedTag<Part, 8> eight;
+  std::uint64_t masks = 0;
+  hn::StoreMaskBits(all, hn::MaskFromVec(hn::BitCast(all, hn::VecFromMask(d, keep))),
+                    reinterpret_cast<std::uint8_t*>(&masks));
+  auto* end = reinterpret_cast<Part*>(to);
+  for (std::size_t first = 0; first < hn::Lanes(all); first += 8) {
     const unsigned mask = masks >> first & 0xff;
-    _mm_storeu_si64(to, _mm_shuffle_epi8(_mm_loadu_si64(from + first), gather_order(mask)));
-    to += std::popcount(mask);
+    const auto order = hn::LoadU(hn::FixedTag<std::uint8_t, 8>(), set_bit_positions[mask].data());
+    const auto parts = hn::LoadU(eight, reinterpret_cast<const Part*>(from) + first);
+    if constexpr (sizeof(Part) == 1) {
+      hn::StoreU(hn::TableLookupBytes(parts, order), eight, end);
+    } else {
+      hn::StoreU(
+          hn::TableLookupLanes(parts, hn::IndicesFromVec(eight, hn::PromoteTo(eight, order))),
+          eight, end);
+    }
+    end += std::popcount(mask);
   }
-  return to;
-}
-
-/// Appends the 32-bit words of one vector that `keep` marks.
-[[gnu::target("avx2")]] inline std::byte* append_words(__m256i words, __m256i keep, std::byte* to) {
-  const unsigned mask = _mm256_movemask_ps(_mm256_castsi256_ps(keep));
-  const __m256i kept = _mm256_permutevar8x32_epi32(words, _mm256_cvtepu8_epi32(gather_order(mask)));
-  std::memcpy(to, &kept, sizeof(kept));
-  return to + sizeof(std::uint32_t) * std::popcount(mask);
-}
-
-template <class Word>
-[[gnu::target("avx2")]] FilterCursor avx2_filter(FilterCursor at, DropRule rule) {
-  using Lanes [[gnu::vector_size(sizeof(__m256i))]] = Word;
-  const auto mask = static_cast<Word>(rule.mask);
-  const auto lowest = static_cast<Word>(rule.lowest);
-  const auto extra = static_cast<Word>(rule.extra);
-  for (; at.end - at.from >= std::ptrdiff_t{sizeof(Lanes)}; at.from += sizeof(Lanes)) {
-    prefetch_beyond<sizeof(Lanes)>(at.from);
-    Lanes lanes;
-    std::memcpy(&lanes, at.from, sizeof(Lanes));
-    const auto keep = reinterpret_cast<__m256i>((lanes & mask) - lowest > extra);
-    at.to = sizeof(Word) < 4 ? append_bytes(at.from, keep, at.to)
-                             : append_words(reinterpret_cast<__m256i>(lanes), keep, at.to);
-  }
-  return at;
-}
-
-/// Goes as far as this CPU has vector code for.
-template <class Word>
-FilterCursor vector_filter(FilterCursor at, DropRule rule) {
-  return best_isa() >= Isa::avx2 ? avx2_filter<Word>(at, rule) : at;
-}
-
-#else
-
-template <class Word>
-FilterCursor vector_filter(FilterCursor at, DropRule /*rule*/) {
-  return at;
+  return reinterpret_cast<Word*>(end);
 }
 
 #endif
 
-}  // namespace
+template <class Word>
+std::uint64_t filter_as(DropRule rule, const Word* from, std::uint64_t count, Word* const start) {
+  Word* to = start;
+#if HWY_TARGET == HWY_AVX2
+  const hn::ScalableTag<Word> d;
+  const auto mask = hn::Set(d, static_cast<Word>(rule.mask));
+  const auto lowest = hn::Set(d, static_cast<Word>(rule.lowest));
+  const auto extra = hn::Set(d, static_cast<Word>(rule.extra));
+  for (; count >= hn::Lanes(d); count -= hn::Lanes(d), from += hn::Lanes(d)) {
+    prefetch_beyond<HWY_MAX_BYTES>(from);
+    to = append_kept(from, (hn::LoadU(d, from) & mask) - lowest > extra, to);
+  }
+#endif
+  // It stores every element and steps past only the kept ones, so there is no branch to mispredict.
+  for (; count > 0; --count, ++from) {
+    Word element = 0;
+    std::memcpy(&element, from, sizeof(Word));
+    std::memcpy(to, &element, sizeof(Word));
+    to += static_cast<std::size_t>(rule.keeps(element));
+  }
+  return to - start;
+}
 
-std::uint64_t copy_kept(DType dtype, const DropRule& rule, const std::byte* from,
-                        std::uint64_t count, std::byte* to) {
-  return dispatch_word(dtype, [&](auto word) -> std::uint64_t {
-    using Word = decltype(word);
-    const FilterCursor start{from, from + count * sizeof(Word), to};
-    const FilterCursor end = plain_filter<Word>(vector_filter<Word>(start, rule), rule);
-    return (end.to - to) / sizeof(Word);
+std::uint64_t filter(DType dtype, const DropRule& rule, const std::byte* from, std::uint64_t count,
+                     std::byte* to) {
+  return dispatch_word(dtype, [&]<class Word>(Word) {
+    return filter_as(rule, reinterpret_cast<const Word*>(from), count, reinterpret_cast<Word*>(to));
   });
 }
 
+}  // namespace
+}  // namespace yoke::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace yoke::detail {
+
+HWY_EXPORT(filter);
+
+std::uint64_t copy_kept(DType dtype, const DropRule& rule, const std::byte* from,
+                        std::uint64_t count, std::byte* to) {
+  return HWY_DYNAMIC_DISPATCH(filter)(dtype, rule, from, count, to);
+}
+
 }  // namespace yoke::detail
+#endif

@@ -4,6 +4,9 @@
 // 64-bit word that has only the bit set that its low six bits name, and the histogram is then the
 // number of words that have each bit set: a positional popcount, which carry-save adders do for
 // 512 bits at a time.
+//
+// It uses intrinsics because Highway 1.0 has neither GFNI's affine transform nor a rotation by a
+// count in each lane.
 #include <immintrin.h>
 
 #include <algorithm>
@@ -59,7 +62,7 @@ class Queue {
 
   /// Counts the whole groups before `new_end`, and keeps the rest. It fetches half as much.
   [[YOKE_BIT_MATRIX]] void drain(const std::uint8_t* new_end, std::span<std::uint32_t, 64> counts,
-                                 Lookahead& ahead) {
+                                 Prefetcher& ahead) {
     Digits digits = digits_;
     __m512i sixteens = _mm512_setzero_si512();
     const std::uint8_t* group = bytes_.data();
@@ -134,8 +137,9 @@ class BitMatrixCounter final : public ByteCounter {
   }
 
   [[YOKE_BIT_MATRIX]] void add_batch(std::span<const std::uint8_t> bytes,
-                                     Lookahead& lookahead) override {
-    Lookahead ahead = lookahead;  // A copy stays in a register, which no store of bytes can alias.
+                                     Prefetcher& prefetcher) override {
+    Prefetcher ahead =
+        prefetcher;  // A copy stays in a register, which no store of bytes can alias.
     std::array ends{queues_[0].end(), queues_[1].end(), queues_[2].end(), queues_[3].end()};
     for (std::size_t at = 0; at < bytes.size(); at += vector_size) {
       if (at % group_size != 0) ahead.fetch(vector_size);
@@ -150,7 +154,7 @@ class BitMatrixCounter final : public ByteCounter {
     for (std::size_t index = 0; index < queues_.size(); ++index) {
       queues_[index].drain(ends[index], quarter(counts_, index), ahead);
     }
-    lookahead = ahead;
+    prefetcher = ahead;
   }
 
   std::array<Queue, 4> queues_;

@@ -9,7 +9,7 @@ namespace {
 // An increment must wait for the last one of the same counter, so neighbouring bytes, which are
 // often equal, go to different tables.
 class TableCounter final : public ByteCounter {
-  void add_batch(std::span<const std::uint8_t> bytes, Lookahead& ahead) override {
+  void add_batch(std::span<const std::uint8_t> bytes, Prefetcher& ahead) override {
     std::array<Chunk, line_bytes / sizeof(Chunk)> line{};
     for (std::size_t at = 0; at < bytes.size(); at += line_bytes) {
       ahead.fetch(line_bytes);
@@ -36,7 +36,7 @@ class TableCounter final : public ByteCounter {
 
 }  // namespace
 
-void ByteCounter::add(std::span<const std::uint8_t> bytes, Lookahead& ahead) {
+void ByteCounter::add(std::span<const std::uint8_t> bytes, Prefetcher& ahead) {
   while (bytes.size() >= line_bytes) {
     const auto batch = bytes.first(std::min(batch_size, bytes.size() / line_bytes * line_bytes));
     bytes = bytes.subspan(batch.size());
@@ -56,10 +56,22 @@ ByteCounts ByteCounter::counts() const {
   return all;
 }
 
-std::unique_ptr<ByteCounter> make_byte_counter([[maybe_unused]] Isa isa) {
-  if constexpr (is_x86) {
-    if (isa == Isa::avx512_gfni) return make_bit_matrix_counter();
+// No target of Highway 1.0 implies GFNI.
+ByteMethod best_byte_method() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("gfni") && __builtin_cpu_supports("avx512vbmi") &&
+      __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512bitalg")) {
+    return ByteMethod::bit_matrix;
   }
+#endif
+  return ByteMethod::tables;
+}
+
+std::unique_ptr<ByteCounter> make_byte_counter([[maybe_unused]] ByteMethod method) {
+#ifdef __x86_64__
+  if (method == ByteMethod::bit_matrix) return make_bit_matrix_counter();
+#endif
   return std::make_unique<TableCounter>();
 }
 

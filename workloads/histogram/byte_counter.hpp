@@ -7,8 +7,7 @@
 #include <memory>
 #include <span>
 
-#include "histogram/lookahead.hpp"
-#include "simd.hpp"
+#include "histogram/prefetcher.hpp"
 
 namespace yoke::detail {
 
@@ -28,22 +27,28 @@ class ByteCounter {
 
   virtual ~ByteCounter() = default;
   /// It fetches as many bytes `ahead` as it is given.
-  void add(std::span<const std::uint8_t> bytes, Lookahead& ahead);
+  void add(std::span<const std::uint8_t> bytes, Prefetcher& ahead);
   /// How often each value has occurred, modulo 2^32.
   [[nodiscard]] ByteCounts counts() const;
 
  private:
   /// Whole cache lines, and at most a batch.
-  virtual void add_batch(std::span<const std::uint8_t> bytes, Lookahead& ahead) = 0;
+  virtual void add_batch(std::span<const std::uint8_t> bytes, Prefetcher& ahead) = 0;
   [[nodiscard]] virtual ByteCounts counts_of_batches() const = 0;
 
   /// Of the batches that were all one value, and of the bytes after the last line.
   ByteCounts others_{};
 };
 
-std::unique_ptr<ByteCounter> make_byte_counter(Isa isa);
+enum class ByteMethod : std::uint8_t {
+  tables,
+  bit_matrix,  ///< Needs AVX-512 with GFNI, VBMI, VBMI2 and BITALG, as on Ice Lake and Zen 4.
+};
 
-/// Needs Isa::avx512_gfni.
+/// The quickest that this CPU runs.
+ByteMethod best_byte_method();
+
+std::unique_ptr<ByteCounter> make_byte_counter(ByteMethod method);
 std::unique_ptr<ByteCounter> make_bit_matrix_counter();
 
 }  // namespace yoke::detail

@@ -1,10 +1,15 @@
 // A narrower keeps the furthest offset of a sample from the start of the range. That is unsigned,
 // so a sample below the range seems far above it.
+//
+// It uses intrinsics because Highway 1.0 cannot pack two vectors into bytes, and guards each
+// conversion of floats against overflow. The float loop would be nearly half as long again.
 #include "histogram/narrowing.hpp"
 
 #include <immintrin.h>
 
 #include <bit>
+
+#include "prefetch.hpp"
 
 #define YOKE_NARROWING gnu::target("avx512f,avx512bw,avx512dq")
 

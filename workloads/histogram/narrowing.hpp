@@ -6,7 +6,6 @@
 #include <span>
 
 #include "histogram/slots.hpp"
-#include "simd.hpp"
 
 namespace yoke::detail {
 
@@ -16,7 +15,7 @@ inline constexpr std::size_t batch_samples = 256;
 
 /// Writes a byte for each of `batch_samples` samples, in any order: its slot, less one. It returns
 /// false, and leaves the bytes unspecified, if a sample may lie outside the range or the map has no
-/// shortcut. Needs Isa::avx512.
+/// shortcut. Needs AVX-512 F, BW and DQ.
 bool narrow_if_inside(const AnySlotMap& map, const std::byte* samples, std::uint8_t* bytes);
 
 }  // namespace yoke::detail

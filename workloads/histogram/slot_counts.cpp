@@ -19,59 +19,34 @@ using SlotBatch = std::array<std::uint32_t, batch_samples>;
 constexpr std::uint32_t most_copies = 8;
 constexpr std::uint32_t counters_in_cache = 5000;
 
-template <class Map>
-void map_samples(Map map, const std::byte* bytes, std::size_t count,
-                 std::uint32_t* __restrict slots) {
-  const auto* samples = reinterpret_cast<const Map::Sample*>(bytes);
-  if constexpr (requires { map.method; }) {
-    if (map.method == EdgeMethod::compute) {
-      for (std::size_t i = 0; i < count; ++i) slots[i] = map.by_computed_edge(samples[i]);
-      return;
-    }
-    if (map.method == EdgeMethod::look_up) {
-      for (std::size_t i = 0; i < count; ++i) slots[i] = map.by_stored_edge(samples[i]);
-      return;
-    }
-  }
-  for (std::size_t i = 0; i < count; ++i) slots[i] = map(samples[i]);
-}
-
 /// Takes samples a batch at a time.
 class SlotReader {
  public:
-  SlotReader(const Slots& slots, std::span<const std::byte> samples, Isa isa)
-      : map_(slots.map()),
-        size_(slots.sample_bytes()),
-        rest_(samples),
-        ahead_(samples.data()),
-        isa_(isa) {}
+  SlotReader(const Slots& slots, std::span<const std::byte> samples)
+      : map_(slots.map()), size_(slots.sample_bytes()), rest_(samples), ahead_(samples.data()) {}
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
-  Lookahead& ahead() { return ahead_; }
+  Prefetcher& ahead() { return ahead_; }
 
   /// Fetches ahead for the next batch, but for the bytes of each sample that are `left` to others.
   void fetch(std::size_t left = 0) { ahead_.fetch(batch_samples * (size_ - left)); }
 
   std::span<std::uint32_t> take_slots() {
     const std::size_t count = std::min(batch_samples, rest_.size() / size_);
-    std::visit(
-        [&](const auto& map) {
-          run_as(isa_, [&] { map_samples(map, rest_.data(), count, batch_.data()); });
-        },
-        map_);
+    map_to_slots(map_, rest_.data(), {batch_.data(), count});
     rest_ = rest_.subspan(count * size_);
     return {batch_.data(), count};
   }
 
   /// Takes a whole batch if it can by narrow_if_inside, and otherwise nothing.
-  bool take_bytes(std::uint8_t* bytes) {
-    if constexpr (is_x86) {
-      const std::size_t size = batch_samples * size_;
-      if (rest_.size() >= size && narrow_if_inside(map_, rest_.data(), bytes)) {
-        rest_ = rest_.subspan(size);
-        return true;
-      }
+  bool take_bytes([[maybe_unused]] std::uint8_t* bytes) {
+#ifdef __x86_64__
+    const std::size_t size = batch_samples * size_;
+    if (rest_.size() >= size && narrow_if_inside(map_, rest_.data(), bytes)) {
+      rest_ = rest_.subspan(size);
+      return true;
     }
+#endif
     return false;
   }
 
@@ -79,8 +54,7 @@ class SlotReader {
   const AnySlotMap& map_;
   std::size_t size_;
   std::span<const std::byte> rest_;
-  Lookahead ahead_;
-  Isa isa_;
+  Prefetcher ahead_;
   alignas(64) SlotBatch batch_{};
 };
 
@@ -102,33 +76,15 @@ void increment(std::span<const std::uint32_t> slots,
   for (; at < slots.size(); ++at) ++tables[0][slots[at]];
 }
 
-/// The byte that stands for a slot. An outer slot's byte may stand for an inner one too.
-std::uint8_t byte_for(std::uint32_t slot) { return static_cast<std::uint8_t>(slot - 1); }
-
-std::array<std::uint32_t, outer_slots> outer_of(const Slots& slots) {
-  return {0, slots.count() - 2, slots.count() - 1};
-}
-
-/// Whether any of the slots is an outer one.
-bool narrow_to_bytes(std::span<const std::uint32_t> slots, std::uint32_t inner,
-                     std::uint8_t* __restrict bytes) {
-  std::uint32_t highest = 0;
-  for (std::size_t i = 0; i < slots.size(); ++i) {
-    bytes[i] = byte_for(slots[i]);
-    highest = std::max(highest, slots[i] - 1);
-  }
-  return highest >= inner;
-}
-
 }  // namespace
 
-SlotCounts::SlotCounts(const Slots& slots, Isa isa)
+SlotCounts::SlotCounts(const Slots& slots, ByteMethod method)
     : slots_(slots),
-      isa_(isa),
+      method_(method),
       byte_map_(std::get_if<CellMap<std::uint8_t>>(&slots.map())),
       // Only the bit-matrix counter is enough quicker than increments to pay for the narrowing.
       as_bytes_(byte_map_ != nullptr ||
-                (isa == Isa::avx512_gfni && slots.count() <= 256 + outer_slots)),
+                (method == ByteMethod::bit_matrix && slots.count() <= 256 + outer_slots)),
       copies_(as_bytes_
                   ? 1
                   : std::bit_floor(std::clamp(counters_in_cache / slots.count(), 1U, most_copies))),
@@ -158,7 +114,7 @@ void SlotCounts::count_in_tables(std::span<const std::byte> samples, Range wante
   std::array<std::uint32_t*, most_copies> tables{};
   for (std::size_t copy = 0; copy < most_copies; ++copy)
     tables[copy] = &recent_[copy % copies_ * slots_.count()];
-  for (SlotReader reader(slots_, samples, isa_); !reader.done();) {
+  for (SlotReader reader(slots_, samples); !reader.done();) {
     reader.fetch();
     std::span<std::uint32_t> slots = reader.take_slots();
     if (wanted.size() < slots_.count()) slots = keep_only(wanted, slots);
@@ -171,13 +127,13 @@ void SlotCounts::count_in_tables(std::span<const std::byte> samples, Range wante
 }
 
 void SlotCounts::count_as_bytes(std::span<const std::byte> samples) {
-  if (!byte_counter_) byte_counter_ = make_byte_counter(isa_);
+  if (!byte_counter_) byte_counter_ = make_byte_counter(method_);
   if (byte_map_ != nullptr) {
-    Lookahead ahead(samples.data());
+    Prefetcher ahead(samples.data());
     return byte_counter_->add(
         {reinterpret_cast<const std::uint8_t*>(samples.data()), samples.size()}, ahead);
   }
-  SlotReader reader(slots_, samples, isa_);
+  SlotReader reader(slots_, samples);
   static_assert(ByteCounter::batch_size % batch_samples == 0);
   alignas(64) std::array<std::uint8_t, ByteCounter::batch_size> bytes{};
   for (std::size_t filled = 0; !reader.done();) {
@@ -191,13 +147,7 @@ void SlotCounts::count_as_bytes(std::span<const std::byte> samples) {
 }
 
 std::size_t SlotCounts::narrow(std::span<const std::uint32_t> slots, std::uint8_t* bytes) {
-  run_as(isa_, [&] {
-    if (!narrow_to_bytes(slots, slots_.count() - outer_slots, bytes)) return;
-    for (std::size_t which = 0; which < outer_slots; ++which) {
-      outer_[which] +=
-          static_cast<std::uint32_t>(std::ranges::count(slots, outer_of(slots_)[which]));
-    }
-  });
+  narrow_to_bytes(slots, slots_.count(), bytes, outer_);
   return slots.size();
 }
 
@@ -208,7 +158,7 @@ void SlotCounts::empty_byte_counter(Range wanted) {
     if (slot - wanted.begin < wanted.size()) recent_[slot] += count;
   };
   for (std::size_t which = 0; which < outer_slots; ++which) {
-    const std::uint32_t slot = outer_of(slots_)[which];
+    const std::uint32_t slot = outer_of(slots_.count())[which];
     counts[byte_for(slot)] -= outer_[which];
     keep(slot, std::exchange(outer_[which], 0));
   }
@@ -232,7 +182,7 @@ void SlotCounts::move_into(std::span<std::uint64_t> table) {
 
 void count_into_shared(const Slots& slots, std::span<const std::byte> samples, Range wanted,
                        std::span<std::uint64_t> table) {
-  for (SlotReader reader(slots, samples, best_isa()); !reader.done();) {
+  for (SlotReader reader(slots, samples); !reader.done();) {
     reader.fetch();
     const std::span<const std::uint32_t> batch = keep_only(wanted, reader.take_slots());
     for (const std::uint32_t slot : batch) __builtin_prefetch(&table[slot], 1);

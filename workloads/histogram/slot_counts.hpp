@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "histogram/byte_counter.hpp"
+#include "histogram/slot_batch.hpp"
 #include "histogram/slots.hpp"
 
 namespace yoke::detail {
 
 class SlotCounts {
  public:
-  explicit SlotCounts(const Slots& slots, Isa isa = best_isa());
+  explicit SlotCounts(const Slots& slots, ByteMethod method = best_byte_method());
 
   /// Counts the samples that fall in the slots `wanted`. One call takes less than 4 GiB.
   void count(std::span<const std::byte> samples, Range wanted);
@@ -28,13 +29,13 @@ class SlotCounts {
   void empty_byte_counter(Range wanted);
 
   const Slots& slots_;
-  Isa isa_;
+  ByteMethod method_;
   /// Set if the samples are bytes. Otherwise they may still be counted as bytes, by their slots.
   const CellMap<std::uint8_t>* byte_map_;
   bool as_bytes_;
   std::unique_ptr<ByteCounter> byte_counter_;
   /// Of the samples that it has had, those in the three outer slots.
-  std::array<std::uint32_t, outer_slots> outer_{};
+  OuterCounts outer_{};
 
   std::uint32_t copies_;
   /// Narrow counters, in several copies while they fit the first-level cache.

@@ -1,5 +1,6 @@
-yoke_sources(yoke_workloads matmul.cpp blocked_product.cpp product.cpp reference.cpp
+yoke_sources(yoke_workloads matmul.cpp product.cpp reference.cpp
              CUDA cublas.cpp matmul_gpu.cpp tiled_product.cu)
+yoke_simd_source(blocked_product.cpp HWY_AVX2)
 
 if(YOKE_BUILT_WITH_CUDA)
   target_link_libraries(yoke_workloads PRIVATE CUDA::cudart_static)

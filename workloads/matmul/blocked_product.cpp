@@ -4,9 +4,13 @@
 #include <cstring>
 
 #include "matmul/cpu_product.hpp"
-#include "simd.hpp"
 
-namespace yoke::detail {
+#define HWY_TARGET_INCLUDE "matmul/blocked_product.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace yoke::detail::HWY_NAMESPACE {
 namespace {
 
 /// Copies B a panel at a time, and runs each strip of A's rows past it with C's sums in registers.
@@ -38,6 +42,7 @@ class BlockedProduct {
   static constexpr std::uint64_t lanes = vector_bytes / sizeof(T);
   static constexpr std::uint64_t panel_cols = 2 * lanes;
 
+  // Not a Highway vector, whose portable fallback may have a single lane.
   using Vector [[gnu::vector_size(vector_bytes)]] = T;
   struct alignas(vector_bytes) Line {
     Vector left;
@@ -81,19 +86,26 @@ class BlockedProduct {
   std::array<Line, panel_terms> panel_{};
 };
 
-}  // namespace
-
-void blocked_product(const Operands& operands) {
-  // Its vectors are AVX2's, so a wider instruction set would add nothing.
-  run_as(std::min(best_isa(), Isa::avx2), [&] {
-    if (operands.dtype == DType::f32) {
-      BlockedProduct<float>(operands).run();
-    } else if (operands.dtype == DType::f64) {
-      BlockedProduct<double>(operands).run();
-    } else {
-      BlockedProduct<std::uint32_t>(operands).run();  // Unsigned sums wrap to the same bits.
-    }
-  });
+HWY_FLATTEN void multiply(const Operands& operands) {
+  if (operands.dtype == DType::f32) {
+    BlockedProduct<float>(operands).run();
+  } else if (operands.dtype == DType::f64) {
+    BlockedProduct<double>(operands).run();
+  } else {
+    BlockedProduct<std::uint32_t>(operands).run();  // Unsigned sums wrap to the same bits.
+  }
 }
 
+}  // namespace
+}  // namespace yoke::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace yoke::detail {
+
+HWY_EXPORT(multiply);
+
+void blocked_product(const Operands& operands) { HWY_DYNAMIC_DISPATCH(multiply)(operands); }
+
 }  // namespace yoke::detail
+#endif

@@ -2,8 +2,8 @@
 #include <bit>
 #include <cstring>
 
-#include "pad/far_copy.hpp"
 #include "pad/row_layout.hpp"
+#include "pad/stream_copy.hpp"
 #include "yoke/pad.hpp"
 
 namespace yoke {
@@ -26,7 +26,7 @@ class RowMover {
     for (std::uint64_t step = 0; step <= last - first; ++step) {
       write_row(layout_.growing ? last - step : first + step, target);
     }
-    detail::end_far_copies();
+    detail::stream_fence();
   }
 
  private:
@@ -57,7 +57,8 @@ class RowMover {
     unsigned char* const data = layout_.data;
     const std::uint64_t distance = layout_.growing ? to - from.begin : from.begin - to;
     // A short row would be mostly the ends of cache lines.
-    if (from.size() < 1024 || distance < std::max<std::uint64_t>(detail::far_bytes, from.size())) {
+    if (from.size() < 1024 ||
+        distance < std::max<std::uint64_t>(detail::min_stream_distance, from.size())) {
       std::memmove(data + to, data + from.begin, from.size());
       return;
     }
@@ -65,7 +66,7 @@ class RowMover {
     constexpr std::ptrdiff_t reach = 8192;
     const auto row = static_cast<std::ptrdiff_t>(layout_.source_row());
     const std::ptrdiff_t lead = layout_.growing && row < 4 * reach ? -std::max(reach, row) : reach;
-    detail::far_copy(data + to, data + from.begin, from.size(), lead, isa_);
+    detail::stream_copy(data + to, data + from.begin, from.size(), lead);
   }
 
   void fill(Range bytes) const {
@@ -80,7 +81,6 @@ class RowMover {
   RowLayout layout_;
   Range saved_;
   const std::byte* copy_;
-  detail::Isa isa_ = detail::best_isa();
 };
 
 /// The part of a source that later tasks will overwrite: all that its own target does not cover.

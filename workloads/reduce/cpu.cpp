@@ -5,7 +5,14 @@
 #include <cstring>
 #include <limits>
 
-namespace yoke::detail {
+#include "prefetch.hpp"
+
+#define HWY_TARGET_INCLUDE "reduce/cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace yoke::detail::HWY_NAMESPACE {
 namespace {
 
 using ByteSpan = std::span<const std::byte>;
@@ -37,7 +44,7 @@ void visit_leaves(ByteSpan bytes, Visit visit) {
 }
 
 template <class T>
-double sum_floats_as(ByteSpan task) {
+HWY_FLATTEN double sum_floats_as(ByteSpan task) {
   constexpr std::size_t width = sum_row_bytes / sizeof(T);
   std::array<double, max_reduce_task_bytes / sum_leaf_bytes> leaf_sums;
   std::size_t leaves = 0;
@@ -55,7 +62,7 @@ constexpr std::size_t key_row_bytes = 256;
 /// Keys are summed as the two halves of a word twice their size, which needs no widening shuffle.
 /// A 64-bit key is its own two halves.
 template <class Key>
-KeySum sum_keys_as(ByteSpan elements, KeyCode code) {
+HWY_FLATTEN KeySum sum_keys_as(ByteSpan elements, KeyCode code) {
   using Word =
       std::conditional_t<sizeof(Key) == 1, std::uint16_t,
                          std::conditional_t<sizeof(Key) == 2, std::uint32_t, std::uint64_t>>;
@@ -91,7 +98,7 @@ KeySum sum_keys_as(ByteSpan elements, KeyCode code) {
 }
 
 template <class Key>
-KeyBounds bound_keys_as(ByteSpan elements, KeyCode code) {
+HWY_FLATTEN KeyBounds bound_keys_as(ByteSpan elements, KeyCode code) {
   constexpr std::size_t width = key_row_bytes / sizeof(Key);
   if (elements.empty()) return {};
   std::array<Key, width> least;
@@ -105,25 +112,42 @@ KeyBounds bound_keys_as(ByteSpan elements, KeyCode code) {
   return {~std::uint64_t{std::ranges::min(least)}, std::ranges::max(greatest)};
 }
 
+double float_sum(ByteSpan task, DType dtype) {
+  return dtype == DType::f32 ? sum_floats_as<float>(task) : sum_floats_as<double>(task);
+}
+
+KeySum key_sum(ByteSpan elements, DType dtype) {
+  return with_key_type(size_of(dtype),
+                       [&]<class Key>(Key) { return sum_keys_as<Key>(elements, KeyCode(dtype)); });
+}
+
+KeyBounds key_bounds(ByteSpan elements, DType dtype) {
+  return with_key_type(
+      size_of(dtype), [&]<class Key>(Key) { return bound_keys_as<Key>(elements, KeyCode(dtype)); });
+}
+
 }  // namespace
+}  // namespace yoke::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
 
-double sum_floats(ByteSpan task, DType dtype, Isa isa) {
-  if (dtype == DType::f32) return run_as(isa, [=] { return sum_floats_as<float>(task); });
-  return run_as(isa, [=] { return sum_floats_as<double>(task); });
+#if HWY_ONCE
+namespace yoke::detail {
+
+HWY_EXPORT(float_sum);
+HWY_EXPORT(key_sum);
+HWY_EXPORT(key_bounds);
+
+double sum_floats(std::span<const std::byte> task, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(float_sum)(task, dtype);
 }
 
-KeySum sum_keys(ByteSpan elements, DType dtype, Isa isa) {
-  const KeyCode code(dtype);
-  return with_key_type(size_of(dtype), [&]<class Key>(Key) {
-    return run_as(isa, [=] { return sum_keys_as<Key>(elements, code); });
-  });
+KeySum sum_keys(std::span<const std::byte> elements, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(key_sum)(elements, dtype);
 }
 
-KeyBounds bound_keys(ByteSpan elements, DType dtype, Isa isa) {
-  const KeyCode code(dtype);
-  return with_key_type(size_of(dtype), [&]<class Key>(Key) {
-    return run_as(isa, [=] { return bound_keys_as<Key>(elements, code); });
-  });
+KeyBounds bound_keys(std::span<const std::byte> elements, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(key_bounds)(elements, dtype);
 }
 
 }  // namespace yoke::detail
+#endif

@@ -6,15 +6,14 @@
 #include <span>
 
 #include "reduce/arithmetic.hpp"
-#include "simd.hpp"
 
 namespace yoke::detail {
 
 /// The most that sum_floats takes. A kernel keeps a double for each leaf of it in shared memory.
 inline constexpr std::uint64_t max_reduce_task_bytes = std::uint64_t{16} << 20;
 
-double sum_floats(std::span<const std::byte> task, DType dtype, Isa isa);
-KeySum sum_keys(std::span<const std::byte> elements, DType dtype, Isa isa);
-KeyBounds bound_keys(std::span<const std::byte> elements, DType dtype, Isa isa);
+double sum_floats(std::span<const std::byte> task, DType dtype);
+KeySum sum_keys(std::span<const std::byte> elements, DType dtype);
+KeyBounds bound_keys(std::span<const std::byte> elements, DType dtype);
 
 }  // namespace yoke::detail

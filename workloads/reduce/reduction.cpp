@@ -80,18 +80,17 @@ Reduction::State Reduction::make_state(Side /*side*/) {
 
 void Reduction::cpu(const Claim& claim, State& state) const {
   const DType dtype = core_->values.dtype;
-  const detail::Isa isa = detail::best_isa();
   std::span<const std::byte> input = claim.input<std::byte>();
   if (sums_floats(*core_)) {
     for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end; ++task) {
       const std::size_t size = std::min<std::size_t>(core_->task_bytes, input.size());
-      state->task_sums.emplace_back(task, detail::sum_floats(input.first(size), dtype, isa));
+      state->task_sums.emplace_back(task, detail::sum_floats(input.first(size), dtype));
       input = input.subspan(size);
     }
   } else if (core_->options.op == ReduceOp::sum) {
-    add_to(state->key_sum, detail::sum_keys(input, dtype, isa));
+    add_to(state->key_sum, detail::sum_keys(input, dtype));
   } else {
-    add_to(state->bounds, detail::bound_keys(input, dtype, isa));
+    add_to(state->bounds, detail::bound_keys(input, dtype));
   }
 }
 

@@ -1,4 +1,5 @@
-yoke_sources(yoke_workloads vote.cpp ballots.cpp reference.cpp CUDA vote_gpu.cu vote_program.cpp)
+yoke_sources(yoke_workloads vote.cpp reference.cpp CUDA vote_gpu.cu vote_program.cpp)
+yoke_simd_source(ballots.cpp HWY_AVX2)
 
 if(YOKE_BUILT_WITH_CUDA)
   include(YokeEmbed)

@@ -1,101 +1,95 @@
 #include "vote/ballots.hpp"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 #include <cstring>
 
-#include "simd.hpp"
+#include "prefetch.hpp"
 #include "word.hpp"
 #include "yoke/vote.hpp"
 
-namespace yoke::detail {
+#define HWY_TARGET_INCLUDE "vote/ballots.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace yoke::detail::HWY_NAMESPACE {
 namespace {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
 template <class Word>
-std::uint32_t plain_ballot(const std::byte* group, std::uint64_t count, Word nonzero) {
+std::uint32_t plain_ballot(const Word* group, std::uint64_t count, Word nonzero) {
   std::uint32_t ballot = 0;
   for (std::uint64_t index = 0; index < count; ++index) {
     Word element = 0;
-    std::memcpy(&element, group + index * sizeof(Word), sizeof(Word));
+    std::memcpy(&element, group + index, sizeof(Word));
     ballot |= std::uint32_t{(element & nonzero) != 0} << index;
   }
   return ballot;
 }
 
-#ifdef __x86_64__
+#if HWY_TARGET == HWY_AVX2
 
-/// All ones in each lane of the group's `part`-th vector that holds a zero.
-template <class Word>
-[[gnu::target("avx2")]] __m256i zero_lanes(const std::byte* group, unsigned part, Word nonzero) {
-  using Lanes [[gnu::vector_size(sizeof(__m256i))]] = Word;
-  Lanes lanes;
-  std::memcpy(&lanes, group + part * sizeof(Lanes), sizeof(Lanes));
-  return reinterpret_cast<__m256i>((lanes & nonzero) == 0);
-}
-
-template <class Word>
-[[gnu::target("avx2")]] std::uint32_t avx2_ballot(const std::byte* group, Word nonzero) {
-  if constexpr (sizeof(Word) == 1) {
-    return ~_mm256_movemask_epi8(zero_lanes(group, 0, nonzero));
-  } else if constexpr (sizeof(Word) == 2) {
-    // Packing interleaves the two vectors' halves, and the permutation puts them back in order.
-    const __m256i packed =
-        _mm256_packs_epi16(zero_lanes(group, 0, nonzero), zero_lanes(group, 1, nonzero));
-    return ~_mm256_movemask_epi8(_mm256_permute4x64_epi64(packed, 0b11'01'10'00));
+/// All ones in each lane whose element is zero. A lane is as wide as an element, or half as wide.
+template <class D, class Word>
+HWY_INLINE hn::Vec<D> zero_lanes(D d, const Word* elements, Word nonzero) {
+  if constexpr (sizeof(hn::TFromD<D>) < sizeof(Word)) {
+    const hn::ScalableTag<Word> wide;
+    const auto low = zero_lanes(wide, elements, nonzero);
+    const auto high = zero_lanes(wide, elements + hn::Lanes(wide), nonzero);
+    return hn::ConcatEven(d, hn::BitCast(d, high), hn::BitCast(d, low));
   } else {
-    std::uint32_t zeros = 0;
-    for (unsigned part = 0; part < sizeof(Word); ++part) {
-      const __m256i lanes = zero_lanes(group, part, nonzero);
-      const std::uint32_t bits = sizeof(Word) == 4 ? _mm256_movemask_ps(_mm256_castsi256_ps(lanes))
-                                                   : _mm256_movemask_pd(_mm256_castsi256_pd(lanes));
-      zeros |= bits << (vote_group_size / sizeof(Word) * part);
-    }
-    return ~zeros;
+    auto lanes = hn::LoadU(d, elements);
+    // Only a float has a bit that does not count.
+    if constexpr (sizeof(Word) >= sizeof(float)) lanes = lanes & hn::Set(d, nonzero);
+    return hn::VecFromMask(d, lanes == hn::Zero(d));
   }
-}
-
-template <class Word>
-[[gnu::target("avx2")]] void avx2_ballots(const std::byte* elements, std::uint64_t groups,
-                                          Word nonzero, std::uint32_t* ballots) {
-  for (std::uint64_t group = 0; group < groups; ++group) {
-    const std::byte* const own = elements + group * vote_group_size * sizeof(Word);
-    prefetch_beyond<vote_group_size * sizeof(Word)>(own);
-    ballots[group] = avx2_ballot(own, nonzero);
-  }
-}
-
-/// Does as many of the whole `groups` as this CPU has vector code for, and says how many that is.
-template <class Word>
-std::uint64_t vector_ballots(const std::byte* elements, std::uint64_t groups, Word nonzero,
-                             std::uint32_t* ballots) {
-  if (best_isa() < Isa::avx2) return 0;
-  avx2_ballots(elements, groups, nonzero, ballots);
-  return groups;
-}
-
-#else
-
-template <class Word>
-std::uint64_t vector_ballots(const std::byte*, std::uint64_t, Word, std::uint32_t*) {
-  return 0;
 }
 
 #endif
 
-}  // namespace
-
-void cast_ballots(DType dtype, const std::byte* elements, std::uint64_t count,
-                  std::uint32_t* ballots) {
-  dispatch_word(dtype, [&](auto word) {
-    const auto nonzero = static_cast<decltype(word)>(nonzero_bits(dtype));
-    std::uint64_t group = vector_ballots(elements, count / vote_group_size, nonzero, ballots);
-    for (; group < vote_groups(count); ++group) {
-      const Range own = items_of({group, group + 1}, vote_group_size, count);
-      ballots[group] = plain_ballot(elements + own.begin * sizeof(word), own.size(), nonzero);
+template <class Word>
+void cast_as(const Word* elements, std::uint64_t count, Word nonzero, std::uint32_t* ballots) {
+#if HWY_TARGET == HWY_AVX2
+  // With these lanes, one instruction turns a mask into whole bytes of a ballot.
+  const hn::ScalableTag<std::conditional_t<sizeof(Word) < 4, std::uint8_t, std::uint32_t>> d;
+  for (; count >= vote_group_size; count -= vote_group_size, elements += vote_group_size) {
+    prefetch_beyond<vote_group_size * sizeof(Word)>(elements);
+    auto* const ballot = reinterpret_cast<std::uint8_t*>(ballots++);
+    for (std::size_t first = 0; first < vote_group_size; first += hn::Lanes(d)) {
+      std::uint64_t bits = 0;
+      hn::StoreMaskBits(d, hn::MaskFromVec(zero_lanes(d, elements + first, nonzero)),
+                        reinterpret_cast<std::uint8_t*>(&bits));
+      bits = ~bits;
+      std::memcpy(ballot + first / 8, &bits, hn::Lanes(d) / 8);
     }
+  }
+#endif
+  for (std::uint64_t group = 0; group < vote_groups(count); ++group) {
+    const Range own = items_of({group, group + 1}, vote_group_size, count);
+    ballots[group] = plain_ballot(elements + own.begin, own.size(), nonzero);
+  }
+}
+
+void cast(DType dtype, const std::byte* elements, std::uint64_t count, std::uint32_t* ballots) {
+  dispatch_word(dtype, [&]<class Word>(Word) {
+    cast_as(reinterpret_cast<const Word*>(elements), count, static_cast<Word>(nonzero_bits(dtype)),
+            ballots);
   });
 }
 
+}  // namespace
+}  // namespace yoke::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace yoke::detail {
+
+HWY_EXPORT(cast);
+
+void cast_ballots(DType dtype, const std::byte* elements, std::uint64_t count,
+                  std::uint32_t* ballots) {
+  HWY_DYNAMIC_DISPATCH(cast)(dtype, elements, count, ballots);
+}
+
 }  // namespace yoke::detail
+#endif

@@ -9,6 +9,7 @@
 
 #include "support/each_side.hpp"
 #include "support/placed.hpp"
+#include "workloads/simd_targets.hpp"
 
 namespace yoke {
 namespace {
@@ -39,7 +40,8 @@ class CompactOn : public test::EachSide {
       values.insert(values.end(), pattern.begin(), pattern.end());
       expected.insert(expected.end(), kept.begin(), kept.end());
     }
-    expect_kept(values, {.drop = drop, .task_size = 43}, expected);
+    test::for_each_simd_target(
+        [&] { expect_kept(values, {.drop = drop, .task_size = 43}, expected); });
   }
 
   template <class T>
@@ -122,7 +124,9 @@ TEST_P(CompactOn, EveryTypeInFullTilesAtOddAlignments) {
       std::memcpy(reinterpret_cast<char*>(values.data()) + index * width, &bits, width);
       std::memcpy(reinterpret_cast<char*>(expected.data()) + kept++ * width, &bits, width);
     }
-    expect_kept({values.data(), size, dtype}, {}, {expected.data(), kept, dtype}, skew);
+    test::for_each_simd_target([&] {
+      expect_kept({values.data(), size, dtype}, {}, {expected.data(), kept, dtype}, skew);
+    });
   }
 }
 

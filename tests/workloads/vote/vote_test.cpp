@@ -8,6 +8,7 @@
 
 #include "support/each_side.hpp"
 #include "support/random.hpp"
+#include "workloads/simd_targets.hpp"
 
 namespace yoke {
 namespace {
@@ -57,6 +58,19 @@ TEST_P(VoteOn, NoLaneOddLanesEvenLanesAndAllLanes) {
     expect_answers(values.view(), VoteOp::any, {0, 1, 1, 1});
     expect_answers(values.view(), VoteOp::all, {0, 0, 0, 1});
     expect_answers(values.view(), VoteOp::ballot, {0, 0xaaaaaaaa, 0x55555555, 0xffffffff});
+  }
+}
+
+TEST(VoteCpu, EveryInstructionSetAgreesWithTheReference) {
+  Runtime runtime(test::options_for(test::Rig::none));
+  test::Random random(4);
+  for (const DType dtype : all_dtypes) {
+    const Truths values(dtype, 1003, [&](std::uint64_t) { return random.one_in(2); });
+    const Answers expected = reference::vote(values.view(), {.op = VoteOp::ballot});
+    test::for_each_simd_target([&] {
+      EXPECT_EQ(vote(runtime, values.view(), {.op = VoteOp::ballot}).groups, expected)
+          << name(dtype);
+    });
   }
 }
 

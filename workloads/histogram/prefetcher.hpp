@@ -4,15 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "simd.hpp"
+#include "prefetch.hpp"
 
 namespace yoke::detail {
 
 /// Between them the loops ask for as much as they consume, each a share that suits its time. So
 /// memory stays busy during those that read nothing from it.
-class Lookahead {
+class Prefetcher {
  public:
-  explicit Lookahead(const void* start) : next_(reinterpret_cast<std::uintptr_t>(start) + reach) {}
+  explicit Prefetcher(const void* start) : next_(reinterpret_cast<std::uintptr_t>(start) + reach) {}
 
   void fetch(std::size_t bytes) {
     for (std::size_t line = 0; line < bytes / line_bytes; ++line) {
