@@ -1,12 +1,14 @@
 find_package(hwy 1.0.3 REQUIRED)
 
-add_library(yoke_workloads SHARED scalar.cpp)
+add_library(yoke_workloads SHARED scalar.cpp simd.cpp)
 add_library(yoke::workloads ALIAS yoke_workloads)
 
 target_include_directories(yoke_workloads
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE .)
 target_link_libraries(yoke_workloads PUBLIC yoke::runtime PRIVATE hwy::hwy)
+# Only the assertions of a debug build call libhwy. See simd.hpp.
+target_link_options(yoke_workloads PRIVATE LINKER:--as-needed)
 
 # yoke_simd_source(FILE TARGET...)
 # Adds a file that Highway compiles for each of these targets, and for its portable fallback. The

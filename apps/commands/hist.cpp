@@ -57,6 +57,8 @@ class Hist {
       return extent(host.runtime(), piece, run);
     });
     extent_seconds_ = std::chrono::duration<double>(Clock::now() - start).count();
+    // So that all the ranks refuse a NaN, and not just those that draw a shard.
+    if (host.shares_pieces()) fresh({nullptr, 0, host.layout(0).dtype});
   }
 
   WorkloadRef fresh(View piece) { return workload_.emplace(piece, options_); }

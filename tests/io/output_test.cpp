@@ -84,7 +84,7 @@ TEST_F(Output, WritesStraightToAPipeOrADescriptor) {
   const int pipe = open(path("pipe").c_str(), O_RDONLY | O_NONBLOCK);
   write_file(path("pipe"), "!");
   char got = 0;
-  EXPECT_EQ(read(pipe, &got, 1), 1);
+  EXPECT_EQ(::read(pipe, &got, 1), 1);
   EXPECT_EQ(got, '!');
   close(pipe);
 

@@ -1,14 +1,11 @@
-find_package(hwy REQUIRED)
-link_libraries(hwy::hwy) # For simd_targets.hpp.
+include_directories(${PROJECT_SOURCE_DIR}/workloads)
 
 add_subdirectory(compact)
 add_subdirectory(matmul)
 add_subdirectory(vote)
 yoke_test(reduce_test partial_test.cpp reduce_test.cpp LINK yoke::workloads yoke_test_support)
-target_include_directories(reduce_test PRIVATE ${PROJECT_SOURCE_DIR}/workloads)
 yoke_test(pad_histogram_test histogram_test.cpp pad_test.cpp
           LINK yoke::workloads yoke_test_support)
-target_include_directories(pad_histogram_test PRIVATE ${PROJECT_SOURCE_DIR}/workloads)
 set_target_properties(pad_histogram_test PROPERTIES UNITY_BUILD ON)
 if(NOT YOKE_SANITIZE) # A sanitizer's shadow of 4 GiB would not fit in memory.
   target_sources(reduce_test PRIVATE reduce_large_test.cpp)

@@ -263,15 +263,16 @@ YOKE_ON_EACH_DEVICE(HistogramRules);
 
 void expect_shortcut_is_taken(View samples, const HistogramOptions& options) {
   using detail::batch_samples;
-  if ((hwy::SupportedTargets() & HWY_AVX3) == 0) return;
+  if (detail::widest_simd != detail::Simd::avx512) return;
   const detail::Slots slots(samples.dtype, reference::histogram(samples, options).edges);
   std::size_t narrowed = 0;
   for (std::size_t first = 0; first + batch_samples <= samples.size; first += batch_samples) {
     const auto* batch =
         static_cast<const std::byte*>(samples.data) + first * size_of(samples.dtype);
     std::array<std::uint8_t, batch_samples> bytes{};
-    if constexpr (HWY_ARCH_X86_64 != 0)
-      narrowed += detail::narrow_if_inside(slots.map(), batch, bytes.data()) ? 1 : 0;
+#ifdef __x86_64__
+    narrowed += detail::narrow_if_inside(slots.map(), batch, bytes.data()) ? 1 : 0;
+#endif
   }
   EXPECT_GT(narrowed, 0) << name(samples.dtype) << " from "
                          << options.range.value_or(Interval{}).lo;

@@ -2,23 +2,22 @@
 #pragma once
 
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
-#include <cstdint>
+#include "simd.hpp"
 
 namespace yoke::test {
 
-/// Calls `check()` with Highway held to one target after another, the portable fallback first.
+/// The widest comes last, and so stays.
 template <class Check>
 void for_each_simd_target(Check check) {
-  const std::int64_t supported = hwy::SupportedTargets() | HWY_SCALAR;
-  for (const std::int64_t target : {HWY_SCALAR, HWY_AVX2, HWY_AVX3}) {
-    if ((supported & target) == 0) continue;
-    SCOPED_TRACE(hwy::TargetName(target));
-    hwy::SetSupportedTargetsForTest(target);
+  using detail::Simd;
+  const Simd widest = detail::widest_simd;
+  for (const Simd each : {Simd::baseline, Simd::avx2, Simd::avx512}) {
+    if (each > widest) break;
+    SCOPED_TRACE(testing::Message() << "SIMD level " << static_cast<int>(each));
+    detail::widest_simd = each;
     check();
   }
-  hwy::SetSupportedTargetsForTest(0);
 }
 
 }  // namespace yoke::test

@@ -7,6 +7,8 @@
 #include "prefetch.hpp"
 #include "word.hpp"
 
+#include "simd.hpp"
+
 #define HWY_TARGET_INCLUDE "compact/filter.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -98,11 +100,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace yoke::detail {
 
-HWY_EXPORT(filter);
-
 std::uint64_t copy_kept(DType dtype, const DropRule& rule, const std::byte* from,
                         std::uint64_t count, std::byte* to) {
-  return HWY_DYNAMIC_DISPATCH(filter)(dtype, rule, from, count, to);
+  return YOKE_WIDEST(filter)(dtype, rule, from, count, to);
 }
 
 }  // namespace yoke::detail

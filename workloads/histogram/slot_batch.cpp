@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "simd.hpp"
+
 #define HWY_TARGET_INCLUDE "histogram/slot_batch.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -52,16 +54,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace yoke::detail {
 
-HWY_EXPORT(map_batch);
-HWY_EXPORT(narrow_batch);
-
 void map_to_slots(const AnySlotMap& map, const std::byte* samples, std::span<std::uint32_t> slots) {
-  HWY_DYNAMIC_DISPATCH(map_batch)(map, samples, slots);
+  YOKE_WIDEST(map_batch)(map, samples, slots);
 }
 
 void narrow_to_bytes(std::span<const std::uint32_t> slots, std::uint32_t slot_count,
                      std::uint8_t* bytes, OuterCounts& outer) {
-  HWY_DYNAMIC_DISPATCH(narrow_batch)(slots, slot_count, bytes, outer);
+  YOKE_WIDEST(narrow_batch)(slots, slot_count, bytes, outer);
 }
 
 }  // namespace yoke::detail

@@ -1,6 +1,9 @@
 yoke_sources(yoke_workloads matmul.cpp product.cpp reference.cpp
              CUDA cublas.cpp matmul_gpu.cpp tiled_product.cu)
-yoke_simd_source(blocked_product.cpp HWY_AVX2)
+yoke_simd_source(blocked_product.cpp HWY_AVX2 HWY_AVX3)
+# A product has an error bound, and no fixed bits, so it may fuse its multiplies and adds.
+set_property(SOURCE blocked_product.cpp TARGET_DIRECTORY yoke_workloads
+             APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
 
 if(YOKE_BUILT_WITH_CUDA)
   target_link_libraries(yoke_workloads PRIVATE CUDA::cudart_static)

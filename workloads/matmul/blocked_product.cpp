@@ -1,9 +1,11 @@
-// The CPU's product for i32, and for floats where there is no BLAS.
+// The CPU's product for i32, and for floats where there is no BLAS that knows this CPU.
 #include <algorithm>
 #include <array>
 #include <cstring>
 
 #include "matmul/cpu_product.hpp"
+
+#include "simd.hpp"
 
 #define HWY_TARGET_INCLUDE "matmul/blocked_product.cpp"
 #include <hwy/foreach_target.h>
@@ -35,9 +37,9 @@ class BlockedProduct {
   }
 
  private:
-  // A strip's sums fill half of AVX2's sixteen registers, and a panel half of a 32 KiB L1 cache.
-  static constexpr std::size_t vector_bytes = 32;
-  static constexpr std::uint64_t strip_rows = 4;
+  // A strip's sums fill half or more of the vector registers, and a panel fits in the L1 cache.
+  static constexpr std::size_t vector_bytes = HWY_TARGET == HWY_AVX3 ? 64 : 32;
+  static constexpr std::uint64_t strip_rows = HWY_TARGET == HWY_AVX3 ? 8 : 4;
   static constexpr std::uint64_t panel_terms = 256;
   static constexpr std::uint64_t lanes = vector_bytes / sizeof(T);
   static constexpr std::uint64_t panel_cols = 2 * lanes;
@@ -103,9 +105,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace yoke::detail {
 
-HWY_EXPORT(multiply);
-
-void blocked_product(const Operands& operands) { HWY_DYNAMIC_DISPATCH(multiply)(operands); }
+void blocked_product(const Operands& operands) { YOKE_WIDEST(multiply)(operands); }
 
 }  // namespace yoke::detail
 #endif

@@ -5,8 +5,10 @@
 #include <limits>
 #include <memory>
 #include <mutex>
+#include <string_view>
 
 #include "matmul/cpu_product.hpp"
+#include "simd.hpp"
 #include "yoke/detail/shared_library.hpp"
 
 namespace yoke::detail {
@@ -14,6 +16,12 @@ namespace {
 
 class OpenBlas {
  public:
+  /// On a CPU that is newer than itself it falls back to SSE3, which the blocked loop outruns.
+  [[nodiscard]] bool knows_this_cpu() const {
+    const std::string_view kernels = library_.function<char*()>("openblas_get_corename")();
+    return kernels != "Prescott" || widest_simd == Simd::baseline;
+  }
+
   void multiply(const Operands& operands) {
     const Caller caller(*this);
     if (operands.dtype == DType::f32) {
@@ -87,8 +95,9 @@ bool openblas_product(const Operands& operands) {
     return false;
   }
   static const std::unique_ptr<OpenBlas> blas = load_openblas();
-  if (blas) blas->multiply(operands);
-  return blas != nullptr;
+  static const bool usable = blas && blas->knows_this_cpu();
+  if (usable) blas->multiply(operands);
+  return usable;
 }
 
 }  // namespace yoke::detail

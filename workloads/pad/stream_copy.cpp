@@ -6,6 +6,8 @@
 
 #include "prefetch.hpp"
 
+#include "simd.hpp"
+
 #define HWY_TARGET_INCLUDE "pad/stream_copy.cpp"
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
@@ -36,14 +38,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace yoke::detail {
 
-HWY_EXPORT(stream_lines);
-
 void stream_copy(unsigned char* to, const unsigned char* from, std::size_t size,
                  std::ptrdiff_t lead) {
   const std::size_t head = std::min(size, -reinterpret_cast<std::uintptr_t>(to) % line_bytes);
   const std::size_t tail = size - (size - head) % line_bytes;
   std::memcpy(to, from, head);
-  HWY_DYNAMIC_DISPATCH(stream_lines)(to + head, from + head, tail - head, lead);
+  YOKE_WIDEST(stream_lines)(to + head, from + head, tail - head, lead);
   std::memcpy(to + tail, from + tail, size - tail);
 }
 

@@ -7,6 +7,8 @@
 
 #include "prefetch.hpp"
 
+#include "simd.hpp"
+
 #define HWY_TARGET_INCLUDE "reduce/cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -133,20 +135,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace yoke::detail {
 
-HWY_EXPORT(float_sum);
-HWY_EXPORT(key_sum);
-HWY_EXPORT(key_bounds);
-
 double sum_floats(std::span<const std::byte> task, DType dtype) {
-  return HWY_DYNAMIC_DISPATCH(float_sum)(task, dtype);
+  return YOKE_WIDEST(float_sum)(task, dtype);
 }
 
 KeySum sum_keys(std::span<const std::byte> elements, DType dtype) {
-  return HWY_DYNAMIC_DISPATCH(key_sum)(elements, dtype);
+  return YOKE_WIDEST(key_sum)(elements, dtype);
 }
 
 KeyBounds bound_keys(std::span<const std::byte> elements, DType dtype) {
-  return HWY_DYNAMIC_DISPATCH(key_bounds)(elements, dtype);
+  return YOKE_WIDEST(key_bounds)(elements, dtype);
 }
 
 }  // namespace yoke::detail

@@ -6,6 +6,8 @@
 #include "word.hpp"
 #include "yoke/vote.hpp"
 
+#include "simd.hpp"
+
 #define HWY_TARGET_INCLUDE "vote/ballots.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -84,11 +86,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace yoke::detail {
 
-HWY_EXPORT(cast);
-
 void cast_ballots(DType dtype, const std::byte* elements, std::uint64_t count,
                   std::uint32_t* ballots) {
-  HWY_DYNAMIC_DISPATCH(cast)(dtype, elements, count, ballots);
+  YOKE_WIDEST(cast)(dtype, elements, count, ballots);
 }
 
 }  // namespace yoke::detail

@@ -49,6 +49,7 @@ void Gpu::take_turn(std::shared_ptr<WorkItem> item) {
 }
 
 bool Gpu::take_turn_here(WorkItem& item) {
+  await_start();
   const std::unique_lock turn(turn_, std::try_to_lock);
   if (turn) hold(item);
   return turn.owns_lock();

@@ -49,7 +49,7 @@ class Gpu {
 
   /// Runs `item` on the driver thread, after the start and the items before it.
   void take_turn(std::shared_ptr<WorkItem> item);
-  /// Runs it on this thread, which saves waking the driver. False if the GPU is busy.
+  /// Does both on this thread, which saves waking the driver. False if the GPU is busy.
   bool take_turn_here(WorkItem& item);
   /// Runs `item` on the thread that never calls CUDA, and so is never blocked by it.
   void accompany(std::shared_ptr<WorkItem> item);

@@ -129,6 +129,14 @@ TEST(ColdStart, AShortJobDoesNotWaitForItAndOneThatNeedsTheGpuDoes) {
   EXPECT_TRUE(grids.right());
 }
 
+TEST(ColdStart, AJobThatIsWorthTheWaitRunsOnTheGpuAlone) {
+  Runtime runtime(options_for({{.start_delay = std::chrono::milliseconds(30)}}));
+  Scripted job{{.tasks = 1000, .repeatable = true, .flops = 3e12}};
+  const Report report = runtime.run(job);
+  EXPECT_EQ(report.decision.choice, Choice::gpu);
+  EXPECT_EQ(report.tasks.gpu, 1000);
+}
+
 TEST(ColdStart, ALongJobIsJoinedByTheGpuPartWay) {
   Runtime runtime(options_for({{.start_delay = std::chrono::milliseconds(30)}}));
   SlowCpu slow_cpu;

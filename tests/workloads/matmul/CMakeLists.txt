@@ -1,5 +1,4 @@
 yoke_test(matmul_test matmul_test.cpp cpu_product_test.cpp LINK yoke::workloads yoke_test_support)
-target_include_directories(matmul_test PRIVATE ${PROJECT_SOURCE_DIR}/workloads)
 
 get_target_property(workload_sources yoke_workloads SOURCES)
 if(workload_sources MATCHES "/openblas\\.cpp")

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "support/rig.hpp"
 #include "workloads/matmul/matrices.hpp"
 #include "workloads/simd_targets.hpp"
 
@@ -9,7 +10,7 @@ namespace yoke::detail {
 namespace {
 
 // Where OpenBLAS is installed, no run takes floats down this path.
-TEST(BlockedProduct, IsRightPastItsPanelsAndStrips) {
+void expect_right_past_panels_and_strips() {
   for (const DType dtype : {DType::i32, DType::f32, DType::f64}) {
     test::for_each_simd_target([&] {
       const test::Matrices matrices(dtype, {.m = 11, .n = 37, .k = 517});
@@ -17,6 +18,15 @@ TEST(BlockedProduct, IsRightPastItsPanelsAndStrips) {
       EXPECT_TRUE(matrices.c_is_the_product()) << name(dtype);
     });
   }
+}
+
+TEST(BlockedProduct, IsRightPastItsPanelsAndStrips) { expect_right_past_panels_and_strips(); }
+
+// A GPU host's CPU may have instruction sets that CI's lacks.
+TEST(GpuHostBlockedProduct, IsRightPastItsPanelsAndStrips) {
+  Runtime runtime(test::options_for(test::Rig::gpu));
+  YOKE_REQUIRE_GPU(runtime);
+  expect_right_past_panels_and_strips();
 }
 
 }  // namespace
