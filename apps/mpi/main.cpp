@@ -92,6 +92,7 @@ cli::Reply run_yoke_mpi(const cli::Words& words, const std::stop_token& stop) {
     cli::Reply help;
     std::optional<Request> request;
     world.together([&] { help = read_request({words, stop, cli::built_in_commands()}, request); });
+    world.require_same(pack(request.has_value()), "only some of the ranks are asked to run a job");
     if (!request) return world.is_root() ? help : cli::Reply{};
     return run_on_ranks(world, request->command, request->arguments, request->options);
   } catch (const std::exception& error) {

@@ -1,11 +1,11 @@
 #include "mpi/resources.hpp"
 
+#include <fnmatch.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <numeric>
 #include <string_view>
 
@@ -28,13 +28,19 @@ std::vector<int> own_part(const World& world, const std::vector<int>& offered,
 
 // Unasked, Open MPI binds a rank to a single core or socket, which suits a program with no threads.
 // Under a wrapper such as taskset, or another launcher such as Slurm's, the binding is the user's.
-// NOLINTBEGIN(concurrency-mt-unsafe): nothing sets a variable.
+// So it is where a rank is told of any choice of placement, which only Open MPI 4 passes on.
 bool bound_by_default() {
-  const char* const launched = std::getenv("OMPI_COMMAND");
-  return launched != nullptr && std::string_view(launched) == program_invocation_short_name &&
-         std::getenv("OMPI_MCA_hwloc_base_binding_policy") == nullptr;
+  bool launched_directly = false;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    launched_directly |= variable == std::string("OMPI_COMMAND=") + program_invocation_short_name;
+    for (const char* placement :
+         {"OMPI_MCA_*_policy=*", "OMPI_MCA_*_base_cpu*", "OMPI_MCA_*rank*file*"}) {
+      if (fnmatch(placement, *entry, 0) == 0) return false;
+    }
+  }
+  return launched_directly;
 }
-// NOLINTEND(concurrency-mt-unsafe)
 
 }  // namespace
 

@@ -59,25 +59,18 @@ class Rank {
     host_->set_alone(false);
   }
 
-  void require_same(const std::string& own, const std::string& complaint) {
-    const std::string roots = world_.exchange(own).front();
-    world_.together([&] {
-      if (own != roots) throw InvalidArgument(complaint);
-    });
-  }
-
   // Ranks may differ in how they work, but a path can lead to another file on another machine.
   void require_one_job() {
     const cli::Source& source = host_->sources().front();
     std::string input = pack(source.layout.dtype);
     for (const auto& file : source.files.value().files()) input += pack(file.layout.size());
-    require_same(input, "its input, " + source.text() + ", differs from that of rank 0");
+    world_.require_same(input, "its input, " + source.text() + ", differs from that of rank 0");
     std::string job = pack(command_.name, host_->shard_size(), options_.warmup, options_.reps,
                            options_.stats.empty());
     for (const plugin::Option& option : command_.options) {
       job += pack(cli::as_typed(option, host_->arguments()));
     }
-    require_same(job, "its command line asks for another job than that of rank 0");
+    world_.require_same(job, "its command line asks for another job than that of rank 0");
   }
 
   Summary repetition() {

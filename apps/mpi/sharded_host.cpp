@@ -51,6 +51,7 @@ void ShardedHost::run_pass(const plugin::Pass& pass) {
   };
   const Clock::time_point start = Clock::now();
   const auto work_on = [&](std::uint64_t shard) {
+    restore();
     RunOptions run = run_;
     run.read_input = stream()->reader(elements_of(shard));
     if (run.timeout) *run.timeout -= Clock::now() - start;
@@ -64,7 +65,7 @@ void ShardedHost::run_pass(const plugin::Pass& pass) {
     if (bar) bar->advance(elements_of(shard).size() * size_of(input.dtype));
   });
   stream()->release_pages();
-  world_.merge(pass.give, pass.take);
+  world_.merge(pass.give, pass.take, pass.for_all);
 }
 
 }  // namespace yoke::mpi

@@ -109,24 +109,27 @@ std::vector<std::string> World::exchange(const std::string& own) const {
 
 // Up a binomial tree, so that no rank holds more than two others' results at once.
 void World::merge(const std::function<std::string()>& give,
-                  const std::function<void(std::string_view)>& take) const {
+                  const std::function<void(std::string_view)>& take, bool for_all) const {
+  if (size_ == 1) return;
   const Failure failure = attempt([&] {
     unsigned gap = 1;
     for (; gap < size_ && (rank_ & gap) == 0; gap *= 2) {
       if (rank_ + gap < size_) take(receive(static_cast<int>(rank_ + gap)));
     }
+    if (is_root() && !for_all) return;
     std::string bytes = give();
     int size = message_size(bytes.size());
     if (!is_root()) {
       MPI_Send(bytes.data(), size, MPI_BYTE, static_cast<int>(rank_ - gap), merge_tag,
                MPI_COMM_WORLD);
     }
+    if (!for_all) return;
     MPI_Bcast(&size, 1, MPI_INT, 0, MPI_COMM_WORLD);
     bytes.resize(size);
     MPI_Bcast(bytes.data(), size, MPI_BYTE, 0, MPI_COMM_WORLD);
     take(bytes);
   });
-  if (!failure.cause.empty()) abort(failure.cause);
+  if (!failure.cause.empty()) abort(failure.cause, failure.bad_input);
 }
 
 void World::together(const std::function<void()>& step) {
@@ -153,10 +156,18 @@ void World::together(const std::function<void()>& step) {
   first.raise();
 }
 
-void World::abort(const std::string& cause) const {
+void World::require_same(const std::string& own, const std::string& complaint) {
+  const std::string roots = exchange(own).front();
+  together([&] {
+    if (own != roots) throw InvalidArgument(complaint);
+  });
+}
+
+void World::abort(const std::string& cause, bool bad_input) const {
   static_cast<void>(std::fputs(("yoke: " + blame(cause) + '\n').c_str(), stderr));
-  MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-  std::_Exit(EXIT_FAILURE);
+  const int status = bad_input ? 2 : EXIT_FAILURE;
+  MPI_Abort(MPI_COMM_WORLD, status);
+  std::_Exit(status);
 }
 
 std::string World::blame(const std::string& cause) const {

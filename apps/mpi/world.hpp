@@ -30,18 +30,21 @@ class World {
 
   /// Each rank's bytes, in the order of the ranks.
   [[nodiscard]] std::vector<std::string> exchange(const std::string& own) const;
-  /// Merges what the ranks hold, and leaves the whole with each. `give` turns what this rank holds
-  /// into bytes and forgets it, and `take` merges such bytes in. If either throws, the job ends.
+  /// Merges what the ranks hold, and leaves the whole with the root, or with all. `give` turns what
+  /// this rank holds into bytes and forgets it, and `take` merges such bytes in. If either throws,
+  /// the job ends.
   void merge(const std::function<std::string()>& give,
-             const std::function<void(std::string_view)>& take) const;
+             const std::function<void(std::string_view)>& take, bool for_all) const;
   /// Runs `step`, and waits for the others. If it throws on any rank, this throws on them all.
   /// Calls may nest, if an inner one comes before any other call on the ranks.
   void together(const std::function<void()>& step);
+  /// Throws InvalidArgument on all ranks unless each has the bytes that the root has.
+  void require_same(const std::string& own, const std::string& complaint);
 
   /// Whether `together` has thrown, so that all ranks know to end.
   [[nodiscard]] bool failed_together() const { return failed_together_; }
   /// Ends the job, for a failure of which the others cannot be told.
-  [[noreturn]] void abort(const std::string& cause) const;
+  [[noreturn]] void abort(const std::string& cause, bool bad_input = false) const;
 
  private:
   [[nodiscard]] std::string blame(const std::string& cause) const;

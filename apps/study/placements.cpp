@@ -101,7 +101,8 @@ double PlacementExperiment::alpha_for(Side first, double lead) const {
 Scenario PlacementExperiment::observe(Side first, double alpha) {
   RunOptions options = workload_.options(alpha);
   // Ahead of any others, so that none of them delays a dump.
-  options.observers.insert(options.observers.begin(), {&stats_, &trace_});
+  // The trace comes first, so that its time of a sync point does not include the dump.
+  options.observers.insert(options.observers.begin(), {&trace_, &stats_});
   const auto earlier = std::ssize(dumps_);
   // With the early side waited for first, each wait returns when its own side ends. So one run
   // gives the dump that a program with only that wait would get, for both waits.

@@ -69,7 +69,7 @@ class InPieces : public testing::Test {
     std::lognormal_distribution<float> wide(0, 9);
     for (float& value : values) value = wide(random) * (random() % 2 == 0 ? 1.0F : -1.0F);
     for (std::size_t first = 0; first < values.size(); first += piece_size) {
-      pieces.push_back(
+      pieces.emplace_back(
           std::span(values).subspan(first, std::min(piece_size, values.size() - first)));
     }
   }

@@ -114,6 +114,11 @@ void CommandHost::for_each_piece(const std::function<void(View piece)>& use) {
   stream_->release_pages();
 }
 
+void CommandHost::run_pass(const plugin::Pass& pass) {
+  restore();
+  Host::run_pass(pass);
+}
+
 void CommandHost::restore() {
   if (!std::exchange(used_, true)) return;
   for (const auto& [storage, input] : written_) storage->assign(input ? original(*input) : View{});

@@ -39,6 +39,7 @@ class CommandHost : public plugin::Host, private Observer {
   /// If the input is streamed, they read it and show the progress.
   [[nodiscard]] const RunOptions& run_options() const override { return run_; }
   void for_each_piece(const std::function<void(View piece)>& use) override;
+  void run_pass(const plugin::Pass& pass) override;
 
   /// Undoes what the last run wrote.
   void restore();

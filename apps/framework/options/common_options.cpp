@@ -30,7 +30,7 @@ OptionGroup data_group() {
            {"--page", "The page of a TIFF stack, from 0", "N"},
            {.name = "--decimal", .help = "Decimal mark of a text file", .choices = {".", ","}},
            {"--skip-rows", "Rows above the numbers in a text file", "N"},
-           {"--stream", "Read the files during the run (default for hist and reduce past 256 MiB)"},
+           {"--stream", "Read the files during the run (default past 256 MiB, if the command can)"},
            {.name = "--memory",
             .help = "Where the data lies (default pinned for a GPU share, or else pageable)",
             .choices = names_of(all_memories)}}};

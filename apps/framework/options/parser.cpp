@@ -49,11 +49,17 @@ void declare(CLI::App& app, const OptionGroup& group) {
             ->type_size(value_count(option))
             ->type_name(value_count(option) == 1 ? "value" : "values")
             ->take_last()
-            ->check([](const std::string& value) { return value.empty() ? "needs a value" : ""; })
             ->option_text(option.choices.empty() ? option.values
                                                  : fmt::to_string(fmt::join(option.choices, "|")))
             ->group(group.title);
-    if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
+    const CLI::Validator not_empty(
+        [](const std::string& value) { return value.empty() ? "needs a value" : ""; }, "");
+    const CLI::Validator check =
+        option.choices.empty() ? not_empty : CLI::Validator(CLI::IsMember(option.choices));
+    // By index, so that a value which a later one overrides is not checked.
+    for (int index = 0; index < value_count(option); ++index) {
+      added->check(check.application_index(index));
+    }
     added->required(option.required);
   }
 }

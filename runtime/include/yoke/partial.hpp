@@ -47,8 +47,13 @@ class Partials {
  public:
   void add(std::uint64_t piece, P result) { insert({piece, 1, std::move(result)}); }
 
-  void merge(const Partials& others) {
-    for (const Span& span : others.spans_) insert(span);
+  void merge(Partials others) {
+    // In order, so that each is inserted at the end.
+    std::vector<Span> all = std::exchange(spans_, {});
+    const auto middle = all.insert(all.end(), std::move_iterator(others.spans_.begin()),
+                                   std::move_iterator(others.spans_.end()));
+    std::ranges::inplace_merge(all, middle, {}, &Span::first);
+    for (Span& span : all) insert(std::move(span));
   }
 
   /// Throws InvalidArgument if there are no pieces, or if the order counts and one is missing.

@@ -13,6 +13,23 @@
 #include "yoke/partial.hpp"
 #include "yoke/plugin.hpp"
 
+namespace yoke::detail {
+
+template <Partial P, class Work>
+Partials<P> run_pieces(plugin::Host& host, const std::string& label, bool for_all, Work work) {
+  Partials<P> kept;
+  host.run_pass(
+      {.label = label,
+       .for_all = for_all,
+       .work = [&](std::uint64_t index, View piece,
+                   const RunOptions& run) { kept.add(index, work(piece, run)); },
+       .give = [&] { return serialize(std::exchange(kept, {})); },
+       .take = [&](std::string_view bytes) { kept.merge(deserialize<Partials<P>>(bytes)); }});
+  return kept;
+}
+
+}  // namespace yoke::detail
+
 namespace yoke::plugin {
 
 /// A pass over the input, for a constructor that must know something of all the data first.
@@ -20,14 +37,7 @@ namespace yoke::plugin {
 /// Under yoke-mpi the ranks share the pieces out, and each gets the merged result.
 template <class Work, Partial P = std::invoke_result_t<Work&, View, const RunOptions&>>
 P pass(Host& host, const std::string& label, Work work) {
-  Partials<P> kept;
-  host.run_pass(
-      {.label = label,
-       .work = [&](std::uint64_t index, View piece,
-                   const RunOptions& run) { kept.add(index, work(piece, run)); },
-       .give = [&] { return serialize(std::exchange(kept, {})); },
-       .take = [&](std::string_view bytes) { kept.merge(deserialize<Partials<P>>(bytes)); }});
-  return std::move(kept).whole();
+  return detail::run_pieces<P>(host, label, true, std::move(work)).whole();
 }
 
 /// What stands in for an Instance.
@@ -62,7 +72,7 @@ class PiecewiseInstance final : public plugin::Instance {
 
   void run_in_pieces(const std::string& label, const RunPiece& run_piece) override {
     whole_.reset();
-    whole_ = plugin::pass(host_, label, [&](View piece, const RunOptions& run) {
+    pieces_ = run_pieces<P>(host_, label, false, [&](View piece, const RunOptions& run) {
       run_piece(command_.fresh(piece), run);
       return command_.partial();
     });
@@ -74,11 +84,16 @@ class PiecewiseInstance final : public plugin::Instance {
  private:
   using P = decltype(std::declval<T&>().partial());
 
-  const P& whole() { return whole_ ? *whole_ : whole_.emplace(command_.partial()); }
+  const P& whole() {
+    if (whole_) return *whole_;
+    return whole_.emplace(host_.shares_pieces() ? std::exchange(pieces_, {}).whole()
+                                                : command_.partial());
+  }
 
   plugin::Host& host_;
   T command_;
   View input_;
+  Partials<P> pieces_;
   std::optional<P> whole_;
 };
 

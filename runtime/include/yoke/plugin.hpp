@@ -90,6 +90,7 @@ struct Layout {
 /// What plugin::pass asks of the Host, with the type of its result erased.
 struct Pass {
   std::string label;
+  bool for_all = true;  ///< Whether every process needs the result, and not just the first.
   /// Runs one piece, and keeps its result.
   std::function<void(std::uint64_t index, View piece, const RunOptions& run)> work;
   /// Move the results that are kept from one process to another.
@@ -111,7 +112,7 @@ class Host {
   virtual View read(std::size_t input) = 0;
   /// The input at the start of `capacity` elements. It is restored before each repetition.
   virtual MutableView read_for_update(std::size_t input, std::uint64_t capacity) = 0;
-  /// It is zeroed before each repetition.
+  /// It is zeroed before each repetition, and each piece of one.
   virtual MutableView allocate(DType dtype, std::uint64_t size) = 0;
 
   /// The input as it was read, in host memory, for the reference.

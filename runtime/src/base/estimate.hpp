@@ -23,7 +23,7 @@ class Estimate {
     std::ranges::sort(sorted);
     const auto empty = static_cast<std::size_t>(std::ranges::count(sorted, 0.0));
     const double lower = sorted.at((empty + kept - 1) / 2);
-    usual_.store(kept - empty > 2 ? (lower + sorted.at((empty + kept) / 2)) / 2 : lower, relaxed);
+    usual_.store(empty < kept / 2 ? (lower + sorted.at((empty + kept) / 2)) / 2 : lower, relaxed);
     least_.store(sorted.at(empty), relaxed);
   }
   /// No other thread may be using it.
@@ -33,7 +33,7 @@ class Estimate {
   }
 
   [[nodiscard]] std::size_t count() const { return std::min(added_.load(relaxed), kept); }
-  /// The median; of two the lower, since a disturbance only ever slows things down.
+  /// The median. Of a few it is the lower one, since a disturbance only ever slows things down.
   [[nodiscard]] double usual(double if_unknown = 0) const {
     return count() != 0 ? usual_.load(relaxed) : if_unknown;
   }

@@ -129,7 +129,8 @@ void Feeder::drive() {
   report_.blocks = session->blocks();
   if (report_.blocks == 0) {
     if (run_.options.launch == Launch::resident || plan.in_place) {
-      throw Unsupported(plan.name + " has a LeaseBody, which cannot run in a persistent kernel or in place");
+      throw Unsupported(plan.name +
+                        " has a LeaseBody, which cannot run in a persistent kernel or in place");
     }
     report_.launch = Launch::per_lease;
   }

@@ -48,6 +48,15 @@ double interval(Choice choice, const Prospect& job, const Costs& costs) {
                    costs.cpu_task / tasks_of(job)});
 }
 
+/// The costs are fresher than a loser's trials, though sharing the memory may have doubled them.
+double least_seconds(Choice choice, const Prospect& job, const Costs& costs) {
+  return tasks_of(job) * interval(choice, job, costs) / 2;
+}
+
+double least_latency(const Prospect& job) {
+  return guess::launch_seconds + 2 * job.pinned_for_run / guess::pinning_bytes;
+}
+
 /// How much quicker a choice may be than its forecast, which rests on that many runs.
 double benefit_of_doubt(double seconds, std::size_t runs) {
   if (runs < 2) return std::max(doubt * seconds, std::min(jitter_seconds, seconds));
@@ -68,14 +77,57 @@ CostModel::Record& CostModel::record_of(const Prospect& job) {
                    std::bit_floor(plan.tasks), std::bit_floor(plan.task_bytes)}];
 }
 
+void CostModel::choose_quickest(const Record& record, double once, Advice& advice) {
+  const Prospect& job = advice.job;
+  Decision& decision = advice.decision;
+  double best = INFINITY;
+  for (const Choice choice : all_choices) {
+    if (choice == Choice::cached && (job.cold || !job.cacheable)) continue;
+    const Estimate& seconds = record.trials.at(static_cast<std::size_t>(choice)).seconds;
+    const std::size_t runs = seconds.count();
+    double fixed = (choice == Choice::cached ? job.to_cache : job.to_host) / guess::link_bytes;
+    if (choice != Choice::cpu) fixed += once + (runs == 0 ? least_latency(job) : 0);
+    if (choice == Choice::both && job.cold) fixed += guess::start_seconds / 2;  // On busy cores.
+    const double work = tasks_of(job) * seconds.usual(interval(choice, job, decision.costs));
+    decision.forecasts.at(static_cast<std::size_t>(choice)) = {fixed + work, runs != 0};
+    const bool may_gain = least_seconds(choice, job, decision.costs) < work;
+    const double hope = fixed + work - (may_gain ? benefit_of_doubt(work, runs) : 0);
+    if (hope >= best) continue;
+    best = hope;
+    decision.choice = choice;
+    decision.reason =
+        runs == 0 ? "it may be the fastest" : "it has been the fastest, or close to it";
+  }
+}
+
+bool CostModel::choose_retrial(const Record& record, Advice& advice) {
+  const Prospect& job = advice.job;
+  Decision& decision = advice.decision;
+  const double best = decision.forecast(decision.choice).seconds;
+  for (const Choice choice : all_choices) {
+    const Trials& loser = record.trials.at(static_cast<std::size_t>(choice));
+    const double seconds = decision.forecast(choice).seconds;
+    if (seconds <= best || (choice != Choice::cpu && best < least_latency(job))) continue;
+    // A trial is two runs. What slowed its rival then, or it alone lately, may have passed.
+    const double hope = std::max(seconds - tasks_of(job) * loser.seconds.spread(),
+                                 least_seconds(choice, job, decision.costs));
+    const double loss = hope - std::max(best, tasks_of(job) * loser.rival);
+    if (curiosity * loser.waited < 2 * std::max(loss, 0.0) + doubt * best) continue;
+    decision.choice = choice;
+    decision.reason = "it is slower, but due another try";
+    // Or a GPU that was once slow would get no lease by which to show that it has changed.
+    if (job.plan->flops == 0) advice.known.gpu_task = 0;
+    return advice.retrial = true;
+  }
+  return false;
+}
+
 Advice CostModel::advise(const Prospect& job) {
   const std::scoped_lock lock(mutex_);
   const Record& record = record_of(job);
   const double tasks = tasks_of(job);
   const bool first = record.cpu_task.count() == 0;
-  const double least_latency =
-      guess::launch_seconds + 2 * job.pinned_for_run / guess::pinning_bytes;
-  const double latency = record.latency.usual(least_latency);
+  const double latency = record.latency.usual(least_latency(job));
   const double once = (job.cold ? guess::start_seconds : 0) + job.to_pin / guess::pinning_bytes +
                       (first && !record.kernels_loaded ? guess::kernel_load_seconds : 0);
   const Costs costs{
@@ -90,45 +142,10 @@ Advice CostModel::advise(const Prospect& job) {
        record.staging_task.usual(), costs.latency},
       record.gpu_speeds};
   Decision& decision = advice.decision;
+  choose_quickest(record, once, advice);
+  if (!job.cold && choose_retrial(record, advice)) return advice;
 
-  // The costs are fresher than a loser's trials, though sharing the memory may have doubled them.
-  const auto least = [&](Choice choice) { return tasks * interval(choice, job, costs) / 2; };
-
-  double best = INFINITY;
-  for (const Choice choice : all_choices) {
-    if (choice == Choice::cached && (job.cold || !job.cacheable)) continue;
-    const Estimate& seconds = record.trials.at(static_cast<std::size_t>(choice)).seconds;
-    const std::size_t runs = seconds.count();
-    double fixed = (choice == Choice::cached ? job.to_cache : job.to_host) / guess::link_bytes;
-    if (choice != Choice::cpu) fixed += once + (runs == 0 ? least_latency : 0);
-    if (choice == Choice::both && job.cold) fixed += guess::start_seconds / 2;  // On busy cores.
-    const double work = tasks * seconds.usual(interval(choice, job, costs));
-    decision.forecasts.at(static_cast<std::size_t>(choice)) = {fixed + work, runs != 0};
-    const double hope = fixed + work - (least(choice) < work ? benefit_of_doubt(work, runs) : 0);
-    if (hope >= best) continue;
-    best = hope;
-    decision.choice = choice;
-    decision.reason =
-        runs == 0 ? "it may be the fastest" : "it has been the fastest, or close to it";
-  }
-
-  best = decision.forecast(decision.choice).seconds;
-  for (const Choice choice : all_choices) {
-    const Trials& loser = record.trials.at(static_cast<std::size_t>(choice));
-    const double seconds = decision.forecast(choice).seconds;
-    if (seconds <= best || job.cold || (choice != Choice::cpu && best < least_latency)) continue;
-    // A trial is two runs. What slowed its rival then, or it alone lately, may have passed.
-    const double hope = std::max(seconds - tasks * loser.seconds.spread(), least(choice));
-    const double loss = hope - std::max(best, tasks * loser.rival);
-    if (curiosity * loser.waited < 2 * std::max(loss, 0.0) + doubt * best) continue;
-    decision.choice = choice;
-    decision.reason = "it is slower, but due another try";
-    advice.retrial = true;
-    // Or a GPU that was once slow would get no lease by which to show that it has changed.
-    if (job.plan->flops == 0) advice.known.gpu_task = 0;
-    return advice;
-  }
-
+  const double best = decision.forecast(decision.choice).seconds;
   // Bytes say little of how long a task takes. Stated flops say enough.
   const bool unknown = first && (job.plan->flops == 0 || best / doubt > costs.latency);
   advice.on_call = decision.choice == Choice::cpu &&

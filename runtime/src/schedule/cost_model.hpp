@@ -86,6 +86,10 @@ class CostModel {
   };
 
   Record& record_of(const Prospect& job);
+  /// Fills in the forecasts. `once` is what a GPU costs in this run and in no later one.
+  static void choose_quickest(const Record& record, double once, Advice& advice);
+  /// Changes the choice to a loser that is due another try, if there is one.
+  static bool choose_retrial(const Record& record, Advice& advice);
 
   std::mutex mutex_;
   std::map<std::array<std::uint64_t, 5>, Record> records_;

@@ -118,6 +118,11 @@ class Sharing(Case):
         self.assertEqual((given["choice"], given["forecasts"]), ("gpu", {}))
         self.assertRegex(self.text(*job, "--explain"), r"chose cpu: .*\n.* expected of cpu, from")
 
+    def test_only_the_last_value_of_an_option_counts(self):
+        self.assertEqual(self.report(*SMALL, "--policy", "bad", "--policy", "cpu")["policy"], "cpu")
+        self.refused("--policy.*bad", *SMALL, "--policy", "cpu", "--policy", "bad")
+        self.refused("--range.*needs a value", "hist", "--range", 0, 1, "--range", 0, "")
+
     def test_explain_is_refused_where_there_is_no_one_run(self):
         self.refused("--explain", "check", "hist", "--explain")
         self.refused("--explain", "study", "alpha", "--explain")

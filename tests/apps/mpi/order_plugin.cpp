@@ -27,10 +27,14 @@ class FirstsCommand {
   explicit FirstsCommand(plugin::Host& host) : host_(host) {
     const char* const rank = std::getenv("OMPI_COMM_WORLD_RANK");  // NOLINT(concurrency-mt-unsafe)
     if (rank != nullptr && host.arguments().text("--fail-on") == rank) throw yoke::Error("unlucky");
+    scratch_ = host.allocate(yoke::DType::u8, 1).as<std::uint8_t>();
     before_ = own_pass();
   }
 
-  yoke::WorkloadRef fresh(yoke::View piece) { return workload_ = {.piece = piece}; }
+  yoke::WorkloadRef fresh(yoke::View piece) {
+    if (scratch_[0]++ != 0) throw yoke::Error("the allocated memory was not zeroed");
+    return workload_ = {.piece = piece};
+  }
   [[nodiscard]] Firsts partial() const { return workload_; }
 
   [[nodiscard]] plugin::Result result(const Firsts& whole) const {
@@ -52,6 +56,7 @@ class FirstsCommand {
   }
 
   plugin::Host& host_;
+  std::span<std::uint8_t> scratch_;
   Firsts workload_;
   Firsts before_;
 };

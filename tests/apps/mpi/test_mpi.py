@@ -78,7 +78,7 @@ class Results(MpiCase):
 
     def test_partial_results_are_merged_in_the_order_of_the_input(self):
         name = self.save(np.arange(100_000, dtype="u8"))
-        result = self.spread(5, *FIRSTS, name, "--shard-size", 2048, "--verify")["result"]
+        result = self.spread(5, *FIRSTS, name, "--shard-size", 2048, "--verify", "--reps", 2)["result"]
         firsts = list(range(0, 100_000, 2048))
         self.assertEqual(result, {"run": firsts, "before": firsts})
 
@@ -116,8 +116,9 @@ class Results(MpiCase):
         self.assertEqual(self.spread(1, *job)["cpu_workers"], cores)
         workers = [rank["cpu_workers"] for rank in self.spread(2, *job)["ranks"]]
         self.assertLessEqual(max(workers), (cores + 1) // 2)
-        bound = *SHARED_MEMORY, "--bind-to", "hwthread"
-        self.assertEqual(self.spread(1, *job, launcher=bound)["cpu_workers"], 1)
+        for choice in [("--bind-to", "hwthread"), ("--map-by", "hwthread"), ("--cpu-set", 0)]:
+            bound = *SHARED_MEMORY, "--use-hwthread-cpus", *choice
+            self.assertEqual(self.spread(1, *job, launcher=bound)["cpu_workers"], 1, choice)
 
     def test_only_the_root_speaks(self):
         text = self.mpirun(*[("reduce", self.save(np.arange(5)), "--op", "sum")] * 2).stdout
@@ -153,6 +154,7 @@ class Failures(MpiCase):
         self.ends("rank 1 on .*: absent.npy: cannot open", job, ("hist", "absent.npy"))
         self.ends("rank 1 on .*differs", job, ("hist", self.save(np.zeros(6), "other.npy")))
         self.ends("rank 1 on .*another job", job, (*job, "--bins", 3))
+        self.ends("rank 1 on .*only some", job, (*job, "--help"))
 
     def test_a_rank_that_fails_before_a_pass_stops_the_others(self):
         for rank in [0, 2]:
