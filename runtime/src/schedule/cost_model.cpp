@@ -58,11 +58,11 @@ double least_latency(const Prospect& job) {
 }
 
 /// How much quicker a choice may be than its forecast, which rests on that many runs.
-double benefit_of_doubt(double seconds, std::size_t runs) {
+double benefit_of_doubt(Choice choice, double seconds, std::size_t runs) {
   if (runs < 2) return std::max(doubt * seconds, std::min(jitter_seconds, seconds));
-  // A very short job speeds up over its first runs.
+  // A very short job speeds up over its first runs, as the workers and their caches warm up.
   const double warming = std::min(doubt * jitter_seconds, seconds);
-  return runs < Estimate::kept ? warming / static_cast<double>(runs) : 0;
+  return choice != Choice::gpu && runs < Estimate::kept ? warming / static_cast<double>(runs) : 0;
 }
 
 }  // namespace
@@ -91,7 +91,7 @@ void CostModel::choose_quickest(const Record& record, double once, Advice& advic
     const double work = tasks_of(job) * seconds.usual(interval(choice, job, decision.costs));
     decision.forecasts.at(static_cast<std::size_t>(choice)) = {fixed + work, runs != 0};
     const bool may_gain = least_seconds(choice, job, decision.costs) < work;
-    const double hope = fixed + work - (may_gain ? benefit_of_doubt(work, runs) : 0);
+    const double hope = fixed + work - (may_gain ? benefit_of_doubt(choice, work, runs) : 0);
     if (hope >= best) continue;
     best = hope;
     decision.choice = choice;
