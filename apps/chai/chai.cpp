@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <utility>
 
 #include "framework/data/prepared.hpp"
 #include "framework/options/common_options.hpp"
 #include "framework/options/logging.hpp"
+#include "framework/options/paths.hpp"
+#include "framework/run/recorders.hpp"
 #include "framework/run/run_command.hpp"
 #include "yoke/observer.hpp"
 
@@ -38,7 +42,7 @@ Syntax chai_syntax(const std::string& benchmark) {
       {"-f", "The image", "FILE", "./input/image_VanHateren.iml"}};
   return {"yoke chai " + benchmark,
           "The " + benchmark + " benchmark of the Chai suite",
-          {{"Options", shared}, {"The job", is_pad ? matrix : image}}};
+          {{"Options", shared}, {"The job", is_pad ? matrix : image}, recording_group()}};
 }
 
 Policy chai_policy(double alpha, bool has_threads, bool has_blocks) {
@@ -56,7 +60,15 @@ Policy chai_policy(double alpha, bool has_threads, bool has_blocks) {
   return alpha == 0 ? Policy::gpu : Policy::static_split;
 }
 
-CommonOptions chai_options(const plugin::Arguments& flags, bool has_dynamic, std::stop_token stop) {
+// Chai multiplies in float, so 0.29 of 100 bins is 29, where double gives 28. The half bin keeps
+// the runtime's own rounding from moving the cut.
+double share_of_bins(const plugin::Arguments& flags) {
+  const auto bins = static_cast<float>(flags.whole("-b", {1, max_bins}));
+  const double cut = std::trunc(bins * static_cast<float>(flags.real("-a")));
+  return std::min((cut + 0.5) / bins, 1.0);
+}
+
+CommonOptions chai_options(const plugin::Arguments& flags, bool by_bins, std::stop_token stop) {
   const auto count = [&](const char* flag, unsigned least, unsigned most) {
     return static_cast<unsigned>(flags.whole(flag, {least, most}));
   };
@@ -71,12 +83,14 @@ CommonOptions chai_options(const plugin::Arguments& flags, bool has_dynamic, std
   options.warmup = count("-w", 0, max_reps);
   options.reps = count("-r", 1, max_reps);
   const double alpha = flags.real("-a");
-  if (!has_dynamic && (alpha < 0 || alpha > 1)) {
+  if (by_bins && (alpha < 0 || alpha > 1)) {
     throw InvalidArgument("hsto has no dynamic worklist, so -a must be from 0 to 1");
   }
   run.policy =
       chai_policy(alpha, options.runtime.threads > 0, run.blocks > 0 && run.block_threads > 0);
-  if (run.policy == Policy::static_split) run.alpha = alpha;
+  if (run.policy == Policy::static_split) run.alpha = by_bins ? share_of_bins(flags) : alpha;
+  read_recording(flags, options);
+  refuse_idle_dump_at(flags);
   return options;
 }
 
@@ -103,13 +117,12 @@ std::string timed_phase(const char* phase, Function function) {
   return phase_line(phase, std::chrono::duration<double>(Clock::now() - start).count());
 }
 
-double mean_kernel_seconds(ChaiBenchmark& benchmark, Runtime& runtime,
+double mean_kernel_seconds(ChaiBenchmark& benchmark, Runtime& runtime, Recorders& recorders,
                            const CommonOptions& options) {
+  const auto fresh = [&] { return benchmark.fresh(runtime, options.run.stop); };
+  for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(fresh(), options.run);
   double total = 0;
-  for (unsigned rep = 0; rep < options.warmup + options.reps; ++rep) {
-    const Report report = runtime.run(benchmark.fresh(runtime, options.run.stop), options.run);
-    if (rep >= options.warmup) total += report.seconds;
-  }
+  for (unsigned rep = 0; rep < options.reps; ++rep) total += recorders.run(fresh()).seconds;
   return total / options.reps;
 }
 
@@ -119,6 +132,7 @@ Reply run_benchmark(std::unique_ptr<ChaiBenchmark> benchmark, const plugin::Argu
   if (flags.has("-o")) file.emplace(flags.text("-o"));
   Runtime runtime(options.runtime);
   fall_back_to_cpu(runtime, flags, options.run);
+  Recorders recorders(options, runtime);
   const bool on_gpu = asks_for_gpu(options.run);
 
   Reply reply;
@@ -128,15 +142,17 @@ Reply run_benchmark(std::unique_ptr<ChaiBenchmark> benchmark, const plugin::Argu
   });
   reply.out +=
       timed_phase("Initialization", [&] { benchmark->initialize(runtime, options.run.stop); });
-  reply.out += phase_line("Kernel", mean_kernel_seconds(*benchmark, runtime, options));
+  reply.out += phase_line("Kernel", mean_kernel_seconds(*benchmark, runtime, recorders, options));
 
   const std::string mismatch = benchmark->mismatch();
   check_interrupt(options.run);
   reply.failed = !mismatch.empty();
   if (reply.failed) reply.err = "yoke: the result is wrong: " + mismatch + '\n';
+  recorders.commit();
   if (file && !reply.failed) benchmark->write(*file);
   reply.out += timed_phase("Deallocation", [&] { benchmark.reset(); });
   reply.out += reply.failed ? "Test failed\n" : "Test Passed\n";
+  if (writes_to_stdout(flags)) reply.err += std::exchange(reply.out, {});
   return reply;
 }
 
@@ -154,7 +170,8 @@ Reply run_chai(const Words& words, const std::stop_token& stop) {
   if (!parsed.help.empty()) return {parsed.help};
   refuse_operands(parsed.operands);
   const plugin::Arguments& flags = parsed.arguments;
-  CommonOptions options = chai_options(flags, benchmark != "hsto", stop);
+  check_output_paths({flags, benchmark == "pad" ? Words{} : Words{flags.text("-f")}});
+  CommonOptions options = chai_options(flags, benchmark == "hsto", stop);
   const Split split = benchmark == "hsto" ? Split::output : Split::input;
   return run_benchmark(benchmark == "pad" ? chai_pad(flags) : chai_histogram(flags, split), flags,
                        std::move(options));

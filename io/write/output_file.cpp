@@ -105,7 +105,7 @@ class OutputFile::Sink {
     if (target_.empty()) return;
     // Some file systems report a full disk only now. It also keeps a crash from leaving the new
     // name on an empty file.
-    require(fsync(file_.get()) == 0 || errno == EINVAL);
+    require(fdatasync(file_.get()) == 0 || errno == EINVAL);
     if (temporary_.empty()) {
       const std::string name = unused_name_beside(target_);
       const std::string self = fmt::format("/proc/self/fd/{}", file_.get());

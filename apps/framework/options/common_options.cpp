@@ -71,12 +71,6 @@ OptionGroup output_group() {
   return {"Output",
           {{"-o,--output", "Write the result as .npy or .csv", "FILE"},
            {"--json", "Print one JSON object and nothing else"},
-           {"--stats", "Write a gem5 stats.txt, or JSON lines to a .jsonl", "FILE"},
-           {"--dump-at", "after-launch, after-cpu-join, after-gpu-sync or after-both", "LIST",
-            "after-both"},
-           {"--trace", "Write a Chrome trace", "FILE"},
-           {"--nvtx", "Mark runs and claims for Nsight Systems"},
-           {"--m5ops", "Issue gem5's pseudo-instructions; only in the simulator"},
            {"--log-level", "What is logged to stderr", "", "warning", log_levels()},
            {"-v,--verbose", "The same as --log-level debug"}}};
 }
@@ -186,9 +180,40 @@ std::vector<SyncPoint> read_placements(const Arguments& arguments) {
 
 }  // namespace
 
+OptionGroup recording_group() {
+  return {"Recording",
+          {{"--stats", "Write a gem5 stats.txt, or JSON lines to a .jsonl", "FILE"},
+           {"--dump-at", "after-launch, after-cpu-join, after-gpu-sync or after-both", "LIST",
+            "after-both"},
+           {"--trace", "Write a Chrome trace", "FILE"},
+           {"--nvtx", "Mark runs and claims for Nsight Systems"},
+           {"--m5ops", "Issue gem5's pseudo-instructions; only in gem5, or under yoke watch"}}};
+}
+
+void read_recording(const Arguments& arguments, CommonOptions& options) {
+  options.dump_at = read_placements(arguments);
+  options.m5ops = arguments.has("--m5ops");
+  options.nvtx = arguments.has("--nvtx");
+  options.stats = text_if_given(arguments, "--stats");
+  options.trace = text_if_given(arguments, "--trace");
+}
+
+void refuse_idle_dump_at(const Arguments& arguments) {
+  if (!arguments.has("--dump-at") || arguments.has("--stats") || arguments.has("--trace") ||
+      arguments.has("--m5ops")) {
+    return;
+  }
+  throw InvalidArgument("--dump-at needs --stats, --trace or --m5ops");
+}
+
 std::vector<OptionGroup> with_common_options(std::vector<plugin::Option> own) {
-  return {{"Options", std::move(own)}, data_group(),    sharing_group(),
-          later_sharing_group(),       running_group(), output_group()};
+  return {{"Options", std::move(own)},
+          data_group(),
+          sharing_group(),
+          later_sharing_group(),
+          running_group(),
+          output_group(),
+          recording_group()};
 }
 
 void check_interrupt(const RunOptions& run) {
@@ -228,15 +253,11 @@ CommonOptions read_common_options(const Parsed& parsed, std::stop_token stop) {
       .task_size = tuned(arguments, "--task-size", std::numeric_limits<unsigned>::max()),
       .warmup = static_cast<unsigned>(arguments.whole("--warmup", {0, max_reps})),
       .reps = static_cast<unsigned>(arguments.whole("--reps", {1, max_reps})),
-      .dump_at = read_placements(arguments),
       .stream = arguments.has("--stream"),
       .verify = arguments.has("--verify"),
       .json = arguments.has("--json"),
-      .m5ops = arguments.has("--m5ops"),
-      .nvtx = arguments.has("--nvtx"),
-      .output = text_if_given(arguments, "-o"),
-      .stats = text_if_given(arguments, "--stats"),
-      .trace = text_if_given(arguments, "--trace")};
+      .output = text_if_given(arguments, "-o")};
+  read_recording(arguments, options);
   options.runtime.gpu_memory = whole_if_given(parsed.giving_way, "--gpu-memory");
   options.explain = parsed.giving_way.has("--explain");
   if (arguments.has("--memory")) options.memory = named(all_memories, arguments.text("--memory"));

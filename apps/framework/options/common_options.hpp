@@ -53,6 +53,12 @@ std::vector<OptionGroup> with_common_options(std::vector<plugin::Option> own);
 /// Throws InvalidArgument for a bad value. The operands are the input files.
 CommonOptions read_common_options(const Parsed& parsed, std::stop_token stop);
 
+/// The common options that ask for observers, and what reads them.
+OptionGroup recording_group();
+void read_recording(const plugin::Arguments& arguments, CommonOptions& options);
+/// Throws InvalidArgument for a --dump-at that no observer would act on.
+void refuse_idle_dump_at(const plugin::Arguments& arguments);
+
 /// Throws Cancelled once the user has pressed Ctrl-C.
 void check_interrupt(const RunOptions& run);
 

@@ -1,8 +1,11 @@
 #include "framework/program/interrupt.hpp"
 
 #include <pthread.h>
+#include <semaphore.h>
 
+#include <array>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -11,26 +14,40 @@ namespace {
 
 // A longer grace lets a slower run end in good order, but keeps the user waiting.
 constexpr std::chrono::milliseconds interrupt_grace{1500};
+constexpr std::array stop_signals{SIGINT, SIGTERM};
+
+// A signal handler may post to a semaphore, and do little else. sigwait would be shorter, but
+// gem5's syscall emulation does not survive it.
+sem_t woken;
+
+void mask_stop_signals(int how) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : stop_signals) sigaddset(&signals, number);
+  pthread_sigmask(how, &signals, nullptr);
+}
 
 }  // namespace
 
 Interrupt::Interrupt() {
-  sigemptyset(&signals_);
-  sigaddset(&signals_, SIGINT);
-  sigaddset(&signals_, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  sem_init(&woken, 0, 0);
+  mask_stop_signals(SIG_BLOCK);
+  for (const int number : stop_signals) {
+    static_cast<void>(std::signal(number, [](int) { sem_post(&woken); }));
+  }
   watcher_ = std::thread([this, ended = ended_.get_future()] { watch(ended); });
 }
 
 Interrupt::~Interrupt() {
   ended_.set_value();
-  pthread_kill(watcher_.native_handle(), SIGINT);
+  sem_post(&woken);
   watcher_.join();
 }
 
 void Interrupt::watch(const std::future<void>& ended) {
-  int signal = 0;
-  sigwait(&signals_, &signal);
+  mask_stop_signals(SIG_UNBLOCK);
+  while (sem_wait(&woken) != 0) {
+  }
   source_.request_stop();
   if (ended.wait_for(interrupt_grace) == std::future_status::ready) return;
   static_cast<void>(std::fputs("yoke: interrupted: the work was cancelled\n", stderr));

@@ -1,7 +1,6 @@
 // Turns Ctrl-C and SIGTERM into a stop request.
 #pragma once
 
-#include <csignal>
 #include <future>
 #include <stop_token>
 #include <thread>
@@ -22,7 +21,6 @@ class Interrupt {
  private:
   void watch(const std::future<void>& ended);
 
-  sigset_t signals_{};
   std::stop_source source_;
   std::promise<void> ended_;
   std::thread watcher_;

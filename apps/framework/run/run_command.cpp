@@ -70,10 +70,7 @@ Reply Output::conclude(const Outcome& outcome, const std::function<void()>& comm
 
 Reply run_command(const plugin::Command& command, const plugin::Arguments& arguments,
                   CommonOptions options) {
-  if (arguments.has("--dump-at") && options.stats.empty() && options.trace.empty() &&
-      !options.m5ops) {
-    throw InvalidArgument("--dump-at needs --stats, --trace or --m5ops");
-  }
+  refuse_idle_dump_at(arguments);
   Output output(arguments, options);
   Runtime runtime(options.runtime);
   auto host = std::make_unique<CommandHost>(command, arguments, options, runtime, true);

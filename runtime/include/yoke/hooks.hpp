@@ -39,9 +39,11 @@ class Hooks : public Observer {
   virtual void region_begins(const Region& /*region*/, std::uint64_t /*work_id*/) {}
   virtual void region_passes(SyncPoint /*point*/) {}
   virtual void region_ends() {}
-  // The run's own reset and dump, which know more than one called by hand.
+  // The run's own hooks, which know more than those called by hand.
   virtual void reset_for(const Region& /*region*/) { reset(); }
   virtual void dump_for(SyncPoint /*point*/) { dump(); }
+  virtual void work_begin_for(std::uint64_t run) { work_begin(run, 0); }
+  virtual void work_end_for(std::uint64_t run) { work_end(run, 0); }
 
   void end_work();
 

@@ -7,7 +7,8 @@
 
 namespace yoke {
 
-/// Issues one instruction for each hook. On real hardware they raise SIGILL.
+/// Issues one instruction for each hook. On real hardware they raise SIGILL. gem5 takes only work
+/// ids below 16, so those of runs start again at 0. One given by hand is passed as it is.
 class M5ops final : public Hooks {
  public:
   enum class Probe : std::uint8_t {
@@ -23,6 +24,10 @@ class M5ops final : public Hooks {
   void reset() override;
   void dump() override;
   void dump_reset() override;
+
+ private:
+  void work_begin_for(std::uint64_t run) override;
+  void work_end_for(std::uint64_t run) override;
 };
 
 }  // namespace yoke

@@ -38,7 +38,7 @@ struct StatsDump {
   std::string workload{};                 ///< That of the latest run; empty before the first.
   std::uint64_t repetition = 0;           ///< How many earlier runs had that name.
   std::optional<SyncPoint> sync_point{};  ///< None for a dump made by hand.
-  bool complete = true;                   ///< No work was in flight.
+  bool complete = true;                   ///< No task or work item was unfinished.
   bool emulated = false;                  ///< The GPUs of the latest run were emulated.
   std::vector<StatRow> rows{};
 
@@ -134,6 +134,8 @@ class Stats final : public Hooks {
   void region_ends() override;
   void reset_for(const Region& region) override;
   void dump_for(SyncPoint point) override;
+  void work_begin_for(std::uint64_t run) override;
+  void work_end_for(std::uint64_t run) override;
 
   struct State;
   std::unique_ptr<State> state_;

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <thread>
 
+#include "base/nap.hpp"
 #include "yoke/observer.hpp"
 
 namespace yoke::detail {
@@ -19,7 +20,7 @@ class Backoff {
       relax();
     } else if (naps_owed_ != 0) {
       --naps_owed_;
-      std::this_thread::sleep_for(std::chrono::microseconds(1));
+      nap(std::chrono::microseconds(1));
     } else if (const Clock::time_point now = Clock::now();
                now - since_ < std::chrono::milliseconds(10)) {
       std::this_thread::yield();
@@ -28,7 +29,7 @@ class Backoff {
       if (Clock::now() - now > std::chrono::microseconds(200))
         naps_owed_ = naps_ = std::min(4 * naps_, most_naps);
     } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
+      nap(std::chrono::microseconds(50));
     }
   }
 

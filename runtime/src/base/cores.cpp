@@ -2,13 +2,16 @@
 
 #include <dlfcn.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <fstream>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace yoke::detail {
@@ -71,6 +74,22 @@ bool bound_by_openmp() { return openmp_places().has_value(); }
 
 void leave_openmp_binding() {
   if (const auto& places = openmp_places()) sched_setaffinity(0, sizeof(*places), &*places);
+}
+
+void ask_for_short_time_slices() {
+  thread_local bool asked = false;
+  if (std::exchange(asked, true)) return;
+  // The kernel's struct sched_attr, for which older C libraries have no header.
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t slice_ns, deadline_ns, period_ns;
+  } attributes{};
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) != 0) return;
+  attributes.slice_ns = 100'000;
+  if (attributes.policy == SCHED_OTHER) syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 std::optional<unsigned> cgroup_quota(const std::filesystem::path& root) {

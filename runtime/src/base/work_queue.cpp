@@ -1,31 +1,8 @@
 #include "base/work_queue.hpp"
 
-#include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "base/cores.hpp"
 
 namespace yoke::detail {
-namespace {
-
-/// A thread with a short time slice gets a busy core as soon as it wakes, and not at the end of the
-/// other thread's slice. It gets no more time in all. Linux before 6.12 ignores the request.
-void ask_for_short_time_slices() {
-  // The kernel's struct sched_attr, for which older C libraries have no header.
-  struct {
-    std::uint32_t size, policy;
-    std::uint64_t flags;
-    std::int32_t nice;
-    std::uint32_t priority;
-    std::uint64_t slice_ns, deadline_ns, period_ns;
-  } attributes{};
-  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) != 0) return;
-  attributes.slice_ns = 100'000;
-  if (attributes.policy == SCHED_OTHER) syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
-}  // namespace
 
 void WorkItem::run() {
   if (!begin()) return;
@@ -85,7 +62,6 @@ void WorkQueue::post(std::function<void()> work) {
 
 void WorkQueue::serve() {
   leave_openmp_binding();
-  ask_for_short_time_slices();
   std::unique_lock lock(mutex_);
   while (true) {
     posted_.wait(lock, [this] { return closing_ || !queue_.empty(); });

@@ -4,10 +4,10 @@
 #include <cstring>
 #include <deque>
 #include <string>
-#include <thread>
 
 #include "base/backoff.hpp"
 #include "base/gpu_hold.hpp"
+#include "base/nap.hpp"
 #include "base/seconds.hpp"
 #include "base/work_queue.hpp"
 #include "device/device.hpp"
@@ -161,7 +161,7 @@ class EmulatedSession final : public Session {
       BlockContext context(loop, args.flags != nullptr);
       loop.run([&](Ticket ticket) {
         if (!bodies_[block]) bodies_[block] = job_.cpu_body(Side::gpu);
-        std::this_thread::sleep_for(options_.task_delay);
+        nap(options_.task_delay);
         bodies_[block]->run(Claim({ticket.task, ticket.task + 1},
                                   {ticket.input, loop.input_bytes(ticket.task)}, context,
                                   std::span(args.uses).first(uses_)));
@@ -233,7 +233,7 @@ class EmulatedDevice final : public Device {
 
 std::unique_ptr<Device> open_emulated_device(const EmulatedGpu& options,
                                              std::shared_ptr<PinTable> pins) {
-  std::this_thread::sleep_for(options.start_delay);
+  nap(options.start_delay);
   return std::make_unique<EmulatedDevice>(options, std::move(pins));
 }
 

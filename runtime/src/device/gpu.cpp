@@ -1,5 +1,7 @@
 #include "device/gpu.hpp"
 
+#include "base/cores.hpp"
+
 namespace yoke::detail {
 
 Gpu::Gpu(unsigned index, std::function<std::unique_ptr<Device>()> open)
@@ -43,6 +45,7 @@ Mailbox& Gpu::mailbox() {
 void Gpu::take_turn(std::shared_ptr<WorkItem> item) {
   driver_.post([this, item = std::move(item)] {
     await_start();
+    hurry();
     const std::scoped_lock turn(turn_);
     hold(*item);
   });
@@ -62,7 +65,15 @@ void Gpu::hold(WorkItem& item) {
 }
 
 void Gpu::accompany(std::shared_ptr<WorkItem> item) {
-  companion_.post([item = std::move(item)] { item->run(); });
+  companion_.post([this, item = std::move(item)] {
+    hurry();
+    item->run();
+  });
+}
+
+// An emulated GPU may be running in gem5, whose syscall emulation does not survive the request.
+void Gpu::hurry() const {
+  if (working() && device_->info().id >= 0) ask_for_short_time_slices();
 }
 
 }  // namespace yoke::detail

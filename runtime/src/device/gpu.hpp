@@ -58,6 +58,8 @@ class Gpu {
   enum class State : std::uint8_t { cold, working, broken };
 
   void hold(WorkItem& item);
+  /// Lets the calling thread answer the GPU promptly on a busy core.
+  void hurry() const;
 
   unsigned index_;
   std::atomic<State> state_{State::cold};

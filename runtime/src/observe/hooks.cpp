@@ -13,7 +13,7 @@ void Hooks::on_begin(const Region& region) {
   detail::begin_only_run(observing_, [&] {
     region_begins(region, work_id_);
     if (points_.reset_at_begin) reset_for(region);
-    work_begin(work_id_, 0);
+    work_begin_for(work_id_);
     work_open_ = true;
   });
 }
@@ -33,7 +33,7 @@ void Hooks::on_end(const Report& /*report*/) {
 }
 
 void Hooks::end_work() {
-  if (std::exchange(work_open_, false)) work_end(work_id_++, 0);
+  if (std::exchange(work_open_, false)) work_end_for(work_id_++);
 }
 
 }  // namespace yoke

@@ -22,6 +22,9 @@ enum class M5 : std::uint8_t {
   work_end = 0x5B,
 };
 
+/// The default of gem5's System.num_work_ids. A higher id ends the simulation.
+constexpr std::uint64_t gem5_work_ids = 16;
+
 // gem5 reads the arguments, and writes a result, as if the instruction were a C function.
 // The memory clobber keeps the compiler from moving the program's work across it.
 
@@ -109,6 +112,9 @@ void M5ops::work_begin(std::uint64_t work_id, std::uint64_t thread_id) {
 void M5ops::work_end(std::uint64_t work_id, std::uint64_t thread_id) {
   issue_m5<M5::work_end>(work_id, thread_id);
 }
+
+void M5ops::work_begin_for(std::uint64_t run) { work_begin(run % gem5_work_ids, 0); }
+void M5ops::work_end_for(std::uint64_t run) { work_end(run % gem5_work_ids, 0); }
 
 // The arguments are a delay and a period: now, and once.
 void M5ops::reset() { issue_m5<M5::reset_stats>(0, 0); }

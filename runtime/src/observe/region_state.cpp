@@ -27,15 +27,18 @@ void RegionState::begin(const Region& region, std::uint64_t work_id) {
   open_ = true;
 }
 
-StatsDump RegionState::heading(std::optional<SyncPoint> point, const SideProgress& cpu,
-                               const SideProgress& gpu) const {
+bool RegionState::ended(const SideProgress& cpu, const SideProgress& gpu) const {
   // Neither side may be running with tasks still to come: before its first claim, or after a GPU
   // has failed.
-  const bool quiet = !cpu.running && !gpu.running && cpu.done + gpu.done == tasks_;
+  return synced() || (!cpu.running && !gpu.running && cpu.done + gpu.done == tasks_);
+}
+
+StatsDump RegionState::heading(std::optional<SyncPoint> point, const SideProgress& cpu,
+                               const SideProgress& gpu) const {
   return {.workload = name_,
           .repetition = repetition_,
           .sync_point = point,
-          .complete = synced() || quiet,
+          .complete = ended(cpu, gpu),
           .emulated = emulated_};
 }
 
@@ -48,7 +51,7 @@ void RegionState::rows(DumpBuilder& out, const StatsDump& heading, const SidePro
   out.row(
       {"yoke.roi.sync_point", "Where this dump was made: " + std::string(placement_of(heading))},
       heading.sync_point ? static_cast<int>(*heading.sync_point) : -1);
-  out.row({"yoke.roi.complete", "1 if no work was in flight"}, heading.complete);
+  out.row({"yoke.roi.complete", "1 if no task or work item was unfinished"}, heading.complete);
   out.row({"yoke.roi.synced", "1 if both sides had been waited for and merged"}, synced());
   out.row({"yoke.roi.failed", "1 if the run ended with an error"}, failed);
   out.row({"yoke.roi.emulated", "1 if the GPUs were emulated by host threads"}, emulated_);
@@ -56,7 +59,7 @@ void RegionState::rows(DumpBuilder& out, const StatsDump& heading, const SidePro
   out.by_side({"yoke.roi.done", "Tasks finished since the run began"}, cpu.done, gpu.done);
   out.by_side({"yoke.roi.in_flight", "Tasks claimed and not finished"}, open_ ? cpu.in_flight : 0,
               open_ ? gpu.in_flight : 0);
-  end_rows(out, heading.complete, cpu, gpu);
+  end_rows(out, ended(cpu, gpu), cpu, gpu);
 }
 
 void RegionState::end_rows(DumpBuilder& out, bool complete, const SideProgress& cpu,

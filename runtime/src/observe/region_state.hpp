@@ -34,6 +34,7 @@ class RegionState {
     return passed_.test(static_cast<std::size_t>(point));
   }
   [[nodiscard]] bool synced() const { return !open_ || passed(SyncPoint::after_both); }
+  [[nodiscard]] bool ended(const SideProgress& cpu, const SideProgress& gpu) const;
   void end_rows(DumpBuilder& out, bool complete, const SideProgress& cpu,
                 const SideProgress& gpu) const;
 

@@ -25,11 +25,13 @@ class DumpBuilder {
   explicit DumpBuilder(Purpose purpose, std::vector<StatRow> spare = {})
       : purpose_(purpose), rows_(std::move(spare)) {}
 
+  [[nodiscard]] bool clears() const { return purpose_ != Purpose::dump; }
+
   /// Relaxed: a counter publishes nothing but itself.
   template <class T>
   T take(std::atomic<T>& counter, T cleared = {}) const {
-    return purpose_ != Purpose::dump ? counter.exchange(cleared, std::memory_order_relaxed)
-                                     : counter.load(std::memory_order_relaxed);
+    return clears() ? counter.exchange(cleared, std::memory_order_relaxed)
+                    : counter.load(std::memory_order_relaxed);
   }
 
   template <class Number>

@@ -1,8 +1,10 @@
 #include "observe/run_counters.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
+#include "base/backoff.hpp"
 #include "base/seconds.hpp"
 #include "observe/atomic_stats.hpp"
 #include "observe/interval_union.hpp"
@@ -21,54 +23,88 @@ void count_up(std::atomic<T>& counter, T amount) {
   counter.fetch_add(amount, std::memory_order_relaxed);
 }
 
-/// A count of which the latest run's part can be taken back, for a GPU that fails.
-class RevocableCount {
+/// Tasks and their bytes, which one thread adds to and another reads as a pair: a sequence lock.
+class Finished {
  public:
-  void add(std::uint64_t amount) { count_up(latest_, amount); }
-  std::uint64_t revoke() { return latest_.exchange(0, std::memory_order_relaxed); }
-  void settle() { count_up(settled_, revoke()); }
-  std::uint64_t take(const DumpBuilder& out) { return out.take(settled_) + out.take(latest_); }
+  // Release, with the reader's acquires: whoever sees a new count also sees the version move, and
+  // sees the claim and the times of the tasks.
+  void add(std::uint64_t tasks, std::uint64_t bytes) {
+    version_.fetch_add(1, std::memory_order_relaxed);
+    tasks_.fetch_add(tasks, std::memory_order_release);
+    bytes_.fetch_add(bytes, std::memory_order_release);
+    version_.fetch_add(1, std::memory_order_release);
+  }
+
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> read() const {
+    for (Backoff backoff;; backoff.wait()) {
+      const unsigned version = version_.load(std::memory_order_acquire);
+      const std::pair counts{tasks_.load(std::memory_order_acquire),
+                             bytes_.load(std::memory_order_acquire)};
+      if (version % 2 == 0 && version == version_.load(std::memory_order_relaxed)) return counts;
+    }
+  }
+
+  void clear() { tasks_ = bytes_ = 0; }
 
  private:
-  std::atomic<std::uint64_t> latest_{0};
-  std::atomic<std::uint64_t> settled_{0};
+  std::atomic<unsigned> version_{0};
+  std::atomic<std::uint64_t> tasks_{0};
+  std::atomic<std::uint64_t> bytes_{0};
 };
 
 }  // namespace
-
-/// One lane's. Two cache lines apart, because processors fetch lines in pairs.
-struct alignas(128) RunCounters::Counters {
-  // Since the last reset.
-  RevocableCount tasks;
-  RevocableCount bytes;
-  std::atomic<std::uint64_t> claims{0};
-  std::atomic<Clock::rep> busy{0};
-  std::atomic<Clock::rep> waiting{0};
-  std::atomic<Clock::rep> staging{0};
-  std::atomic<std::uint64_t> dropped{0};
-  std::atomic<double> kernel_seconds{0};
-  std::atomic<double> block_wait_seconds{0};
-  std::unique_ptr<AtomicDistribution> lease_latency;  ///< Only a GPU has one.
-
-  // Since the run began.
-  std::atomic<std::uint64_t> claimed{0};
-  std::atomic<std::uint64_t> done{0};
-  std::atomic<Clock::time_point> gpu_end{};  ///< The clock's epoch until the GPU has drained.
-  std::atomic<bool> failed{false};
-
-  // Only `record` touches these, and its calls for one lane never overlap.
-  IntervalUnion leases;
-  Clock::duration inside_claim{};  ///< The waits of the open claim, which are not busy time.
-
-  void record_on_cpu(Activity::Kind kind, Clock::time_point begin, Clock::time_point end);
-  void rows(Side side, const std::string& prefix, DumpBuilder& out, Clock::duration elapsed);
-};
 
 struct RunCounters::Totals {
   std::uint64_t tasks = 0;
   std::uint64_t claims = 0;
   std::uint64_t bytes = 0;
+  std::uint64_t dropped = 0;
 };
+
+/// One lane's. Two cache lines apart, because processors fetch lines in pairs.
+struct alignas(128) RunCounters::Counters {
+  // Since the last reset.
+  std::atomic<Clock::rep> busy{0};
+  std::atomic<Clock::rep> waiting{0};
+  std::atomic<Clock::rep> staging{0};
+  std::atomic<double> kernel_seconds{0};
+  std::atomic<double> block_wait_seconds{0};
+  std::unique_ptr<AtomicDistribution> lease_latency;  ///< Only a GPU has one.
+
+  // Since the run began.
+  Finished finished;
+  std::atomic<std::uint64_t> claims{0};
+  std::atomic<std::uint64_t> claimed{0};
+  std::atomic<Clock::time_point> gpu_end{};  ///< The clock's epoch until the GPU has drained.
+  std::atomic<bool> failed{false};
+
+  /// Those, as `look` found them. Every count in a dump comes from here, so they all agree.
+  struct Seen {
+    Totals totals;
+    std::uint64_t claimed = 0;
+    Clock::time_point end;
+    bool failed = false;
+  } seen;
+  Totals before_reset;  ///< The part of `seen` that a reset has cleared.
+  Totals earlier_runs;  ///< Since the last reset.
+
+  // Only `record` touches these, and its calls for one lane never overlap.
+  IntervalUnion leases;
+  Clock::duration inside_claim{};  ///< The waits of the open claim, which are not busy time.
+
+  [[nodiscard]] Totals since_reset() const;
+  void record_on_cpu(Activity::Kind kind, Clock::time_point begin, Clock::time_point end);
+  void rows(Side side, const std::string& prefix, DumpBuilder& out, Clock::duration elapsed);
+};
+
+// The tasks of a GPU that failed are taken back, since the CPU runs them again.
+RunCounters::Totals RunCounters::Counters::since_reset() const {
+  Totals totals = earlier_runs;
+  totals.claims += seen.totals.claims - before_reset.claims;
+  (seen.failed ? totals.dropped : totals.tasks) += seen.totals.tasks - before_reset.tasks;
+  if (!seen.failed) totals.bytes += seen.totals.bytes - before_reset.bytes;
+  return totals;
+}
 
 void RunCounters::Counters::record_on_cpu(Activity::Kind kind, Clock::time_point begin,
                                           Clock::time_point end) {
@@ -104,7 +140,7 @@ void RunCounters::Counters::rows(Side side, const std::string& prefix, DumpBuild
   time("idle", "The rest of the time", idle);
   time("flag_wait", "Time waiting on tile flags, summed over blocks", out.take(block_wait_seconds));
   time("kernel", "Time with a launch running, by events on its stream", out.take(kernel_seconds));
-  out.row({prefix + "dropped", "Finished tasks lost when it failed"}, out.take(dropped));
+  out.row({prefix + "dropped", "Finished tasks lost when it failed"}, since_reset().dropped);
   if (lease_latency) lease_latency->read(out);
 }
 
@@ -118,7 +154,8 @@ RunCounters::Counters& RunCounters::of(Lane lane) const {
 void RunCounters::claimed(Lane lane, Range tasks) {
   Counters& counters = of(lane);
   count_up(counters.claims, std::uint64_t{1});
-  count_up(counters.claimed, tasks.size());
+  // Release: a dump that sees these tasks in flight also counts their claim.
+  counters.claimed.fetch_add(tasks.size(), std::memory_order_release);
 }
 
 void RunCounters::record(const Activity& activity) {
@@ -131,10 +168,7 @@ void RunCounters::record(const Activity& activity) {
     counters.lease_latency->sample(in_seconds(activity.end - activity.begin) * 1e6);
   }
   if (activity.kind != Activity::Kind::work) return;
-  counters.tasks.add(activity.tasks.size());
-  counters.bytes.add(activity.bytes);
-  // Release: a dump that sees these tasks done must also see their claim and their counts.
-  counters.done.fetch_add(activity.tasks.size(), std::memory_order_release);
+  counters.finished.add(activity.tasks.size(), activity.bytes);
 }
 
 void RunCounters::transferred(const Transfer& transfer) {
@@ -148,15 +182,12 @@ void RunCounters::gpu_ended(const GpuReport& gpu) {
   Counters& counters = of({Side::gpu, gpu.index});
   count_up(counters.kernel_seconds, gpu.kernel_seconds);
   count_up(counters.block_wait_seconds, gpu.flag_wait_seconds);
-  if (!gpu.failure.empty()) {
-    count_up(counters.dropped, counters.tasks.revoke());
-    counters.bytes.revoke();
-    counters.failed.store(true, std::memory_order_relaxed);
-  }
+  counters.failed.store(!gpu.failure.empty(), std::memory_order_release);
   counters.gpu_end.store(Clock::now(), std::memory_order_release);
 }
 
 void RunCounters::begin(const Region& region) {
+  look();
   while (cpu_.size() < region.cpu_lanes) cpu_.push_back(std::make_unique<Counters>());
   while (gpu_.size() < region.gpu_lanes) {
     auto counters = std::make_unique<Counters>();
@@ -168,10 +199,11 @@ void RunCounters::begin(const Region& region) {
   }
   for (const auto* side : {&cpu_, &gpu_}) {
     for (const auto& counters : *side) {
-      counters->tasks.settle();
-      counters->bytes.settle();
+      counters->earlier_runs = counters->since_reset();
+      counters->before_reset = {};
+      counters->finished.clear();
+      counters->claims = 0;
       counters->claimed = 0;
-      counters->done = 0;
       counters->gpu_end = Clock::time_point{};
       counters->failed = false;
       counters->leases.clear();
@@ -183,21 +215,31 @@ void RunCounters::begin(const Region& region) {
   cpu_end_ = Clock::time_point{};
 }
 
+// Acquire: pairs with the releases above. Each thing read implies those that are read after it.
+void RunCounters::look() {
+  const Clock::time_point cpu_end = cpu_end_.load(std::memory_order_acquire);
+  for (const auto* side : {&cpu_, &gpu_}) {
+    for (const auto& counters : *side) {
+      Counters::Seen& seen = counters->seen;
+      seen.end = side == &cpu_ ? cpu_end : counters->gpu_end.load(std::memory_order_acquire);
+      seen.failed = counters->failed.load(std::memory_order_acquire);
+      std::tie(seen.totals.tasks, seen.totals.bytes) = counters->finished.read();
+      seen.claimed = counters->claimed.load(std::memory_order_acquire);
+      seen.totals.claims = counters->claims.load(std::memory_order_relaxed);
+    }
+  }
+}
+
 SideProgress RunCounters::progress(Side side) const {
   SideProgress progress{.lanes = side == Side::cpu ? cpu_lanes_ : gpu_lanes_};
   for (unsigned index = 0; index < progress.lanes; ++index) {
-    const Counters& counters = of({side, index});
-    // Acquire, twice: pairs with the releases above. The end is read first, so it implies the rest.
-    const Clock::time_point end =
-        (side == Side::cpu ? cpu_end_ : counters.gpu_end).load(std::memory_order_acquire);
-    const std::uint64_t done = counters.done.load(std::memory_order_acquire);
-    const std::uint64_t claimed = counters.claimed.load(std::memory_order_relaxed);
-    if (claimed == 0) continue;
-    progress.running |= end == Clock::time_point{};
-    progress.end = std::max(progress.end.value_or(end), end);
-    if (counters.failed.load(std::memory_order_relaxed)) continue;
-    progress.done += done;
-    progress.in_flight += claimed - done;
+    const Counters::Seen& seen = of({side, index}).seen;
+    if (seen.claimed == 0) continue;
+    progress.running |= seen.end == Clock::time_point{};
+    progress.end = std::max(progress.end.value_or(seen.end), seen.end);
+    if (seen.failed) continue;
+    progress.done += seen.totals.tasks;
+    progress.in_flight += seen.claimed - seen.totals.tasks;
   }
   if (progress.running) progress.end.reset();
   return progress;
@@ -218,10 +260,14 @@ RunCounters::Totals RunCounters::read_side(Side side, DumpBuilder& out, Clock::d
       out.row(prefix, name, description, unit, static_cast<double>(value));
       return value;
     };
-    totals.tasks += count("tasks", "Tasks finished", "Count", counters->tasks.take(out));
-    totals.claims += count("claims", "Claims made", "Count", out.take(counters->claims));
-    totals.bytes += count("bytes", "Bytes of finished tasks", "Byte", counters->bytes.take(out));
+    const Totals lane = counters->since_reset();
+    totals.tasks += count("tasks", "Tasks finished", "Count", lane.tasks);
+    totals.claims += count("claims", "Claims made", "Count", lane.claims);
+    totals.bytes += count("bytes", "Bytes of finished tasks", "Byte", lane.bytes);
     counters->rows(side, prefix, out, elapsed);
+    if (!out.clears()) continue;
+    counters->before_reset = counters->seen.totals;
+    counters->earlier_runs = {};
   }
   return totals;
 }

@@ -39,6 +39,8 @@ class RunCounters {
   // The caller lets in one of these at a time.
 
   void begin(const Region& region);
+  /// Takes the counts that `progress` and `read` go by.
+  void look();
   [[nodiscard]] SideProgress progress(Side side) const;
   /// Adds the rows for the time from the last reset to `now`.
   void read(DumpBuilder& out, Clock::time_point now);

@@ -1,5 +1,6 @@
 #include "yoke/stats.hpp"
 
+#include <spdlog/fmt/fmt.h>
 #include <spdlog/logger.h>
 
 #include <map>
@@ -38,7 +39,9 @@ struct Stats::State {
   std::set<std::string> names{"simSeconds", "simTicks", "finalTick", "simFreq", "hostSeconds"};
   std::vector<std::unique_ptr<detail::AtomicStat>> atomic_stats;
   std::vector<std::shared_ptr<const Formula>> formulas;
+  /// The work items begun by hand, by their work id and thread id.
   std::multimap<std::pair<std::uint64_t, std::uint64_t>, Clock::time_point> open_work;
+  Clock::time_point run_work_begun;
   detail::AtomicScalar work_begun{{"yoke.work.begun", "Calls of work_begin"}};
   detail::AtomicScalar work_ended{{"yoke.work.ended", "Calls of work_end"}};
   detail::AtomicScalar work_time{{"yoke.work.time", "Length of the ended work items", "Second"}};
@@ -64,6 +67,11 @@ struct Stats::State {
     return made;
   }
 
+  void end_work(Clock::time_point begun) {
+    work_ended.add(1);
+    work_time.add(detail::in_seconds(Clock::now() - begun));
+  }
+
   void clock_rows(detail::DumpBuilder& out, Clock::time_point now) const {
     using Ticks = std::chrono::duration<double, std::pico>;
     const Clock::duration elapsed = now - counters.reset_time();
@@ -86,6 +94,7 @@ struct Stats::State {
 
   void reset(std::optional<Clock::time_point> as_of) {
     const std::scoped_lock lock(mutex);
+    counters.look();
     detail::DumpBuilder discarded(detail::DumpBuilder::Purpose::reset);
     counted_rows(discarded, as_of.value_or(Clock::now()));
   }
@@ -93,18 +102,25 @@ struct Stats::State {
   void dump(std::optional<SyncPoint> point, bool then_reset) {
     const std::scoped_lock in_order(dumping);
     std::unique_lock lock(mutex);
-    // Progress is read first: if it says that all is done, the counters read later hold it all.
+    counters.look();
     const detail::SideProgress cpu = counters.progress(Side::cpu);
     const detail::SideProgress gpu = counters.progress(Side::gpu);
     const Clock::time_point now = Clock::now();
     StatsDump made = region.heading(point, cpu, gpu);
+    std::string warning = region.warning(made, cpu, gpu);
+    made.complete &= open_work.empty();
+    // A run's own dump inside a longer work item is where its user asked for it.
+    if (!open_work.empty() && !point && warning.empty()) {
+      const auto [work_id, thread_id] = open_work.begin()->first;
+      warning =
+          fmt::format("the stats were dumped by hand, before work_end({}, {})", work_id, thread_id);
+    }
     using Purpose = detail::DumpBuilder::Purpose;
     detail::DumpBuilder out(then_reset ? Purpose::dump_reset : Purpose::dump,
                             std::exchange(spare_rows, {}));
     clock_rows(out, now);
     region.rows(out, made, cpu, gpu);
     counted_rows(out, now);
-    const std::string warning = region.warning(made, cpu, gpu);
     const auto to_compute = formulas;
     lock.unlock();
 
@@ -164,9 +180,19 @@ void Stats::work_end(std::uint64_t work_id, std::uint64_t thread_id) {
     throw InvalidArgument("work_end(" + std::to_string(work_id) + ", " + std::to_string(thread_id) +
                           ") has no work_begin");
   }
-  state_->work_ended.add(1);
-  state_->work_time.add(detail::in_seconds(Clock::now() - item->second));
+  state_->end_work(item->second);
   state_->open_work.erase(item);
+}
+
+void Stats::work_begin_for(std::uint64_t /*run*/) {
+  const std::scoped_lock lock(state_->mutex);
+  state_->run_work_begun = Clock::now();
+  state_->work_begun.add(1);
+}
+
+void Stats::work_end_for(std::uint64_t /*run*/) {
+  const std::scoped_lock lock(state_->mutex);
+  state_->end_work(state_->run_work_begun);
 }
 
 void Stats::reset() { state_->reset(std::nullopt); }

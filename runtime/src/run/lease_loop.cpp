@@ -1,6 +1,7 @@
 #include "run/lease_loop.hpp"
 
 #include "base/backoff.hpp"
+#include "base/nap.hpp"
 #include "run/tuning.hpp"
 
 namespace yoke::detail {
@@ -31,7 +32,7 @@ void LeaseLoop::run(Channel& channel, const std::function<void()>& check) {
         !closed && !staged_ && channel.queued_tasks() * run_.plan.task_bytes >= bytes_to_nap_on;
     // To yield a core that it shares would lose it for a worker's whole time slice.
     if (well_fed || (shares_a_core_ && !run_.dispatcher.cpu_exhausted())) {
-      std::this_thread::sleep_for(feeder_nap);
+      nap(feeder_nap);
       backoff.reset();
     }
   }

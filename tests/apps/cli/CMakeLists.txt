@@ -20,9 +20,10 @@ if(NOT YOKE_SANITIZE MATCHES thread)
   yoke_cli_script(Cli.Plugins test_plugins.py)
   yoke_cli_script(GpuCli.All test_gpu.py SKIP_RETURN_CODE 77)
 endif()
-# A sanitizer's own memory would be counted.
+# A sanitizer's own memory and system calls would be counted.
 if(NOT YOKE_SANITIZE)
   yoke_cli_script(Cli.Memory test_memory.py)
+  yoke_cli_script(Cli.Gem5SystemCalls test_gem5_system_calls.py)
 endif()
 
 add_test(NAME Workload.AWrongTypeGetsAReadableCompileError

@@ -1,10 +1,11 @@
 """`yoke chai`: Chai's flags, bins and output, and none of its faults."""
 
+import json
 import unittest
 from pathlib import Path
 
 import numpy as np
-from harness import Case, random_array
+from harness import Case, random_array, read_dumps
 
 OUTPUT = (
     r"\A(Device: emulated\n)?"
@@ -71,6 +72,26 @@ class Compatibility(ChaiCase):
 
     def test_a_chosen_gpu_share_needs_a_gpu(self):
         self.refused("needs a GPU", "chai", "pad", "-a", 0.5)
+
+    def test_hsto_rounds_its_share_as_chai_does(self):
+        for bins, share, cpu_bins in [(100, 0.29, 29), (100, 0.53, 52), (256, 0.25, 64)]:
+            self.assertEqual(int(np.float32(bins) * np.float32(share)), cpu_bins)
+            self.chai("hsto", "-n", 5000, "-b", bins, "-a", share, *EMULATED, "--stats", "s.txt")
+            self.assertEqual(read_dumps("s.txt")[0]["yoke.tasks::cpu"], cpu_bins)
+
+    def test_the_repetitions_are_recorded_and_the_warm_ups_are_not(self):
+        points = ("--dump-at", "after-launch,after-both")
+        for benchmark in ["pad", "hsti", "hsto"]:
+            self.chai(benchmark, *EMULATED, "--stats", "s.txt", *points, "--trace", "t.json")
+            self.assertEqual([d["yoke.roi.sync_point"] for d in read_dumps("s.txt")], [0, 3, 0, 3])
+            events = json.loads(Path("t.json").read_text())["traceEvents"]
+            self.assertEqual(sum(event.get("cat") == "run" for event in events), 2)
+
+    def test_recording_options_are_checked(self):
+        image = self.image(np.zeros(9))
+        self.refused("gem5", "chai", "pad", *CPU, "--m5ops")
+        self.refused("--dump-at needs", "chai", "pad", "--dump-at", "after-launch")
+        self.refused("overwrite the input", "chai", "hsti", "-f", image, "--stats", image)
 
     def test_hsto_has_no_dynamic_worklist(self):
         self.refused("dynamic", "chai", "hsto", "-a", 2)

@@ -74,7 +74,7 @@ class M5opsTrapped : public testing::Test {
   static std::vector<M5Call> calls() { return {trapped.begin(), trapped.begin() + count.load()}; }
 
  private:
-  static inline std::array<M5Call, 32> trapped{};
+  static inline std::array<M5Call, 64> trapped{};
   static inline std::atomic<std::size_t> count{0};
   struct sigaction previous_{};
 };
@@ -99,6 +99,14 @@ TEST_F(M5opsTrapped, ARunResetsBeginsEndsAndDumps) {
   }
   EXPECT_THAT(calls(), ElementsAre(m5(0x40), m5(0x5A, 0), m5(0x5B, 0), m5(0x41),  //
                                    m5(0x40), m5(0x5A, 1), m5(0x5B, 1), m5(0x41)));
+}
+
+TEST_F(M5opsTrapped, TheSeventeenthRunHasAWorkIdThatGem5Takes) {
+  M5ops ops({.reset_at_begin = false, .dump_at = {}}, M5ops::Probe::skip);
+  for (int run = 0; run < 17; ++run) ScriptedRun(ops).play_all();
+  const std::vector<M5Call> made = calls();
+  EXPECT_THAT(std::vector(made.begin() + 30, made.end()),
+              ElementsAre(m5(0x5A, 15), m5(0x5B, 15), m5(0x5A, 0), m5(0x5B, 0)));
 }
 
 TEST_F(M5opsTrapped, AnEarlyDumpComesBeforeTheWorkEnds) {

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <spdlog/logger.h>
 
 #include <atomic>
 #include <cmath>
@@ -84,6 +85,33 @@ TEST(UserStats, WorkItemsArePairedByTheirIds) {
   const ParsedDump dump = recorded.now();
   EXPECT_EQ(dump["yoke.work.begun"], 2);
   EXPECT_EQ(dump["yoke.work.ended"], 1);
+}
+
+TEST(UserStats, ADumpInsideAnOpenWorkItemIsNotComplete) {
+  RecordedStats recorded;
+  recorded.stats.work_begin(0, 0);
+  ScriptedRun(recorded.stats).play_all();
+  EXPECT_EQ(recorded.now()["yoke.roi.complete"], 0);
+  recorded.stats.work_end(0, 0);
+  EXPECT_EQ(recorded.now()["yoke.roi.complete"], 1);
+}
+
+TEST(UserStats, TheCountsOfADumpDuringARunAgree) {
+  int torn = 0;
+  Stats stats({.sinks = {[&](const StatsDump& dump) {
+                 const double tasks = dump.at("yoke.tasks::cpu");
+                 torn += tasks != dump.at("yoke.roi.done::cpu") ||
+                         tasks * 100 != dump.at("yoke.bytes::cpu");
+               }},
+               .logger = std::make_shared<spdlog::logger>("quiet")});
+  ScriptedRun run(stats);
+  std::atomic<int> dumps{0};
+  std::thread worker([&] {
+    while (dumps < 2000) run.work(cpu0, {0, 1});
+  });
+  for (; dumps < 2000; ++dumps) stats.dump();
+  worker.join();
+  EXPECT_EQ(torn, 0);
 }
 
 TEST(UserStats, DumpResetLosesNoConcurrentUpdate) {
