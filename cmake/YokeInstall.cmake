@@ -18,6 +18,11 @@ set_property(TARGET yoke_runtime PROPERTY EXPORT_NAME runtime)
 set_property(TARGET yoke_workloads PROPERTY EXPORT_NAME workloads)
 set_property(TARGET yoke_io PROPERTY EXPORT_NAME io)
 install(TARGETS ${libraries} EXPORT yoke-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(TARGET yoke_watch)
+  install(TARGETS yoke_watch LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+  install(TARGETS yoke_m5ops EXPORT yoke-targets)
+  install(DIRECTORY apps/watch/m5ops/gem5 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/yoke/m5ops)
+endif()
 install(DIRECTORY runtime/include/ ${PROJECT_BINARY_DIR}/runtime/include/ workloads/include/
                   io/include/
         TYPE INCLUDE PATTERN *.in EXCLUDE)

@@ -51,7 +51,7 @@ pip_install() {
 }
 
 set_up_build() {
-  need c++:g++ cmake:cmake ninja:ninja-build python3:python3 \
+  need c++:g++ addr2line:binutils cmake:cmake ninja:ninja-build python3:python3 \
     libtbb-dev libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpng-dev libtiff-dev \
     libhwy-dev libopenblas-dev libgtest-dev libgmock-dev
 }

@@ -13,3 +13,7 @@ set_target_properties(yoke-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZ
 if(YOKE_BUILT_WITH_CUDA)
   target_link_libraries(yoke-bench PRIVATE CUDA::cublas CUDA::cusparse)
 endif()
+
+if(YOKE_BUILT_WITH_CUDA)
+  add_executable(yoke-launch-loop launch_loop.cu)
+endif()

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "chai/chai.hpp"
 #include "commands/built_in.hpp"
 #include "framework/program/command_line.hpp"
@@ -10,6 +12,7 @@
 #include "study/study.hpp"
 #include "tools/check.hpp"
 #include "tools/info.hpp"
+#include "watch/watch.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -31,7 +34,8 @@ std::string overview(const CommandLine& line) {
   for (const Command& entry : line.commands()) text += listing(entry.name, entry.summary);
   for (const Study& each : built_in_studies()) text += listing("study " + each.name, each.summary);
   return text + listing("chai", "Chai's pad, hsti and hsto, with its flags and output") +
-         listing("check", check_summary) + listing("info", info_summary) +
+         listing("watch", watch::summary) + listing("check", check_summary) +
+         listing("info", info_summary) +
          "\nWith no FILE a command uses seeded data. yoke COMMAND --help lists its options.\n";
 }
 
@@ -108,6 +112,13 @@ Reply check(const CommandLine& line) {
   return reply;
 }
 
+/// A plugin may have a command of that name.
+bool means_watch(const Words& words) {
+  return !words.empty() && words.front() == "watch" &&
+         std::none_of(words.begin(), std::ranges::find(words, "--"),
+                      [](const std::string& word) { return word.starts_with("--plugin"); });
+}
+
 Reply run_yoke(const Words& words, const std::stop_token& stop) {
   // Chai's flags are a language of their own.
   if (!words.empty() && words.front() == "chai") {
@@ -118,6 +129,9 @@ Reply run_yoke(const Words& words, const std::stop_token& stop) {
   if (verb.empty()) throw InvalidArgument("name a command\n\n" + overview(line));
   if (is_help(verb) || verb == "help") return {overview(line)};
   if (verb == "--version") return {fmt::format("yoke {}\n", version)};
+  if (verb == "watch" && find_named(line.commands(), verb) == nullptr) {
+    throw InvalidArgument("watch must be the first word, and takes only its own options");
+  }
   if (verb == "info") return info(line);
   if (verb == "study") return study(line);
   if (verb == "check") return check(line);
@@ -129,4 +143,10 @@ Reply run_yoke(const Words& words, const std::stop_token& stop) {
 }  // namespace
 }  // namespace yoke::cli
 
-int main(int argc, char** argv) { return yoke::cli::run_main(argc, argv, yoke::cli::run_yoke); }
+int main(int argc, char** argv) {
+  // A watched program must not inherit the limits and the signal handling that yoke sets itself.
+  if (yoke::cli::means_watch({argv + 1, argv + argc})) {
+    return yoke::cli::answer([&] { return yoke::watch::run_watch({argv + 2, argv + argc}); });
+  }
+  return yoke::cli::run_main(argc, argv, yoke::cli::run_yoke);
+}

@@ -6,3 +6,4 @@ add_subdirectory(mpi)
 
 yoke_test(gpu_studies_test gpu_studies_test.cpp LINK yoke_studies yoke_test_support)
 add_subdirectory(study)
+add_subdirectory(watch)

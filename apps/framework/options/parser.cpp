@@ -106,8 +106,10 @@ Parsed read_words(CLI::App& app, std::vector<OptionGroup> groups, const Words& w
   }
   Parsed parsed{.operands = app.remaining()};
   for (const OptionGroup& group : groups) {
-    for (const plugin::Option& option : group.options)
+    for (const plugin::Option& option : group.options) {
       collect(app, option, group.gives_way ? parsed.giving_way : parsed.arguments);
+      parsed.every_value[first_name(option)] = app.get_option(first_name(option))->results();
+    }
   }
   return parsed;
 }

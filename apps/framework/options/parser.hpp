@@ -1,6 +1,7 @@
 // Reads a command line, and keeps CLI11, which is slow to compile, to one file.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -31,7 +32,8 @@ struct Parsed {
   Words operands{};
   /// If it is not empty, the user asked for it, and nothing else was read.
   std::string help{};
-  plugin::Arguments giving_way{};  ///< Those of such groups, apart from the rest.
+  plugin::Arguments giving_way{};              ///< Those of such groups, apart from the rest.
+  std::map<std::string, Words> every_value{};  ///< For an option that may be given many times.
 };
 
 /// Throws InvalidArgument for an option that is unknown, missing, or not among its choices.

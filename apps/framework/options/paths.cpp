@@ -16,9 +16,10 @@ struct NamedPath {
   std::string path;
 };
 
-std::vector<NamedPath> outputs_of(const plugin::Arguments& arguments) {
+std::vector<NamedPath> outputs_of(const plugin::Arguments& arguments, Words options = {}) {
   std::vector<NamedPath> outputs;
-  for (const char* option : {"-o", "--stats", "--trace", "--svg"}) {
+  options.insert(options.end(), {"-o", "--stats", "--trace", "--svg"});
+  for (const std::string& option : options) {
     if (arguments.has(option)) outputs.push_back({option, arguments.text(option)});
   }
   return outputs;
@@ -48,10 +49,10 @@ bool writes_to_stdout(const plugin::Arguments& arguments) {
   });
 }
 
-void check_output_paths(const Parsed& parsed) {
+void check_output_paths(const Parsed& parsed, const Words& more_outputs) {
   std::vector<NamedPath> taken;
   if (parsed.arguments.has("--json")) taken.push_back({"--json", "/dev/stdout"});
-  for (NamedPath& output : outputs_of(parsed.arguments)) {
+  for (NamedPath& output : outputs_of(parsed.arguments, more_outputs)) {
     for (const NamedPath& other : taken) {
       if (same_file(output.path, other.path)) {
         throw InvalidArgument(other.role + " and " + output.role + " both write to " + output.path);

@@ -14,7 +14,8 @@ bool same_file(const std::string& first, const std::string& second);
 /// Whether an output option names the standard output.
 bool writes_to_stdout(const plugin::Arguments& arguments);
 
-/// Throws InvalidArgument if two outputs are one file, or if any but -o is an input.
-void check_output_paths(const Parsed& parsed);
+/// Throws InvalidArgument if two outputs are one file, or if any but -o is an input. The
+/// outputs are the common ones, and the options in `more_outputs`.
+void check_output_paths(const Parsed& parsed, const Words& more_outputs = {});
 
 }  // namespace yoke::cli

@@ -38,29 +38,35 @@ void allow_many_files() {
 
 }  // namespace
 
-int run_main(int argc, char** argv, Program program) {
-  // A file size limit must fail the write, so that it is reported and the temporary file removed.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  allow_many_files();
-  const Interrupt interrupt;
+int answer(const std::function<Reply()>& work, const std::stop_token& stop) {
   try {
-    const Reply reply = program({argv + 1, argv + argc}, interrupt.token());
+    const Reply reply = work();
     put(stderr, reply.err);
     if (!put(stdout, reply.out)) {
       return complain(exit_failed,
                       "cannot write to stdout: " + std::generic_category().message(errno));
     }
+    if (reply.status != 0) return reply.status;
     return reply.failed ? exit_failed : 0;
   } catch (const InvalidArgument& error) {
     return complain(exit_bad_usage, error.what());
   } catch (const std::bad_alloc&) {
     return complain(exit_failed, "out of memory");
   } catch (const std::exception& error) {
-    const std::string prefix = interrupt.token().stop_requested() ? "interrupted: " : "";
+    const std::string prefix = stop.stop_requested() ? "interrupted: " : "";
     return complain(exit_failed, prefix + error.what());
   } catch (...) {
     return complain(exit_failed, "the workload threw something that is not a std::exception");
   }
+}
+
+int run_main(int argc, char** argv, Program program) {
+  // A file size limit must fail the write, so that it is reported and the temporary file removed.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  allow_many_files();
+  const Interrupt interrupt;
+  return answer([&] { return program({argv + 1, argv + argc}, interrupt.token()); },
+                interrupt.token());
 }
 
 }  // namespace yoke::cli

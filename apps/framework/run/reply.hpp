@@ -9,6 +9,7 @@ struct Reply {
   std::string out{};  ///< For stdout.
   std::string err{};  ///< For stderr.
   bool failed = false;
+  int status = 0;  ///< Unless it is 0, the exit status.
 };
 
 }  // namespace yoke::cli

@@ -1,0 +1,51 @@
+#include "watch/analysis/judge.hpp"
+
+#include <algorithm>
+
+namespace yoke::watch {
+namespace {
+
+JudgedMark judge_mark(const Event& mark, const Order& order) {
+  const std::vector<const Work*> unordered = order.unordered_for(mark.thread);
+  if (unordered.empty()) return {mark};
+  // Times are looked at only now, so a skew between the clocks cannot fault a mark after a sync.
+  const Work* last =
+      std::ranges::max(unordered, {}, [](const Work* work) { return work->sent.end; });
+  return {mark, last->sent.end > mark.time ? Verdict::in_flight : Verdict::unordered, last,
+          unordered.size()};
+}
+
+}  // namespace
+
+void Judge::advance() {
+  while (const std::optional<Event> event = timer_.next()) judge(*event);
+}
+
+void Judge::finish() {
+  timer_.close();
+  advance();
+}
+
+void Judge::judge(const Event& event) {
+  const auto tell = [&](auto what, const auto&... arguments) {
+    for (Listener* listener : listeners_) (listener->*what)(arguments...);
+  };
+  if (event.kind == Kind::process_began || event.kind == Kind::process_ended) {
+    processes_.erase(event.process);
+    return tell(&Listener::passed, event);
+  }
+  Order& order = processes_[event.process];
+  if (event.kind == Kind::mark) {
+    tell(&Listener::marked, judge_mark(event, order));
+  } else if (event.kind == Kind::work_sent) {
+    if (const auto stream = order.send(event)) tell(&Listener::sent, event, *stream);
+  } else if (event.kind == Kind::wait_ended) {
+    const auto how = order.end_wait(event);
+    if (how && event.name != 0) tell(&Listener::waited, event, *how);
+  } else {
+    order.take(event);
+    tell(&Listener::passed, event);
+  }
+}
+
+}  // namespace yoke::watch

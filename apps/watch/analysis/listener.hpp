@@ -1,0 +1,41 @@
+// The steps of a watched program, judged and in the order of time.
+#pragma once
+
+#include "watch/analysis/order.hpp"
+
+namespace yoke::watch {
+
+/// From best to worst.
+enum class Verdict : std::uint8_t {
+  clean,
+  unordered,  ///< No sync comes before the mark, though the work was not seen to be running.
+  in_flight,  ///< Nor had the work ended.
+};
+
+constexpr const char* name(Verdict verdict) {
+  if (verdict == Verdict::clean) return "clean";
+  return verdict == Verdict::unordered ? "unordered" : "in flight";
+}
+
+struct JudgedMark {
+  const Event& event;
+  Verdict verdict = Verdict::clean;
+  /// Unless it is clean: of the work that it did not wait for, that which ended last.
+  const Work* missed = nullptr;
+  std::size_t missed_streams = 0;
+};
+
+class Listener {
+ public:
+  virtual void marked(const JudgedMark& mark) = 0;
+  /// `stream` counts from 0 within the process.
+  virtual void sent(const Event& work, std::size_t stream) = 0;
+  virtual void waited(const Event& wait, Order::Waited how) = 0;
+  /// Any other event.
+  virtual void passed(const Event& event) = 0;
+
+ protected:
+  ~Listener() = default;
+};
+
+}  // namespace yoke::watch

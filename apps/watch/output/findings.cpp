@@ -1,0 +1,213 @@
+#include "watch/output/findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "charts/table.hpp"
+#include "yoke/detail/text.hpp"
+
+namespace yoke::watch {
+namespace {
+
+std::string time_text(Time time) { return study::time_text(seconds(time)); }
+
+std::string counted(std::uint64_t count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// "at kernel.cu:12", or "after train.py:3".
+std::string at(const Frame& frame) { return (frame.after ? "" : "at ") + frame.location(); }
+
+/// Calls from different callers are one site. A new one goes last.
+template <class Counts>
+Site<Counts>& site_for(std::vector<Site<Counts>>& sites, const Site<Counts>& like) {
+  const auto found = std::ranges::find_if(sites, [&](const Site<Counts>& site) {
+    return site.kind == like.kind && site.ignored == like.ignored &&
+           site.frames[0].file == like.frames[0].file &&
+           site.frames[0].location() == like.frames[0].location();
+  });
+  return found != sites.end() ? *found : sites.emplace_back(like);
+}
+
+bool is_named_by(const std::string& pattern, const Site<MarkCounts>& site) {
+  const auto ends_path = [&](const std::string& path) {
+    return path == pattern || path.ends_with('/' + pattern);
+  };
+  const Frame& own = site.frames[0];
+  return pattern == site.kind || pattern == own.identifier() || ends_path(own.file) ||
+         std::ranges::any_of(site.frames, [&](const Frame& frame) {
+           return pattern == frame.location() ||
+                  ends_path(fmt::format("{}:{}", frame.file, frame.line));
+         });
+}
+
+std::string callers_text(const Frames& frames) {
+  constexpr std::size_t most = 3;
+  std::string text;
+  for (std::size_t index = 1; index < std::min(frames.size(), 1 + most); ++index) {
+    if (frames[index].line == 0) continue;
+    text += (text.empty() ? ", called from " : " < ") + frames[index].location();
+  }
+  return text;
+}
+
+template <class Counts>
+cli::Json site_json(const Site<Counts>& site) {
+  cli::Json callers = cli::Json::array();
+  for (std::size_t index = 1; index < site.frames.size(); ++index) {
+    callers.push_back(site.frames[index].location());
+  }
+  return {{"kind", site.kind},           {"location", site.frames[0].location()},
+          {"file", site.frames[0].file}, {"function", site.frames[0].function},
+          {"callers", callers},          {"calls", site.counts.calls}};
+}
+
+}  // namespace
+
+Findings::Findings(const Tally& tally, const Places& places, const std::vector<std::string>& ignore)
+    : places_(places), gpu_seen_(tally.work_count != 0), unused_ignores_(ignore) {
+  if (!tally.attached) {
+    warnings_.emplace_back(
+        "the probe was not loaded, as it is not into a statically linked or set-uid program");
+  }
+  for (const TextId cause : tally.blind) warnings_.push_back(places.text(cause));
+  add_marks(tally, ignore);
+  for (const auto& [call, counts] : tally.syncs) {
+    site_for(syncs_, {places.text(call.second), places.of(call.first)}).counts.add(counts);
+  }
+}
+
+void Findings::add_marks(const Tally& tally, const std::vector<std::string>& ignore) {
+  for (const auto& [call, counts] : tally.marks) {
+    Site<MarkCounts> like{places_.text(call.second), places_.of(call.first)};
+    if (!like.kind.starts_with("m5_") && places_.in_library(call.first)) continue;
+    for (const std::string& pattern : ignore) {
+      if (!is_named_by(pattern, like)) continue;
+      like.ignored = true;
+      std::erase(unused_ignores_, pattern);
+    }
+    Site<MarkCounts>& site = site_for(marks_, like);
+    site.counts.add(counts);
+    if (site.counts.worst) site.frames = places_.of(site.counts.worst->mark.stack);
+  }
+}
+
+std::size_t Findings::flagged() const {
+  return std::ranges::count_if(
+      marks_, [](const auto& site) { return !site.ignored && site.counts.unordered != 0; });
+}
+
+bool Findings::fails_strict() const { return flagged() != 0 || blind(); }
+
+std::string Findings::verdict(const Site<MarkCounts>& site) const {
+  if (site.ignored) return "ignored";
+  if (site.counts.unordered == 0 && blind()) return "unknown";
+  return gpu_seen_ ? name(site.counts.verdict()) : "no GPU work";
+}
+
+std::string Findings::what_was_missed(const Fault& fault) const {
+  const Event& work = fault.missed.sent;
+  std::string text = fmt::format("{}, launched {}", places_.describe(work),
+                                 at(places_.of(work.stack, work.name)[0]));
+  if (work.end == 0) return text + "; its times were lost";
+  if (fault.left() == 0) {
+    return text + fmt::format(", which by luck had ended {} before",
+                              time_text(fault.mark.time - work.end));
+  }
+  if (work.begin > fault.mark.time) {
+    return text + fmt::format(", which had not begun and ended {} later", time_text(fault.left()));
+  }
+  return text + fmt::format(", with {} of its {} left", time_text(fault.left()),
+                            time_text(work.end - work.begin));
+}
+
+std::string Findings::fix(const Fault& fault) const {
+  const bool in_python = places_.text(fault.mark.name).starts_with("time.");
+  const bool one_stream = fault.missed_streams == 1 && fault.missed.sent.stream > per_thread_stream;
+  std::string text = one_stream ? "first call cudaStreamSynchronize on its stream"
+                                : "first call cudaDeviceSynchronize()";
+  if (in_python) text = "first call torch.cuda.synchronize(), or your library's equivalent";
+
+  const std::optional<Event>& wait = *fault.missed.first_wait;
+  if (!wait || wait->name == 0 || fault.missed_streams != 1) return text;
+  const Frame place = places_.of(wait->stack)[0];
+  if (place.after || place.file.empty()) return text;
+  return text +
+         fmt::format(", or put the mark after the {} {}{}", places_.text(wait->name), at(place),
+                     wait->thread == fault.mark.thread ? "" : ", which another thread calls");
+}
+
+std::string Findings::headline() const {
+  if (flagged() != 0) {
+    return fmt::format("misplaced marks: {} of {}", flagged(), marks_.size());
+  }
+  if (blind()) return "no verdict";
+  if (marks_.empty()) return "the program's own code called no m5 operation and read no clock";
+  return gpu_seen_ ? "no mark is misplaced" : "the program ran nothing on a GPU";
+}
+
+std::string Findings::text() const {
+  std::string text;
+  const auto line = [&](const std::string& words) { text += detail::one_line(words) + '\n'; };
+  for (const std::string& warning : warnings_) line("yoke watch: cannot see the GPU: " + warning);
+  for (const std::string& pattern : unused_ignores_) {
+    line("yoke watch: --ignore " + pattern + " names no mark");
+  }
+  line("yoke watch: " + headline());
+
+  for (const auto& site : marks_) {
+    const MarkCounts& counts = site.counts;
+    const bool explained = counts.worst && !site.ignored;
+    const std::string function = site.frames[0].identifier();
+    line(fmt::format("  {:<11} {} {}{}{}: {}", verdict(site), site.kind, at(site.frames[0]),
+                     site.frames[0].line == 0 && !function.empty() ? " in " + function : "",
+                     explained ? callers_text(site.frames) : "", counted(counts.calls, "call")) +
+         (explained
+              ? fmt::format(", {} in flight, {} unordered", counts.in_flight, counts.unordered)
+              : ""));
+    if (!explained) continue;
+    line("      missed: " + what_was_missed(*counts.worst));
+    line("      fix:    " + fix(*counts.worst));
+  }
+  if (syncs_.empty()) return text;
+
+  study::Table table{{"  sync", "calls", "needless", "waited", "where"}};
+  for (const auto& site : syncs_) {
+    table.push_back({"  " + site.kind, std::to_string(site.counts.calls),
+                     std::to_string(site.counts.needless), time_text(site.counts.waited),
+                     detail::one_line(site.frames[0].location())});
+  }
+  return text + '\n' + study::table_text(table, "<>>><");
+}
+
+cli::Json Findings::json(int exit_status) const {
+  cli::Json sites = cli::Json::array();
+  for (const auto& site : marks_) {
+    cli::Json& entry = sites.emplace_back(site_json(site));
+    entry["in_flight"] = site.counts.in_flight;
+    entry["unordered"] = site.counts.unordered;
+    entry["verdict"] = verdict(site);
+    if (!site.counts.worst) continue;
+    const Fault& fault = *site.counts.worst;
+    const Event& work = fault.missed.sent;
+    entry["missed"] = {
+        {"work", places_.describe(work)},
+        {"location", places_.of(work.stack, work.name)[0].location()},
+        {"seconds_left", work.end != 0 ? cli::Json(seconds(fault.left())) : cli::Json()},
+        {"fix", fix(fault)}};
+  }
+  cli::Json syncs = cli::Json::array();
+  for (const auto& site : syncs_) {
+    cli::Json& entry = syncs.emplace_back(site_json(site));
+    entry["needless"] = site.counts.needless;
+    entry["seconds"] = seconds(site.counts.waited);
+  }
+  return {{"exit", exit_status},
+          {"gpu_seen", gpu_seen_},
+          {"blind", warnings_},
+          {"sites", sites},
+          {"syncs", syncs}};
+}
+
+}  // namespace yoke::watch

@@ -1,0 +1,134 @@
+#include "watch/probe/m5_trap.hpp"
+
+#include <ucontext.h>
+
+#include <csignal>
+#include <ctime>
+
+#include "watch/probe/next.hpp"
+#include "watch/probe/send.hpp"
+
+namespace yoke::watch {
+namespace {
+
+void mark(Hook hook, std::string_view name, std::uint64_t work_id = 0) {
+  timespec used{};
+  YOKE_NEXT(clock_gettime)(CLOCK_PROCESS_CPUTIME_ID, &used);
+  const Time cpu_time = static_cast<Time>(used.tv_sec) * 1'000'000'000 + used.tv_nsec;
+  send_from_here({.kind = Kind::mark, .hook = hook, .object = work_id, .amount = cpu_time}, name);
+}
+
+}  // namespace
+
+YOKE_EXPORT void m5_reset_stats(std::uint64_t /*delay*/, std::uint64_t /*period*/) {
+  mark(Hook::reset, "m5_reset_stats");
+}
+YOKE_EXPORT void m5_dump_stats(std::uint64_t /*delay*/, std::uint64_t /*period*/) {
+  mark(Hook::dump, "m5_dump_stats");
+}
+YOKE_EXPORT void m5_dump_reset_stats(std::uint64_t /*delay*/, std::uint64_t /*period*/) {
+  mark(Hook::dump_reset, "m5_dump_reset_stats");
+}
+YOKE_EXPORT void m5_work_begin(std::uint64_t work_id, std::uint64_t /*thread_id*/) {
+  mark(Hook::work_begin, "m5_work_begin", work_id);
+}
+YOKE_EXPORT void m5_work_end(std::uint64_t work_id, std::uint64_t /*thread_id*/) {
+  mark(Hook::work_end, "m5_work_end", work_id);
+}
+
+#if defined(__x86_64__)
+
+namespace {
+
+bool trapping;
+/// What the program believes that SIGILL does.
+struct sigaction programs_action;
+
+/// The result of the operation with this number. Those that only gem5 can carry out give 0.
+std::uint64_t carry_out(unsigned char operation, std::uint64_t argument) {
+  switch (operation) {
+    case 0x07:
+      return now();  // m5_rpns
+    case 0x40:
+      m5_reset_stats(0, 0);
+      break;
+    case 0x41:
+      m5_dump_stats(0, 0);
+      break;
+    case 0x42:
+      m5_dump_reset_stats(0, 0);
+      break;
+    case 0x5A:
+      m5_work_begin(argument, 0);
+      break;
+    case 0x5B:
+      m5_work_end(argument, 0);
+      break;
+    default:
+      break;
+  }
+  return 0;
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr): registers hold addresses.
+void on_illegal_instruction(int /*signal*/, siginfo_t* info, void* context) {
+  const KeepErrno keep;
+  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  const auto* code = reinterpret_cast<const unsigned char*>(registers[REG_RIP]);
+  const bool was_sent = info->si_code <= 0;
+  if (was_sent || code[0] != 0x0F || code[1] != 0x04) {
+    // It is the program's own. An instruction raises it again when this returns.
+    YOKE_NEXT(sigaction)(SIGILL, &programs_action, nullptr);
+    if (was_sent) static_cast<void>(raise(SIGILL));
+    return;
+  }
+  registers[REG_RIP] += 4;
+  // libm5.a has no unwind tables, so its `ret` is carried out before the stack is walked.
+  if (code[4] == 0xC3) {
+    registers[REG_RIP] = *reinterpret_cast<const greg_t*>(registers[REG_RSP]);
+    registers[REG_RSP] += sizeof(greg_t);
+  }
+  registers[REG_RAX] = static_cast<greg_t>(carry_out(code[2], registers[REG_RDI]));
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
+int install_trap(struct sigaction* previous) {
+  struct sigaction action{};
+  action.sa_sigaction = on_illegal_instruction;
+  action.sa_flags = SA_SIGINFO;
+  return YOKE_NEXT(sigaction)(SIGILL, &action, previous);
+}
+
+}  // namespace
+
+void trap_m5_instructions() { trapping = install_trap(&programs_action) == 0; }
+
+// A crash reporter takes SIGILL with the other faults, and must not get the m5 instructions.
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved.
+
+YOKE_EXPORT int sigaction(int number, const struct sigaction* action,
+                          struct sigaction* previous) noexcept {
+  if (number != SIGILL || !trapping) return YOKE_NEXT(sigaction)(number, action, previous);
+  const struct sigaction before = programs_action;
+  if (action != nullptr) programs_action = *action;
+  if (previous != nullptr) *previous = before;
+  return install_trap(nullptr);
+}
+
+YOKE_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
+  if (number != SIGILL || !trapping) return YOKE_NEXT(signal)(number, handler);
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  return sigaction(number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+#else
+
+void trap_m5_instructions() {}
+
+#endif
+
+}  // namespace yoke::watch

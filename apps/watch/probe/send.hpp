@@ -1,0 +1,39 @@
+// The probe runs inside a program that does not expect it: in signal handlers, in allocators, and
+// before and after main. So it throws nothing, leaves errno alone, and reports nothing of its own.
+#pragma once
+
+#include <cerrno>
+#include <string_view>
+
+#include "watch/events/event.hpp"
+
+namespace yoke::watch {
+
+/// Whether this process has a watcher.
+bool watched();
+
+Time now();
+
+/// Stamps the event with its process, thread and time. It waits while the ring is full.
+void send(Event event, std::string_view name = {}, std::string_view stack = {});
+
+/// The same, with the stack of the calling thread.
+void send_from_here(const Event& event, std::string_view name);
+
+/// Restores errno as it ends.
+class KeepErrno {
+ public:
+  KeepErrno() = default;
+  KeepErrno(const KeepErrno&) = delete;
+  KeepErrno& operator=(const KeepErrno&) = delete;
+  ~KeepErrno() { errno = value_; }
+
+ private:
+  int value_ = errno;
+};
+
+inline std::uint64_t id_of(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address);
+}
+
+}  // namespace yoke::watch

@@ -1,0 +1,206 @@
+#include <gmock/gmock.h>
+
+#include <string>
+
+#include "story.hpp"
+#include "watch/analysis/tally.hpp"
+
+namespace yoke::watch::testing {
+namespace {
+
+constexpr std::uint64_t stream_a = 10, stream_b = 20, an_event = 30, helper = 200;
+
+class WatchJudge : public ::testing::Test, public Listener, public Story {
+ public:
+  WatchJudge() : Story({this, &tally}) {}
+
+  /// A letter for each mark: clean, unordered, or in flight.
+  std::string verdicts() {
+    finish();
+    return letters;
+  }
+
+  void marked(const JudgedMark& judged) override {
+    letters += "cuf"[static_cast<int>(judged.verdict)];
+  }
+  void sent(const Event& /*work*/, std::size_t /*stream*/) override {}
+  void waited(const Event& /*wait*/, Order::Waited /*how*/) override {}
+  void passed(const Event& /*event*/) override {}
+
+  Tally tally;
+  std::string letters;
+};
+
+TEST_F(WatchJudge, AMarkIsInFlightThenLuckyThenClean) {
+  mark();
+  launch(legacy_stream, 100);
+  mark();
+  now += 100;
+  mark();
+  wait(Scope::device);
+  mark();
+  EXPECT_EQ(verdicts(), "cfuc");
+}
+
+TEST_F(WatchJudge, TimesThatComeLateStillCountAndLostOnesLeaveItUnordered) {
+  const std::uint64_t call = launch(stream_a, 0);
+  mark();
+  wait(Scope::device);
+  launch(stream_a, 0);
+  mark();
+  EXPECT_EQ(letters, "");
+  time(call, 1000, long_after);
+  EXPECT_EQ(verdicts(), "fu");
+}
+
+TEST_F(WatchJudge, RefusedWorkAndFailedWaitsDoNotCount) {
+  tell({.kind = Kind::work_refused, .object = launch(stream_a, 0)});
+  mark();
+  launch(stream_a);
+  begin_wait(Scope::stream, stream_a);
+  mark();
+  EXPECT_EQ(verdicts(), "cf");
+}
+
+TEST_F(WatchJudge, AStreamsSyncCoversOnlyThatStream) {
+  launch(stream_a);
+  wait(Scope::stream, stream_b);
+  mark();
+  wait(Scope::stream, stream_a);
+  mark();
+  EXPECT_EQ(verdicts(), "fc");
+}
+
+TEST_F(WatchJudge, TheLegacyStreamWaitsForBlockingStreamsAndTheyForIt) {
+  launch(stream_a);
+  wait(Scope::stream, legacy_stream);
+  mark();
+  launch(legacy_stream);
+  launch(stream_a);
+  wait(Scope::stream, stream_a);
+  mark();
+  tell({.kind = Kind::stream_made, .non_blocking = true, .stream = stream_b});
+  launch(stream_b);
+  wait(Scope::stream, legacy_stream);
+  mark();
+  launch(legacy_stream);
+  launch(stream_b);
+  wait(Scope::stream, stream_b);
+  mark();
+  EXPECT_EQ(verdicts(), "ccff");
+}
+
+TEST_F(WatchJudge, EachThreadHasItsOwnDefaultStream) {
+  launch(per_thread_stream);
+  thread = helper;
+  wait(Scope::stream, per_thread_stream);
+  mark();
+  EXPECT_EQ(verdicts(), "f");
+}
+
+TEST_F(WatchJudge, ADevicesSyncCoversOnlyThatDevice) {
+  launch(legacy_stream);
+  context = 2;
+  wait(Scope::device);
+  mark();
+  EXPECT_EQ(verdicts(), "f");
+}
+
+TEST_F(WatchJudge, AnEventCoversWhatCameBeforeIt) {
+  on_stream(Kind::event_recorded, stream_a, an_event);
+  launch(stream_a);
+  wait(Scope::event, an_event);
+  mark();
+  on_stream(Kind::event_recorded, stream_a, an_event);
+  on_stream(Kind::stream_waited, stream_b, an_event);
+  mark();
+  wait(Scope::stream, stream_b);
+  mark();
+  EXPECT_EQ(verdicts(), "ffc");
+}
+
+TEST_F(WatchJudge, ACopyIsASyncUnlessItStaysOnTheGpu) {
+  for (const Route route : {Route::on_gpu, Route::from_gpu}) {
+    launch(legacy_stream, long_after, WorkKind::copy, route);
+    wait(Scope::copy, legacy_stream);
+    mark();
+  }
+  EXPECT_EQ(verdicts(), "fc");
+}
+
+TEST_F(WatchJudge, CapturedWorkDoesNotRunUntilItsGraphIsLaunched) {
+  on_stream(Kind::capture_began, stream_a);
+  on_stream(Kind::event_recorded, stream_a, an_event);
+  on_stream(Kind::stream_waited, stream_b, an_event);
+  launch(stream_a, 0);
+  launch(stream_b, 0);
+  on_stream(Kind::capture_ended, stream_a);
+  mark();
+  launch(stream_b, long_after, WorkKind::graph);
+  mark();
+  EXPECT_EQ(verdicts(), "cf");
+}
+
+TEST_F(WatchJudge, AnotherThreadsSyncCountsOnlyAfterTheJoin) {
+  launch(legacy_stream, 1);
+  start_thread(helper);
+  const std::uint64_t parent = std::exchange(thread, helper);
+  wait(Scope::device);
+  tell({.kind = Kind::thread_ended});
+  thread = parent;
+  mark();
+  tell({.kind = Kind::acquired, .object = helper});
+  mark();
+  start_thread(helper);
+  thread = helper;
+  mark();
+  EXPECT_EQ(verdicts(), "ucc");
+  EXPECT_EQ(tally.marks.begin()->second.worst.value().missed.first_wait->value().thread, helper);
+}
+
+TEST_F(WatchJudge, ASyncDoesNotCoverWorkSentWhileItWaits) {
+  begin_wait(Scope::device);
+  const std::uint64_t waiter = std::exchange(thread, helper);
+  launch(stream_a);
+  thread = waiter;
+  end_wait();
+  mark();
+  EXPECT_EQ(verdicts(), "f");
+}
+
+TEST_F(WatchJudge, EachProcessIsJudgedByItsOwnWork) {
+  launch(legacy_stream);
+  process = 2;
+  mark();
+  process = 1;
+  mark();
+  tell({.kind = Kind::process_began});
+  mark();
+  EXPECT_EQ(verdicts(), "cfc");
+}
+
+TEST_F(WatchJudge, TheTallyKeepsTheCallWithMostLeftAndCountsNeedlessSyncs) {
+  for (const Time length : {50, 900, 1}) {
+    launch(stream_a, length);
+    mark();
+    wait(Scope::device);
+  }
+  wait(Scope::device);
+  const MarkCounts& counts = tally.marks.begin()->second;
+  EXPECT_THAT((std::array{counts.calls, counts.in_flight, counts.unordered}),
+              ::testing::ElementsAre(3, 2, 3));
+  EXPECT_EQ(counts.worst.value().left(), 898U);
+  EXPECT_THAT(tally.syncs.begin()->second, ::testing::FieldsAre(4, 1, 4));
+}
+
+TEST(WatchTimer, HoldsNoMoreThanItsCapacity) {
+  Timer timer(2);
+  timer.put({.kind = Kind::work_sent});
+  timer.put({.kind = Kind::mark});
+  EXPECT_FALSE(timer.next());
+  timer.put({.kind = Kind::mark});
+  EXPECT_EQ(timer.next().value().kind, Kind::work_sent);
+}
+
+}  // namespace
+}  // namespace yoke::watch::testing

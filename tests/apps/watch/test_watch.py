@@ -1,0 +1,188 @@
+"""`yoke watch` on programs that use no GPU."""
+
+import json
+import os
+import platform
+import shutil
+import signal
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+from harness import YOKE, Case, read_dumps
+from watching import built, line_of, watch
+
+PROGRAM = built("watched_cpu")
+on_x86 = unittest.skipUnless(platform.machine() == "x86_64", "only x86-64's m5ops are trapped")
+
+
+def line(comment):
+    return line_of("watched_cpu.cpp", "// " + comment)
+
+
+def kinds(report):
+    return {at: site["kind"] for at, site in report["at"].items()}
+
+
+class Marks(Case):
+    def test_each_clock_is_found_at_its_line_and_still_tells_the_time(self):
+        report = watch(PROGRAM, "clocks")
+        clocks = ("clock_gettime", "gettimeofday", "std::chrono", "omp_get_wtime", "clock")
+        self.assertEqual(kinds(report), {line(clock): clock for clock in clocks})
+        self.assertEqual((report["exit"], report["gpu_seen"]), (0, False))
+        self.assertEqual({site["verdict"] for site in report["sites"]}, {"no GPU work"})
+
+    def test_a_program_with_m5ops_runs_by_itself(self):
+        self.assertEqual(subprocess.run([PROGRAM, "dumps"], check=False).returncode, 0)
+
+    @on_x86
+    def test_instructions_are_marks_and_other_faults_reach_the_programs_handler(self):
+        report = watch(PROGRAM, "instructions", options=["--stats", "stats.txt"])
+        self.assertEqual(kinds(report)[line("the function")], "m5_work_end")
+        self.assertEqual(kinds(report)[line("the instruction")], "m5_reset_stats")
+        self.assertEqual(report["exit"], 42)
+        self.assertEqual([dump["yoke.roi.work_id"] for dump in read_dumps("stats.txt")], [7, 8])
+
+    @on_x86
+    def test_yokes_own_m5ops_dump_once_for_each_repetition(self):
+        command = [YOKE, "hist", "--size", "4096", "--device", "none", "--m5ops", "--reps", "20"]
+        self.assertEqual(watch(*command, options=["--stats", "stats.txt"])["exit"], 0)
+        ids = [dump["yoke.roi.work_id"] for dump in read_dumps("stats.txt")]
+        self.assertEqual(ids, [run % 16 for run in range(20)])
+
+    def test_python_is_placed_by_file_and_line_and_its_libraries_are_left_out(self):
+        script = Path("a script, é.py")
+        script.write_text(
+            "import logging, pickle, subprocess, timeit\n"
+            "from time import perf_counter, time_ns\n"
+            "class Watch: now = time_ns\n"
+            "assert perf_counter() > 0\n"
+            "assert pickle.loads(pickle.dumps(time_ns)) is time_ns and Watch().now() > 0\n"
+            "logging.error(subprocess.run(['date'], timeout=60))\n"
+            "timeit.timeit('pass', number=1)\n",
+            "utf-8",
+        )
+        report = watch(sys.executable, script)
+        self.assertEqual(report["exit"], 0)
+        self.assertEqual(
+            {at: (site["kind"], site["calls"]) for at, site in report["at"].items()},
+            {
+                f"{script}:4": ("time.perf_counter", 1),
+                f"{script}:5": ("time.time_ns", 1),
+                f"{script}:7": ("time.perf_counter", 2),
+            },
+        )
+
+    def test_children_are_watched(self):
+        report = watch("sh", "-c", 'date && "$0" forks && exec "$0" dumps', PROGRAM)
+        self.assertEqual(report["at"][line("the dump")]["calls"], 9)
+        self.assertEqual(len(report["sites"]), 4)
+
+    def test_no_mark_is_lost_when_the_ring_fills(self):
+        self.assertEqual(watch(PROGRAM, "flood")["at"][line("the flood")]["calls"], 100_000)
+
+    def test_a_program_with_no_symbols_is_placed_by_address(self):
+        subprocess.run(["strip", "-o", "bare", PROGRAM], check=True)
+        libraries = {**os.environ, "LD_LIBRARY_PATH": str(YOKE.parent.parent / "lib")}
+        for at in watch("./bare", "dumps", env=libraries)["at"] or [""]:
+            self.assertRegex(at, r"^bare\+0x[0-9a-f]+$")
+
+    def test_ignore_takes_a_line_a_file_a_function_or_a_kind(self):
+        for site, count in (
+            (line("the dump"), 1),
+            ("watched_cpu.cpp", 4),
+            ("dumps", 4),
+            ("m5_work_end", 1),
+        ):
+            report = watch(PROGRAM, "dumps", options=["--ignore", site, "--ignore", "typo.cu:1"])
+            self.assertEqual([s["verdict"] for s in report["sites"]].count("ignored"), count, site)
+            self.assertEqual(report["run"].stderr.count(b"names no mark"), 1)
+
+
+class Files(Case):
+    def test_stats_are_dumped_at_the_programs_marks(self):
+        watch(PROGRAM, "dumps", options=["--stats", "stats.txt"])
+        names = ("roi.work_id", "threads.begun", "threads.ended", "work.ended", "roi.synced")
+        self.assertEqual(
+            [[dump["yoke." + name] for name in names] for dump in read_dumps("stats.txt")],
+            [[count, count, count, 1, 1] for count in (1, 2, 3)],
+        )
+
+    def test_a_program_with_no_dump_gets_one_at_its_end(self):
+        watch("sleep", "0.05", options=["--stats", "stats.jsonl"])
+        dump = json.loads(Path("stats.jsonl").read_text("utf-8"))
+        self.assertGreaterEqual(dump["stats"]["simSeconds"]["value"], 0.05)
+
+    def test_the_trace_has_the_marks_in_order(self):
+        watch(PROGRAM, "dumps", options=["--trace", "trace.json"])
+        events = json.loads(Path("trace.json").read_text("utf-8"))["traceEvents"]
+        marks = sorted((e for e in events if e.get("cat") == "mark"), key=lambda e: e["ts"])
+        names = ["m5_reset_stats", "m5_work_begin", "m5_work_end", "m5_dump_stats"]
+        self.assertEqual([mark["name"] for mark in marks], names * 3)
+        self.assertEqual(marks[-1]["args"]["location"], line("the dump"))
+
+    def test_a_crash_loses_nothing(self):
+        report = watch(PROGRAM, "crash", options=["--stats", "stats.txt"])
+        self.assertEqual((report["exit"], report["run"].returncode), (134, 134))
+        self.assertEqual(len(read_dumps("stats.txt")), 3)
+        self.assertIn(b"was killed: Abort", report["run"].stderr)
+
+    def test_a_file_that_fails_does_not_cost_the_others(self):
+        report = watch(PROGRAM, "dumps", options=["--stats", "/dev/full", "--trace", "trace.json"])
+        self.assertEqual(report["run"].returncode, 1)
+        self.assertIn(b"No space left", report["run"].stderr)
+        self.assertTrue(Path("trace.json").exists())
+
+
+class Command(Case):
+    def test_the_programs_streams_words_and_status_are_its_own(self):
+        script = 'cat; echo "$@"; echo oops >&2; exit 7'
+        run = watch("sh", "-c", script, "sh", "--strict", "--", "-h", input=b"\xff\n")["run"]
+        self.assertEqual((run.returncode, run.stdout), (7, b"\xff\n--strict -- -h\n"))
+        self.assertTrue(run.stderr.startswith(b"oops\nyoke watch: "))
+
+    def test_it_inherits_no_descriptor_limit_or_signal_setting(self):
+        # The signals past 28 include two that the C library keeps for itself.
+        signals = "sed -nE 's/^Sig(Blk|Ign).*(.{7})$/\\2/p' /proc/self/status"
+        script = f"ls /proc/self/fd; ulimit -n; exec {signals}"
+        alone = subprocess.run(["sh", "-c", script], capture_output=True, check=True)
+        options = ["--stats", "stats.txt", "--trace", "trace.json"]
+        self.assertEqual(watch("sh", "-c", script, options=options)["run"].stdout, alone.stdout)
+
+    def test_a_signal_is_passed_on_and_the_findings_still_come(self):
+        command = [YOKE, "watch", "--", "sh", "-c", "echo; exec sleep 600"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            process.stdout.readline()
+            process.terminate()
+            self.assertIn(b"was killed: Terminated", process.stderr.read())
+        self.assertEqual(process.returncode, 128 + signal.SIGTERM)
+
+    def test_a_program_without_the_probe_gets_a_message(self):
+        Path("alone.cpp").write_text("int main() {}\n", "utf-8")
+        subprocess.run(["c++", "-static", "alone.cpp", "-o", "alone"], check=True)
+        run = watch("./alone", options=["--strict"])["run"]
+        self.assertEqual(run.returncode, 1)
+        self.assertIn(b"statically linked", run.stderr)
+
+    def test_it_works_from_a_folder_with_a_space(self):
+        shutil.copytree(YOKE.parent.parent / "lib", "my tools/lib", symlinks=True)
+        Path("my tools/bin").mkdir()
+        moved = shutil.copy(YOKE, "my tools/bin")
+        run = subprocess.run(
+            [moved, "watch", "--", PROGRAM, "dumps"], capture_output=True, check=True
+        )
+        self.assertIn(line("the dump").encode(), run.stderr)
+
+    def test_bad_usage_is_refused_before_the_program_runs(self):
+        self.refused("put -- before", "watch", "touch", "ran")
+        self.refused("put -- before", "watch", "--")
+        self.refused("cannot run absent: No such file", "watch", "--stats", "s.txt", "--", "absent")
+        self.refused("unknown option --json", "watch", "--json", "--", "touch", "ran")
+        self.refused("no/r.json", "watch", "--report", "no/r.json", "--", "touch", "ran")
+        self.refused("both write", "watch", "--report", "x", "--stats", "x", "--", "touch", "ran")
+        self.refused("would overwrite", "watch", "--report", PROGRAM, "--", PROGRAM, "dumps")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,119 @@
+// Plays a CUDA program and its driver, on the mock CUPTI. The comment after each mark is the
+// verdict that it should get.
+#include <dlfcn.h>
+#include <gem5/m5ops.h>
+#include <omp.h>
+#include <pthread.h>
+#include <semaphore.h>
+
+#include <cstdlib>
+#include <string>
+#include <thread>
+
+#include "mock_cupti.hpp"
+
+#define CALL(name, ...) call<name##_params>(CUPTI_DRIVER_TRACE_CBID_##name, __VA_ARGS__)
+
+namespace {
+
+constexpr std::int64_t a_minute = 60'000'000'000;
+
+template <class Parameters, class Fill>
+std::uint32_t call(CUpti_CallbackId id, Fill fill, CUresult result = CUDA_SUCCESS) {
+  Parameters parameters{};
+  fill(parameters);
+  return mock::call(id, &parameters, result);
+}
+
+auto in(CUstream stream) {
+  return [stream](auto& parameters) { parameters.hStream = stream; };
+}
+
+void launch(CUstream stream, std::int64_t length = a_minute) {
+  mock::end_kernel(CALL(cuLaunchKernel, in(stream)), length);
+}
+
+void sync_device() { mock::call(CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize, nullptr); }
+
+void streams() {
+  int handle = 0;
+  auto* stream = reinterpret_cast<CUstream>(&handle);
+  CALL(cuStreamCreate, [&](auto& parameters) { parameters = {&stream, CU_STREAM_NON_BLOCKING}; });
+  launch(stream);
+  m5_dump_stats(0, 0);  // in flight
+  CALL(cuMemcpyDtoH_v2, [](auto&) {});
+  CALL(cuStreamQuery, in(stream), CUDA_ERROR_NOT_READY);
+  m5_dump_stats(0, 0);  // in flight
+  CALL(cuStreamQuery, in(stream));
+  m5_dump_stats(0, 0);  // clean
+  CALL(cuLaunchKernel, in(stream), CUDA_ERROR_INVALID_VALUE);
+  m5_dump_stats(0, 0);  // clean
+  launch(nullptr, 0);
+  CALL(cuStreamSynchronize_ptsz, in(nullptr));
+  m5_dump_stats(0, 0);  // unordered
+  sync_device();
+  sync_device();
+}
+
+void threads() {
+  launch(nullptr);
+  std::thread([] {
+    m5_work_begin(0, 0);  // in flight
+    sync_device();
+  }).join();
+  m5_dump_stats(0, 0);  // clean
+
+  sem_t synced;
+  pthread_barrier_t turn;
+  sem_init(&synced, 0, 0);
+  pthread_barrier_init(&turn, nullptr, 2);
+  std::thread worker([&] {
+    launch(nullptr);
+    sync_device();
+    sem_post(&synced);
+    pthread_barrier_wait(&turn);
+    launch(nullptr);
+    sync_device();
+    pthread_barrier_wait(&turn);
+  });
+  sem_wait(&synced);
+  m5_dump_stats(0, 0);  // clean
+  pthread_barrier_wait(&turn);
+  pthread_barrier_wait(&turn);
+  m5_dump_stats(0, 0);  // clean
+  worker.join();
+}
+
+void open_mp() {
+  const auto work_on_second_thread = [] {
+    if (omp_get_thread_num() != 1) return;
+    launch(nullptr);
+    sync_device();
+  };
+#pragma omp parallel num_threads(2)
+  work_on_second_thread();
+  m5_dump_stats(0, 0);  // clean
+#pragma omp parallel num_threads(2)
+  {
+    work_on_second_thread();
+#pragma omp barrier
+    m5_reset_stats(0, 0);  // clean
+    sync_device();
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string mode = argc > 1 ? argv[1] : "";
+  if (mode == "busy") mock::be_busy();
+  void* tool = dlopen(std::getenv("CUDA_INJECTION64_PATH"), RTLD_NOW);  // NOLINT(concurrency-*)
+  reinterpret_cast<int (*)()>(dlsym(tool, "InitializeInjection"))();
+  streams();
+  threads();
+  open_mp();
+  if (mode == "taken") mock::be_busy();
+  for (int count = mode == "many" ? std::stoi(argv[2]) : 0; count > 0; --count) {
+    CALL(cuLaunchKernel, in(nullptr));
+  }
+}

@@ -1,0 +1,34 @@
+"""What the tests of `yoke watch` share."""
+
+import json
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import YOKE
+
+HERE = Path(__file__).resolve().parent
+
+
+def built(name):
+    return YOKE.with_name(name)
+
+
+def line_of(name, comment):
+    """The location of the one line of a file in this folder that ends with the comment."""
+    lines = (HERE / name).read_text("utf-8").splitlines()
+    (number,) = (index + 1 for index, line in enumerate(lines) if line.endswith(comment))
+    return f"{name}:{number}"
+
+
+def watch(*command, options=(), **settings):
+    """Gives the report, with the process as `run` and the sites by their locations as `at`."""
+    with tempfile.NamedTemporaryFile() as file:
+        words = [YOKE, "watch", "--report", file.name, *options, "--", *command]
+        run = subprocess.run(
+            list(map(str, words)), capture_output=True, timeout=240, check=False, **settings
+        )
+        text = Path(file.name).read_text("utf-8")
+    assert text, run.stderr
+    report = json.loads(text)
+    return report | {"run": run, "at": {site["location"]: site for site in report["sites"]}}
