@@ -129,7 +129,7 @@ double mean_kernel_seconds(ChaiBenchmark& benchmark, Runtime& runtime, Recorders
 Reply run_benchmark(std::unique_ptr<ChaiBenchmark> benchmark, const plugin::Arguments& flags,
                     CommonOptions options) {
   std::optional<io::ResultFile> file;
-  if (flags.has("-o")) file.emplace(flags.text("-o"));
+  if (flags.has("-o")) file.emplace(output_path(flags));
   Runtime runtime(options.runtime);
   fall_back_to_cpu(runtime, flags, options.run);
   Recorders recorders(options, runtime);

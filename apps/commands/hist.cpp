@@ -20,7 +20,8 @@ HistogramOptions histogram_options(const plugin::Host& host) {
                                        ? each_integer
                                        : arguments.whole("--bins", {1, max_bins}),
                            .split = splits_input(arguments) ? Split::input : Split::output,
-                           .task_size = host.task_size()};
+                           .task_size = host.task_size(),
+                           .half_edges = host.layout(0).half};
   if (arguments.has("--range")) {
     options.range = {arguments.real("--range", 0), arguments.real("--range", 1)};
   }
@@ -110,8 +111,10 @@ plugin::Command hist_command() {
            {{"--bins", "How many bins, or `each` for one to an integer", "N|each", "256"},
             {"--range", "The outer edges (default the least and greatest sample)", "LO HI"},
             {"--split", "Share out the samples or the bins", "", "input", {"input", "output"}}},
-       .inputs = {
-           {.dtype = DType::u8, .shape = {std::uint64_t{1} << 26}, .streamable = splits_input}}});
+       .inputs = {{.dtype = DType::u8,
+                   .shape = {std::uint64_t{1} << 26},
+                   .streamable = splits_input,
+                   .skips_nodata = true}}});
 }
 
 }  // namespace

@@ -122,9 +122,10 @@ plugin::Command reduce_command() {
   return plugin::piecewise<Reduce>(
       {.name = "reduce",
        .summary = "The sum, min or max of all values",
-       .options = {
-           {"--op", "What to find", "", "sum", names_of(all_reduce_ops), true},
-           {"--strategy", "The GPU's kernel", "", "shuffle", names_of(all_reduce_strategies)}}});
+       .options = {{"--op", "What to find", "", "sum", names_of(all_reduce_ops), true},
+                   {"--strategy", "The GPU's kernel", "", "shuffle",
+                    names_of(all_reduce_strategies)}},
+       .inputs = {{.skips_nodata = true}}});
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ class Rank {
       if (world.is_root() && !options.stats.empty()) stats_file_.emplace(options.stats);
       runtime_ = std::make_unique<Runtime>(options.runtime);
       host = std::make_unique<ShardedHost>(world, command, arguments, options, *runtime_);
+      if (world.is_root()) host->log_notes();
       cli::start_gpus_if_wanted(*runtime_, options);
     });
     host_ = host.get();

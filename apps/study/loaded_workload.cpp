@@ -45,6 +45,7 @@ LoadedWorkload::LoadedWorkload(cli::StudyRequest request)
 void LoadedWorkload::load() {
   prepared_.reset();  // First, so that two copies of the data are never held.
   prepared_ = std::make_unique<cli::Prepared>(request_.prepare(*runtime_));
+  prepared_->host().log_notes();
   const Support both = runtime_->supports(prepared_->fresh(), options(0.5));
   if (!both) throw Unsupported("this study runs both sides at once, but " + both.obstacle);
   // The first run loads the kernel and touches the pages, and either may be disturbed.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "io/base/message.hpp"
+#include "io/formats/foreign.hpp"
 #include "io/formats/npy.hpp"
 #include "io/formats/text_encoding.hpp"
 
@@ -23,15 +24,6 @@ constexpr std::array<std::pair<std::string_view, Format>, 6> signatures{{
     {"MM\0*"sv, Format::tiff},
     {"II+\0"sv, Format::tiff},
     {"MM\0+"sv, Format::tiff},
-}};
-
-constexpr std::array<std::pair<std::string_view, std::string_view>, 6> foreign_signatures{{
-    {"PK\3\4", "a ZIP archive, such as .npz or .xlsx; unpack it, or save it as .npy or CSV"},
-    {"\x1f\x8b\x08", "compressed with gzip; unpack it"},
-    {"\xd0\xcf\x11\xe0", "an .xls workbook or another Office file; save it as CSV"},
-    {"\x89HDF", "an HDF5 file; save the data set as .npy"},
-    {"\xff\xd8\xff", "a JPEG image; convert it to PNG or TIFF"},
-    {"GIF8", "a GIF image; convert it to PNG or TIFF"},
 }};
 
 constexpr std::array<std::pair<std::string_view, Format>, 13> extensions{{
@@ -116,18 +108,21 @@ Format detect_format(const Source& source, const std::string& path, const ReadOp
   const std::optional<Format> named = by_extension(path);
   const std::optional<Format> signed_as = by_signature(head);
   if (signed_as == Format::npy || signed_as == Format::png) return *signed_as;
+
+  const std::string text = peek_text(source, 0, probe_bytes);
+  const bool printable = is_printable(text);
+  const bool is_table = printable && has_line_of_numbers(text);
+  // Whoever gives an offset knows of the header.
+  if (!signed_as && !options.offset) {
+    if (!is_table) refuse_foreign_binary(head);
+    refuse_foreign_text(text, extension(path));
+  }
   // Raw samples can spell the other signatures, or look like text, by chance.
   if (named == Format::raw && options.dtype) return Format::raw;
   if (signed_as) return *signed_as;
   if (named == Format::iml) return Format::iml;
-
-  const std::string text = peek_text(source, 0, probe_bytes);
-  const bool printable = is_printable(text);
-  if (printable && has_line_of_numbers(text) && raw_flag(options).empty()) return Format::text;
+  if (is_table && raw_flag(options).empty()) return Format::text;
   if (options.dtype && !named) return Format::raw;
-  for (const auto& [signature, what] : foreign_signatures) {
-    if (head.starts_with(signature)) refuse("it is {}", what);
-  }
   if (head.empty()) refuse("it is empty");
   if (named) return *named;
   if (printable) return Format::text;

@@ -4,7 +4,9 @@
 
 #include "io/base/message.hpp"
 #include "io/formats/detect.hpp"
+#include "io/formats/nodata.hpp"
 #include "io/formats/payload.hpp"
+#include "yoke/detail/cancel_scope.hpp"
 
 namespace yoke::io {
 namespace {
@@ -17,6 +19,7 @@ decltype(auto) naming(const std::string& path, Action action) {
   try {
     return action();
   } catch (const InvalidArgument& error) {
+    detail::CancelScope::check();  // A codec takes a cancelled read for a damaged file.
     refuse("{}: {}", path, error.what());
   }
 }
@@ -30,6 +33,9 @@ void check_options_apply(Format format, const ReadOptions& options) {
     refuse("{} is for text, but its format is {}", options.decimal ? "--decimal" : "--skip-rows",
            name(format));
   }
+  if (format != Format::text && !options.columns.empty()) {
+    refuse("--columns is for tables in text, but its format is {}", name(format));
+  }
   if (format != Format::tiff && options.page.value_or(0) != 0) {
     refuse("--page is for TIFF stacks, but its format is {}", name(format));
   }
@@ -41,7 +47,7 @@ std::unique_ptr<Reader> open_reader(Format format, const Source& source,
   switch (format) {
     case Format::npy:  return open_npy(source);
     case Format::pgm:  return open_pgm(source);
-    case Format::png:  return open_png(source);
+    case Format::png:  return open_png(source, options);
     case Format::tiff: return open_tiff(source, options);
     case Format::text: return open_text(source, options);
     case Format::raw:  return open_raw(source, options);
@@ -76,16 +82,21 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options) : path
     const Source source(path);
     format_ = options.format ? *options.format : detect_format(source, path, options);
     check_options_apply(format_, options);
-    reader_ = open_reader(format_, source, options);
-    (void)layout().bytes();  // Refuses an overflow here, where the message gets the path.
-    if (options.dtype && *options.dtype != layout().dtype) {
-      refuse("it is {} that holds {}, but --dtype is {}", name(format_), name(layout().dtype),
+    std::unique_ptr<Reader> reader = open_reader(format_, source, options);
+    (void)reader->layout().bytes();  // Refuses an overflow here, where the message gets the path.
+    if (const DType held = reader->layout().dtype; options.dtype && *options.dtype != held) {
+      refuse("it is {} that holds {}, but --dtype is {}", name(format_), name(held),
              name(*options.dtype));
     }
+    reader->remarks.declared_nodata = declared_nodata(*reader);
+    if (options.skip_nodata) reader = without_nodata(std::move(reader), options.nodata);
+    reader_ = std::move(reader);
   });
 }
 
 const Layout& InputFile::layout() const { return reader_->layout(); }
+
+const Remarks& InputFile::remarks() const { return reader_->remarks; }
 
 void InputFile::read_into(MutableView to) const {
   naming(path_, [&] {

@@ -27,12 +27,13 @@ class InputFile {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] const Layout& layout() const;
+  [[nodiscard]] const Remarks& remarks() const;
 
   /// Needs only a few MiB beyond `to`, or one strip or tile of a TIFF.
   void read_into(MutableView to) const;
   [[nodiscard]] HostArray read() const;
 
-  /// 1, except for a TIFF stack that was opened with no ReadOptions::page.
+  /// 1, except for a TIFF stack, and a large file whose nodata is left out.
   [[nodiscard]] std::uint64_t pages() const;
   [[nodiscard]] const Layout& page_layout(std::uint64_t page) const;
   void read_page(std::uint64_t page, MutableView to) const;

@@ -103,6 +103,23 @@ class PngDecoder {
   Layout layout_;
 };
 
+/// An animation says how long it is before the first image, which is itself a frame only if it has
+/// a control chunk.
+std::uint64_t frames_in(const Source& source) {
+  const auto number_at = [](const std::string& bytes, std::size_t at) {
+    return png_get_uint_32(reinterpret_cast<png_const_bytep>(&bytes[at]));
+  };
+  constexpr std::uint64_t lead = 8, checksum = 4;
+  std::uint64_t frames = 1;
+  for (std::uint64_t at = lead;;) {
+    const std::string chunk = source.peek(at, lead + 4);
+    if (chunk.size() < lead + 4 || chunk.substr(4, 4) == "IDAT") return frames;
+    if (chunk.substr(4, 4) == "acTL") frames += number_at(chunk, lead);
+    if (chunk.substr(4, 4) == "fcTL" && frames > 1) --frames;
+    at += lead + number_at(chunk, 0) + checksum;
+  }
+}
+
 class PngReader final : public Reader {
  public:
   explicit PngReader(const Source& source) : Reader(PngDecoder(source).layout()), source_(source) {}
@@ -119,8 +136,16 @@ class PngReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> open_png(const Source& source) {
-  return std::make_unique<PngReader>(source);
+std::unique_ptr<Reader> open_png(const Source& source, const ReadOptions& options) {
+  auto reader = std::make_unique<PngReader>(source);
+  if (const std::uint64_t frames = frames_in(source); frames > 1 && !options.page) {
+    refuse(
+        "it is an animated PNG of {} frames; save them as a TIFF stack, or give --page 0 to read "
+        "the "
+        "first",
+        frames);
+  }
+  return reader;
 }
 
 }  // namespace yoke::io

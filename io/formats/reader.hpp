@@ -12,6 +12,12 @@
 
 namespace yoke::io {
 
+/// What a file says of the samples of a page that are not data.
+struct Nodata {
+  std::optional<Scalar> value{};
+  bool masked = false;
+};
+
 /// InputFile checks every argument, so a reader need not. Reads may come from several threads.
 class Reader {
  public:
@@ -23,6 +29,14 @@ class Reader {
   [[nodiscard]] virtual const Layout& page_layout(std::uint64_t /*page*/) const { return layout_; }
   virtual void read_page(std::uint64_t page, std::byte* to) const = 0;
 
+  [[nodiscard]] virtual Nodata nodata(std::uint64_t /*page*/) const { return {}; }
+  /// Of a masked page: a u8 for each pixel or each sample, which is 0 where it is not data.
+  [[nodiscard]] virtual HostArray read_mask(std::uint64_t /*page*/) const {
+    return HostArray({DType::u8, {0}});
+  }
+
+  Remarks remarks;
+
  private:
   Layout layout_;
 };
@@ -30,7 +44,7 @@ class Reader {
 /// Each checks that the file can hold what its header promises.
 std::unique_ptr<Reader> open_npy(const Source& source);
 std::unique_ptr<Reader> open_pgm(const Source& source);
-std::unique_ptr<Reader> open_png(const Source& source);
+std::unique_ptr<Reader> open_png(const Source& source, const ReadOptions& options);
 std::unique_ptr<Reader> open_tiff(const Source& source, const ReadOptions& options);
 std::unique_ptr<Reader> open_text(const Source& source, const ReadOptions& options);
 std::unique_ptr<Reader> open_raw(const Source& source, const ReadOptions& options);

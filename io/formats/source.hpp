@@ -12,11 +12,11 @@ namespace yoke::io {
 /// Copies share one descriptor, and any number of threads may read at once.
 class Source {
  public:
-  /// A pipe is read to its end, into memory.
+  /// A pipe is read to its end, into memory. "-" is the standard input.
   explicit Source(const std::string& path);
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
-  /// Throws InvalidArgument if the file ends first.
+  /// Throws InvalidArgument if the file ends first, and Cancelled if the thread's run has been.
   void read(std::uint64_t offset, void* to, std::uint64_t count) const;
   /// Gives fewer bytes if the file ends first.
   [[nodiscard]] std::string peek(std::uint64_t offset, std::uint64_t count) const;

@@ -5,7 +5,7 @@
 
 #include "io/base/message.hpp"
 #include "io/formats/reader.hpp"
-#include "io/formats/text_dialect.hpp"
+#include "io/formats/text_columns.hpp"
 #include "io/formats/text_number.hpp"
 #include "io/formats/text_rows.hpp"
 
@@ -30,13 +30,15 @@ class TableScan {
     std::uint64_t rows = 0;
     for (; reader_.next(row_); ++rows) {
       split_cells(row_.text, dialect_.separator, cells_);
+      std::fill_n(cells_.begin(), std::min(dialect_.index_columns, cells_.size()), "");
       if (rows == 0) take_columns();
-      for (std::size_t index = begin_; index < std::min(end_, cells_.size()); ++index) {
-        visit({row_.number, index + 1, cells_[index], number_at(index)});
+      if (!dialect_.columns.empty()) check_chosen_columns();
+      for (const std::size_t index : columns_) {
+        if (index < cells_.size()) visit({row_.number, index + 1, cells_[index], number_at(index)});
       }
-      check_columns();
+      if (dialect_.columns.empty()) check_columns();
     }
-    return {rows, end_ - begin_};
+    return {rows, columns_.size()};
   }
 
  private:
@@ -46,8 +48,21 @@ class TableScan {
   void take_columns() {
     first_row_ = row_.number;
     first_row_cells_ = cells_.size();
-    end_ = std::find_if(cells_.rbegin(), cells_.rend(), is_filled).base() - cells_.begin();
+    end_ = filled_width(cells_);
     begin_ = std::min<std::size_t>(std::ranges::find_if(cells_, is_filled) - cells_.begin(), end_);
+    columns_ = dialect_.columns;
+    for (std::size_t index = begin_; index < end_ && dialect_.columns.empty(); ++index) {
+      columns_.push_back(index);
+    }
+  }
+
+  /// A cell too many, or too few between spaces, would move the columns.
+  void check_chosen_columns() const {
+    if (filled_width(cells_) > first_row_cells_) refuse_ragged(first_row_cells_);
+    if (cells_.size() <= std::ranges::max(columns_) ||
+        (dialect_.separator == ' ' && cells_.size() != first_row_cells_)) {
+      refuse_ragged(cells_.size());
+    }
   }
 
   void check_columns() const {
@@ -57,6 +72,9 @@ class TableScan {
       refuse_cell(first_row_, index + 1, "the cell is empty" + header_hint(first_row_));
     }
     if (cells_.size() < end_) refuse_ragged(cells_.size());
+    if (end_ == 0)
+      refuse_cell(row_.number, dialect_.index_columns + 1,
+                  "the cell is empty" + header_hint(row_.number));
   }
 
   [[noreturn]] void refuse_ragged(std::size_t index) const {
@@ -78,14 +96,17 @@ class TableScan {
   }
 
   [[nodiscard]] std::string header_hint(std::uint64_t row) const {
-    return row == first_row_ ? fmt::format("; if the row is a header, give --skip-rows {}", row)
-                             : "";
+    if (row != first_row_) return "";
+    // To skip one more row would only move a column's fault down.
+    if (dialect_.rows_were_skipped) return "; --columns can leave a column out";
+    return fmt::format("; if the row is a header, give --skip-rows {}", row);
   }
 
   RowReader reader_;
   Dialect dialect_;
   Row row_;
-  std::vector<std::string_view> cells_;
+  Cells cells_;
+  std::vector<std::size_t> columns_;
   std::uint64_t first_row_ = 0;
   std::size_t first_row_cells_ = 0;
   std::size_t begin_ = 0;
@@ -148,7 +169,11 @@ Layout find_layout(const Source& source, const Dialect& dialect, const ReadOptio
 class TextReader final : public Reader {
  public:
   TextReader(const Source& source, const Dialect& dialect, const ReadOptions& options)
-      : Reader(find_layout(source, dialect, options)), source_(source), dialect_(dialect) {}
+      : Reader(find_layout(source, dialect, options)), source_(source), dialect_(dialect) {
+    remarks.notes = dialect.notes;
+  }
+
+  [[nodiscard]] Nodata nodata(std::uint64_t /*page*/) const override { return {dialect_.nodata}; }
 
   void read_page(std::uint64_t /*page*/, std::byte* to) const override {
     const std::size_t size = size_of(layout().dtype);

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "io/formats/input_file.hpp"
 #include "io/formats/source.hpp"
@@ -12,7 +15,13 @@ namespace yoke::io {
 struct Dialect {
   char separator = ',';  ///< As split_cells takes it.
   char decimal = '.';
-  std::uint64_t first_row = 1;  ///< The first row of numbers, or one that is meant to be.
+  std::uint64_t first_row = 1;     ///< The first row of numbers, or one that is meant to be.
+  bool rows_were_skipped = false;  ///< By the user.
+  /// Those to read, from 0. If there are none, it is all that the first row fills, after the index.
+  std::vector<std::size_t> columns{};
+  std::size_t index_columns = 0;
+  std::optional<Scalar> nodata{};
+  std::vector<std::string> notes{};
 };
 
 /// Throws InvalidArgument where the file could be read in two ways.

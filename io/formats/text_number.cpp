@@ -23,10 +23,10 @@ std::size_t take_digits(std::string_view& text, std::string& plain) {
   return count;
 }
 
-/// Apostrophes, and no-break, narrow and thin spaces, which can only divide thousands.
+/// Apostrophes and spaces, which within a cell can only divide thousands.
 bool take_thousands_space(std::string_view& text) {
-  constexpr std::array<std::string_view, 5> marks{"'", "\xe2\x80\x99", "\xc2\xa0", "\xe2\x80\xaf",
-                                                  "\xe2\x80\x89"};
+  constexpr std::array<std::string_view, 6> marks{
+      "'", " ", "\xe2\x80\x99", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x89"};
   return std::ranges::any_of(marks, [&](std::string_view mark) { return take(text, mark); });
 }
 

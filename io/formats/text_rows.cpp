@@ -5,6 +5,7 @@
 
 #include "io/base/message.hpp"
 #include "io/formats/text_encoding.hpp"
+#include "io/formats/text_number.hpp"
 
 namespace yoke::io {
 namespace {
@@ -50,8 +51,18 @@ bool is_comment(std::string_view line) {
          !marks_missing_value(line.substr(0, line.find_first_of(",;| \t")));
 }
 
+/// It follows a number and a space, so that "Run #" is a name and "1.#INF" a bad cell.
+void cut_trailing_comment(std::string& line) {
+  const std::size_t mark = line.find('#');
+  if (mark == std::string::npos || mark == 0 || !is_blank(line[mark - 1])) return;
+  const std::string_view before = trimmed(std::string_view(line).substr(0, mark));
+  if (before.empty() || ends_in_quotes(before, false) || !is_comment(&line[mark])) return;
+  if (is_number(before.substr(before.find_last_of(" \t,;|") + 1))) line.resize(mark);
+}
+
+/// A lone "" is how a CSV writer marks a missing value in a single column.
 bool holds_nothing(std::string_view text) {
-  return std::ranges::all_of(trimmed(text), [](char c) { return is_separator(c) || c == '"'; });
+  return std::ranges::all_of(trimmed(text), is_separator);
 }
 
 std::string_view unquoted(std::string_view cell) {
@@ -98,11 +109,19 @@ bool RowReader::append_line(std::string& text) {
 }
 
 bool RowReader::next(Row& row) {
+  constexpr std::size_t most_comments = 64;
+  row.comments.clear();
   while (true) {
     row.text.clear();
     if (!append_line(row.text)) return false;
     row.number = lines_;
-    if (lines_ < first_line_ || is_comment(row.text)) continue;
+    if (lines_ < first_line_) continue;
+    if (is_comment(row.text)) {
+      if (row.comments.size() == most_comments) row.comments.erase(row.comments.begin());
+      row.comments.push_back(row.text.substr(row.text.find('#') + 1));
+      continue;
+    }
+    cut_trailing_comment(row.text);
     for (bool open = ends_in_quotes(row.text, false); open;) {
       row.text += ' ';
       const std::size_t start = row.text.size();
@@ -113,7 +132,7 @@ bool RowReader::next(Row& row) {
   }
 }
 
-void split_cells(std::string_view text, char separator, std::vector<std::string_view>& cells) {
+void split_cells(std::string_view text, char separator, Cells& cells) {
   cells.clear();
   std::size_t start = 0;
   bool quoted = false;

@@ -11,11 +11,15 @@
 namespace yoke::io {
 
 struct Row {
-  std::uint64_t number = 0;  ///< Of the line that it starts on, from 1.
-  std::string text;          ///< It spans lines where a quoted cell does.
+  std::uint64_t number = 0;           ///< Of the line that it starts on, from 1.
+  std::string text;                   ///< It spans lines where a quoted cell does.
+  std::vector<std::string> comments;  ///< The last few since the row before, without their '#'.
 };
 
-/// Gives the rows that hold something: not comments, blank lines or bare separators.
+using Cells = std::vector<std::string_view>;
+
+/// Gives the rows that hold something: not comments, blank lines or bare separators. A comment
+/// after a row's numbers is cut off.
 class RowReader {
  public:
   RowReader(const Source& source, std::uint64_t first_line);
@@ -37,7 +41,7 @@ class RowReader {
 
 /// Replaces `cells` with those of `text`, without their quotes and the spaces around them.
 /// A `separator` of ' ' is any run of spaces and tabs.
-void split_cells(std::string_view text, char separator, std::vector<std::string_view>& cells);
+void split_cells(std::string_view text, char separator, Cells& cells);
 
 /// Whether a cell stands for a value that is missing, such as N/A or #DIV/0!.
 bool marks_missing_value(std::string_view cell);

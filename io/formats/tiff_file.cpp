@@ -23,8 +23,12 @@ template <class Call>
 void check_tiff(Call call) {
   tiff_error[0] = '\0';
   if (call()) return;
-  refuse("it is a truncated or damaged TIFF: {}",
-         tiff_error[0] != '\0' ? tiff_error.data() : "libtiff cannot read it");
+  const std::string_view cause =
+      tiff_error[0] != '\0' ? tiff_error.data() : "libtiff cannot read it";
+  for (const std::string_view sign : {"JPEG data precision", "not configured", "not implemented"}) {
+    if (cause.find(sign) != cause.npos) refuse("this libtiff cannot decode it: {}", cause);
+  }
+  refuse("it is a truncated or damaged TIFF: {}", cause);
 }
 
 TiffFile::Stream& stream_of(thandle_t handle) { return *static_cast<TiffFile::Stream*>(handle); }
@@ -78,6 +82,37 @@ bool TiffFile::next_directory() {
 void TiffFile::open_directory(std::uint64_t offset, std::uint64_t shift) {
   check_tiff([&] { return TIFFSetSubDirectory(get(), offset) != 0; });
   stream_.shift = shift;
+}
+
+std::uint64_t TiffFile::number_in(std::string_view bytes) const {
+  std::uint64_t number = 0;
+  for (std::size_t index = 0; index < bytes.size(); ++index) {
+    const std::size_t at = TIFFIsBigEndian(get()) != 0 ? index : bytes.size() - 1 - index;
+    number = number << 8U | static_cast<std::uint8_t>(bytes[at]);
+  }
+  return number;
+}
+
+std::optional<std::string> TiffFile::raw_field(std::uint16_t tag) const {
+  const Source& source = stream_.source;
+  // An entry is a tag, a type, a count, and the value if it fits or else its offset.
+  const std::size_t word = source.peek(2, 2).find('+') != std::string::npos ? 8 : 4;
+  const std::size_t lead = word == 8 ? 8 : 2;
+  const std::size_t entry_size = 4 + 2 * word;
+  const std::uint64_t directory = TIFFCurrentDirOffset(get());
+  const std::string entries =
+      source.peek(directory + lead, number_in(source.peek(directory, lead)) * entry_size);
+  for (std::string_view entry = entries; entry.size() >= entry_size;
+       entry.remove_prefix(entry_size)) {
+    if (number_in(entry.substr(0, 2)) != tag) continue;
+    const auto type =
+        static_cast<TIFFDataType>(std::min<std::uint64_t>(number_in(entry.substr(2, 2)), 31));
+    const std::size_t size =
+        TIFFDataWidth(type) * std::min<std::uint64_t>(number_in(entry.substr(4, word)), 64);
+    const std::string_view value = entry.substr(4 + word, word);
+    return size <= word ? std::string(value.substr(0, size)) : source.peek(number_in(value), size);
+  }
+  return std::nullopt;
 }
 
 void TiffFile::read_block(std::uint32_t block, void* to, std::uint64_t bytes) {

@@ -5,6 +5,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "io/formats/source.hpp"
 
@@ -33,6 +35,12 @@ class TiffFile {
     TIFFGetFieldDefaulted(get(), tag, &value);
     return value;
   }
+
+  /// The start of a field's bytes as the file has them, for the tags that libtiff drops or does not
+  /// know. At most 64 values are read.
+  [[nodiscard]] std::optional<std::string> raw_field(std::uint16_t tag) const;
+  /// The number in these bytes, in the file's order.
+  [[nodiscard]] std::uint64_t number_in(std::string_view bytes) const;
 
   /// Decodes the first `bytes` bytes of a strip or tile.
   void read_block(std::uint32_t block, void* to, std::uint64_t bytes);

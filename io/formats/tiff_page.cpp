@@ -7,6 +7,8 @@
 #include "io/base/message.hpp"
 #include "io/formats/half.hpp"
 #include "io/formats/reader.hpp"
+#include "io/formats/text_number.hpp"
+#include "io/formats/text_rows.hpp"
 
 namespace yoke::io {
 namespace {
@@ -55,6 +57,17 @@ std::uint16_t packed_sample(const std::byte* row, std::uint64_t index, std::uint
 
 }  // namespace
 
+std::optional<Scalar> nodata_of(const TiffFile& file) {
+  constexpr std::uint16_t gdal_nodata = 42113;
+  const std::string field = file.raw_field(gdal_nodata).value_or("");
+  const std::string_view text = field.data();  // Up to its terminator.
+  Cells words;
+  split_cells(text, ' ', words);
+  const std::optional<Number> number =
+      words.size() == 1 ? parse_number(words[0], '.') : std::nullopt;
+  return number ? std::optional(number->value) : std::nullopt;
+}
+
 TiffPage::TiffPage(TiffFile& file)
     : file_(&file),
       rows_(file.field<std::uint32_t>(TIFFTAG_IMAGELENGTH)),
@@ -77,6 +90,7 @@ TiffPage::TiffPage(TiffFile& file)
   if (!tiled_) block_rows_ = std::min(block_rows_, rows_);
   block_row_bytes_ = divide_up(block_cols_ * (channels_ / planes_) * bits_, 8);
   set_up_colour();
+  find_predictor();
   check_fits_file();
 }
 
@@ -100,6 +114,48 @@ void TiffPage::set_up_colour() const {
   if (across != 1 || down != 1) refuse("subsampled YCbCr is supported only with JPEG compression");
 }
 
+// libtiff knows predictors only under the codecs that it writes them for.
+void TiffPage::find_predictor() {
+  if (file_->field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_PACKBITS) return;
+  const std::uint64_t predictor =
+      file_->number_in(file_->raw_field(TIFFTAG_PREDICTOR).value_or(""));
+  differenced_ = predictor > PREDICTOR_NONE;
+  if (differenced_ && (predictor != PREDICTOR_HORIZONTAL || bits_ != size_of(layout_.dtype) * 8)) {
+    refuse("predictor {} on {}-bit samples is not supported under PackBits; save it with Deflate",
+           predictor, bits_);
+  }
+}
+
+void TiffPage::undo_differences(std::byte* block, std::uint64_t rows) const {
+  static_assert(std::endian::native == std::endian::little, "a sample is the start of a word");
+  const std::size_t size = bits_ / 8;
+  const std::size_t pixel = channels_ / planes_ * size;
+  for (std::byte* row = block; rows-- > 0; row += block_row_bytes_) {
+    for (std::uint64_t at = pixel; at < block_row_bytes_; at += size) {
+      std::uint64_t left = 0;
+      std::uint64_t sample = 0;
+      std::memcpy(&left, row + at - pixel, size);
+      std::memcpy(&sample, row + at, size);
+      sample += left;
+      std::memcpy(row + at, &sample, size);
+    }
+  }
+}
+
+bool TiffPage::is_unwritten(std::uint32_t index) const {
+  int offset_failed = 0;
+  int count_failed = 0;
+  return TIFFGetStrileOffsetWithErr(file_->get(), index, &offset_failed) == 0 &&
+         TIFFGetStrileByteCountWithErr(file_->get(), index, &count_failed) == 0 &&
+         offset_failed == 0 && count_failed == 0;
+}
+
+std::uint64_t TiffPage::unwritten_blocks() const {
+  std::uint64_t count = 0;
+  for (std::uint32_t index = 0; index < blocks(); ++index) count += is_unwritten(index) ? 1 : 0;
+  return count;
+}
+
 void TiffPage::check_fits_file() const {
   TIFF* const tiff = file_->get();
   if (blocks() != (tiled_ ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff))) {
@@ -107,6 +163,7 @@ void TiffPage::check_fits_file() const {
   }
   const auto ratio = max_ratio(file_->field<std::uint16_t>(TIFFTAG_COMPRESSION));
   for (std::uint32_t index = 0; index < blocks(); ++index) {
+    if (is_unwritten(index)) continue;
     const std::uint64_t offset = TIFFGetStrileOffset(tiff, index);
     const std::uint64_t stored = TIFFGetStrileByteCount(tiff, index);
     const std::uint64_t held = std::min(stored, file_->size() - std::min(offset, file_->size()));
@@ -153,17 +210,28 @@ void TiffPage::unpack_row(const std::byte* from, std::uint64_t samples, std::byt
   }
 }
 
-void TiffPage::decode(std::byte* to) const {
+void TiffPage::decode(std::byte* to, Scalar blank) const {
   const std::size_t size = size_of(layout_.dtype);
   const std::uint64_t row_bytes = cols_ * channels_ * size;
   const bool direct = !tiled_ && planes_ == 1 && bits_ == size * 8;
   HostArray scratch({DType::u8, {direct ? 0 : std::min(block_rows_, rows_), block_row_bytes_}});
   auto* const packed = static_cast<std::byte*>(scratch.view().data);
+  std::uint64_t blank_sample = 0;
+  static_cast<void>(blank.store(layout_.dtype, &blank_sample));
 
   for (std::uint32_t index = 0; index < blocks(); ++index) {
     const auto [top, left, rows, cols, plane] = block(index);
     std::byte* const corner = to + top * row_bytes + (left * channels_ + plane) * size;
+    if (is_unwritten(index)) {
+      const std::uint64_t across = cols * channels_ / planes_;
+      for (std::uint64_t at = 0; at < rows * across; ++at) {
+        std::memcpy(corner + at / across * row_bytes + at % across * planes_ * size, &blank_sample,
+                    size);
+      }
+      continue;
+    }
     file_->read_block(index, direct ? corner : packed, rows * block_row_bytes_);
+    if (differenced_) undo_differences(direct ? corner : packed, rows);
     for (std::uint64_t row = 0; row < rows && !direct; ++row) {
       unpack_row(packed + row * block_row_bytes_, cols * channels_ / planes_,
                  corner + row * row_bytes);

@@ -9,13 +9,20 @@
 
 namespace yoke::io {
 
+/// The value that GDAL's tag declares for the directory.
+std::optional<Scalar> nodata_of(const TiffFile& file);
+
 class TiffPage {
  public:
   /// Throws InvalidArgument if the image is of an unsupported kind, or cannot fit in the file.
   explicit TiffPage(TiffFile& file);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
-  void decode(std::byte* to) const;
+  [[nodiscard]] bool is_half() const { return layout_.dtype == DType::f32 && bits_ == 16; }
+  /// A sparse file leaves out the strips or tiles that hold nothing.
+  [[nodiscard]] std::uint64_t unwritten_blocks() const;
+  /// Those are filled with `blank`, or with 0 if a sample cannot hold it.
+  void decode(std::byte* to, Scalar blank) const;
 
  private:
   /// The part of the image that a strip or tile covers.
@@ -24,7 +31,10 @@ class TiffPage {
   };
 
   void set_up_colour() const;
+  void find_predictor();
   void check_fits_file() const;
+  [[nodiscard]] bool is_unwritten(std::uint32_t index) const;
+  void undo_differences(std::byte* block, std::uint64_t rows) const;
   [[nodiscard]] std::uint64_t blocks() const;
   [[nodiscard]] Block block(std::uint64_t index) const;
   void unpack_row(const std::byte* from, std::uint64_t samples, std::byte* to) const;
@@ -35,6 +45,7 @@ class TiffPage {
   bool tiled_;
   std::uint64_t block_rows_, block_cols_;
   std::uint64_t block_row_bytes_ = 0;
+  bool differenced_ = false;  ///< By a predictor that libtiff does not undo.
   Layout layout_;
 };
 

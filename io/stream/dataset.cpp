@@ -65,7 +65,7 @@ class Dataset::Parts {
   };
 
   void add(const InputFile& file) {
-    files.push_back({file.path(), file.layout(), file.pages()});
+    files.push_back({file.path(), file.layout(), file.pages(), file.remarks()});
     if (const File& first = files.front(); file.layout().dtype != first.layout.dtype) {
       refuse("the files are of mixed types: {} holds {}, and {} holds {}", first.path,
              name(first.layout.dtype), file.path(), name(file.layout().dtype));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "yoke/detail/cancel_scope.hpp"
+
 namespace yoke::io {
 namespace {
 
@@ -20,6 +22,22 @@ bool is_ready(const std::shared_future<PageCache::Decoded>& page) {
 }  // namespace
 
 PageCache::Decoded PageCache::get(std::size_t index, std::size_t end) {
+  while (true) {
+    const std::shared_future<Decoded> page = start(index, end);
+    while (page.wait_for(std::chrono::milliseconds(5)) != std::future_status::ready) {
+      detail::CancelScope::check();
+    }
+    try {
+      return page.get();
+    } catch (const Cancelled&) {
+      // That may have been another run, which says nothing of the page.
+      clear();
+      detail::CancelScope::check();
+    }
+  }
+}
+
+std::shared_future<PageCache::Decoded> PageCache::start(std::size_t index, std::size_t end) {
   std::unique_lock lock(mutex_);
   std::shared_future<Decoded> page;
   if (const auto found = entries_.find(index); found != entries_.end()) {
@@ -33,8 +51,7 @@ PageCache::Decoded PageCache::get(std::size_t index, std::size_t end) {
     if (next == index) break;
     decode(next, lock);
   }
-  lock.unlock();
-  return page.get();
+  return page;
 }
 
 void PageCache::clear() {

@@ -42,6 +42,8 @@ class PageCache {
     std::uint64_t last_use = 0;
   };
 
+  /// Decodes the page unless another thread is at it, and then later ones meanwhile.
+  std::shared_future<Decoded> start(std::size_t index, std::size_t end);
   /// The nearest page after `index` that is worth decoding now; or `index`, if there is none.
   [[nodiscard]] std::size_t next_to_decode(std::size_t index, std::size_t end) const;
   std::shared_future<Decoded> decode(std::size_t index, std::unique_lock<std::mutex>& lock);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <string>
 
 #include "yoke/scalar.hpp"
@@ -18,18 +19,32 @@ void require_finite(Interval range, const char* remedy) {
   throw InvalidArgument(range_text(range) + " is not finite" + remedy);
 }
 
-/// numpy.linspace, in the precision of Real.
-template <class Real>
-std::vector<double> spaced_evenly(Interval range, std::uint64_t bins) {
-  auto lo = static_cast<Real>(range.lo);
-  auto hi = static_cast<Real>(range.hi);
+// Each rounds to a precision. One operation in double, so rounded, is that operation in the other.
+
+double as_f64(double value) { return value; }
+double as_f32(double value) { return static_cast<float>(value); }
+
+double as_f16(double value) {
+  constexpr int fraction_bits = 10, least_exponent = -14;
+  if (value == 0 || !std::isfinite(value)) return value;
+  const double unit = std::ldexp(1, std::max(std::ilogb(value), least_exponent) - fraction_bits);
+  const double rounded = std::nearbyint(value / unit) * unit;
+  return std::abs(rounded) > 65504 ? rounded * std::numeric_limits<double>::infinity() : rounded;
+}
+
+/// numpy.linspace, in the precision that `round` gives.
+std::vector<double> spaced_evenly(Interval range, std::uint64_t bins, double (*round)(double)) {
+  double lo = round(range.lo);
+  double hi = round(range.hi);
   if (lo == hi) {
-    lo -= Real{0.5};
-    hi += Real{0.5};
+    lo = round(lo - 0.5);
+    hi = round(hi + 0.5);
   }
-  const Real step = (hi - lo) / static_cast<Real>(bins);
+  const double step = round(round(hi - lo) / round(static_cast<double>(bins)));
   std::vector<double> edges(bins + 1, hi);
-  for (std::uint64_t i = 0; i < bins; ++i) edges[i] = static_cast<Real>(i) * step + lo;
+  for (std::uint64_t i = 0; i < bins; ++i) {
+    edges[i] = round(round(round(static_cast<double>(i)) * step) + lo);
+  }
   return edges;
 }
 
@@ -44,8 +59,8 @@ std::vector<double> around_each_integer(Interval range) {
   if (std::max(-first, last) >= 0x1p52) {
     throw InvalidArgument(range_text(range) + " is too far from 0 for an edge between integers");
   }
-  return spaced_evenly<double>({first - 0.5, last + 0.5},
-                               static_cast<std::uint64_t>(last - first) + 1);
+  return spaced_evenly({first - 0.5, last + 0.5}, static_cast<std::uint64_t>(last - first) + 1,
+                       as_f64);
 }
 
 }  // namespace
@@ -69,16 +84,23 @@ std::vector<double> make_edges(DType dtype, const HistogramOptions& options) {
   }
   if (options.bins == each_integer) return around_each_integer(range);
 
-  // numpy works in f32 if the ends of the range come from f32 samples, and else rounds afterwards.
-  const bool single = dtype == DType::f32;
-  std::vector<double> edges = single && from_samples ? spaced_evenly<float>(range, options.bins)
-                                                     : spaced_evenly<double>(range, options.bins);
-  if (single) {
-    for (double& edge : edges) edge = static_cast<float>(edge);
-  }
+  // numpy works in the samples' precision if the ends of the range come from them, and else rounds
+  // afterwards.
+  const auto edges_in = [&](double (*round)(double)) {
+    std::vector<double> edges = spaced_evenly(range, options.bins, from_samples ? round : as_f64);
+    std::ranges::transform(edges, edges.begin(), round);
+    return edges;
+  };
   const auto not_increasing = [](double a, double b) {
     return !(a < b) || std::isinf(a) || std::isinf(b);
   };
+  const bool single = dtype == DType::f32;
+  if (single && options.half_edges) {
+    // Where f16 is too coarse numpy gives up, and f32's edges serve.
+    std::vector<double> edges = edges_in(as_f16);
+    if (std::ranges::adjacent_find(edges, not_increasing) == edges.end()) return edges;
+  }
+  std::vector<double> edges = edges_in(single ? as_f32 : as_f64);
   if (std::ranges::adjacent_find(edges, not_increasing) != edges.end()) {
     throw InvalidArgument(
         range_text(range) + " cannot be cut into " + std::to_string(options.bins) +

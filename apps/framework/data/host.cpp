@@ -1,7 +1,12 @@
 #include "framework/data/host.hpp"
 
+#include <spdlog/logger.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <utility>
+
+#include "yoke/detail/cancel_scope.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -11,6 +16,25 @@ constexpr std::uint64_t most_loaded_bytes = 256 << 20;
 // A power of two, so that each piece is a subtree of the float sum. A larger one takes more memory,
 // and a smaller one makes the edges of a histogram more often.
 constexpr std::uint64_t reference_piece_bytes = 16 << 20;
+
+/// Opening a table reads all of it. Where that is the first pass of a stream, --timeout covers it.
+std::vector<Source> open_in_time(const plugin::Command& command, const CommonOptions& options,
+                                 bool streamable) {
+  const auto is_large = [](const std::string& path) {
+    std::error_code unknown;
+    return std::filesystem::file_size(path, unknown) > most_loaded_bytes && !unknown;
+  };
+  const bool timed = options.run.timeout && streamable &&
+                     (options.stream || std::ranges::any_of(options.data.files, is_large));
+  const Clock::time_point start = Clock::now();
+  const detail::CancelScope wanted([&] {
+    check_interrupt(options.run);
+    if (timed && Clock::now() - start > options.run.timeout) {
+      throw Cancelled("the first pass over the files passed the timeout");
+    }
+  });
+  return open_sources(command, options.data);
+}
 
 }  // namespace
 
@@ -32,7 +56,7 @@ CommandHost::CommandHost(const plugin::Command& command, plugin::Arguments argum
       task_size_(options.task_size),
       memory_(options.memory.value_or(asks_for_gpu(run_) ? Memory::pinned : Memory::pageable)),
       runtime_(runtime),
-      sources_(open_sources(command, options.data)),
+      sources_(open_in_time(command, options, may_stream && can_stream(command, arguments_))),
       read_(sources_.size()),
       originals_(sources_.size()) {
   if (may_stream && !options.memory && can_stream(command, arguments_)) {
@@ -46,6 +70,19 @@ CommandHost::CommandHost(const plugin::Command& command, plugin::Arguments argum
     throw InvalidArgument(
         "--stream needs files and a command that can stream them, such as hist or reduce, with no "
         "--memory and no --split output");
+  }
+}
+
+void CommandHost::log_notes() const {
+  // A thousand tiles of one map would each say the same.
+  constexpr std::size_t most = 5;
+  for (const Source& source : sources_) {
+    const Words& notes = source.notes;
+    for (const std::string& note : std::span(notes).first(std::min(most, notes.size()))) {
+      runtime_.logger()->warn("{}", note);
+    }
+    if (notes.size() > most)
+      runtime_.logger()->warn("{} more notes on the files", notes.size() - most);
   }
 }
 
@@ -130,6 +167,7 @@ std::string_view CommandHost::placement() const {
 
 Storage& CommandHost::load(std::size_t input, std::uint64_t capacity, Memory memory) {
   Storage& storage = storages_.emplace_back(runtime_, memory, layout(input).dtype, capacity);
+  const detail::CancelScope wanted([&] { check_interrupt(run_); });
   sources_[input].read_into(storage.host(), runtime_, run_.stop);
   storage.clear_from(layout(input).size);
   storage.upload();

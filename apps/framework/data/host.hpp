@@ -41,6 +41,9 @@ class CommandHost : public plugin::Host, private Observer {
   void for_each_piece(const std::function<void(View piece)>& use) override;
   void run_pass(const plugin::Pass& pass) override;
 
+  /// Warns of the choices that were made as the inputs were opened.
+  void log_notes() const;
+
   /// Undoes what the last run wrote.
   void restore();
 

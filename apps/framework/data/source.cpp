@@ -1,6 +1,8 @@
 #include "framework/data/source.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "io/base/array.hpp"
 
@@ -25,16 +27,52 @@ Source seeded_source(const plugin::Input& input, const DataOptions& data, std::s
   const std::uint64_t seed = data.seed + (std::uint64_t{index} << 56);
   return {.layout = described({data.read.dtype.value_or(input.dtype),
                                input.reshape ? input.reshape(asked) : asked}),
-          .seeding = {seed, input.rework}};
+          .seeding = {seed, input.rework},
+          .ignored = input.skips_nodata ? std::optional<std::uint64_t>(0) : std::nullopt};
 }
 
-Source file_source(const Words& paths, const io::ReadOptions& read, bool pooled) {
+void take_remarks(const io::Dataset::File& file, const io::ReadOptions& read, Source& source) {
+  const io::Remarks& remarks = file.remarks;
+  const std::string about = file.path + ": ";
+  for (const std::string& note : remarks.notes) source.notes.push_back(about + note);
+  source.layout.half &= remarks.half;
+  if (source.ignored) *source.ignored += remarks.ignored;
+  if (remarks.declared_nodata.empty() || !read.skip_nodata || read.nodata) return;
+  if (!source.ignored) {
+    source.notes.push_back(
+        fmt::format("{}it declares {}, but this command takes every sample as stored", about,
+                    remarks.declared_nodata));
+  } else if (remarks.ignored != 0) {
+    source.notes.push_back(fmt::format(
+        "{}it declares {}, which leaves out {} of its samples; --nodata none counts them", about,
+        remarks.declared_nodata, remarks.ignored));
+  }
+}
+
+Source file_source(const Words& paths, const io::ReadOptions& asked, const plugin::Input& input,
+                   bool pooled) {
+  const bool can_skip = pooled && input.skips_nodata;
+  if (asked.nodata && !can_skip) {
+    throw InvalidArgument("this command cannot leave samples out, so it takes no --nodata");
+  }
+  io::ReadOptions read = asked;
+  read.skip_nodata &= can_skip;
   const io::Dataset files(paths, read);
   if (const std::uint64_t pages = files.files().front().pages; !pooled && pages > 1) {
     throw InvalidArgument(
         fmt::format("{}: a stack of {} pages; pick one with --page", paths.front(), pages));
   }
-  return {.layout = described(files.layout()), .files = files, .pooled = pooled};
+  Source source{.layout = described(files.layout()), .files = files, .pooled = pooled};
+  source.layout.half = true;
+  if (can_skip) source.ignored = 0;
+  for (const io::Dataset::File& file : files.files()) take_remarks(file, asked, source);
+  return source;
+}
+
+/// Whether the user piped or redirected something in. It does not wait for the writer.
+bool has_standard_input() {
+  struct stat status{};
+  return fstat(STDIN_FILENO, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
 }
 
 }  // namespace
@@ -63,7 +101,7 @@ std::vector<Source> open_sources(const plugin::Command& command, const DataOptio
   const std::vector<plugin::Input>& inputs = command.inputs;
   if (!data.files.empty()) {
     if (inputs.size() == 1 && inputs.front().pooled) {
-      return {file_source(data.files, data.read, true)};
+      return {file_source(data.files, data.read, inputs.front(), true)};
     }
     if (data.files.size() != inputs.size()) {
       throw InvalidArgument(fmt::format("{} takes {} input file{}, not {}", command.name,
@@ -74,8 +112,14 @@ std::vector<Source> open_sources(const plugin::Command& command, const DataOptio
   std::vector<Source> sources;
   sources.reserve(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    sources.push_back(data.files.empty() ? seeded_source(inputs[i], data, i)
-                                         : file_source({data.files[i]}, data.read, false));
+    sources.push_back(data.files.empty()
+                          ? seeded_source(inputs[i], data, i)
+                          : file_source({data.files[i]}, data.read, inputs[i], false));
+  }
+  const bool has_size = data.read.size || data.read.rows || data.read.cols;
+  if (data.files.empty() && !sources.empty() && !has_size && has_standard_input()) {
+    sources.front().notes.emplace_back(
+        "no FILE was given, so the data is seeded and not the standard input; give - to read that");
   }
   return sources;
 }

@@ -16,6 +16,8 @@ struct Source {
   std::optional<io::Dataset> files{};
   Seeding seeding{};  ///< Used where there are no files.
   bool pooled = false;
+  std::optional<std::uint64_t> ignored{};  ///< The nodata that was left out, if the command can.
+  Words notes{};                           ///< For the user.
 
   /// Such as "photo.png (512x512 u8)".
   [[nodiscard]] std::string text() const;

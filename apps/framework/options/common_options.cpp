@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "framework/options/logging.hpp"
+#include "framework/options/paths.hpp"
 #include "io/formats/input_file.hpp"
 
 namespace yoke::cli {
@@ -27,13 +28,22 @@ OptionGroup data_group() {
            {"--format", "The files' format, if content and extension do not tell", "NAME"},
            {.name = "--endian", .help = "Byte order of a raw file", .choices = {"little", "big"}},
            {"--offset", "Bytes to skip in a raw file", "N"},
-           {"--page", "The page of a TIFF stack, from 0", "N"},
+           {"--page", "The page of a TIFF stack, from 0", "N|all"},
            {.name = "--decimal", .help = "Decimal mark of a text file", .choices = {".", ","}},
            {"--skip-rows", "Rows above the numbers in a text file", "N"},
            {"--stream", "Read the files during the run (default past 256 MiB, if the command can)"},
            {.name = "--memory",
             .help = "Where the data lies (default pinned for a GPU share, or else pageable)",
             .choices = names_of(all_memories)}}};
+}
+
+OptionGroup later_data_group() {
+  return {
+      .title = "Data",
+      .options = {{"--columns", "The columns of a table, by name or by number from 1", "A[,B...]"},
+                  {"--nodata", "A value for hist and reduce to leave out (default the file's)",
+                   "V|none"}},
+      .gives_way = true};
 }
 
 OptionGroup sharing_group() {
@@ -93,8 +103,9 @@ io::ReadOptions read_file_options(const Arguments& arguments) {
                        .size = whole_if_given(arguments, "--size"),
                        .rows = whole_if_given(arguments, "--rows"),
                        .cols = whole_if_given(arguments, "--cols"),
-                       .page = whole_if_given(arguments, "--page"),
                        .skip_rows = whole_if_given(arguments, "--skip-rows")};
+  read.all_pages = text_if_given(arguments, "--page") == "all";
+  if (!read.all_pages) read.page = whole_if_given(arguments, "--page");
   if (arguments.has("--format")) read.format = io::parse_format(arguments.text("--format"));
   if (arguments.has("--dtype")) read.dtype = named(all_dtypes, arguments.text("--dtype"));
   if (arguments.has("--decimal")) read.decimal = arguments.text("--decimal").front();
@@ -105,13 +116,32 @@ io::ReadOptions read_file_options(const Arguments& arguments) {
 }
 
 DataOptions read_data_options(const Parsed& parsed) {
+  const auto require_file = [&](const Arguments& given, const std::string& option) {
+    if (parsed.operands.empty() && given.has(option)) {
+      throw InvalidArgument(option + " describes a file, and none was given");
+    }
+  };
   for (const char* option :
        {"--format", "--endian", "--offset", "--page", "--decimal", "--skip-rows"}) {
-    if (parsed.operands.empty() && parsed.arguments.has(option)) {
-      throw InvalidArgument(std::string(option) + " describes a file, and none was given");
-    }
+    require_file(parsed.arguments, option);
   }
-  return {parsed.operands, read_file_options(parsed.arguments), parsed.arguments.whole("--seed")};
+  const Arguments& later = parsed.giving_way;
+  for (const char* option : {"--columns", "--nodata"}) require_file(later, option);
+
+  DataOptions data{parsed.operands, read_file_options(parsed.arguments),
+                   parsed.arguments.whole("--seed")};
+  if (later.has("--columns")) data.read.columns = split(later.text("--columns"), ',');
+  if (std::ranges::count(data.read.columns, "") != 0) {
+    throw InvalidArgument("--columns has an empty item");
+  }
+  const std::string nodata = text_if_given(later, "--nodata");
+  data.read.skip_nodata = nodata != "none";
+  if (!nodata.empty() && nodata != "none") {
+    data.read.nodata = Scalar::parse(nodata);
+    if (!data.read.nodata)
+      throw InvalidArgument("--nodata takes a number or none, not '" + nodata + "'");
+  }
+  return data;
 }
 
 void read_policy(const Arguments& arguments, RunOptions& run) {
@@ -207,13 +237,8 @@ void refuse_idle_dump_at(const Arguments& arguments) {
 }
 
 std::vector<OptionGroup> with_common_options(std::vector<plugin::Option> own) {
-  return {{"Options", std::move(own)},
-          data_group(),
-          sharing_group(),
-          later_sharing_group(),
-          running_group(),
-          output_group(),
-          recording_group()};
+  return {{"Options", std::move(own)}, data_group(),    later_data_group(), sharing_group(),
+          later_sharing_group(),       running_group(), output_group(),     recording_group()};
 }
 
 void check_interrupt(const RunOptions& run) {
@@ -256,7 +281,7 @@ CommonOptions read_common_options(const Parsed& parsed, std::stop_token stop) {
       .stream = arguments.has("--stream"),
       .verify = arguments.has("--verify"),
       .json = arguments.has("--json"),
-      .output = text_if_given(arguments, "-o")};
+      .output = output_path(arguments)};
   read_recording(arguments, options);
   options.runtime.gpu_memory = whole_if_given(parsed.giving_way, "--gpu-memory");
   options.explain = parsed.giving_way.has("--explain");

@@ -20,7 +20,8 @@ std::vector<NamedPath> outputs_of(const plugin::Arguments& arguments, Words opti
   std::vector<NamedPath> outputs;
   options.insert(options.end(), {"-o", "--stats", "--trace", "--svg"});
   for (const std::string& option : options) {
-    if (arguments.has(option)) outputs.push_back({option, arguments.text(option)});
+    if (!arguments.has(option)) continue;
+    outputs.push_back({option, option == "-o" ? output_path(arguments) : arguments.text(option)});
   }
   return outputs;
 }
@@ -43,6 +44,11 @@ bool same_file(const std::string& first, const std::string& second) {
   return !path.empty() && path == resolved(second);
 }
 
+std::string output_path(const plugin::Arguments& arguments) {
+  if (!arguments.has("-o")) return {};
+  return arguments.text("-o") == "-" ? "/dev/stdout" : arguments.text("-o");
+}
+
 bool writes_to_stdout(const plugin::Arguments& arguments) {
   return std::ranges::any_of(outputs_of(arguments), [](const NamedPath& output) {
     return same_file(output.path, "/dev/stdout");
@@ -59,7 +65,7 @@ void check_output_paths(const Parsed& parsed, const Words& more_outputs) {
       }
     }
     for (const std::string& input : parsed.operands) {
-      if (output.role != "-o" && same_file(output.path, input)) {
+      if (output.role != "-o" && same_file(output.path, input == "-" ? "/dev/stdin" : input)) {
         throw InvalidArgument(output.role + " would overwrite the input " + input);
       }
     }

@@ -11,6 +11,9 @@ namespace yoke::cli {
 /// /dev/null, which any number of writers can share.
 bool same_file(const std::string& first, const std::string& second);
 
+/// That of -o, with "-" for the standard output; empty if there is none.
+std::string output_path(const plugin::Arguments& arguments);
+
 /// Whether an output option names the standard output.
 bool writes_to_stdout(const plugin::Arguments& arguments);
 

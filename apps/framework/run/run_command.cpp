@@ -44,12 +44,20 @@ Output::Output(const plugin::Arguments& arguments, const CommonOptions& options)
 Outcome Output::outcome(const std::string& command, Prepared& prepared,
                         std::vector<Report> reports) const {
   std::ranges::sort(reports, {}, &Report::seconds);
+  plugin::Result result = prepared.result();
+  for (const Source& source : prepared.host().sources()) {
+    if (!source.ignored) continue;
+    result.fields.push_back({"ignored", *source.ignored});
+    if (*source.ignored == 0) continue;
+    if (!result.text.ends_with('\n')) result.text += '\n';
+    result.text += "left out as nodata: " + std::to_string(*source.ignored);
+  }
   return {.command = command,
           .inputs = prepared.inputs(),
           .memory = prepared.host().placement(),
           .reports = std::move(reports),
           .verified = options_.verify,
-          .result = prepared.result(),
+          .result = std::move(result),
           .explained = options_.explain};
 }
 
@@ -74,6 +82,7 @@ Reply run_command(const plugin::Command& command, const plugin::Arguments& argum
   Output output(arguments, options);
   Runtime runtime(options.runtime);
   auto host = std::make_unique<CommandHost>(command, arguments, options, runtime, true);
+  host->log_notes();
   options.run = host->run_options();
   Recorders recorders(options, runtime);
   start_gpus_if_wanted(runtime, options);

@@ -11,6 +11,7 @@
 
 #include "yoke/options.hpp"
 #include "yoke/range.hpp"
+#include "yoke/scalar.hpp"
 #include "yoke/view.hpp"
 
 namespace yoke::io {
@@ -51,6 +52,25 @@ struct ReadOptions {
   // Text, where the file leaves it open.
   std::optional<char> decimal{};             ///< '.' or ','.
   std::optional<std::uint64_t> skip_rows{};  ///< The rows above the first row of numbers.
+  /// The columns to read, each a header's name or a number from 1. By default all but an index.
+  std::vector<std::string> columns{};
+
+  /// Pool the pages of a TIFF even where they look like the levels of a pyramid.
+  bool all_pages = false;
+
+  /// Leave out the samples that are `nodata`, or by default those that the file marks by a value or
+  /// a mask. A file that has any is then one long axis, and opening it reads all of it.
+  bool skip_nodata = false;
+  std::optional<Scalar> nodata{};
+};
+
+/// What else was found as a file was opened.
+struct Remarks {
+  std::vector<std::string>
+      notes{};                    ///< Choices that were made for the user, who should hear of them.
+  std::string declared_nodata{};  ///< Such as "the nodata value -9999" or "a mask".
+  std::uint64_t ignored = 0;      ///< The samples that ReadOptions::skip_nodata left out.
+  bool half = false;              ///< Its f32 samples are stored as f16.
 };
 
 /// One file or many as a single array, which may be larger than memory.
@@ -64,9 +84,11 @@ class Dataset {
     /// first axis, or is one long axis if they differ in size.
     Layout layout;
     std::uint64_t pages = 1;
+    Remarks remarks{};
   };
 
-  /// Opens the files, of which there must be at least one, all of one element type.
+  /// Opens the files, of which there must be at least one, all of one element type. "-" is the
+  /// standard input.
   explicit Dataset(const std::vector<std::string>& paths, const ReadOptions& options = {});
 
   [[nodiscard]] std::span<const File> files() const;

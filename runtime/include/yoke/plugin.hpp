@@ -77,6 +77,9 @@ struct Input {
   /// For a pooled input: whether the workload, with these options, touches it only as Plan::input.
   /// Large files are then streamed: Host::read gives null data, and run_options() a read_input.
   std::function<bool(const Arguments&)> streamable{};
+  /// For a pooled input whose order means nothing: --nodata, or what the files declare, is left out
+  /// of it, and the result gains the field `ignored`.
+  bool skips_nodata = false;
 };
 
 /// What is known of an input before it is read.
@@ -85,6 +88,7 @@ struct Layout {
   Shape shape{};
   std::uint64_t size = 0;  ///< In elements.
   bool colour = false;     ///< The last axis holds the channels of a pixel.
+  bool half = false;       ///< The files hold f16, which is read as f32.
 };
 
 /// What plugin::pass asks of the Host, with the type of its result erased.

@@ -8,6 +8,7 @@
 #include "base/backoff.hpp"
 #include "base/cores.hpp"
 #include "base/seconds.hpp"
+#include "yoke/detail/cancel_scope.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -182,6 +183,9 @@ void Execution::run_cpu_side() {
 
 void Execution::work(Worker& worker) {
   const GpuHold::Scope scope(hold_);
+  const CancelScope wanted([this] {
+    if (stop_signal_.raised()) throw Cancelled("the run has stopped");
+  });
   const auto stage = [&](const auto& feeder) { return feeder->stage(worker.lane()); };
   for (Backoff backoff; !stop_signal_.raised();) {
     // Staging comes first: a copy keeps the GPU busy for longer than it takes.

@@ -75,6 +75,8 @@ class Case(unittest.TestCase):
 
     def yoke(self, *args, status=0, **options):
         options = {"stdout": subprocess.PIPE, "env": self.environment(), **options}
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
         run = subprocess.run(
             command_line(args), stderr=subprocess.PIPE, timeout=120, check=False, **options
         )

@@ -51,6 +51,8 @@ struct HistogramOptions {
   std::optional<Interval> extent{};
   Split split = Split::input;
   std::uint64_t task_size = 0;  ///< Samples in a task, under Split::input; 0 for 64 or 256 KiB.
+  /// For f32 samples that were stored as f16: gives them the edges that numpy would, which are f16.
+  bool half_edges = false;
 };
 
 struct HistogramResult {

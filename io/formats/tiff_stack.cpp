@@ -1,0 +1,213 @@
+#include "io/formats/tiff_stack.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <string_view>
+
+#include "io/base/message.hpp"
+#include "io/formats/tiff_page.hpp"
+
+namespace yoke::io {
+namespace {
+
+/// The same as libtiff's limit on directories.
+constexpr std::uint64_t max_pages = std::uint64_t{1} << 20;
+
+std::string_view description_of(const TiffFile& file) {
+  const char* const field = file.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+  return field != nullptr ? field : "";
+}
+
+/// The product of the numbers that follow `key`, up to `end`.
+std::uint64_t product_after(std::string_view text, std::string_view key, char end) {
+  const std::size_t at = text.find(key);
+  if (at == std::string_view::npos) return 1;
+  text.remove_prefix(at + key.size());
+  text = text.substr(0, text.find(end));
+  std::uint64_t product = 1;
+  for (const char *next = text.data(), *last = next + text.size(); next != last;) {
+    std::uint64_t factor = 1;
+    next = std::max(std::from_chars(next, last, factor).ptr, next + 1);
+    if (__builtin_mul_overflow(product, factor, &product)) refuse("its size overflows 64 bits");
+  }
+  return product;
+}
+
+/// Some programs write one directory for a whole stack, with each page's samples after the last
+/// one's: MetaMorph always, ImageJ past 4 GiB, and tifffile on request. Says how many pages it has.
+std::uint64_t run_length(TiffFile& file) {
+  constexpr std::uint32_t metamorph_planes = 33629;
+  std::uint32_t planes = 0;
+  const void* entries = nullptr;
+  if (TIFFGetField(file.get(), metamorph_planes, &planes, &entries) != 0) return planes;
+
+  const std::string_view text = description_of(file);
+  if (text.starts_with("ImageJ=")) return product_after(text, "\nimages=", '\n');
+  if (text.find(R"("truncated": true)") == std::string_view::npos) return 1;
+  return product_after(text, R"("shape": [)", ']') / TiffPage(file).layout().size();
+}
+
+[[noreturn]] void refuse_page(std::uint64_t wanted, std::uint64_t pages) {
+  refuse("it has no --page {}: its pages are 0 to {}", wanted, pages - 1);
+}
+
+std::vector<TiffEntry> list_run(TiffFile& file, std::optional<std::uint64_t> wanted) {
+  const Layout layout = TiffPage(file).layout();
+  const std::uint64_t count = run_length(file);
+  if (count > max_pages) refuse("it has over {} pages, the limit", max_pages);
+  if (wanted >= count) refuse_page(wanted.value(), count);
+  const bool plain = file.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
+  const std::uint64_t held =
+      plain ? (file.size() - TIFFGetStrileOffset(file.get(), 0)) / layout.bytes() : 0;
+  std::vector<TiffEntry> pages;
+  for (std::uint64_t page = 0; page < count; ++page) {
+    if (wanted.value_or(page) != page) continue;
+    if (page != 0 && page >= held) {
+      refuse("it describes {} pages in one directory, but is {}; --page 0 reads the first", count,
+             plain ? "truncated" : "compressed");
+    }
+    pages.push_back({layout, TIFFCurrentDirOffset(file.get()), page * layout.bytes()});
+  }
+  return pages;
+}
+
+/// What can be known of any directory, even one whose samples cannot be read.
+struct Directory {
+  explicit Directory(const TiffFile& file)
+      : offset(TIFFCurrentDirOffset(file.get())),
+        rows(file.field<std::uint32_t>(TIFFTAG_IMAGELENGTH)),
+        cols(file.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH)),
+        reduced((file.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0),
+        is_mask((file.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_MASK) != 0) {}
+
+  [[nodiscard]] std::uint64_t pixels() const { return rows * cols; }
+  [[nodiscard]] bool as_large_as(const Directory& other) const {
+    return rows == other.rows && cols == other.cols;
+  }
+  /// Whether both its sides are those of `full` over one factor, give or take the rounding.
+  [[nodiscard]] bool is_level_of(const Directory& full) const {
+    const double factor = static_cast<double>(std::max(full.rows, full.cols)) /
+                          static_cast<double>(std::max(rows, cols));
+    const auto fits = [&](std::uint64_t side, std::uint64_t whole) {
+      return std::abs(static_cast<double>(side) - static_cast<double>(whole) / factor) < 1.5;
+    };
+    return factor > 1.4 && fits(rows, full.rows) && fits(cols, full.cols);
+  }
+
+  std::uint64_t offset, rows, cols;
+  bool reduced, is_mask;
+  std::uint64_t mask = 0;
+};
+
+/// The directory that `file` is on, and its SubIFDs. A family's smaller images are previews.
+std::vector<Directory> family_of(const TiffFile& file, const Source& source) {
+  std::vector<Directory> family{Directory(file)};
+  std::uint16_t count = 0;
+  const std::uint64_t* offsets = nullptr;
+  TIFFGetField(file.get(), TIFFTAG_SUBIFD, &count, &offsets);
+  for (const std::uint64_t offset : std::span(offsets, count)) {
+    if (offset == 0) continue;
+    TiffFile child(source);
+    child.open_directory(offset, 0);
+    family.emplace_back(child);
+  }
+  const std::uint64_t largest = std::ranges::max(family, {}, &Directory::pixels).pixels();
+  for (Directory& member : family) member.reduced |= member.pixels() < largest;
+  return family;
+}
+
+/// With a page `wanted`, it stops soon after that one, and so before any damage further on.
+std::vector<Directory> list_images(TiffFile& file, const Source& source,
+                                   std::optional<std::uint64_t> wanted) {
+  std::vector<Directory> images;
+  const auto has_wanted = [&] { return wanted && images.size() > *wanted; };
+  for (std::uint64_t seen = 1;; ++seen) {
+    if (seen > max_pages) refuse("it has over {} pages, the limit", max_pages);
+    const std::vector<Directory> family = family_of(file, source);
+    if (seen == 1 && family.size() == 1 && TIFFLastDirectory(file.get()) != 0) return family;
+    for (const Directory& found : family) {
+      if (found.reduced) continue;
+      if (!found.is_mask) {
+        images.push_back(found);
+      } else if (!images.empty() && found.as_large_as(images.back())) {
+        images.back().mask = found.offset;
+      }
+    }
+    try {
+      if ((has_wanted() && images.size() > *wanted + 1) || !file.next_directory()) return images;
+    } catch (const InvalidArgument&) {
+      if (has_wanted()) return images;
+      throw;
+    }
+  }
+}
+
+/// Slide scanners flag neither their levels nor their pictures of the label.
+bool is_slide(const TiffFile& file) {
+  constexpr std::uint16_t hamamatsu_flag = 65420;
+  const std::string_view text = description_of(file);
+  return text.starts_with("Aperio") || text.find("PerkinElmer-QPI") != text.npos ||
+         text.find("DPUfsImport") != text.npos || file.raw_field(hamamatsu_flag).has_value();
+}
+
+void drop_unflagged_levels(std::vector<Directory>& images, bool slide, Remarks& remarks) {
+  const auto largest = std::ranges::max_element(images, {}, &Directory::pixels);
+  const Directory full = *largest;
+  const auto is_smaller = [&](const Directory& image) { return !image.as_large_as(full); };
+  if (std::ranges::none_of(images, is_smaller)) return;
+  if (slide) {
+    remarks.notes.push_back(fmt::format(
+        "it is a slide, so its {} smaller images are left out; --page reads one of them",
+        std::erase_if(images, is_smaller)));
+  } else if (std::ranges::all_of(images, [&](const Directory& image) {
+               return !is_smaller(image) || image.is_level_of(full);
+             })) {
+    refuse(
+        "its smaller pages have the shape of the largest, as the levels of a pyramid do; give "
+        "--page {} for the full resolution, or --page all to pool them",
+        largest - images.begin());
+  }
+}
+
+}  // namespace
+
+TiffStack list_tiff_pages(const Source& source, const ReadOptions& options) {
+  TiffFile file(source);
+  file.next_directory();
+  TiffStack stack;
+  if (TIFFLastDirectory(file.get()) != 0 && run_length(file) > 1) {
+    stack.remarks.half = TiffPage(file).is_half();
+    stack.pages = list_run(file, options.page);
+    return stack;
+  }
+  const bool slide = is_slide(file);
+  const std::optional<Scalar> first_nodata = nodata_of(file);
+  std::vector<Directory> images = list_images(file, source, options.page);
+  if (images.empty()) refuse("it holds only thumbnails or masks");
+  if (options.page) {
+    if (*options.page >= images.size()) refuse_page(*options.page, images.size());
+    images = {images[*options.page]};
+  } else if (!options.all_pages) {
+    drop_unflagged_levels(images, slide, stack.remarks);
+  }
+
+  stack.remarks.half = true;
+  std::uint64_t zero_blocks = 0;
+  for (const Directory& image : images) {
+    if (TIFFCurrentDirOffset(file.get()) != image.offset) file.open_directory(image.offset, 0);
+    const TiffPage page(file);
+    const std::optional<Scalar> nodata = nodata_of(file);
+    stack.pages.push_back(
+        {page.layout(), image.offset, 0, nodata ? nodata : first_nodata, image.mask});
+    stack.remarks.half &= page.is_half();
+    if (!stack.pages.back().nodata && image.mask == 0) zero_blocks += page.unwritten_blocks();
+  }
+  if (zero_blocks != 0) {
+    stack.remarks.notes.push_back(fmt::format(
+        "it is sparse: {} strips or tiles were never written, and stand for 0", zero_blocks));
+  }
+  return stack;
+}
+
+}  // namespace yoke::io
