@@ -20,9 +20,12 @@ if(YOKE_BUILT_WITH_CUDA)
   if(NOT CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE} CACHE FILEPATH "The CUDA compiler" FORCE)
   endif()
-  # Machine code for Hopper, and PTX that the driver compiles for any other GPU from Turing on.
+  # Machine code for Hopper and for this machine's cards, and PTX that the driver compiles for any
+  # other from Turing on. A driver that is older than the toolkit cannot compile its PTX.
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real CACHE STRING "The GPUs to compile for")
+    include(YokeCards)
+    yoke_architectures(architectures ${CUDAToolkit_NVCC_EXECUTABLE})
+    set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "The GPUs to compile for")
   endif()
   enable_language(CUDA)
   if(CMAKE_CUDA_ARCHITECTURES MATCHES "(^|;)([3-6][0-9]|7[0-4])($|[-;])")

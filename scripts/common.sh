@@ -58,7 +58,7 @@ set_up_build() {
 
 set_up_tests() {
   set_up_build
-  need spin:spin strace:strace mpirun:openmpi-bin libopenmpi-dev
+  need spin:spin strace:strace mpirun:openmpi-bin libopenmpi-dev libopenblas0-serial
   # numpy is the tests' oracle, and its histogram's edges changed in version 2.
   python3 -c 'import numpy; assert int(numpy.__version__.split(".")[0]) >= 2' 2>/dev/null ||
     pip_install 'numpy>=2'

@@ -1,6 +1,6 @@
 // What a user waits for who makes one call, or runs one command. Each run is a new process.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 // yoke-bench: yoke against its peers, and against the machine's limits.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <getopt.h>
 
 #include <csignal>

@@ -1,5 +1,5 @@
 // Auto across sizes and under load: is it ever the wrong choice, and does its time follow the size?
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

@@ -1,6 +1,6 @@
 #include "chai/chai.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -148,8 +148,12 @@ Reply run_benchmark(std::unique_ptr<ChaiBenchmark> benchmark, const plugin::Argu
   check_interrupt(options.run);
   reply.failed = !mismatch.empty();
   if (reply.failed) reply.err = "yoke: the result is wrong: " + mismatch + '\n';
-  recorders.commit();
-  if (file && !reply.failed) benchmark->write(*file);
+  if (file && !reply.failed) {
+    file->commit_with(recorders.files());
+    benchmark->write(*file);
+  } else {
+    io::commit_together(recorders.files());
+  }
   reply.out += timed_phase("Deallocation", [&] { benchmark.reset(); });
   reply.out += reply.failed ? "Test failed\n" : "Test Passed\n";
   if (writes_to_stdout(flags)) reply.err += std::exchange(reply.out, {});

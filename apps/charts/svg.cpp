@@ -1,6 +1,6 @@
 #include "charts/svg.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

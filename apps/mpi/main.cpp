@@ -1,7 +1,7 @@
 // The `yoke-mpi` program. Only the root replies, or reports a failure.
 #include "framework/program/main.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -46,9 +46,8 @@ class Rank {
         summaries.push_back(std::move(summary));
       });
     }
-    cli::Reply reply;
-    on_root([&] { reply = conclude(std::move(summaries)); });
-    return reply;
+    on_root([&] { conclude(std::move(summaries)); });
+    return {};
   }
 
  private:
@@ -101,17 +100,16 @@ class Rank {
     });
   }
 
-  cli::Reply conclude(std::vector<Summary> summaries) {
+  void conclude(std::vector<Summary> summaries) {
     std::ranges::sort(summaries, {}, [](const Summary& each) { return each.total.seconds; });
-    std::vector<Report> totals(summaries.size());
-    std::ranges::transform(summaries, totals.begin(), &Summary::total);
-    cli::Outcome outcome = output_->outcome(command_.name, *prepared_, std::move(totals));
+    cli::Repetitions totals(options_.reps);
+    for (const Summary& summary : summaries) totals.add(summary.total);
+    cli::Outcome outcome = output_->outcome(command_.name, *prepared_, totals);
     const Summary& typical = summaries[summaries.size() / 2];
     outcome.more_text = typical.table();
     outcome.more_json["ranks"] = typical.json();
-    return output_->conclude(outcome, [&] {
-      if (stats_file_) stats_file_->commit();
-    });
+    output_->conclude(outcome,
+                      stats_file_ ? std::vector{&*stats_file_} : std::vector<io::OutputFile*>{});
   }
 
   World& world_;

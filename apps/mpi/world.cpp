@@ -1,6 +1,6 @@
 #include "mpi/world.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 
 #include <array>

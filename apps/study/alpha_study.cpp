@@ -1,5 +1,5 @@
 // yoke study alpha: every static split, beside the dynamic and auto policies.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

@@ -1,5 +1,5 @@
 // yoke study barrier: what each way to synchronize across blocks costs, by the size of the grid.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "study/barrier_bench.hpp"
 #include "study/comparison.hpp"

@@ -1,6 +1,6 @@
 #include "study/comparison.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "charts/line_chart.hpp"
 #include "charts/table.hpp"

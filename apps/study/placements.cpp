@@ -1,6 +1,6 @@
 #include "study/placements.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/logger.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // yoke study reduce: the strategies side by side, on data that is already on the GPU.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

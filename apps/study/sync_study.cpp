@@ -1,12 +1,12 @@
 // yoke study sync: what a stats dump sees at each sync point, and what each way of waiting costs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>
-#include <sstream>
 #include <vector>
 
 #include "charts/table.hpp"
+#include "framework/run/recorders.hpp"
 #include "study/placements.hpp"
 #include "study/studies.hpp"
 #include "study/timeline.hpp"
@@ -123,18 +123,17 @@ std::string run_sync_study(const cli::StudyRequest& request) {
   for (const Scenario& one : results.scenarios) {
     panels.push_back({one.title(), one.run, one.placements});
   }
-  save(chart, timeline_svg(title, workload.description(), panels));
+  chart.write(timeline_svg(title, workload.description(), panels));
+  std::vector<io::OutputFile*> files{&chart};
   if (stats) {
-    std::ostringstream out;
-    const bool json = request.options.stats.ends_with(".jsonl");
-    std::ranges::for_each(experiment.dumps(), json ? json_sink(out) : text_sink(out));
-    save(*stats, out.str());
+    io::OutputStream out(*files.emplace_back(&*stats));
+    std::ranges::for_each(experiment.dumps(), cli::sink_for(request.options.stats, out));
   }
   if (trace) {
-    std::ostringstream out;
+    io::OutputStream out(*files.emplace_back(&*trace));
     experiment.trace().write(out);
-    save(*trace, out.str());
   }
+  io::commit_together(files);
   if (!request.options.json) {
     return fmt::format("{}\n{}\n\n{}\nThe timeline is in {}\n", title, workload.description(),
                        sync_text(workload, results), chart.path());

@@ -1,5 +1,5 @@
 // yoke study timeline: a picture of one warm run.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "watch/inbox.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "yoke/error.hpp"

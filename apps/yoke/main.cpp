@@ -1,7 +1,7 @@
 // The `yoke` program: finds out which command the user means, and runs it.
 #include "framework/program/main.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Words the refusal of a file. InputFile puts the path in front.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <string_view>

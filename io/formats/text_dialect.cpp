@@ -19,9 +19,14 @@ constexpr std::string_view separators = ";\t|, ";
 /// The most rows, comments and blank ones apart, in which to look for the first row of numbers.
 constexpr std::size_t max_head_rows = 1000;
 
-Cells filled_cells(std::string_view text, char separator) {
+Cells cells_of(std::string_view text, char separator) {
   Cells cells;
   split_cells(text, separator, cells);
+  return cells;
+}
+
+Cells filled_cells(std::string_view text, char separator) {
+  Cells cells = cells_of(text, separator);
   std::erase(cells, std::string_view());
   return cells;
 }
@@ -123,7 +128,7 @@ char settle_spaces(std::span<const Row> head, const ReadOptions& options) {
 /// header of one cell just above, or a second cell such as 05.
 void check_comma_separates(std::span<const Row> head, std::size_t first) {
   bool hinted = first > 0 && are_adjacent(head[first - 1], head[first]) &&
-                filled_cells(head[first - 1].text, ',').size() == 1 &&
+                cells_of(head[first - 1].text, ',').size() == 1 &&
                 !head[first - 1].text.starts_with("sep=");
   const Row* example = nullptr;
   for (const Row& row : head.subspan(first)) {

@@ -100,9 +100,9 @@ class OutputFile::Sink {
     }
   }
 
-  void commit() {
+  void finish() {
     flush();
-    if (target_.empty()) return;
+    if (target_.empty() || std::exchange(finished_, true)) return;
     // Some file systems report a full disk only now. It also keeps a crash from leaving the new
     // name on an empty file.
     require(fdatasync(file_.get()) == 0 || errno == EINVAL);
@@ -112,6 +112,11 @@ class OutputFile::Sink {
       require(linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0);
       temporary_ = name;
     }
+  }
+
+  void commit() {
+    finish();
+    if (target_.empty()) return;
     require(std::rename(temporary_.c_str(), target_.c_str()) == 0);
     temporary_.clear();
   }
@@ -147,6 +152,7 @@ class OutputFile::Sink {
   std::string buffer_;
   std::string target_;     ///< Empty if file_ is written directly.
   std::string temporary_;  ///< Empty while file_ has no name of its own.
+  bool finished_ = false;
 };
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)), sink_(std::make_unique<Sink>()) {
@@ -176,9 +182,28 @@ void OutputFile::write(std::string_view bytes) {
   attempt([&] { sink_->write(bytes); });
 }
 
+void OutputFile::finish() {
+  attempt([&] { sink_->finish(); });
+}
+
 void OutputFile::commit() {
   attempt([&] { sink_->commit(); });
   sink_.reset();
+}
+
+void commit_together(std::span<OutputFile* const> files) {
+  for (OutputFile* file : files) file->finish();
+  for (OutputFile* file : files) file->commit();
+}
+
+std::streamsize OutputStream::xsputn(const char* bytes, std::streamsize count) {
+  file_.write({bytes, static_cast<std::size_t>(count)});
+  return count;
+}
+
+int OutputStream::overflow(int byte) {
+  if (byte != EOF) file_.write(std::string(1, static_cast<char>(byte)));
+  return 0;
 }
 
 void write_file(const std::string& path, std::string_view bytes) {

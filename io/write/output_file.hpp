@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <ostream>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -20,8 +22,10 @@ class OutputFile {
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
-  /// Both throw Error if the system fails them, after which the file cannot be committed.
+  /// These throw Error if the system fails them, after which the file cannot be committed.
   void write(std::string_view bytes);
+  /// All of a commit that may well fail, as on a full disk. Only the rename is left.
+  void finish();
   void commit();
 
  private:
@@ -32,6 +36,21 @@ class OutputFile {
 
   std::string path_;
   std::unique_ptr<Sink> sink_;
+};
+
+/// Finishes them all before it commits any, so that a failure leaves all the old ones.
+void commit_together(std::span<OutputFile* const> files);
+
+/// Writes to a file, and throws what that throws.
+class OutputStream : private std::streambuf, public std::ostream {
+ public:
+  explicit OutputStream(OutputFile& file) : std::ostream(this), file_(file) { exceptions(badbit); }
+
+ private:
+  std::streamsize xsputn(const char* bytes, std::streamsize count) override;
+  int overflow(int byte) override;
+
+  OutputFile& file_;
 };
 
 /// Replaces the file at `path` in one step.

@@ -64,6 +64,11 @@ void write_csv(OutputFile& file, const Layout& layout, View data) {
 
 ResultFile::ResultFile(const std::string& path) : csv_(names_csv(path)), file_(path) {}
 
+void ResultFile::commit() {
+  others_.push_back(&file_);
+  commit_together(others_);
+}
+
 void ResultFile::write(const Layout& layout, View data) {
   if (data.on_device || data.dtype != layout.dtype || data.size < layout.size()) {
     refuse("cannot write {}: the data is not a {} array in host memory", file_.path(),
@@ -75,7 +80,7 @@ void ResultFile::write(const Layout& layout, View data) {
     file_.write(npy_header(layout));
     file_.write({static_cast<const char*>(data.data), layout.bytes()});
   }
-  file_.commit();
+  commit();
 }
 
 void ResultFile::write_histogram(std::span<const std::uint64_t> counts,
@@ -93,7 +98,7 @@ void ResultFile::write_histogram(std::span<const std::uint64_t> counts,
     write_cell(file_, edges[bin + 1], ',');
     write_cell(file_, counts[bin], '\n');
   }
-  file_.commit();
+  commit();
 }
 
 }  // namespace yoke::io

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "io/base/array.hpp"
 #include "io/write/output_file.hpp"
@@ -17,6 +19,10 @@ class ResultFile {
   /// Throws InvalidArgument for any other extension, or if `path` cannot be written.
   explicit ResultFile(const std::string& path);
 
+  /// Has the write commit these too, or none. The result is renamed last: where it replaces the
+  /// input, a failure must mean that it did not.
+  void commit_with(std::vector<OutputFile*> others) { others_ = std::move(others); }
+
   /// Writes the first layout.size() elements of `data`, which is host memory. In CSV, one axis is a
   /// column; with more, a line holds the last axis, or a row of pixels.
   void write(const Layout& layout, View data);
@@ -24,8 +30,11 @@ class ResultFile {
   void write_histogram(std::span<const std::uint64_t> counts, std::span<const double> edges);
 
  private:
+  void commit();
+
   bool csv_;
   OutputFile file_;
+  std::vector<OutputFile*> others_;
 };
 
 }  // namespace yoke::io

@@ -1,11 +1,12 @@
 # The layers, from the bottom up. Each includes only those before it.
 yoke_sources(yoke_runtime
-  base/cancel_scope.cpp base/cores.cpp base/names.cpp base/work_queue.cpp
+  base/cancel_scope.cpp base/cores.cpp base/names.cpp base/process.cpp base/work_queue.cpp
   memory/pages.cpp memory/pin_table.cpp memory/scratch_pool.cpp
   cpu/tbb_pool.cpp cpu/thread_pool.cpp
   schedule/cost_model.cpp schedule/dispatcher.cpp schedule/partitioner.cpp schedule/progress.cpp
   schedule/worklist.cpp
   device/emulated_device.cpp device/emulated_memory.cpp device/gpu.cpp device/gpu_set.cpp
+  cuda/foreign_memory.cpp
   transfer/array_cache.cpp transfer/array_state.cpp transfer/job_data.cpp transfer/operand.cpp
   transfer/placement.cpp transfer/staging.cpp transfer/transfers.cpp
   run/allocation.cpp run/channel.cpp run/claim.cpp run/engine.cpp run/execution.cpp run/feeder.cpp

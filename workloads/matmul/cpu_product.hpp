@@ -5,7 +5,8 @@
 
 namespace yoke::detail {
 
-/// False, with nothing done, for integers, for sizes past an int, and where OpenBLAS is missing.
+/// False, with nothing done, for integers, for sizes past an int, and where OpenBLAS is missing
+/// or unsafe to call.
 [[nodiscard]] bool openblas_product(const Operands& operands);
 
 void blocked_product(const Operands& operands);

@@ -1,7 +1,9 @@
 #include <cblas.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <condition_variable>
+#include <fstream>
 #include <limits>
 #include <memory>
 #include <mutex>
@@ -20,6 +22,11 @@ class OpenBlas {
   [[nodiscard]] bool knows_this_cpu() const {
     const std::string_view kernels = library_.function<char*()>("openblas_get_corename")();
     return kernels != "Prescott" || widest_simd == Simd::baseline;
+  }
+
+  /// A build without threads has no locks either, and mixes up the buffers of its callers.
+  [[nodiscard]] bool is_thread_safe() const {
+    return library_.function<int()>("openblas_get_parallel")() != 0;
   }
 
   void multiply(const Operands& operands) {
@@ -79,6 +86,17 @@ class OpenBlas {
   int programs_threads_ = 1;
 };
 
+/// OpenBLAS maps over 100 MiB for each caller and each core, and tries for ever if it is refused.
+bool address_space_is_limited() {
+  static const bool never_overcommits =
+      std::ifstream("/proc/sys/vm/overcommit_memory").get() == '2';
+  const auto is_limited = [](auto resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  };
+  return never_overcommits || is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA);
+}
+
 std::unique_ptr<OpenBlas> load_openblas() {
   try {
     return std::make_unique<OpenBlas>();
@@ -91,11 +109,12 @@ std::unique_ptr<OpenBlas> load_openblas() {
 
 bool openblas_product(const Operands& operands) {
   constexpr std::uint64_t largest = std::numeric_limits<blasint>::max();
-  if (!is_float(operands.dtype) || std::max({operands.m, operands.n, operands.k}) > largest) {
+  if (!is_float(operands.dtype) || std::max({operands.m, operands.n, operands.k}) > largest ||
+      address_space_is_limited()) {
     return false;
   }
   static const std::unique_ptr<OpenBlas> blas = load_openblas();
-  static const bool usable = blas && blas->knows_this_cpu();
+  static const bool usable = blas && blas->knows_this_cpu() && blas->is_thread_safe();
   if (usable) blas->multiply(operands);
   return usable;
 }

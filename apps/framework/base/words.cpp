@@ -1,6 +1,6 @@
 #include "framework/base/words.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace yoke::cli {
 

@@ -1,6 +1,6 @@
 #include "framework/data/source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

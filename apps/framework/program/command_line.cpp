@@ -1,6 +1,6 @@
 #include "framework/program/command_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

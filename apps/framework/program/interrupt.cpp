@@ -8,6 +8,10 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <system_error>
+#include <utility>
+
+#include "yoke/error.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -29,13 +33,19 @@ void mask_stop_signals(int how) {
 
 }  // namespace
 
-Interrupt::Interrupt() {
+Interrupt::Interrupt(std::stop_source source) : source_(std::move(source)) {
   sem_init(&woken, 0, 0);
   mask_stop_signals(SIG_BLOCK);
   for (const int number : stop_signals) {
     static_cast<void>(std::signal(number, [](int) { sem_post(&woken); }));
   }
-  watcher_ = std::thread([this, ended = ended_.get_future()] { watch(ended); });
+  try {
+    watcher_ = std::thread([this, ended = ended_.get_future()] { watch(ended); });
+  } catch (const std::system_error& error) {
+    throw Error(
+        "cannot start a thread (" + error.code().message() +
+        "): the process is at a limit on its threads (ulimit -u) or its memory (ulimit -v)");
+  }
 }
 
 Interrupt::~Interrupt() {

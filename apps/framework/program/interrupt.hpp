@@ -11,12 +11,10 @@ namespace yoke::cli {
 /// token, such as reading a file, is not waited for: the process exits with status 1 soon after.
 class Interrupt {
  public:
-  Interrupt();
+  explicit Interrupt(std::stop_source source);
   Interrupt(const Interrupt&) = delete;
   Interrupt& operator=(const Interrupt&) = delete;
   ~Interrupt();
-
-  [[nodiscard]] std::stop_token token() const { return source_.get_token(); }
 
  private:
   void watch(const std::future<void>& ended);

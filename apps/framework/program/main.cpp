@@ -1,14 +1,14 @@
 #include "framework/program/main.hpp"
 
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
-#include <cerrno>
 #include <csignal>
-#include <cstdio>
 #include <exception>
 #include <new>
+#include <optional>
 #include <string>
-#include <system_error>
 
 #include "framework/program/interrupt.hpp"
 
@@ -18,13 +18,8 @@ namespace {
 constexpr int exit_failed = 1;
 constexpr int exit_bad_usage = 2;
 
-bool put(std::FILE* stream, const std::string& text) {
-  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
-         std::fflush(stream) == 0;
-}
-
 int complain(int status, const std::string& cause) {
-  put(stderr, "yoke: " + cause + '\n');
+  print_err("yoke: " + cause + '\n');
   return status;
 }
 
@@ -36,16 +31,23 @@ void allow_many_files() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// A file that is opened while a standard stream is closed takes its number, and gets its text. The
+// stand-in is open the wrong way, so that it still fails as a closed stream does.
+void hold_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) >= 0) continue;
+    open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+  }
+}
+
 }  // namespace
 
 int answer(const std::function<Reply()>& work, const std::stop_token& stop) {
+  hold_closed_streams();
   try {
     const Reply reply = work();
-    put(stderr, reply.err);
-    if (!put(stdout, reply.out)) {
-      return complain(exit_failed,
-                      "cannot write to stdout: " + std::generic_category().message(errno));
-    }
+    print_err(reply.err);
+    print_out(reply.out);
     if (reply.status != 0) return reply.status;
     return reply.failed ? exit_failed : 0;
   } catch (const InvalidArgument& error) {
@@ -64,9 +66,14 @@ int run_main(int argc, char** argv, Program program) {
   // A file size limit must fail the write, so that it is reported and the temporary file removed.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   allow_many_files();
-  const Interrupt interrupt;
-  return answer([&] { return program({argv + 1, argv + argc}, interrupt.token()); },
-                interrupt.token());
+  const std::stop_source stop;
+  std::optional<Interrupt> interrupt;
+  return answer(
+      [&] {
+        interrupt.emplace(stop);
+        return program({argv + 1, argv + argc}, stop.get_token());
+      },
+      stop.get_token());
 }
 
 }  // namespace yoke::cli

@@ -1,20 +1,17 @@
 #include "framework/run/outcome.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 #include <variant>
 
 namespace yoke::cli {
 namespace {
 
-/// The repetition whose shares are reported.
-const Report& typical(const Outcome& outcome) {
-  return outcome.reports[outcome.reports.size() / 2];
-}
-
 double median_seconds(const Outcome& outcome) {
-  return (outcome.reports[(outcome.reports.size() - 1) / 2].seconds + typical(outcome).seconds) / 2;
+  const std::vector<double>& seconds = outcome.seconds;
+  return (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2;
 }
 
 std::string share_line(std::string_view side, std::uint64_t tasks, std::uint64_t total,
@@ -38,12 +35,12 @@ std::string share_lines(const Report& report) {
 
 std::string time_line(const Outcome& outcome) {
   const double seconds = median_seconds(outcome);
-  const Report& report = typical(outcome);
+  const Report& report = outcome.typical;
   std::string line = "time  " + duration_text(seconds);
-  if (outcome.reports.size() > 1) {
-    line += fmt::format(" (median of {}, from {} to {})", outcome.reports.size(),
-                        duration_text(outcome.reports.front().seconds),
-                        duration_text(outcome.reports.back().seconds));
+  if (outcome.seconds.size() > 1) {
+    line +=
+        fmt::format(" (median of {}, from {} to {})", outcome.seconds.size(),
+                    duration_text(outcome.seconds.front()), duration_text(outcome.seconds.back()));
   }
   if (seconds > 0) {
     const double rate = static_cast<double>(report.bytes) / seconds / 1e9;
@@ -77,7 +74,7 @@ Json decision_json(const Decision& decision) {
   for (const Choice choice : all_choices) {
     const auto [seconds, measured] = decision.forecast(choice);
     if (seconds == 0) continue;
-    forecasts[name(choice)] = {{"seconds", seconds}, {"measured", measured}};
+    forecasts[std::string(name(choice))] = {{"seconds", seconds}, {"measured", measured}};
   }
   return {{"choice", name(decision.choice)},
           {"reason", decision.reason},
@@ -100,21 +97,34 @@ Json gpus_json(const Report& report) {
   return gpus;
 }
 
-Json field_json(const auto& value) { return value; }
+using Put = std::function<void(std::string_view)>;
 
-Json field_json(View numbers) {
-  return dispatch(numbers.dtype, [&]<class T>(T) -> Json {
-    return Json::array_t(numbers.as<T>().begin(), numbers.as<T>().end());
-  });
+std::string text_of(Json json) {
+  std::string line = json_line(std::move(json));
+  line.pop_back();
+  return line;
 }
 
-Json result_json(const plugin::Result& result) {
-  Json fields = Json::object();
-  for (const plugin::Field& field : result.fields) {
-    fields[field.name] =
-        std::visit([](const auto& value) { return field_json(value); }, field.value);
+/// The members of an object or an array, without its brackets.
+std::string members_of(Json json) {
+  const std::string text = text_of(std::move(json));
+  return text.substr(1, text.size() - 2);
+}
+
+void write_value(const auto& value, const Put& put) { put(text_of(value)); }
+
+void write_value(View numbers, const Put& put) {
+  constexpr std::uint64_t batch = 1 << 12;
+  put("[");
+  for (std::uint64_t first = 0; first < numbers.size; first += batch) {
+    Json some = dispatch(numbers.dtype, [&]<class T>(T) -> Json {
+      const auto values = numbers.as<T>().subspan(first, std::min(batch, numbers.size - first));
+      return Json::array_t(values.begin(), values.end());
+    });
+    if (first != 0) put(",");
+    put(members_of(std::move(some)));
   }
-  return fields;
+  put("]");
 }
 
 }  // namespace
@@ -125,9 +135,9 @@ std::string for_people(const Outcome& outcome) {
   for (const std::string& input : outcome.inputs) text += std::exchange(joint, " and ") + input;
   text += "\n\n" + outcome.result.text;
   if (!text.ends_with('\n')) text += '\n';
-  text += '\n' + share_lines(typical(outcome)) + time_line(outcome);
+  text += '\n' + share_lines(outcome.typical) + time_line(outcome);
   if (outcome.verified) text += "The result matches the reference.\n";
-  if (outcome.explained) text += decision_lines(typical(outcome).decision);
+  if (outcome.explained) text += decision_lines(outcome.typical.decision);
   return text + outcome.more_text;
 }
 
@@ -135,28 +145,33 @@ Json tasks_json(const TaskCounts& tasks) {
   return {{"total", tasks.total}, {"cpu", tasks.cpu}, {"gpu", tasks.gpu}};
 }
 
-Json as_json(const Outcome& outcome) {
-  const Report& report = typical(outcome);
+void write_json(const Outcome& outcome, const Put& put) {
+  const Report& report = outcome.typical;
   Json json =
       Json{{"workload", outcome.command},
            {"inputs", outcome.inputs},
            {"device", report.device},
            {"policy", name(report.policy)},
            {"memory", outcome.memory},
-           {"reps", outcome.reports.size()},
+           {"reps", outcome.seconds.size()},
            {"seconds", median_seconds(outcome)},
-           {"min_seconds", outcome.reports.front().seconds},
-           {"max_seconds", outcome.reports.back().seconds},
+           {"min_seconds", outcome.seconds.front()},
+           {"max_seconds", outcome.seconds.back()},
            {"bytes", report.bytes},
            {"tasks", tasks_json(report.tasks)},
            {"link", Json{{"to_gpu", report.link.to_gpu}, {"from_gpu", report.link.from_gpu}}},
            {"cpu_workers", report.cpu_workers},
            {"gpus", gpus_json(report)},
-           {"verified", outcome.verified},
-           {"result", result_json(outcome.result)}};
-  if (outcome.explained) json["decision"] = decision_json(report.decision);
-  json.update(outcome.more_json);
-  return json;
+           {"verified", outcome.verified}};
+  put(fmt::format(R"({{{},"result":{{)", members_of(std::move(json))));
+  const char* joint = "";
+  for (const plugin::Field& field : outcome.result.fields) {
+    put(fmt::format("{}{}:", std::exchange(joint, ","), text_of(field.name)));
+    std::visit([&](const auto& value) { write_value(value, put); }, field.value);
+  }
+  Json rest = outcome.more_json;
+  if (outcome.explained) rest["decision"] = decision_json(report.decision);
+  put(fmt::format("}}{}{}}}\n", rest.empty() ? "" : ",", members_of(rest)));
 }
 
 }  // namespace yoke::cli

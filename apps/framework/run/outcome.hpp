@@ -1,6 +1,7 @@
 // Tells a person, or a program, how a command went.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +16,8 @@ struct Outcome {
   std::string command;
   std::vector<std::string> inputs;
   std::string_view memory;      ///< The name of a Memory, or "streamed".
-  std::vector<Report> reports;  ///< One for each timed repetition, the fastest first.
+  std::vector<double> seconds;  ///< Of each timed repetition, the fastest first.
+  Report typical;               ///< That whose shares are reported.
   bool verified = false;
   plugin::Result result;
   bool explained = false;
@@ -25,7 +27,8 @@ struct Outcome {
 };
 
 std::string for_people(const Outcome& outcome);
-Json as_json(const Outcome& outcome);
+/// One line, in pieces, since a result may have millions of numbers.
+void write_json(const Outcome& outcome, const std::function<void(std::string_view)>& put);
 Json tasks_json(const TaskCounts& tasks);
 
 }  // namespace yoke::cli

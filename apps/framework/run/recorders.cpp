@@ -43,14 +43,15 @@ Report Recorders::run_in_steps(const WorkloadRef& workload) {
   return launched.finish();
 }
 
-void Recorders::commit() {
+std::vector<io::OutputFile*> Recorders::files() {
+  std::vector<io::OutputFile*> files;
   if (trace_ && trace_file_) {
-    std::ostringstream text;
+    io::OutputStream text(*trace_file_);
     trace_->write(text);
-    trace_file_->write(text.view());
-    trace_file_->commit();
+    files.push_back(&*trace_file_);
   }
-  if (stats_file_) stats_file_->commit();
+  if (stats_file_) files.push_back(&*stats_file_);
+  return files;
 }
 
 }  // namespace yoke::cli

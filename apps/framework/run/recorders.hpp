@@ -25,8 +25,8 @@ class Recorders {
   /// Makes one observed run, and passes the sync points in the order of --dump-at.
   Report run(const WorkloadRef& workload);
 
-  /// Replaces the files. Until then the old ones are as they were.
-  void commit();
+  /// Ends the recording, and gives the files to commit.
+  std::vector<io::OutputFile*> files();
 
  private:
   Report run_in_steps(const WorkloadRef& workload);

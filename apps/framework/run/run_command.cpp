@@ -1,6 +1,5 @@
 #include "framework/run/run_command.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "framework/options/paths.hpp"
@@ -42,8 +41,7 @@ Output::Output(const plugin::Arguments& arguments, const CommonOptions& options)
 }
 
 Outcome Output::outcome(const std::string& command, Prepared& prepared,
-                        std::vector<Report> reports) const {
-  std::ranges::sort(reports, {}, &Report::seconds);
+                        const Repetitions& repetitions) const {
   plugin::Result result = prepared.result();
   for (const Source& source : prepared.host().sources()) {
     if (!source.ignored) continue;
@@ -55,25 +53,29 @@ Outcome Output::outcome(const std::string& command, Prepared& prepared,
   return {.command = command,
           .inputs = prepared.inputs(),
           .memory = prepared.host().placement(),
-          .reports = std::move(reports),
+          .seconds = repetitions.seconds(),
+          .typical = repetitions.typical(),
           .verified = options_.verify,
           .result = std::move(result),
           .explained = options_.explain};
 }
 
-Reply Output::conclude(const Outcome& outcome, const std::function<void()>& commit_others) {
-  std::string text = options_.json ? json_line(as_json(outcome)) : for_people(outcome);
+void Output::conclude(const Outcome& outcome, std::vector<io::OutputFile*> others) {
   check_interrupt(options_.run);
   const plugin::Result& result = outcome.result;
-  const io::Layout layout = file_ ? layout_of(result) : io::Layout{};
-  // The result goes last: where it replaces the input, a failure must mean that it did not.
-  commit_others();
-  if (file_ && result.edges.empty()) {
-    file_->write(layout, array_of(result));
-  } else if (file_) {
-    file_->write_histogram(array_of(result).as<std::uint64_t>(), result.edges);
+  if (!file_) {
+    io::commit_together(others);
+  } else {
+    const io::Layout layout = layout_of(result);
+    file_->commit_with(std::move(others));
+    result.edges.empty()
+        ? file_->write(layout, array_of(result))
+        : file_->write_histogram(array_of(result).as<std::uint64_t>(), result.edges);
   }
-  return stdout_is_taken_ ? Reply{.err = std::move(text)} : Reply{.out = std::move(text)};
+  const auto put = [&](std::string_view text) {
+    stdout_is_taken_ ? print_err(text) : print_out(text);
+  };
+  options_.json ? write_json(outcome, put) : put(for_people(outcome));
 }
 
 Reply run_command(const plugin::Command& command, const plugin::Arguments& arguments,
@@ -89,14 +91,14 @@ Reply run_command(const plugin::Command& command, const plugin::Arguments& argum
   Prepared prepared(command, std::move(host));
 
   for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(prepared.fresh(), options.run);
-  std::vector<Report> reports;
+  Repetitions repetitions(options.reps);
   for (unsigned rep = 0; rep < options.reps; ++rep) {
-    reports.push_back(recorders.run(prepared.fresh()));
+    repetitions.add(recorders.run(prepared.fresh()));
     if (options.verify) prepared.verify();
     check_interrupt(options.run);
   }
-  return output.conclude(output.outcome(command.name, prepared, std::move(reports)),
-                         [&] { recorders.commit(); });
+  output.conclude(output.outcome(command.name, prepared, repetitions), recorders.files());
+  return {};
 }
 
 }  // namespace yoke::cli

@@ -1,11 +1,11 @@
 // Runs a built-in command or a plugin's: file, buffer, workload, runtime, report, output.
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "framework/data/prepared.hpp"
 #include "framework/run/outcome.hpp"
+#include "framework/run/repetitions.hpp"
 #include "framework/run/reply.hpp"
 #include "io/write/result_file.hpp"
 
@@ -24,11 +24,11 @@ class Output {
   /// Throws InvalidArgument if the file cannot be written, so make one before the work starts.
   Output(const plugin::Arguments& arguments, const CommonOptions& options);
 
-  /// Of the latest run. `reports` has one for each timed repetition.
+  /// Of the latest run.
   Outcome outcome(const std::string& command, Prepared& prepared,
-                  std::vector<Report> reports) const;
-  /// Replaces the file. `commit_others` replaces any other, once nothing else can be refused.
-  Reply conclude(const Outcome& outcome, const std::function<void()>& commit_others);
+                  const Repetitions& repetitions) const;
+  /// Replaces the file and the `others`, or none of them, and then prints the report.
+  void conclude(const Outcome& outcome, std::vector<io::OutputFile*> others);
 
  private:
   const CommonOptions& options_;

@@ -9,8 +9,10 @@ JudgedMark judge_mark(const Event& mark, const Order& order) {
   const std::vector<const Work*> unordered = order.unordered_for(mark.thread);
   if (unordered.empty()) return {mark};
   // Times are looked at only now, so a skew between the clocks cannot fault a mark after a sync.
-  const Work* last =
-      std::ranges::max(unordered, {}, [](const Work* work) { return work->sent.end; });
+  // Work with no times may still be running, so it ranks just below that which is seen to.
+  const Work* last = std::ranges::max(unordered, {}, [&](const Work* work) {
+    return work->sent.end != 0 ? work->sent.end : mark.time;
+  });
   return {mark, last->sent.end > mark.time ? Verdict::in_flight : Verdict::unordered, last,
           unordered.size()};
 }

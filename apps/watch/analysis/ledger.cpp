@@ -69,6 +69,7 @@ void Ledger::marked(const JudgedMark& mark) {
     Totals dump = totals();
     dump.stack = event.stack;
     dump.verdict = mark.verdict;
+    dump.times_lost = mark.missed != nullptr && mark.missed->sent.end == 0;
     on_dump_(dump);
   }
   if (event.hook == Hook::reset || event.hook == Hook::dump_reset ||

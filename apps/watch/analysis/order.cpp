@@ -101,6 +101,30 @@ void Order::end_capture(const Stream& origin) {
   }
 }
 
+// The first to leave ends the round for all, since it may be back before the others have left.
+void Order::leave_barrier(const Event& event) {
+  const auto found = barriers_.find(event.object);
+  if (found == barriers_.end() || !found->second.waiting.contains(event.thread)) return;
+  for (const std::uint64_t thread : found->second.waiting) {
+    threads_[thread].knows.merge(found->second.carries);
+  }
+  barriers_.erase(found);
+}
+
+void Order::end_thread(std::uint64_t thread) {
+  objects_[thread] = {threads_[thread].knows};
+  threads_.erase(thread);
+  // A later thread may get this one's id, but must not get work that is left in its stream.
+  for (const auto& [key, stream] : streams_) {
+    if (key[2] != thread || !stream.last.first_wait || stream.last.first_wait->has_value())
+      continue;
+    auto node = streams_.extract(key);
+    node.key() = {0, node.mapped().index, 0};
+    streams_.insert(std::move(node));
+    return;
+  }
+}
+
 void Order::take(const Event& event) {
   const auto found = objects_.find(event.object);
   const Object* object = found != objects_.end() ? &found->second : nullptr;
@@ -118,8 +142,14 @@ void Order::take(const Event& event) {
       objects_.erase(event.object);
       break;
     case Kind::thread_ended:
-      objects_[event.thread] = {threads_[event.thread].knows};
-      threads_.erase(event.thread);
+      end_thread(event.thread);
+      break;
+    case Kind::arrived:
+      barriers_[event.object].waiting.insert(event.thread);
+      barriers_[event.object].carries.merge(threads_[event.thread].knows);
+      break;
+    case Kind::left:
+      leave_barrier(event);
       break;
     case Kind::stream_made: {
       // The handle may be that of a destroyed stream, whose entry is then used again.

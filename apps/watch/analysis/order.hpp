@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "watch/events/event.hpp"
@@ -77,6 +78,14 @@ class Order {
     const Stream* capture = nullptr;
   };
 
+  /// The threads that wait in its present round, and what they know between them.
+  struct Barrier {
+    std::set<std::uint64_t> waiting;
+    Frontier carries;
+  };
+
+  void leave_barrier(const Event& event);
+  void end_thread(std::uint64_t thread);
   Stream& stream_of(const Event& event);
   Stream& enqueue(const Event& event);
   void begin_wait(const Event& event);
@@ -88,6 +97,7 @@ class Order {
   std::map<std::array<std::uint64_t, 3>, Stream> streams_;
   std::map<std::uint64_t, Thread> threads_;
   std::map<std::uint64_t, Object> objects_;
+  std::map<std::uint64_t, Barrier> barriers_;
 };
 
 }  // namespace yoke::watch

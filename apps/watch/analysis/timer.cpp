@@ -7,6 +7,11 @@ namespace yoke::watch {
 void Timer::put(const Event& event) {
   const Call call{event.process, event.object};
   if (event.kind != Kind::work_timed && event.kind != Kind::work_refused) {
+    // A query that fails never ends, and a loop of them must not crowd out the work that it awaits.
+    if (event.kind == Kind::wait_began && !held_.empty() && held_.back().kind == Kind::wait_began &&
+        held_.back().process == event.process && held_.back().thread == event.thread) {
+      held_.pop_back();
+    }
     held_.push_back(event);
     if (event.kind == Kind::work_sent) work_[call] = &held_.back();
     return;

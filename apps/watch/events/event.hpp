@@ -24,6 +24,8 @@ enum class Kind : std::uint8_t {
   released,      ///< object
   acquired,      ///< object
   forgotten,     ///< object, which may be a CUDA event.
+  arrived,       ///< object: a barrier.
+  left,          ///< object: the same.
   thread_began,  ///< object: that which its parent released.
   thread_ended,  ///< It releases its own id, for a join to acquire.
 

@@ -1,6 +1,6 @@
 #include "watch/output/findings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -110,7 +110,7 @@ std::string Findings::what_was_missed(const Fault& fault) const {
   const Event& work = fault.missed.sent;
   std::string text = fmt::format("{}, launched {}", places_.describe(work),
                                  at(places_.of(work.stack, work.name)[0]));
-  if (work.end == 0) return text + "; its times were lost";
+  if (work.end == 0) return text + "; it may have been running, but has no times";
   if (fault.left() == 0) {
     return text + fmt::format(", which by luck had ended {} before",
                               time_text(fault.mark.time - work.end));

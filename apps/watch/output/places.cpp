@@ -1,7 +1,7 @@
 #include "watch/output/places.hpp"
 
 #include <cxxabi.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -134,7 +134,8 @@ bool Places::in_library(TextId stack) const {
       all, [](const Frame& frame) { return !frame.function.starts_with("std::chrono::"); });
   // With no lines, the program's own code may have been inlined into a template of the library.
   return reader != all.end() &&
-         (in_cuda_runtime(*reader) || (reader->line != 0 && in_standard_library(*reader)));
+         (in_cuda_runtime(*reader) || reader->function.starts_with("__sanitizer::") ||
+          (reader->line != 0 && in_standard_library(*reader)));
 }
 
 std::string Places::describe(const Event& work) const {

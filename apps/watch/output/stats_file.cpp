@@ -9,7 +9,7 @@ namespace yoke::watch {
 namespace {
 
 StatsDump as_dump(const Totals& totals, const std::string& location, bool blind) {
-  StatsDump dump{.complete = !blind && totals.unfinished == 0};
+  StatsDump dump{.complete = !blind && !totals.times_lost && totals.unfinished == 0};
   bool known = true;
   const auto row = [&](const std::string& name, const std::string& description, auto value,
                        const char* unit = "Count") {
@@ -42,7 +42,7 @@ StatsDump as_dump(const Totals& totals, const std::string& location, bool blind)
   known = totals.stack != 0;  // It is read at m5 operations.
   row("yoke.cpu.time", "CPU time of the processes with marks", seconds(counts.cpu_time), "Second");
 
-  known = !blind;
+  known = !blind && !totals.times_lost;
   row("yoke.roi.complete", "1 if no GPU work was in flight", totals.unfinished == 0);
   row("yoke.roi.in_flight::gpu", "Pieces of GPU work sent and not ended", totals.unfinished);
   timed("yoke.kernels", "Kernels", counts.kernels);

@@ -1,6 +1,6 @@
 #include "watch/output/trace_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <tuple>

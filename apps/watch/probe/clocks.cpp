@@ -61,6 +61,17 @@ YOKE_EXPORT double MPI_Wtime() {
   return wtime(next, __builtin_return_address(0), "MPI_Wtime");
 }
 
+// Fortran's names for those two.
+YOKE_EXPORT double omp_get_wtime_() {
+  thread_local NextFor next;
+  return wtime(next, __builtin_return_address(0), "omp_get_wtime");
+}
+
+YOKE_EXPORT double mpi_wtime_() {
+  thread_local NextFor next;
+  return wtime(next, __builtin_return_address(0), "MPI_Wtime");
+}
+
 // The now() of steady_clock and system_clock, in libstdc++ and in libc++. A time_point is returned
 // as its count is.
 YOKE_EXPORT std::int64_t gnu_steady() asm("_ZNSt6chrono3_V212steady_clock3nowEv");

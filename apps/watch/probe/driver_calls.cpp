@@ -87,6 +87,7 @@ constexpr auto driver_calls = [] {
   YOKE_PLAIN(cuMemcpy, blocking_copy), YOKE_ASYNC(cuMemcpyAsync, copy);
   YOKE_PLAIN(cuMemcpyDtoA_v2, copy), YOKE_PLAIN(cuMemcpyAtoD_v2, copy);
   YOKE_PLAIN(cuMemcpyAtoA_v2, copy);
+  YOKE_ASYNC(cuMemPrefetchAsync, copy), YOKE_ASYNC(cuMemPrefetchAsync_v2, copy);
   YOKE_PLAIN(cuMemcpyPeer, copy), YOKE_ASYNC(cuMemcpyPeerAsync, copy);
   YOKE_PLAIN(cuMemcpy3DPeer, copy), YOKE_ASYNC(cuMemcpy3DPeerAsync, copy);
 
@@ -100,6 +101,7 @@ constexpr auto driver_calls = [] {
   YOKE_CALL(cuEventQuery, event_query);
   YOKE_CALL(cuEventElapsedTime, event_query), YOKE_CALL(cuEventElapsedTime_v2, event_query);
 
+  YOKE_CALL(cuGreenCtxStreamCreate, make_stream);
   YOKE_CALL(cuStreamCreate, make_stream), YOKE_CALL(cuStreamCreateWithPriority, make_stream);
   YOKE_ASYNC(cuStreamBeginCapture_v2, begin_capture);
   YOKE_ASYNC(cuStreamBeginCaptureToGraph, begin_capture);

@@ -1,5 +1,6 @@
 #include "watch/probe/gpu.hpp"
 
+#include <atomic>
 #include <cstdlib>
 
 #include "watch/probe/next.hpp"
@@ -31,6 +32,10 @@ void report_unwatched_cuda() {
 
 YOKE_EXPORT int InitializeInjection() {
   if (!watched() || attached.exchange(true)) return 1;
+  // Unless it was preloaded as well, the probe sees no mark.
+  if (module_at(dlsym(dlopen(nullptr, RTLD_LAZY), "InitializeInjection")) != module_at(&attached)) {
+    send({.kind = Kind::blind}, "the program replaced LD_PRELOAD, and should add to it instead");
+  }
   if (const char* why_not = start_cupti()) send({.kind = Kind::blind}, why_not);
   return 1;
 }

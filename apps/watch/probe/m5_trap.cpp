@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "watch/probe/next.hpp"
+#include "watch/probe/python.hpp"
 #include "watch/probe/send.hpp"
 
 namespace yoke::watch {
@@ -36,13 +37,13 @@ YOKE_EXPORT void m5_work_end(std::uint64_t work_id, std::uint64_t /*thread_id*/)
   mark(Hook::work_end, "m5_work_end", work_id);
 }
 
-#if defined(__x86_64__)
-
 namespace {
 
 bool trapping;
 /// What the program believes that SIGILL does.
 struct sigaction programs_action;
+
+#if defined(__x86_64__)
 
 /// The result of the operation with this number. Those that only gem5 can carry out give 0.
 std::uint64_t carry_out(unsigned char operation, std::uint64_t argument) {
@@ -99,6 +100,28 @@ int install_trap(struct sigaction* previous) {
   return YOKE_NEXT(sigaction)(SIGILL, &action, previous);
 }
 
+#else
+
+int install_trap(struct sigaction* /*previous*/) { return -1; }
+
+#endif
+
+sighandler_t set_handler(sighandler_t handler, int flags) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = flags;
+  struct sigaction previous{};
+  return sigaction(SIGILL, &action, &previous) == 0 ? previous.sa_handler : SIG_ERR;
+}
+
+/// An instruction that raises a blocked signal ends the process.
+const sigset_t* without_sigill(int how, const sigset_t* signals, sigset_t& room) {
+  if (!trapping || how == SIG_UNBLOCK || signals == nullptr) return signals;
+  room = *signals;
+  sigdelset(&room, SIGILL);
+  return &room;
+}
+
 }  // namespace
 
 void trap_m5_instructions() { trapping = install_trap(&programs_action) == 0; }
@@ -108,6 +131,7 @@ void trap_m5_instructions() { trapping = install_trap(&programs_action) == 0; }
 
 YOKE_EXPORT int sigaction(int number, const struct sigaction* action,
                           struct sigaction* previous) noexcept {
+  if (number == SIGPIPE && action != nullptr) hook_python();
   if (number != SIGILL || !trapping) return YOKE_NEXT(sigaction)(number, action, previous);
   const struct sigaction before = programs_action;
   if (action != nullptr) programs_action = *action;
@@ -116,19 +140,27 @@ YOKE_EXPORT int sigaction(int number, const struct sigaction* action,
 }
 
 YOKE_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
-  if (number != SIGILL || !trapping) return YOKE_NEXT(signal)(number, handler);
-  struct sigaction action{};
-  action.sa_handler = handler;
-  action.sa_flags = SA_RESTART;
-  return sigaction(number, &action, &action) == 0 ? action.sa_handler : SIG_ERR;
+  return number == SIGILL && trapping ? set_handler(handler, SA_RESTART)
+                                      : YOKE_NEXT(signal)(number, handler);
+}
+
+/// It is `signal` in strict ISO C.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+YOKE_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler) noexcept {
+  if (number != SIGILL || !trapping) return YOKE_NEXT(__sysv_signal)(number, handler);
+  return set_handler(handler, static_cast<int>(SA_RESETHAND | SA_NODEFER));
+}
+
+YOKE_EXPORT int sigprocmask(int how, const sigset_t* signals, sigset_t* previous) noexcept {
+  sigset_t room;
+  return YOKE_NEXT(sigprocmask)(how, without_sigill(how, signals, room), previous);
+}
+
+YOKE_EXPORT int pthread_sigmask(int how, const sigset_t* signals, sigset_t* previous) noexcept {
+  sigset_t room;
+  return YOKE_NEXT(pthread_sigmask)(how, without_sigill(how, signals, room), previous);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
-
-#else
-
-void trap_m5_instructions() {}
-
-#endif
 
 }  // namespace yoke::watch

@@ -3,7 +3,8 @@
 
 #include <dlfcn.h>
 
-#include <atomic>
+#include <algorithm>
+#include <array>
 
 #include "watch/probe/stack.hpp"
 
@@ -11,30 +12,35 @@
 #define YOKE_EXPORT extern "C" [[gnu::visibility("default")]]
 
 /// The C library's function of this name.
-#define YOKE_NEXT(function)                                           \
-  [] {                                                                \
-    static std::atomic<void*> found;                                  \
-    if (found.load() == nullptr) found = dlsym(RTLD_NEXT, #function); \
-    return reinterpret_cast<decltype(&(function))>(found.load());     \
-  }()
+#define YOKE_NEXT(function) \
+  reinterpret_cast<decltype(&(function))>(::yoke::watch::Next<#function>::get())
 
 namespace yoke::watch {
+
+template <std::size_t size>
+struct SymbolName {
+  constexpr SymbolName(const char (&name)[size]) { std::ranges::copy(name, text.begin()); }
+  std::array<char, size> text{};
+};
+
+/// It is looked up as the probe loads, since dlsym clears an error that the program has yet to
+/// read. Another library's constructor may call before that.
+template <SymbolName name>
+class Next {
+ public:
+  static void* get() { return found != nullptr ? found : look_up(); }
+
+ private:
+  static void* look_up() { return dlsym(RTLD_NEXT, name.text.data()); }
+  static inline void* const found = look_up();  // NOLINT(bugprone-throwing-static-initialization)
+};
 
 /// A function of a library such as OpenMP's. Python's extensions each bring a copy of their own,
 /// so it depends on who calls. Keep one for each thread.
 class NextFor {
  public:
-  void* find(const char* name, const void* caller) {
-    const link_map* module = module_at(caller);
-    if (found_ != nullptr && module == module_) return found_;
-    module_ = module;
-    if (void* global = dlsym(RTLD_NEXT, name)) return found_ = global;
-    if (module == nullptr || *module->l_name == '\0') return found_;
-    // The handle is kept, so that the module cannot go and leave its address to another.
-    if (void* handle = dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD))
-      found_ = dlsym(handle, name);
-    return found_;
-  }
+  /// Null if no library has it.
+  void* find(const char* name, const void* caller);
 
  private:
   const link_map* module_ = nullptr;

@@ -142,7 +142,9 @@ bool is_python() {
 }
 
 void hook_python() {
-  if (PyFrame_GetCode != nullptr) PySys_AddAuditHook(on_audit_event, nullptr);
+  static bool hooked;
+  if (PyFrame_GetCode == nullptr || !watched() || std::exchange(hooked, true)) return;
+  PySys_AddAuditHook(on_audit_event, nullptr);
 }
 
 std::string_view last_python_line() { return last_line.view(); }

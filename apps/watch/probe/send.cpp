@@ -22,8 +22,32 @@ namespace {
 std::atomic<Ring*> ring;
 std::uint32_t this_process;
 
-/// A signal handler that interrupts a send must not start another.
-thread_local bool sending;
+/// A signal's handler might never return, and leave the ring locked. It might also send.
+class Undisturbed {
+ public:
+  Undisturbed() {
+    sigset_t all;
+    sigfillset(&all);
+    YOKE_NEXT(pthread_sigmask)(SIG_SETMASK, &all, &signals_);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable_);
+    active = true;
+  }
+  Undisturbed(const Undisturbed&) = delete;
+  Undisturbed& operator=(const Undisturbed&) = delete;
+  ~Undisturbed() {
+    active = false;
+    pthread_setcancelstate(cancellable_, nullptr);
+    YOKE_NEXT(pthread_sigmask)(SIG_SETMASK, &signals_, nullptr);
+  }
+
+  /// What a send calls may be wrapped by a library that reads a clock.
+  static inline thread_local bool active;
+
+ private:
+  KeepErrno keep_;
+  sigset_t signals_{};
+  int cancellable_ = 0;
+};
 
 /// False if the watcher has gone.
 bool wait_for_room(Ring& shared, std::uint64_t end) {
@@ -44,8 +68,6 @@ void write_record(Event event, std::string_view name, std::string_view stack) {
   record.event.process = this_process;
   record.event.thread = pthread_self();
 
-  int cancellable = 0;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
   // A writer that died had published whole records only, so there is nothing to repair.
   if (pthread_mutex_lock(&shared.mutex) == EOWNERDEAD) pthread_mutex_consistent(&shared.mutex);
   std::uint64_t at = shared.written.load(std::memory_order_relaxed);
@@ -57,7 +79,6 @@ void write_record(Event event, std::string_view name, std::string_view stack) {
     shared.written.store(at, std::memory_order_release);
   }
   pthread_mutex_unlock(&shared.mutex);
-  pthread_setcancelstate(cancellable, nullptr);
 }
 
 Ring* open_ring() {
@@ -86,7 +107,6 @@ void begin_process() {
   begin_process();
   pthread_atfork(nullptr, nullptr, begin_process);
   trap_m5_instructions();
-  hook_python();
 }
 
 [[gnu::destructor]] void end_probe() {
@@ -109,21 +129,17 @@ Time now() {
 }
 
 void send(Event event, std::string_view name, std::string_view stack) {
-  if (!watched() || sending) return;
-  const KeepErrno keep;
-  sending = true;
+  if (!watched() || Undisturbed::active) return;
+  const Undisturbed undisturbed;
   write_record(event, name, stack);
-  sending = false;
 }
 
 void send_from_here(const Event& event, std::string_view name) {
-  if (!watched() || sending) return;
-  const KeepErrno keep;
-  sending = true;
+  if (!watched() || Undisturbed::active) return;
+  const Undisturbed undisturbed;
   StackText stack;
   add_own_frames(stack);
   write_record(event, name, stack.view().empty() ? last_python_line() : stack.view());
-  sending = false;
 }
 
 }  // namespace yoke::watch

@@ -35,11 +35,13 @@ bool in_system(std::string_view path) {
 /// Libraries that read clocks for their own ends, and are often installed beside a program.
 bool is_runtime_library(std::string_view name) {
   return starts_with_any(
-      name, {"libcuda",     "libcupti",    "libcublas",   "libcudnn",  "libcufft",  "libcurand",
-             "libcusolver", "libcusparse", "libnv",       "libnccl",   "libtorch",  "libc10",
-             "libyoke_",    "libstdc++",   "libc++",      "libc.so",   "libgcc",    "libgomp",
-             "libomp",      "libiomp",     "libtbb",      "libmpi",    "libopen-",  "libpmix",
-             "libevent",    "libuc",       "libopenblas", "libspdlog", "libpython", "linux-vdso"});
+      name,
+      {"libcuda.so", "libcudart.",   "libcupti.",    "libcublas",  "libcudnn",      "libcufft",
+       "libcurand.", "libcusolver",  "libcusparse",  "libnvidia-", "libnvrtc",      "libnvJitLink",
+       "libnccl.",   "libtorch",     "libc10",       "libyoke_",   "libstdc++.",    "libc++.",
+       "libc.so",    "libgcc_s.",    "libgomp",      "libomp.",    "libiomp5.",     "libtbb",
+       "libmpi.",    "libopen-pal.", "libopen-rte.", "libpmix.",   "libevent_core", "libucs.",
+       "libucp.",    "libuct.",      "libopenblas",  "libspdlog.", "libpython3",    "linux-vdso."});
 }
 
 bool is_own(const link_map* module) {
@@ -95,7 +97,8 @@ bool is_own_code(const void* address) { return is_own(module_at(address)); }
 
 bool is_cuda_code(const void* address) {
   const link_map* module = module_at(address);
-  return module != nullptr && starts_with_any(file_name(module->l_name), {"libcuda", "libcupti"});
+  return module != nullptr &&
+         starts_with_any(file_name(module->l_name), {"libcuda.so", "libcupti."});
 }
 
 bool in_python_library(std::string_view path) {

@@ -9,6 +9,8 @@
 #include "watch/probe/next.hpp"
 #include "watch/probe/send.hpp"
 
+extern "C" [[gnu::weak]] void __tsan_init();  // NOLINT(bugprone-reserved-identifier)
+
 namespace yoke::watch {
 namespace {
 
@@ -50,16 +52,34 @@ struct ParallelRegion {
   void* argument;
 };
 
-/// The body of the OpenMP region that this thread is in. A barrier may be that body's tail call.
-thread_local const void* region_body;
+/// The OpenMP region that this thread is in, which stands for its team.
+thread_local const ParallelRegion* current_region;
 
 void run_region(void* data) {
   ParallelRegion& region = *static_cast<ParallelRegion*>(data);
-  const void* outer = std::exchange(region_body, reinterpret_cast<const void*>(region.body));
+  const ParallelRegion* outer = std::exchange(current_region, &region);
   tell(Kind::acquired, id_of(&region.body));
   region.body(region.argument);
   tell(Kind::released, id_of(&region.argument));
-  region_body = outer;
+  current_region = outer;
+}
+
+template <class... Rest>
+void run_parallel(NextFor& next, const char* name, ParallelRegion region, Rest... rest) {
+  void* real = next.find(name, reinterpret_cast<const void*>(region.body));
+  tell(Kind::released, id_of(&region.body));
+  reinterpret_cast<void (*)(void (*)(void*), void*, Rest...)>(real)(run_region, &region, rest...);
+  tell(Kind::acquired, id_of(&region.argument));
+  tell(Kind::forgotten, id_of(&region.body));
+  tell(Kind::forgotten, id_of(&region.argument));
+}
+
+void pass_barrier(NextFor& next, const char* name, const void* caller) {
+  // The barrier may be the tail call of the region's body.
+  if (current_region != nullptr) caller = reinterpret_cast<const void*>(current_region->body);
+  if (current_region != nullptr) tell(Kind::arrived, id_of(current_region));
+  reinterpret_cast<void (*)()>(next.find(name, caller))();
+  if (current_region != nullptr) tell(Kind::left, id_of(current_region));
 }
 
 }  // namespace
@@ -68,7 +88,10 @@ void run_region(void* data) {
 
 YOKE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                void* (*body)(void*), void* argument) noexcept {
-  if (!watched() || is_cuda_code(reinterpret_cast<const void*>(body))) {
+  // A ThreadSanitizer in the program itself must be the first to run on a new thread.
+  const link_map* sanitizer = module_at(reinterpret_cast<const void*>(__tsan_init));
+  if (!watched() || (sanitizer != nullptr && *sanitizer->l_name == '\0') ||
+      is_cuda_code(reinterpret_cast<const void*>(body))) {
     return YOKE_NEXT(pthread_create)(thread, attributes, body, argument);
   }
   auto* start = static_cast<ThreadStart*>(std::malloc(sizeof(ThreadStart)));
@@ -111,34 +134,39 @@ YOKE_EXPORT int sem_destroy(sem_t* semaphore) noexcept {
 }
 
 YOKE_EXPORT int pthread_barrier_wait(pthread_barrier_t* barrier) noexcept {
-  tell(Kind::released, id_of(barrier));
+  tell(Kind::arrived, id_of(barrier));
   const int result = YOKE_NEXT(pthread_barrier_wait)(barrier);
-  tell(Kind::acquired, id_of(barrier));
+  tell(Kind::left, id_of(barrier));
   return result;
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
-YOKE_EXPORT void GOMP_parallel(void (*body)(void*), void* argument, unsigned threads,
-                               unsigned flags) {
-  thread_local NextFor next;
-  auto* real = reinterpret_cast<decltype(&GOMP_parallel)>(
-      next.find("GOMP_parallel", reinterpret_cast<const void*>(body)));
-  ParallelRegion region{body, argument};
-  tell(Kind::released, id_of(&region.body));
-  real(run_region, &region, threads, flags);
-  tell(Kind::acquired, id_of(&region.argument));
-  tell(Kind::forgotten, id_of(&region.body));
-  tell(Kind::forgotten, id_of(&region.argument));
-}
+// GCC's ways to start a region differ only in the whole numbers that follow its body and argument.
+// These have up to six, and to pass on more than a function takes does no harm.
+#define YOKE_REGION(name)                                                                    \
+  YOKE_EXPORT void name(void (*body)(void*), void* argument, long a, long b, long c, long d, \
+                        long e, long f) {                                                    \
+    thread_local NextFor next;                                                               \
+    run_parallel(next, #name, {body, argument}, a, b, c, d, e, f);                           \
+  }
+#define YOKE_BARRIER(name)                                  \
+  YOKE_EXPORT void name() {                                 \
+    thread_local NextFor next;                              \
+    pass_barrier(next, #name, __builtin_return_address(0)); \
+  }
 
-YOKE_EXPORT void GOMP_barrier() {
-  thread_local NextFor next;
-  void* real =
-      next.find("GOMP_barrier", region_body != nullptr ? region_body : __builtin_return_address(0));
-  tell(Kind::released, id_of(real));
-  reinterpret_cast<void (*)()>(real)();
-  tell(Kind::acquired, id_of(real));
-}
+YOKE_REGION(GOMP_parallel)
+YOKE_REGION(GOMP_parallel_sections)
+YOKE_REGION(GOMP_parallel_loop_dynamic)
+YOKE_REGION(GOMP_parallel_loop_guided)
+YOKE_REGION(GOMP_parallel_loop_runtime)
+YOKE_REGION(GOMP_parallel_loop_nonmonotonic_dynamic)
+YOKE_REGION(GOMP_parallel_loop_nonmonotonic_guided)
+YOKE_REGION(GOMP_parallel_loop_nonmonotonic_runtime)
+YOKE_REGION(GOMP_parallel_loop_maybe_nonmonotonic_runtime)
+YOKE_BARRIER(GOMP_barrier)
+YOKE_BARRIER(GOMP_loop_end)
+YOKE_BARRIER(GOMP_sections_end)
 
 }  // namespace yoke::watch

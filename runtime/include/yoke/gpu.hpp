@@ -29,6 +29,8 @@ struct GpuInfo {
   std::size_t shared_bytes = 0;  ///< The most that KernelShape::shared_bytes can be.
   unsigned copy_engines = 0;
   bool host_native_atomics = false;  ///< Whether a read-modify-write is atomic across the link.
+  bool watchdog =
+      false;  ///< It drives a display, so the system ends a kernel that runs for seconds.
 };
 
 /// A kernel's preferred launch. RunOptions can override the first two.

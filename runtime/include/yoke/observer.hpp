@@ -64,7 +64,8 @@ struct Transfer {
   Clock::time_point end;
 };
 
-/// Override the hooks that you need. A hook that throws fails the run.
+/// Override the hooks that you need. A hook that throws fails the run, even at after_both
+/// or on_end, when the results have been merged.
 /// A run calls on_begin first and on_end last, even if it fails in between.
 /// If on_begin itself throws, that observer gets no further call.
 class Observer {

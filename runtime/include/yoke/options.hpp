@@ -57,6 +57,7 @@ struct EmulatedGpu {
   std::chrono::nanoseconds start_delay{};
   /// 0 for no limit.
   std::uint64_t memory_bytes = 0;
+  bool watchdog = false;  ///< For GpuInfo.
 };
 
 /// The GPUs of a Runtime. The default is CUDA device 0, if there is one.
@@ -105,7 +106,8 @@ struct RunOptions {
   std::stop_token stop{};
   std::optional<std::chrono::nanoseconds> timeout{};
   /// Puts the GPU's work on this stream, behind what is already there. Needs a single GPU.
-  /// The CPU side does not wait for the stream.
+  /// The CPU side does not wait for the stream. Without it, a job on GPU memory comes behind the
+  /// default stream, and so behind every stream that is not cudaStreamNonBlocking.
   std::optional<Stream> cuda_stream{};
   /// Runs the CPU workers in the calling thread's oneTBB arena instead of the runtime's own.
   bool callers_arena = false;

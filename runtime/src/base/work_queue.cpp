@@ -1,6 +1,7 @@
 #include "base/work_queue.hpp"
 
 #include "base/cores.hpp"
+#include "base/process.hpp"
 
 namespace yoke::detail {
 
@@ -54,7 +55,7 @@ WorkQueue::~WorkQueue() {
 void WorkQueue::post(std::function<void()> work) {
   {
     const std::scoped_lock lock(mutex_);
-    if (!thread_.joinable()) thread_ = std::thread([this] { serve(); });
+    if (!thread_.joinable()) thread_ = start_thread([this] { serve(); });
     queue_.push_back(std::move(work));
   }
   posted_.notify_one();

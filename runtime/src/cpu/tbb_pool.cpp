@@ -1,12 +1,15 @@
 #include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
+#include <atomic>
 #include <list>
 #include <mutex>
 
 #include "base/on_exit.hpp"
+#include "base/process.hpp"
 #include "cpu/pool.hpp"
 
 namespace yoke::detail {
@@ -35,10 +38,14 @@ void run_in(tbb::task_arena& arena, unsigned count, const std::function<void(uns
     tbb::this_task_arena::isolate([&] {
       // Isolated too: cancelling the caller's task group must not drop workers unseen.
       tbb::task_group_context context(tbb::task_group_context::isolated);
-      tbb::task_group group(context);
-      const WorkerSpawner spawner{group, count, work, wanted};
-      spawner.start(0);
-      group.wait();
+      const auto run_group = [&](int /*only*/) {
+        tbb::task_group group;
+        const WorkerSpawner spawner{group, count, work, wanted};
+        spawner.start(0);
+        group.wait();
+      };
+      // Before oneTBB 2021.6 a task_group takes no context, but inherits that of a loop around it.
+      tbb::parallel_for(0, 1, run_group, tbb::simple_partitioner(), context);
     });
   });
 }
@@ -53,6 +60,12 @@ class TbbPool final : public CpuPool {
   // runs that overlap have an arena each. They are kept, since oneTBB is slow to be rid of one.
   void run(unsigned count, const std::function<void(unsigned)>& work,
            const std::function<bool()>& wanted) override {
+    // Where oneTBB cannot start a thread, it ends the process. Its threads are the process's own.
+    static std::atomic<int> proven = 1;
+    if (concurrency_ > proven) {
+      require_room_for_threads(concurrency_ - proven);
+      proven = concurrency_;
+    }
     std::list<tbb::task_arena> own;
     std::unique_lock lock(mutex_);
     if (idle_.empty()) idle_.emplace_back(concurrency_);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/cores.hpp"
+#include "base/process.hpp"
 #include "cpu/pool.hpp"
 
 namespace yoke::detail {
@@ -13,7 +14,9 @@ namespace {
 
 class ThreadPool final : public CpuPool {
  public:
-  explicit ThreadPool(unsigned threads) : most_helpers_(threads - 1) {}
+  explicit ThreadPool(unsigned threads) : most_helpers_(threads - 1) {
+    helpers_.reserve(most_helpers_);
+  }
 
   ~ThreadPool() override {
     {
@@ -29,7 +32,7 @@ class ThreadPool final : public CpuPool {
     Batch batch{work, count};
     std::unique_lock lock(mutex_);
     while (helpers_.size() < std::min(count - 1, most_helpers_)) {
-      helpers_.emplace_back([this] { help(); });
+      helpers_.push_back(start_thread([this] { help(); }));
     }
     open_.push_back(&batch);
     posted_.notify_all();

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <fstream>
 #include <string>
 
+#include "base/process.hpp"
 #include "cuda/cuda_session.hpp"
 #include "cuda/driver.hpp"
 
@@ -25,6 +27,8 @@ GpuInfo describe_device(int id) {
   }
   cudaDeviceProp properties{};
   YOKE_CUDA_CALL(cudaGetDeviceProperties, &properties, id);
+  int watchdog = 0;
+  YOKE_CUDA_CALL(cudaDeviceGetAttribute, &watchdog, cudaDevAttrKernelExecTimeout, id);
   GpuInfo info{.name = static_cast<const char*>(properties.name),
                .id = id,
                .compute_capability = properties.major * 10 + properties.minor,
@@ -32,7 +36,8 @@ GpuInfo describe_device(int id) {
                .memory_bytes = properties.totalGlobalMem,
                .shared_bytes = properties.sharedMemPerBlockOptin - static_shared_bytes,
                .copy_engines = static_cast<unsigned>(properties.asyncEngineCount),
-               .host_native_atomics = properties.hostNativeAtomicSupported != 0};
+               .host_native_atomics = properties.hostNativeAtomicSupported != 0,
+               .watchdog = watchdog != 0};
   if (info.compute_capability < 75) throw GpuError(info.name + " is older than sm_75");
   if (properties.canUseHostPointerForRegisteredMem == 0) {
     throw GpuError(info.name + " cannot reach pinned memory by its host address");
@@ -40,18 +45,36 @@ GpuInfo describe_device(int id) {
   return info;
 }
 
-void register_host_memory(int id, Bytes bytes) {
+bool host_can_write(Bytes bytes) {
+  const auto first = reinterpret_cast<std::uintptr_t>(bytes.data);
+  std::ifstream maps("/proc/self/maps");
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+  for (std::string rest; std::getline((maps >> std::hex >> begin).ignore() >> end, rest);) {
+    if (begin < first + bytes.size && first < end && rest.starts_with(" rw")) return true;
+  }
+  return !maps.eof();
+}
+
+PinUse register_host_memory(int id, Bytes bytes, PinUse use) {
   const DeviceScope scope(id);
   void* const data = const_cast<void*>(bytes.data);  // NOLINT(*-const-cast): CUDA's signature
   constexpr unsigned flags = cudaHostRegisterPortable | cudaHostRegisterMapped;
   const cudaError_t status = cudaHostRegister(data, bytes.size, flags);
-  if (status == cudaSuccess) return;
-  // A read-only mapping can be pinned only as such.
-  if (cudaHostRegister(data, bytes.size, flags | cudaHostRegisterReadOnly) == cudaSuccess) {
+  if (status == cudaSuccess) return PinUse::write;
+  // A file's mapping can be pinned only for reading. A plan does not say whether it writes its
+  // `shared` memory, but none writes what the host cannot.
+  const PinUse granted = host_can_write(bytes) ? PinUse::read : PinUse::write;
+  if (use <= granted &&
+      cudaHostRegister(data, bytes.size, flags | cudaHostRegisterReadOnly) == cudaSuccess) {
     cudaGetLastError();
-    return;
+    return granted;
   }
-  check_cuda(status, "cudaHostRegister of " + std::to_string(bytes.size) + " bytes");
+  const bool is_its_kind = status == cudaErrorInvalidValue || status == cudaErrorNotSupported ||
+                           status == cudaErrorOperatingSystem;
+  check_cuda(status, "cudaHostRegister of " + std::to_string(bytes.size) + " bytes" +
+                         (is_its_kind ? ", which may be a file's mapping or managed memory," : ""));
+  return granted;
 }
 
 void unregister_host_memory(int id, const void* data) noexcept {
@@ -66,16 +89,20 @@ void unregister_host_memory(int id, const void* data) noexcept {
 /// Pinning is a fact about the process, so all runtimes share one table. Its pins are portable:
 /// they hold for every device, whichever made them.
 std::shared_ptr<PinTable> process_pins(int id) {
-  static const auto table = std::make_shared<PinTable>(
-      PinTable::System{.pin = [id](Bytes bytes) { register_host_memory(id, bytes); },
-                       .unpin = [id](const void* data) { unregister_host_memory(id, data); },
-                       .pinned_by_others = driver_has_pinned});
+  static const auto table = std::make_shared<PinTable>(PinTable::System{
+      .pin = [id](Bytes bytes, PinUse use) { return register_host_memory(id, bytes, use); },
+      .unpin = [id](const void* data) { unregister_host_memory(id, data); },
+      .pinned_by_others = driver_has_pinned});
   return table;
 }
 
 class CudaMemory final : public DeviceMemory {
  public:
   CudaMemory(int id, OwnedDeviceMemory memory) : id_(id), memory_(std::move(memory)) {}
+  ~CudaMemory() override {
+    const DeviceScope scope(id_, std::nothrow);
+    memory_.reset();
+  }
 
   [[nodiscard]] void* data() const override { return memory_.get(); }
 
@@ -92,9 +119,14 @@ class CudaMemory final : public DeviceMemory {
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(const GpuInfo& info) : pins_(process_pins(info.id)), resources_(info) {}
+  explicit CudaDevice(const GpuInfo& info)
+      : pins_(process_pins(info.id)), resources_(std::make_unique<CudaResources>(info)) {}
+  ~CudaDevice() override {
+    const DeviceScope scope(resources_->info.id, std::nothrow);
+    resources_.reset();
+  }
 
-  [[nodiscard]] const GpuInfo& info() const override { return resources_.info; }
+  [[nodiscard]] const GpuInfo& info() const override { return resources_->info; }
   PinTable& pins() override { return *pins_; }
   std::unique_ptr<DeviceMemory> try_allocate(std::size_t bytes) override {
     const DeviceScope scope(info().id);
@@ -113,21 +145,41 @@ class CudaDevice final : public Device {
   bool owns(const void* device_memory) override {
     return device_holding(device_memory) == info().id;
   }
+  std::shared_ptr<void> callers_work(const RunOptions& options, Memory memory) override {
+    // On the feeder's thread, cudaStreamPerThread would name another stream.
+    if (options.cuda_stream ? *options.cuda_stream != cudaStreamPerThread
+                            : memory != Memory::device) {
+      return nullptr;
+    }
+    const DeviceScope scope(info().id);
+    OwnedEvent event = make_event(cudaEventDisableTiming);
+    YOKE_CUDA_CALL(cudaEventRecord, event.get(), options.cuda_stream.value_or(cudaStreamLegacy));
+    return {event.release(), [id = info().id](void* handle) {
+              const DeviceScope current(id, std::nothrow);
+              cudaEventDestroy(static_cast<cudaEvent_t>(handle));
+            }};
+  }
   std::unique_ptr<Session> open(const SessionSetup& setup) override {
-    return open_cuda_session(resources_, setup);
+    return open_cuda_session(*resources_, setup);
   }
   bool healthy() override {
-    return cudaStreamSynchronize(resources_.slots[0].stream.get()) == cudaSuccess;
+    const DeviceScope scope(info().id, std::nothrow);
+    return cudaStreamSynchronize(resources_->slots[0].stream.get()) == cudaSuccess;
   }
 
  private:
   std::shared_ptr<PinTable> pins_;
-  CudaResources resources_;
+  std::unique_ptr<CudaResources> resources_;
 };
 
 }  // namespace
 
 std::unique_ptr<Device> open_cuda_device(int id) {
+  static const Origin first_start;
+  if (first_start.inherited()) {
+    throw GpuError(
+        "CUDA does not work in a process that was forked after it had started; use exec");
+  }
   const GpuInfo info = describe_device(id);
   const DeviceScope scope(id);
   return std::make_unique<CudaDevice>(info);

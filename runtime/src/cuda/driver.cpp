@@ -18,6 +18,23 @@ Function* driver_function(const char* name) {
   return reinterpret_cast<Function*>(function);
 }
 
+struct Contexts {
+  decltype(&cuCtxGetCurrent) get = nullptr;
+  decltype(&cuCtxSetCurrent) set = nullptr;
+};
+
+const Contexts& contexts() noexcept {
+  static const Contexts found = []() -> Contexts {
+    try {
+      return {driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent"),
+              driver_function<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent")};
+    } catch (const GpuError&) {
+      return {};  // Then cudaSetDevice fails too.
+    }
+  }();
+  return found;
+}
+
 struct PointerAttributes {
   unsigned type = 0;  ///< A CUmemorytype, or 0 for memory that CUDA does not know.
   int device = -1;
@@ -54,23 +71,19 @@ std::optional<int> device_holding(const void* address) {
   return facts.type == CU_MEMORYTYPE_DEVICE ? std::optional(facts.device) : std::nullopt;
 }
 
-bool thread_has_context() {
-  static auto* const query = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
-  CUcontext context = nullptr;
-  return query(&context) == CUDA_SUCCESS && context != nullptr;
+DeviceScope::DeviceScope(int id) : DeviceScope(id, std::nothrow) {
+  check_cuda(status_, "cudaSetDevice");
 }
 
-// Going "back" on a thread that had no context would create one on device 0.
-DeviceScope::DeviceScope(int id) {
-  int current = -1;
-  if (thread_has_context()) YOKE_CUDA_CALL(cudaGetDevice, &current);
-  if (current == id) return;
-  YOKE_CUDA_CALL(cudaSetDevice, id);
-  previous_ = current;
+DeviceScope::DeviceScope(int id, std::nothrow_t /*quietly*/) noexcept {
+  CUcontext context = nullptr;
+  if (contexts().get != nullptr) contexts().get(&context);
+  previous_ = context;
+  status_ = cudaSetDevice(id);
 }
 
 DeviceScope::~DeviceScope() {
-  if (previous_ >= 0) cudaSetDevice(previous_);
+  if (contexts().set != nullptr) contexts().set(static_cast<CUcontext>(previous_));
 }
 
 }  // namespace yoke::detail

@@ -14,7 +14,4 @@ bool driver_has_pinned(Bytes bytes);
 /// The device whose memory this is.
 std::optional<int> device_holding(const void* address);
 
-/// Whether this thread has a current context. Asking does not create one.
-bool thread_has_context();
-
 }  // namespace yoke::detail

@@ -9,6 +9,10 @@ namespace {
 // leaves more to the rest of the program.
 constexpr std::uint64_t kept_scratch_bytes = 512 << 20;
 constexpr std::uint64_t first_scratch_bytes = 128 << 20;
+
+std::optional<cudaStream_t> callers_stream(const SessionSetup& setup) {
+  return setup.after != nullptr ? std::nullopt : setup.options.cuda_stream;
+}
 }  // namespace
 
 CudaResources::CudaResources(GpuInfo device_info) : info(std::move(device_info)) {
@@ -32,11 +36,16 @@ CudaResources::CudaResources(GpuInfo device_info) : info(std::move(device_info))
 
 Workspace::Workspace(CudaResources& resources, const SessionSetup& setup)
     : resources_(resources),
-      upload_stream_(setup.options.cuda_stream.value_or(resources.uploads.get())),
+      upload_stream_(callers_stream(setup).value_or(resources.uploads.get())),
       make_room_(setup.make_room) {
   for (unsigned slot = 0; slot < lease_slots; ++slot) {
-    streams_.at(slot) = setup.options.cuda_stream.value_or(
+    streams_.at(slot) = callers_stream(setup).value_or(
         resources.slots.at(setup.plan.in_place ? 0 : slot).stream.get());
+  }
+  // The other slots wait for the set-up on the first.
+  for (cudaStream_t first : {stream(), upload_stream_}) {
+    if (setup.after == nullptr) break;
+    YOKE_CUDA_CALL(cudaStreamWaitEvent, first, static_cast<cudaEvent_t>(setup.after), 0);
   }
   resources.results.begin(stream());
 }

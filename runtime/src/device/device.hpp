@@ -23,6 +23,8 @@ struct SessionSetup {
   unsigned useful_blocks;
   /// Frees some GPU memory when an allocation has failed. False if there is none to free.
   std::function<bool()> make_room;
+  /// From Device::callers_work, or null.
+  void* after = nullptr;
 };
 
 /// A box of bytes, with the same pitches at both ends: `planes` of `lines` of `width` bytes.
@@ -88,6 +90,11 @@ class Device {
   virtual std::uint64_t spare_bytes() = 0;
   virtual bool owns(const void* device_memory) = 0;
 
+  /// Call it on the thread that starts the run. It marks what the caller has sent to the GPU, where
+  /// the session's own streams would not wait for that; otherwise it is null.
+  virtual std::shared_ptr<void> callers_work(const RunOptions& /*options*/, Memory /*memory*/) {
+    return nullptr;
+  }
   /// One session at a time.
   virtual std::unique_ptr<Session> open(const SessionSetup& setup) = 0;
   /// After a failure: whether the device can still be used.
@@ -95,6 +102,10 @@ class Device {
   /// The host's steps of the protocol, for EmulatedGpu::on_step.
   virtual void step(std::string_view /*name*/) {}
 };
+
+/// For memory that a job takes for the host's. Throws InvalidArgument if it is a GPU's. If it is
+/// managed memory, this waits for the default stream, after which it is as good as pageable.
+void ready_for_host(const void* address);
 
 /// Throws GpuError, with the reason, if there is no such device to use.
 std::unique_ptr<Device> open_cuda_device(int id);

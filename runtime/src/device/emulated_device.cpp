@@ -204,7 +204,8 @@ class EmulatedDevice final : public Device {
       : options_(options),
         info_{.name = "emulated",
               .multiprocessors = options.blocks,
-              .memory_bytes = options.memory_bytes},
+              .memory_bytes = options.memory_bytes,
+              .watchdog = options.watchdog},
         heap_(std::make_shared<EmulatedHeap>(options)),
         pins_(std::move(pins)) {}
 
@@ -239,7 +240,11 @@ std::unique_ptr<Device> open_emulated_device(const EmulatedGpu& options,
 
 std::shared_ptr<PinTable> make_emulated_pins(const EmulatedGpu& options) {
   return std::make_shared<PinTable>(
-      PinTable::System{.pin = [options](Bytes /*bytes*/) { take_step(options, "pin"); },
+      PinTable::System{.pin =
+                           [options](Bytes /*bytes*/, PinUse /*use*/) {
+                             take_step(options, "pin");
+                             return PinUse::write;
+                           },
                        .unpin = [](const void* /*data*/) {},
                        .pinned_by_others = [](Bytes /*bytes*/) { return false; }});
 }

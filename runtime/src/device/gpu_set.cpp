@@ -3,14 +3,38 @@
 #include <spdlog/logger.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace yoke::detail {
+namespace {
 
-GpuSet::GpuSet(const RuntimeOptions& options) : options_(options) {
+std::unique_ptr<Device> open_or_warn(int id, const RuntimeOptions& options) {
+  try {
+    return open_cuda_device(id);
+  } catch (const Error& error) {
+    const char* const visible =
+        std::getenv("CUDA_VISIBLE_DEVICES");  // NOLINT(concurrency-mt-unsafe)
+    if (options.devices.cuda_ids || gpu_is_on_offer("/", visible)) {
+      options.logger->warn("CUDA device {} cannot be used: {}", id, error.what());
+    }
+    throw;
+  }
+}
+
+}  // namespace
+
+bool gpu_is_on_offer(const std::filesystem::path& root, const char* visible) {
+  if (visible != nullptr && (*visible == '\0' || *visible == '-')) return false;
+  std::error_code unknown;
+  return std::filesystem::exists(root / "dev/nvidiactl", unknown) ||
+         std::filesystem::exists(root / "usr/lib/wsl/lib/libcuda.so.1", unknown);
+}
+
+GpuSet::GpuSet(const RuntimeOptions& options) {
   const std::vector<EmulatedGpu>& emulated = options.devices.emulated_gpus;
   if (emulated.empty()) {
     for (const int id : options.devices.cuda_ids.value_or(std::vector{0})) {
-      gpus_.emplace_back(size(), [id] { return open_cuda_device(id); });
+      gpus_.emplace_back(size(), [id, &options] { return open_or_warn(id, options); });
     }
     return;
   }
@@ -27,12 +51,7 @@ void GpuSet::start() {
 }
 
 std::vector<Gpu*> GpuSet::await_working() {
-  const auto& ids = options_.devices.cuda_ids;
-  for (Gpu& gpu : gpus_) {
-    if (gpu.await_start() || !ids || warned_.exchange(true)) continue;
-    options_.logger->warn("CUDA device {} cannot be used: {}", ids->at(gpu.index()),
-                          gpu.why_broken());
-  }
+  for (Gpu& gpu : gpus_) gpu.await_start();
   return working();
 }
 

@@ -1,14 +1,18 @@
 // The GPUs of a runtime.
 #pragma once
 
-#include <atomic>
 #include <deque>
+#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "device/gpu.hpp"
 
 namespace yoke::detail {
+
+/// Whether the machine has an NVIDIA GPU, natively or under WSL, that the user has not hidden.
+/// `visible` is CUDA_VISIBLE_DEVICES, or null.
+bool gpu_is_on_offer(const std::filesystem::path& root, const char* visible);
 
 class GpuSet {
  public:
@@ -30,9 +34,7 @@ class GpuSet {
   PinTable* pins();
 
  private:
-  const RuntimeOptions& options_;
   std::deque<Gpu> gpus_;
-  std::atomic<bool> warned_{false};
 };
 
 }  // namespace yoke::detail

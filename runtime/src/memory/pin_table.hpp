@@ -14,13 +14,16 @@ namespace yoke::detail {
 /// Keeps some host memory pinned for as long as it lives. Null means "not pinned".
 using Pin = std::shared_ptr<const void>;
 
+/// The most that a GPU may do with pinned memory.
+enum class PinUse : std::uint8_t { read, write };
+
 /// Without the count, a run that pinned a buffer for itself would unpin it under another run that
 /// had found it pinned.
 class PinTable : public std::enable_shared_from_this<PinTable> {
  public:
   /// What pinning means. `pinned_by_others` finds memory that the program pinned by itself.
   struct System {
-    std::function<void(Bytes)> pin;
+    std::function<PinUse(Bytes, PinUse)> pin;  ///< It may grant more than is asked.
     std::function<void(const void*)> unpin;
     std::function<bool(Bytes)> pinned_by_others;
   };
@@ -28,19 +31,20 @@ class PinTable : public std::enable_shared_from_this<PinTable> {
   explicit PinTable(System system) : system_(std::move(system)) {}
 
   /// A hold on `bytes` if all of it is pinned already.
-  Pin hold(Bytes bytes);
+  Pin hold(Bytes bytes, PinUse use);
   /// The same, but pins it if need be.
-  Pin pin(Bytes bytes);
+  Pin pin(Bytes bytes, PinUse use = PinUse::write);
 
  private:
   struct Entry {
     std::uint64_t size;
     std::uint64_t users;
+    PinUse allows;
   };
   using Entries = std::map<const char*, Entry>;
 
-  Pin hold_locked(Bytes bytes);
-  Pin use(Entries::iterator entry);
+  Pin hold_locked(Bytes bytes, PinUse use);
+  Pin share(Entries::iterator entry);
 
   System system_;
   std::mutex mutex_;

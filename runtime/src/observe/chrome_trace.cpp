@@ -16,6 +16,7 @@ namespace yoke {
 namespace {
 
 using detail::Json;
+using detail::JsonFields;
 using detail::JsonObject;
 
 /// A line of the viewer. It groups threads under processes, so the CPU and each GPU are a process.
@@ -52,13 +53,13 @@ class ChromeWriter {
   }
 
   void slice(Track track, std::string_view category, std::string_view name, Clock::time_point begin,
-             Clock::time_point end, JsonObject args) {
+             Clock::time_point end, JsonFields args) {
     event(track, name,
           {{"ph", "X"},
            {"cat", category},
            {"ts", microseconds(begin - origin_)},
            {"dur", microseconds(end - begin)}},
-          std::move(args));
+          args);
   }
 
   void instant(Track track, std::string_view name, Clock::time_point time) {
@@ -76,14 +77,14 @@ class ChromeWriter {
     event(track, kind + "_sort_index", {{"ph", "M"}}, {{"sort_index", order}});
   }
 
-  void event(Track track, std::string_view name, JsonObject fields, JsonObject args = {}) {
+  void event(Track track, std::string_view name, JsonFields fields, JsonFields args = {}) {
     JsonObject all;
     all.reserve(fields.size() + 4);
     all.emplace_back("name", name);
     all.emplace_back("pid", track.process);
     all.emplace_back("tid", track.thread);
-    for (auto& [key, value] : fields) all.emplace_back(key, std::move(value));
-    if (!args.empty()) all.emplace_back("args", std::move(args));
+    for (const auto& field : fields) all.push_back(field);
+    if (args.size() != 0) all.emplace_back("args", detail::json_object(args));
     out_ << std::exchange(separator_, ",\n") << detail::json_text(Json(std::move(all)));
   }
 

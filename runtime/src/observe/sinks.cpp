@@ -81,15 +81,16 @@ std::string as_json_line(const StatsDump& dump) {
   JsonObject stats;
   stats.reserve(dump.rows.size());
   for (const StatRow& row : dump.rows) {
-    stats.emplace_back(row.name, JsonObject{{"value", json_stat_value(row.value)},
-                                            {"unit", row.unit},
-                                            {"description", row.description}});
+    stats.emplace_back(row.name, detail::json_object({{"value", json_stat_value(row.value)},
+                                                      {"unit", row.unit},
+                                                      {"description", row.description}}));
   }
-  Json line = JsonObject{{"workload", dump.workload},
-                         {"repetition", dump.repetition},
-                         {"sync_point", dump.sync_point ? Json(name(*dump.sync_point)) : Json()},
-                         {"complete", dump.complete},
-                         {"emulated", dump.emulated}};
+  Json line =
+      detail::json_object({{"workload", dump.workload},
+                           {"repetition", dump.repetition},
+                           {"sync_point", dump.sync_point ? Json(name(*dump.sync_point)) : Json()},
+                           {"complete", dump.complete},
+                           {"emulated", dump.emulated}});
   line["stats"] = std::move(stats);
   return detail::json_text(line) + '\n';
 }

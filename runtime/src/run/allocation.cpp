@@ -26,7 +26,7 @@ std::size_t checked_bytes(Extents shape, std::size_t element_bytes) {
 }
 
 std::shared_ptr<ArrayState> make_array_state(Runtime& runtime, Bytes memory) {
-  Engine& engine = Engine::of(runtime);
+  Engine& engine = *Engine::of(runtime);
   if (memory.size >= array_bytes_to_start_gpus) engine.gpus.start();
   return std::make_shared<ArrayState>(engine.arrays, memory);
 }
@@ -35,14 +35,14 @@ std::shared_ptr<ArrayState> make_array_state(Runtime& runtime, Bytes memory) {
 
 std::shared_ptr<void> allocate_pinned(Runtime& runtime, std::size_t count, std::size_t size) {
   const auto block = std::make_shared<Scratch>(checked_bytes(count, size));
-  const std::vector<Gpu*> gpus = Engine::of(runtime).gpus.await_working();
+  const std::vector<Gpu*> gpus = Engine::of(runtime)->gpus.await_working();
   if (!gpus.empty()) block->pin(gpus.front()->device().pins());
   return {block, block->data()};
 }
 
 std::unique_ptr<DeviceMemory> allocate_on_device(Runtime& runtime, std::size_t count,
                                                  std::size_t size) {
-  Engine& engine = Engine::of(runtime);
+  Engine& engine = *Engine::of(runtime);
   const std::vector<Gpu*> gpus = engine.gpus.await_working();
   if (gpus.empty()) throw Unsupported("device memory needs a GPU: " + runtime.why_no_gpu());
   const std::size_t bytes = checked_bytes(count, size);

@@ -22,6 +22,10 @@ ScratchPool::Handle cleared_flags(ScratchPool& pool, const Plan& plan, Memory me
 
 Plan validated(Plan plan, const RunOptions& options) {
   validate(plan, options);
+  any_memory(plan, [](const Bytes& bytes) {
+    if (!bytes.on_device && bytes.data != nullptr && bytes.size != 0) ready_for_host(bytes.data);
+    return false;
+  });
   return plan;
 }
 
@@ -98,7 +102,7 @@ void Execution::launch() {
   begin();
   if (!setup_.participants.on_call) start_gpus();
   stop_signal_.guard([this] {
-    cpu_side_ = std::thread([this] {
+    cpu_side_ = start_thread([this] {
       leave_openmp_binding();
       run_cpu_side();
     });
@@ -283,7 +287,7 @@ void Execution::throw_failure(const std::exception_ptr& cause) const {
   try {
     std::rethrow_exception(cause);
   } catch (...) {
-    if (!plan_.in_place || merged_ || dispatcher_.worklist().untouched()) throw;
+    if (!plan_.in_place || dispatcher_.worklist().untouched()) throw;
     std::throw_with_nested(BufferUndefined(message_of(cause) + "; " + plan_.name +
                                            " works in place, so its buffer is now undefined"));
   }

@@ -32,6 +32,7 @@ class Execution {
   Report finish();
 
   [[nodiscard]] TaskCounts progress() const { return progress_.counts(); }
+  [[nodiscard]] bool inherited() const { return engine_->origin.inherited(); }
 
  private:
   void begin();

@@ -16,7 +16,12 @@ Feeder::Feeder(const RunState& run, Gpu& gpu, unsigned number)
       number_(number),
       leases_(run, gpu, number),
       turn_(std::make_shared<WorkItem>([this] { take_turn(); })),
-      report_{.index = gpu.index()} {}
+      report_{.index = gpu.index()} {
+  const Memory memory = run.setup.placement.memory;
+  if ((run.options.cuda_stream || memory == Memory::device) && gpu.await_start()) {
+    callers_work_ = gpu.device().callers_work(run.options, memory);
+  }
+}
 
 void Feeder::start() {
   join_queue();
@@ -106,7 +111,7 @@ void Feeder::drive() {
 
   // The planner may have looked before any GPU had started, when all memory counts as pageable.
   const Placement placement(data.operands(), &device.pins());
-  report_.launch = choose_launch(data, run_.options, placement);
+  report_.launch = choose_launch(data, run_.options, placement, device.info());
   const std::vector<Range>& resident = run_.setup.participants.resident;
   Transfers transfers({.data = data,
                        .gpu = gpu_.index(),
@@ -122,7 +127,8 @@ void Feeder::drive() {
   const std::unique_ptr<Session> session = device.open(
       {run_.job, plan, run_.options, placement.memory, std::max(limits.moved, limits.resident),
        useful_blocks(data, placement, device.info().multiprocessors),
-       [this] { return run_.engine.arrays->make_room(gpu_.index(), run_.transferred); }});
+       [this] { return run_.engine.arrays->make_room(gpu_.index(), run_.transferred); },
+       callers_work_.get()});
   // Runs before the session's destructor, which waits for the kernels.
   const OnExit stop_kernels([&] { mailbox.abort(); });
 

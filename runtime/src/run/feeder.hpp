@@ -53,6 +53,7 @@ class Feeder {
   std::atomic<bool> queued_{false};
   std::shared_ptr<WorkItem> turn_;
   GpuReport report_;
+  std::shared_ptr<void> callers_work_;
   GpuResults results_;
 };
 

@@ -7,7 +7,11 @@ namespace yoke {
 Run::Run(std::unique_ptr<detail::Execution> execution) : execution_(std::move(execution)) {}
 Run::Run(Run&& other) noexcept = default;
 Run& Run::operator=(Run&& other) noexcept = default;
-Run::~Run() = default;
+Run::~Run() {
+  // To finish it would wait for threads that are in another process.
+  if (execution_ && execution_->inherited())
+    static_cast<void>(execution_.release());  // NOLINT(*-unused-return-value)
+}
 
 void Run::wait_cpu() { execution().wait_cpu(); }
 void Run::wait_gpu() { execution().wait_gpu(); }
@@ -16,20 +20,22 @@ TaskCounts Run::progress() const { return execution().progress(); }
 
 detail::Execution& Run::execution() const {
   if (!execution_) throw Error("this Run has been moved from");
+  if (execution_->inherited())
+    throw Unsupported("this Run was launched before the process was forked");
   return *execution_;
 }
 
-Runtime::Runtime(RuntimeOptions options)
-    : engine_(std::make_shared<detail::Engine>(std::move(options))) {}
+Runtime::Runtime(RuntimeOptions options) : engine_(detail::Engine::make(std::move(options))) {}
 
 Runtime::~Runtime() = default;
 
 Report Runtime::run(const WorkloadRef& workload, const RunOptions& options) {
-  return detail::Execution(engine_, workload.job_, options).run();
+  return detail::Execution(detail::Engine::of(*this), workload.job_, options).run();
 }
 
 Run Runtime::launch(const WorkloadRef& workload, const RunOptions& options) {
-  auto execution = std::make_unique<detail::Execution>(engine_, workload.job_, options);
+  auto execution =
+      std::make_unique<detail::Execution>(detail::Engine::of(*this), workload.job_, options);
   execution->launch();
   return Run(std::move(execution));
 }
@@ -38,18 +44,18 @@ Support Runtime::supports(const WorkloadRef& workload, const RunOptions& options
   const Plan plan = workload.plan();
   const RunOptions implied = detail::with_implied_policy(options);
   detail::validate(plan, implied);
-  detail::require_own_arrays(detail::operands_of(plan), *engine_->arrays);
-  return {engine_->planner.admit(*workload.job_, plan, implied).obstacle};
+  detail::require_own_arrays(detail::operands_of(plan), *detail::Engine::of(*this)->arrays);
+  return {detail::Engine::of(*this)->planner.admit(*workload.job_, plan, implied).obstacle};
 }
 
 std::vector<GpuInfo> Runtime::gpus() {
   std::vector<GpuInfo> infos;
-  for (const detail::Gpu* gpu : engine_->gpus.await_working())
+  for (const detail::Gpu* gpu : detail::Engine::of(*this)->gpus.await_working())
     infos.push_back(gpu->device().info());
   return infos;
 }
 
-std::string Runtime::why_no_gpu() { return engine_->gpus.why_none_works(); }
+std::string Runtime::why_no_gpu() { return detail::Engine::of(*this)->gpus.why_none_works(); }
 
 unsigned Runtime::threads() const { return engine_->options.threads; }
 

@@ -63,9 +63,11 @@ std::uint64_t largest_lease(const JobData& data, const Placement& placement, boo
 
 // A persistent kernel pays once for its start and for its blocks' begin() and end(), but needs a
 // second thread, talks across the link for each task, and can have nothing copied for it.
-Launch choose_launch(const JobData& data, const RunOptions& options, const Placement& placement) {
+Launch choose_launch(const JobData& data, const RunOptions& options, const Placement& placement,
+                     const GpuInfo& gpu) {
   const Plan& plan = data.plan();
   if (options.launch != Launch::automatic) return options.launch;
+  if (gpu.watchdog) return Launch::per_lease;
   const auto copied = [&](const Operand& operand) { return is_copied(operand, plan, placement); };
   if (placement.memory == Memory::device || plan.per_lease_only || data.cacheable() ||
       (!placement.staged && std::ranges::any_of(data.operands(), copied))) {

@@ -10,7 +10,8 @@
 
 namespace yoke::detail {
 
-Launch choose_launch(const JobData& data, const RunOptions& options, const Placement& placement);
+Launch choose_launch(const JobData& data, const RunOptions& options, const Placement& placement,
+                     const GpuInfo& gpu);
 unsigned useful_blocks(const JobData& data, const Placement& placement, unsigned multiprocessors);
 
 /// `streams` says that some of the GPU's tasks may not be resident.

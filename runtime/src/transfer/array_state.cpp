@@ -45,9 +45,12 @@ void ArrayState::give_back() noexcept {
   pin_.reset();
 }
 
-void ArrayState::pin(PinTable& pins) {
+void ArrayState::pin(PinTable& pins, PinUse use) {
   const std::scoped_lock lock(pin_mutex_);
-  if (!pin_ && size_ != 0) pin_ = pins.pin({data_, size_});
+  if (size_ != 0 && (!pin_ || use > pinned_for_)) {
+    pin_ = pins.pin({data_, size_}, use);
+    pinned_for_ = use;
+  }
   pinned_ = true;
 }
 

@@ -46,7 +46,7 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   [[nodiscard]] void* data() const { return data_; }
   [[nodiscard]] Range all() const { return {0, size_}; }
   [[nodiscard]] const ArrayCache& cache() const { return *cache_; }
-  void pin(PinTable& pins);
+  void pin(PinTable& pins, PinUse use);
   [[nodiscard]] bool pinned() const { return pinned_.load(); }
 
   /// Throws InvalidArgument if this, or a use that has not ended, writes while there is another.
@@ -107,6 +107,7 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
 
   std::mutex pin_mutex_;  ///< Apart, since pinning is slow.
   Pin pin_;
+  PinUse pinned_for_ = PinUse::read;
   std::mutex mutex_;
   unsigned users_ = 0;
   bool being_written_ = false;

@@ -16,7 +16,8 @@ void require_own_arrays(std::span<const Operand> operands, const ArrayCache& cac
   for (const Operand& operand : operands) {
     if (operand.array() == nullptr || &operand.array()->cache() == &cache) continue;
     throw InvalidArgument(
-        "the job names an Array that belongs to another runtime; pass its host() instead");
+        "the job names an Array that belongs to another runtime, or was made before a fork; pass "
+        "its host() instead");
   }
 }
 

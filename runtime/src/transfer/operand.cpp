@@ -161,6 +161,15 @@ Copy Operand::written_box() const {
           1,       row_bytes_};
 }
 
+PinUse use_of(const Bytes& bytes, std::span<const Operand> operands) {
+  const Range range = addresses(bytes);
+  const auto writes_there = [&](const Operand& operand) {
+    const Range its = addresses(operand.memory());
+    return operand.writes() && its.begin < range.end && range.begin < its.end;
+  };
+  return std::ranges::any_of(operands, writes_there) ? PinUse::write : PinUse::read;
+}
+
 std::vector<Operand> operands_of(const Plan& plan) {
   if (plan.uses.size() > max_uses) {
     throw InvalidArgument(fmt::format("a job may declare {} arrays, and this one has {}", max_uses,

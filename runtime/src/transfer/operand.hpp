@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "device/device.hpp"
@@ -68,6 +69,9 @@ inline Range addresses(const Bytes& bytes) {
   const auto begin = reinterpret_cast<std::uintptr_t>(bytes.data);
   return {begin, begin + bytes.size};
 }
+
+/// PinUse::write if any of the operands may write to some of `bytes`.
+PinUse use_of(const Bytes& bytes, std::span<const Operand> operands);
 
 /// `address` moved by `bytes`, which may take it outside any allocation.
 inline char* displace(const void* address, std::uint64_t bytes) {

@@ -31,7 +31,9 @@ Placement::Placement(std::span<const Operand> operands, PinTable* pins) {
     const Bytes& bytes = operand.memory();
     on_device = on_device || bytes.on_device;
     if (bytes.on_device || bytes.size == 0 || operand.array() != nullptr) continue;
-    if (Pin pin = pins != nullptr && bytes.data != nullptr ? pins->hold(bytes) : nullptr) {
+    if (Pin pin = pins != nullptr && bytes.data != nullptr
+                      ? pins->hold(bytes, use_of(bytes, operands))
+                      : nullptr) {
       held.push_back(std::move(pin));
     } else if (operand.role() == Operand::Role::input) {
       staged = true;

@@ -44,11 +44,12 @@ Transfers::Transfers(const Setup& setup, PinTable& pins, Placement placement, La
   const bool all_copied = launch == Launch::per_lease && !plan.in_place && plan.shared.empty();
   std::erase_if(placement_.to_pin, [&](const Bytes& bytes) {
     if (all_copied && bytes.size < least_pinned_bytes) return false;
-    placement_.held.push_back(pins.pin(bytes));
+    placement_.held.push_back(pins.pin(bytes, use_of(bytes, operands_)));
     return true;
   });
   for (const Operand& operand : operands_) {
-    if (operand.array() != nullptr) operand.array()->pin(pins);
+    if (operand.array() != nullptr)
+      operand.array()->pin(pins, operand.writes() ? PinUse::write : PinUse::read);
   }
 }
 
@@ -140,7 +141,7 @@ bool Transfers::place_copied(std::size_t index, Place& place, Slot& slot) {
 void Transfers::place_mapped(const Operand& operand, Place& place) {
   place.route = Route::mapped;
   for (const Bytes& bytes : std::exchange(placement_.to_pin, {})) {
-    placement_.held.push_back(pins_.pin(bytes));
+    placement_.held.push_back(pins_.pin(bytes, use_of(bytes, operands_)));
   }
   if (ArrayState* const array = operand.array()) {
     array->open_on_host(place.bytes, true, operand.writes(), setup_.sink);

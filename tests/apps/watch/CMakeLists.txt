@@ -17,7 +17,7 @@ endfunction()
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 yoke_watched(watched_cpu watched_cpu.cpp)
-target_link_libraries(watched_cpu PRIVATE OpenMP::OpenMP_CXX)
+target_link_libraries(watched_cpu PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 yoke_watch_script(Watch.Programs test_watch.py)
 
 if(YOKE_BUILT_WITH_CUDA AND TARGET CUDA::cupti)

@@ -158,6 +158,32 @@ TEST_F(WatchJudge, AnotherThreadsSyncCountsOnlyAfterTheJoin) {
   EXPECT_EQ(tally.marks.begin()->second.worst.value().missed.first_wait->value().thread, helper);
 }
 
+TEST_F(WatchJudge, ABarrierPassesOnOnlyWhatWasKnownInItsRound) {
+  const auto as = [&](std::uint64_t who, Kind kind) {
+    thread = who;
+    tell({.kind = kind, .object = 7});
+  };
+  launch(stream_a);
+  as(100, Kind::arrived), as(helper, Kind::arrived), as(helper, Kind::left);
+  wait(Scope::device);
+  as(helper, Kind::arrived), as(100, Kind::left);
+  mark();
+  as(100, Kind::arrived), as(100, Kind::left);
+  mark();
+  EXPECT_EQ(verdicts(), "fc");
+}
+
+TEST_F(WatchJudge, ANewThreadWithAnOldIdHasANewDefaultStream) {
+  launch(per_thread_stream);
+  tell({.kind = Kind::thread_ended});
+  tell({.kind = Kind::thread_began});
+  wait(Scope::stream, per_thread_stream);
+  mark();
+  wait(Scope::device);
+  mark();
+  EXPECT_EQ(verdicts(), "fc");
+}
+
 TEST_F(WatchJudge, ASyncDoesNotCoverWorkSentWhileItWaits) {
   begin_wait(Scope::device);
   const std::uint64_t waiter = std::exchange(thread, helper);
@@ -196,7 +222,7 @@ TEST_F(WatchJudge, TheTallyKeepsTheCallWithMostLeftAndCountsNeedlessSyncs) {
 TEST(WatchTimer, HoldsNoMoreThanItsCapacity) {
   Timer timer(2);
   timer.put({.kind = Kind::work_sent});
-  timer.put({.kind = Kind::mark});
+  for (int query = 0; query < 9; ++query) timer.put({.kind = Kind::wait_began});
   EXPECT_FALSE(timer.next());
   timer.put({.kind = Kind::mark});
   EXPECT_EQ(timer.next().value().kind, Kind::work_sent);

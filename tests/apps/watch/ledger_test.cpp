@@ -47,6 +47,14 @@ TEST(WatchLedger, ASyncOutweighsTheGpusClock) {
   EXPECT_EQ(books.dumps.at(0).counts.kernels.count, 1U);
 }
 
+TEST(WatchLedger, WorkWithNoTimesIsNotTakenToHaveEnded) {
+  Books books(Ledger::DumpAt::dumps);
+  books.story.launch(legacy_stream, 0);
+  books.story.mark();
+  books.story.finish();
+  EXPECT_TRUE(books.dumps.at(0).times_lost);
+}
+
 TEST(WatchLedger, WorkMarksCanResetAndDump) {
   Books books(Ledger::DumpAt::work_ends);
   books.story.launch(legacy_stream, 1);

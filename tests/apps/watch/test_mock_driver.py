@@ -30,7 +30,7 @@ class MockDriver(Case):
         self.assertEqual((report["run"].returncode, report["gpu_seen"]), (0, True))
         self.assertRegex(
             report["run"].stderr.decode(),
-            r"misplaced marks: 4 of 11\n"
+            r"misplaced marks: 4 of 12\n"
             r"  in flight +m5_dump_stats at watched_mock.cpp:\d+.*: 1 call, 1 in flight, 1 unordered\n"
             r" +missed: the kernel scale, launched at watched_mock.cpp:\d+, with .* of its 60.0 s left\n"
             r" +fix: +first call cudaStreamSynchronize on its stream\n",
@@ -40,7 +40,7 @@ class MockDriver(Case):
         syncs = watch(PROGRAM)["syncs"]
         device = [sync for sync in syncs if sync["kind"] == "cudaDeviceSynchronize"]
         self.assertEqual(
-            [sum(sync[key] for sync in device) for key in ("calls", "needless")], [9, 3]
+            [sum(sync[key] for sync in device) for key in ("calls", "needless")], [10, 3]
         )
 
     def test_strict_fails_unless_every_fault_is_ignored(self):
@@ -60,6 +60,11 @@ class MockDriver(Case):
     def test_a_cupti_that_is_taken_over_leaves_nothing_clean(self):
         expected = {at: verdict.replace("clean", "unknown") for at, verdict in VERDICTS.items()}
         self.assertEqual(verdicts(watch(PROGRAM, "taken")), expected)
+
+    def test_a_script_that_replaces_the_preload_gets_no_verdict(self):
+        report = watch("env", "LD_PRELOAD=", PROGRAM, options=["--strict"])
+        self.assertEqual(report["run"].returncode, 1)
+        self.assertIn("replaced LD_PRELOAD", report["blind"][0])
 
     def test_a_cupti_that_cannot_be_loaded_is_named(self):
         name = re.search(rb"libcupti\.so\.\d+", PROGRAM.read_bytes())[0].decode()

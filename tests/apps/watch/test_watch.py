@@ -63,7 +63,7 @@ class Marks(Case):
             "timeit.timeit('pass', number=1)\n",
             "utf-8",
         )
-        report = watch(sys.executable, script)
+        report = watch(sys.executable, "-X", "dev", script)
         self.assertEqual(report["exit"], 0)
         self.assertEqual(
             {at: (site["kind"], site["calls"]) for at, site in report["at"].items()},
@@ -81,6 +81,24 @@ class Marks(Case):
 
     def test_no_mark_is_lost_when_the_ring_fills(self):
         self.assertEqual(watch(PROGRAM, "flood")["at"][line("the flood")]["calls"], 100_000)
+
+    def test_a_handler_that_never_returns_loses_no_later_mark(self):
+        self.assertEqual(watch(PROGRAM, "jumps")["at"][line("the dump")]["calls"], 3)
+
+    def test_a_mark_leaves_the_loaders_error_to_be_read(self):
+        self.assertEqual(watch(PROGRAM, "loader_error")["exit"], 0)
+
+    def test_a_private_library_keeps_its_openmp_and_its_marks(self):
+        Path("lib.cpp").write_text(
+            '#include <omp.h>\nextern "C" double now() { return omp_get_wtime() + 0.5; }\n'
+            'extern "C" void meet() {\n#pragma omp barrier\n}\n',
+            "utf-8",
+        )
+        build = "c++ -g -O2 -fopenmp -shared -fPIC lib.cpp -o libcuda_mine.so"
+        subprocess.run(build.split(), check=True)
+        script = "import ctypes; lib = ctypes.CDLL('./libcuda_mine.so'); lib.meet(); lib.now()"
+        report = watch(sys.executable, "-c", script)
+        self.assertEqual((report["exit"], list(report["at"])), (0, ["lib.cpp:2"]))
 
     def test_a_program_with_no_symbols_is_placed_by_address(self):
         subprocess.run(["strip", "-o", "bare", PROGRAM], check=True)

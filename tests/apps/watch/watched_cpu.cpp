@@ -1,4 +1,5 @@
 // Programs with marks and no GPU: `watched_cpu NAME`.
+#include <dlfcn.h>
 #include <gem5/m5ops.h>
 #include <omp.h>
 #include <sys/time.h>
@@ -8,6 +9,7 @@
 #include <cerrno>
 #include <chrono>
 #include <condition_variable>
+#include <csetjmp>
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
@@ -60,7 +62,11 @@ int instructions() {
 #if defined(__x86_64__)
   static_cast<void>(std::signal(SIGILL, [](int) { _exit(42); }));
   raw_work_end(7, 0);  // the function
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
   raw_work_end(8, 0);
+  pthread_sigmask(SIG_UNBLOCK, &all, nullptr);
   asm volatile(".byte 0x0F, 0x04, 0x40, 0x00" ::: "rax", "memory");  // the instruction
 #endif
   __builtin_trap();
@@ -95,11 +101,33 @@ int flood() {
   return 0;
 }
 
+/// Leaves the probe by way of a signal's handler, many times, and then makes a mark.
+int jumps() {
+  static sigjmp_buf back;
+  static volatile int count;
+  static_cast<void>(std::signal(SIGALRM, [](int) { siglongjmp(back, 1); }));
+  if (sigsetjmp(back, 1) != 0) count = count + 1;  // NOLINT(*-setjmp-longjmp)
+  if (count < 200) ualarm(50, 0);
+  while (count < 200) m5_reset_stats(0, 0);
+  return dumps();
+}
+
+int loader_error() {
+  const bool failed = dlopen("no such library", RTLD_NOW) == nullptr;
+  static_cast<void>(std::clock());
+  return failed && dlerror() != nullptr ? 0 : 1;  // NOLINT(concurrency-mt-unsafe)
+}
+
 }  // namespace
 
 int main(int /*argc*/, char** argv) {
-  const std::map<std::string, int (*)()> programs{
-      {"clocks", clocks}, {"dumps", dumps}, {"instructions", instructions},
-      {"forks", forks},   {"crash", crash}, {"flood", flood}};
+  const std::map<std::string, int (*)()> programs{{"clocks", clocks},
+                                                  {"dumps", dumps},
+                                                  {"instructions", instructions},
+                                                  {"forks", forks},
+                                                  {"crash", crash},
+                                                  {"flood", flood},
+                                                  {"jumps", jumps},
+                                                  {"loader_error", loader_error}};
   return programs.at(argv[1])();
 }

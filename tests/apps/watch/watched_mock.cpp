@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <string>
 #include <thread>
@@ -85,6 +86,7 @@ void threads() {
 }
 
 void open_mp() {
+  static std::atomic<int> turns_taken;
   const auto work_on_second_thread = [] {
     if (omp_get_thread_num() != 1) return;
     launch(nullptr);
@@ -92,6 +94,13 @@ void open_mp() {
   };
 #pragma omp parallel num_threads(2)
   work_on_second_thread();
+  m5_dump_stats(0, 0);  // clean
+#pragma omp parallel for schedule(dynamic) num_threads(2)
+  for (int turn = 0; turn < 2; ++turn) {
+    // Each thread takes one turn.
+    for (++turns_taken; turns_taken < 2;) std::this_thread::yield();
+    work_on_second_thread();
+  }
   m5_dump_stats(0, 0);  // clean
 #pragma omp parallel num_threads(2)
   {

@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include "runtime/core/gpu_probes.hpp"
 #include "yoke/kernel.cuh"
 
@@ -52,6 +54,27 @@ std::shared_ptr<CUstream_st> foreign_stream() {
   cudaStream_t stream = nullptr;
   check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
   return {stream, cudaStreamDestroy};
+}
+
+Stream stream_per_thread() { return cudaStreamPerThread; }
+
+// The driver is loaded by then. Its handles are pointers, and its results ints.
+template <class... Arguments>
+void call_driver(const char* name, Arguments... arguments) {
+  void* const function = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), name);
+  if (reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) != 0) throw GpuError(name);
+}
+
+std::shared_ptr<void> foreign_context() {
+  void* context = nullptr;
+  call_driver("cuCtxCreate_v2", &context, 0U, 0);
+  return {context, [](void* made) { call_driver("cuCtxDestroy_v2", made); }};
+}
+
+void* current_context() {
+  void* context = nullptr;
+  call_driver("cuCtxGetCurrent", &context);
+  return context;
 }
 
 void fill_slowly(Stream stream, DeviceSpan<std::uint8_t> bytes, std::uint8_t value) {

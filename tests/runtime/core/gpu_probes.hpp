@@ -25,6 +25,10 @@ std::int64_t free_gpu_memory();
 /// Host memory from cudaMallocHost, and a stream, that yoke did not make.
 std::shared_ptr<void> foreign_pinned_memory(std::size_t bytes);
 std::shared_ptr<CUstream_st> foreign_stream();
+Stream stream_per_thread();
+/// A context that is not the device's primary one. It is current while it lasts.
+std::shared_ptr<void> foreign_context();
+void* current_context();
 /// Enqueues a kernel that idles for some milliseconds and then fills `bytes` with `value`.
 void fill_slowly(Stream stream, DeviceSpan<std::uint8_t> bytes, std::uint8_t value);
 

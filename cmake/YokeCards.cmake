@@ -1,0 +1,17 @@
+# yoke_architectures(RESULT NVCC)
+# The default of CMAKE_CUDA_ARCHITECTURES. A card that is too old, or newer than nvcc, is left out.
+function(yoke_architectures result nvcc)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE cards ERROR_QUIET TIMEOUT 30)
+  execute_process(COMMAND ${nvcc} --list-gpu-code OUTPUT_VARIABLE known ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" cards "${cards}")
+  set(architectures 75-virtual 90-real)
+  foreach(card IN LISTS cards)
+    string(REPLACE "." "" number ${card})
+    if(number GREATER_EQUAL 75 AND known MATCHES "sm_${number}\n")
+      list(APPEND architectures ${number}-real)
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES architectures)
+  set(${result} ${architectures} PARENT_SCOPE)
+endfunction()
