@@ -12,7 +12,7 @@ namespace yoke::io {
 
 template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<const Args&...> format, const Args&... args) {
-  throw InvalidArgument(fmt::vformat(format, fmt::make_format_args(args...)));
+  throw InvalidArgument(fmt::format(format, args...));
 }
 
 /// Text from a file, in quotes, cut short, and with nothing that a terminal would act on.

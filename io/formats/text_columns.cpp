@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "io/base/message.hpp"
 #include "io/formats/text_number.hpp"
@@ -71,13 +72,23 @@ bool first_column_counts_rows(const TableHead& head, std::size_t first) {
   return counts_up(column) && (column[0] == "0" || column[0] == "1");
 }
 
+/// As the numbers of some chosen rows do.
+bool first_column_ascends(const TableHead& head, std::size_t first) {
+  std::int64_t previous = -1;
+  return std::ranges::all_of(std::span(head.cells).subspan(first), [&](const Cells& row) {
+    const std::int64_t number = whole_number(cell_at(row, 0)).value_or(-1);
+    return number > std::exchange(previous, number);
+  });
+}
+
 /// R gives row names no cell in the header, and quotes them unless it is told not to.
 std::size_t index_under_short_header(const TableHead& head, std::size_t first, Dialect& dialect) {
   const Cells& row = head.cells[first];
   const std::string& text = head.rows[first].text;
   const bool quoted_alone = text.starts_with('"') && std::ranges::count(text, '"') == 2;
   if (quoted_alone || !is_number(row[0])) return 1;
-  if (first_column_counts_rows(head, first) || (head.separator != ' ' && row.size() > 2)) {
+  if (first_column_counts_rows(head, first) ||
+      (head.separator != ' ' && row.size() > 2 && first_column_ascends(head, first))) {
     const std::string doubt = fmt::format(
         "the header in row {} has one cell fewer than the rows, so column 1 may be an index; give "
         "--columns {} to leave it out, or --columns {} to count it",

@@ -56,7 +56,11 @@ std::size_t below_numbered_header(const TableHead& head, std::size_t top) {
   if (cells.size() < 2 || is_value(cells[0])) return top;
   const auto names = std::span(cells).subspan(1);
   if (cells[0].empty() && !head.cells[top + 1].at(0).empty()) {
-    return counts_up(names) || (names.size() == 1 && names[0] == "0") ? top + 1 : top;
+    // pandas numbers unnamed columns from 0. Others are years.
+    const bool is_header = names.size() == 1
+                               ? names[0] == "0"
+                               : counts_up(names) && (names[0] == "0" || names[0].size() == 4);
+    return is_header ? top + 1 : top;
   }
   if (cells[0].empty() || !counts_up(names)) return top;
   refuse_cell(head.rows[top].number, 1,

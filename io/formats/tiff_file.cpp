@@ -93,24 +93,24 @@ std::uint64_t TiffFile::number_in(std::string_view bytes) const {
   return number;
 }
 
-std::optional<std::string> TiffFile::raw_field(std::uint16_t tag) const {
+// An entry is a tag, a type, a count, and the value if it fits or else its offset.
+std::optional<TiffFile::Entry> TiffFile::raw_entry(std::uint16_t tag) const {
   const Source& source = stream_.source;
-  // An entry is a tag, a type, a count, and the value if it fits or else its offset.
   const std::size_t word = source.peek(2, 2).find('+') != std::string::npos ? 8 : 4;
   const std::size_t lead = word == 8 ? 8 : 2;
-  const std::size_t entry_size = 4 + 2 * word;
+  const std::size_t size = 4 + 2 * word;
   const std::uint64_t directory = TIFFCurrentDirOffset(get());
   const std::string entries =
-      source.peek(directory + lead, number_in(source.peek(directory, lead)) * entry_size);
-  for (std::string_view entry = entries; entry.size() >= entry_size;
-       entry.remove_prefix(entry_size)) {
+      source.peek(directory + lead, number_in(source.peek(directory, lead)) * size);
+  for (std::string_view entry = entries; entry.size() >= size; entry.remove_prefix(size)) {
     if (number_in(entry.substr(0, 2)) != tag) continue;
     const auto type =
         static_cast<TIFFDataType>(std::min<std::uint64_t>(number_in(entry.substr(2, 2)), 31));
-    const std::size_t size =
-        TIFFDataWidth(type) * std::min<std::uint64_t>(number_in(entry.substr(4, word)), 64);
+    const std::uint64_t count = number_in(entry.substr(4, word));
+    const std::size_t bytes = TIFFDataWidth(type) * std::min<std::uint64_t>(count, 64);
     const std::string_view value = entry.substr(4 + word, word);
-    return size <= word ? std::string(value.substr(0, size)) : source.peek(number_in(value), size);
+    return Entry{count, bytes <= word ? std::string(value.substr(0, bytes))
+                                      : source.peek(number_in(value), bytes)};
   }
   return std::nullopt;
 }

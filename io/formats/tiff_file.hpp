@@ -36,9 +36,12 @@ class TiffFile {
     return value;
   }
 
-  /// The start of a field's bytes as the file has them, for the tags that libtiff drops or does not
-  /// know. At most 64 values are read.
-  [[nodiscard]] std::optional<std::string> raw_field(std::uint16_t tag) const;
+  struct Entry {
+    std::uint64_t count = 0;
+    std::string bytes{};  ///< Of at most 64 values.
+  };
+  /// A field as the file has it, where libtiff would drop it, pad it or not know it.
+  [[nodiscard]] std::optional<Entry> raw_entry(std::uint16_t tag) const;
   /// The number in these bytes, in the file's order.
   [[nodiscard]] std::uint64_t number_in(std::string_view bytes) const;
 

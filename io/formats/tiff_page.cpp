@@ -59,7 +59,7 @@ std::uint16_t packed_sample(const std::byte* row, std::uint64_t index, std::uint
 
 std::optional<Scalar> nodata_of(const TiffFile& file) {
   constexpr std::uint16_t gdal_nodata = 42113;
-  const std::string field = file.raw_field(gdal_nodata).value_or("");
+  const std::string field = file.raw_entry(gdal_nodata).value_or(TiffFile::Entry{}).bytes;
   const std::string_view text = field.data();  // Up to its terminator.
   Cells words;
   split_cells(text, ' ', words);
@@ -118,7 +118,7 @@ void TiffPage::set_up_colour() const {
 void TiffPage::find_predictor() {
   if (file_->field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_PACKBITS) return;
   const std::uint64_t predictor =
-      file_->number_in(file_->raw_field(TIFFTAG_PREDICTOR).value_or(""));
+      file_->number_in(file_->raw_entry(TIFFTAG_PREDICTOR).value_or(TiffFile::Entry{}).bytes);
   differenced_ = predictor > PREDICTOR_NONE;
   if (differenced_ && (predictor != PREDICTOR_HORIZONTAL || bits_ != size_of(layout_.dtype) * 8)) {
     refuse("predictor {} on {}-bit samples is not supported under PackBits; save it with Deflate",
@@ -161,9 +161,13 @@ void TiffPage::check_fits_file() const {
   if (blocks() != (tiled_ ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff))) {
     refuse("its strips or tiles do not cover a {} image", layout_.text());
   }
+  // libtiff pads a list that is too short with the zeros that mark an unwritten block.
+  const std::uint64_t listed = file_->raw_entry(tiled_ ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS)
+                                   .value_or(TiffFile::Entry{})
+                                   .count;
   const auto ratio = max_ratio(file_->field<std::uint16_t>(TIFFTAG_COMPRESSION));
   for (std::uint32_t index = 0; index < blocks(); ++index) {
-    if (is_unwritten(index)) continue;
+    if (is_unwritten(index) && index < listed) continue;
     const std::uint64_t offset = TIFFGetStrileOffset(tiff, index);
     const std::uint64_t stored = TIFFGetStrileByteCount(tiff, index);
     const std::uint64_t held = std::min(stored, file_->size() - std::min(offset, file_->size()));

@@ -78,6 +78,7 @@ struct Directory {
       : offset(TIFFCurrentDirOffset(file.get())),
         rows(file.field<std::uint32_t>(TIFFTAG_IMAGELENGTH)),
         cols(file.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH)),
+        bits(file.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE)),
         reduced((file.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0),
         is_mask((file.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_MASK) != 0) {}
 
@@ -92,10 +93,12 @@ struct Directory {
     const auto fits = [&](std::uint64_t side, std::uint64_t whole) {
       return std::abs(static_cast<double>(side) - static_cast<double>(whole) / factor) < 1.5;
     };
-    return factor > 1.4 && fits(rows, full.rows) && fits(cols, full.cols);
+    // Below a few pixels, any shape is within the rounding.
+    return factor > 1.4 && bits == full.bits && std::min(rows, cols) >= 4 &&
+           fits(rows, full.rows) && fits(cols, full.cols);
   }
 
-  std::uint64_t offset, rows, cols;
+  std::uint64_t offset, rows, cols, bits;
   bool reduced, is_mask;
   std::uint64_t mask = 0;
 };
@@ -148,7 +151,7 @@ bool is_slide(const TiffFile& file) {
   constexpr std::uint16_t hamamatsu_flag = 65420;
   const std::string_view text = description_of(file);
   return text.starts_with("Aperio") || text.find("PerkinElmer-QPI") != text.npos ||
-         text.find("DPUfsImport") != text.npos || file.raw_field(hamamatsu_flag).has_value();
+         text.find("DPUfsImport") != text.npos || file.raw_entry(hamamatsu_flag).has_value();
 }
 
 void drop_unflagged_levels(std::vector<Directory>& images, bool slide, Remarks& remarks) {

@@ -47,7 +47,10 @@ class SystemCalls(Case):
         self.assertIn("clock_nanosleep", self.fatal_calls("sleep", "0.001"))
 
     def test_hist_and_pad(self):
-        for job in [("hist", "--size", "200000"), ("pad", "--rows", "300", "--cols", "99")]:
+        for job in [
+            ("hist", "--size", "200000"),
+            ("pad", "--rows", "300", "--cols", "99", "--pad", "1"),
+        ]:
             for device in DEVICES:
                 self.assertEqual(self.fatal_calls(YOKE, *job, *THREADS, *device, *FILES), set())
 

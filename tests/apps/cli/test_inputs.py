@@ -153,6 +153,8 @@ class Images(Inputs):
         self.assertIn("2 strips or tiles were never written", self.notes("in.tif"))
         result = self.report(*SUM, tiff(Image(self.FULL, {42113: "9"}, absent={0, 5})))["result"]
         self.assertEqual((result["value"], result["ignored"]), (72, 24))
+        # These are not marked as unwritten, but missing from the list.
+        self.refused("truncated: strip 8", *SUM, tiff(Image(self.FULL, {257: [10]})))
 
     def test_a_twelve_bit_jpeg_is_read_or_blamed_on_libtiff(self):
         def segment(marker, body):
@@ -213,6 +215,7 @@ class Tables(Inputs):
         self.refused("index.*--columns 2,3", *SUM, table("a b\n1 5 6\n2 7 8\n"))
         self.assertEqual(self.total("in.txt", "--columns", "b"), 14)
         self.assertIn("numbers the rows", self.notes(table("id,a\n1,5\n2,7\n")))
+        self.refused("index", *SUM, table("a,b\n3,5,6\n8,7,8\n"))
         self.assertEqual(self.notes(table("Two words\n4 5 6\n9 7 8\n")), "")
 
     def test_the_advice_for_labels_leads_to_the_result(self):

@@ -89,7 +89,7 @@ TEST(Process, AReaderThatIsStillDecodingHearsOfTheTimeout) {
 TEST(Process, AGpuWithADisplayGetsNoPersistentKernelUnlessAsked) {
   const auto launch_on = [](bool watchdog, Launch asked) {
     Runtime runtime({.cpu_backend = CpuBackend::threads,
-                     .devices = Devices::emulated(EmulatedGpu{.watchdog = watchdog})});
+                     .devices = Devices::emulated({EmulatedGpu{.watchdog = watchdog}})});
     std::vector<std::uint8_t> data(12);
     const RunOptions options{.policy = Policy::gpu, .launch = asked};
     return pad(runtime, data, {.rows = 3, .cols = 3, .pad = 1}, options).gpus.at(0).launch;
