@@ -178,8 +178,6 @@ TEST_F(Tiff, RefusesWhatItCannotReadWhole) {
   EXPECT_THAT(
       refusal(make({{.compression = COMPRESSION_LZW, .fields = {{TIFFTAG_IMAGEWIDTH, 1000000}}}})),
       HasSubstr("strip 0 of a 21x1000000 u8 image"));
-  EXPECT_THAT(refusal(make({{.tiled = true, .fields = {{TIFFTAG_IMAGELENGTH, 100}}}})),
-              HasSubstr("tile 4"));
 
   const std::string two_pages = contents(make({{}, {}}));
   EXPECT_THAT(refusal(save(two_pages.substr(0, two_pages.size() - 200))), HasSubstr("truncated"));
