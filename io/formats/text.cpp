@@ -28,8 +28,14 @@ class TableScan {
   /// Returns the table's shape.
   std::vector<std::uint64_t> run(const std::function<void(const Cell&)>& visit) {
     std::uint64_t rows = 0;
-    for (; reader_.next(row_); ++rows) {
+    while (reader_.next(row_)) {
       split_cells(row_.text, dialect_.separator, cells_);
+      // Where the labels are not read, nothing else would keep it from being counted.
+      if (rows != 0 && (dialect_.index_columns != 0 || !dialect_.columns.empty()) &&
+          is_total_row(cells_)) {
+        total_row = row_.number;
+        continue;
+      }
       std::fill_n(cells_.begin(), std::min(dialect_.index_columns, cells_.size()), "");
       if (rows == 0) take_columns();
       if (!dialect_.columns.empty()) check_chosen_columns();
@@ -37,9 +43,12 @@ class TableScan {
         if (index < cells_.size()) visit({row_.number, index + 1, cells_[index], number_at(index)});
       }
       if (dialect_.columns.empty()) check_columns();
+      ++rows;
     }
     return {rows, columns_.size()};
   }
+
+  std::uint64_t total_row = 0;  ///< The last that was left out as one, or 0.
 
  private:
   static bool is_filled(std::string_view cell) { return !cell.empty(); }
@@ -140,13 +149,14 @@ void store(const Cell& cell, DType dtype, void* to) {
   }
 }
 
-Layout find_layout(const Source& source, const Dialect& dialect, const ReadOptions& options) {
+Layout find_layout(const Source& source, Dialect& dialect, const ReadOptions& options) {
   bool all_whole = true;
   // Thousands marks are believed once a cell such as 1,234.5 or 1,234,567 proves them.
   bool grouping_known = options.decimal.has_value();
   DeferredError grouped;
   DeferredError too_wide;
-  std::vector<std::uint64_t> shape = TableScan(source, dialect).run([&](const Cell& cell) {
+  TableScan scan(source, dialect);
+  std::vector<std::uint64_t> shape = scan.run([&](const Cell& cell) {
     if (std::uint64_t unused = 0; options.dtype) store(cell, *options.dtype, &unused);
     all_whole = all_whole && cell.number.whole;
     if (all_whole && !cell.number.value.to<std::int64_t>()) too_wide.note(cell);
@@ -155,6 +165,10 @@ Layout find_layout(const Source& source, const Dialect& dialect, const ReadOptio
       grouped.note(cell);
     }
   });
+  if (scan.total_row != 0) {
+    dialect.notes.push_back(
+        fmt::format("rows of totals, such as row {}, are left out", scan.total_row));
+  }
   if (!grouping_known) {
     grouped.refuse_if_noted(
         "is ambiguous: its mark may be decimal or divide thousands; give --decimal . or --decimal "
@@ -168,7 +182,7 @@ Layout find_layout(const Source& source, const Dialect& dialect, const ReadOptio
 
 class TextReader final : public Reader {
  public:
-  TextReader(const Source& source, const Dialect& dialect, const ReadOptions& options)
+  TextReader(const Source& source, Dialect dialect, const ReadOptions& options)
       : Reader(find_layout(source, dialect, options)), source_(source), dialect_(dialect) {
     remarks.notes = dialect.notes;
   }

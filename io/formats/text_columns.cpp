@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <array>
@@ -20,6 +21,11 @@ std::string_view cell_at(const Cells& cells, std::size_t column) {
 std::optional<std::int64_t> whole_number(std::string_view cell) {
   const std::optional<Number> number = parse_number(cell, '.');
   return number && number->whole ? number->value.to<std::int64_t>() : std::nullopt;
+}
+
+bool same_but_for_case(std::string_view one, std::string_view other) {
+  return one.size() == other.size() &&
+         strncasecmp(one.data(), other.data(), one.size()) == 0;  // NOLINT(*-stringview-data-usage)
 }
 
 /// The numbers, from 1, of the columns of `row` that hold a number, from column `first` on.
@@ -42,7 +48,11 @@ std::optional<std::vector<std::size_t>> columns_in(const Cells& header, const Ta
       columns.push_back(number - 1);
       continue;
     }
-    const auto named = std::ranges::find(header, item);
+    auto named = std::ranges::find(header, item);
+    const auto is_alike = [&](std::string_view name) { return same_but_for_case(name, item); };
+    if (named == header.end() && std::ranges::count_if(header, is_alike) == 1) {
+      named = std::ranges::find_if(header, is_alike);
+    }
     const bool lines_up =
         header.size() + 1 >= width && (head.separator != ' ' || header.size() <= width);
     if (named == header.end() || !lines_up) return std::nullopt;
@@ -120,10 +130,26 @@ void read_header(const TableHead& head, std::size_t first, Dialect& dialect) {
     dialect.notes.push_back(fmt::format(
         "column 1, {}, numbers the rows but is read as data; --columns {} leaves it out",
         excerpt(header[0]), numeric_columns(row, 1)));
+  } else if (const auto blank = std::ranges::find(header, "");
+             std::ranges::count(header, "") == 1 && header.size() == filled_width(row) &&
+             header.size() > 2) {
+    const std::size_t column = blank - header.begin();
+    if (row[column].empty()) return;
+    dialect.notes.push_back(fmt::format(
+        "column {} has no name, but is read as data; --columns can leave it out", column + 1));
   }
 }
 
 }  // namespace
+
+bool is_total_row(const Cells& cells) {
+  constexpr std::array<std::string_view, 5> words{"total", "totals", "subtotal", "grand total",
+                                                  "sum"};
+  const auto label = std::ranges::find_if_not(cells, &std::string_view::empty);
+  return label != cells.end() && std::ranges::any_of(words, [&](std::string_view word) {
+           return same_but_for_case(label->substr(0, label->find(':')), word);
+         });
+}
 
 TableHead::TableHead(std::span<const Row> head, char its_separator)
     : rows(head), separator(its_separator) {

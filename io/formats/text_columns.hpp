@@ -22,6 +22,9 @@ struct TableHead {
 /// One past the last cell that is not empty.
 std::size_t filled_width(const Cells& cells);
 
+/// Whether its label says that it adds up other rows.
+bool is_total_row(const Cells& cells);
+
 /// Whether the cells are whole numbers, each one more than the last, and are at least two.
 bool counts_up(std::span<const std::string_view> cells);
 

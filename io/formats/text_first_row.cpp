@@ -78,6 +78,33 @@ bool has_gaps(const TableHead& head, const Cells& read, std::size_t row, std::si
           (read.empty() && (under_header || filled_width(all) == 0)));
 }
 
+struct Above {
+  std::size_t first;   ///< The first row that is damaged data.
+  std::size_t header;  ///< The first that could be a header.
+};
+
+/// Goes through the rows from `top` down to the `sound` one, which stands for "none".
+Above look_above(const TableHead& head, const std::vector<Cells>& rows, std::size_t top,
+                 std::size_t sound) {
+  const std::size_t model = std::min(sound, rows.size() - 1);
+  const std::size_t width = rows[model].size();
+  Above found{sound, sound};
+  for (std::size_t index = top; index < sound; ++index) {
+    const Cells& cells = rows[index];
+    const bool under_header = found.header < index;
+    const bool is_data = is_fixed_width_data(head.rows[index], head.rows[model]);
+    if (is_data || is_damaged_data(cells, width, under_header)) {
+      found.first = std::min(found.first, index);
+      if (is_data || under_header || is_value(cells[0])) break;
+    } else if (cells.size() == width) {
+      // Rows such as "Samples,20" are notes, not data, if the header comes after them.
+      if (width > 1) found.first = sound;
+      found.header = std::min(found.header, index);
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 std::size_t find_first_row(const TableHead& head, const ChosenColumns& chosen) {
@@ -92,21 +119,7 @@ std::size_t find_first_row(const TableHead& head, const ChosenColumns& chosen) {
   const std::size_t model = std::min(sound, rows.size() - 1);
   const std::size_t width = rows[model].size();
 
-  std::size_t first = sound;
-  std::size_t header = sound;
-  for (std::size_t index = top; index < sound; ++index) {
-    const Cells& cells = rows[index];
-    const bool under_header = header < index;
-    const bool is_data = is_fixed_width_data(head.rows[index], head.rows[model]);
-    if (is_data || is_damaged_data(cells, width, under_header)) {
-      first = std::min(first, index);
-      if (is_data || under_header || is_value(cells[0])) break;
-    } else if (cells.size() == width) {
-      // Rows such as "Samples,20" are notes, not data, if the header comes after them.
-      if (width > 1) first = sound;
-      header = std::min(header, index);
-    }
-  }
+  auto [first, header] = look_above(head, rows, top, sound);
   if (first == rows.size()) {
     refuse_cell(head.rows.back().number, chosen.columns.empty() ? 1 : chosen.columns[0] + 1,
                 excerpt(chosen.columns.empty() || rows.back().empty() ? head.rows.back().text

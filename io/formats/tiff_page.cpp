@@ -60,7 +60,7 @@ std::uint16_t packed_sample(const std::byte* row, std::uint64_t index, std::uint
 std::optional<Scalar> nodata_of(const TiffFile& file) {
   constexpr std::uint16_t gdal_nodata = 42113;
   const std::string field = file.raw_entry(gdal_nodata).value_or(TiffFile::Entry{}).bytes;
-  const std::string_view text = field.data();  // Up to its terminator.
+  const std::string_view text = std::string_view(field).substr(0, field.find('\0'));
   Cells words;
   split_cells(text, ' ', words);
   const std::optional<Number> number =

@@ -120,27 +120,29 @@ std::vector<Directory> family_of(const TiffFile& file, const Source& source) {
   return family;
 }
 
-/// With a page `wanted`, it stops soon after that one, and so before any damage further on.
-std::vector<Directory> list_images(TiffFile& file, const Source& source,
-                                   std::optional<std::uint64_t> wanted) {
+void add_family(const std::vector<Directory>& family, std::vector<Directory>& images) {
+  for (const Directory& found : family) {
+    if (found.reduced) continue;
+    if (!found.is_mask) {
+      images.push_back(found);
+    } else if (!images.empty() && found.as_large_as(images.back())) {
+      images.back().mask = found.offset;
+    }
+  }
+}
+
+/// Past the first `enough`, it looks only for the last one's mask, and does not mind damage.
+std::vector<Directory> list_images(TiffFile& file, const Source& source, std::uint64_t enough) {
   std::vector<Directory> images;
-  const auto has_wanted = [&] { return wanted && images.size() > *wanted; };
   for (std::uint64_t seen = 1;; ++seen) {
     if (seen > max_pages) refuse("it has over {} pages, the limit", max_pages);
-    const std::vector<Directory> family = family_of(file, source);
+    std::vector<Directory> family = family_of(file, source);
     if (seen == 1 && family.size() == 1 && TIFFLastDirectory(file.get()) != 0) return family;
-    for (const Directory& found : family) {
-      if (found.reduced) continue;
-      if (!found.is_mask) {
-        images.push_back(found);
-      } else if (!images.empty() && found.as_large_as(images.back())) {
-        images.back().mask = found.offset;
-      }
-    }
+    add_family(family, images);
     try {
-      if ((has_wanted() && images.size() > *wanted + 1) || !file.next_directory()) return images;
+      if (images.size() > enough || !file.next_directory()) return images;
     } catch (const InvalidArgument&) {
-      if (has_wanted()) return images;
+      if (images.size() == enough) return images;
       throw;
     }
   }
@@ -186,7 +188,8 @@ TiffStack list_tiff_pages(const Source& source, const ReadOptions& options) {
   }
   const bool slide = is_slide(file);
   const std::optional<Scalar> first_nodata = nodata_of(file);
-  std::vector<Directory> images = list_images(file, source, options.page);
+  std::vector<Directory> images =
+      list_images(file, source, std::min(options.page.value_or(max_pages), max_pages) + 1);
   if (images.empty()) refuse("it holds only thumbnails or masks");
   if (options.page) {
     if (*options.page >= images.size()) refuse_page(*options.page, images.size());

@@ -225,6 +225,15 @@ class Tables(Inputs):
             for columns in 3, "kg":
                 self.assertEqual(self.total(name, "--columns", columns, *more), 6.5)
 
+    def test_totals_are_left_out_with_the_labels(self):
+        for text, more in (
+            (",kg\na,1\nb,2\nTotal,3\n", ()),
+            ("k,KG\na,1\nb,2\nSUM:,3\n", ("--columns", "kg")),
+        ):
+            self.assertEqual(self.total(table(text), *more), 3)
+            self.assertIn("totals, such as row 4", self.notes("in.txt", *more))
+        self.assertIn("column 3 has no name", self.notes(table("a,b,\n1,2,0\n")))
+
     def test_columns_come_in_the_order_given(self):
         for text in "a,b,c\n1,2,3\n4,,6\n", "# a b c\n1 2 3\n4 x 6 # late\n":
             got = self.written("pad", table(text), "--pad", 0, "--columns", "c,1")

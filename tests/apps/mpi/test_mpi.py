@@ -78,7 +78,9 @@ class Results(MpiCase):
 
     def test_partial_results_are_merged_in_the_order_of_the_input(self):
         name = self.save(np.arange(100_000, dtype="u8"))
-        result = self.spread(5, *FIRSTS, name, "--shard-size", 2048, "--verify", "--reps", 2)["result"]
+        result = self.spread(5, *FIRSTS, name, "--shard-size", 2048, "--verify", "--reps", 2)[
+            "result"
+        ]
         firsts = list(range(0, 100_000, 2048))
         self.assertEqual(result, {"run": firsts, "before": firsts})
 

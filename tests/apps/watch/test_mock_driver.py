@@ -31,8 +31,10 @@ class MockDriver(Case):
         self.assertRegex(
             report["run"].stderr.decode(),
             r"misplaced marks: 4 of 12\n"
-            r"  in flight +m5_dump_stats at watched_mock.cpp:\d+.*: 1 call, 1 in flight, 1 unordered\n"
-            r" +missed: the kernel scale, launched at watched_mock.cpp:\d+, with .* of its 60.0 s left\n"
+            r"  in flight +m5_dump_stats at watched_mock.cpp:\d+.*: "
+            r"1 call, 1 in flight, 1 unordered\n"
+            r" +missed: the kernel scale, launched at watched_mock.cpp:\d+, "
+            r"with .* of its 60.0 s left\n"
             r" +fix: +first call cudaStreamSynchronize on its stream\n",
         )
 
@@ -69,7 +71,8 @@ class MockDriver(Case):
     def test_a_cupti_that_cannot_be_loaded_is_named(self):
         name = re.search(rb"libcupti\.so\.\d+", PROGRAM.read_bytes())[0].decode()
         Path(name).touch()
-        script = "import ctypes, os; ctypes.CDLL(os.environ['CUDA_INJECTION64_PATH']).InitializeInjection()"
+        probe = "ctypes.CDLL(os.environ['CUDA_INJECTION64_PATH'])"
+        script = f"import ctypes, os; {probe}.InitializeInjection()"
         report = watch(sys.executable, "-c", script, env={**os.environ, "LD_LIBRARY_PATH": "."})
         self.assertRegex(report["blind"][0], f"CUPTI cannot be loaded.*{name}")
 

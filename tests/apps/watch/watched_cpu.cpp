@@ -1,7 +1,6 @@
 // Programs with marks and no GPU: `watched_cpu NAME`.
 #include <dlfcn.h>
 #include <gem5/m5ops.h>
-#include <omp.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,6 +15,8 @@
 #include <map>
 #include <string>
 #include <thread>
+
+extern "C" double omp_get_wtime();  // The linter has no omp.h.
 
 #if defined(__x86_64__)
 // As libm5.a has it: the instruction, a return, and no unwind table.

@@ -2,7 +2,6 @@
 // verdict that it should get.
 #include <dlfcn.h>
 #include <gem5/m5ops.h>
-#include <omp.h>
 #include <pthread.h>
 #include <semaphore.h>
 
@@ -12,6 +11,8 @@
 #include <thread>
 
 #include "mock_cupti.hpp"
+
+extern "C" int omp_get_thread_num();  // The linter has no omp.h.
 
 #define CALL(name, ...) call<name##_params>(CUPTI_DRIVER_TRACE_CBID_##name, __VA_ARGS__)
 
