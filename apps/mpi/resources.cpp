@@ -33,7 +33,10 @@ bool bound_by_default() {
   bool launched_directly = false;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
-    launched_directly |= variable == std::string("OMPI_COMMAND=") + program_invocation_short_name;
+    // Open MPI 4 gives the file's name, and 5 the path as it was typed.
+    for (const char* name : {program_invocation_short_name, program_invocation_name}) {
+      launched_directly |= variable == std::string("OMPI_COMMAND=") + name;
+    }
     for (const char* placement :
          {"OMPI_MCA_*_policy=*", "OMPI_MCA_*_base_cpu*", "OMPI_MCA_*rank*file*"}) {
       if (fnmatch(placement, *entry, 0) == 0) return false;

@@ -19,13 +19,13 @@ SMALL_SHARDS = ("--shard-size", 20000)
 
 
 class MpiCase(Case):
-    def launch_line(self, *ranks, launcher=SHARED_MEMORY):
+    def launch_line(self, *ranks, launcher=SHARED_MEMORY, wrapper=()):
         """Each of `ranks` is the arguments of one."""
         line = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet", *launcher]
         line += ["--mca", "pml", "ob1", "--mca", "oob_tcp_if_include", "lo"]
         line += ["--mca", "plm", "isolated", "--mca", "odls_base_sigkill_timeout", 0]
         for args in ranks:
-            line += ["-n", 1, YOKE_MPI, *args, ":"]
+            line += ["-n", 1, *wrapper, YOKE_MPI, *args, ":"]
         return [str(word) for word in line[:-1]]
 
     def mpirun(self, *ranks, status=0, **options):
@@ -116,6 +116,14 @@ class Results(MpiCase):
         cores = len(os.sched_getaffinity(0))
         job = "hist", *zeros_file("in.raw", 2**27), "--range", 0, 1, "--device", "none"
         self.assertEqual(self.spread(1, *job)["cpu_workers"], cores)
+        as_version_5 = (
+            "env",
+            f"OMPI_COMMAND={YOKE_MPI}",
+            "taskset",
+            "-c",
+            min(os.sched_getaffinity(0)),
+        )
+        self.assertEqual(self.spread(1, *job, wrapper=as_version_5)["cpu_workers"], cores)
         workers = [rank["cpu_workers"] for rank in self.spread(2, *job)["ranks"]]
         self.assertLessEqual(max(workers), (cores + 1) // 2)
         for choice in [("--bind-to", "hwthread"), ("--map-by", "hwthread"), ("--cpu-set", 0)]:
