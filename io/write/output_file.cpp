@@ -129,10 +129,13 @@ class OutputFile::Sink {
       file_ = Descriptor(::open(folder_of(target).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
     }
     if (file_) return;
-    const std::string name = unused_name_beside(target);
-    file_ = Descriptor(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
+    // In a simulator, every process draws the same names.
+    do {
+      const std::string name = unused_name_beside(target);
+      file_ = Descriptor(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
+      if (file_) temporary_ = name;
+    } while (!file_ && errno == EEXIST);
     require(static_cast<bool>(file_));
-    temporary_ = name;
   }
 
   /// As far as this user and file system may: only root can give a file away.
