@@ -16,13 +16,13 @@
 namespace yoke::test {
 namespace {
 
+// The sanitizers cannot follow threads that start after a fork.
+#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
 std::int64_t sum_of_ones(Runtime& runtime, const RunOptions& options = {}) {
   const std::vector<std::int32_t> ones(1 << 20, 1);
   return reduce(runtime, ones, {}, options).value.to<std::int64_t>().value();
 }
 
-// The sanitizers cannot follow threads that start after a fork.
-#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
 TEST(Process, AForkedChildUsesAndDestroysItsParentsRuntime) {
   for (const CpuBackend backend : {CpuBackend::tbb, CpuBackend::threads}) {
     std::optional<Runtime> runtime(
