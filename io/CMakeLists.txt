@@ -11,7 +11,7 @@ add_library(yoke_io SHARED
   formats/text_columns.cpp formats/text_first_row.cpp formats/text_rows.cpp
   formats/tiff.cpp formats/tiff_file.cpp formats/tiff_page.cpp formats/tiff_stack.cpp
   stream/dataset.cpp stream/page_cache.cpp
-  write/output_file.cpp write/result_file.cpp)
+  write/output_file.cpp write/png_writer.cpp write/result_file.cpp write/tiff_writer.cpp)
 add_library(yoke::io ALIAS yoke_io)
 
 # yoke's own programs also use the headers under io/, which are not installed.

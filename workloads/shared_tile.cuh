@@ -39,15 +39,15 @@ struct TileParts {
   unsigned singles;
 };
 
-/// Copies `count` elements into Block::shared, and returns where they are. All the block's threads
-/// call it; it ends with a barrier.
+/// Copies `count` elements into Block::shared, `offset` bytes in, which is a multiple of 16, and
+/// returns where they are. All the block's threads call it; it ends with a barrier.
 template <class Word>
-__device__ Word* load_shared_tile(const Word* from, unsigned count) {
+__device__ Word* load_shared_tile(const Word* from, unsigned count, unsigned offset = 0) {
   // Loads in flight for each thread. More hide more of the link's latency, at 4 registers each.
   constexpr unsigned batch = 4;
   const TileParts<Word> parts(from, count);
   const auto skew = reinterpret_cast<std::uintptr_t>(from) % sizeof(uint4) / sizeof(Word);
-  Word* const tile = Block::shared<Word>() + skew;
+  Word* const tile = Block::shared<Word>() + offset / sizeof(Word) + skew;
   for (unsigned first = threadIdx.x; first < parts.vectors; first += batch * blockDim.x) {
     uint4 loaded[batch];
 #pragma unroll

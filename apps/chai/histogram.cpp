@@ -104,7 +104,7 @@ class ChaiHistogram final : public ChaiBenchmark {
     for (std::uint64_t i = 0; i <= options_.bins; ++i) {
       result.edges[i] = static_cast<double>(i << pixel_bits) / static_cast<double>(options_.bins);
     }
-    file.write_histogram(result.counts, result.edges);
+    file.write_histogram({DType::u64, {result.counts.size()}}, result.counts, result.edges);
   }
 
  private:

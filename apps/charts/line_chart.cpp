@@ -9,7 +9,8 @@ std::string to_svg(const LineChart& chart) {
   std::vector<double> xs;
   std::vector<double> ys;
   for (const auto& series : chart.series) {
-    legend.push_back({series.name, colour::series.at(legend.size())});
+    legend.push_back(
+        {series.name, series.colour.empty() ? colour::series.at(legend.size()) : series.colour});
     for (const Point& point : series.points) {
       xs.push_back(point.x);
       ys.push_back(point.y);
@@ -39,6 +40,7 @@ std::string to_svg(const LineChart& chart) {
       if (chart.x.shows(p.x) && chart.y.shows(p.y)) pixels.push_back({x(p.x), y(p.y)});
     }
     svg.polyline(pixels, {legend[i].colour, 2});
+    if (!chart.dots) continue;
     for (const Point& pixel : pixels) svg.dot(pixel, 3.5, legend[i].colour);
   }
   return svg.document(area.bottom + Scale::room_below);

@@ -12,6 +12,7 @@ struct LineChart {
   struct Series {
     std::string name;
     std::vector<Point> points{};
+    std::string_view colour{};  ///< By default the next in turn.
   };
   /// A dashed line across the chart, for a figure that does not depend on x.
   struct Level {
@@ -25,6 +26,7 @@ struct LineChart {
   Axis y{};
   std::vector<Series> series{};
   std::vector<Level> levels{};
+  bool dots = true;
 };
 
 std::string to_svg(const LineChart& chart);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <utility>
 
@@ -13,17 +14,20 @@ namespace {
 std::vector<double> multiples_around(double low, double high, double step) {
   // The slack keeps rounding from adding a tick beyond a limit that is already round.
   constexpr double slack = 1e-9;
-  const auto first = static_cast<int>(std::floor(low / step + slack));
-  const auto last = std::max(static_cast<int>(std::ceil(high / step - slack)), first + 1);
+  const double first = std::floor(low / step + slack);
+  const auto steps = std::max(static_cast<int>(std::ceil(high / step - slack) - first), 1);
   std::vector<double> ticks;
-  for (int i = first; i <= last; ++i) ticks.push_back(i * step);
+  for (int i = 0; i <= steps; ++i) {
+    ticks.push_back(std::clamp((first + i) * step, -DBL_MAX, DBL_MAX));
+  }
   return ticks;
 }
 
 std::vector<double> linear_ticks(double low, double high) {
   // More steps waste less room past the largest value, but crowd the labels.
   constexpr double most_steps = 8;
-  const double least_step = (high > low ? high - low : 1) / most_steps;
+  const double least_step =
+      std::max(high > low ? high / most_steps - low / most_steps : 1 / most_steps, DBL_MIN);
   const double decade = std::pow(10, std::floor(std::log10(least_step)));
   for (const double factor : {1, 2, 5}) {
     if (factor * decade >= least_step) return multiples_around(low, high, factor * decade);
@@ -36,13 +40,17 @@ std::vector<double> ticks_for(const Axis& axis, std::span<const double> values) 
   std::ranges::copy_if(values, std::back_inserter(shown), [&](double v) { return axis.shows(v); });
   if (shown.empty()) shown.push_back(1);
   const auto [low, high] = std::ranges::minmax(shown);
-  if (!axis.logarithmic) return linear_ticks(std::min(low, 0.0), std::max(high, 0.0));
-  std::vector<double> ticks = multiples_around(std::log10(low), std::log10(high), 1);
-  for (double& tick : ticks) tick = std::pow(10, tick);
+  if (!axis.logarithmic) {
+    return axis.from_zero ? linear_ticks(std::min(low, 0.0), std::max(high, 0.0))
+                          : linear_ticks(low, high);
+  }
+  std::vector<double> ticks = multiples_around(
+      std::log10(low), std::log10(high), std::floor((std::log10(high) - std::log10(low)) / 12) + 1);
+  for (double& tick : ticks) tick = std::clamp(std::pow(10, tick), DBL_MIN, DBL_MAX);
   return ticks;
 }
 
-std::string tick_text(double value) { return fmt::format("{:.6g}", value); }
+std::string tick_text(double value) { return fmt::format("{:.9g}", value); }
 
 }  // namespace
 
@@ -55,7 +63,7 @@ Scale::Scale(Axis axis, std::span<const double> values, double from_pixel, doubl
       to_pixel_(to_pixel) {}
 
 double Scale::operator()(double value) const {
-  const auto spaced = [&](double v) { return axis_.logarithmic ? std::log10(v) : v; };
+  const auto spaced = [&](double v) { return axis_.logarithmic ? std::log10(v) : v / 2; };
   const double low = spaced(ticks_.front());
   return std::lerp(from_pixel_, to_pixel_, (spaced(value) - low) / (spaced(ticks_.back()) - low));
 }

@@ -10,9 +10,9 @@
 namespace yoke::study {
 
 struct Axis {
-  std::string label{};  ///< With its unit: "time (ms)".
-  /// A linear axis includes zero. A logarithmic one has no place for values that are not positive.
-  bool logarithmic = false;
+  std::string label{};       ///< With its unit: "time (ms)".
+  bool logarithmic = false;  ///< It then has no place for values that are not positive.
+  bool from_zero = true;     ///< If it is linear.
 
   [[nodiscard]] bool shows(double value) const;
 };

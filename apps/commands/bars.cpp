@@ -5,21 +5,17 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
-#include <numeric>
 #include <string_view>
 #include <vector>
+
+#include "commands/heights.hpp"
 
 namespace yoke::cli {
 namespace {
 
 constexpr std::uint64_t most_bars = 32;
+constexpr std::uint64_t most_charts = 4;
 constexpr double longest_bar = 40;
-
-struct Bar {
-  double lo = 0;
-  double hi = 0;
-  std::uint64_t count = 0;
-};
 
 bool terminal_takes_utf8() {
   for (const char* variable : {"LC_ALL", "LC_CTYPE", "LANG"}) {
@@ -31,45 +27,39 @@ bool terminal_takes_utf8() {
   return false;
 }
 
-std::vector<Bar> merged_bars(const HistogramResult& histogram, std::uint64_t bins_per_bar) {
-  const std::uint64_t bins = histogram.counts.size();
-  std::vector<Bar> bars;
-  for (std::uint64_t first = 0; first < bins; first += bins_per_bar) {
-    const std::uint64_t end = std::min(first + bins_per_bar, bins);
-    const std::uint64_t* counts = histogram.counts.data();
-    bars.push_back({histogram.edges[first], histogram.edges[end],
-                    std::accumulate(counts + first, counts + end, std::uint64_t{0})});
-  }
-  return bars;
-}
-
 /// The fewest digits, from six, that tell every bar's two edges apart.
-int edge_digits(const std::vector<Bar>& bars) {
+int edge_digits(const std::vector<double>& edges) {
   int digits = 6;
-  const auto blurred = [&](const Bar& bar) {
-    return fmt::format("{:.{}g}", bar.lo, digits) == fmt::format("{:.{}g}", bar.hi, digits);
+  const auto blurred = [&](double lo, double hi) {
+    return lo != hi && fmt::format("{:.{}g}", lo, digits) == fmt::format("{:.{}g}", hi, digits);
   };
-  while (digits < 17 && std::ranges::any_of(bars, blurred)) ++digits;
+  while (digits < 17 && std::ranges::adjacent_find(edges, blurred) != edges.end()) ++digits;
   return digits;
 }
 
-std::string bar_lines(const std::vector<Bar>& bars) {
-  const int digits = edge_digits(bars);
+std::string bar_lines(const std::vector<double>& edges, const std::vector<double>& heights,
+                      bool are_sums) {
+  const int digits = edge_digits(edges);
   const auto edge = [&](double value) { return fmt::format("{:.{}g}", value, digits); };
-  std::size_t width = 0;
-  std::uint64_t most = 1;
-  for (const Bar& bar : bars) {
-    width = std::max({width, edge(bar.lo).size(), edge(bar.hi).size()});
-    most = std::max(most, bar.count);
+  const auto figure = [&](double height) {
+    return fmt::format("{:.{}g}", height, are_sums ? 6 : 17);
+  };
+  std::size_t edge_width = 0;
+  for (const double value : edges) edge_width = std::max(edge_width, edge(value).size());
+  std::size_t figure_width = 0;
+  double most = 0;
+  for (const double height : heights) {
+    figure_width = std::max(figure_width, figure(height).size());
+    if (std::isfinite(height)) most = std::max(most, height);
   }
   const std::string_view ink = terminal_takes_utf8() ? "█" : "#";
   std::string lines;
-  for (const Bar& bar : bars) {
-    lines += fmt::format("{:>{}} .. {:>{}}  {:>{}}", edge(bar.lo), width, edge(bar.hi), width,
-                         bar.count, std::to_string(most).size());
+  for (std::size_t bar = 0; bar < heights.size(); ++bar) {
+    lines += fmt::format("{:>{}} .. {:>{}}  {:>{}}", edge(edges[bar]), edge_width,
+                         edge(edges[bar + 1]), edge_width, figure(heights[bar]), figure_width);
     // Rounded up, so that only an empty bar is blank.
-    const auto length = static_cast<int>(
-        std::ceil(longest_bar * static_cast<double>(bar.count) / static_cast<double>(most)));
+    const double share = heights[bar] > 0 ? std::min(1.0, heights[bar] / most) : 0;
+    const auto length = static_cast<int>(std::ceil(longest_bar * share));
     if (length > 0) lines += ' ';
     for (int i = 0; i < length; ++i) lines += ink;
     lines += '\n';
@@ -79,12 +69,23 @@ std::string bar_lines(const std::vector<Bar>& bars) {
 
 }  // namespace
 
-std::string bar_chart(const HistogramResult& histogram) {
-  const std::uint64_t bins = histogram.counts.size();
-  const std::uint64_t bins_per_bar = task_count(bins, most_bars);
-  std::string text = bar_lines(merged_bars(histogram, bins_per_bar));
-  if (bins_per_bar > 1) {
-    text += fmt::format("{} bins, {} to a bar; -o or --json gives each\n", bins, bins_per_bar);
+std::string bar_chart(const HistogramResult& histogram, const std::string& per) {
+  Heights heights(histogram, most_bars, 1);
+  if (heights.groups <= most_charts && heights.groups > 1)
+    heights = {histogram, most_bars / 2, most_charts};
+  std::string text;
+  for (std::size_t row = 0; row < heights.rows.size(); ++row) {
+    if (heights.groups_per_row > 1) {
+      text += fmt::format("all {} {}s together; -o, --json or --plot gives each\n", heights.groups,
+                          per);
+    } else if (!per.empty()) {
+      text += fmt::format("{} {}\n", per, row);
+    }
+    text += bar_lines(heights.edges, heights.rows[row], !histogram.sums.empty());
+  }
+  if (heights.bins_per_bar > 1) {
+    text += fmt::format("{} bins, {} to a bar; -o or --json gives each\n", heights.bins,
+                        heights.bins_per_bar);
   }
   if (histogram.below != 0 || histogram.above != 0 || histogram.nan != 0) {
     text += fmt::format("in no bin: {} below, {} above, {} NaN\n", histogram.below, histogram.above,

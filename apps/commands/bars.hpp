@@ -7,6 +7,7 @@
 namespace yoke::cli {
 
 /// The histogram as bars that fit a terminal of 80 columns. Many bins are merged into few rows.
-std::string bar_chart(const HistogramResult& histogram);
+/// `per` is what a group is, if there are groups.
+std::string bar_chart(const HistogramResult& histogram, const std::string& per);
 
 }  // namespace yoke::cli

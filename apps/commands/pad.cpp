@@ -1,55 +1,104 @@
 // `pad` and `unpad`, which are mirror images.
 #include "yoke/pad.hpp"
 
+#include <fmt/format.h>
+#include <spdlog/logger.h>
+
 #include <algorithm>
-#include <limits>
+#include <chrono>
 #include <memory>
 #include <optional>
 
 #include "commands/read_element.hpp"
+#include "framework/base/words.hpp"
 #include "io/base/array.hpp"
+#include "yoke/observer.hpp"
 
 namespace yoke::cli {
 namespace {
 
-/// The array before and after, and the same change as one to a matrix.
-struct Reshaping {
-  io::Layout before;
-  io::Layout after;
-  PadOptions matrix;
-};
-
-std::uint64_t product_of(plugin::Shape::const_iterator first, plugin::Shape::const_iterator last) {
-  return io::Layout{DType::u8, {first, last}}.size();
+std::vector<std::size_t> chosen_axes(plugin::Host& host) {
+  const plugin::Shape& shape = host.layout(0).shape;
+  const auto count = std::ssize(shape);
+  if (count == 0) throw InvalidArgument("a single value has no axis to pad or unpad");
+  if (!host.arguments().has("--axis")) {
+    if (!host.layout(0).colour && count == 3 && shape.back() <= 4) {
+      host.runtime().logger()->warn(
+          "this works on the last axis, of {}; if that is the channels of a pixel, give --axis 1",
+          shape.back());
+    }
+    return {shape.size() - (host.layout(0).colour ? 2 : 1)};
+  }
+  std::vector<std::size_t> axes;
+  for (const plugin::Arguments& item : list_items(host.arguments(), "--axis")) {
+    const std::optional<std::int64_t> axis =
+        Scalar::parse(item.text("--axis")).value_or(0.5).to<std::int64_t>();
+    if (!axis || *axis < -count || *axis >= count) {
+      throw InvalidArgument(
+          fmt::format("the input has {} ax{}s, so --axis takes {} to {}, not '{}'", count,
+                      count == 1 ? 'i' : 'e', -count, count - 1, item.text("--axis")));
+    }
+    axes.push_back((*axis + count) % count);
+    if (std::ranges::count(axes, axes.back()) > 1) {
+      throw InvalidArgument(fmt::format("--axis names axis {} twice", axes.back()));
+    }
+  }
+  return axes;
 }
 
-Reshaping plan_reshaping(const plugin::Host& host, PadDirection direction) {
-  const plugin::Layout& input = host.layout(0);
-  const std::uint64_t columns = host.arguments().whole("--pad");
-  if (input.shape.empty()) throw InvalidArgument("a single value has no axis to pad or unpad");
-  const io::Layout before{input.dtype, input.shape, input.colour};
-  io::Layout after = before;
-  const auto axis = after.shape.end() - (input.colour ? 2 : 1);
-  const std::uint64_t width = *axis;
-  if (direction == PadDirection::unpad && columns > width) {
-    throw InvalidArgument("--pad " + std::to_string(columns) + " is more than the " +
-                          std::to_string(width) + " columns that there are");
+/// The axes with their lengths as they are now, and with the amounts of the options.
+std::vector<PadAxis> asked_axes(plugin::Host& host) {
+  const plugin::Arguments& arguments = host.arguments();
+  const std::vector<std::size_t> chosen = chosen_axes(host);
+  std::vector<PadAxis> axes;
+  for (const std::uint64_t length : host.layout(0).shape) axes.push_back({length});
+  const auto read = [&](const std::string& option, std::uint64_t PadAxis::* amount,
+                        std::uint64_t least) {
+    const std::vector<plugin::Arguments> items = list_items(arguments, option);
+    if (items.size() != 1 && items.size() != chosen.size()) {
+      throw InvalidArgument(fmt::format("{} takes one number, or one for each of --axis, not '{}'",
+                                        option, arguments.text(option)));
+    }
+    for (std::size_t at = 0; at < chosen.size(); ++at) {
+      axes[chosen[at]].*amount = items[at % items.size()].whole(option, {least});
+    }
+  };
+  if (arguments.has("--before")) read("--before", &PadAxis::before, 0);
+  if (arguments.has("--to-multiple")) read("--to-multiple", &PadAxis::multiple, 1);
+  if (arguments.has("--pad") || (!arguments.has("--before") && !arguments.has("--to-multiple"))) {
+    read("--pad", &PadAxis::after, 0);
   }
-  if (direction == PadDirection::pad &&
-      columns > std::numeric_limits<std::uint64_t>::max() - width) {
-    throw InvalidArgument("with --pad " + std::to_string(columns) + " the size overflows");
+  return axes;
+}
+
+PadOptions pad_options(plugin::Host& host, PadDirection direction) {
+  const plugin::Arguments& arguments = host.arguments();
+  PadOptions options{.task_size = host.task_size(), .axes = asked_axes(host)};
+  if (direction == PadDirection::pad) {
+    options.fill = read_element(arguments, "--fill", host.layout(0).dtype);
+    options.mode = named(all_pad_modes, arguments.text("--mode"));
+    if (options.mode != PadMode::constant && arguments.has("--fill"))
+      throw InvalidArgument("--fill is for --mode constant");
+    return options;
   }
-  *axis = direction == PadDirection::pad ? width + columns : width - columns;
-  const std::uint64_t channels = input.colour ? input.shape.back() : 1;
-  const plugin::Shape padded_row{std::max(width, *axis), channels};
-  const std::uint64_t cols = std::min(width, *axis) * channels;
-  PadOptions matrix{.rows = product_of(after.shape.begin(), axis),
-                    .cols = cols,
-                    .pad = product_of(padded_row.begin(), padded_row.end()) - cols,
-                    .task_size = host.task_size()};
-  if (direction == PadDirection::pad)
-    matrix.fill = read_element(host.arguments(), "--fill", input.dtype);
-  return {before, after, matrix};
+  for (PadAxis& axis : options.axes) {
+    if (axis.before > axis.length || axis.after > axis.length - axis.before) {
+      const std::string before =
+          axis.before != 0 ? fmt::format("--before {} with ", axis.before) : "";
+      throw InvalidArgument(
+          fmt::format("{}--pad {} is more than the {} {} that there are", before, axis.after,
+                      axis.length, arguments.has("--axis") ? "steps along the axis" : "columns"));
+    }
+    axis.length -= axis.before + axis.after;
+  }
+  return options;
+}
+
+io::Layout layout_of(const plugin::Layout& input, const PadOptions& options, bool padded) {
+  io::Layout layout{input.dtype, {}, input.colour};
+  for (const PadAxis& axis : options.axes)
+    layout.shape.push_back(padded ? axis.padded() : axis.length);
+  return layout;
 }
 
 class PadInstance final : public plugin::Instance {
@@ -57,60 +106,103 @@ class PadInstance final : public plugin::Instance {
   PadInstance(plugin::Host& host, PadDirection direction)
       : host_(host),
         direction_(direction),
-        change_(plan_reshaping(host, direction)),
-        buffer_(host.read_for_update(0, std::max(change_.before.size(), change_.after.size()))) {}
+        options_(pad_options(host, direction)),
+        before_(layout_of(host.layout(0), options_, direction == PadDirection::unpad)),
+        after_(layout_of(host.layout(0), options_, direction == PadDirection::pad)),
+        buffer_(host.read_for_update(0, std::max(before_.size(), after_.size()))) {}
 
-  WorkloadRef fresh() override { return workload_.emplace(buffer_, change_.matrix, direction_); }
+  WorkloadRef fresh() override {
+    border_seconds_.reset();
+    PadOptions moving = options_;
+    moving.mode = PadMode::constant;
+    return workload_.emplace(buffer_, moving, direction_);
+  }
 
   plugin::Result result() override {
-    const io::Layout& after = change_.after;
-    return {.text = change_.before.text() + " became " + after.text() + ", in place",
-            .fields = {{"dtype", std::string(name(after.dtype))}, {"shape", View(after.shape)}},
-            .array = reshaped(),
-            .shape = after.shape,
-            .colour = after.channels};
+    plugin::Result result{
+        .text = before_.text() + " became " + after_.text() + ", in place",
+        .fields = {{"dtype", std::string(name(after_.dtype))}, {"shape", View(after_.shape)}},
+        .array = reshaped(),
+        .shape = after_.shape,
+        .colour = after_.channels};
+    if (border_seconds_) {
+      result.text += "\na second pass filled the border in " + duration_text(*border_seconds_);
+      result.fields.push_back({"border_seconds", *border_seconds_});
+    }
+    return result;
   }
 
   std::string mismatch() override {
-    if (change_.after.size() == 0) return {};  // However many empty rows there are.
+    if (after_.size() == 0) return {};  // However many empty rows there are.
     if (!expected_) {
       const auto plain = direction_ == PadDirection::pad ? reference::pad : reference::unpad;
-      expected_ = std::make_unique<io::HostArray>(change_.after);
-      plain(host_.original(0), expected_->view(), change_.matrix);
+      expected_ = std::make_unique<io::HostArray>(after_);
+      plain(host_.original(0), expected_->view(), options_);
     }
     return plugin::difference(reshaped(), expected_->view());
   }
 
  private:
-  View reshaped() { return host_.on_host(io::slice(buffer_, 0, change_.after.size())); }
+  View reshaped() {
+    if (options_.mode != PadMode::constant && !border_seconds_) {
+      const Clock::time_point start = Clock::now();
+      detail::fill_border(host_.runtime(), buffer_, options_, host_.run_options());
+      border_seconds_ = std::chrono::duration<double>(Clock::now() - start).count();
+    }
+    return host_.on_host(io::slice(buffer_, 0, after_.size()));
+  }
 
   plugin::Host& host_;
   PadDirection direction_;
-  Reshaping change_;
+  PadOptions options_;
+  io::Layout before_;
+  io::Layout after_;
   MutableView buffer_;
   std::optional<Padding> workload_;
+  std::optional<double> border_seconds_;
   std::unique_ptr<io::HostArray> expected_;
 };
 
+plugin::Option axis_option() {
+  return {"--axis", "Which axes, from 0, or from -1 for the last (default the columns)",
+          "K[,K...]"};
+}
+
 plugin::Command pad_command() {
-  return {.name = "pad",
-          .summary = "Add columns to each row, in place",
-          .options = {{"--pad", "Columns to add", "E", "24", {}, true},
-                      {"--fill", "Their value", "V", "0"}},
-          .inputs = {{.dtype = DType::f64, .shape = {8192, 1000}}},
-          .prepare = [](plugin::Host& host) {
-            return std::make_unique<PadInstance>(host, PadDirection::pad);
-          }};
+  return {
+      .name = "pad",
+      .summary = "Add columns, or a border on any axes, in place",
+      .options = {{"--pad,--after",
+                   "How many to add at the end",
+                   "N",
+                   "24",
+                   {},
+                   true,
+                   {"--before", "--to-multiple"}},
+                  {"--before", "How many to add at the start", "N"},
+                  {"--to-multiple", "Add at the end until the length is a multiple of this", "M"},
+                  axis_option(),
+                  {"--mode", "What they hold, as in numpy.pad", "", "constant",
+                   names_of(all_pad_modes)},
+                  {"--fill", "The constant", "V", "0"}},
+      .inputs = {{.dtype = DType::f64, .shape = {8192, 1000}}},
+      .prepare = [](plugin::Host& host) {
+        return std::make_unique<PadInstance>(host, PadDirection::pad);
+      }};
 }
 
 plugin::Command unpad_command() {
-  return {.name = "unpad",
-          .summary = "Remove the last columns of each row, in place",
-          .options = {{"--pad", "Columns to remove", "E", "24", {}, true}},
-          .inputs = {{.dtype = DType::f64, .shape = {8192, 1024}}},
-          .prepare = [](plugin::Host& host) {
-            return std::make_unique<PadInstance>(host, PadDirection::unpad);
-          }};
+  return {
+      .name = "unpad",
+      .summary = "Remove columns, or a border on any axes, in place",
+      .options =
+          {{"--pad,--after", "How many to remove at the end", "N", "24", {}, true, {"--before"}},
+           {"--before", "How many to remove at the start", "N"},
+           axis_option()},
+      .inputs = {{.dtype = DType::f64, .shape = {8192, 1024}}},
+      .prepare = [](plugin::Host& host) {
+        return std::make_unique<PadInstance>(host, PadDirection::unpad);
+      }};
 }
 
 }  // namespace

@@ -4,7 +4,8 @@ find_package(CLI11 REQUIRED)
 add_library(yoke_framework STATIC
   base/words.cpp
   options/common_options.cpp options/logging.cpp options/parser.cpp options/paths.cpp
-  data/host.cpp data/prepared.cpp data/progress.cpp data/seeded.cpp data/source.cpp data/storage.cpp
+  data/host.cpp data/prepared.cpp data/progress.cpp data/seeded.cpp data/selector.cpp
+  data/source.cpp data/storage.cpp
   run/json.cpp run/outcome.cpp run/recorders.cpp run/reply.cpp run/run_command.cpp
   program/command_line.cpp program/interrupt.cpp program/main.cpp program/plugin_loader.cpp)
 target_include_directories(yoke_framework PUBLIC ..)

@@ -23,7 +23,7 @@ class Rank {
       : world_(world), command_(command), options_(options) {
     std::unique_ptr<ShardedHost> host;
     world.together([&] {
-      if (world.is_root()) output_ = std::make_unique<cli::Output>(arguments, options);
+      if (world.is_root()) output_ = std::make_unique<cli::Output>(command, arguments, options);
       if (world.is_root() && !options.stats.empty()) stats_file_.emplace(options.stats);
       runtime_ = std::make_unique<Runtime>(options.runtime);
       host = std::make_unique<ShardedHost>(world, command, arguments, options, *runtime_);

@@ -52,6 +52,7 @@ void ShardedHost::run_pass(const plugin::Pass& pass) {
   const Clock::time_point start = Clock::now();
   const auto work_on = [&](std::uint64_t shard) {
     restore();
+    move_to(elements_of(shard).begin);
     RunOptions run = run_;
     run.read_input = stream()->reader(elements_of(shard));
     if (run.timeout) *run.timeout -= Clock::now() - start;
@@ -64,6 +65,7 @@ void ShardedHost::run_pass(const plugin::Pass& pass) {
   deal(world_, shards, work_on, [&](std::uint64_t shard) {
     if (bar) bar->advance(elements_of(shard).size() * size_of(input.dtype));
   });
+  move_to(0);
   stream()->release_pages();
   world_.merge(pass.give, pass.take, pass.for_all);
 }

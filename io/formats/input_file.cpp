@@ -83,14 +83,15 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options) : path
     format_ = options.format ? *options.format : detect_format(source, path, options);
     check_options_apply(format_, options);
     std::unique_ptr<Reader> reader = open_reader(format_, source, options);
+    reader->c_order = options.c_order;
     (void)reader->layout().bytes();  // Refuses an overflow here, where the message gets the path.
     if (const DType held = reader->layout().dtype; options.dtype && *options.dtype != held) {
       refuse("it is {} that holds {}, but --dtype is {}", name(format_), name(held),
              name(*options.dtype));
     }
     reader->remarks.declared_nodata = declared_nodata(*reader);
-    if (options.skip_nodata) reader = without_nodata(std::move(reader), options.nodata);
     reader_ = std::move(reader);
+    if (options.skip_nodata) reader_ = without_nodata(reader_, options.nodata);
   });
 }
 
@@ -126,8 +127,12 @@ void InputFile::read_page(std::uint64_t page, MutableView to) const {
   naming(path_, [&] { reader_->read_page(page, destination(to, image.dtype, image.size())); });
 }
 
-bool InputFile::has_ranges() const {
-  return dynamic_cast<const PayloadReader*>(reader_.get()) != nullptr;
+bool InputFile::has_ranges() const { return by_range(*reader_) != nullptr; }
+
+InputFile InputFile::validity(const std::optional<Scalar>& nodata) const {
+  InputFile flags = *this;
+  flags.reader_ = naming(path_, [&] { return validity_of(reader_, nodata); });
+  return flags;
 }
 
 void InputFile::read_range(std::uint64_t first, MutableView to) const {
@@ -136,8 +141,7 @@ void InputFile::read_range(std::uint64_t first, MutableView to) const {
     if (first > layout().size() || to.size > layout().size() - first) {
       refuse("{} elements from element {} pass its end, at {}", to.size, first, layout().size());
     }
-    dynamic_cast<const PayloadReader&>(*reader_).read_range(
-        first, to.size, destination(to, layout().dtype, to.size));
+    by_range(*reader_)->read_range(first, to.size, destination(to, layout().dtype, to.size));
   });
 }
 

@@ -33,12 +33,16 @@ class InputFile {
   void read_into(MutableView to) const;
   [[nodiscard]] HostArray read() const;
 
+  /// See Dataset::validity.
+  [[nodiscard]] InputFile validity(const std::optional<Scalar>& nodata) const;
+
   /// 1, except for a TIFF stack, and a large file whose nodata is left out.
   [[nodiscard]] std::uint64_t pages() const;
   [[nodiscard]] const Layout& page_layout(std::uint64_t page) const;
   void read_page(std::uint64_t page, MutableView to) const;
 
-  /// Whether read_range works: .npy, raw, .iml and binary PGM.
+  /// Whether read_range works: .npy, raw, .iml and binary PGM, unless ReadOptions::c_order rules it
+  /// out.
   [[nodiscard]] bool has_ranges() const;
   /// Reads `to.size` elements from element `first` on, in the order of the file. That is the order
   /// of read_into except in a Fortran-order .npy.

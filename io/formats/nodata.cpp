@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "io/base/message.hpp"
@@ -28,70 +29,75 @@ bool stands_for(T sample, T nodata) {
   return sample == nodata;
 }
 
-/// Moves the samples that are data to the front, and counts them. `mask` is empty, or has a
-/// byte for each sample or for each pixel.
-std::uint64_t keep_data(MutableView samples, const std::optional<Scalar>& value, View mask) {
-  return dispatch(samples.dtype, [&]<class T>(T) -> std::uint64_t {
-    const std::span<T> all = samples.as<T>();
-    auto end = all.end();
-    if (mask.size != 0) {
-      const std::uint64_t channels = samples.size / mask.size;
-      end = all.begin();
-      for (std::uint64_t at = 0; at < all.size(); ++at) {
-        if (mask.as<std::uint8_t>()[at / channels] != 0) *end++ = all[at];
-      }
-    }
-    if (const std::optional<T> nodata = value ? value->to<T>() : std::nullopt) {
-      end = std::remove_if(all.begin(), end, [&](T sample) { return stands_for(sample, *nodata); });
-    }
-    return end - all.begin();
-  });
-}
-
-/// The file in pieces, each without its nodata.
+/// A file in pieces, with which of their samples are data.
 class DataPieces {
  public:
-  DataPieces(const Reader& reader, const std::optional<Scalar>& given)
-      : reader_(reader), payload_(dynamic_cast<const PayloadReader*>(&reader)), given_(given) {}
+  struct Piece {
+    HostArray samples;
+    std::vector<std::uint8_t> is_data;
+
+    [[nodiscard]] std::uint64_t kept() const { return std::ranges::count(is_data, 1); }
+  };
+
+  DataPieces(std::shared_ptr<const Reader> file, const std::optional<Scalar>& given)
+      : reader(std::move(file)), payload_(by_range(*reader)), given_(given) {}
 
   [[nodiscard]] std::uint64_t count() const {
-    if (payload_ == nullptr) return reader_.pages();
-    return (reader_.layout().size() + stretch_elements - 1) / stretch_elements;
+    return payload_ == nullptr ? reader->pages()
+                               : task_count(reader->layout().size(), stretch_elements);
   }
 
-  /// The array, and how much of its start is data.
-  [[nodiscard]] std::pair<HostArray, std::uint64_t> read(std::uint64_t piece) const {
-    const Layout& whole = reader_.layout();
-    const std::uint64_t first = piece * stretch_elements;
-    HostArray samples(payload_ != nullptr
-                          ? Layout{whole.dtype, {std::min(stretch_elements, whole.size() - first)}}
-                          : reader_.page_layout(piece));
-    auto* const to = static_cast<std::byte*>(samples.view().data);
-    payload_ != nullptr ? payload_->read_range(first, samples.layout().size(), to)
-                        : reader_.read_page(piece, to);
-    const Nodata nodata = given_ ? Nodata{given_} : reader_.nodata(piece);
-    const HostArray mask = nodata.masked ? reader_.read_mask(piece) : HostArray({DType::u8, {0}});
-    const std::uint64_t kept = keep_data(samples, nodata.value, mask);
-    return {std::move(samples), kept};
+  [[nodiscard]] std::uint64_t size(std::uint64_t piece) const {
+    if (payload_ == nullptr) return reader->page_layout(piece).size();
+    return items_of({piece, piece + 1}, stretch_elements, reader->layout().size()).size();
   }
+
+  [[nodiscard]] bool is_all_data(std::uint64_t piece) const {
+    return !given_ && !reader->nodata(piece).value && !reader->nodata(piece).masked;
+  }
+
+  [[nodiscard]] Piece read(std::uint64_t piece) const {
+    HostArray samples({reader->layout().dtype, {size(piece)}});
+    std::vector<std::uint8_t> is_data(size(piece), 1);
+    auto* const to = static_cast<std::byte*>(samples.view().data);
+    payload_ != nullptr ? payload_->read_range(piece * stretch_elements, size(piece), to)
+                        : reader->read_page(piece, to);
+    const Nodata nodata = given_ ? Nodata{given_} : reader->nodata(piece);
+    if (nodata.masked) apply_mask(reader->read_mask(piece), is_data);
+    if (nodata.value) apply_value(samples, *nodata.value, is_data);
+    return {std::move(samples), std::move(is_data)};
+  }
+
+  std::shared_ptr<const Reader> reader;
 
  private:
-  const Reader& reader_;
+  /// `mask` has a byte for each sample or for each pixel.
+  static void apply_mask(View mask, std::span<std::uint8_t> is_data) {
+    const std::span<const std::uint8_t> bytes = mask.as<std::uint8_t>();
+    const std::uint64_t channels = is_data.size() / bytes.size();
+    for (std::uint64_t at = 0; at < is_data.size(); ++at)
+      is_data[at] = bytes[at / channels] != 0 ? 1 : 0;
+  }
+
+  static void apply_value(View samples, const Scalar& value, std::span<std::uint8_t> is_data) {
+    dispatch(samples.dtype, [&]<class T>(T) {
+      const std::optional<T> nodata = value.to<T>();
+      if (!nodata) return;
+      const std::span<const T> all = samples.as<T>();
+      for (std::uint64_t at = 0; at < all.size(); ++at)
+        is_data[at] = stands_for(all[at], *nodata) ? 0 : is_data[at];
+    });
+  }
+
   const PayloadReader* payload_;
   std::optional<Scalar> given_;
 };
 
-class DataReader final : public Reader {
+/// A page for each piece: its data alone, or else its flags.
+class PieceReader final : public Reader {
  public:
-  DataReader(std::unique_ptr<Reader> reader, const DataPieces& pieces, std::vector<Layout> layouts,
-             std::uint64_t kept)
-      : Reader({reader->layout().dtype, {kept}}),
-        reader_(std::move(reader)),
-        pieces_(pieces),
-        layouts_(std::move(layouts)) {
-    remarks = reader_->remarks;
-    remarks.ignored = reader_->layout().size() - kept;
-  }
+  PieceReader(const DataPieces& pieces, bool as_flags)
+      : PieceReader(pieces, as_flags, count_kept(pieces)) {}
 
   [[nodiscard]] std::uint64_t pages() const override { return layouts_.size(); }
   [[nodiscard]] const Layout& page_layout(std::uint64_t page) const override {
@@ -99,14 +105,54 @@ class DataReader final : public Reader {
   }
 
   void read_page(std::uint64_t page, std::byte* to) const override {
-    const auto [samples, kept] = pieces_.read(page);
-    if (kept != layouts_[page].size()) refuse("it changed while it was being read");
-    if (kept != 0) std::memcpy(to, samples.view().data, layouts_[page].bytes());
+    if (as_flags_ && kept_[page] == pieces_.size(page)) {
+      std::fill_n(to, kept_[page], std::byte{1});
+      return;
+    }
+    const DataPieces::Piece piece = pieces_.read(page);
+    if (piece.kept() != kept_[page]) refuse("it changed while it was being read");
+    if (as_flags_) {
+      std::ranges::copy(std::as_bytes(std::span(piece.is_data)), to);
+      return;
+    }
+    dispatch(layout().dtype, [&]<class T>(T) {
+      const std::span<const T> all = View(piece.samples).as<T>();
+      for (std::uint64_t at = 0; at < all.size(); ++at) {
+        if (piece.is_data[at] == 0) continue;
+        std::memcpy(to, &all[at], sizeof(T));
+        to += sizeof(T);
+      }
+    });
   }
 
  private:
-  std::unique_ptr<Reader> reader_;
+  using Counts = std::vector<std::uint64_t>;
+
+  static Counts count_kept(const DataPieces& pieces) {
+    Counts kept(pieces.count());
+    for (std::uint64_t piece = 0; piece < kept.size(); ++piece) {
+      kept[piece] = pieces.is_all_data(piece) ? pieces.size(piece) : pieces.read(piece).kept();
+    }
+    return kept;
+  }
+
+  PieceReader(const DataPieces& pieces, bool as_flags, const Counts& kept)
+      : Reader(as_flags ? Layout{DType::u8, {pieces.reader->layout().size()}}
+                        : Layout{pieces.reader->layout().dtype,
+                                 {std::reduce(kept.begin(), kept.end())}}),
+        pieces_(pieces),
+        as_flags_(as_flags),
+        kept_(kept) {
+    for (std::uint64_t piece = 0; piece < kept.size(); ++piece) {
+      layouts_.push_back({layout().dtype, {as_flags ? pieces.size(piece) : kept[piece]}});
+    }
+    remarks = pieces.reader->remarks;
+    remarks.ignored = pieces.reader->layout().size() - std::reduce(kept.begin(), kept.end());
+  }
+
   DataPieces pieces_;
+  bool as_flags_;
+  Counts kept_;
   std::vector<Layout> layouts_;
 };
 
@@ -121,18 +167,16 @@ std::string declared_nodata(const Reader& reader) {
   return {};
 }
 
-std::unique_ptr<Reader> without_nodata(std::unique_ptr<Reader> reader,
-                                       const std::optional<Scalar>& given) {
+std::shared_ptr<const Reader> without_nodata(std::shared_ptr<const Reader> reader,
+                                             const std::optional<Scalar>& given) {
   if (!given && declared_nodata(*reader).empty()) return reader;
-  const DataPieces pieces(*reader, given);
-  std::vector<Layout> layouts;
-  std::uint64_t kept = 0;
-  for (std::uint64_t piece = 0; piece < pieces.count(); ++piece) {
-    layouts.push_back({reader->layout().dtype, {pieces.read(piece).second}});
-    kept += layouts.back().size();
-  }
-  if (kept == reader->layout().size()) return reader;
-  return std::make_unique<DataReader>(std::move(reader), pieces, std::move(layouts), kept);
+  auto data = std::make_shared<PieceReader>(DataPieces(reader, given), false);
+  return data->remarks.ignored == 0 ? reader : data;
+}
+
+std::shared_ptr<const Reader> validity_of(std::shared_ptr<const Reader> reader,
+                                          const std::optional<Scalar>& given) {
+  return std::make_shared<PieceReader>(DataPieces(std::move(reader), given), true);
 }
 
 }  // namespace yoke::io

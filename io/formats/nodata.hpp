@@ -1,4 +1,4 @@
-// Leaves out the samples that stand for "no data".
+// Leaves out, or marks, the samples that stand for "no data".
 #pragma once
 
 #include "io/formats/reader.hpp"
@@ -10,7 +10,11 @@ std::string declared_nodata(const Reader& reader);
 
 /// Gives a reader of the other samples, as one axis, or `reader` itself if it has none to leave
 /// out. It reads the whole file to count them, unless there is no value or mask to go by.
-std::unique_ptr<Reader> without_nodata(std::unique_ptr<Reader> reader,
-                                       const std::optional<Scalar>& given);
+std::shared_ptr<const Reader> without_nodata(std::shared_ptr<const Reader> reader,
+                                             const std::optional<Scalar>& given);
+
+/// Gives a reader of a u8 for each sample, which is 0 for those that are to be left out.
+std::shared_ptr<const Reader> validity_of(std::shared_ptr<const Reader> reader,
+                                          const std::optional<Scalar>& given);
 
 }  // namespace yoke::io

@@ -29,6 +29,7 @@ class PayloadReader final : public Reader {
   void read_page(std::uint64_t page, std::byte* to) const override;
   /// In the order of the file.
   void read_range(std::uint64_t first, std::uint64_t count, std::byte* to) const;
+  [[nodiscard]] bool is_fortran() const { return storage_.fortran_order; }
 
  private:
   [[nodiscard]] std::uint64_t stored_size() const;
@@ -36,5 +37,11 @@ class PayloadReader final : public Reader {
   Source source_;
   Storage storage_;
 };
+
+/// Null unless the reader has ranges, in an order that will do.
+inline const PayloadReader* by_range(const Reader& reader) {
+  const auto* const payload = dynamic_cast<const PayloadReader*>(&reader);
+  return payload != nullptr && reader.c_order && payload->is_fortran() ? nullptr : payload;
+}
 
 }  // namespace yoke::io

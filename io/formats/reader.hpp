@@ -36,6 +36,7 @@ class Reader {
   }
 
   Remarks remarks;
+  bool c_order = false;  ///< That of ReadOptions.
 
  private:
   Layout layout_;

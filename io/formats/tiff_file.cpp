@@ -55,12 +55,16 @@ toff_t seek_stream(thandle_t handle, toff_t offset, int whence) {
 
 }  // namespace
 
-TiffFile::TiffFile(Source source) : stream_{std::move(source)} {
+void silence_libtiff() {
   static std::once_flag handlers_set;
   std::call_once(handlers_set, [] {
     TIFFSetErrorHandler(on_tiff_error);
     TIFFSetWarningHandler(nullptr);
   });
+}
+
+TiffFile::TiffFile(Source source) : stream_{std::move(source)} {
+  silence_libtiff();
   check_tiff([&] {
     // "h" reads no directory yet, and "m" maps no memory.
     tiff_.reset(TIFFClientOpen(

@@ -12,6 +12,9 @@
 
 namespace yoke::io {
 
+/// Keeps libtiff from printing its errors and warnings.
+void silence_libtiff();
+
 /// For one thread. It starts on no directory.
 class TiffFile {
  public:

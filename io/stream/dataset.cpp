@@ -1,6 +1,7 @@
 // Many files as one long array, of which any stretch can be read.
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <limits>
 
 #include "io/base/message.hpp"
@@ -11,11 +12,11 @@ namespace yoke::io {
 
 class Dataset::Parts {
  public:
-  Parts(const std::vector<std::string>& paths, const ReadOptions& options) {
-    if (paths.empty()) refuse("a dataset needs at least one file");
-    for (const std::string& path : paths) add(inputs.emplace_back(path, options));
+  Parts(std::size_t count, const std::function<InputFile(std::size_t)>& open) {
+    if (count == 0) refuse("a dataset needs at least one file");
+    for (std::size_t index = 0; index < count; ++index) add(inputs.emplace_back(open(index)));
     const Layout& first = files.front().layout;
-    layout = paths.size() == 1 ? first : Layout{first.dtype, {bytes_ / size_of(first.dtype)}};
+    layout = count == 1 ? first : Layout{first.dtype, {bytes_ / size_of(first.dtype)}};
   }
 
   /// How many of the cache's pages start before byte `offset`.
@@ -74,7 +75,11 @@ class Dataset::Parts {
       refuse("the files' total size overflows");
     }
     for (std::uint64_t page = 0; page < file.pages(); ++page) {
-      const std::uint64_t end = bytes_ + file.page_layout(page).bytes();
+      const Layout& image = file.page_layout(page);
+      const std::uint64_t channels = image.channels ? image.shape.back() : 1;
+      files.back().channels = page == 0 || channels == files.back().channels ? channels : 0;
+      files.back().page_sizes.push_back(image.size());
+      const std::uint64_t end = bytes_ + image.bytes();
       parts_.push_back({bytes_, end, files.size() - 1, page, cache.size()});
       bytes_ = end;
       if (!file.has_ranges()) cache.add({file, page});
@@ -86,7 +91,15 @@ class Dataset::Parts {
 };
 
 Dataset::Dataset(const std::vector<std::string>& paths, const ReadOptions& options)
-    : parts_(std::make_shared<Parts>(paths, options)) {}
+    : parts_(std::make_shared<Parts>(
+          paths.size(), [&](std::size_t index) { return InputFile(paths[index], options); })) {}
+
+Dataset Dataset::validity(const std::optional<Scalar>& nodata) const {
+  Dataset flags = *this;
+  flags.parts_ = std::make_shared<Parts>(
+      files().size(), [&](std::size_t index) { return parts_->inputs[index].validity(nodata); });
+  return flags;
+}
 
 std::span<const Dataset::File> Dataset::files() const { return parts_->files; }
 

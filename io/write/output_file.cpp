@@ -100,6 +100,8 @@ class OutputFile::Sink {
     }
   }
 
+  [[nodiscard]] int temporary() const { return target_.empty() ? -1 : file_.get(); }
+
   void finish() {
     flush();
     if (target_.empty() || std::exchange(finished_, true)) return;
@@ -126,13 +128,13 @@ class OutputFile::Sink {
   void open_temporary(const std::string& target, mode_t mode) {
     target_ = target;
     if (access("/proc/self/fd", X_OK) == 0) {
-      file_ = Descriptor(::open(folder_of(target).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+      file_ = Descriptor(::open(folder_of(target).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
     }
     if (file_) return;
     // In a simulator, every process draws the same names.
     do {
       const std::string name = unused_name_beside(target);
-      file_ = Descriptor(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
+      file_ = Descriptor(::open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode));
       if (file_) temporary_ = name;
     } while (!file_ && errno == EEXIST);
     require(static_cast<bool>(file_));
@@ -183,6 +185,12 @@ void OutputFile::attempt(Step step) {
 
 void OutputFile::write(std::string_view bytes) {
   attempt([&] { sink_->write(bytes); });
+}
+
+int OutputFile::seekable() const {
+  if (!sink_ || sink_->temporary() < 0)
+    refuse("cannot write {}: this format needs a regular file", path_);
+  return sink_->temporary();
 }
 
 void OutputFile::finish() {

@@ -10,18 +10,20 @@
 #include "io/base/message.hpp"
 #include "io/formats/detect.hpp"
 #include "io/formats/npy.hpp"
+#include "io/write/image.hpp"
 
 namespace yoke::io {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, ".npy output is a copy of memory");
 
-bool names_csv(const std::string& path) {
+Format format_named(const std::string& path) {
   const std::string ending = extension(path);
-  if (!ending.empty() && ending != ".npy" && ending != ".csv") {
-    refuse("cannot write {}: the extension must be .npy or .csv", path);
-  }
-  return ending == ".csv";
+  if (ending.empty() || ending == ".npy") return Format::npy;
+  if (ending == ".csv") return Format::text;
+  if (ending == ".png") return Format::png;
+  if (ending == ".tif" || ending == ".tiff") return Format::tiff;
+  refuse("cannot write {}: the extension must be .npy or .csv, or for an image .png or .tif", path);
 }
 
 /// The shortest text that reads back as the same value, and for a float as a float.
@@ -62,7 +64,7 @@ void write_csv(OutputFile& file, const Layout& layout, View data) {
 
 }  // namespace
 
-ResultFile::ResultFile(const std::string& path) : csv_(names_csv(path)), file_(path) {}
+ResultFile::ResultFile(const std::string& path) : format_(format_named(path)), file_(path) {}
 
 void ResultFile::commit() {
   others_.push_back(&file_);
@@ -74,8 +76,13 @@ void ResultFile::write(const Layout& layout, View data) {
     refuse("cannot write {}: the data is not a {} array in host memory", file_.path(),
            layout.text());
   }
-  if (csv_) {
+  const auto* const bytes = static_cast<const std::byte*>(data.data);
+  if (format_ == Format::text) {
     write_csv(file_, layout, data);
+  } else if (format_ == Format::png) {
+    write_png(file_, layout, bytes);
+  } else if (format_ == Format::tiff) {
+    write_tiff(file_, layout, bytes);
   } else {
     file_.write(npy_header(layout));
     file_.write({static_cast<const char*>(data.data), layout.bytes()});
@@ -83,20 +90,23 @@ void ResultFile::write(const Layout& layout, View data) {
   commit();
 }
 
-void ResultFile::write_histogram(std::span<const std::uint64_t> counts,
-                                 std::span<const double> edges) {
-  if (edges.size() != counts.size() + 1) {
-    refuse("cannot write {}: a histogram has one more edge than bins", file_.path());
+void ResultFile::write_histogram(const Layout& layout, View counts, std::span<const double> edges) {
+  const bool is_sum = counts.dtype == DType::f64;
+  if (layout.shape.empty() || edges.size() != layout.shape.back() + 1 ||
+      (!is_sum && counts.dtype != DType::u64)) {
+    refuse("cannot write {}: a histogram is of u64 or f64, with one more edge than bins",
+           file_.path());
   }
-  if (!csv_) {
-    write({DType::u64, {counts.size()}}, counts);
-    return;
-  }
-  file_.write("lo,hi,count\n");
-  for (std::size_t bin = 0; bin < counts.size(); ++bin) {
-    write_cell(file_, edges[bin], ',');
-    write_cell(file_, edges[bin + 1], ',');
-    write_cell(file_, counts[bin], '\n');
+  if (format_ != Format::text) return write(layout, counts);
+  const bool grouped = layout.shape.size() > 1;
+  file_.write(fmt::format("{}lo,hi,{}\n", grouped ? "group," : "", is_sum ? "sum" : "count"));
+  const std::uint64_t bins = edges.size() - 1;
+  for (std::uint64_t at = 0; at < counts.size; ++at) {
+    if (grouped) write_cell(file_, at / bins, ',');
+    write_cell(file_, edges[at % bins], ',');
+    write_cell(file_, edges[at % bins + 1], ',');
+    is_sum ? write_cell(file_, counts.as<double>()[at], '\n')
+           : write_cell(file_, counts.as<std::uint64_t>()[at], '\n');
   }
   commit();
 }

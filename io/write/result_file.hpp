@@ -1,4 +1,4 @@
-// Writes a result as .npy or .csv.
+// Writes a result as .npy, .csv, .png or .tif.
 #pragma once
 
 #include <cstdint>
@@ -26,13 +26,14 @@ class ResultFile {
   /// Writes the first layout.size() elements of `data`, which is host memory. In CSV, one axis is a
   /// column; with more, a line holds the last axis, or a row of pixels.
   void write(const Layout& layout, View data);
-  /// The counts as u64 in .npy, and a `lo,hi,count` table in CSV. There is one more edge than bins.
-  void write_histogram(std::span<const std::uint64_t> counts, std::span<const double> edges);
+  /// The same, except in CSV: a `lo,hi,count` table, with `sum` for floats, and with a `group`
+  /// first if there are two axes. There is one more edge than bins.
+  void write_histogram(const Layout& layout, View counts, std::span<const double> edges);
 
  private:
   void commit();
 
-  bool csv_;
+  Format format_;
   OutputFile file_;
   std::vector<OutputFile*> others_;
 };

@@ -102,7 +102,7 @@ TEST_F(Output, RefusesABadPathAtOnce) {
        {path("absent/file"), path(""), path("loop"), save("") + "/file", std::string()}) {
     EXPECT_THROW(OutputFile{bad}, InvalidArgument) << bad;
   }
-  EXPECT_THROW(ResultFile(path("result.png")), InvalidArgument);
+  EXPECT_THROW(ResultFile(path("result.jpg")), InvalidArgument);
 }
 
 TEST_F(Result, WritesNpyAsNumpyDoes) {
@@ -131,9 +131,9 @@ TEST_F(Result, WritesARowOfTheArrayOnEachCsvLine) {
 TEST_F(Result, WritesAHistogram) {
   const std::vector<std::uint64_t> counts{3, 5000000000};
   const Values edges{0, 0.5, 1};
-  ResultFile(path("h.csv")).write_histogram(counts, edges);
+  ResultFile(path("h.csv")).write_histogram({DType::u64, {counts.size()}}, counts, edges);
   EXPECT_EQ(contents(path("h.csv")), "lo,hi,count\n0.0,0.5,3\n0.5,1.0,5000000000\n");
-  ResultFile(path("h")).write_histogram(counts, edges);
+  ResultFile(path("h")).write_histogram({DType::u64, {counts.size()}}, counts, edges);
   expect_array(path("h"), "2 u64", {3, 5e9});
 }
 

@@ -4,38 +4,57 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <string>
 #include <utility>
 
 #include "histogram/core.hpp"
 #include "histogram/edges.hpp"
 #include "histogram/slot_counts.hpp"
-#include "view_checks.hpp"
 
 namespace yoke {
 namespace {
 
-// Each task costs a block one ticket, which counts for more at the speed of GPU memory. On the
-// host, smaller tasks let the two sides end closer together.
-constexpr std::uint64_t host_task_bytes = 64 << 10;
-constexpr std::uint64_t device_task_bytes = 256 << 10;
-// A block's 32-bit counters must hold a whole task.
-constexpr std::uint64_t most_task_samples = 1 << 30;
 // Up to 8 MiB for each worker. Beyond that, clearing and merging cost more than atomics do.
 constexpr std::uint32_t most_private_slots = 1 << 21;
 
 // A claim split by output reads all the samples, and must still notice a cancellation.
 constexpr std::size_t bytes_between_checks = 16 << 20;
 
+bool has_range(const HistogramOptions& options) {
+  return options.range || options.extent || !options.edges.empty();
+}
+
+HistogramResult result_of(const detail::Tally& tally, std::vector<double> edges) {
+  HistogramResult result{.edges = std::move(edges)};
+  const auto whole = [](double count) { return static_cast<std::uint64_t>(count); };
+  for (auto row = tally.table.begin(); row != tally.table.end(); row += tally.row_size) {
+    const auto above = row + tally.row_size - 2;
+    if (tally.selection.weights) {
+      result.sums.insert(result.sums.end(), row + 1, above);
+    } else {
+      std::transform(row + 1, above, std::back_inserter(result.counts), whole);
+    }
+    result.below += whole(*row);
+    result.above += whole(above[0]);
+    result.nan += whole(above[1]);
+  }
+  return result;
+}
+
 std::vector<double> edges_known_ahead(const View& samples, const HistogramOptions& options) {
   detail::validate(samples.dtype, options);
+  detail::validate(samples, options.selection);
   if (reinterpret_cast<std::uintptr_t>(samples.data) % size_of(samples.dtype) != 0) {
     throw InvalidArgument("the samples are not aligned for their type");
+  }
+  if (options.split == Split::output && detail::is_selective(options.selection)) {
+    throw InvalidArgument("a split by output takes no weights, mask or groups");
   }
   if (Histogram::needs_extent(samples.dtype, options)) {
     throw InvalidArgument("this histogram needs a range, or the extent of its samples");
   }
-  if (!options.range && !options.extent) return {};
+  if (!has_range(options)) return {};
   return detail::make_edges(samples.dtype, options);
 }
 
@@ -45,18 +64,24 @@ detail::HistogramCore::HistogramCore(View all_samples, const HistogramOptions& g
     : samples(all_samples),
       options(given),
       edges(edges_known_ahead(samples, options)),
-      slots(samples.dtype, edges),
-      table(slots.count()) {}
+      slots(samples.dtype, edges) {
+  if (is_selective(options.selection)) {
+    tally.emplace(samples, options.selection, options.task_size, slots, edges);
+  } else {
+    table.resize(slots.count());
+  }
+}
 
 Histogram::Histogram(View samples, const HistogramOptions& options)
     : core_(std::make_shared<detail::HistogramCore>(samples, options)) {}
 
 bool Histogram::needs_extent(DType dtype, const HistogramOptions& options) {
-  return !options.range && !options.extent &&
-         (size_of(dtype) > 2 || options.split == Split::output);
+  return !has_range(options) && (size_of(dtype) > 2 || options.split == Split::output ||
+                                 detail::is_selective(options.selection));
 }
 
 Plan Histogram::plan() const {
+  if (core_->tally) return core_->tally->plan();
   const View& samples = core_->samples;
   const HistogramOptions& options = core_->options;
   const Bytes bytes = samples.bytes();
@@ -75,10 +100,7 @@ Plan Histogram::plan() const {
     return plan;
   }
   const std::uint64_t size = size_of(samples.dtype);
-  const std::uint64_t task_size =
-      options.task_size != 0
-          ? std::min(options.task_size, most_task_samples)
-          : (detail::may_be_on_gpu(samples) ? device_task_bytes : host_task_bytes) / size;
+  const std::uint64_t task_size = detail::samples_in_task(samples, options.task_size);
   plan.tasks = task_count(samples.size, task_size);
   plan.task_bytes = task_size * size;
   plan.input = bytes;
@@ -86,16 +108,20 @@ Plan Histogram::plan() const {
 }
 
 void Histogram::before_run() {
-  if (std::exchange(core_->has_run, true)) std::ranges::fill(core_->table, 0);
+  if (!std::exchange(core_->has_run, true)) return;
+  std::ranges::fill(core_->table, 0);
+  if (core_->tally) core_->tally->before_run();
 }
 
 // An emulated GPU always counts apart, so that its counts can be dropped if it fails.
 Histogram::State Histogram::make_state(Side side) {
-  if (side == Side::cpu && core_->slots.count() > most_private_slots) return nullptr;
-  return std::make_shared<detail::SlotCounts>(core_->slots);
+  if (core_->tally) return {nullptr, core_->tally->make_state(side)};
+  if (side == Side::cpu && core_->slots.count() > most_private_slots) return {};
+  return {std::make_shared<detail::SlotCounts>(core_->slots), nullptr};
 }
 
 void Histogram::cpu(const Claim& claim, State& state) {
+  if (core_->tally) return core_->tally->cpu(claim, state.selective);
   std::span<const std::byte> samples = claim.input<std::byte>();
   Range wanted{0, core_->slots.count()};
   if (core_->options.split == Split::output) {
@@ -107,8 +133,8 @@ void Histogram::cpu(const Claim& claim, State& state) {
     const std::span<const std::byte> part =
         samples.first(std::min(samples.size(), bytes_between_checks));
     samples = samples.subspan(part.size());
-    if (state) {
-      state->count(part, wanted);
+    if (state.plain) {
+      state.plain->count(part, wanted);
     } else {
       detail::count_into_shared(core_->slots, part, wanted, core_->table);
     }
@@ -116,10 +142,12 @@ void Histogram::cpu(const Claim& claim, State& state) {
 }
 
 void Histogram::merge(State& state) {
-  if (state) state->move_into(core_->table);
+  if (state.selective) detail::Tally::merge(state.selective);
+  if (state.plain) state.plain->move_into(core_->table);
 }
 
 HistogramResult Histogram::result() const {
+  if (core_->tally) return result_of(*core_->tally, core_->edges);
   if (!core_->edges.empty()) return core_->slots.fold(core_->table, core_->edges);
   HistogramOptions options = core_->options;
   options.extent = core_->slots.extent(core_->table);
@@ -132,14 +160,27 @@ void Interval::merge(const Interval& other) {
 }
 
 void HistogramResult::merge(const HistogramResult& other) {
-  if (edges != other.edges || counts.size() != other.counts.size()) {
+  if (edges != other.edges) {
     throw InvalidArgument(
         "histograms with different edges cannot be merged; give them the same range or extent");
   }
+  if (counts.size() != other.counts.size() || sums.size() != other.sums.size()) {
+    throw InvalidArgument("histograms that differ in their groups or weights cannot be merged");
+  }
   std::ranges::transform(counts, other.counts, counts.begin(), std::plus{});
+  std::ranges::transform(sums, other.sums, sums.begin(), std::plus{});
   below += other.below;
   above += other.above;
   nan += other.nan;
+}
+
+Interval detail::selected_extent(Runtime& runtime, View samples, const Selection& selection,
+                                 const RunOptions& run) {
+  if (!selection.mask) return extent(runtime, samples, run);
+  return masked_extent(samples.dtype, [&](const DigitPass& pass) {
+    return count_digits(runtime, samples,
+                        {.mask = selection.mask, .read_mask = selection.read_mask}, pass, run);
+  });
 }
 
 HistogramRun histogram(Runtime& runtime, View samples, const HistogramOptions& options,
@@ -147,7 +188,7 @@ HistogramRun histogram(Runtime& runtime, View samples, const HistogramOptions& o
   detail::validate(samples.dtype, options);
   HistogramOptions complete = options;
   if (Histogram::needs_extent(samples.dtype, options)) {
-    complete.extent = extent(runtime, samples, run);
+    complete.extent = detail::selected_extent(runtime, samples, options.selection, run);
   }
   Histogram workload(samples, complete);
   Report report = runtime.run(workload, run);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "histogram/core.hpp"
+#include "histogram/gpu_map.hpp"
 #include "histogram/shortcuts.cuh"
 #include "view_checks.hpp"
 #include "yoke/histogram.hpp"
@@ -125,13 +126,6 @@ struct SlotCounter {
   }
 };
 
-/// Bytes have a slot for each value, so they need no comparison.
-struct ByteMap {
-  using Sample = std::uint8_t;
-  std::uint32_t sign;
-  __device__ std::uint32_t operator()(Sample sample) const { return (sample ^ sign) + 1; }
-};
-
 constexpr std::uint64_t sweep_step = 1 << 14;
 
 /// Split::output: the whole grid reads every sample once, for the bins of one lease.
@@ -192,33 +186,18 @@ LeaseBody split_by_output(GpuContext& gpu, const Map& map, DeviceSpan<Count> tab
   };
 }
 
-ByteMap for_gpu(GpuContext& /*gpu*/, const detail::CellMap<std::uint8_t>& map) {
-  return {map.sign};
-}
-
-template <class Key>
-detail::CellMap<Key> for_gpu(GpuContext& /*gpu*/, const detail::CellMap<Key>& map) {
-  return map;
-}
-
-template <class T>
-detail::EdgeMap<T> for_gpu(GpuContext& gpu, detail::EdgeMap<T> map) {
-  if (map.method == detail::EdgeMethod::compute) return map;
-  map.edges = gpu.upload(std::span(map.edges, map.bins + 1)).data();
-  return map;
-}
-
 }  // namespace
 
 GpuBody Histogram::gpu(GpuContext& gpu) {
   detail::HistogramCore& core = *core_;
+  if (core.tally) return core.tally->gpu(gpu);
   const DeviceSpan<Count> table = gpu.zeroed<Count>(core.table.size());
   gpu.collect(table, [&core](std::span<const Count> counts) {
     for (std::size_t slot = 0; slot < counts.size(); ++slot) core.table[slot] += counts[slot];
   });
   return std::visit(
       [&](const auto& host_map) -> GpuBody {
-        const auto map = for_gpu(gpu, host_map);
+        const auto map = detail::for_gpu(gpu, host_map);
         if (core.options.split == Split::output) return split_by_output(gpu, map, table, core);
         return split_by_input(gpu, map, table, detail::may_be_on_gpu(core.samples));
       },

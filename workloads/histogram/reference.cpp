@@ -1,57 +1,132 @@
+#include <algorithm>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 #include "histogram/edges.hpp"
+#include "histogram/tally.hpp"
 #include "yoke/histogram.hpp"
 
-namespace yoke::reference {
+namespace yoke::detail {
 namespace {
 
+double element_at(View view, std::uint64_t index) {
+  return dispatch(view.dtype, [&]<class T>(T) { return static_cast<double>(view.as<T>()[index]); });
+}
+
+/// Calls `function(sample, group, weight)`.
+template <class T, class Function>
+void for_each_selected(std::span<const T> samples, const Selection& selection, Function function) {
+  const auto group_of = [&groups = selection.groups](std::uint64_t index) -> std::uint64_t {
+    if (groups.ends.empty()) return groups.count == 1 ? 0 : index / groups.run % groups.count;
+    return std::ranges::upper_bound(groups.ends, index) - groups.ends.begin();
+  };
+  for (std::uint64_t index = 0; index < samples.size(); ++index) {
+    if (selection.mask && element_at(*selection.mask, index) == 0) continue;
+    function(samples[index], group_of(selection.first + index),
+             selection.weights ? element_at(*selection.weights, index) : 1);
+  }
+}
+
 template <class Function>
-void for_each_value(View samples, Function function) {
-  dispatch(samples.dtype, [&](auto zero) {
-    for (const auto sample : samples.as<decltype(zero)>()) function(static_cast<double>(sample));
+void for_each_value(View samples, const Selection& selection, Function function) {
+  detail::validate(samples, selection);
+  dispatch(samples.dtype, [&]<class T>(T) {
+    for_each_selected(samples.as<T>(), selection, [&](T sample, auto... rest) {
+      function(static_cast<double>(sample), rest...);
+    });
   });
+}
+
+template <class T>
+Scalar percentile_of(const std::vector<std::pair<T, double>>& sorted, double reach) {
+  double passed = 0;
+  for (const auto& [sample, weight] : sorted) {
+    passed += weight;
+    if (passed >= reach) return sample;
+  }
+  return sorted.back().first;
 }
 
 }  // namespace
 
-Interval extent(View samples) {
+Interval plain_extent(View samples, const Selection& selection) {
   Interval extent = no_extent;
-  for_each_value(samples, [&](double value) {
+  for_each_value(samples, selection, [&](double value, std::uint64_t /*group*/, double /*weight*/) {
     if (value < extent.lo || std::isnan(value)) extent.lo = value;
     if (value > extent.hi || std::isnan(value)) extent.hi = value;
   });
   return extent;
 }
 
+}  // namespace yoke::detail
+
+namespace yoke::reference {
+
+Interval extent(View samples) { return detail::plain_extent(samples, {}); }
+
 HistogramResult histogram(View samples, const HistogramOptions& options) {
   detail::validate(samples.dtype, options);
+  const Selection& selection = options.selection;
   HistogramOptions complete = options;
-  if (!options.range && !options.extent) complete.extent = extent(samples);
+  if (!options.range && !options.extent) complete.extent = detail::plain_extent(samples, selection);
 
   HistogramResult result{.edges = detail::make_edges(samples.dtype, complete)};
   const std::vector<double>& edges = result.edges;
-  result.counts.resize(edges.size() - 1);
-  const std::size_t last = result.counts.size() - 1;
-  const double bins_per_half =
-      static_cast<double>(last + 1) / (edges.back() / 2 - edges.front() / 2);
-  for_each_value(samples, [&](double value) {
+  const std::size_t bins = edges.size() - 1;
+  selection.weights ? result.sums.resize(selection.groups.count * bins)
+                    : result.counts.resize(selection.groups.count * bins);
+  const double bins_per_half = static_cast<double>(bins) / (edges.back() / 2 - edges.front() / 2);
+  const auto bin_of = [&](double value) -> std::size_t {
+    // The guess only saves steps. The edges alone decide.
+    const double guess = (value / 2 - edges.front() / 2) * bins_per_half;
+    const std::size_t bin = guess < static_cast<double>(bins) ? static_cast<std::size_t>(guess) : 0;
+    if (edges[bin] <= value && value < edges[bin + 1]) return bin;
+    return std::upper_bound(edges.begin(), edges.end() - 1, value) - edges.begin() - 1;
+  };
+  detail::for_each_value(samples, selection, [&](double value, std::uint64_t group, double weight) {
     if (std::isnan(value)) {
       ++result.nan;
     } else if (value < edges.front()) {
       ++result.below;
     } else if (value > edges.back()) {
       ++result.above;
+    } else if (selection.weights) {
+      result.sums[group * bins + bin_of(value)] += weight;
     } else {
-      // The guess only saves steps. The edges alone decide.
-      const double guess = (value / 2 - edges.front() / 2) * bins_per_half;
-      std::size_t bin = guess < static_cast<double>(last) ? static_cast<std::size_t>(guess) : last;
-      while (value < edges[bin]) --bin;
-      while (bin < last && value >= edges[bin + 1]) ++bin;
-      ++result.counts[bin];
+      ++result.counts[group * bins + bin_of(value)];
     }
   });
   return result;
+}
+
+std::vector<Scalar> percentiles(View samples, std::span<const double> percents,
+                                const Selection& selection) {
+  detail::validate(samples, selection);
+  detail::validate_percents(percents);
+  std::vector<Scalar> values;
+  dispatch(samples.dtype, [&]<class T>(T) {
+    std::vector<std::vector<std::pair<T, double>>> groups(selection.groups.count);
+    std::vector<bool> has_nan(groups.size());
+    detail::for_each_selected(samples.as<T>(), selection,
+                              [&](T sample, std::uint64_t group, double weight) {
+                                if (std::isnan(sample)) has_nan[group] = true;
+                                if (!std::isnan(sample) && weight != 0)
+                                  groups[group].emplace_back(sample, weight);
+                              });
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+      std::ranges::stable_sort(groups[group], {}, &std::pair<T, double>::first);
+      double total = 0;
+      for (const auto& [sample, weight] : groups[group]) total += weight;
+      for (const double percent : percents) {
+        const double reach = detail::weight_to_reach(percent, total, selection.weights.has_value());
+        values.push_back(has_nan[group] || groups[group].empty()
+                             ? std::numeric_limits<double>::quiet_NaN()
+                             : detail::percentile_of(groups[group], reach));
+      }
+    }
+  });
+  return values;
 }
 
 }  // namespace yoke::reference

@@ -1,7 +1,10 @@
 #include "histogram/slot_batch.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
+#include "histogram/prefetcher.hpp"
 #include "simd.hpp"
 
 #define HWY_TARGET_INCLUDE "histogram/slot_batch.cpp"
@@ -11,6 +14,28 @@
 HWY_BEFORE_NAMESPACE();
 namespace yoke::detail::HWY_NAMESPACE {
 namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// EdgeMap::by_search, a step at a time for the whole batch, so that no branch is mispredicted.
+template <class T>
+void search_edges(const EdgeMap<T>& map, const T* samples, std::size_t count,
+                  std::uint32_t* __restrict slots) {
+  using Real = EdgeMap<T>::Real;
+  std::fill_n(slots, count, 0);
+  for (auto left = static_cast<std::uint32_t>(map.bins + 1); left != 0;) {
+    const std::uint32_t step = left - left / 2;
+    const Real* const edges = map.edges + step - 1;
+    for (std::size_t i = 0; i < count; ++i) {
+      slots[i] +=
+          step * static_cast<std::uint32_t>(static_cast<Real>(samples[i]) >= edges[slots[i]]);
+    }
+    left /= 2;
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    slots[i] = map.or_nan(static_cast<Real>(samples[i]), static_cast<std::int32_t>(slots[i]));
+  }
+}
 
 template <class Map>
 HWY_FLATTEN void map_samples(Map map, const std::byte* bytes, std::size_t count,
@@ -25,8 +50,10 @@ HWY_FLATTEN void map_samples(Map map, const std::byte* bytes, std::size_t count,
       for (std::size_t i = 0; i < count; ++i) slots[i] = map.by_stored_edge(samples[i]);
       return;
     }
+    search_edges(map, samples, count, slots);
+  } else {
+    for (std::size_t i = 0; i < count; ++i) slots[i] = map(samples[i]);
   }
-  for (std::size_t i = 0; i < count; ++i) slots[i] = map(samples[i]);
 }
 
 void map_batch(const AnySlotMap& any, const std::byte* samples, std::span<std::uint32_t> slots) {
@@ -47,6 +74,60 @@ HWY_FLATTEN void narrow_batch(std::span<const std::uint32_t> slots, std::uint32_
   }
 }
 
+HWY_FLATTEN void weigh_batch(const Stretch& batch, DType weight_type, const std::uint32_t* slots,
+                             std::uint32_t slot_count, double* __restrict amounts) {
+  const std::size_t size = batch.size;
+  if (batch.weights == nullptr) {
+    std::fill_n(amounts, size, 1);
+  } else {
+    dispatch(weight_type, [&]<class T>(T) {
+      std::transform(reinterpret_cast<const T*>(batch.weights),
+                     reinterpret_cast<const T*>(batch.weights) + size, amounts,
+                     [](T weight) { return static_cast<double>(weight); });
+    });
+    for (std::size_t i = 0; i < size; ++i) {
+      amounts[i] = is_inner(slots[i], slot_count) ? amounts[i] : 1;
+    }
+  }
+  const auto* const mask = reinterpret_cast<const std::uint8_t*>(batch.mask);
+  if (mask == nullptr) return;
+  for (std::size_t i = 0; i < size; ++i) amounts[i] = mask[i] != 0 ? amounts[i] : 0;
+}
+
+template <class Word>
+void split_words(std::span<const std::byte> samples, std::size_t channels, std::byte* planes,
+                 std::size_t pitch) {
+  const hn::ScalableTag<Word> d;
+  const std::size_t step = hn::Lanes(d) * channels * sizeof(Word);
+  std::size_t at = 0;
+  for (; at + step <= samples.size(); at += step, planes += hn::Lanes(d) * sizeof(Word)) {
+    Prefetcher(&samples[at]).fetch(step + line_bytes - 1);
+    const auto* const from = reinterpret_cast<const Word*>(&samples[at]);
+    const auto store = [&](std::size_t channel, hn::Vec<decltype(d)> values) HWY_ATTR {
+      hn::StoreU(values, d, reinterpret_cast<Word*>(planes + channel * pitch));
+    };
+    auto first = hn::Zero(d), second = first, third = first, fourth = first;
+    if (channels == 2) hn::LoadInterleaved2(d, from, first, second);
+    if (channels == 3) hn::LoadInterleaved3(d, from, first, second, third);
+    if (channels == 4) hn::LoadInterleaved4(d, from, first, second, third, fourth);
+    store(0, first);
+    store(1, second);
+    if (channels > 2) store(2, third);
+    if (channels > 3) store(3, fourth);
+  }
+  for (std::size_t i = 0; at < samples.size(); at += sizeof(Word), ++i) {
+    std::memcpy(planes + i % channels * pitch + i / channels * sizeof(Word), &samples[at],
+                sizeof(Word));
+  }
+}
+
+void split_batch(std::span<const std::byte> samples, std::size_t size, std::size_t channels,
+                 std::byte* planes, std::size_t pitch) {
+  constexpr std::array by_size{split_words<std::uint8_t>, split_words<std::uint16_t>,
+                               split_words<std::uint32_t>, split_words<std::uint64_t>};
+  by_size.at(std::countr_zero(size))(samples, channels, planes, pitch);
+}
+
 }  // namespace
 }  // namespace yoke::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -61,6 +142,16 @@ void map_to_slots(const AnySlotMap& map, const std::byte* samples, std::span<std
 void narrow_to_bytes(std::span<const std::uint32_t> slots, std::uint32_t slot_count,
                      std::uint8_t* bytes, OuterCounts& outer) {
   YOKE_WIDEST(narrow_batch)(slots, slot_count, bytes, outer);
+}
+
+void weigh(const Stretch& batch, DType weight_type, const std::uint32_t* slots,
+           std::uint32_t slot_count, double* amounts) {
+  YOKE_WIDEST(weigh_batch)(batch, weight_type, slots, slot_count, amounts);
+}
+
+void split_channels(std::span<const std::byte> samples, std::size_t size, std::size_t channels,
+                    std::byte* planes, std::size_t pitch) {
+  YOKE_WIDEST(split_batch)(samples, size, channels, planes, pitch);
 }
 
 }  // namespace yoke::detail

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "histogram/slots.hpp"
+#include "histogram/tally_map.hpp"
 
 namespace yoke::detail {
 
@@ -25,5 +26,15 @@ void map_to_slots(const AnySlotMap& map, const std::byte* samples, std::span<std
 /// Writes the byte for each of `slots`, and counts the outer ones into `outer`.
 void narrow_to_bytes(std::span<const std::uint32_t> slots, std::uint32_t slot_count,
                      std::uint8_t* bytes, OuterCounts& outer);
+
+/// What each sample of a batch adds to its slot: its weight, 1 or 0.
+void weigh(const Stretch& batch, DType weight_type, const std::uint32_t* slots,
+           std::uint32_t slot_count, double* amounts);
+
+inline constexpr std::size_t most_channels = 4;
+
+/// Deals samples of `size` bytes out to 2 to 4 planes, which start `pitch` bytes apart.
+void split_channels(std::span<const std::byte> samples, std::size_t size, std::size_t channels,
+                    std::byte* planes, std::size_t pitch);
 
 }  // namespace yoke::detail

@@ -103,7 +103,7 @@ struct EdgeMap {
     return or_nan(value, edge + (value >= edges[edge] ? 1 : 0));
   }
 
-  // Rarely needed, so it is kept out of the unrolled loops.
+  // Even bins rarely need it, so it is kept out of the unrolled loops.
   [[nodiscard, gnu::noinline]] YOKE_HD std::uint32_t by_search(T sample) const {
     const auto value = static_cast<Real>(sample);
     std::int32_t passed = 0;
@@ -118,7 +118,6 @@ struct EdgeMap {
     return or_nan(value, passed);
   }
 
- private:
   [[nodiscard]] YOKE_HD std::uint32_t or_nan(Real value, std::int32_t slot) const {
     // NOLINTNEXTLINE(misc-redundant-expression): true for all but NaN, on the host and the device.
     return static_cast<std::uint32_t>(value == value ? slot : bins + 2);

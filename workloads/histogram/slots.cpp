@@ -5,6 +5,8 @@
 #include <cmath>
 #include <limits>
 
+#include "view_checks.hpp"
+
 namespace yoke::detail {
 namespace {
 
@@ -12,6 +14,13 @@ namespace {
 constexpr std::uint64_t cells_always_allowed = 1 << 12;
 // numpy compares an integer with an edge as a double, which is exact only this far from zero.
 constexpr std::int64_t exact_limit = std::int64_t{1} << 53;
+
+// Each task costs a block one ticket, which counts for more at the speed of GPU memory. On the
+// host, smaller tasks let the two sides end closer together.
+constexpr std::uint64_t host_task_bytes = 64 << 10;
+constexpr std::uint64_t device_task_bytes = 256 << 10;
+// A block's 32-bit counters must hold a whole task.
+constexpr std::uint64_t most_task_samples = 1 << 30;
 
 struct Values {
   std::int64_t first;
@@ -33,6 +42,21 @@ std::int64_t threshold(std::size_t edge, std::span<const double> edges, Values v
       std::clamp(whole, static_cast<double>(values.first), static_cast<double>(values.end)));
 }
 
+/// The edges as a sample of type Real meets them: it has passed one if it is not below it.
+template <class Real>
+std::vector<Real> thresholds(std::span<const double> edges) {
+  using Limits = std::numeric_limits<Real>;
+  std::vector<Real> table(edges.size());
+  for (std::size_t edge = 0; edge < edges.size(); ++edge) {
+    const auto near = static_cast<Real>(edges[edge]);
+    const bool falls_short = edge + 1 < edges.size() ? near < edges[edge] : near <= edges[edge];
+    table[edge] = falls_short ? std::nextafter(near, Limits::infinity()) : near;
+  }
+  // Nothing passes an infinite last edge, and no comparison with NaN holds.
+  if (edges.back() == Limits::infinity()) table.back() = Limits::quiet_NaN();
+  return table;
+}
+
 template <class T>
 EdgeMethod quickest_method(const EdgeMap<T>& map) {
   if (!std::isfinite(map.scale) || map.scale <= 0) return EdgeMethod::search;
@@ -45,6 +69,11 @@ EdgeMethod quickest_method(const EdgeMap<T>& map) {
 }
 
 }  // namespace
+
+std::uint64_t samples_in_task(View samples, std::uint64_t asked) {
+  if (asked != 0) return std::min(asked, most_task_samples);
+  return (may_be_on_gpu(samples) ? device_task_bytes : host_task_bytes) / size_of(samples.dtype);
+}
 
 Slots::Slots(DType dtype, std::span<const double> edges) : dtype_(dtype) {
   const std::size_t size = size_of(dtype);
@@ -103,8 +132,7 @@ void Slots::use_edges(std::span<const double> edges) {
     using T = decltype(zero);
     if constexpr (sizeof(T) > 2) {
       using Real = EdgeMap<T>::Real;
-      auto& table = edge_table_.emplace<std::vector<Real>>(edges.begin(), edges.end());
-      table.back() = std::nextafter(table.back(), std::numeric_limits<Real>::infinity());
+      auto& table = edge_table_.emplace<std::vector<Real>>(thresholds<Real>(edges));
       const double width = edges.back() - edges.front();
       EdgeMap<T> map{.edges = table.data(),
                      .lo = table.front(),
@@ -128,6 +156,18 @@ std::uint64_t Slots::first_slot(std::size_t edge, std::span<const double> edges)
 Range Slots::owned_by(Range bins, std::span<const double> edges) const {
   return {bins.begin == 0 ? 0 : first_slot(bins.begin, edges),
           bins.end + 1 == edges.size() ? count() : first_slot(bins.end, edges)};
+}
+
+std::vector<std::uint32_t> Slots::places(std::span<const double> edges) const {
+  std::vector<std::uint32_t> places;
+  if (!by_cells_) return places;
+  const auto above = static_cast<std::uint32_t>(edges.size());
+  for (std::uint32_t edge = 0; edge < above; ++edge) places.resize(first_slot(edge, edges), edge);
+  places.resize(count() - 1, above);
+  places.push_back(above + 1);
+  std::uint32_t slot = 0;
+  if (std::ranges::all_of(places, [&](std::uint32_t place) { return place == slot++; })) return {};
+  return places;
 }
 
 Interval Slots::extent(std::span<const std::uint64_t> table) const {

@@ -15,6 +15,9 @@ using AnySlotMap =
                  CellMap<std::uint64_t>, EdgeMap<std::uint32_t>, EdgeMap<std::int32_t>,
                  EdgeMap<std::uint64_t>, EdgeMap<std::int64_t>, EdgeMap<float>, EdgeMap<double>>;
 
+/// `asked`, or by default what suits the samples' memory.
+std::uint64_t samples_in_task(View samples, std::uint64_t asked);
+
 class Slots {
  public:
   /// With no edges, which only 8- and 16-bit samples allow, there is a slot for each value.
@@ -29,6 +32,9 @@ class Slots {
 
   /// The slots of some bins. The first and last bins also have the slots that lie beyond them.
   [[nodiscard]] Range owned_by(Range bins, std::span<const double> edges) const;
+
+  /// For each slot, the one that it would be if each bin had one. Empty if that is so already.
+  [[nodiscard]] std::vector<std::uint32_t> places(std::span<const double> edges) const;
 
   /// The lowest and highest value counted, where there is a slot for each value.
   [[nodiscard]] Interval extent(std::span<const std::uint64_t> table) const;

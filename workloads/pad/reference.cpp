@@ -1,46 +1,85 @@
 #include <cstring>
 
-#include "yoke/pad.hpp"
+#include "pad/geometry.hpp"
 
 namespace yoke::reference {
 namespace {
 
-void copy_rows(View from, std::uint64_t from_cols, MutableView to, std::uint64_t to_cols,
-               const PadOptions& options) {
-  if (from.dtype != to.dtype || from.on_device || to.on_device) {
+/// The index of the data that belongs at a padded index; none where the fill does.
+std::optional<std::uint64_t> data_index(const PadAxis& axis, std::uint64_t padded, PadMode mode) {
+  const auto last = static_cast<std::int64_t>(axis.length) - 1;
+  auto index = static_cast<std::int64_t>(padded - axis.before);
+  if (index >= 0 && index <= last) return index;
+  if (mode == PadMode::constant) return std::nullopt;
+  if (last < 0) throw InvalidArgument("an empty axis can be padded only with a constant");
+  if (mode == PadMode::edge || last == 0) return index < 0 ? 0 : last;
+  if (mode == PadMode::wrap) return (index % (last + 1) + last + 1) % (last + 1);
+  const std::int64_t repeat = mode == PadMode::symmetric ? 1 : 0;
+  index = (index < 0 ? -index - repeat : index) % (2 * (last + repeat));
+  return index <= last ? index : 2 * last + repeat - index;
+}
+
+/// Calls `visit(padded, packed)` with the offset of each padded element, and of its data if any.
+template <class Visit>
+void for_each_element(const PadOptions& options, PadMode mode, Visit visit) {
+  const std::vector<PadAxis> axes = detail::axes_of(options);
+  const std::uint64_t size = detail::PadGeometry(options).padded_size;
+  const std::uint64_t width = axes.back().padded();
+  for (std::uint64_t start = 0; start < size; start += width) {
+    std::optional<std::uint64_t> row = 0;
+    std::uint64_t rest = start / width;
+    std::uint64_t stride = axes.back().length;
+    for (auto axis = axes.rbegin() + 1; axis != axes.rend() && row; ++axis) {
+      const auto index = data_index(*axis, rest % axis->padded(), mode);
+      row = index ? std::optional(*row + *index * stride) : std::nullopt;
+      rest /= axis->padded();
+      stride *= axis->length;
+    }
+    for (std::uint64_t column = 0; column < width; ++column) {
+      const auto index = data_index(axes.back(), column, mode);
+      visit(start + column, row && index ? std::optional(*row + *index) : std::nullopt);
+    }
+  }
+}
+
+void check_arrays(View packed, View padded, const PadOptions& options) {
+  if (packed.dtype != padded.dtype || packed.on_device || padded.on_device) {
     throw InvalidArgument("the reference needs two host arrays of one type");
   }
-  if (options.rows == 0) return;
-  if (from.size / options.rows < from_cols || to.size / options.rows < to_cols) {
+  const detail::PadGeometry geometry(options);
+  if (packed.size < geometry.packed_size || padded.size < geometry.padded_size) {
     throw InvalidArgument("an array is too small for the matrix");
-  }
-  const std::size_t size = size_of(from.dtype);
-  std::uint64_t fill = 0;
-  if (to_cols > options.cols && !options.fill.store(to.dtype, &fill)) {
-    throw InvalidArgument("the element type cannot hold the fill " + options.fill.text());
-  }
-  const auto [source, target] = dispatch(from.dtype, [&]<class T>(T /*zero*/) {
-    return std::pair(std::as_bytes(from.as<T>()).data(), std::as_writable_bytes(to.as<T>()).data());
-  });
-  for (std::uint64_t row = 0; row < options.rows; ++row) {
-    if (options.cols != 0) {
-      std::memcpy(target + row * to_cols * size, source + row * from_cols * size,
-                  options.cols * size);
-    }
-    for (std::uint64_t col = options.cols; col < to_cols; ++col) {
-      std::memcpy(target + (row * to_cols + col) * size, &fill, size);
-    }
   }
 }
 
 }  // namespace
 
 void pad(View unpadded, MutableView padded, const PadOptions& options) {
-  copy_rows(unpadded, options.cols, padded, options.cols + options.pad, options);
+  check_arrays(unpadded, padded, options);
+  dispatch(padded.dtype, [&]<class T>(T /*zero*/) {
+    const std::span<const T> from = unpadded.as<T>();
+    const std::span<T> to = padded.as<T>();
+    const std::optional<T> fill = options.fill.to<T>();
+    for_each_element(
+        options, options.mode, [&](std::uint64_t at, std::optional<std::uint64_t> data) {
+          if (!data && !fill) {
+            throw InvalidArgument("the element type cannot hold the fill " + options.fill.text());
+          }
+          std::memcpy(&to[at], data ? &from[*data] : &fill.value(), sizeof(T));
+        });
+  });
 }
 
 void unpad(View padded, MutableView unpadded, const PadOptions& options) {
-  copy_rows(padded, options.cols + options.pad, unpadded, options.cols, options);
+  check_arrays(unpadded, padded, options);
+  dispatch(padded.dtype, [&]<class T>(T /*zero*/) {
+    const std::span<const T> from = padded.as<T>();
+    const std::span<T> to = unpadded.as<T>();
+    for_each_element(options, PadMode::constant,
+                     [&](std::uint64_t at, std::optional<std::uint64_t> data) {
+                       if (data) std::memcpy(&to[*data], &from[at], sizeof(T));
+                     });
+  });
 }
 
 }  // namespace yoke::reference

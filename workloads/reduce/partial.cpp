@@ -37,11 +37,17 @@ Scalar value_of_total(double sum, const ReducePartial& /*partial*/) {
   return std::isnan(sum) ? plain_nan : sum;
 }
 
+__extension__ using Wide = unsigned __int128;
+
+Wide wide_sum(detail::KeySum keys, const ReducePartial& partial) {
+  const Wide excess =
+      is_signed(partial.dtype) ? Wide{partial.count} << (8 * size_of(partial.dtype) - 1) : 0;
+  return (Wide{keys.high} << 64 | keys.low) - excess;
+}
+
 Scalar value_of_total(detail::KeySum keys, const ReducePartial& partial) {
-  __extension__ using Wide = unsigned __int128;
   const bool has_sign = is_signed(partial.dtype);
-  const Wide excess = has_sign ? Wide{partial.count} << (8 * size_of(partial.dtype) - 1) : 0;
-  const Wide sum = (Wide{keys.high} << 64 | keys.low) - excess;
+  const Wide sum = wide_sum(keys, partial);
   const auto as_unsigned = static_cast<std::uint64_t>(sum);
   const auto as_signed = static_cast<std::int64_t>(sum);
   if (has_sign && static_cast<Wide>(as_signed) == sum) return as_signed;
@@ -67,6 +73,10 @@ Scalar value_of_total(detail::KeyBounds bounds, const ReducePartial& partial) {
 Scalar ReducePartial::value() const {
   return detail::with_total_type(
       op, dtype, [&]<class Total>(Total) { return value_of_total(total_in<Total>(*this), *this); });
+}
+
+std::uint64_t detail::wrapped_sum(const ReducePartial& partial) {
+  return static_cast<std::uint64_t>(wide_sum(total_in<KeySum>(partial), partial));
 }
 
 void ReducePartial::merge(const ReducePartial& next) { *this = combine(std::array{*this, next}); }

@@ -4,13 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "yoke/error.hpp"
+#include "yoke/plugin.hpp"
 
 namespace yoke::cli {
 
 using Words = std::vector<std::string>;
 
 Words split(const std::string& list, char separator);
+
+/// The values of an option that takes a list with commas, each as the one value of `option`, so
+/// that it is read and refused as any other is.
+std::vector<plugin::Arguments> list_items(const plugin::Arguments& arguments,
+                                          const std::string& option);
 
 /// Such as "1.25 ms".
 std::string duration_text(double seconds);

@@ -18,8 +18,9 @@ constexpr std::uint64_t most_loaded_bytes = 256 << 20;
 constexpr std::uint64_t reference_piece_bytes = 16 << 20;
 
 /// Opening a table reads all of it. Where that is the first pass of a stream, --timeout covers it.
-std::vector<Source> open_in_time(const plugin::Command& command, const CommonOptions& options,
-                                 bool streamable) {
+std::vector<Source> open_in_time(const plugin::Command& command, const plugin::Arguments& arguments,
+                                 const CommonOptions& options, bool may_stream) {
+  const bool streamable = may_stream && can_stream(command, arguments);
   const auto is_large = [](const std::string& path) {
     std::error_code unknown;
     return std::filesystem::file_size(path, unknown) > most_loaded_bytes && !unknown;
@@ -33,7 +34,7 @@ std::vector<Source> open_in_time(const plugin::Command& command, const CommonOpt
       throw Cancelled("the first pass over the files passed the timeout");
     }
   });
-  return open_sources(command, options.data);
+  return open_sources(command, options.data, asks_for_selection(command, arguments));
 }
 
 }  // namespace
@@ -56,9 +57,10 @@ CommandHost::CommandHost(const plugin::Command& command, plugin::Arguments argum
       task_size_(options.task_size),
       memory_(options.memory.value_or(asks_for_gpu(run_) ? Memory::pinned : Memory::pageable)),
       runtime_(runtime),
-      sources_(open_in_time(command, options, may_stream && can_stream(command, arguments_))),
+      sources_(open_in_time(command, arguments_, options, may_stream)),
       read_(sources_.size()),
       originals_(sources_.size()) {
+  if (asks_for_selection(command, arguments_)) selector_ = Selector(arguments_, sources_.front());
   if (may_stream && !options.memory && can_stream(command, arguments_)) {
     const std::optional<io::Dataset>& files = sources_.front().files;
     if (files && (options.stream || files->layout().bytes() > most_loaded_bytes)) stream_ = &*files;
@@ -145,10 +147,44 @@ void CommandHost::for_each_piece(const std::function<void(View piece)>& use) {
     check_interrupt(run_);
     const std::uint64_t bytes = std::min(reference_piece_bytes, total - offset);
     run_.read_input(offset, {data, bytes});
+    move_to(offset / size_of(dtype));
     use({data, bytes / size_of(dtype), dtype});
     bar.advance(bytes);
   }
+  move_to(0);
+  release_pages();
+}
+
+Selection CommandHost::selection(View piece) {
+  Selection selection{.groups = selector_.groups,
+                      .first = piece_start_,
+                      .read_weights = &weights_.read,
+                      .read_mask = &mask_.read};
+  if (selector_.weights) selection.weights = hold(*selector_.weights, weights_, piece);
+  if (selector_.mask) selection.mask = hold(*selector_.mask, mask_, piece);
+  return selection;
+}
+
+View CommandHost::hold(const Selector::Beside& beside, Held& held, View piece) {
+  held.read = [&beside, start = piece_start_ * size_of(beside.dtype)](std::uint64_t offset,
+                                                                      std::span<std::byte> to) {
+    beside.read(start + offset, to);
+  };
+  if (piece.data == nullptr || piece.size == 0) return {nullptr, piece.size, beside.dtype};
+  const Range elements{piece_start_, piece_start_ + piece.size};
+  if (!held.loaded || held.elements != elements) {
+    held.elements = elements;
+    Storage& storage = held.loaded.emplace(
+        runtime_, stream_ != nullptr ? Memory::pageable : memory_, beside.dtype, piece.size);
+    held.read(0, {static_cast<std::byte*>(storage.host().data), storage.host().bytes().size});
+    storage.upload();
+  }
+  return piece.on_device ? held.loaded->view() : held.loaded->host();
+}
+
+void CommandHost::release_pages() const {
   stream_->release_pages();
+  for (const io::Dataset& file : selector_.files) file.release_pages();
 }
 
 void CommandHost::run_pass(const plugin::Pass& pass) {
@@ -185,7 +221,7 @@ void CommandHost::on_activity(const Activity& activity) {
 // So that the time of each pass is that of a first one.
 void CommandHost::on_end(const Report& /*report*/) {
   bar_.reset();
-  stream_->release_pages();
+  release_pages();
 }
 
 }  // namespace yoke::cli

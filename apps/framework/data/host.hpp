@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "framework/data/progress.hpp"
+#include "framework/data/selector.hpp"
 #include "framework/data/source.hpp"
 #include "framework/data/storage.hpp"
 
@@ -39,6 +40,7 @@ class CommandHost : public plugin::Host, private Observer {
   /// If the input is streamed, they read it and show the progress.
   [[nodiscard]] const RunOptions& run_options() const override { return run_; }
   void for_each_piece(const std::function<void(View piece)>& use) override;
+  Selection selection(View piece) override;
   void run_pass(const plugin::Pass& pass) override;
 
   /// Warns of the choices that were made as the inputs were opened.
@@ -55,6 +57,8 @@ class CommandHost : public plugin::Host, private Observer {
  protected:
   /// The files, if they are streamed.
   [[nodiscard]] const io::Dataset* stream() const { return stream_; }
+  /// Says where in the input the piece in hand starts.
+  void move_to(std::uint64_t element) { piece_start_ = element; }
 
  private:
   struct Written {
@@ -62,6 +66,15 @@ class CommandHost : public plugin::Host, private Observer {
     std::optional<std::size_t> input;  ///< What it starts with, if not zeros.
   };
 
+  /// The weights or the mask of the piece in hand.
+  struct Held {
+    InputReader read;
+    std::optional<Storage> loaded;
+    Range elements;  ///< Those that are loaded.
+  };
+
+  View hold(const Selector::Beside& beside, Held& held, View piece);
+  void release_pages() const;
   Storage& load(std::size_t input, std::uint64_t capacity, Memory memory);
 
   void on_begin(const Region& region) override;
@@ -75,6 +88,10 @@ class CommandHost : public plugin::Host, private Observer {
   Runtime& runtime_;
   std::vector<Source> sources_;
   const io::Dataset* stream_ = nullptr;
+  Selector selector_;
+  std::uint64_t piece_start_ = 0;
+  Held weights_;
+  Held mask_;
   std::optional<ProgressBar> bar_;
   std::vector<const Storage*> read_;
   std::vector<std::optional<View>> originals_;

@@ -50,13 +50,14 @@ void take_remarks(const io::Dataset::File& file, const io::ReadOptions& read, So
 }
 
 Source file_source(const Words& paths, const io::ReadOptions& asked, const plugin::Input& input,
-                   bool pooled) {
+                   bool pooled, bool keeps_places) {
   const bool can_skip = pooled && input.skips_nodata;
   if (asked.nodata && !can_skip) {
     throw InvalidArgument("this command cannot leave samples out, so it takes no --nodata");
   }
   io::ReadOptions read = asked;
-  read.skip_nodata &= can_skip;
+  read.skip_nodata &= can_skip && !keeps_places;
+  read.c_order = keeps_places;
   const io::Dataset files(paths, read);
   if (const std::uint64_t pages = files.files().front().pages; !pooled && pages > 1) {
     throw InvalidArgument(
@@ -65,7 +66,11 @@ Source file_source(const Words& paths, const io::ReadOptions& asked, const plugi
   Source source{.layout = described(files.layout()), .files = files, .pooled = pooled};
   source.layout.half = true;
   if (can_skip) source.ignored = 0;
-  for (const io::Dataset::File& file : files.files()) take_remarks(file, asked, source);
+  if (can_skip && keeps_places && asked.skip_nodata) source.validity = files.validity(asked.nodata);
+  for (const io::Dataset::File& file : (source.validity ? *source.validity : files).files()) {
+    take_remarks(file, asked, source);
+  }
+  if (source.ignored == 0) source.validity.reset();
   return source;
 }
 
@@ -97,11 +102,12 @@ void Source::read_into(MutableView to, Runtime& runtime, const std::stop_token& 
   }
 }
 
-std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data) {
+std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data,
+                                 bool keeps_places) {
   const std::vector<plugin::Input>& inputs = command.inputs;
   if (!data.files.empty()) {
     if (inputs.size() == 1 && inputs.front().pooled) {
-      return {file_source(data.files, data.read, inputs.front(), true)};
+      return {file_source(data.files, data.read, inputs.front(), true, keeps_places)};
     }
     if (data.files.size() != inputs.size()) {
       throw InvalidArgument(fmt::format("{} takes {} input file{}, not {}", command.name,
@@ -114,7 +120,7 @@ std::vector<Source> open_sources(const plugin::Command& command, const DataOptio
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     sources.push_back(data.files.empty()
                           ? seeded_source(inputs[i], data, i)
-                          : file_source({data.files[i]}, data.read, inputs[i], false));
+                          : file_source({data.files[i]}, data.read, inputs[i], false, false));
   }
   const bool has_size = data.read.size || data.read.rows || data.read.cols;
   if (data.files.empty() && !sources.empty() && !has_size && has_standard_input()) {

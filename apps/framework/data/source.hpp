@@ -17,7 +17,9 @@ struct Source {
   Seeding seeding{};  ///< Used where there are no files.
   bool pooled = false;
   std::optional<std::uint64_t> ignored{};  ///< The nodata that was left out, if the command can.
-  Words notes{};                           ///< For the user.
+  /// Where each sample must keep its place, this marks the nodata, which is then still in `files`.
+  std::optional<io::Dataset> validity{};
+  Words notes{};  ///< For the user.
 
   /// Such as "photo.png (512x512 u8)".
   [[nodiscard]] std::string text() const;
@@ -26,6 +28,7 @@ struct Source {
 };
 
 /// One for each of the command's inputs. It reads only the files' headers.
-std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data);
+std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data,
+                                 bool keeps_places);
 
 }  // namespace yoke::cli

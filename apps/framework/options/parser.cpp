@@ -19,6 +19,9 @@ std::string first_name(const plugin::Option& option) {
 }
 
 std::string help_of(const plugin::Option& option) {
+  if (option.required && !option.unless.empty()) {
+    return fmt::format("{} (required, or else {})", option.help, fmt::join(option.unless, " or "));
+  }
   if (option.required) return option.help + " (required)";
   if (option.fallback.empty()) return option.help;
   return fmt::format("{} (default {})", option.help, option.fallback);
@@ -38,7 +41,7 @@ void declare(CLI::App& app, const OptionGroup& group) {
     if (value_count(option) == 0) {
       app.add_flag(option.name, help)
           ->disable_flag_override()
-          ->required(option.required)
+          ->required(option.required && option.unless.empty())
           ->group(group.title);
       continue;
     }
@@ -58,20 +61,8 @@ void declare(CLI::App& app, const OptionGroup& group) {
     for (int index = 0; index < value_count(option); ++index) {
       added->check(check.application_index(index));
     }
-    added->required(option.required);
+    added->required(option.required && option.unless.empty());
   }
-}
-
-void collect(const CLI::App& app, const plugin::Option& option, plugin::Arguments& arguments) {
-  const std::string key = first_name(option);
-  if (!option.fallback.empty()) {
-    arguments.set_fallback(
-        key, value_count(option) > 1 ? split(option.fallback, ' ') : Words{option.fallback});
-  }
-  const Words& given = app.get_option(key)->results();
-  if (given.empty()) return;
-  if (std::ssize(given) < value_count(option)) throw InvalidArgument(key + " needs a value");
-  arguments.set(key, {given.end() - value_count(option), given.end()});
 }
 
 // CLI11 would split a file name such as "[a,b]", so operands are what it has left over.
@@ -84,6 +75,24 @@ Words operands_among(Words rest) {
   }
   if (mark != rest.end()) rest.erase(mark);
   return rest;
+}
+
+void collect(const CLI::App& app, const plugin::Option& option, plugin::Arguments& arguments) {
+  const std::string key = first_name(option);
+  if (!option.fallback.empty()) {
+    arguments.set_fallback(
+        key, value_count(option) > 1 ? split(option.fallback, ' ') : Words{option.fallback});
+  }
+  const Words& given = app.get_option(key)->results();
+  const auto is_given = [&](const std::string& other) { return app.count(other) != 0; };
+  if (given.empty() && option.required && std::ranges::none_of(option.unless, is_given)) {
+    operands_among(app.remaining());
+    throw InvalidArgument(
+        fmt::format("{} is required, or else {}", key, fmt::join(option.unless, " or ")));
+  }
+  if (given.empty()) return;
+  if (std::ssize(given) < value_count(option)) throw InvalidArgument(key + " needs a value");
+  arguments.set(key, {given.end() - value_count(option), given.end()});
 }
 
 Parsed read_words(CLI::App& app, std::vector<OptionGroup> groups, const Words& words) {
@@ -106,6 +115,10 @@ Parsed read_words(CLI::App& app, std::vector<OptionGroup> groups, const Words& w
   for (const OptionGroup& group : groups) {
     for (const plugin::Option& option : group.options) {
       collect(app, option, group.gives_way ? parsed.giving_way : parsed.arguments);
+      if (option.file != plugin::FileUse::none && parsed.arguments.has(first_name(option))) {
+        (option.file == plugin::FileUse::read ? parsed.files_read : parsed.files_written)
+            .push_back(first_name(option));
+      }
       parsed.every_value[first_name(option)] = app.get_option(first_name(option))->results();
     }
   }

@@ -34,6 +34,8 @@ struct Parsed {
   std::string help{};
   plugin::Arguments giving_way{};              ///< Those of such groups, apart from the rest.
   std::map<std::string, Words> every_value{};  ///< For an option that may be given many times.
+  Words files_read{};  ///< The options that were given and name a file, by its use.
+  Words files_written{};
 };
 
 /// Throws InvalidArgument for an option that is unknown, missing, or not among its choices.

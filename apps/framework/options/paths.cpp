@@ -58,7 +58,9 @@ bool writes_to_stdout(const plugin::Arguments& arguments) {
 void check_output_paths(const Parsed& parsed, const Words& more_outputs) {
   std::vector<NamedPath> taken;
   if (parsed.arguments.has("--json")) taken.push_back({"--json", "/dev/stdout"});
-  for (NamedPath& output : outputs_of(parsed.arguments, more_outputs)) {
+  Words options = more_outputs;
+  options.insert(options.end(), parsed.files_written.begin(), parsed.files_written.end());
+  for (NamedPath& output : outputs_of(parsed.arguments, options)) {
     for (const NamedPath& other : taken) {
       if (same_file(output.path, other.path)) {
         throw InvalidArgument(other.role + " and " + output.role + " both write to " + output.path);
@@ -67,6 +69,11 @@ void check_output_paths(const Parsed& parsed, const Words& more_outputs) {
     for (const std::string& input : parsed.operands) {
       if (output.role != "-o" && same_file(output.path, input == "-" ? "/dev/stdin" : input)) {
         throw InvalidArgument(output.role + " would overwrite the input " + input);
+      }
+    }
+    for (const std::string& option : parsed.files_read) {
+      if (same_file(output.path, parsed.arguments.text(option))) {
+        throw InvalidArgument(output.role + " would overwrite the file of " + option);
       }
     }
     taken.push_back(std::move(output));

@@ -18,7 +18,7 @@ std::string output_path(const plugin::Arguments& arguments);
 bool writes_to_stdout(const plugin::Arguments& arguments);
 
 /// Throws InvalidArgument if two outputs are one file, or if any but -o is an input. The
-/// outputs are the common ones, and the options in `more_outputs`.
+/// outputs are the common ones, the command's own, and the options in `more_outputs`.
 void check_output_paths(const Parsed& parsed, const Words& more_outputs = {});
 
 }  // namespace yoke::cli

@@ -6,6 +6,8 @@
 #include <utility>
 #include <variant>
 
+#include "io/base/array.hpp"
+
 namespace yoke::cli {
 namespace {
 
@@ -111,9 +113,7 @@ std::string members_of(Json json) {
   return text.substr(1, text.size() - 2);
 }
 
-void write_value(const auto& value, const Put& put) { put(text_of(value)); }
-
-void write_value(View numbers, const Put& put) {
+void write_list(View numbers, const Put& put) {
   constexpr std::uint64_t batch = 1 << 12;
   put("[");
   for (std::uint64_t first = 0; first < numbers.size; first += batch) {
@@ -123,6 +123,19 @@ void write_value(View numbers, const Put& put) {
     });
     if (first != 0) put(",");
     put(members_of(std::move(some)));
+  }
+  put("]");
+}
+
+void write_value(const auto& value, std::uint64_t /*lists*/, const Put& put) {
+  put(text_of(value));
+}
+
+void write_value(View numbers, std::uint64_t lists, const Put& put) {
+  if (lists == 0) return write_list(numbers, put);
+  for (std::uint64_t list = 0; list < lists; ++list) {
+    put(list == 0 ? "[" : ",");
+    write_list(io::slice(numbers, list * (numbers.size / lists), numbers.size / lists), put);
   }
   put("]");
 }
@@ -167,7 +180,7 @@ void write_json(const Outcome& outcome, const Put& put) {
   const char* joint = "";
   for (const plugin::Field& field : outcome.result.fields) {
     put(fmt::format("{}{}:", std::exchange(joint, ","), text_of(field.name)));
-    std::visit([&](const auto& value) { write_value(value, put); }, field.value);
+    std::visit([&](const auto& value) { write_value(value, field.lists, put); }, field.value);
   }
   Json rest = outcome.more_json;
   if (outcome.explained) rest["decision"] = decision_json(report.decision);

@@ -35,9 +35,15 @@ void start_gpus_if_wanted(Runtime& runtime, const CommonOptions& options) {
   }
 }
 
-Output::Output(const plugin::Arguments& arguments, const CommonOptions& options)
+Output::Output(const plugin::Command& command, const plugin::Arguments& arguments,
+               const CommonOptions& options)
     : options_(options), stdout_is_taken_(writes_to_stdout(arguments)) {
   if (!options.output.empty()) file_.emplace(options.output);
+  for (const plugin::Option& option : command.options) {
+    if (option.file != plugin::FileUse::written || !arguments.has(option.name)) continue;
+    own_files_.emplace(option.name, arguments.text(option.name));
+    stdout_is_taken_ |= same_file(arguments.text(option.name), "/dev/stdout");
+  }
 }
 
 Outcome Output::outcome(const std::string& command, Prepared& prepared,
@@ -63,14 +69,20 @@ Outcome Output::outcome(const std::string& command, Prepared& prepared,
 void Output::conclude(const Outcome& outcome, std::vector<io::OutputFile*> others) {
   check_interrupt(options_.run);
   const plugin::Result& result = outcome.result;
+  for (auto& [option, file] : own_files_) {
+    const auto contents = result.files.find(option);
+    if (contents == result.files.end())
+      throw Error("the command has nothing for " + option + " to write");
+    file.write(contents->second);
+    others.push_back(&file);
+  }
   if (!file_) {
     io::commit_together(others);
   } else {
     const io::Layout layout = layout_of(result);
     file_->commit_with(std::move(others));
-    result.edges.empty()
-        ? file_->write(layout, array_of(result))
-        : file_->write_histogram(array_of(result).as<std::uint64_t>(), result.edges);
+    result.edges.empty() ? file_->write(layout, array_of(result))
+                         : file_->write_histogram(layout, array_of(result), result.edges);
   }
   const auto put = [&](std::string_view text) {
     stdout_is_taken_ ? print_err(text) : print_out(text);
@@ -81,7 +93,7 @@ void Output::conclude(const Outcome& outcome, std::vector<io::OutputFile*> other
 Reply run_command(const plugin::Command& command, const plugin::Arguments& arguments,
                   CommonOptions options) {
   refuse_idle_dump_at(arguments);
-  Output output(arguments, options);
+  Output output(command, arguments, options);
   Runtime runtime(options.runtime);
   auto host = std::make_unique<CommandHost>(command, arguments, options, runtime, true);
   host->log_notes();

@@ -1,7 +1,9 @@
 // Runs a built-in command or a plugin's: file, buffer, workload, runtime, report, output.
 #pragma once
 
+#include <map>
 #include <optional>
+#include <string>
 
 #include "framework/data/prepared.hpp"
 #include "framework/run/outcome.hpp"
@@ -18,22 +20,24 @@ Reply run_command(const plugin::Command& command, const plugin::Arguments& argum
 /// vain.
 void start_gpus_if_wanted(Runtime& runtime, const CommonOptions& options);
 
-/// The report and the -o file of a command.
+/// The report and the output files of a command.
 class Output {
  public:
-  /// Throws InvalidArgument if the file cannot be written, so make one before the work starts.
-  Output(const plugin::Arguments& arguments, const CommonOptions& options);
+  /// Throws InvalidArgument if a file cannot be written, so make one before the work starts.
+  Output(const plugin::Command& command, const plugin::Arguments& arguments,
+         const CommonOptions& options);
 
   /// Of the latest run.
   Outcome outcome(const std::string& command, Prepared& prepared,
                   const Repetitions& repetitions) const;
-  /// Replaces the file and the `others`, or none of them, and then prints the report.
+  /// Replaces the files and the `others`, or none of them, and then prints the report.
   void conclude(const Outcome& outcome, std::vector<io::OutputFile*> others);
 
  private:
   const CommonOptions& options_;
   bool stdout_is_taken_;
   std::optional<io::ResultFile> file_;
+  std::map<std::string, io::OutputFile> own_files_;  ///< By the option that names each.
 };
 
 }  // namespace yoke::cli

@@ -62,6 +62,9 @@ struct ReadOptions {
   /// a mask. A file that has any is then one long axis, and opening it reads all of it.
   bool skip_nodata = false;
   std::optional<Scalar> nodata{};
+
+  /// Stream even a Fortran-order .npy in C order. Such a file is then held in memory.
+  bool c_order = false;
 };
 
 /// What else was found as a file was opened.
@@ -85,6 +88,8 @@ class Dataset {
     Layout layout;
     std::uint64_t pages = 1;
     Remarks remarks{};
+    std::vector<std::uint64_t> page_sizes{};  ///< In elements.
+    std::uint64_t channels = 1;  ///< Those of each pixel; 0 if the pages differ in that.
   };
 
   /// Opens the files, of which there must be at least one, all of one element type. "-" is the
@@ -98,8 +103,13 @@ class Dataset {
   /// Fills the start of `to`, which is host memory of the right type, with each file in C order.
   void load(MutableView to) const;
 
+  /// A u8 for each sample, which is 0 where it is `nodata`, or by default where the file marks it.
+  /// Unlike ReadOptions::skip_nodata, it leaves each sample in its place. It reads all of a file
+  /// that may have any, for Remarks::ignored.
+  [[nodiscard]] Dataset validity(const std::optional<Scalar>& nodata = {}) const;
+
   // To stream, give a workload view(), and its run reader(). The elements come in the order that
-  // they are stored, which is C order except in a Fortran-order .npy.
+  // they are stored, which is C order except in a Fortran-order .npy; see ReadOptions::c_order.
 
   /// The type and the size, with null data.
   [[nodiscard]] View view() const;

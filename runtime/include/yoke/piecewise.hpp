@@ -108,6 +108,19 @@ Command piecewise(Command command) {
   Input& input = command.inputs.front();
   input.pooled = true;
   if (!input.streamable) input.streamable = [](const Arguments&) { return true; };
+  if (input.selective) {
+    command.options.insert(
+        command.options.end(),
+        {{.name = "--weights",
+          .help = "A weight for each sample",
+          .values = "FILE",
+          .file = FileUse::read},
+         {.name = "--mask",
+          .help = "Only the samples where this is not 0",
+          .values = "FILE",
+          .file = FileUse::read},
+         {"--per", "A result for each", "", "", {"channel", "page", "row", "column"}}});
+  }
   command.prepare = [](Host& host) { return std::make_unique<detail::PiecewiseInstance<T>>(host); };
   command.is_piecewise = true;
   return command;

@@ -16,12 +16,20 @@
 
 #include "yoke/config.hpp"
 #include "yoke/runtime.hpp"
+#include "yoke/selection.hpp"
 #include "yoke/view.hpp"
 
 namespace yoke::plugin {
 
 /// The extents of a row-major array.
 using Shape = std::vector<std::uint64_t>;
+
+/// Of a file that an option names. No output may replace one that is read.
+enum class FileUse : std::uint8_t {
+  none,
+  read,
+  written,  ///< From Result::files, along with the other outputs.
+};
 
 struct Option {
   std::string name;  ///< As it is typed: "--bins".
@@ -32,6 +40,8 @@ struct Option {
   std::string fallback{};
   std::vector<std::string> choices{};
   bool required = false;  ///< `yoke study` and `yoke check` use the fallback all the same.
+  std::vector<std::string> unless{};  ///< It is not required where one of these is given.
+  FileUse file = FileUse::none;
 };
 
 /// The whole numbers that an option may take, both ends included.
@@ -80,6 +90,9 @@ struct Input {
   /// For a pooled input whose order means nothing: --nodata, or what the files declare, is left out
   /// of it, and the result gains the field `ignored`.
   bool skips_nodata = false;
+  /// For a pooled input: the command heeds Host::selection, and plugin::piecewise gives it the
+  /// options --weights, --mask and --per.
+  bool selective = false;
 };
 
 /// What is known of an input before it is read.
@@ -133,6 +146,9 @@ class Host {
   /// The input in host memory and in order, for a reference that need not hold it all. There is at
   /// least one piece. All but the last have one size, which is a power of two.
   virtual void for_each_piece(const std::function<void(View piece)>& use) { use(original(0)); }
+  /// What goes with the piece in hand, and is where that is: streamed, on the host or on the
+  /// device.
+  virtual Selection selection(View /*piece*/) { return {}; }
   /// Whether several processes share the input, so that no one workload will see all of it.
   [[nodiscard]] virtual bool shares_pieces() const { return false; }
   /// What is behind plugin::pass.
@@ -146,6 +162,7 @@ struct Field {
   std::string name;
   std::variant<bool, unsigned, std::uint64_t, std::int64_t, double, const char*, std::string, View>
       value;
+  std::uint64_t lists = 0;  ///< If it is not 0, a View is cut into so many lists.
 };
 
 /// Its views are of host memory, and last until the next call on the Instance.
@@ -155,8 +172,11 @@ struct Result {
   std::optional<View> array{};   ///< For -o.
   std::optional<Shape> shape{};  ///< That of `array`, unless it has one axis.
   bool colour = false;
-  /// Marks `array` as the u64 counts of a histogram, which CSV lists between these edges.
+  /// Marks `array` as the u64 counts or f64 sums of histograms, which CSV lists between these
+  /// edges.
   std::span<const double> edges{};
+  /// What to write to the file of each option with FileUse::written, by the option's name.
+  std::map<std::string, std::string> files{};
 };
 
 /// A command with its options read and its data loaded.

@@ -45,8 +45,11 @@ JobData::JobData(const Plan& plan, const RunOptions& options, const ArrayCache& 
 Bytes JobData::fetch_input(Range tasks, void* to) const {
   const Bytes input = input_of(plan_, tasks);
   if (input.size == 0) return {};
-  if (read_input_) {
-    read_input_(tasks.begin * plan_.task_bytes, {static_cast<std::byte*>(to), input.size});
+  const std::span bytes(static_cast<std::byte*>(to), input.size);
+  if (read_input_ && plan_.gather) {
+    plan_.gather(tasks, bytes, read_input_);
+  } else if (read_input_) {
+    read_input_(tasks.begin * plan_.task_bytes, bytes);
   } else {
     std::memcpy(to, input.data, input.size);
   }

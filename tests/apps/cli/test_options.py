@@ -236,7 +236,7 @@ class Outputs(Case):
         self.refused("both write", *huge, "--json", "-o", "/dev/stdout")
         self.refused("absent", *huge, "-o", "absent/out.npy")
         self.refused("absent", *huge, "--stats", "absent/stats.txt")
-        self.refused("png", *huge, "-o", "out.png")
+        self.refused("jpg", *huge, "-o", "out.jpg")
 
     def test_a_result_on_stdout_is_alone_there(self):
         run = self.yoke(*SMALL, "-o", "/dev/stdout")

@@ -1,20 +1,26 @@
-// Histograms with the bins of numpy.histogram: equal, half-open, and the last one closed.
+// Histograms and percentiles. Bins are those of numpy.histogram: half-open, and the last one
+// closed.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
+#include <span>
 #include <tuple>
 #include <vector>
 
 #include "yoke/runtime.hpp"
+#include "yoke/scalar.hpp"
+#include "yoke/selection.hpp"
 
 namespace yoke {
 
 namespace detail {
 struct HistogramCore;
 class SlotCounts;
+class TallyWorker;
 }  // namespace detail
 
 inline constexpr std::uint64_t max_bins = std::uint64_t{1} << 24;
@@ -53,20 +59,28 @@ struct HistogramOptions {
   std::uint64_t task_size = 0;  ///< Samples in a task, under Split::input; 0 for 64 or 256 KiB.
   /// For f32 samples that were stored as f16: gives them the edges that numpy would, which are f16.
   bool half_edges = false;
+  /// Uneven bins, in place of `bins` and `range`. They must not descend, and may be infinite.
+  std::vector<double> edges{};
+  bool log = false;       ///< Spaces the edges evenly in the logarithm. The range must lie above 0.
+  Selection selection{};  ///< Only under Split::input. The groups share their edges.
 };
 
 struct HistogramResult {
-  std::vector<std::uint64_t> counts{};
-  std::vector<double> edges{};  ///< One more than the counts.
-  /// The samples that are in no bin.
+  std::vector<std::uint64_t> counts{};  ///< One group after another. Empty if there are weights.
+  std::vector<double> edges{};          ///< One more than the bins.
+  /// How many samples are in no bin, in all the groups. Those that the mask leaves out are not
+  /// here.
   std::uint64_t below = 0;
   std::uint64_t above = 0;
   std::uint64_t nan = 0;
+  /// The sums of the weights, in place of the counts. They are added in double and in no fixed
+  /// order, so n of them are within (n - 1) * 2^-53 times the sum of their sizes, to first order.
+  std::vector<double> sums{};
 
   /// Adds the counts of another piece of the data. Throws InvalidArgument unless the edges are the
   /// same, which takes a `range`, or the `extent` of all the pieces. It is a Partial.
   void merge(const HistogramResult& other);
-  auto fields() { return std::tie(counts, edges, below, above, nan); }
+  auto fields() { return std::tie(counts, edges, below, above, nan, sums); }
   static constexpr bool any_order = true;
 
   bool operator==(const HistogramResult&) const = default;
@@ -86,7 +100,10 @@ class Histogram {
   /// That of the last run, unspecified if it failed.
   [[nodiscard]] HistogramResult result() const;
 
-  using State = std::shared_ptr<detail::SlotCounts>;
+  struct State {
+    std::shared_ptr<detail::SlotCounts> plain;
+    std::shared_ptr<detail::TallyWorker> selective;
+  };
 
   [[nodiscard]] Plan plan() const;
   void before_run();
@@ -110,10 +127,55 @@ struct HistogramRun : HistogramResult {
 HistogramRun histogram(Runtime& runtime, View samples, const HistogramOptions& options = {},
                        const RunOptions& run = {});
 
+/// For each group in turn, the sample at each of `percents`, which are from 0 to 100. They are
+/// those of numpy.percentile's method "inverted_cdf"; NaN for a group that holds a NaN, or nothing.
+/// It takes a pass for each 16 bits of the type, or more if there are many groups or percents.
+std::vector<Scalar> percentiles(Runtime& runtime, View samples, std::span<const double> percents,
+                                const Selection& selection = {}, const RunOptions& run = {});
+
 /// The same results by plain loops on one thread, from host memory.
 namespace reference {
 Interval extent(View samples);
 HistogramResult histogram(View samples, const HistogramOptions& options = {});
+std::vector<Scalar> percentiles(View samples, std::span<const double> percents,
+                                const Selection& selection = {});
 }  // namespace reference
+
+// The steps of percentiles(), for data in pieces.
+namespace detail {
+
+struct DigitPass {
+  unsigned shift = 0;
+  unsigned digit_bits = 0;
+  std::uint32_t wanted = 0;
+  std::vector<std::uint64_t> prefixes{};
+};
+
+struct DigitCounts {
+  std::vector<double> table{};
+
+  void merge(const DigitCounts& other);
+  auto fields() { return std::tie(table); }
+  static constexpr bool any_order = true;
+};
+
+DigitCounts count_digits(Runtime& runtime, View samples, const Selection& selection,
+                         const DigitPass& pass, const RunOptions& run);
+
+/// It gives the counts of all the data.
+using CountDigits = std::function<DigitCounts(const DigitPass&)>;
+
+std::vector<Scalar> search_percentiles(DType dtype, std::span<const double> percents,
+                                       const Selection& selection, const CountDigits& count);
+/// `count` selects by the mask alone.
+Interval masked_extent(DType dtype, const CountDigits& count);
+/// That of the samples which the mask, if there is one, leaves in; and the reference for it.
+Interval selected_extent(Runtime& runtime, View samples, const Selection& selection,
+                         const RunOptions& run);
+Interval plain_extent(View samples, const Selection& selection);
+/// The percentile is the first sample at which the weight, or the number of samples, reaches this.
+double weight_to_reach(double percent, double total, bool weighted);
+
+}  // namespace detail
 
 }  // namespace yoke

@@ -1,9 +1,11 @@
-// Adds columns to a row-major matrix, or removes them, without a second copy of it.
+// Pads a row-major array along any of its axes, or takes the padding away, with or without a copy.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "yoke/runtime.hpp"
@@ -12,24 +14,53 @@
 namespace yoke {
 
 namespace detail {
-struct RowLayout;
+struct PadCore;
 }
 
-/// The matrix is `rows` by `cols` without its padding, and `rows` by `cols + pad` with it.
+/// What the padding holds, as in numpy.pad. Each shows `a b c` with two more on the left.
+enum class PadMode : std::uint8_t {
+  constant,   ///< The fill.
+  edge,       ///< a a a b c
+  reflect,    ///< c b a b c
+  symmetric,  ///< b a a b c
+  wrap,       ///< b c a b c
+};
+
+inline constexpr std::array all_pad_modes{PadMode::constant, PadMode::edge, PadMode::reflect,
+                                          PadMode::symmetric, PadMode::wrap};
+
+std::string_view name(PadMode mode);
+
+struct PadAxis {
+  std::uint64_t length = 0;  ///< Without the padding.
+  std::uint64_t before = 0;
+  std::uint64_t after = 0;
+  std::uint64_t multiple = 1;  ///< More is added after, until the length is a multiple of this.
+
+  /// The length with the padding. Throws InvalidArgument if it overflows.
+  [[nodiscard]] std::uint64_t padded() const;
+};
+
+/// Give the `axes`; or for a matrix that only gains columns, the first three. It is then `rows` by
+/// `cols` without its padding, and `rows` by `cols + pad` with it.
 struct PadOptions {
   std::uint64_t rows = 0;
   std::uint64_t cols = 0;
   std::uint64_t pad = 0;
-  Scalar fill{};                ///< The new columns' value. Unpadding ignores it.
-  std::uint64_t task_size = 0;  ///< Elements of the padded matrix in a task; 0 for 60 KiB.
+  Scalar fill{};                ///< Unpadding ignores it, and the mode.
+  std::uint64_t task_size = 0;  ///< Elements of the padded array in a task; 0 for 60 KiB.
+  std::vector<PadAxis> axes{};
+  PadMode mode = PadMode::constant;
 };
 
 enum class PadDirection : std::uint8_t { pad, unpad };
 
-/// The workload behind pad() and unpad().
+/// The workload behind the functions below. It pads only with a constant.
 class Padding {
  public:
   Padding(MutableView buffer, const PadOptions& options,
+          PadDirection direction = PadDirection::pad);
+  Padding(View source, MutableView target, const PadOptions& options,
           PadDirection direction = PadDirection::pad);
 
   struct State {
@@ -43,24 +74,36 @@ class Padding {
   Kernel gpu(GpuContext& gpu) const;
 
  private:
-  std::shared_ptr<const detail::RowLayout> layout_;
-  bool on_device_;
+  std::shared_ptr<const detail::PadCore> core_;
 };
 
-/// `buffer` starts with the unpadded matrix and has room for the padded one, which replaces it.
+/// `buffer` starts with the unpadded array and has room for the padded one, which replaces it.
 /// Throws InvalidArgument if it is too small, or if its type cannot hold the fill.
+/// Any mode but the constant takes a second run, which fills the border. Its time is in the report.
 Report pad(Runtime& runtime, MutableView buffer, const PadOptions& options,
            const RunOptions& run = {});
 
-/// `buffer` starts with the padded matrix, and the unpadded one replaces it.
+/// `buffer` starts with the padded array, and the unpadded one replaces it.
 /// The elements beyond that are left with unspecified values.
 Report unpad(Runtime& runtime, MutableView buffer, const PadOptions& options,
              const RunOptions& run = {});
+
+/// The same from one array to another of its type, which must not overlap it.
+Report pad_into(Runtime& runtime, View source, MutableView target, const PadOptions& options,
+                const RunOptions& run = {});
+Report unpad_into(Runtime& runtime, View source, MutableView target, const PadOptions& options,
+                  const RunOptions& run = {});
 
 /// The same results by plain loops on one thread, from host memory to other host memory.
 namespace reference {
 void pad(View unpadded, MutableView padded, const PadOptions& options);
 void unpad(View padded, MutableView unpadded, const PadOptions& options);
 }  // namespace reference
+
+namespace detail {
+/// The second run of pad(), on an array that has been padded with a constant.
+void fill_border(Runtime& runtime, MutableView padded, const PadOptions& options,
+                 const RunOptions& run);
+}  // namespace detail
 
 }  // namespace yoke

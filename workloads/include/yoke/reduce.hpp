@@ -112,4 +112,9 @@ Scalar reduce(View values, ReduceOp op = ReduceOp::sum);
 bool is_reduction(Scalar result, View values, const ReduceOptions& options);
 }  // namespace reference
 
+namespace detail {
+/// A sum of integers modulo 2^64, as numpy gives it.
+std::uint64_t wrapped_sum(const ReducePartial& partial);
+}  // namespace detail
+
 }  // namespace yoke

@@ -1,0 +1,20 @@
+#include "commands/heights.hpp"
+
+namespace yoke::cli {
+
+Heights::Heights(const HistogramResult& histogram, std::uint64_t most_bars, std::uint64_t most_rows)
+    : bins(histogram.edges.size() - 1),
+      groups((histogram.counts.size() + histogram.sums.size()) / bins),
+      bins_per_bar(task_count(bins, most_bars)),
+      groups_per_row(task_count(groups, most_rows)) {
+  for (std::uint64_t bin = 0; bin < bins; bin += bins_per_bar)
+    edges.push_back(histogram.edges[bin]);
+  edges.push_back(histogram.edges.back());
+  rows.assign(task_count(groups, groups_per_row), std::vector<double>(bars()));
+  for (std::uint64_t at = 0; at < groups * bins; ++at) {
+    rows[at / bins / groups_per_row][at % bins / bins_per_bar] +=
+        histogram.sums.empty() ? static_cast<double>(histogram.counts[at]) : histogram.sums[at];
+  }
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,27 @@
+// Histograms as they are shown to a person.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "yoke/histogram.hpp"
+
+namespace yoke::cli {
+
+struct Heights {
+  /// Adds up neighbouring bins, and neighbouring groups, until there are no more than so many.
+  Heights(const HistogramResult& histogram, std::uint64_t most_bars, std::uint64_t most_rows);
+
+  [[nodiscard]] std::size_t bars() const { return edges.size() - 1; }
+
+  std::uint64_t bins;  ///< These two are as they were before that.
+  std::uint64_t groups;
+  std::uint64_t bins_per_bar;
+  std::uint64_t groups_per_row;
+  std::vector<double> edges;
+  std::vector<std::vector<double>> rows;
+};
+
+}  // namespace yoke::cli

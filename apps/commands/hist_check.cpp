@@ -1,0 +1,101 @@
+#include "commands/hist_check.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "io/base/array.hpp"
+#include "yoke/partial.hpp"
+
+namespace yoke::cli {
+namespace {
+
+std::vector<double> sizes_of(View weights) {
+  std::vector<double> sizes;
+  dispatch(weights.dtype, [&]<class T>(T) {
+    for (const T weight : weights.as<T>()) sizes.push_back(std::abs(static_cast<double>(weight)));
+  });
+  return sizes;
+}
+
+/// Puts `piece` in its place in `whole`, which it makes if need be.
+void collect(std::optional<io::HostArray>& whole, std::uint64_t size, std::uint64_t first,
+             const std::optional<View>& piece) {
+  if (!piece) return;
+  if (!whole) whole.emplace(io::Layout{piece->dtype, {size}});
+  if (piece->size != 0)
+    std::memcpy(io::slice(whole->view(), first, piece->size).data, piece->data,
+                piece->bytes().size);
+}
+
+}  // namespace
+
+HistCheck::HistCheck(plugin::Host& host, HistogramOptions options) : samples_(host.layout(0).size) {
+  // The reference finds the extent for itself, so that pass is checked too.
+  if (!options.range && options.edges.empty()) {
+    Interval& extent = options.extent.emplace(no_extent);
+    host.for_each_piece(
+        [&](View piece) { extent.merge(detail::plain_extent(piece, host.selection(piece))); });
+  }
+  Partials<HistogramResult> results;
+  Partials<HistogramResult> sizes;
+  std::uint64_t index = 0;
+  host.for_each_piece([&](View piece) {
+    options.selection = host.selection(piece);
+    results.add(index, reference::histogram(piece, options));
+    std::optional<View>& weights = options.selection.weights;
+    const std::vector<double> absolute = weights ? sizes_of(*weights) : std::vector<double>{};
+    if (weights) weights = absolute;
+    sizes.add(index++, weights ? reference::histogram(piece, options) : HistogramResult{});
+  });
+  expected_ = std::move(results).whole();
+  sizes_ = std::move(sizes).whole();
+}
+
+std::string HistCheck::mismatch(const HistogramResult& got) const {
+  if (got.edges != expected_.edges) {
+    return "in the edges, " + plugin::difference(got.edges, expected_.edges);
+  }
+  if (got.counts != expected_.counts) {
+    return "in the counts, " + plugin::difference(got.counts, expected_.counts);
+  }
+  for (std::size_t bin = 0; bin < expected_.sums.size(); ++bin) {
+    const double sum = got.sums.at(bin);
+    const double bound = static_cast<double>(samples_) * 0x1p-52 * sizes_.sums[bin];
+    if (std::isfinite(bound) ? std::abs(sum - expected_.sums[bin]) <= bound
+                             : !std::isfinite(sum) || std::isfinite(expected_.sums[bin]))
+      continue;
+    return fmt::format("sum {} is {}, and the reference has {}", bin, sum, expected_.sums[bin]);
+  }
+  const bool outside_agree =
+      got.below == expected_.below && got.above == expected_.above && got.nan == expected_.nan;
+  return outside_agree ? "" : "the counts of samples in no bin differ";
+}
+
+std::string percentile_mismatch(plugin::Host& host, std::span<const double> percents,
+                                std::span<const Scalar> got) {
+  std::optional<io::HostArray> samples;
+  std::optional<io::HostArray> weights;
+  std::optional<io::HostArray> mask;
+  Selection whole;
+  host.for_each_piece([&, size = host.layout(0).size](View piece) {
+    const Selection selection = host.selection(piece);
+    whole.groups = selection.groups;
+    collect(samples, size, selection.first, piece);
+    collect(weights, size, selection.first, selection.weights);
+    collect(mask, size, selection.first, selection.mask);
+  });
+  if (weights) whole.weights = View(*weights);
+  if (mask) whole.mask = View(*mask);
+  const std::vector<Scalar> expected = reference::percentiles(samples.value(), percents, whole);
+  for (std::size_t at = 0; at < expected.size(); ++at) {
+    const bool are_zero = got[at].to<double>() == 0 && expected[at].to<double>() == 0;
+    if (are_zero || got[at].text() == expected[at].text()) continue;
+    return fmt::format("percentile {} is {}, and the reference has {}",
+                       percents[at % percents.size()], got[at].text(), expected[at].text());
+  }
+  return {};
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,89 @@
+#include "commands/plot.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "charts/line_chart.hpp"
+#include "commands/heights.hpp"
+
+namespace yoke::cli {
+namespace {
+
+namespace colour = study::colour;
+
+constexpr std::uint64_t most_steps = 1024;
+constexpr std::uint64_t most_cells_across = 128;
+
+std::string steps(const Heights& heights, const std::string& per, study::LineChart chart) {
+  constexpr std::array pixel{colour::red, colour::green, colour::blue, colour::grey};
+  const bool is_colour = per == "channel" && (heights.groups == 3 || heights.groups == 4);
+  for (std::size_t row = 0; row < heights.rows.size(); ++row) {
+    study::LineChart::Series& series = chart.series.emplace_back();
+    series.name = per.empty() ? "all samples" : fmt::format("{} {}", per, row);
+    if (is_colour) series.colour = pixel.at(row);
+    series.points.push_back({heights.edges.front(), 0});
+    for (std::size_t bar = 0; bar < heights.bars(); ++bar) {
+      series.points.push_back({heights.edges[bar], heights.rows[row][bar]});
+      series.points.push_back({heights.edges[bar + 1], heights.rows[row][bar]});
+    }
+    series.points.push_back({heights.edges.back(), 0});
+  }
+  return to_svg(chart);
+}
+
+std::string shades(const Heights& heights, const std::string& per, const study::LineChart& chart) {
+  double most = 0;
+  for (const std::vector<double>& row : heights.rows) {
+    for (const double height : row) most = std::isfinite(height) ? std::max(most, height) : most;
+  }
+  constexpr double width = 860;
+  study::Svg svg(width, chart.title, chart.subtitle);
+  const std::array legend{
+      study::LegendEntry{fmt::format("darkest: {:.6g}; {}", most, chart.y.label), "#000033"}};
+  const double top = svg.legend(legend);
+  const study::Box area{study::Scale::room_left, top, width - 2 * study::Svg::margin, top + 400};
+  const auto groups = static_cast<double>(heights.groups);
+  const study::Scale x(chart.x, heights.edges, area.left, area.right);
+  const study::Scale y({per}, std::array{groups}, area.top, area.bottom);
+  x.draw_below(svg, area);
+  y.draw_left(svg, area);
+  const auto y_of = [&](std::size_t row) {
+    return y(std::min(groups, static_cast<double>(row * heights.groups_per_row)));
+  };
+  for (std::size_t row = 0; row < heights.rows.size(); ++row) {
+    for (std::size_t bar = 0; bar < heights.bars(); ++bar) {
+      const double lo = heights.edges[bar];
+      const double hi = heights.edges[bar + 1];
+      if (!(heights.rows[row][bar] > 0) || !chart.x.shows(lo) || !chart.x.shows(hi)) continue;
+      const double light = 1 - std::min(1.0, heights.rows[row][bar] / most);
+      svg.rect({x(lo), y_of(row), x(hi), y_of(row + 1)},
+               fmt::format("rgb({:.0f},{:.0f},{:.0f})", 220 * light * light, 235 * light,
+                           51 + 204 * light));
+    }
+  }
+  return svg.document(area.bottom + study::Scale::room_below);
+}
+
+}  // namespace
+
+std::string plot(const HistogramResult& histogram, const std::string& per, bool log_edges,
+                 const std::string& subtitle) {
+  Heights heights(histogram, most_steps, colour::series.size());
+  const bool is_map = heights.groups_per_row > 1;
+  if (is_map) heights = {histogram, most_cells_across, most_cells_across};
+  std::string label = histogram.sums.empty() ? "samples" : "weight";
+  if (heights.bins_per_bar > 1) label += fmt::format(" in {} bins", heights.bins_per_bar);
+  if (heights.groups_per_row > 1) label += fmt::format(" of {} {}s", heights.groups_per_row, per);
+  const study::LineChart chart{
+      .title = per.empty() ? "Histogram" : "Histogram of each " + per,
+      .subtitle = subtitle,
+      .x = {.label = "value", .logarithmic = log_edges, .from_zero = false},
+      .y = {label},
+      .dots = false};
+  return is_map ? shades(heights, per, chart) : steps(heights, per, chart);
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,158 @@
+// Finds order statistics a digit at a time: each pass counts, by their next digit, the samples that
+// begin as a wanted one is known to.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <functional>
+#include <limits>
+#include <numeric>
+
+#include "histogram/edges.hpp"
+#include "histogram/tally.hpp"
+#include "view_checks.hpp"
+
+namespace yoke {
+namespace detail {
+namespace {
+
+// Wider digits take fewer passes, but the table should stay in each worker's cache.
+constexpr unsigned widest_digit = 16;
+constexpr unsigned narrowest_digit = 4;
+constexpr std::uint64_t most_digit_slots = 1 << 19;
+
+DigitMap digit_map(DType dtype, const DigitPass& pass) {
+  using Limits = std::numeric_limits<double>;
+  const std::uint64_t infinity =
+      dtype == DType::f32 ? std::bit_cast<std::uint32_t>(static_cast<float>(Limits::infinity()))
+                          : std::bit_cast<std::uint64_t>(Limits::infinity());
+  return {.sign = is_signed(dtype) ? std::uint64_t{1} << (8 * size_of(dtype) - 1) : 0,
+          .infinity = is_float(dtype) ? infinity : 0,
+          .shift = pass.shift,
+          .digit_bits = pass.digit_bits,
+          .wanted = pass.wanted,
+          .prefixes = pass.prefixes.data()};
+}
+
+/// One percentile of one group, as far as it is known.
+struct Sought {
+  std::uint64_t prefix = 0;
+  /// It is the first sample at which the weight reaches this, of those with that prefix.
+  double reach = 0;
+  bool exists = true;
+
+  void narrow(std::span<const double> by_digit) {
+    std::size_t digit = 0;
+    double passed = 0;
+    double before = 0;
+    // Sums that round another way than in the last pass may fall just short, which gives the last.
+    for (std::size_t next = 0; next < by_digit.size(); passed += by_digit[next++]) {
+      if (by_digit[next] == 0) continue;
+      digit = next;
+      before = passed;
+      if (passed + by_digit[next] >= reach) break;
+    }
+    reach -= before;
+    prefix = prefix * by_digit.size() + digit;
+  }
+};
+
+void aim(std::span<Sought> sought, std::span<const double> percents, std::span<const double> row,
+         bool weighted) {
+  const std::span<const double> inner = row.subspan(1, row.size() - outer_slots);
+  const double total = std::accumulate(inner.begin(), inner.end(), 0.0);
+  if (!std::isfinite(total)) {
+    throw InvalidArgument("percentiles need weights that are finite, and not negative");
+  }
+  for (std::size_t which = 0; which < sought.size(); ++which) {
+    sought[which].reach = weight_to_reach(percents[which], total, weighted);
+    sought[which].exists = total > 0 && row.back() == 0;
+  }
+}
+
+Scalar value_of(DType dtype, const Sought& sought) {
+  if (!sought.exists) return std::numeric_limits<double>::quiet_NaN();
+  const std::uint64_t bits = digit_map(dtype, {}).bits_of(sought.prefix);
+  return dispatch(dtype, [&](auto value) {
+    static_assert(std::endian::native == std::endian::little);
+    std::memcpy(&value, &bits, sizeof(value));
+    return Scalar(value);
+  });
+}
+
+}  // namespace
+
+void DigitCounts::merge(const DigitCounts& other) {
+  std::ranges::transform(table, other.table, table.begin(), std::plus{});
+}
+
+DigitCounts count_digits(Runtime& runtime, View samples, const Selection& selection,
+                         const DigitPass& pass, const RunOptions& run) {
+  require_aligned(samples, "the samples");
+  validate(samples, selection);
+  Tally tally(samples, selection, digit_map(samples.dtype, pass));
+  runtime.run(tally, run);
+  return {std::move(tally.table)};
+}
+
+std::vector<Scalar> search_percentiles(DType dtype, std::span<const double> percents,
+                                       const Selection& selection, const CountDigits& count) {
+  validate_percents(percents);
+  const std::size_t groups = selection.groups.count;
+  if (percents.empty()) return {};
+  if (groups > max_bins / percents.size()) {
+    throw InvalidArgument("there can be at most " + std::to_string(max_bins) +
+                          " percentiles of all the groups together");
+  }
+  std::vector<Sought> sought(groups * percents.size());
+  DigitPass pass{.shift = static_cast<unsigned>(8 * size_of(dtype)), .wanted = 1};
+  pass.prefixes.resize(groups);
+  for (bool first = true; pass.shift != 0; first = false) {
+    const auto room =
+        static_cast<unsigned>(std::bit_width(most_digit_slots / pass.prefixes.size()));
+    pass.digit_bits = std::min(pass.shift, std::clamp(room, narrowest_digit, widest_digit));
+    pass.shift -= pass.digit_bits;
+    const std::vector<double> table = count(pass).table;
+    const std::size_t digits = std::size_t{1} << pass.digit_bits;
+    for (std::size_t group = 0; group < groups; ++group) {
+      const auto row =
+          std::span(table).subspan(group * table.size() / groups, table.size() / groups);
+      const auto own = std::span(sought).subspan(group * percents.size(), percents.size());
+      const auto prefixes = std::span(pass.prefixes).subspan(group * pass.wanted, pass.wanted);
+      if (first) aim(own, percents, row, selection.weights.has_value());
+      for (Sought& one : own) {
+        const auto which = std::ranges::find(prefixes, one.prefix) - prefixes.begin();
+        one.narrow(row.subspan(1 + which * digits, digits));
+      }
+    }
+    pass.wanted = static_cast<std::uint32_t>(percents.size());
+    pass.prefixes.resize(sought.size());
+    std::ranges::transform(sought, pass.prefixes.begin(), &Sought::prefix);
+  }
+  std::vector<Scalar> values(sought.size());
+  std::ranges::transform(sought, values.begin(), std::bind_front(value_of, dtype));
+  return values;
+}
+
+Interval masked_extent(DType dtype, const CountDigits& count) {
+  std::optional<bool> has_nan;
+  const auto bounds = search_percentiles(dtype, std::array{0.0, 100.0}, {}, [&](const auto& pass) {
+    DigitCounts counts = count(pass);
+    has_nan = counts.table.back() != 0;
+    return counts;
+  });
+  const Interval extent{bounds[0].to<double>().value(), bounds[1].to<double>().value()};
+  return std::isnan(extent.lo) && has_nan == false ? no_extent : extent;
+}
+
+}  // namespace detail
+
+std::vector<Scalar> percentiles(Runtime& runtime, View samples, std::span<const double> percents,
+                                const Selection& selection, const RunOptions& run) {
+  detail::validate(samples, selection);
+  return detail::search_percentiles(samples.dtype, percents, selection, [&](const auto& pass) {
+    return detail::count_digits(runtime, samples, selection, pass, run);
+  });
+}
+
+}  // namespace yoke

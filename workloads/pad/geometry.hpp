@@ -1,0 +1,34 @@
+// PadOptions, checked and brought to their simplest form.
+#pragma once
+
+#include <vector>
+
+#include "pad/row_layout.hpp"
+#include "yoke/pad.hpp"
+
+namespace yoke::detail {
+
+/// The options' axes, or those of their matrix, each with its `multiple` worked into `after`.
+std::vector<PadAxis> axes_of(const PadOptions& options);
+
+struct PadGeometry {
+  /// Throws InvalidArgument if the sizes overflow.
+  explicit PadGeometry(const PadOptions& options);
+
+  /// Neighbours that have no padding are one axis here, and the last axis has some, if any has.
+  std::vector<PadAxis> axes;
+  /// The elements in one step along that: all of the axes after it.
+  std::uint64_t cell = 1;
+  std::uint64_t packed_size = 1;
+  std::uint64_t padded_size = 1;
+};
+
+/// What a Padding holds.
+struct PadCore {
+  View source;
+  MutableView target;
+  std::vector<OuterAxis> outer;
+  RowLayout layout;
+};
+
+}  // namespace yoke::detail
