@@ -64,12 +64,20 @@ set_up_tests() {
     pip_install 'numpy>=2'
 }
 
+set_up_wheel() {
+  set_up_tests
+  [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ||
+    need python3-dev
+  "$root/.venv/bin/python3" -c 'import hypothesis, nanobind, numpy, scikit_build_core' 2>/dev/null ||
+    pip_install 'numpy>=2' hypothesis 'nanobind>=3.1,<4' 'scikit-build-core>=1.2'
+}
+
 # Findings differ from version to version, so the versions are fixed.
 llvm=22
 python_linters=(ruff==0.17.8 mypy==2.5.0)
 
 set_up_lint() {
-  set_up_tests
+  set_up_wheel
   need git:git shellcheck:shellcheck \
     "clang-format-$llvm:clang-format-$llvm" "clang-tidy-$llvm:clang-tidy-$llvm"
   local linter

@@ -13,7 +13,7 @@ SEARCHED = [ROOT, *ROOT.glob("*/include"), ROOT / "runtime/src", ROOT / "workloa
 # Each of these folders, with all that is in it, may include only those before it in its list.
 ORDERS = {
     ".": "runtime workloads io apps",
-    "apps": "examples charts framework commands chai tools study watch yoke mpi bench",
+    "apps": "examples charts framework commands chai tools study watch yoke mpi bench python",
 }
 RUNTIME_MAY_INCLUDE = {
     "base": "",

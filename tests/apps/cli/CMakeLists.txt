@@ -15,6 +15,7 @@ endfunction()
 # The program's default back end is oneTBB, whose synchronization ThreadSanitizer cannot see.
 if(NOT YOKE_SANITIZE MATCHES thread)
   yoke_cli_script(Cli.Commands test_commands.py)
+  yoke_cli_script(Cli.Imaging test_imaging.py)
   yoke_cli_script(Cli.Options test_options.py)
   yoke_cli_script(Cli.Inputs test_inputs.py)
   yoke_cli_script(Cli.Chai test_chai.py)

@@ -3,6 +3,7 @@
 import numpy as np
 import test_chai
 import test_commands
+import test_imaging
 from harness import LINES, THRESHOLD, Case, main_on_gpu, random_array
 
 
@@ -16,6 +17,16 @@ class GpuResults(test_commands.Results):
         report = super().report(*args, status=status)
         self.assertEqual(report["tasks"]["gpu"], report["tasks"]["total"])
         return report
+
+
+class GpuSelections(test_imaging.Selections):
+    with_gpu = True
+    setting = ("--policy", "gpu", "--memory", "device", "--verify")
+
+
+class GpuStreamedSelections(test_imaging.StreamedSelections):
+    with_gpu = True
+    setting = ("--policy", "dynamic", "--stream", "--verify")
 
 
 class GpuProgram(Case):

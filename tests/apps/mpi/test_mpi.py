@@ -70,6 +70,14 @@ class Results(MpiCase):
         floats = self.save(np.append(random_array(200_000, "f4"), np.float32("nan")))
         self.agrees(2, ("hist", floats, "--range", -1, 1), *SMALL_SHARDS)
 
+    def test_groups_weights_masks_and_percentiles(self):
+        stack = write_stack("in.tif", random_array((9, 100, 301), "u2") >> 3)
+        weights = self.save(random_array((9, 100, 301), "u1"), "weights.npy")
+        mask = self.save(random_array((100, 301), "i4") > 0, "mask.npy")
+        job = "hist", stack, "--weights", weights, "--mask", mask, "--percentiles", "1,50"
+        for per in ["page", "column"]:
+            self.agrees(3, (*job, "--per", per), *SMALL_SHARDS, "--verify")
+
     def test_a_plugin_runs_as_a_built_in_command_does(self):
         Path("in.txt").write_text("some words\n" * 50_000)
         job = "--plugin", LINES, "lines", "in.txt", "in.txt", "--format", "raw", "--dtype", "u8"

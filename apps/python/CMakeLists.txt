@@ -1,0 +1,16 @@
+# The extension module. `pip install .` builds it, by the pyproject.toml at the top.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+# yoke's warnings are not for nanobind's own code, and its files cannot share a unity batch.
+get_directory_property(own_options COMPILE_OPTIONS)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
+set(CMAKE_UNITY_BUILD OFF)
+nanobind_add_module(yoke_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN yoke
+  core/call.cpp core/module.cpp core/observers.cpp core/operand.cpp core/operations.cpp
+  core/plugins.cpp)
+set_target_properties(yoke_python PROPERTIES OUTPUT_NAME _core UNITY_BUILD ON)
+target_compile_options(yoke_python PRIVATE "${own_options}")
+target_link_libraries(yoke_python PRIVATE yoke_framework)

@@ -1,0 +1,165 @@
+#include "python/core/call.hpp"
+
+#include <cxxabi.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <future>
+
+namespace yoke::python {
+namespace {
+
+using namespace nb::literals;
+
+// Below this a job is over before a person can press a key, and a thread's start would show.
+constexpr double steps_to_take_long = 1 << 26;
+constexpr std::chrono::milliseconds signal_period(20);
+constexpr double longest_timeout = 1e9;
+
+class Unlocked {
+ public:
+  Unlocked() = default;
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked() { relock(); }
+
+ private:
+  /// While it exits, Python before 3.14 ends a daemon thread here by unwinding, which C++ frames
+  /// do not survive.
+  void relock() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (const abi::__forced_unwind&) {
+      for (;;) pause();
+    }
+  }
+
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
+bool ends_soon(const std::future<void>& done) {
+  const Unlocked unlocked;
+  return done.wait_for(signal_period) == std::future_status::ready;
+}
+
+nb::dict fields_of(const Report& report) {
+  nb::dict fields;
+  fields["workload"] = report.workload;
+  fields["device"] = report.device;
+  fields["policy"] = name(report.policy);
+  fields["memory"] = name(report.memory);
+  fields["seconds"] = report.seconds;
+  fields["bytes"] = report.bytes;
+  fields["cpu_tasks"] = report.tasks.cpu;
+  fields["gpu_tasks"] = report.tasks.gpu;
+  fields["cpu_workers"] = report.cpu_workers;
+  fields["cpu_end_seconds"] = report.cpu_end_seconds;
+  fields["gpu_end_seconds"] = report.gpu_end_seconds;
+  fields["to_gpu"] = report.link.to_gpu;
+  fields["from_gpu"] = report.link.from_gpu;
+  fields["choice"] = name(report.decision.choice);
+  fields["reason"] = report.decision.reason;
+  return fields;
+}
+
+std::shared_ptr<Runtime> make_runtime(unsigned threads, std::optional<std::vector<int>> devices,
+                                      unsigned emulated_gpus, const std::string& backend,
+                                      std::optional<std::uint64_t> gpu_memory) {
+  if (emulated_gpus != 0 && !devices) devices.emplace();
+  return std::make_shared<Runtime>(RuntimeOptions{
+      .threads = threads,
+      .cpu_backend = chosen("backend", std::array{CpuBackend::tbb, CpuBackend::threads}, backend),
+      .devices = {std::move(devices), std::vector<EmulatedGpu>(emulated_gpus)},
+      .gpu_memory = gpu_memory});
+}
+
+}  // namespace
+
+void without_gil(bool may_take_long, const std::function<void(std::stop_token)>& work) {
+  if (!may_take_long) {
+    const Unlocked unlocked;
+    return work({});
+  }
+  const std::stop_source stop;
+  std::future<void> done = std::async(std::launch::async, std::cref(work), stop.get_token());
+  while (!ends_soon(done)) {
+    if (PyErr_CheckSignals() == 0) continue;
+    static_cast<void>(stop.request_stop());
+    while (!ends_soon(done)) continue;
+    throw nb::python_error();
+  }
+  done.get();
+}
+
+Call::Call(std::shared_ptr<Runtime> on, const std::string& policy, std::optional<double> alpha,
+           const std::string& launch, std::optional<double> timeout, const nb::tuple& watchers)
+    : runtime(std::move(on)),
+      options{.policy = chosen("policy",
+                               std::array{Policy::automatic, Policy::dynamic, Policy::static_split,
+                                          Policy::cpu, Policy::gpu},
+                               policy),
+              .alpha = alpha,
+              .launch = chosen("launch",
+                               std::array{Launch::automatic, Launch::resident, Launch::per_lease},
+                               launch)},
+      observers(watchers) {
+  for (const nb::handle observer : observers) options.observers.push_back(observer_in(observer));
+  if (!timeout) return;
+  if (!(*timeout > 0)) throw InvalidArgument("timeout must be above 0 seconds");
+  options.timeout = std::chrono::duration_cast<std::chrono::nanoseconds>(
+      std::chrono::duration<double>(std::min(*timeout, longest_timeout)));
+}
+
+void Call::run(double steps, const std::function<void(const RunOptions&)>& work) const {
+  without_gil(steps >= steps_to_take_long, [&](std::stop_token stop) {
+    RunOptions stoppable = options;
+    stoppable.stop = std::move(stop);
+    work(stoppable);
+  });
+}
+
+void bind_calls(nb::module_& module) {
+  nb::class_<Runtime>(module, "Runtime",
+                      "CPU workers and GPUs, with the rates learned so far. Keep one for long.\n\n"
+                      "threads=0 is one for each core. devices lists CUDA devices; the default is "
+                      "device 0 if there is one, and [] is none. CUDA starts when a job needs it.")
+      .def(nb::new_(&make_runtime), nb::kw_only(), "threads"_a = 0, "devices"_a = nb::none(),
+           "emulated_gpus"_a = 0, "backend"_a = "tbb", "gpu_memory"_a = nb::none())
+      .def_prop_ro("threads", &Runtime::threads, "The CPU workers, the calling thread included.")
+      .def(
+          "gpus",
+          [](Runtime& runtime) {
+            std::vector<std::string> names;
+            without_gil(false, [&](const std::stop_token&) {
+              for (const GpuInfo& gpu : runtime.gpus()) names.push_back(gpu.name);
+            });
+            return names;
+          },
+          "The names of the GPUs that work. It starts them, and waits.")
+      .def(
+          "why_no_gpu",
+          [](Runtime& runtime) {
+            std::string reason;
+            without_gil(false, [&](const std::stop_token&) { reason = runtime.why_no_gpu(); });
+            return reason;
+          },
+          "Why gpus() is empty; '' if it is not.");
+
+  nb::class_<Call>(module, "Call")
+      .def(nb::init<std::shared_ptr<Runtime>, const std::string&, std::optional<double>,
+                    const std::string&, std::optional<double>, const nb::tuple&>(),
+           "runtime"_a, "policy"_a = "auto", "alpha"_a = nb::none(), "launch"_a = "auto",
+           "timeout"_a = nb::none(), "observers"_a = nb::tuple())
+      .def("report", [](const Call& call) {
+        return call.report ? std::optional(fields_of(*call.report)) : std::nullopt;
+      });
+}
+
+}  // namespace yoke::python

@@ -1,0 +1,56 @@
+// One call from Python: where it runs and how, and what it leaves behind.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "yoke/runtime.hpp"
+
+namespace yoke::python {
+
+namespace nb = nanobind;
+
+/// Runs `work` without the GIL. If it may take long, a signal's handler gets to run meanwhile, and
+/// what that raises stops the work.
+void without_gil(bool may_take_long, const std::function<void(std::stop_token)>& work);
+
+struct Call {
+  Call(std::shared_ptr<Runtime> on, const std::string& policy, std::optional<double> alpha,
+       const std::string& launch, std::optional<double> timeout, const nb::tuple& watchers);
+
+  /// `steps` is about how many bytes it reads or multiplies it makes.
+  void run(double steps, const std::function<void(const RunOptions&)>& work) const;
+
+  std::shared_ptr<Runtime> runtime;
+  RunOptions options;
+  nb::tuple observers;
+  std::optional<Report> report;
+};
+
+/// The one of `values` that has this name.
+template <class Values>
+auto chosen(const char* argument, const Values& values, const std::string& text) {
+  std::string names;
+  for (const auto value : values) {
+    if (name(value) == text) return value;
+    names += (names.empty() ? "'" : ", '") + std::string(name(value)) + "'";
+  }
+  throw InvalidArgument(std::string(argument) + " must be one of " + names + ", not '" + text +
+                        "'");
+}
+
+/// Raises TypeError unless it is a Stats or a Trace.
+Observer* observer_in(nb::handle object);
+
+void bind_calls(nb::module_& module);
+void bind_observers(nb::module_& module);
+void bind_operands(nb::module_& module);
+void bind_operations(nb::module_& module);
+void bind_plugins(nb::module_& module);
+
+}  // namespace yoke::python

@@ -1,0 +1,131 @@
+#include "python/core/operand.hpp"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstring>
+
+#include "yoke/array.hpp"
+
+namespace yoke::python {
+namespace {
+
+using Code = nb::dlpack::dtype_code;
+
+/// The memory of a yoke.Array.
+struct Cached {
+  Cached(Runtime& runtime, std::uint64_t count, const std::string& type)
+      : dtype(chosen("dtype", all_dtypes, type)),
+        size(count),
+        bytes(runtime, {count, size_of(dtype)}) {}
+
+  DType dtype;
+  std::uint64_t size;
+  Array<std::byte> bytes;
+};
+
+/// Another library's array in GPU memory.
+struct Foreign {
+  nb::ndarray<nb::ro> array;
+};
+
+DType dtype_for(nb::dlpack::dtype type) {
+  const auto code = static_cast<Code>(type.code);
+  const bool is_real = code == Code::Float && type.bits >= 32;
+  for (const DType dtype : all_dtypes) {
+    if (8 * size_of(dtype) == type.bits && type.lanes == 1 && is_float(dtype) == is_real &&
+        is_signed(dtype) == (is_real || code == Code::Int)) {
+      return dtype;
+    }
+  }
+  throw nb::type_error("elements of this dtype are not supported");
+}
+
+bool is_contiguous(const nb::ndarray<nb::ro>& array) {
+  std::int64_t step = 1;
+  for (std::size_t axis = array.ndim(); axis-- != 0 && array.size() != 0;) {
+    if (array.shape(axis) != 1 && array.stride(axis) != step) return false;
+    step *= static_cast<std::int64_t>(array.shape(axis));
+  }
+  return true;
+}
+
+/// As numpy spells it; '' if it has no such type.
+std::string type_code(nb::dlpack::dtype type) {
+  const std::string size = std::to_string(type.bits / 8);
+  // clang-format off
+  switch (static_cast<Code>(type.code)) {
+    case Code::Bool:    return "?";
+    case Code::Int:     return "i" + size;
+    case Code::UInt:    return "u" + size;
+    case Code::Float:   return "f" + size;
+    case Code::Complex: return "c" + size;
+    default:            return "";
+  }
+  // clang-format on
+}
+
+}  // namespace
+
+Operand::Operand(nb::handle object) {
+  if (nb::isinstance<Cached>(object)) {
+    const auto& cached = nb::cast<const Cached&>(object);
+    view_ = {cached.bytes.bytes().data, cached.size, cached.dtype};
+    view_.array = cached.bytes.bytes().array;
+    return;
+  }
+  const bool is_foreign = nb::isinstance<Foreign>(object);
+  hold_ = is_foreign ? nb::cast<const Foreign&>(object).array
+                     : nb::cast<nb::ndarray<nb::ro>>(object, false);
+  if (!is_contiguous(hold_)) throw InvalidArgument("the array must be contiguous");
+  view_ = {hold_.data(), hold_.size(), dtype_for(hold_.dtype()), is_foreign};
+}
+
+MutableView Operand::target() const {
+  MutableView target(const_cast<void*>(view_.data), view_.size, view_.dtype,
+                     view_.on_device);  // NOLINT(*-const-cast)
+  target.array = view_.array;
+  return target;
+}
+
+std::optional<View> view_of(const std::optional<Operand>& operand) {
+  return operand ? std::optional(operand->view()) : std::nullopt;
+}
+
+std::optional<Operand> maybe_operand(nb::handle object) {
+  return object.is_none() ? std::nullopt : std::optional(Operand(object));
+}
+
+nb::object to_numpy(View elements) {
+  const std::string code = name(elements.dtype).front() + std::to_string(size_of(elements.dtype));
+  nb::object array = nb::module_::import_("numpy").attr("empty")(elements.size, code);
+  if (elements.size != 0)
+    std::memcpy(Operand(array).target().data, elements.data, elements.bytes().size);
+  return array;
+}
+
+void bind_operands(nb::module_& module) {
+  nb::class_<Cached>(module, "Cached")
+      .def(nb::init<Runtime&, std::uint64_t, const std::string&>())
+      .def("host", [](Cached& cached, bool to_edit) {
+        const void* data = nullptr;
+        without_gil(false, [&](const std::stop_token&) {
+          data = to_edit ? cached.bytes.edit().data() : cached.bytes.host().data();
+        });
+        return nb::ndarray<nb::numpy, std::uint8_t>(const_cast<void*>(data), {cached.bytes.size()},
+                                                    nb::find(cached));  // NOLINT(*-const-cast)
+      });
+
+  nb::class_<Foreign>(module, "Foreign")
+      .def(nb::init<nb::ndarray<nb::ro>>())
+      .def_prop_ro("shape",
+                   [](const Foreign& foreign) {
+                     const std::int64_t* const lengths = foreign.array.shape_ptr();
+                     return std::vector(lengths, lengths + foreign.array.ndim());
+                   })
+      .def_prop_ro("dtype", [](const Foreign& foreign) { return type_code(foreign.array.dtype()); })
+      .def_prop_ro("contiguous",
+                   [](const Foreign& foreign) { return is_contiguous(foreign.array); });
+}
+
+}  // namespace yoke::python

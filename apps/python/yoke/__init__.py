@@ -1,0 +1,39 @@
+"""Histograms, padding, reductions and products, on CPU threads and a CUDA GPU at once.
+
+    counts, edges = yoke.histogram(image, bins=256, range=(0, 256))
+
+The functions take numpy's arguments, and the keywords that `Options` lists. Their data can be
+anything that numpy makes an array of, a `yoke.array`, or a PyTorch or CuPy array on the GPU.
+"""
+
+from ._array import Array, array
+from ._call import Options, Report, default_runtime, last_report
+from ._compact import compact
+from ._core import Runtime, Stats, Trace
+from ._core import version as __version__
+from ._histogram import histogram
+from ._matmul import matmul
+from ._pad import pad
+from ._plugins import load_plugin
+from ._reduce import max, min, sum
+
+__all__ = [
+    "Array",
+    "Options",
+    "Report",
+    "Runtime",
+    "Stats",
+    "Trace",
+    "__version__",
+    "array",
+    "compact",
+    "default_runtime",
+    "histogram",
+    "last_report",
+    "load_plugin",
+    "matmul",
+    "max",
+    "min",
+    "pad",
+    "sum",
+]

@@ -1,0 +1,37 @@
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._call import Options, Unpack, begin
+from ._operand import Operand, empty_like
+
+
+def compact(a: Any, drop: float = 0, **options: Unpack[Options]) -> Any:
+    """The elements that differ from `drop`, in C order: `a[a != drop]`.
+
+    NaN drops every NaN, and what a masked array hides is dropped too.
+    """
+    values = Operand(a, "a")
+    values.require_numbers()
+    if not isinstance(drop, int | float | np.bool | np.integer | np.floating):
+        raise TypeError(f"drop must be a real number, not {type(drop).__name__}")
+    call = begin(options, values.home)
+    if values.hidden is not None:
+        values.use(values.host("a mask")[~values.hidden])
+    data = values.numbers()
+    if isinstance(data, _core.Foreign):
+        kept = empty_like(values, (values.size,), values.dtype)
+    else:
+        dtype = data.dtype if isinstance(data, np.ndarray) else values.dtype
+        kept = Operand(np.empty(values.size, dtype), "out")
+    _core.pad(call, data, kept.data, [(values.size, 0, 0)], "constant", 0)
+
+    with np.errstate(all="ignore"):
+        element = np.array(drop).astype(values.dtype)
+        can_occur = element == drop or (element != element and drop != drop)
+    size = _core.compact(call, kept.data, element.item() + 0) if can_occur else values.size
+    if not isinstance(kept.data, np.ndarray):
+        return kept.given[:size]
+    kept.data.resize(size, refcheck=False)
+    return kept.data.astype(values.dtype, copy=False)

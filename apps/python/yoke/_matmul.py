@@ -1,0 +1,78 @@
+import math
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._call import Options, Unpack, begin
+from ._operand import Operand, deliver, home_of, output
+
+
+def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> Any:
+    """The matrix product, as `numpy.matmul` gives it.
+
+    The last bits of a float product depend on which side computed each row. Masked arrays give
+    what `numpy.ma.dot` does: hidden elements count as 0.
+    """
+    a, b = Operand(x1, "x1"), Operand(x2, "x2")
+    for factor in a, b:
+        factor.require_numbers()
+        if not factor.shape:
+            raise ValueError(f"{factor.name} is a single value, and matmul needs an axis")
+    if a.hidden is not None or b.hidden is not None:
+        shown = matmul(~np.ma.getmaskarray(x1), ~np.ma.getmaskarray(x2), **options)
+        product = matmul(np.ma.filled(x1, 0), np.ma.filled(x2, 0), out, **options)
+        return np.ma.MaskedArray(product, ~shown)
+
+    k = a.shape[-1]
+    if k != b.shape[-2 if len(b.shape) > 1 else 0]:
+        raise ValueError(f"the shapes {a.shape} and {b.shape} do not go together")
+    stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    columns = b.shape[-1:] if len(b.shape) > 1 else ()
+    shape = (*stack, *a.shape[-2:-1], *columns)
+    dtype = np.result_type(a.dtype, b.dtype).newbyteorder("=")
+    working = working_type(dtype, a, b, options)
+    left, right = a.numbers(working), b.numbers(working)
+
+    is_direct = working == dtype and len(b.shape) <= 2
+    if not is_direct:
+        a.host("a stack, or this dtype,")
+        b.host("a stack, or this dtype,")
+    c = output(out, shape, dtype, a, b) if is_direct else Operand(np.empty(shape, working), "out")
+    call = begin(options, home_of(a, b, c))
+    n = math.prod(columns)
+    if len(b.shape) <= 2:
+        _core.matmul(call, left, right, c.data, math.prod(a.shape[:-1]), k, n)
+    else:
+        m = math.prod(a.shape[-2:-1])
+        lefts = np.broadcast_to(on_host(left, a).reshape(*a.shape[:-2], m, k), (*stack, m, k))
+        rights = np.broadcast_to(on_host(right, b), (*stack, k, n))
+        products = c.given.reshape(*stack, m, n)
+        for index in np.ndindex(stack):
+            _core.matmul(call, lefts[index], rights[index], products[index], m, k, n)
+
+    result = c.given if is_direct else c.given.astype(dtype, copy=False)
+    if not is_direct and out is not None and not isinstance(out, np.ndarray):
+        raise TypeError("for a stack, or this dtype, out must be a numpy array")
+    if out is not None and np.shape(out) != shape and isinstance(out, np.ndarray):
+        raise ValueError(f"out has the shape {out.shape}, and the result has {shape}")
+    return result[()] if out is None and not shape else deliver(result, out)
+
+
+def on_host(data: _core.Data, factor: Operand) -> Any:
+    return data if isinstance(data, np.ndarray) else factor.host("a stack")
+
+
+def working_type(dtype: np.dtype[Any], a: Operand, b: Operand, options: Options) -> np.dtype[Any]:
+    """One that the core has, and whose product converts to that of `dtype`."""
+    if dtype.kind == "f":
+        return np.promote_types(dtype, np.float32)
+    if dtype.itemsize <= 4:
+        return np.dtype(np.int32)
+    largest = a.shape[-1]
+    for factor in a, b:
+        bounds = _core.extent(begin(options, factor.home), factor.numbers(), None)
+        largest *= int(max(map(abs, bounds))) if factor.size else 0
+    if largest >= 2**53:
+        raise NotImplementedError(f"the dtype {dtype} is not supported where a sum may reach 2**53")
+    return np.dtype(np.float64)

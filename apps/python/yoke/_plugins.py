@@ -1,0 +1,39 @@
+import os
+from collections.abc import Callable
+from typing import Any, cast
+
+from . import _core
+from ._call import Options, begin
+from ._operand import Operand, packed
+
+
+def load_plugin(path: str | os.PathLike[str]) -> dict[str, Callable[..., dict[str, Any]]]:
+    """The commands of a plugin, by name, as functions.
+
+    Each takes its inputs as arrays and its options as keywords, with `_` for `-`. It gives the
+    fields of its result, and as "array" what the command line would write to -o.
+    """
+    return {command.name: as_function(command) for command in _core.load_plugin(os.fspath(path))}
+
+
+def as_function(command: _core.Command) -> Callable[..., dict[str, Any]]:
+    def run(*arrays: Any, **keywords: Any) -> dict[str, Any]:
+        options = {name: keywords.pop(name) for name in Options.__optional_keys__ & keywords.keys()}
+        words = []
+        for name, value in keywords.items():
+            values = value if isinstance(value, tuple | list) else [] if value is True else [value]
+            if value is not False and value is not None:
+                words += ["--" + name.replace("_", "-"), *map(str, values)]
+        return command.run(begin(cast(Options, options), None), list(map(as_input, arrays)), words)
+
+    run.__name__ = run.__qualname__ = command.name
+    run.__doc__ = command.help
+    return run
+
+
+def as_input(given: Any) -> Any:
+    operand = Operand(given, "an input")
+    if operand.hidden is not None:
+        raise TypeError("a plugin's input cannot be a masked array")
+    operand.use(packed(operand.host("a plugin"), None))
+    return operand.numbers()

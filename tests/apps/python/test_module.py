@@ -1,0 +1,193 @@
+"""The installed module as a part of a Python program."""
+
+import json
+import multiprocessing
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import tracemalloc
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import yoke
+from harness import LINES, THRESHOLD, Case, random_array
+
+PACKAGE = Path(yoke.__file__).parent
+SAMPLES = random_array(300_000, "u1")
+KEPT = yoke.array(SAMPLES)
+
+
+def python(code):
+    line = [sys.executable, "-c", "import numpy as np, yoke\n" + code]
+    return subprocess.run(line, capture_output=True, text=True, timeout=120, check=True).stdout
+
+
+def totals(given):
+    return yoke.sum(given), yoke.sum(KEPT)
+
+
+class HostTensor:
+    """Speaks DLPack and nothing else."""
+
+    def __init__(self, array):
+        self.__dlpack__ = array.__dlpack__
+        self.__dlpack_device__ = array.__dlpack_device__
+
+
+class Data(Case):
+    def test_contiguous_arrays_and_memory_maps_are_not_copied(self):
+        a = random_array((2000, 2000), "u2")
+        for given in a, a.T, np.load(self.save(a), mmap_mode="r"), HostTensor(a):
+            tracemalloc.start()
+            counts, total = yoke.histogram(given, 4)[0], yoke.sum(given)
+            peak = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+            self.assertLess(peak, a.nbytes / 20)
+            self.assertEqual((counts.tolist(), total), (np.histogram(a, 4)[0].tolist(), a.sum()))
+
+    def test_lists_and_single_values(self):
+        self.assertEqual(yoke.histogram([1, 2, 2], 2)[0].tolist(), [1, 2])
+        self.assertEqual((yoke.sum(3), yoke.max([[1.5], [2]])), (3, 2))
+        self.assertEqual(yoke.pad([[1]], {1: (1, 0)}).tolist(), [[0, 1]])
+
+    def test_what_a_masked_array_hides_does_not_count(self):
+        a = np.ma.masked_equal([[1, 99], [99, 99]], 99)
+        self.assertEqual((yoke.sum(a), yoke.max(a), yoke.compact(a).tolist()), (1, 1, [1]))
+        self.assertIs(yoke.min(a[1]), np.ma.masked)
+        self.assertEqual(yoke.pad(a[0], 1, "edge").tolist(), [1, 1, None, None])
+        self.assertEqual(yoke.matmul(a, a).tolist(), np.ma.dot(a, a).tolist())
+
+    def test_out_may_overlap_an_input(self):
+        a = np.arange(9.0).reshape(3, 3)
+        want = a @ a
+        self.assert_same(yoke.matmul(a, a, out=a), want)
+        self.assertEqual(yoke.pad(a[0, :1], 1, out=a[0]).tolist(), [0, want[0, 0], 0])
+
+    def test_a_kept_array_crosses_the_link_once_and_again_when_it_is_edited(self):
+        kept = yoke.array(SAMPLES, runtime=yoke.Runtime(emulated_gpus=1))
+        crossed = []
+        for step in range(3):
+            if step == 2:
+                kept[:] = 1
+            total = yoke.sum(kept, policy="gpu")
+            crossed.append(yoke.last_report().to_gpu)
+        self.assertEqual((crossed, total), ([len(SAMPLES), 0, len(SAMPLES)], len(SAMPLES)))
+        self.assert_same(np.asarray(pickle.loads(pickle.dumps(KEPT))), SAMPLES)
+
+    def test_errors_are_the_usual_kinds_and_name_the_argument(self):
+        a = np.ones((2, 2))
+        for kind, cause, call in [
+            (NotImplementedError, "axis", lambda: yoke.sum(a, axis=0)),
+            (NotImplementedError, "mode", lambda: yoke.pad(a, 1, "median")),
+            (
+                NotImplementedError,
+                "reflect_type",
+                lambda: yoke.pad(a, 1, "reflect", reflect_type="odd"),
+            ),
+            (NotImplementedError, "int64", lambda: yoke.matmul([2**40], [2**40])),
+            (NotImplementedError, "bins", lambda: yoke.histogram([1], [0, 2**60])),
+            (TypeError, "stat_length", lambda: yoke.pad(a, 1, stat_length=2)),
+            (TypeError, "casting", lambda: yoke.matmul(a, a, casting="no")),
+            (TypeError, "weights.*complex", lambda: yoke.histogram(a, weights=a * 1j)),
+            (TypeError, "object", lambda: yoke.pad(a.astype(object), 1)),
+            (TypeError, "observers", lambda: yoke.sum(a, observers=[1])),
+            (ValueError, "mask", lambda: yoke.histogram(a, mask=[1, 0, 1])),
+            (ValueError, "out", lambda: yoke.pad(a, 1, out=a)),
+            (ValueError, "policy.*'fast'", lambda: yoke.sum(a, policy="fast")),
+            (
+                ValueError,
+                "GPU",
+                lambda: yoke.sum(a, policy="gpu", runtime=yoke.Runtime(devices=[])),
+            ),
+            (ValueError, "not finite", lambda: yoke.histogram(np.full(10**5, np.nan))),
+            (MemoryError, "", lambda: yoke.pad(a, 10**8)),
+        ]:
+            self.assertRaisesRegex(kind, cause, call)
+
+
+class Process(Case):
+    def test_importing_and_a_small_call_start_no_cuda(self):
+        environment = {**os.environ, "LD_DEBUG": "libs"}
+        line = [sys.executable, "-c", "import yoke; yoke.histogram([1, 2])"]
+        loads = subprocess.run(line, capture_output=True, text=True, env=environment, check=True)
+        self.assertIn("libyoke_runtime", loads.stderr)
+        self.assertNotIn("libcuda", loads.stderr)
+
+    def test_the_package_carries_its_libraries_and_its_types(self):
+        maps = python("print(open('/proc/self/maps').read())").split()
+        for library in "libtbb", "libspdlog", "libfmt", "libtiff", "libjpeg", "libyoke_runtime":
+            folders = {Path(word).parent for word in maps if f"/{library}.so" in word}
+            self.assertEqual(folders, {PACKAGE / "lib"}, library)
+        self.assertTrue((PACKAGE / "py.typed").exists() and (PACKAGE / "_core.pyi").exists())
+        self.assertEqual([name for name in yoke.__all__ if not getattr(yoke, name).__doc__], [])
+
+    def test_the_command_is_installed(self):
+        command = PACKAGE.parent / "bin" / "yoke"
+        self.assertEqual(
+            subprocess.check_output([command, "--version"], text=True), f"yoke {yoke.__version__}\n"
+        )
+        self.assertEqual(
+            subprocess.run(
+                [command, "watch", "--", "false"], capture_output=True, check=False
+            ).returncode,
+            1,
+        )
+
+    def test_ctrl_c_and_a_timeout_stop_a_run_while_other_threads_go_on(self):
+        a, slow = np.ones((6000, 6000), "i4"), yoke.Runtime(threads=1, devices=[])
+        threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+        self.assertRaises(KeyboardInterrupt, yoke.matmul, a, a, runtime=slow)
+        self.assertIsNone(yoke.last_report())
+        self.assertRaises(TimeoutError, yoke.matmul, a, a, runtime=slow, timeout=0.01)
+        self.assertEqual(yoke.sum(SAMPLES, runtime=slow), SAMPLES.sum())
+
+    def test_threads_share_the_default_runtime(self):
+        with ThreadPoolExecutor(4) as pool:
+            sums = list(pool.map(lambda size: yoke.sum(SAMPLES[:size]), range(0, 300_000, 3000)))
+        self.assertEqual(sums, [SAMPLES[:size].sum() for size in range(0, 300_000, 3000)])
+
+    def test_python_exits_while_a_daemon_thread_is_in_a_call(self):
+        loop = "def work():\n while True: yoke.sum(np.ones(10**6))\n"
+        start = "import threading, time; threading.Thread(target=work, daemon=True).start()\n"
+        for _ in range(5):
+            self.assertEqual(python(loop + start + "time.sleep(0.05); print('end')"), "end\n")
+
+    def test_child_processes_of_each_kind(self):
+        totals(SAMPLES)
+        for method in "fork", "spawn":
+            with multiprocessing.get_context(method).Pool(2) as pool:
+                found = pool.map_async(totals, [SAMPLES, KEPT]).get(100)
+            self.assertEqual(found, [(SAMPLES.sum(),) * 2] * 2)
+
+
+class Studying(Case):
+    def test_a_report_stats_and_a_trace(self):
+        runtime = yoke.Runtime(threads=2, emulated_gpus=1)
+        stats, trace = yoke.Stats(), yoke.Trace()
+        yoke.histogram(SAMPLES, runtime=runtime, alpha=0.4, observers=[stats, trace])
+        report = yoke.last_report()
+        self.assertEqual((report.device, report.cpu_tasks, report.gpu_tasks), ("emulated", 2, 3))
+        self.assertEqual([dump["yoke.tasks::gpu"] for dump in stats.dumps()], [3])
+        self.assertIn("Begin Simulation Statistics", stats.text())
+        self.assertTrue(json.loads(trace.json())["traceEvents"])
+        self.assertEqual((runtime.gpus(), runtime.threads), (["emulated"], 2))
+
+    def test_plugins_are_functions(self):
+        threshold = yoke.load_plugin(THRESHOLD)["threshold"]
+        samples = random_array((300, 200), "f4").T
+        result = threshold(samples, level=-0.25, policy="cpu")
+        self.assertEqual(result["above"], (samples > -0.25).sum())
+        self.assert_same(result["array"], (samples > -0.25).astype("u1"))
+        self.assertEqual(yoke.load_plugin(LINES)["lines"](SAMPLES)["lines"], (SAMPLES == 10).sum())
+        self.assertRaisesRegex(ValueError, "unknown option --lvl", threshold, samples, lvl=1)
+        self.assertRaisesRegex(ValueError, "takes f32", threshold, SAMPLES)
+        self.assertRaisesRegex(ValueError, "cannot be loaded", yoke.load_plugin, "absent.so")
+
+
+if __name__ == "__main__":
+    unittest.main()

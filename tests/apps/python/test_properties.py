@@ -1,0 +1,244 @@
+"""The installed module against numpy, over types, shapes, strides and options."""
+
+import unittest
+import warnings
+
+import numpy as np
+import yoke
+from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=500,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+INTEGERS = ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8"]
+NUMBERS = [*INTEGERS, "?", "f2", "f4", "f8"]
+EMULATED = yoke.Runtime(threads=3, emulated_gpus=1)
+HOW = st.sampled_from(
+    [{}, {"runtime": EMULATED, "policy": "dynamic"}, {"runtime": EMULATED, "policy": "gpu"}]
+)
+SHAPES = arrays.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=5) | st.sampled_from(
+    [(70_001,), (130, 190, 3)]
+)
+
+
+def unaligned(a):
+    moved = np.empty(a.nbytes + 1, "u1")[1:].view(a.dtype).reshape(a.shape)
+    moved[...] = a
+    return moved
+
+
+def read_only(a):
+    a = a.copy()
+    a.flags.writeable = False
+    return a
+
+
+LAYOUTS = [
+    lambda a: a,
+    lambda a: a.copy("F"),
+    lambda a: np.stack([a, a], -1)[..., 1],
+    lambda a: np.flip(np.flip(a).copy()) if a.ndim else a,
+    lambda a: a.astype(a.dtype.newbyteorder()),
+    unaligned,
+    read_only,
+]
+
+
+@st.composite
+def data(draw, dtypes=NUMBERS, shapes=SHAPES, most=None, finite=True):
+    """With `most`, whole numbers up to that size."""
+    dtype, shape = np.dtype(draw(st.sampled_from(dtypes))), draw(shapes)
+    random = np.random.default_rng(draw(st.integers(0, 99)))
+    if most or dtype.kind == "b":
+        values = random.integers(
+            -(most or 0) * (dtype.kind in "if"), (most or 1) + 1, shape
+        ).astype(dtype)
+    elif np.prod(shape) < 1000:
+        limits = {"allow_nan": False, "min_value": -1000, "max_value": 1000}
+        values = draw(
+            arrays.arrays(dtype, shape, elements=limits if finite and dtype.kind == "f" else None)
+        )
+    elif dtype.kind == "f":
+        values = random.normal(0, 100, shape).astype(dtype)
+    else:
+        values = random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, True)
+    return draw(st.sampled_from(LAYOUTS))(np.asarray(values))
+
+
+BINS = st.one_of(
+    st.tuples(st.integers(1, 300), st.none()),
+    st.tuples(
+        st.integers(1, 300),
+        st.sampled_from([(0, 256), (-0.3, 7.1), (5, 5), (np.float64(-99.9), 1e3)]),
+    ),
+    st.tuples(
+        st.lists(
+            st.floats(-500, 500) | st.integers(-9, 300) | st.just(np.inf), min_size=2, max_size=9
+        ).map(sorted),
+        st.none(),
+    ),
+    st.tuples(st.sampled_from(["sturges", "sqrt"]), st.none()),
+)
+
+
+class Agreement(unittest.TestCase):
+    def setUp(self):
+        caught = warnings.catch_warnings()
+        caught.__enter__()
+        self.addCleanup(caught.__exit__, None, None, None)
+        warnings.simplefilter("ignore", RuntimeWarning)
+
+    def assert_same(self, got, want):
+        self.assertIs(type(got), type(want))
+        np.testing.assert_array_equal(got, want, strict=True)
+
+    def reference(self, function, ours):
+        """What numpy gives. Where it refuses, yoke must too, and the example ends."""
+        try:
+            return function()
+        except ValueError:
+            self.assertRaises(ValueError, ours)
+            assume(False)
+
+    @given(data([*INTEGERS, "?", "f4", "f8"]), BINS, st.booleans(), HOW)
+    def test_histogram(self, a, bins, density, how):
+        def ours():
+            return yoke.histogram(a, *bins, density, **how)
+
+        edges = self.reference(lambda: np.histogram_bin_edges(a, *bins), ours)
+        assume(np.isfinite(edges).any())
+        try:
+            want = np.histogram(a, *bins, density)[0]
+        except (
+            IndexError,
+            ValueError,
+        ):  # Its arithmetic overflows on the widest and narrowest ranges.
+            assume(False)
+        self.assert_same(ours()[1], edges)
+        self.assert_same(ours()[0], want)
+
+    @given(data(["f2", "f4", "f8"], finite=False), st.integers(1, 30), HOW)
+    def test_histogram_of_halves_infinities_and_nan(self, a, bins, how):
+        counts, edges = yoke.histogram(a, bins, (-8, 8), **how)
+        self.assert_same(edges, np.histogram_bin_edges(a, bins, (-8, 8)))
+        self.assert_same(counts, np.histogram(a, edges)[0])
+
+    @given(data(most=100), st.integers(1, 40), st.data(), HOW)
+    def test_histogram_with_weights_masks_and_axes(self, a, bins, more, how):
+        like = st.just(a.shape)
+        weights = more.draw(st.none() | data([*INTEGERS, "f4", "f8"], like, most=3))
+        mask = more.draw(st.none() | data(["?", "i1", "f8"], like, most=1))
+        hidden = more.draw(st.just(False) | data(["?"], like))
+        axis = more.draw(arrays.valid_tuple_axes(a.ndim))
+        kept = [index for index in range(a.ndim) if index not in np.array(axis) % (a.ndim or 1)]
+        assume(np.prod([a.shape[index] for index in kept]) < 700)
+        shown = np.logical_and(True if mask is None else mask, ~np.broadcast_to(hidden, a.shape))
+
+        given = a if hidden is False else np.ma.MaskedArray(a, hidden)
+        counts, edges = yoke.histogram(given, bins, weights=weights, mask=mask, axis=axis, **how)
+        self.assert_same(edges, np.histogram_bin_edges(a[shown], bins))
+        self.assertEqual(counts.shape, (*(a.shape[index] for index in kept), bins))
+        for index in np.ndindex(counts.shape[:-1]):
+
+            def part(array, index=index):
+                chosen = np.moveaxis(np.asarray(shown), kept, range(len(kept)))[index]
+                return np.moveaxis(array, kept, range(len(kept)))[(*index, ...)][chosen]
+
+            amounts = (
+                None if weights is None else part(weights).astype(weights.dtype.newbyteorder("="))
+            )
+            want = np.histogram(part(a), edges, weights=amounts)[0]
+            np.testing.assert_array_equal(counts[index], want)
+            self.assertEqual(counts.dtype.str[1:], want.dtype.str[1:])
+
+    @given(data([*NUMBERS, "c8"], finite=False, most=90), st.data(), HOW)
+    def test_pad(self, a, more, how):
+        width = st.integers(0, 12)
+        pair = st.tuples(width, width)
+        each = st.lists(pair, min_size=a.ndim, max_size=a.ndim)
+        widths = more.draw(width | pair | each if a.ndim else width)
+        mode = more.draw(st.sampled_from(["constant", "edge", "reflect", "symmetric", "wrap"]))
+        values = st.just({}) | (width | pair | each).map(lambda value: {"constant_values": value})
+        extra = more.draw(values) if mode == "constant" and a.ndim else {}
+
+        def ours():
+            return yoke.pad(a, widths, mode, **extra, **how)
+
+        want = self.reference(lambda: np.pad(a, widths, mode, **extra), ours)
+        self.assert_same(ours(), want)
+        out = more.draw(st.sampled_from(LAYOUTS[:-1]))(np.ones_like(want))
+        self.assertIs(yoke.pad(a, widths, mode, out=out, **extra, **how), out)
+        np.testing.assert_array_equal(out, want)
+
+    @given(data(finite=False), st.sampled_from(["min", "max", "sum"]), st.data(), HOW)
+    def test_reductions(self, a, name, more, how):
+        options = {
+            "keepdims": st.booleans(),
+            "initial": st.integers(0, 1),
+            "axis": st.just(tuple(range(a.ndim))),
+        }
+        options = more.draw(st.fixed_dictionaries({}, optional=options))
+        if "initial" in options and more.draw(st.booleans()):
+            options["where"] = more.draw(data(["?"], st.just(a.shape[-1:])))
+        if name == "sum" and a.dtype.kind == "f":
+            a = more.draw(data(["f4", "f8"], st.just(a.shape), most=100))
+        elif name == "sum":
+            options["dtype"] = more.draw(st.sampled_from([None, "i1", "u4", "i8"]))
+
+        def ours():
+            return getattr(yoke, name)(a, **options, **how)
+
+        want = self.reference(lambda: getattr(np, name)(a, **options), ours)
+        self.assertIs(type(ours()), type(want))
+        np.testing.assert_array_equal(ours(), want)
+        self.assertEqual((ours().shape, ours().dtype.str[1:]), (want.shape, want.dtype.str[1:]))
+
+    @given(
+        data(most=3) | data(finite=False),
+        st.sampled_from([0, 1, -1, 0.5, 2.0, 300, 2**70, np.nan, np.inf, True]),
+        HOW,
+    )
+    def test_compact(self, a, drop, how):
+        assume(a.dtype.kind != "b" or drop != 2**70)
+        self.assert_same(yoke.compact(a, drop, **how), a[a == a if drop != drop else a != drop])
+
+    @given(
+        arrays.mutually_broadcastable_shapes(
+            signature=np.matmul.signature, max_dims=2, min_side=0, max_side=9
+        ),
+        st.data(),
+        HOW,
+    )
+    def test_matmul(self, shapes, more, how):
+        a, b = (more.draw(data(shapes=st.just(shape), most=12)) for shape in shapes.input_shapes)
+        want = np.matmul(a, b)
+        self.assert_same(yoke.matmul(a, b, **how), want)
+        out = more.draw(st.sampled_from(LAYOUTS[:-1]))(np.ones_like(want))
+        self.assertIs(yoke.matmul(a, b, out=out, **how), out)
+        np.testing.assert_array_equal(out, want)
+
+    @given(
+        data(["u1", "i2", "i4", "f4", "f8"], most=50), st.sampled_from(["auto", "gpu", "dynamic"])
+    )
+    def test_a_kept_array_gives_what_its_source_does(self, a, policy):
+        kept = yoke.array(a, runtime=EMULATED)
+        for _ in range(2):
+            np.testing.assert_equal(yoke.histogram(kept, 7, policy=policy), np.histogram(a, 7))
+            self.assertEqual(yoke.sum(kept, policy=policy), np.sum(a))
+        np.testing.assert_array_equal(yoke.compact(kept, policy=policy), a[a != 0])
+        padded = yoke.pad(kept, 2, "wrap" if a.size else "constant", policy=policy)
+        self.assertIsInstance(padded, yoke.Array)
+        np.testing.assert_array_equal(padded, np.pad(a, 2, "wrap" if a.size else "constant"))
+
+
+if __name__ == "__main__":
+    unittest.main()
