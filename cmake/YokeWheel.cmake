@@ -6,7 +6,7 @@ set_property(TARGET yoke_python PROPERTY INSTALL_RPATH $ORIGIN/lib)
 foreach(target IN ITEMS yoke yoke_python ${libraries})
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
 endforeach()
-# A wheel has no symbolic links, so each name would be a copy.
+# A wheel has no symbolic links, so each further name would be a copy.
 set_property(TARGET ${libraries} PROPERTY VERSION)
 
 install(CODE [[

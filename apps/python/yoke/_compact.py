@@ -28,7 +28,8 @@ def compact(a: Any, drop: float = 0, **options: Unpack[Options]) -> Any:
     _core.pad(call, data, kept.data, [(values.size, 0, 0)], "constant", 0)
 
     with np.errstate(all="ignore"):
-        element = np.array(drop).astype(values.dtype)
+        is_huge = isinstance(drop, int) and not -(2**63) <= drop < 2**64
+        element = np.array(float(drop) if is_huge else drop).astype(values.dtype)
         can_occur = element == drop or (element != element and drop != drop)
     size = _core.compact(call, kept.data, element.item() + 0) if can_occur else values.size
     if not isinstance(kept.data, np.ndarray):

@@ -10,8 +10,7 @@ from . import _core
 from ._call import Options, Unpack, begin
 from ._operand import Operand, home_of
 
-# Up to this many samples, numpy finds their range sooner than a run starts, and a table with a
-# place for each 16-bit value costs more than it saves.
+# Up to this many samples, a table with a place for each 16-bit value costs more than it saves.
 FEW = 1 << 15
 
 
@@ -46,20 +45,20 @@ def histogram(
     widen = is_few and samples.dtype.itemsize == 2 and samples.dtype.kind != "f"
     data = samples.numbers(np.int32 if widen else None)
     flags = keep.numbers() if keep else None
-    is_narrow = samples.dtype.kind != "f" and samples.dtype.itemsize <= 2
     edges = None
-    if range is None and type(bins) is int and is_narrow and not is_few and 0 < bins < 1 << 63:
-        wanted: int | NDArray[np.float64] = bins  # One pass finds both the range and the counts.
+    if range is None and type(bins) is int and 0 < bins < 1 << 63 and samples.dtype.char != "e":
+        wanted: int | NDArray[np.float64] = bins  # The core's edges are numpy's.
     else:
         if isinstance(bins, str) and weigh:
             raise TypeError("bins cannot be estimated where there are weights")
-        stand_in = deciding_samples(call, samples, keep, bins, range, is_few)
+        stand_in = deciding_samples(call, samples, keep, bins, range)
         edges = np.histogram_bin_edges(stand_in, bins, range)
         wanted = exact_edges(edges, samples)
 
     amounts = weigh.numbers() if weigh else None
     counts, found = _core.histogram(call, data, wanted, amounts, flags, groups or 1, run or 1)
-    edges = found if edges is None else edges
+    if edges is None:
+        edges = found.astype(np.float32) if samples.dtype.char == "f" else found
     counts = counts[: groups * (len(edges) - 1)].reshape(*shape, len(edges) - 1)
     if not weigh:
         counts = counts.view(np.intp)
@@ -103,7 +102,7 @@ def arrange(operands: list[Operand], axis: int | Sequence[int] | None) -> tuple[
             for each in operands:
                 each.transpose()
         return [], 1
-    counted = normalize_axis_tuple(axis, len(shape), "axis")  # type: ignore[arg-type]
+    counted = normalize_axis_tuple(axis, len(shape), "axis")
     kept = [index for index in range(len(shape)) if index not in counted]
     lengths = [shape[index] for index in kept]
     if not kept or kept[-1] - kept[0] < len(kept):
@@ -114,11 +113,11 @@ def arrange(operands: list[Operand], axis: int | Sequence[int] | None) -> tuple[
 
 
 def deciding_samples(
-    call: _core.Call, samples: Operand, keep: Operand | None, bins: Any, range: Any, is_few: bool
+    call: _core.Call, samples: Operand, keep: Operand | None, bins: Any, range: Any
 ) -> NDArray[Any]:
     """As few samples as give numpy the edges that all would."""
     dtype = np.dtype(np.uint8) if samples.dtype.kind == "b" else samples.dtype
-    if isinstance(bins, str) or (is_few and range is None and not keep):
+    if isinstance(bins, str):
         values = samples.host(f"bins={bins!r}").view(dtype)
         return values[keep.host(f"bins={bins!r}") != 0] if keep else values
     if range is not None or np.ndim(bins) != 0:

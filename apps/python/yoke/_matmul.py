@@ -5,7 +5,7 @@ import numpy as np
 
 from . import _core
 from ._call import Options, Unpack, begin
-from ._operand import Operand, deliver, home_of, output
+from ._operand import Data, Operand, deliver, home_of, output
 
 
 def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> Any:
@@ -59,7 +59,7 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> 
     return result[()] if out is None and not shape else deliver(result, out)
 
 
-def on_host(data: _core.Data, factor: Operand) -> Any:
+def on_host(data: Data, factor: Operand) -> Any:
     return data if isinstance(data, np.ndarray) else factor.host("a stack")
 
 

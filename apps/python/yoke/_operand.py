@@ -3,7 +3,7 @@
 import math
 import os
 import sys
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -16,6 +16,8 @@ from ._call import default_runtime
 CPU, CUDA, PINNED = 1, 2, 3
 DEFAULT_STREAM = 1
 
+Data: TypeAlias = NDArray[Any] | _core.Cached | _core.Foreign
+
 
 class Operand:
     """`data` is on the host, in any order; or else it is contiguous, and `home` is its runtime."""
@@ -27,7 +29,7 @@ class Operand:
         self.name = name
         self.home: _core.Runtime | None = None
         self.hidden: NDArray[np.bool] | None = None  # The mask of a masked array.
-        self.data: _core.Data
+        self.data: Data
         self.shape: tuple[int, ...]
         self.dtype: np.dtype[Any]
         if type(given) is np.ndarray:
@@ -42,7 +44,8 @@ class Operand:
             self._take_dlpack(given)
 
     def use(self, data: NDArray[Any]) -> None:
-        self.data, self.shape, self.dtype = data, data.shape, data.dtype
+        # What numpy computes from an array with no axes is not an array.
+        self.data, self.shape, self.dtype = np.asarray(data), data.shape, data.dtype
 
     def _take_array(self, given: Array) -> None:
         if given._process != os.getpid():  # The GPU's copy is the parent's.
@@ -90,8 +93,8 @@ class Operand:
         if self.dtype.kind not in "buif" or self.dtype.itemsize > 8:
             raise TypeError(f"{self.name} has the dtype {self.dtype}, which is not supported")
 
-    def numbers(self, dtype: DTypeLike | None = None) -> _core.Data:
-        """In C order, and of `dtype` or else the nearest that the core has. Copied only if need be."""
+    def numbers(self, dtype: DTypeLike | None = None) -> Data:
+        """In C order, as `dtype` or the nearest that the core has. Copied only if need be."""
         self.require_numbers()
         wanted = np.dtype(self.dtype if dtype is None else dtype).newbyteorder("=")
         if wanted == np.float16:
@@ -100,7 +103,7 @@ class Operand:
             return self.data
         return packed(self.host(f"the dtype {self.dtype}"), wanted)
 
-    def bits(self) -> _core.Data:
+    def bits(self) -> Data:
         """In C order, for an operation that only moves elements."""
         if self.dtype.hasobject or self.dtype.itemsize not in (1, 2, 4, 8):
             raise TypeError(f"{self.name} has the dtype {self.dtype}, which is not supported")

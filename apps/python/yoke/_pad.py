@@ -84,7 +84,7 @@ def width_pairs(pad_width: Any, axes: int) -> list[list[int]]:
         raise TypeError("pad_width must be of integral type")
     if (widths < 0).any():
         raise ValueError("pad_width cannot be negative")
-    return as_pairs(widths, axes, "pad_width").tolist() if axes else []  # type: ignore[no-any-return]
+    return as_pairs(widths, axes, "pad_width").tolist() if axes else []
 
 
 def fill_sides(padded: Any, widths: list[list[int]], fills: NDArray[Any]) -> None:

@@ -98,7 +98,7 @@ def select(a: Any, axis: Axes, where: ArrayLike) -> tuple[Operand, int, bool]:
     values = Operand(a, "a")
     values.require_numbers()
     axes = len(values.shape)
-    if axis is not None and len(normalize_axis_tuple(axis, axes, "axis")) != axes:  # type: ignore[arg-type]
+    if axis is not None and len(normalize_axis_tuple(axis, axes, "axis")) != axes:
         raise NotImplementedError(f"axis={axis} is not supported: yoke reduces a whole array")
     if where is not True or values.hidden is not None:
         chosen = np.broadcast_to(np.asarray(where, bool), values.shape)

@@ -132,7 +132,7 @@ class Agreement(unittest.TestCase):
         self.assert_same(edges, np.histogram_bin_edges(a, bins, (-8, 8)))
         self.assert_same(counts, np.histogram(a, edges)[0])
 
-    @given(data(most=100), st.integers(1, 40), st.data(), HOW)
+    @given(data([*INTEGERS, "?", "f4", "f8"], most=100), st.integers(1, 40), st.data(), HOW)
     def test_histogram_with_weights_masks_and_axes(self, a, bins, more, how):
         like = st.just(a.shape)
         weights = more.draw(st.none() | data([*INTEGERS, "f4", "f8"], like, most=3))
