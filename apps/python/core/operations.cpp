@@ -1,5 +1,6 @@
 // The built-in workloads. The Python side has brought their arguments to these forms.
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -41,7 +42,8 @@ std::pair<double, double> find_extent(Call& call, nb::handle data, nb::handle ke
 }
 
 /// `bins` is their number, or their edges as float64.
-nb::tuple count(Call& call, nb::handle data, nb::handle bins, nb::handle weigh, nb::handle keep,
+nb::tuple count(Call& call, nb::handle data, nb::handle bins,
+                std::optional<std::pair<double, double>> range, nb::handle weigh, nb::handle keep,
                 std::uint64_t groups, std::uint64_t run_length) {
   const Operand samples(data);
   const std::optional<Operand> weights = maybe_operand(weigh);
@@ -53,6 +55,7 @@ nb::tuple count(Call& call, nb::handle data, nb::handle bins, nb::handle weigh, 
     options.edges.assign(edges.view().as<double>().begin(), edges.view().as<double>().end());
   } else {
     options.bins = nb::cast<std::uint64_t>(bins);
+    if (range) options.range = {range->first, range->second};
   }
   HistogramRun result;
   call.run(bytes_in(samples), [&](const RunOptions& run) {
@@ -117,8 +120,8 @@ void multiply(Call& call, nb::handle left, nb::handle right, nb::handle product,
 
 void bind_operations(nb::module_& module) {
   module.def("extent", &find_extent, "call"_a, "samples"_a, "mask"_a.none());
-  module.def("histogram", &count, "call"_a, "samples"_a, "bins"_a, "weights"_a.none(),
-             "mask"_a.none(), "groups"_a, "run"_a);
+  module.def("histogram", &count, "call"_a, "samples"_a, "bins"_a, "range"_a.none(),
+             "weights"_a.none(), "mask"_a.none(), "groups"_a, "run"_a);
   module.def("pad", &pad_bits);
   module.def("reduce", &reduce_all);
   module.def("compact", &compact_in_place);

@@ -80,6 +80,7 @@ def histogram(
     call: Call,
     samples: _Data,
     bins: int | NDArray[np.float64],
+    range: tuple[float, float] | None,
     weights: _Data | None,
     mask: _Data | None,
     groups: int,

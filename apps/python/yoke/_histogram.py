@@ -46,17 +46,19 @@ def histogram(
     data = samples.numbers(np.int32 if widen else None)
     flags = keep.numbers() if keep else None
     edges = None
-    if range is None and type(bins) is int and 0 < bins < 1 << 63 and samples.dtype.char != "e":
+    if type(bins) is int and 0 < bins < 1 << 63 and is_plain(range) and samples.dtype.char != "e":
         wanted: int | NDArray[np.float64] = bins  # The core's edges are numpy's.
     else:
         if isinstance(bins, str) and weigh:
             raise TypeError("bins cannot be estimated where there are weights")
         stand_in = deciding_samples(call, samples, keep, bins, range)
         edges = np.histogram_bin_edges(stand_in, bins, range)
-        wanted = exact_edges(edges, samples)
+        wanted, range = exact_edges(edges, samples), None
 
     amounts = weigh.numbers() if weigh else None
-    counts, found = _core.histogram(call, data, wanted, amounts, flags, groups or 1, run or 1)
+    counts, found = _core.histogram(
+        call, data, wanted, range, amounts, flags, groups or 1, run or 1
+    )
     if edges is None:
         edges = found.astype(np.float32) if samples.dtype.char == "f" else found
     counts = counts[: groups * (len(edges) - 1)].reshape(*shape, len(edges) - 1)
@@ -71,6 +73,13 @@ def histogram(
         widths = np.diff(edges).astype(float)
         return counts / widths / counts.sum(axis=-1, keepdims=True), edges
     return counts, edges
+
+
+def is_plain(range: Any) -> bool:
+    """Whether numpy takes the range as it is: not widened, refused, or in a type of its own."""
+    if type(range) is not tuple or len(range) != 2:
+        return range is None
+    return {*map(type, range)} <= {int, float} and bool(-(2**52) < range[0] < range[1] < 2**52)
 
 
 def combined_mask(mask: Any, samples: Operand, weigh: Operand | None) -> Operand | None:

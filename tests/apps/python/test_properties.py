@@ -78,7 +78,8 @@ BINS = st.one_of(
     st.tuples(st.integers(1, 300), st.none()),
     st.tuples(
         st.integers(1, 300),
-        st.sampled_from([(0, 256), (-0.3, 7.1), (5, 5), (np.float64(-99.9), 1e3)]),
+        st.sampled_from([(0, 256), (-0.3, 7.1), (5, 5), (np.float64(-99.9), 1e3), (1, 1 + 1e-6)])
+        | st.tuples(*[st.integers(-(2**53), 2**53) | st.floats(-1e3, 1e3)] * 2),
     ),
     st.tuples(
         st.lists(
