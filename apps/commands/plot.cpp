@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "charts/line_chart.hpp"
 #include "commands/heights.hpp"
@@ -57,7 +58,7 @@ std::string shades(const Heights& heights, const std::string& per, const study::
     for (std::size_t bar = 0; bar < heights.bars(); ++bar) {
       const double lo = heights.edges[bar];
       const double hi = heights.edges[bar + 1];
-      if (!(heights.rows[row][bar] > 0) || !chart.x.shows(lo) || !chart.x.shows(hi)) continue;
+      if (!(heights.rows[row][bar] > 0)) continue;
       const double light = 1 - std::min(1.0, heights.rows[row][bar] / most);
       svg.rect({x(lo), y_of(row), x(hi), y_of(row + 1)},
                fmt::format("rgb({:.0f},{:.0f},{:.0f})", 220 * light * light, 235 * light,
@@ -65,6 +66,22 @@ std::string shades(const Heights& heights, const std::string& per, const study::
     }
   }
   return svg.document(area.bottom + study::Scale::room_below);
+}
+
+/// Gives a bar that has no end the mean width of the others. Returns whether there was one.
+bool close_ends(std::vector<double>& edges) {
+  std::vector<double> finite = edges;
+  if (std::erase_if(finite, [](double edge) { return std::isinf(edge); }) == 0) return false;
+  if (finite.empty()) finite = {0};
+  const double span = finite.back() - finite.front();
+  const double width = span > 0 ? span / static_cast<double>(finite.size() - 1)
+                                : std::max(1.0, std::abs(finite.front()));
+  constexpr double most = std::numeric_limits<double>::max();
+  for (double& edge : edges) {
+    edge = std::clamp(edge, std::max(-most, finite.front() - width),
+                      std::min(most, finite.back() + width));
+  }
+  return true;
 }
 
 }  // namespace
@@ -77,12 +94,13 @@ std::string plot(const HistogramResult& histogram, const std::string& per, bool 
   std::string label = histogram.sums.empty() ? "samples" : "weight";
   if (heights.bins_per_bar > 1) label += fmt::format(" in {} bins", heights.bins_per_bar);
   if (heights.groups_per_row > 1) label += fmt::format(" of {} {}s", heights.groups_per_row, per);
-  const study::LineChart chart{
-      .title = per.empty() ? "Histogram" : "Histogram of each " + per,
-      .subtitle = subtitle,
-      .x = {.label = "value", .logarithmic = log_edges, .from_zero = false},
-      .y = {label},
-      .dots = false};
+  const char* across =
+      close_ends(heights.edges) ? "value; a bin with no end is cut short" : "value";
+  const study::LineChart chart{.title = per.empty() ? "Histogram" : "Histogram of each " + per,
+                               .subtitle = subtitle,
+                               .x = {.label = across, .logarithmic = log_edges, .from_zero = false},
+                               .y = {label},
+                               .dots = false};
   return is_map ? shades(heights, per, chart) : steps(heights, per, chart);
 }
 

@@ -36,6 +36,12 @@ class PngDecoder {
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
 
+  [[nodiscard]] std::string appearance() const {
+    if (png_get_color_type(state_.png, state_.info) == PNG_COLOR_TYPE_PALETTE) return "a palette";
+    const int bits = png_get_bit_depth(state_.png, state_.info);
+    return bits < 8 ? fmt::format("{}-bit samples", bits) : "";
+  }
+
   void decode(std::byte* to) {
     const std::uint64_t rows = layout_.shape[0];
     const std::uint64_t row_bytes = layout_.bytes() / rows;
@@ -138,11 +144,11 @@ class PngReader final : public Reader {
 
 std::unique_ptr<Reader> open_png(const Source& source, const ReadOptions& options) {
   auto reader = std::make_unique<PngReader>(source);
+  reader->remarks.appearance = PngDecoder(source).appearance();
   if (const std::uint64_t frames = frames_in(source); frames > 1 && !options.page) {
     refuse(
         "it is an animated PNG of {} frames; save them as a TIFF stack, or give --page 0 to read "
-        "the "
-        "first",
+        "the first",
         frames);
   }
   return reader;

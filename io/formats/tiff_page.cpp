@@ -114,6 +114,20 @@ void TiffPage::set_up_colour() const {
   if (across != 1 || down != 1) refuse("subsampled YCbCr is supported only with JPEG compression");
 }
 
+std::string TiffPage::appearance() const {
+  const auto colour = file_->field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
+  if (colour == PHOTOMETRIC_PALETTE) return "a palette";
+  if (colour == PHOTOMETRIC_MINISWHITE) return "white as 0";
+  if (bits_ < size_of(layout_.dtype) * 8 && !is_half()) return fmt::format("{}-bit samples", bits_);
+  std::uint16_t extras = 0;
+  const std::uint16_t* kinds = nullptr;
+  TIFFGetFieldDefaulted(file_->get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
+  const bool is_rgb = colour == PHOTOMETRIC_RGB || colour == PHOTOMETRIC_YCBCR;
+  const bool has_alpha = extras == 1 && *kinds == EXTRASAMPLE_UNASSALPHA;
+  const bool is_plain = channels_ == (is_rgb ? 3U : 1U) + (has_alpha ? 1U : 0U);
+  return is_plain ? "" : "channels that are not plain grey, RGB or alpha";
+}
+
 // libtiff knows predictors only under the codecs that it writes them for.
 void TiffPage::find_predictor() {
   if (file_->field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_PACKBITS) return;

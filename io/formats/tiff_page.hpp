@@ -19,6 +19,8 @@ class TiffPage {
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] bool is_half() const { return layout_.dtype == DType::f32 && bits_ == 16; }
+  /// See Remarks::appearance.
+  [[nodiscard]] std::string appearance() const;
   /// A sparse file leaves out the strips or tiles that hold nothing.
   [[nodiscard]] std::uint64_t unwritten_blocks() const;
   /// Those are filled with `blank`, or with 0 if a sample cannot hold it.

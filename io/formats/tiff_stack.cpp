@@ -207,6 +207,7 @@ TiffStack list_tiff_pages(const Source& source, const ReadOptions& options) {
     stack.pages.push_back(
         {page.layout(), image.offset, 0, nodata ? nodata : first_nodata, image.mask});
     stack.remarks.half &= page.is_half();
+    stack.remarks.appearance = page.appearance();
     if (!stack.pages.back().nodata && image.mask == 0) zero_blocks += page.unwritten_blocks();
   }
   if (zero_blocks != 0) {

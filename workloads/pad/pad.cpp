@@ -109,7 +109,10 @@ Report move_then_fill(Runtime& runtime, const Padding& padding, MutableView targ
   const std::chrono::duration<double> spent(report.seconds);
   if (run.timeout) *run.timeout -= std::chrono::duration_cast<std::chrono::nanoseconds>(spent);
   try {
-    report.seconds += runtime.run(border, run).seconds;
+    const Report second = runtime.run(border, run);
+    report.seconds += second.seconds;
+    report.link.to_gpu += second.link.to_gpu;
+    report.link.from_gpu += second.link.from_gpu;
   } catch (const std::exception& error) {
     if (!padding.plan().in_place) throw;
     std::throw_with_nested(BufferUndefined(std::string(error.what()) +

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "io/formats/detect.hpp"
 #include "yoke/detail/cancel_scope.hpp"
 
 namespace yoke::cli {
@@ -37,6 +38,15 @@ std::vector<Source> open_in_time(const plugin::Command& command, const plugin::A
   return open_sources(command, options.data, asks_for_selection(command, arguments));
 }
 
+void note_lost_appearance(Source& source, const std::string& output) {
+  const std::string ending = io::extension(output);
+  if (!source.files || (ending != ".png" && !ending.starts_with(".tif"))) return;
+  const io::Dataset::File& file = source.files->files().front();
+  if (file.remarks.appearance.empty()) return;
+  source.notes.push_back(file.path + " has " + file.remarks.appearance + ", and " + output +
+                         " holds only the samples, so it will look different");
+}
+
 }  // namespace
 
 bool asks_for_gpu(const RunOptions& run) {
@@ -61,6 +71,7 @@ CommandHost::CommandHost(const plugin::Command& command, plugin::Arguments argum
       read_(sources_.size()),
       originals_(sources_.size()) {
   if (asks_for_selection(command, arguments_)) selector_ = Selector(arguments_, sources_.front());
+  for (Source& source : sources_) note_lost_appearance(source, options.output);
   if (may_stream && !options.memory && can_stream(command, arguments_)) {
     const std::optional<io::Dataset>& files = sources_.front().files;
     if (files && (options.stream || files->layout().bytes() > most_loaded_bytes)) stream_ = &*files;

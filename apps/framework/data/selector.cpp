@@ -31,13 +31,14 @@ Frames frames_of(const io::Dataset::File& file, const std::string& per, Words& n
   if (file.pages > 1 && shape.size() == 1) return {file.page_sizes, 0, 0, file.channels};
   // A .npy does not say what its axes are.
   const bool may_be_colour = !file.layout.channels && file.pages == 1 && shape.size() >= 3;
-  const bool assumed = may_be_colour && shape.back() <= most_assumed_channels && per != "channel";
-  if (assumed) {
+  const bool looks_like_colour = may_be_colour && shape.back() <= most_assumed_channels;
+  // It is said where only one of the shape and the request speaks for it.
+  if (may_be_colour && looks_like_colour != (per == "channel")) {
     notes.push_back(fmt::format("{}: its last axis, of {}, is taken for the channels of a pixel",
                                 file.path, shape.back()));
   }
   Frames frames;
-  if (file.layout.channels || assumed || (may_be_colour && per == "channel")) {
+  if (file.layout.channels || looks_like_colour || (may_be_colour && per == "channel")) {
     frames.channels = shape.back();
     shape.pop_back();
   }
@@ -57,6 +58,9 @@ Groups groups_per(const std::string& per, std::span<const io::Dataset::File> fil
     for (const std::uint64_t size : page_sizes)
       ends.push_back(size + (ends.empty() ? 0 : ends.back()));
     if (per == "page") continue;
+    if (per == "channel" && channels == 1 && page_sizes.size() > 1) {
+      notes.push_back(file.path + ": a pixel has one channel; --per page keeps the pages apart");
+    }
     const Groups own = per == "channel" ? Groups{channels}
                        : per == "column"
                            ? Groups{cols, channels}
@@ -89,7 +93,9 @@ io::Layout joint_layout(const Source& source) {
 }
 
 /// How many samples in a row share an element of `part`, whose axes must be a stretch of `whole`'s.
-std::uint64_t run_of(const io::Layout& part, const io::Layout& whole, const std::string& about) {
+std::uint64_t run_of(const io::Layout& part, const io::Layout& whole, const Frames& image,
+                     const std::string& about, Words& notes) {
+  if (whole.shape.size() >= 2 && part.shape == Shape{image.rows, image.cols}) return image.channels;
   Shape own = part.shape;
   Shape all = whole.shape;
   std::erase(own, 1);
@@ -100,10 +106,13 @@ std::uint64_t run_of(const io::Layout& part, const io::Layout& whole, const std:
     if (std::equal(own.begin(), own.end(), at))
       runs.push_back(product(at + std::ssize(own), all.end()));
   }
-  // An image's own axes are the likeliest to be meant.
-  if (whole.channels && !part.channels && std::ranges::count(runs, all.back()) != 0)
-    return all.back();
-  if (runs.size() == 1) return runs.front();
+  if (runs.size() == 1) {
+    if (own.size() == 2 && own != all) {
+      notes.push_back(fmt::format("{} is {}, not the {}x{} of an image, so it covers other axes",
+                                  about, part.text(), image.rows, image.cols));
+    }
+    return runs.front();
+  }
   throw InvalidArgument(fmt::format(
       "{} is {}, which {} the input, {}; give it the shape of the input or of one image", about,
       part.text(), runs.empty() ? "does not fit" : "fits in more than one way", whole.text()));
@@ -157,11 +166,13 @@ bool asks_for_selection(const plugin::Command& command, const plugin::Arguments&
 
 Selector::Selector(const plugin::Arguments& arguments, Source& source) {
   const io::Layout whole = joint_layout(source);
-  if (arguments.has("--per")) {
-    const std::array seeded{io::Dataset::File{"the seeded data", whole}};
-    groups = groups_per(arguments.text("--per"), source.files ? source.files->files() : seeded,
-                        source.notes);
-  }
+  const std::array seeded{io::Dataset::File{"the seeded data", whole}};
+  const std::span<const io::Dataset::File> inputs = source.files ? source.files->files() : seeded;
+  const std::string per = arguments.has("--per") ? arguments.text("--per") : "";
+  if (!per.empty()) groups = groups_per(per, inputs, source.notes);
+  Words unsaid;
+  const Frames image = frames_of(inputs.front(), per, unsaid);
+  std::vector<Beside> masks;
   const auto open = [&](const std::string& option) -> Beside {
     const std::string& path = arguments.text(option);
     try {
@@ -172,11 +183,19 @@ Selector::Selector(const plugin::Arguments& arguments, Source& source) {
                       "this one, so it must describe itself)",
                       option, error.what()));
     }
-    const io::Layout& layout = files.back().layout();
-    return {layout.dtype, repeated(files.back(), run_of(layout, whole, option + " " + path))};
+    const io::Dataset file = files.back();
+    const std::string about = option + " " + path;
+    const std::uint64_t run = run_of(file.layout(), whole, image, about, source.notes);
+    const io::Dataset validity = file.validity();
+    if (const io::Remarks& remarks = validity.files().front().remarks; remarks.ignored != 0) {
+      source.notes.push_back(
+          fmt::format("{} declares {}, so the samples under {} of its own do not count", about,
+                      remarks.declared_nodata, remarks.ignored));
+      masks.push_back({DType::u8, repeated(files.emplace_back(validity), run)});
+    }
+    return {file.layout().dtype, repeated(file, run)};
   };
   if (arguments.has("--weights")) weights = open("--weights");
-  std::vector<Beside> masks;
   if (arguments.has("--mask")) masks.push_back(open("--mask"));
   if (source.validity) {
     files.push_back(*source.validity);

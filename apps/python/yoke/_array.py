@@ -42,7 +42,9 @@ class Array:
         return math.prod(self._shape)
 
     def __len__(self) -> int:
-        return len(self._host())
+        if not self._shape:
+            raise TypeError("an array with no axes has no length")
+        return self._shape[0]
 
     def __getitem__(self, index: Any) -> Any:
         """A copy of those elements, as numpy's."""

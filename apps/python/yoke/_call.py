@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _core
@@ -18,6 +19,15 @@ class Options(TypedDict, total=False):
     timeout: float
     observers: Sequence[_core.Stats | _core.Trace]
 
+
+KINDS: dict[str, type] = {
+    "runtime": _core.Runtime,
+    "policy": str,
+    "alpha": Real,
+    "launch": str,
+    "timeout": Real,
+    "observers": Sequence,
+}
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack as Unpack
@@ -65,11 +75,16 @@ def last_report() -> Report | None:
 
 def begin(options: Options, home: _core.Runtime | None) -> _core.Call:
     """`home` is the runtime that the data belongs to, if it belongs to one."""
-    keywords: dict[str, Any] = {"runtime": home, **options}
-    if unknown := options.keys() - Options.__optional_keys__:
-        raise TypeError(f"the argument {min(unknown)!r} is not supported")
-    keywords["runtime"] = keywords["runtime"] or default_runtime()
-    if "observers" in options:
-        keywords["observers"] = tuple(options["observers"])
+    keywords: dict[str, Any] = {}
+    for name, value in options.items():
+        if name not in KINDS:
+            raise TypeError(f"the argument {name!r} is not supported")
+        if isinstance(value, KINDS[name]):
+            keywords[name] = value
+        elif value is not None:
+            raise TypeError(f"{name} must be a {KINDS[name].__name__}, not {value!r}")
+    if "runtime" not in keywords:
+        keywords["runtime"] = home or default_runtime()
+    keywords["observers"] = tuple(keywords.get("observers", ()))
     _latest.call = call = _core.Call(**keywords)
     return call

@@ -28,6 +28,7 @@ def histogram(
     """The counts and the edges, as `numpy.histogram` gives them.
 
     Only the samples whose `mask` is not 0 are counted, and not those that a masked array hides.
+    The mask broadcasts by numpy's rules.
     `axis` names the axes to count over, as in `sum`. Each index of the others gets a histogram,
     on shared edges: `axis=(0, 1)` gives one for each channel of an image.
     """
@@ -94,8 +95,10 @@ def combined_mask(mask: Any, samples: Operand, weigh: Operand | None) -> Operand
             try:
                 keep.use(np.broadcast_to(keep.host("broadcasting"), samples.shape))
             except ValueError:
-                message = f"mask has the shape {keep.shape}, and a has {samples.shape}"
-                raise ValueError(message) from None
+                raise ValueError(
+                    f"mask has the shape {keep.shape}, and a has {samples.shape}; it broadcasts "
+                    "from the last axis, so for all channels give mask[..., None]"
+                ) from None
     for each in hidden:
         keep = Operand(
             np.logical_and(keep.host("a masked array"), ~each) if keep else ~each, "mask"

@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -55,17 +56,19 @@ class Operand:
         self.home = given._runtime
 
     def _take_dlpack(self, given: Any) -> None:
+        if getattr(given, "requires_grad", False):
+            raise TypeError(f"{self.name} requires a gradient, which yoke lacks; give its detach()")
         kind, device = given.__dlpack_device__()
         if kind in (CPU, PINNED):
             self.use(np.asarray(given) if hasattr(given, "__array__") else np.from_dlpack(given))
             return
         if kind != CUDA:
             raise TypeError(f"{self.name} is neither in host memory nor in a CUDA device's own")
-        # The producer puts the default stream behind its work, and a run comes behind that.
-        foreign = _core.Foreign(given.__dlpack__(stream=DEFAULT_STREAM))
+        foreign = borrow(given)
         if not foreign.contiguous:
-            packed = given.contiguous() if hasattr(given, "contiguous") else given.copy()
-            foreign = _core.Foreign(packed.__dlpack__(stream=DEFAULT_STREAM))
+            with on_device_of(given):
+                packed = given.contiguous() if hasattr(given, "contiguous") else given.copy()
+            foreign = borrow(packed)
         if not foreign.dtype:
             raise TypeError(f"{self.name} has the dtype {given.dtype}, which is not supported")
         self.data, self.shape, self.dtype = foreign, tuple(foreign.shape), np.dtype(foreign.dtype)
@@ -112,6 +115,19 @@ class Operand:
         return packed(self.data.view(f"u{self.dtype.itemsize}"), None)
 
 
+def on_device_of(given: Any) -> AbstractContextManager[Any]:
+    """Makes the array's device its library's current one."""
+    if hasattr(given, "is_cuda"):
+        return sys.modules["torch"].cuda.device(given.device)  # type: ignore[no-any-return]
+    return given.device if type(given).__module__.startswith("cupy") else nullcontext()
+
+
+def borrow(given: Any) -> _core.Foreign:
+    """The producer puts the default stream behind its work, and a run comes behind that."""
+    with on_device_of(given):
+        return _core.Foreign(given.__dlpack__(stream=DEFAULT_STREAM))
+
+
 def packed(data: NDArray[Any], dtype: DTypeLike | None) -> NDArray[Any]:
     data = np.asarray(data, dtype, order="C")
     return data if data.flags.aligned else data.copy()
@@ -147,7 +163,7 @@ def output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], *inputs: Oper
         if not isinstance(target.data, np.ndarray):
             if target.dtype != dtype:
                 raise TypeError(f"out has the dtype {target.dtype}, and the result has {dtype}")
-            if isinstance(target.data, _core.Foreign) and not is_own_memory(out):
+            if isinstance(target.data, _core.Foreign) and not borrow(out).contiguous:
                 raise ValueError("on the GPU, out must be contiguous")
             return target
         if not isinstance(out, np.ndarray):
@@ -161,10 +177,6 @@ def output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], *inputs: Oper
         fits = target.dtype == dtype and out.flags.carray and not overlaps
         return target if fits else Operand(np.empty(shape, dtype), "out")
     return empty_like(next((each for each in inputs if each.home), inputs[0]), shape, dtype)
-
-
-def is_own_memory(given: Any) -> bool:
-    return _core.Foreign(given.__dlpack__(stream=DEFAULT_STREAM)).contiguous
 
 
 def deliver(result: Any, out: Any) -> Any:

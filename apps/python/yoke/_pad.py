@@ -1,6 +1,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
@@ -42,7 +43,9 @@ def pad(
     fills = np.zeros((1, 1), source.dtype)
     if constant_values is not None and widths:
         fills = np.empty((len(widths), 2), source.dtype)
-        fills[...] = as_pairs(np.asarray(constant_values), len(widths), "constant_values")
+        pairs = as_pairs(np.asarray(constant_values), len(widths), "constant_values")
+        for side in np.ndindex(fills.shape):  # Only so does numpy refuse what does not fit.
+            fills[side] = pairs[side]
     axes = [(length, *pair) for length, pair in zip(source.shape, widths, strict=True)]
     flipped = source.is_fortran and out is None
     if flipped:
@@ -77,7 +80,7 @@ def width_pairs(pad_width: Any, axes: int) -> list[list[int]]:
     if isinstance(pad_width, dict):
         pairs = [[0, 0]] * axes
         for axis, width in pad_width.items():
-            pairs[axis] = width_pairs(width, 1)[0]
+            pairs[normalize_axis_index(axis, axes, "pad_width")] = width_pairs(width, 1)[0]
         return pairs
     widths = np.asarray(pad_width)
     if widths.size and widths.dtype.kind not in "iu":

@@ -74,6 +74,8 @@ struct Remarks {
   std::string declared_nodata{};  ///< Such as "the nodata value -9999" or "a mask".
   std::uint64_t ignored = 0;      ///< The samples that ReadOptions::skip_nodata left out.
   bool half = false;              ///< Its f32 samples are stored as f16.
+  /// What a viewer needs to know beside the samples, such as "a palette". Empty for a plain image.
+  std::string appearance{};
 };
 
 /// One file or many as a single array, which may be larger than memory.

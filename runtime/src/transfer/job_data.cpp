@@ -17,7 +17,7 @@ void require_own_arrays(std::span<const Operand> operands, const ArrayCache& cac
     if (operand.array() == nullptr || &operand.array()->cache() == &cache) continue;
     throw InvalidArgument(
         "the job names an Array that belongs to another runtime, or was made before a fork; pass "
-        "its host() instead");
+        "its host() instead, or make it on this runtime");
   }
 }
 

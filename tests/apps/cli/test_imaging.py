@@ -69,6 +69,19 @@ class Selections(Case):
         channels = np.moveaxis(stack[:, mask != 0], -1, 0)
         self.assertEqual(result["counts"], counts_of(channels, result["edges"]))
 
+    def test_a_mask_of_a_cube_is_an_image_and_one_of_other_axes_is_remarked_on(self):
+        cube, mask = random_array((6, 6, 6), "u1"), np.tri(6, dtype="u1")
+        result = self.result(tiff(*map(Image, cube)), "--mask", self.save(mask))
+        self.assertEqual([result["counts"]], counts_of([cube[:, mask != 0]], result["edges"]))
+        said = self.yoke("hist", tiff(*map(Image, cube[:, :5])), "--mask", self.save(mask[:, :5]))
+        self.assertIn(b"not the 5x6 of an image", said.stderr)
+
+    def test_nodata_in_weights_or_a_mask_leaves_the_sample_out(self):
+        name = tiff(Image(np.int16([[3, -9999], [-9999, 2]]), {42113: "-9999"}))
+        samples = self.save(np.uint8([[0, 0], [1, 1]]))
+        for option, counts in ("--weights", [3, 2]), ("--mask", [1, 1]):
+            self.assertEqual(self.result(samples, option, name, "--bins", 2)["counts"], counts)
+
     def test_nodata_keeps_the_other_samples_in_their_places(self):
         name = tiff(Image(np.int16([[1, -9999, 4], [-9999, 2, 4]]), {42113: "-9999"}))
         result = self.result(name, "--per", "column", "--bins", 3, "--percentiles", 50)
@@ -114,6 +127,16 @@ class Histograms(Case):
         for flags in ["--log"], ["--edges", "-inf,0,inf"], ["--edges", "-1.7e308,0,1.7e308"]:
             self.yoke("hist", name, *flags, "--plot", "out.svg")
             self.assertNotRegex(Path("out.svg").read_text(), "nan|inf")
+
+    def test_a_plot_draws_the_bins_that_have_no_end(self):
+        name = self.save(np.tile([0, 100, 255], (9, 1)))
+        self.yoke("hist", name, "--per", "row", "--edges", "-inf,50,200,inf", "--plot", "out.svg")
+        self.assertEqual(Path("out.svg").read_text().count("rgb("), 9 * 3)
+
+    def test_doubtful_channels_are_remarked_on(self):
+        planes = random_array((3, 5, 6), "u1")
+        for name, note in (self.save(planes), b"of 6"), (tiff(*map(Image, planes)), b"--per page"):
+            self.assertIn(note, self.yoke("hist", name, "--per", "channel").stderr)
 
     def test_what_does_not_fit_is_refused(self):
         hist = "hist", self.save(np.zeros((4, 4), "f4"))
@@ -167,6 +190,21 @@ class Padding(Case):
         stack = random_array((3, 6, 7), "u2")
         self.report("pad", self.save(stack), "--pad", 0, "-o", "a.tif")
         self.assert_same(self.written("pad", "a.tif", "--page", 2, "--pad", 0), stack[2])
+
+    def test_an_image_that_will_look_different_is_remarked_on(self):
+        grey, four = np.ones((2, 3), "u1"), np.ones((2, 3, 4), "u1")
+        for image, note in [
+            (Image(grey), r"\A\Z"),
+            (Image(four, {262: [2], 338: [2]}), r"\A\Z"),
+            (Image(grey, {262: [0]}), "white as 0"),
+            (Image(grey, {262: [3], 320: [0] * 768}), "a palette"),
+            (Image(grey, {258: [1]}), "1-bit"),
+            (Image(four, {262: [5]}), "not plain grey, RGB or alpha"),
+            (Image(four, {262: [2], 338: [0]}), "not plain grey, RGB or alpha"),
+        ]:
+            pad = "pad", tiff(image), "--pad", 1, "-o"
+            self.assertRegex(self.yoke(*pad, "a.png").stderr.decode(), note)
+            self.assertFalse(self.yoke(*pad, "a.npy").stderr)
 
     def test_what_cannot_be_done_is_refused(self):
         pad = "pad", self.save(np.zeros((2, 3)))

@@ -52,7 +52,7 @@ class Data(Case):
 
     def test_lists_and_single_values(self):
         self.assertEqual(yoke.histogram([1, 2, 2], 2)[0].tolist(), [1, 2])
-        self.assertEqual((yoke.sum(3), yoke.max([[1.5], [2]])), (3, 2))
+        self.assertEqual((yoke.sum(3, policy=None), yoke.max([[1.5], [2]])), (3, 2))
         self.assertEqual(yoke.pad([[1]], {1: (1, 0)}).tolist(), [[0, 1]])
 
     def test_what_a_masked_array_hides_does_not_count(self):
@@ -79,6 +79,11 @@ class Data(Case):
         self.assertEqual((crossed, total), ([len(SAMPLES), 0, len(SAMPLES)], len(SAMPLES)))
         self.assert_same(np.asarray(pickle.loads(pickle.dumps(KEPT))), SAMPLES)
 
+    def test_the_report_counts_what_a_border_moves(self):
+        kept = yoke.array(SAMPLES, runtime=yoke.Runtime(emulated_gpus=1))
+        self.assertEqual(len(yoke.pad(kept, 1, "edge", policy="gpu")), len(SAMPLES) + 2)
+        self.assertGreaterEqual(yoke.last_report().from_gpu, len(SAMPLES))
+
     def test_errors_are_the_usual_kinds_and_name_the_argument(self):
         a = np.ones((2, 2))
         for kind, cause, call in [
@@ -96,6 +101,10 @@ class Data(Case):
             (TypeError, "weights.*complex", lambda: yoke.histogram(a, weights=a * 1j)),
             (TypeError, "object", lambda: yoke.pad(a.astype(object), 1)),
             (TypeError, "observers", lambda: yoke.sum(a, observers=[1])),
+            (TypeError, "runtime must be a Runtime", lambda: yoke.sum(a, runtime="cpu")),
+            (OverflowError, "40000", lambda: yoke.pad(np.int16([1]), 1, constant_values=40000)),
+            (ValueError, "NaN", lambda: yoke.pad([1], 1, constant_values=np.nan)),
+            (ValueError, "pad_width: axis 5", lambda: yoke.pad(a, {5: 1})),
             (ValueError, "mask", lambda: yoke.histogram(a, mask=[1, 0, 1])),
             (ValueError, "out", lambda: yoke.pad(a, 1, out=a)),
             (ValueError, "policy.*'fast'", lambda: yoke.sum(a, policy="fast")),
