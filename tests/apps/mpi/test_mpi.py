@@ -76,7 +76,7 @@ class Results(MpiCase):
         mask = self.save(random_array((100, 301), "i4") > 0, "mask.npy")
         job = "hist", stack, "--weights", weights, "--mask", mask, "--percentiles", "1,50"
         for per in ["page", "column"]:
-            self.agrees(3, (*job, "--per", per), *SMALL_SHARDS, "--verify")
+            self.agrees(3, (*job, "--per", per, "--stream"), *SMALL_SHARDS, "--verify")
 
     def test_a_plugin_runs_as_a_built_in_command_does(self):
         Path("in.txt").write_text("some words\n" * 50_000)
