@@ -47,7 +47,7 @@ __device__ Word* load_shared_tile(const Word* from, unsigned count, unsigned off
   constexpr unsigned batch = 4;
   const TileParts<Word> parts(from, count);
   const auto skew = reinterpret_cast<std::uintptr_t>(from) % sizeof(uint4) / sizeof(Word);
-  Word* const tile = Block::shared<Word>() + offset / sizeof(Word) + skew;
+  Word* const tile = &Block::shared<Word>()[offset / sizeof(Word) + skew];
   for (unsigned first = threadIdx.x; first < parts.vectors; first += batch * blockDim.x) {
     uint4 loaded[batch];
 #pragma unroll

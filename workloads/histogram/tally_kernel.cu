@@ -61,7 +61,7 @@ struct Window {
   bool weighted;
   std::uint32_t first = 0;
 
-  __device__ static double* sums() { return Block::shared<double>() + tile_room / sizeof(double); }
+  __device__ static double* sums() { return &Block::shared<double>()[tile_room / sizeof(double)]; }
   __device__ static unsigned* counts() { return reinterpret_cast<unsigned*>(sums()); }
 
   __device__ void clear() const {
