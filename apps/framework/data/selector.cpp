@@ -50,26 +50,29 @@ Frames frames_of(const io::Dataset::File& file, const std::string& per, Words& n
   return frames;
 }
 
+Groups groups_in_page(const std::string& per, const io::Dataset::File& file, const Frames& frames) {
+  Groups groups{frames.channels};
+  if (per == "column") groups = {frames.cols, frames.channels};
+  if (per == "row")
+    groups = {frames.rows, std::max<std::uint64_t>(frames.cols * frames.channels, 1)};
+  if (groups.count != 0 && groups.run != 0) return groups;
+  throw InvalidArgument(fmt::format(
+      "--per {}: {} {}", per, file.path,
+      file.pages > 1 ? "has pages of different shapes; pick one with --page" : "is empty"));
+}
+
 Groups groups_per(const std::string& per, std::span<const io::Dataset::File> files, Words& notes) {
   std::optional<Groups> groups;
   Shape ends;
   for (const io::Dataset::File& file : files) {
-    const auto [page_sizes, rows, cols, channels] = frames_of(file, per, notes);
-    for (const std::uint64_t size : page_sizes)
+    const Frames frames = frames_of(file, per, notes);
+    for (const std::uint64_t size : frames.page_sizes)
       ends.push_back(size + (ends.empty() ? 0 : ends.back()));
     if (per == "page") continue;
-    if (per == "channel" && channels == 1 && page_sizes.size() > 1) {
+    if (per == "channel" && frames.channels == 1 && frames.page_sizes.size() > 1) {
       notes.push_back(file.path + ": a pixel has one channel; --per page keeps the pages apart");
     }
-    const Groups own = per == "channel" ? Groups{channels}
-                       : per == "column"
-                           ? Groups{cols, channels}
-                           : Groups{rows, std::max<std::uint64_t>(cols * channels, 1)};
-    if (own.count == 0 || own.run == 0) {
-      throw InvalidArgument(fmt::format(
-          "--per {}: {} {}", per, file.path,
-          file.pages > 1 ? "has pages of different shapes; pick one with --page" : "is empty"));
-    }
+    const Groups own = groups_in_page(per, file, frames);
     if (groups && (own.count != groups->count || own.run != groups->run)) {
       throw InvalidArgument(fmt::format(
           "--per {} needs files of one shape, but {} is {} and {} is {}", per, files.front().path,
