@@ -70,9 +70,9 @@ std::string bar_lines(const std::vector<double>& edges, const std::vector<double
 }  // namespace
 
 std::string bar_chart(const HistogramResult& histogram, const std::string& per) {
-  Heights heights(histogram, most_bars, 1);
-  if (heights.groups <= most_charts && heights.groups > 1)
-    heights = {histogram, most_bars / 2, most_charts};
+  const std::uint64_t groups = groups_in(histogram);
+  const bool chart_each = groups > 1 && groups <= most_charts;
+  const Heights heights(histogram, chart_each ? most_bars / 2 : most_bars, chart_each ? groups : 1);
   std::string text;
   for (std::size_t row = 0; row < heights.rows.size(); ++row) {
     if (heights.groups_per_row > 1) {

@@ -2,9 +2,13 @@
 
 namespace yoke::cli {
 
+std::uint64_t groups_in(const HistogramResult& histogram) {
+  return (histogram.counts.size() + histogram.sums.size()) / (histogram.edges.size() - 1);
+}
+
 Heights::Heights(const HistogramResult& histogram, std::uint64_t most_bars, std::uint64_t most_rows)
     : bins(histogram.edges.size() - 1),
-      groups((histogram.counts.size() + histogram.sums.size()) / bins),
+      groups(groups_in(histogram)),
       bins_per_bar(task_count(bins, most_bars)),
       groups_per_row(task_count(groups, most_rows)) {
   for (std::uint64_t bin = 0; bin < bins; bin += bins_per_bar)

@@ -10,6 +10,8 @@
 
 namespace yoke::cli {
 
+std::uint64_t groups_in(const HistogramResult& histogram);
+
 struct Heights {
   /// Adds up neighbouring bins, and neighbouring groups, until there are no more than so many.
   Heights(const HistogramResult& histogram, std::uint64_t most_bars, std::uint64_t most_rows);

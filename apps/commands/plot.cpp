@@ -88,9 +88,9 @@ bool close_ends(std::vector<double>& edges) {
 
 std::string plot(const HistogramResult& histogram, const std::string& per, bool log_edges,
                  const std::string& subtitle) {
-  Heights heights(histogram, most_steps, colour::series.size());
-  const bool is_map = heights.groups_per_row > 1;
-  if (is_map) heights = {histogram, most_cells_across, most_cells_across};
+  const bool is_map = groups_in(histogram) > colour::series.size();
+  Heights heights = is_map ? Heights(histogram, most_cells_across, most_cells_across)
+                           : Heights(histogram, most_steps, colour::series.size());
   std::string label = histogram.sums.empty() ? "samples" : "weight";
   if (heights.bins_per_bar > 1) label += fmt::format(" in {} bins", heights.bins_per_bar);
   if (heights.groups_per_row > 1) label += fmt::format(" of {} {}s", heights.groups_per_row, per);

@@ -128,7 +128,10 @@ std::uint64_t frames_in(const Source& source) {
 
 class PngReader final : public Reader {
  public:
-  explicit PngReader(const Source& source) : Reader(PngDecoder(source).layout()), source_(source) {}
+  PngReader(Source source, const PngDecoder& header)
+      : Reader(header.layout()), source_(std::move(source)) {
+    remarks.appearance = header.appearance();
+  }
 
   void read_page(std::uint64_t /*page*/, std::byte* to) const override {
     PngDecoder decoder(source_);
@@ -143,8 +146,7 @@ class PngReader final : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> open_png(const Source& source, const ReadOptions& options) {
-  auto reader = std::make_unique<PngReader>(source);
-  reader->remarks.appearance = PngDecoder(source).appearance();
+  auto reader = std::make_unique<PngReader>(source, PngDecoder(source));
   if (const std::uint64_t frames = frames_in(source); frames > 1 && !options.page) {
     refuse(
         "it is an animated PNG of {} frames; save them as a TIFF stack, or give --page 0 to read "

@@ -52,7 +52,7 @@ struct RowLayout {
 
   [[nodiscard]] YOKE_HD RowSource source_of(std::uint64_t row) const {
     if (!growing) return {{0, packed_row}, padded_start(row)};
-    const PackedRow packed = outer_count == 0 ? PackedRow{row, true} : packed_row_at(row);
+    const PackedRow packed = packed_row_at(row);
     return {{lead, lead + (packed.exists ? packed_row : 0)}, packed.index * packed_row};
   }
 
@@ -105,7 +105,7 @@ struct RowLayout {
   /// How many bytes of data, as against padding, come before a padded offset.
   [[nodiscard]] YOKE_HD std::uint64_t packed_offset(std::uint64_t offset) const {
     const std::uint64_t row = offset / padded_row;
-    const PackedRow packed = outer_count == 0 ? PackedRow{row, true} : packed_row_at(row);
+    const PackedRow packed = packed_row_at(row);
     const std::uint64_t column = offset % padded_row;
     const std::uint64_t data = packed.exists && column > lead ? column - lead : 0;
     return packed.index * packed_row + (data < packed_row ? data : packed_row);
@@ -120,7 +120,7 @@ struct RowLayout {
   // The two walks over the axes are kept out of the kernel's unrolled loops.
 
   [[nodiscard]] YOKE_HD PackedRow packed_row_at(std::uint64_t row) const {
-    return packed_row_at(outer, outer_count, row);
+    return outer_count == 0 ? PackedRow{row, true} : packed_row_at(outer, outer_count, row);
   }
   [[gnu::noinline]] YOKE_HD static PackedRow packed_row_at(const OuterAxis* axis, unsigned count,
                                                            std::uint64_t row) {

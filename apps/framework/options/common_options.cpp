@@ -14,8 +14,6 @@ namespace {
 
 using plugin::Arguments;
 
-constexpr std::array every_placement{SyncPoint::after_launch, SyncPoint::after_cpu_join,
-                                     SyncPoint::after_gpu_sync, SyncPoint::after_both};
 constexpr std::size_t most_devices = 64;
 
 OptionGroup data_group() {
@@ -194,7 +192,7 @@ RuntimeOptions read_runtime_options(const Arguments& arguments) {
 }
 
 std::vector<SyncPoint> read_placements(const Arguments& arguments) {
-  const Words known = names_of(every_placement);
+  const Words known = names_of(all_sync_points);
   std::vector<SyncPoint> points;
   for (const std::string& item : split(arguments.text("--dump-at"), ',')) {
     if (std::ranges::count(known, item) == 0) {
@@ -202,7 +200,7 @@ std::vector<SyncPoint> read_placements(const Arguments& arguments) {
           "--dump-at takes after-launch, after-cpu-join, after-gpu-sync and after-both, not '" +
           item + "'");
     }
-    const SyncPoint point = named(every_placement, item);
+    const SyncPoint point = named(all_sync_points, item);
     if (std::ranges::count(points, point) == 0) points.push_back(point);
   }
   return points;

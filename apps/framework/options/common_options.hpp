@@ -69,6 +69,8 @@ inline constexpr std::array all_policies{Policy::automatic, Policy::dynamic, Pol
                                          Policy::cpu, Policy::gpu};
 inline constexpr std::array all_launches{Launch::automatic, Launch::resident, Launch::per_lease};
 inline constexpr std::array all_backends{CpuBackend::tbb, CpuBackend::threads};
+inline constexpr std::array all_sync_points{SyncPoint::after_launch, SyncPoint::after_cpu_join,
+                                            SyncPoint::after_gpu_sync, SyncPoint::after_both};
 inline constexpr std::array all_memories{Memory::pageable, Memory::pinned, Memory::device};
 
 /// The most warm-ups, and the most repetitions.

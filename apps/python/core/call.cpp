@@ -9,9 +9,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <future>
+
+#include "framework/options/common_options.hpp"
 
 namespace yoke::python {
 namespace {
@@ -73,11 +74,11 @@ std::shared_ptr<Runtime> make_runtime(unsigned threads, std::optional<std::vecto
                                       unsigned emulated_gpus, const std::string& backend,
                                       std::optional<std::uint64_t> gpu_memory) {
   if (emulated_gpus != 0 && !devices) devices.emplace();
-  return std::make_shared<Runtime>(RuntimeOptions{
-      .threads = threads,
-      .cpu_backend = chosen("backend", std::array{CpuBackend::tbb, CpuBackend::threads}, backend),
-      .devices = {std::move(devices), std::vector<EmulatedGpu>(emulated_gpus)},
-      .gpu_memory = gpu_memory});
+  return std::make_shared<Runtime>(
+      RuntimeOptions{.threads = threads,
+                     .cpu_backend = chosen("backend", cli::all_backends, backend),
+                     .devices = {std::move(devices), std::vector<EmulatedGpu>(emulated_gpus)},
+                     .gpu_memory = gpu_memory});
 }
 
 }  // namespace
@@ -101,14 +102,9 @@ void without_gil(bool may_take_long, const std::function<void(std::stop_token)>&
 Call::Call(std::shared_ptr<Runtime> on, const std::string& policy, std::optional<double> alpha,
            const std::string& launch, std::optional<double> timeout, const nb::tuple& watchers)
     : runtime(std::move(on)),
-      options{.policy = chosen("policy",
-                               std::array{Policy::automatic, Policy::dynamic, Policy::static_split,
-                                          Policy::cpu, Policy::gpu},
-                               policy),
+      options{.policy = chosen("policy", cli::all_policies, policy),
               .alpha = alpha,
-              .launch = chosen("launch",
-                               std::array{Launch::automatic, Launch::resident, Launch::per_lease},
-                               launch)},
+              .launch = chosen("launch", cli::all_launches, launch)},
       observers(watchers) {
   for (const nb::handle observer : observers) options.observers.push_back(observer_in(observer));
   if (!timeout) return;

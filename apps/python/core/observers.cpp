@@ -2,10 +2,10 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <array>
 #include <mutex>
 #include <sstream>
 
+#include "framework/options/common_options.hpp"
 #include "python/core/call.hpp"
 #include "yoke/stats.hpp"
 #include "yoke/trace.hpp"
@@ -14,9 +14,6 @@ namespace yoke::python {
 namespace {
 
 using namespace nb::literals;
-
-constexpr std::array sync_points{SyncPoint::after_launch, SyncPoint::after_cpu_join,
-                                 SyncPoint::after_gpu_sync, SyncPoint::after_both};
 
 /// Dumps are made on threads that do not hold the GIL.
 class DumpLog {
@@ -43,7 +40,7 @@ struct KeptStats {
   static HookPoints points(const std::vector<std::string>& dump_at, bool reset_at_begin) {
     HookPoints points{reset_at_begin, {}};
     for (const std::string& point : dump_at)
-      points.dump_at.push_back(chosen("dump_at", sync_points, point));
+      points.dump_at.push_back(chosen("dump_at", cli::all_sync_points, point));
     return points;
   }
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._call import Options, Unpack, begin
-from ._operand import Operand, home_of
+from ._operand import Data, Operand, home_of
 
 # Up to this many samples, a table with a place for each 16-bit value costs more than it saves.
 FEW = 1 << 15
@@ -52,7 +52,7 @@ def histogram(
     else:
         if isinstance(bins, str) and weigh:
             raise TypeError("bins cannot be estimated where there are weights")
-        stand_in = deciding_samples(call, samples, keep, bins, range)
+        stand_in = deciding_samples(call, samples, keep, data, flags, bins, range)
         edges = np.histogram_bin_edges(stand_in, bins, range)
         wanted, range = exact_edges(edges, samples), None
 
@@ -125,16 +125,25 @@ def arrange(operands: list[Operand], axis: int | Sequence[int] | None) -> tuple[
 
 
 def deciding_samples(
-    call: _core.Call, samples: Operand, keep: Operand | None, bins: Any, range: Any
+    call: _core.Call,
+    samples: Operand,
+    keep: Operand | None,
+    data: Data,
+    flags: Data | None,
+    bins: Any,
+    range: Any,
 ) -> NDArray[Any]:
-    """As few samples as give numpy the edges that all would."""
+    """As few samples as give numpy the edges that all would.
+
+    `data` and `flags` are `samples` and `keep` as the core takes them.
+    """
     dtype = np.dtype(np.uint8) if samples.dtype.kind == "b" else samples.dtype
     if isinstance(bins, str):
         values = samples.host(f"bins={bins!r}").view(dtype)
         return values[keep.host(f"bins={bins!r}") != 0] if keep else values
     if range is not None or np.ndim(bins) != 0:
         return np.empty(0, dtype)
-    least, greatest = _core.extent(call, samples.numbers(), keep.numbers() if keep else None)
+    least, greatest = _core.extent(call, data, flags)
     return np.array(
         [] if least > greatest else [least, greatest], dtype if dtype.kind == "f" else float
     )
