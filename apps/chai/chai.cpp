@@ -3,182 +3,190 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <utility>
 
-#include "framework/data/prepared.hpp"
-#include "framework/options/common_options.hpp"
-#include "framework/options/logging.hpp"
+#include "chai/flags.hpp"
 #include "framework/options/paths.hpp"
+#include "framework/program/command_line.hpp"
 #include "framework/run/recorders.hpp"
-#include "framework/run/run_command.hpp"
-#include "yoke/observer.hpp"
+#include "io/write/result_file.hpp"
+#include "yoke/detail/cancel_scope.hpp"
 
 namespace yoke::cli {
 namespace {
 
-Syntax chai_syntax(const std::string& benchmark) {
-  const bool is_pad = benchmark == "pad";
-  const char* share = benchmark == "hsti" ? "0.2" : "0.25";
-  const std::vector<plugin::Option> shared{
-      {"-d,--device", "CUDA device, `emulated`, or `auto` for device 0 if it exists", "ID", "auto"},
-      {"-i", "Threads in a block, rounded up to a multiple of 32", "N", "256"},
-      {"-g", "Blocks", "N", is_pad ? "8" : "16"},
-      {"-t", "CPU threads", "N", "4"},
-      {"-w", "Untimed warm-ups", "N", "5"},
-      {"-r", "Timed repetitions", "N", "50"},
-      {"-a",
-       benchmark == "hsto" ? "The CPU's share of the bins"
-                           : "The CPU's share; outside 0..1, the dynamic worklist",
-       "A", is_pad ? "0.1" : share},
-      {"-o", "Write the result as .npy or .csv", "FILE"}};
-  const std::vector<plugin::Option> matrix{{"-m", "Rows", "N", "1000"},
-                                           {"-n", "Columns", "N", "999"},
-                                           {"-e", "Extra columns", "N", "1"}};
-  const std::vector<plugin::Option> image{
-      {"-n", "Pixels; with -f, all of the file's unless given", "N", "1572864"},
-      {"-b", "Bins", "N", "256"},
-      {"-f", "The image", "FILE", "./input/image_VanHateren.iml"}};
-  return {"yoke chai " + benchmark,
-          "The " + benchmark + " benchmark of the Chai suite",
-          {{"Options", shared}, {"The job", is_pad ? matrix : image}, recording_group()}};
+using chai::Benchmark;
+
+std::vector<Benchmark> benchmarks() {
+  return {chai::bfs(),  chai::bs(),  chai::cedd(), chai::cedt(), chai::hsti(),
+          chai::hsto(), chai::pad(), chai::rscd(), chai::rsct(), chai::sc(),
+          chai::sssp(), chai::tq(),  chai::tqh(),  chai::trns()};
 }
 
-Policy chai_policy(double alpha, bool has_threads, bool has_blocks) {
-  if (alpha < 0 || alpha > 1) {
-    if (has_threads && has_blocks) return Policy::dynamic;
-    if (!has_threads && !has_blocks) throw InvalidArgument("with -t 0 and no blocks, nothing runs");
-    return has_threads ? Policy::cpu : Policy::gpu;
+/// A benchmark with its data.
+class Loaded final : public plugin::Instance {
+ public:
+  Loaded(const Benchmark& benchmark, chai::Setting given) : setting(std::move(given)) {
+    const detail::CancelScope wanted([this] { setting.check_interrupt(); });
+    instance_ = benchmark.make(setting);
   }
-  if (alpha > 0 && !has_threads)
-    throw InvalidArgument("-t 0 leaves the CPU's share to no thread; add -a 0");
-  if (alpha < 1 && !has_blocks) {
-    throw InvalidArgument("-g 0 or -i 0 leaves the GPU's share to no block; add -a 1");
-  }
-  if (alpha == 1) return Policy::cpu;
-  return alpha == 0 ? Policy::gpu : Policy::static_split;
-}
 
-// Chai multiplies in float, so 0.29 of 100 bins is 29, where double gives 28. The half bin keeps
-// the runtime's own rounding from moving the cut.
-double share_of_bins(const plugin::Arguments& flags) {
-  const auto bins = static_cast<float>(flags.whole("-b", {1, max_bins}));
-  const double cut = std::trunc(bins * static_cast<float>(flags.real("-a")));
-  return std::min((cut + 0.5) / bins, 1.0);
-}
+  WorkloadRef fresh() override { return instance_->fresh(); }
+  plugin::Result result() override { return instance_->result(); }
+  std::string mismatch() override { return instance_->mismatch(); }
 
-CommonOptions chai_options(const plugin::Arguments& flags, bool by_bins, std::stop_token stop) {
-  const auto count = [&](const char* flag, unsigned least, unsigned most) {
-    return static_cast<unsigned>(flags.whole(flag, {least, most}));
-  };
-  // Not one nested initializer: if a later value throws, GCC 12 destroys the inner members twice.
-  CommonOptions options;
-  RunOptions& run = options.run;
-  options.runtime.threads = count("-t", 0, max_threads);
-  options.runtime.devices = read_devices(flags, "-d");
-  run.blocks = count("-g", 0, max_blocks);
-  run.block_threads = (count("-i", 0, 1024) + 31) / 32 * 32;
-  run.stop = std::move(stop);
-  options.warmup = count("-w", 0, max_reps);
-  options.reps = count("-r", 1, max_reps);
-  const double alpha = flags.real("-a");
-  if (by_bins && (alpha < 0 || alpha > 1)) {
-    throw InvalidArgument("hsto has no dynamic worklist, so -a must be from 0 to 1");
-  }
-  run.policy =
-      chai_policy(alpha, options.runtime.threads > 0, run.blocks > 0 && run.block_threads > 0);
-  if (run.policy == Policy::static_split) run.alpha = by_bins ? share_of_bins(flags) : alpha;
-  read_recording(flags, options);
-  refuse_idle_dump_at(flags);
-  return options;
-}
+  chai::Setting setting;
 
-// With no GPU, a share that the user chose is an error. The default one falls to the CPU.
-void fall_back_to_cpu(Runtime& runtime, const plugin::Arguments& flags, RunOptions& run) {
-  if (run.policy == Policy::cpu || !runtime.gpus().empty()) return;
-  if (run.policy != Policy::dynamic && (flags.has("-a") || flags.has("-d"))) {
-    throw Unsupported("the GPU's share needs a GPU: " + runtime.why_no_gpu() +
-                      "; -a 1 runs on the CPU alone");
-  }
-  warn(*runtime.logger(), "the CPU takes every task: " + runtime.why_no_gpu());
-  run.policy = Policy::cpu;
-  run.alpha.reset();
-}
+ private:
+  std::unique_ptr<plugin::Instance> instance_;
+};
+
+double seconds_in(Clock::duration time) { return std::chrono::duration<double>(time).count(); }
 
 std::string phase_line(const char* phase, double seconds) {
   return fmt::format("{} Time (ms): {:f}\n", phase, seconds * 1e3);
 }
 
-template <class Function>
-std::string timed_phase(const char* phase, Function function) {
-  const Clock::time_point start = Clock::now();
-  function();
-  return phase_line(phase, std::chrono::duration<double>(Clock::now() - start).count());
+/// The time for which at least one of them was going on.
+template <class Stretches, class Counts>
+double seconds_covered(Stretches stretches, Counts counts) {
+  std::ranges::sort(stretches, {}, [](const auto& each) { return each.begin; });
+  Clock::time_point reached;
+  Clock::duration covered{};
+  for (const auto& each : stretches) {
+    if (!counts(each) || each.end <= reached) continue;
+    covered += each.end - std::max(each.begin, reached);
+    reached = each.end;
+  }
+  return seconds_in(covered);
 }
 
-double mean_kernel_seconds(ChaiBenchmark& benchmark, Runtime& runtime, Recorders& recorders,
-                           const CommonOptions& options) {
-  const auto fresh = [&] { return benchmark.fresh(runtime, options.run.stop); };
-  for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(fresh(), options.run);
-  double total = 0;
-  for (unsigned rep = 0; rep < options.reps; ++rep) total += recorders.run(fresh()).seconds;
-  return total / options.reps;
+std::string proxy_lines(const TracedRun& run) {
+  std::vector<Activity> on_cpu;
+  for (const auto& lane : run.cpu_lanes) on_cpu.insert(on_cpu.end(), lane.begin(), lane.end());
+  double kernels = 0;
+  for (const GpuReport& gpu : run.report.gpus) kernels += gpu.kernel_seconds;
+  const auto copies = [&](Transfer::Direction direction) {
+    return seconds_covered(run.transfers,
+                           [=](const Transfer& each) { return each.direction == direction; });
+  };
+  return phase_line("Total Proxies", run.report.seconds) +
+         phase_line("CPU Proxy: Kernel",
+                    seconds_covered(on_cpu, [](const Activity&) { return true; })) +
+         phase_line("GPU Proxy: Copy To Device", copies(Transfer::Direction::to_gpu)) +
+         phase_line("GPU Proxy: Kernel", kernels) +
+         phase_line("GPU Proxy: Copy Back", copies(Transfer::Direction::from_gpu));
 }
 
-Reply run_benchmark(std::unique_ptr<ChaiBenchmark> benchmark, const plugin::Arguments& flags,
+void write_result(io::ResultFile& file, const plugin::Result& result) {
+  const View array = result.array.value();
+  const io::Layout layout{array.dtype, result.shape.value_or(plugin::Shape{array.size})};
+  if (result.edges.empty()) return file.write(layout, array);
+  file.write_histogram(layout, array, result.edges);
+}
+
+Reply run_benchmark(const Benchmark& benchmark, const plugin::Arguments& flags,
                     CommonOptions options) {
   std::optional<io::ResultFile> file;
   if (flags.has("-o")) file.emplace(output_path(flags));
   Runtime runtime(options.runtime);
-  fall_back_to_cpu(runtime, flags, options.run);
-  Recorders recorders(options, runtime);
-  const bool on_gpu = asks_for_gpu(options.run);
+  RunOptions& run = options.run;
+  chai::fall_back_to_cpu(runtime, flags, run);
+  const bool on_gpu = run.policy != Policy::cpu;
 
   Reply reply;
   if (on_gpu && !options.runtime.devices.emulated_gpus.empty()) reply.out = "Device: emulated\n";
-  reply.out += timed_phase("Allocation", [&] {
-    benchmark->allocate(runtime, on_gpu ? Memory::pinned : Memory::pageable);
-  });
-  reply.out +=
-      timed_phase("Initialization", [&] { benchmark->initialize(runtime, options.run.stop); });
-  reply.out += phase_line("Kernel", mean_kernel_seconds(*benchmark, runtime, recorders, options));
+  Clock::time_point start = Clock::now();
+  auto loaded = std::make_unique<Loaded>(
+      benchmark, chai::Setting(flags, runtime, on_gpu ? Memory::pinned : Memory::pageable, run.stop,
+                               !flags.has("--policy")));
+  const double allocation = loaded->setting.allocation_seconds();
+  reply.out += phase_line("Allocation", allocation) +
+               phase_line("Initialization", seconds_in(Clock::now() - start) - allocation);
 
-  const std::string mismatch = benchmark->mismatch();
-  check_interrupt(options.run);
+  if (run.alpha && benchmark.sharing == chai::Sharing::whole_tasks)
+    run.alpha = chai::share_of(loaded->fresh().plan().tasks, flags);
+  Trace proxies;
+  if (benchmark.frames) run.observers.push_back(&proxies);
+  Recorders recorders(options, runtime);
+  for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(loaded->fresh(), run);
+  double total = 0;
+  for (unsigned rep = 0; rep < options.reps; ++rep) total += recorders.run(loaded->fresh()).seconds;
+  reply.out += benchmark.frames ? proxy_lines(proxies.runs().front())
+                                : phase_line("Kernel", total / options.reps);
+
+  const std::string mismatch = loaded->mismatch();
+  check_interrupt(run);
   reply.failed = !mismatch.empty();
   if (reply.failed) reply.err = "yoke: the result is wrong: " + mismatch + '\n';
   if (file && !reply.failed) {
     file->commit_with(recorders.files());
-    benchmark->write(*file);
+    write_result(*file, loaded->result());
   } else {
     io::commit_together(recorders.files());
   }
-  reply.out += timed_phase("Deallocation", [&] { benchmark.reset(); });
+  start = Clock::now();
+  loaded.reset();
+  reply.out += phase_line("Deallocation", seconds_in(Clock::now() - start));
   reply.out += reply.failed ? "Test failed\n" : "Test Passed\n";
   if (writes_to_stdout(flags)) reply.err += std::exchange(reply.out, {});
   return reply;
 }
 
+/// With --stats naming one of them, an input would be lost.
+Words input_files(const Benchmark& benchmark, const plugin::Arguments& flags) {
+  Words files;
+  for (const plugin::Option& flag : benchmark.flags) {
+    if (flag.values == "FILE") files.push_back(flags.text(flag.name));
+    if (flag.values != "PREFIX") continue;
+    const std::uint64_t count =
+        benchmark.frames ? flags.whole("-w", {0, max_reps}) + flags.whole("-r", {1, max_reps}) : 2;
+    for (std::uint64_t k = 0; k < count; ++k) {
+      files.push_back(
+          fmt::format("{}{}.{}", flags.text(flag.name), k, benchmark.frames ? "txt" : "float"));
+    }
+  }
+  return files;
+}
+
 }  // namespace
 
 Reply run_chai(const Words& words, const std::stop_token& stop) {
-  const std::string benchmark = words.empty() ? "" : words.front();
-  if (benchmark == "-h" || benchmark == "--help") {
-    return {"Usage: yoke chai pad|hsti|hsto [FLAGS]\nAfter the benchmark, -h lists its flags.\n"};
+  const std::vector<Benchmark> all = benchmarks();
+  const std::string name = words.empty() ? "" : words.front();
+  const Benchmark* const benchmark = find_named(all, name);
+  if (benchmark == nullptr) {
+    std::string names;
+    std::string help = "Usage: yoke chai BENCHMARK [FLAGS]\n\n";
+    for (const Benchmark& each : all) {
+      names += (names.empty() ? "" : ", ") + each.name;
+      help += listing(each.name, each.summary);
+    }
+    if (name == "-h" || name == "--help")
+      return {help + "\nAfter the benchmark, -h lists its flags.\n"};
+    throw InvalidArgument("chai takes one of " + names + ", not '" + name + "'");
   }
-  if (benchmark != "pad" && benchmark != "hsti" && benchmark != "hsto") {
-    throw InvalidArgument("chai takes pad, hsti or hsto, not '" + benchmark + "'");
-  }
-  const Parsed parsed = parse(chai_syntax(benchmark), {words.begin() + 1, words.end()});
+  const Parsed parsed = parse(chai::syntax_of(*benchmark), {words.begin() + 1, words.end()});
   if (!parsed.help.empty()) return {parsed.help};
   refuse_operands(parsed.operands);
   const plugin::Arguments& flags = parsed.arguments;
-  check_output_paths({flags, benchmark == "pad" ? Words{} : Words{flags.text("-f")}});
-  CommonOptions options = chai_options(flags, benchmark == "hsto", stop);
-  const Split split = benchmark == "hsto" ? Split::output : Split::input;
-  return run_benchmark(benchmark == "pad" ? chai_pad(flags) : chai_histogram(flags, split), flags,
-                       std::move(options));
+  check_output_paths({flags, input_files(*benchmark, flags)});
+  return run_benchmark(*benchmark, flags, chai::read_flags(*benchmark, flags, stop));
+}
+
+std::vector<plugin::Command> chai_commands() {
+  std::vector<plugin::Command> commands;
+  for (const Benchmark& benchmark : benchmarks()) {
+    const auto prepare = [benchmark](plugin::Host& host) {
+      return std::make_unique<Loaded>(
+          benchmark, chai::Setting(host.arguments(), host.runtime(), Memory::pinned,
+                                   host.run_options().stop, true));
+    };
+    commands.push_back(
+        {benchmark.name, benchmark.summary, chai::job_flags(benchmark), {}, prepare});
+  }
+  return commands;
 }
 
 }  // namespace yoke::cli

@@ -1,19 +1,18 @@
+// hsti and hsto: histograms, which are yoke's own.
+#include "yoke/histogram.hpp"
+
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "chai/chai.hpp"
+#include "chai/benchmark.hpp"
 #include "framework/data/seeded.hpp"
-#include "framework/data/storage.hpp"
-#include "framework/options/logging.hpp"
 #include "io/formats/input_file.hpp"
 
-namespace yoke::cli {
+namespace yoke::chai {
 namespace {
 
 constexpr unsigned pixel_bits = 12;
@@ -25,10 +24,7 @@ constexpr std::uint16_t brightest = (1U << pixel_bits) - 1;
 constexpr Interval chai_range{-0x1p-26, 4096 - 0x1p-26};
 static_assert(max_bins <= std::uint64_t{1} << 24);
 
-/// Nothing where the user named no file and the usual one is absent.
-std::optional<io::InputFile> open_image(const plugin::Arguments& flags) {
-  const std::string& path = flags.text("-f");
-  if (!flags.has("-f") && access(path.c_str(), F_OK) != 0) return std::nullopt;
+io::InputFile open_image(const std::string& path) {
   io::ReadOptions read;
   // Chai reads as many pixels as -n says, so its files may be of any length.
   if (path.ends_with(".iml")) {
@@ -56,71 +52,74 @@ void keep_pixel_bits(MutableView stretch, std::uint64_t /*first*/) {
   for (std::uint16_t& pixel : stretch.as<std::uint16_t>()) pixel &= brightest;
 }
 
-class ChaiHistogram final : public ChaiBenchmark {
+class ImageHistogram final : public plugin::Instance {
  public:
-  ChaiHistogram(const plugin::Arguments& flags, Split split)
-      : options_{.bins = flags.whole("-b", {1, max_bins}), .range = chai_range, .split = split},
-        size_(flags.whole("-n")),
-        path_(flags.text("-f")),
-        file_(open_image(flags)) {
-    if (!file_) return;
-    const std::uint64_t held = file_->layout().size();
-    if (flags.has("-f") && !flags.has("-n")) size_ = held;
-    if (size_ > held) {
+  ImageHistogram(Setting& setting, Split split)
+      : options_{
+            .bins = setting.flags.whole("-b", {1, max_bins}), .range = chai_range, .split = split} {
+    const plugin::Arguments& flags = setting.flags;
+    std::uint64_t size = flags.whole("-n");
+    if (!setting.has_input()) {
+      pixels_ = setting.allocate<std::uint16_t>(size);
+      cli::Seeding{.rework = keep_pixel_bits}.fill(setting.runtime, pixels_, setting.stop);
+      return;
+    }
+    const io::InputFile file = open_image(flags.text("-f"));
+    const std::uint64_t held = file.layout().size();
+    if (flags.has("-f") && !flags.has("-n")) size = held;
+    if (size > held) {
       throw InvalidArgument(
-          fmt::format("-n asks for {} pixels, and {} has only {}", size_, path_, held));
+          fmt::format("-n asks for {} pixels, and {} has only {}", size, flags.text("-f"), held));
     }
+    pixels_ = setting.allocate<std::uint16_t>(size);
+    read_pixels(file, pixels_);
   }
 
-  void allocate(Runtime& runtime, Memory memory) override {
-    pixels_ = storage_.emplace(runtime, memory, DType::u16, size_).view();
-  }
-
-  void initialize(Runtime& runtime, const std::stop_token& stop) override {
-    if (file_) {
-      read_pixels(*file_, pixels_.as<std::uint16_t>());
-    } else {
-      warn(*runtime.logger(), path_ + " is absent, so the pixels are seeded data");
-      Seeding{.rework = keep_pixel_bits}.fill(runtime, pixels_, stop);
-    }
-  }
-
-  WorkloadRef fresh(Runtime& /*runtime*/, const std::stop_token& /*stop*/) override {
+  WorkloadRef fresh() override {
     workload_ = std::make_unique<Histogram>(pixels_, options_);
     return *workload_;
   }
 
+  plugin::Result result() override {
+    result_ = workload_->result();
+    for (std::uint64_t i = 0; i <= options_.bins; ++i) {
+      result_.edges[i] = static_cast<double>(i << pixel_bits) / static_cast<double>(options_.bins);
+    }
+    return {.array = result_.counts, .edges = result_.edges};
+  }
+
   std::string mismatch() override {
     std::vector<std::uint64_t> expected(options_.bins);
-    for (const std::uint16_t pixel : pixels_.as<std::uint16_t>()) {
-      ++expected[(pixel * options_.bins) >> pixel_bits];
-    }
+    for (const std::uint16_t pixel : pixels_) ++expected[(pixel * options_.bins) >> pixel_bits];
     const HistogramResult result = workload_->result();
     return plugin::difference(result.counts, expected);
   }
 
-  void write(io::ResultFile& file) override {
-    HistogramResult result = workload_->result();
-    for (std::uint64_t i = 0; i <= options_.bins; ++i) {
-      result.edges[i] = static_cast<double>(i << pixel_bits) / static_cast<double>(options_.bins);
-    }
-    file.write_histogram({DType::u64, {result.counts.size()}}, result.counts, result.edges);
-  }
-
  private:
   HistogramOptions options_;
-  std::uint64_t size_;
-  std::string path_;
-  std::optional<io::InputFile> file_;
-  std::optional<Storage> storage_;
-  MutableView pixels_;
+  std::span<std::uint16_t> pixels_;
   std::unique_ptr<Histogram> workload_;
+  HistogramResult result_;
 };
+
+Benchmark image_histogram(const char* name, const char* summary, const char* share, Split split) {
+  return {name,
+          summary,
+          {"256", "16", "4", "5", "50", share},
+          split == Split::output ? Sharing::bins : Sharing::tasks,
+          {{"-n", "Pixels; with -f, all of the file's unless given", "N", "1572864"},
+           {"-b", "Bins", "N", "256"},
+           {"-f", "The image", "FILE", "./input/image_VanHateren.iml"}},
+          [=](Setting& setting) { return std::make_unique<ImageHistogram>(setting, split); }};
+}
 
 }  // namespace
 
-std::unique_ptr<ChaiBenchmark> chai_histogram(const plugin::Arguments& flags, Split split) {
-  return std::make_unique<ChaiHistogram>(flags, split);
+Benchmark hsti() {
+  return image_histogram("hsti", "A histogram, with the pixels shared", "0.2", Split::input);
+}
+Benchmark hsto() {
+  return image_histogram("hsto", "A histogram, with the bins shared", "0.25", Split::output);
 }
 
-}  // namespace yoke::cli
+}  // namespace yoke::chai

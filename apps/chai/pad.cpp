@@ -1,53 +1,64 @@
+// pad: padding in place, which is yoke's own pad.
 #include <limits>
 #include <optional>
 #include <vector>
 
+#include "chai/benchmark.hpp"
 #include "chai/chai.hpp"
 #include "framework/data/seeded.hpp"
-#include "framework/data/storage.hpp"
+#include "io/base/array.hpp"
 
-namespace yoke::cli {
+namespace yoke::chai {
 namespace {
 
-class ChaiPad final : public ChaiBenchmark {
+class Pad final : public plugin::Instance {
  public:
-  explicit ChaiPad(const plugin::Arguments& flags)
-      : matrix_{.rows = flags.whole("-m"), .cols = flags.whole("-n")} {
-    matrix_.pad = flags.whole("-e", {0, std::numeric_limits<std::uint64_t>::max() - matrix_.cols});
+  explicit Pad(Setting& setting)
+      : setting_(setting),
+        matrix_{.rows = setting.flags.whole("-m"), .cols = setting.flags.whole("-n")} {
+    matrix_.pad =
+        setting.flags.whole("-e", {0, std::numeric_limits<std::uint64_t>::max() - matrix_.cols});
     padded_ = {DType::f64, {matrix_.rows, matrix_.cols + matrix_.pad}};
     io::require_memory(padded_.bytes(), "a matrix of " + padded_.text());
+    buffer_ = setting.allocate<double>(padded_.size());
+    fill(io::slice(buffer_, 0, matrix_.rows * matrix_.cols));
   }
 
-  void allocate(Runtime& runtime, Memory memory) override {
-    buffer_ = storage_.emplace(runtime, memory, DType::f64, padded_.size()).view();
-  }
-
-  void initialize(Runtime& runtime, const std::stop_token& stop) override {
-    Seeding{}.fill(runtime, io::slice(buffer_, 0, matrix_.rows * matrix_.cols), stop);
-  }
-
-  WorkloadRef fresh(Runtime& runtime, const std::stop_token& stop) override {
+  WorkloadRef fresh() override {
     // All of the buffer, so that what the last repetition left cannot pass for this one's result.
-    if (workload_) Seeding{}.fill(runtime, buffer_, stop);
+    if (workload_) fill(buffer_);
     return workload_.emplace(buffer_, matrix_);
   }
 
-  std::string mismatch() override { return chai_pad_mismatch(buffer_, matrix_); }
-  void write(io::ResultFile& file) override { file.write(padded_, buffer_); }
+  plugin::Result result() override { return {.array = buffer_, .shape = padded_.shape}; }
+  std::string mismatch() override { return cli::chai_pad_mismatch(buffer_, matrix_); }
 
  private:
+  void fill(MutableView part) const { cli::Seeding{}.fill(setting_.runtime, part, setting_.stop); }
+
+  const Setting& setting_;
   PadOptions matrix_;
   io::Layout padded_;
-  std::optional<Storage> storage_;
   MutableView buffer_;
   std::optional<Padding> workload_;
 };
 
 }  // namespace
 
-std::unique_ptr<ChaiBenchmark> chai_pad(const plugin::Arguments& flags) {
-  return std::make_unique<ChaiPad>(flags);
+Benchmark pad() {
+  return {"pad",
+          "Padding in place",
+          {"256", "8", "4", "5", "50", "0.1"},
+          Sharing::tasks,
+          {{"-m", "Rows", "N", "1000"},
+           {"-n", "Columns", "N", "999"},
+           {"-e", "Extra columns", "N", "1"}},
+          make<Pad>};
 }
+
+}  // namespace yoke::chai
+
+namespace yoke::cli {
 
 // It makes each row again from the seed, so that the largest matrix needs no second copy.
 std::string chai_pad_mismatch(View padded, const PadOptions& matrix) {

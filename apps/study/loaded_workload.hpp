@@ -32,6 +32,7 @@ class LoadedWorkload {
   /// How often to repeat a timing: --reps, or enough for a median.
   [[nodiscard]] unsigned repetitions() const;
   [[nodiscard]] std::uint64_t tasks() const { return trial_.tasks.total; }
+  [[nodiscard]] bool has_parts() const { return trial_.parts != 0; }
   [[nodiscard]] const std::string& name() const { return trial_.workload; }
   /// The first of the GPUs.
   [[nodiscard]] const GpuInfo& gpu() const { return gpu_; }

@@ -35,7 +35,9 @@ StatsOptions dumping_everywhere(std::vector<StatsDump>& dumps) {
 }
 
 Placement placement_of(const StatsDump& dump, const StatsDump& truth) {
-  const auto share = [&](const char* row) { return dump.at(row) / truth.at(row); };
+  const auto share = [&](const char* row) {
+    return truth.at(row) != 0 ? dump.at(row) / truth.at(row) : 1;
+  };
   return {.point = dump.sync_point.value_or(SyncPoint::after_both),
           .complete = dump.complete,
           .cpu_done = share("yoke.tasks::cpu"),
@@ -73,6 +75,7 @@ std::string scenario_name(Side first) {
 }
 
 std::string Scenario::title() const {
+  if (!in_order) return "Neither side ends first";
   const TaskCounts& tasks = run.report.tasks;
   const std::uint64_t own = first == Side::cpu ? tasks.cpu : tasks.gpu;
   return fmt::format("{}, given {} of {} tasks", scenario_name(first), own, tasks.total);
@@ -136,6 +139,13 @@ std::optional<Scenario> PlacementExperiment::find(Side first) {
     return scenario;
   }
   return std::nullopt;
+}
+
+Scenario PlacementExperiment::evenly_split() {
+  Scenario scenario = observe(Side::cpu, 0.5);
+  scenario.in_order = false;
+  time_join_orders(scenario);
+  return scenario;
 }
 
 }  // namespace yoke::study

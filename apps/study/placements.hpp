@@ -28,6 +28,7 @@ struct Placement {
 struct Scenario {
   Side first = Side::cpu;
   double alpha = 0;
+  bool in_order = true;  ///< Otherwise neither side was seen to, as in a job of rounds.
   TracedRun run{};
   std::vector<Placement> placements{};  ///< In the order of SyncPoint.
   /// Median times of further runs with no observer, by the side that was waited for first.
@@ -50,6 +51,8 @@ class PlacementExperiment {
   Scenario observe(Side first, double alpha);
   /// Nothing if no split lets `first` end first: a GPU cannot win a very short job.
   std::optional<Scenario> find(Side first);
+  /// For a job in which neither side ends first.
+  Scenario evenly_split();
 
   // These cover every split that was tried.
 

@@ -40,12 +40,14 @@ std::string sync_text(const LoadedWorkload& workload, const SyncResults& results
   for (const Scenario& one : results.scenarios) {
     text += placement_text(one);
     const double difference = one.waiting_for_gpu_first / one.waiting_for_cpu_first - 1;
-    joins.push_back({scenario_name(one.first), time_text(one.waiting_for_cpu_first),
-                     time_text(one.waiting_for_gpu_first),
+    joins.push_back({one.in_order ? scenario_name(one.first) : one.title(),
+                     time_text(one.waiting_for_cpu_first), time_text(one.waiting_for_gpu_first),
                      fmt::format("{:+.1f}%", 100 * difference)});
   }
   for (const Side side : results.never_first) {
-    text += scenario_name(side) + ": no split gave such a run. Try more data.\n\n";
+    text += scenario_name(side) + ": no split gave such a run. " +
+            (workload.has_parts() ? "A side ends only when no later part can use it.\n\n"
+                                  : "Try more data.\n\n");
   }
   Table waits{
       {"wait on", "by", "latency", "with another stream busy", "CPU time burnt", "of the wait"}};
@@ -67,7 +69,8 @@ cli::Json sync_json(const LoadedWorkload& workload, const SyncResults& results) 
     json[list] = cli::Json::array();
   }
   for (const Scenario& scenario : results.scenarios) {
-    json["runs"].push_back({{"first", name(scenario.first)},
+    const std::string_view first = scenario.in_order ? name(scenario.first) : "neither";
+    json["runs"].push_back({{"first", first},
                             {"alpha", scenario.alpha},
                             {"cpu_end_seconds", scenario.run.report.cpu_end_seconds},
                             {"gpu_end_seconds", scenario.run.report.gpu_end_seconds},
@@ -75,7 +78,7 @@ cli::Json sync_json(const LoadedWorkload& workload, const SyncResults& results) 
                             {"join_gpu_then_cpu_seconds", scenario.waiting_for_gpu_first}});
     for (const Placement& one : scenario.placements) {
       json["placements"].push_back({{"name", name(one.point)},
-                                    {"first", name(scenario.first)},
+                                    {"first", first},
                                     {"complete", one.complete},
                                     {"cpu_done", one.cpu_done},
                                     {"gpu_done", one.gpu_done},
@@ -115,6 +118,7 @@ std::string run_sync_study(const cli::StudyRequest& request) {
       results.never_first.push_back(first);
     }
   }
+  if (results.scenarios.empty()) results.scenarios.push_back(experiment.evenly_split());
   results.waits = measure_waiting(workload.gpu(), waits, request.options.run.stop);
 
   const std::string title = workload.name() + ": what a stats dump sees at each sync point";

@@ -33,7 +33,7 @@ std::string overview(const CommandLine& line) {
       "Usage: yoke [--plugin FILE] COMMAND [FILE...] [OPTIONS]\n\n";
   for (const Command& entry : line.commands()) text += listing(entry.name, entry.summary);
   for (const Study& each : built_in_studies()) text += listing("study " + each.name, each.summary);
-  return text + listing("chai", "Chai's pad, hsti and hsto, with its flags and output") +
+  return text + listing("chai", "The Chai suite's 14 benchmarks, with its flags and output") +
          listing("watch", watch::summary) + listing("check", check_summary) +
          listing("info", info_summary) +
          "\nWith no FILE a command uses seeded data. yoke COMMAND --help lists its options.\n";
@@ -70,21 +70,28 @@ Reply study(const CommandLine& line) {
   }
   Syntax syntax{"yoke study " + chosen->name, chosen->summary,
                 with_common_options(chosen->options)};
-  const Command* named_workload = nullptr;
+  std::size_t verbs = 2;
   Command workload;
   if (chosen->takes_workload) {
-    named_workload = find_named(line.commands(), line.word(2));
+    const std::vector<Command> chais = chai_commands();
+    const Command* named_workload = find_named(line.commands(), line.word(2));
+    if (named_workload == nullptr) {
+      verbs += line.word(2) == "chai" ? 1 : 0;
+      named_workload = find_named(chais, line.word(verbs));
+      if (named_workload == nullptr && verbs == 3)
+        throw InvalidArgument("chai has no benchmark '" + line.word(3) + "'; see yoke chai --help");
+    }
+    verbs += named_workload != nullptr ? 1 : 0;
     // The first command is the plugin's if there is one, and hist otherwise.
     workload = named_workload != nullptr ? *named_workload : line.commands().front();
     syntax.usage += " [WORKLOAD [FILE...]]";
     syntax.groups.push_back({"Options of " + workload.name, relaxed(workload.options)});
   }
-  return line.read(syntax, named_workload != nullptr ? 3 : 2,
-                   [&](const Parsed& parsed, const CommonOptions& options) {
-                     if (!chosen->takes_workload) refuse_operands(parsed.operands);
-                     if (options.explain) throw InvalidArgument("a study does not take --explain");
-                     return Reply{chosen->run({parsed.arguments, options, workload})};
-                   });
+  return line.read(syntax, verbs, [&](const Parsed& parsed, const CommonOptions& options) {
+    if (!chosen->takes_workload) refuse_operands(parsed.operands);
+    if (options.explain) throw InvalidArgument("a study does not take --explain");
+    return Reply{chosen->run({parsed.arguments, options, workload})};
+  });
 }
 
 Reply check(const CommandLine& line) {

@@ -117,7 +117,8 @@ LoopPlan::LoopPlan(const std::type_info& body, std::span<const Range> axes,
                    const LoopOptions& options)
     : tasks(cut_loop(axes, value_bytes, options)) {
   const std::uint64_t cells = count_cells(axes);
-  plan = {.name = value_bytes != 0 ? "transform_reduce" : "for_each",
+  const char* const function = value_bytes != 0 ? "transform_reduce" : "for_each";
+  plan = {.name = options.name.empty() ? function : options.name,
           .variant = body.name(),
           .tasks = cells != 0 ? task_count(axes.front().size(), tasks.task_size) : 0,
           .shared = options.shared};
@@ -128,14 +129,16 @@ LoopPlan::LoopPlan(const std::type_info& body, std::span<const Range> axes,
       bindings_.push_back(bind_to_grid(added, axes, tasks.task_size, place));
       continue;
     }
-    const auto& sum = std::get<SumTarget>(use);
+    const auto* const sum = std::get_if<SumTarget>(&use);
+    const std::uint64_t count = sum != nullptr ? sum->count : std::get<CombineTarget>(use).count;
     plan.uses.emplace_back(Access::Detail{.mode = Access::Mode::read_all});  // It holds the place.
     bindings_.push_back({.use = place,
-                         .lengths = {sum.count, 1, 1},
+                         .lengths = {count, 1, 1},
                          .offset = sum_bytes,
-                         .allowed = {{0, sum.count}, {0, 1}, {0, 1}}});
-    sums_.emplace_back(sum, sum_bytes);
-    sum_bytes += task_count(sum.count * size_of(sum.dtype), sum_alignment) * sum_alignment;
+                         .allowed = {{0, count}, {0, 1}, {0, 1}}});
+    if (sum == nullptr) continue;
+    sums_.emplace_back(*sum, sum_bytes);
+    sum_bytes += task_count(count * size_of(sum->dtype), sum_alignment) * sum_alignment;
   }
 
   place_in_block();

@@ -37,6 +37,17 @@ yoke_model(Broken.WaitIgnoresAbort   pad deadlock BUG_WAIT_IGNORES_ABORT STRIPE=
 yoke_model(Broken.NoCompanion        pad deadlock BUG_NO_COMPANION PER_LEASE STRIPE=3 CANCEL)
 yoke_model(Broken.IgnoresGaveUp      pad counted_but_not_run BUG_IGNORES_GAVE_UP PER_LEASE CANCEL)
 
+yoke_model(Rounds.FullQueueOrFault   rounds correct)
+yoke_model(Pipeline.Stopped          pipeline correct)
+
+yoke_model(Broken.DropsItems         rounds item_lost BUG_IGNORES_FULL_QUEUE)
+yoke_model(Broken.KeepsCpusPart      rounds wrong_values BUG_KEEPS_CPUS_PART)
+yoke_model(Broken.NoFetch            rounds wrong_values BUG_NO_FETCH_AT_END)
+yoke_model(Broken.SumsFromHost       rounds wrong_values BUG_SUMS_FROM_HOST)
+yoke_model(Broken.PipeOverrun        pipeline overwritten_before_read BUG_NO_BOUND)
+yoke_model(Broken.StopsQuietly       pipeline deadlock BUG_STOPS_QUIETLY)
+yoke_model(Broken.EndsSideEarly      pipeline work_after_end BUG_ENDS_GPU_EARLY)
+
 yoke_model(Array.WriteBack           array correct)
 yoke_model(Array.CancelledOrFailed   array correct CANCEL FAULT)
 

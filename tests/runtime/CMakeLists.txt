@@ -6,3 +6,4 @@ yoke_test(algorithm_test algorithm_test.cpp loop_programs.cu
 yoke_cuda_or_cxx(loop_programs.cu)
 add_subdirectory(core)
 add_subdirectory(arrays)
+add_subdirectory(compose)

@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <functional>
 #include <ranges>
+#include <string>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -53,6 +54,8 @@ struct LoopOptions {
   /// The body may be called again for an index, which lets the CPU take over from a GPU that fails.
   /// That is assumed of a loop with uses(), if it updates nothing and has nothing `shared`.
   bool repeatable = false;
+  /// For reports and stats, in place of the function's name.
+  std::string name{};
 };
 
 template <class T>
@@ -84,13 +87,20 @@ detail::Uses<detail::HandleFor<Declared>...> uses(const Declared&... declared) {
 
 inline namespace YOKE_LOOP_SIDES {
 
+/// The workload behind for_each, for Runtime::launch, a stage of a pipeline or a plugin.
+template <unsigned Rank, class... Handles, class Body>
+WorkloadRef loop(Grid<Rank> grid, const detail::Uses<Handles...>& uses, Body body,
+                 const LoopOptions& options = {}) {
+  using Loop = detail::Loop<Rank, detail::NoValue, detail::NoValue, Body, Handles...>;
+  return WorkloadRef(std::make_shared<detail::WorkloadOf<Loop, Loop>>(
+      Loop(grid, uses, {}, {}, std::move(body), options)));
+}
+
 /// Calls the body once for each point of the grid.
 template <unsigned Rank, class... Handles, class Body>
 Report for_each(Runtime& runtime, Grid<Rank> grid, const detail::Uses<Handles...>& uses, Body body,
                 const LoopOptions& options = {}, const RunOptions& run = {}) {
-  detail::Loop<Rank, detail::NoValue, detail::NoValue, Body, Handles...> loop(
-      grid, uses, {}, {}, std::move(body), options);
-  return runtime.run(loop, run);
+  return runtime.run(yoke::loop(grid, uses, std::move(body), options), run);
 }
 
 /// Joins `init` and each result of `transform`, as std::transform_reduce does. `join` is
@@ -101,10 +111,10 @@ TransformReduceRun<T> transform_reduce(Runtime& runtime, Grid<Rank> grid,
                                        const detail::Uses<Handles...>& uses, T init, Join join,
                                        Transform transform, const LoopOptions& options = {},
                                        const RunOptions& run = {}) {
-  detail::Loop<Rank, T, Join, Transform, Handles...> loop(grid, uses, init, std::move(join),
+  detail::Loop<Rank, T, Join, Transform, Handles...> work(grid, uses, init, std::move(join),
                                                           std::move(transform), options);
-  Report report = runtime.run(loop, run);
-  return {loop.result(), std::move(report)};
+  Report report = runtime.run(work, run);
+  return {work.result(), std::move(report)};
 }
 
 // The same over one range of indices.

@@ -34,6 +34,7 @@ struct Region {
   unsigned gpu_lanes = 0;
   bool emulated = false;  ///< Whether the GPU lanes are emulated devices.
   Clock::time_point begin;
+  bool grows = false;  ///< It is made of parts, and its tasks come by Observer::on_growth.
 };
 
 /// A stretch of one lane's time.
@@ -81,6 +82,8 @@ class Observer {
 
   // These come from workers and feeders, concurrently, and hold up the work while they last.
 
+  /// A run that grows has so many more tasks. After the call with `last` it gets no more.
+  virtual void on_growth(std::uint64_t /*tasks*/, bool /*last*/) {}
   virtual void on_claim(Lane /*lane*/, Range /*tasks*/) {}
   /// Called when the activity has ended. Calls for one lane never overlap.
   virtual void on_activity(const Activity& /*activity*/) {}

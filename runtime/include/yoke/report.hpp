@@ -59,6 +59,8 @@ struct Report {
   std::vector<GpuReport> gpus{};
   LinkBytes link{};
   Decision decision{};
+  /// The rounds, or the runs of a pipeline's stages, that this is the sum of. Otherwise 0.
+  std::uint64_t parts = 0;
 };
 
 /// The names that the command line, the stats and the docs use: "auto", "per-lease" and so on.

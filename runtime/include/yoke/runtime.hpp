@@ -14,7 +14,7 @@ namespace yoke {
 
 namespace detail {
 class Engine;
-class Execution;
+class Running;
 }  // namespace detail
 
 /// A run in flight, for those who place the synchronization themselves. Use it from one thread at
@@ -38,10 +38,10 @@ class Run {
 
  private:
   friend class Runtime;
-  explicit Run(std::unique_ptr<detail::Execution> execution);
-  [[nodiscard]] detail::Execution& execution() const;
+  explicit Run(std::unique_ptr<detail::Running> execution);
+  [[nodiscard]] detail::Running& execution() const;
 
-  std::unique_ptr<detail::Execution> execution_;
+  std::unique_ptr<detail::Running> execution_;
 };
 
 /// The answer of Runtime::supports.

@@ -122,6 +122,7 @@ class Stats final : public Hooks {
   /// An update made meanwhile is in this dump or in the next, never in both or neither.
   void dump_reset() override;
 
+  void on_growth(std::uint64_t tasks, bool last) override;
   void on_claim(Lane lane, Range tasks) override;
   void on_activity(const Activity& activity) override;
   void on_cpu_end() override;

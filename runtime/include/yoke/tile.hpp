@@ -4,6 +4,8 @@
 // declared fails the run with the array's place in uses() and the index.
 #pragma once
 
+#include <atomic>
+#include <bit>
 #include <cstdint>
 #include <cstdio>
 #include <type_traits>
@@ -17,6 +19,10 @@
 #endif
 
 namespace yoke {
+
+/// How two changes to one value become one: see combine.
+enum class Rule : std::uint8_t { min, max, sum };
+
 namespace detail {
 
 // NOLINTBEGIN(*-avoid-c-arrays): device code reads these.
@@ -29,6 +35,7 @@ struct Binding {
   /// In bytes: where a sum lies among the loop's sums, which is also its place in a block's shared
   /// memory; or where an array that is read whole has a copy there.
   std::uint64_t offset = 0;
+  Rule rule = Rule::sum;
   // For the checks.
   Range allowed[3] = {};
   bool own_rows = false;  ///< A call has only the rows of its indices, and the halo.
@@ -64,6 +71,43 @@ YOKE_HD inline void check_index(const Binding& binding, unsigned count, std::uin
 }
 
 // NOLINTEND(*-avoid-c-arrays)
+
+// Among the threads of one side. Relaxed: the round's end orders all that matters.
+
+template <class T>
+YOKE_HD T load_relaxed(T& place) {
+#ifdef __CUDA_ARCH__
+  return static_cast<volatile T&>(place);
+#else
+  return std::atomic_ref(place).load(std::memory_order_relaxed);
+#endif
+}
+
+/// Returns what was there before.
+template <class T>
+YOKE_HD T add_relaxed(T& place, T amount) {
+#ifdef __CUDA_ARCH__
+  using Word = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, unsigned long long, T>;
+  return static_cast<T>(atomicAdd(reinterpret_cast<Word*>(&place), static_cast<Word>(amount)));
+#else
+  return std::atomic_ref(place).fetch_add(amount, std::memory_order_relaxed);
+#endif
+}
+
+/// If `place` does not hold `seen`, it returns false and puts what it does hold there.
+template <class T>
+YOKE_HD bool replace_relaxed(T& place, T& seen, T value) {
+#ifdef __CUDA_ARCH__
+  using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+  const auto expected = std::bit_cast<Word>(seen);
+  const Word found =
+      atomicCAS(reinterpret_cast<Word*>(&place), expected, std::bit_cast<Word>(value));
+  seen = std::bit_cast<T>(found);
+  return found == expected;
+#else
+  return std::atomic_ref(place).compare_exchange_weak(seen, value, std::memory_order_relaxed);
+#endif
+}
 
 }  // namespace detail
 
@@ -126,8 +170,7 @@ class Sum {
 
   YOKE_HD void add(std::uint64_t i, T amount) const {
 #ifdef __CUDA_ARCH__
-    using Word = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, unsigned long long, T>;
-    atomicAdd(reinterpret_cast<Word*>(&totals_[i]), static_cast<Word>(amount));
+    detail::add_relaxed(totals_[i], amount);
 #else
     totals_[i] += amount;  // Each worker has totals of its own.
 #endif
@@ -135,6 +178,35 @@ class Sum {
 
  private:
   Tile<T> totals_;
+};
+
+/// One side's copy of values that any item of a round may change: see combine.
+template <class T>
+class Combined {
+ public:
+  using Element = T;
+
+  YOKE_HD Combined(T* values, const detail::Binding& binding)
+      : values_(values, binding), rule_(binding.rule) {}
+
+  /// At least as good as it was when the round began. A sum cannot be read until the run has ended.
+  YOKE_HD T operator[](std::uint64_t i) const { return detail::load_relaxed(values_[i]); }
+
+  /// Applies the rule. Returns whether this side's copy changed, which a sum is taken to.
+  YOKE_HD bool offer(std::uint64_t i, T value) const {
+    if (rule_ == Rule::sum) {
+      detail::add_relaxed(values_[i], value);
+      return true;
+    }
+    for (T seen = (*this)[i]; rule_ == Rule::min ? value < seen : value > seen;) {
+      if (detail::replace_relaxed(values_[i], seen, value)) return true;
+    }
+    return false;
+  }
+
+ private:
+  Tile<T> values_;
+  Rule rule_;
 };
 
 }  // namespace YOKE_TILE_CHECKS

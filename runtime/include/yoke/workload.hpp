@@ -106,18 +106,21 @@ concept Workload = detail::HasPlan<W> && (detail::HasPlainCpuBody<W> ||
 
 namespace yoke {
 
-/// A reference to any Workload, which must outlive it and any run made from it.
+/// A reference to any Workload, which must outlive it and any run made from it. Those that loop(),
+/// rounds() and pipeline() return own their workload.
 class WorkloadRef {
  public:
   template <class W>
     requires(!std::same_as<std::remove_const_t<W>, WorkloadRef>)
   WorkloadRef(W& workload)  // NOLINT(*-explicit-*)
       : job_(detail::erase_type(workload)) {}
+  explicit WorkloadRef(std::shared_ptr<detail::AnyWorkload>&& owned) : job_(std::move(owned)) {}
 
   [[nodiscard]] Plan plan() const { return job_->plan(); }
 
  private:
   friend class Runtime;
+  friend class Batch;
   std::shared_ptr<detail::AnyWorkload> job_;
 };
 

@@ -21,6 +21,7 @@ void RegionState::begin(const Region& region, std::uint64_t work_id) {
   work_id_ = work_id;
   repetition_ = runs_by_name_[name_]++;
   tasks_ = region.tasks;
+  growing_ = region.grows;
   emulated_ = region.emulated && region.gpu_lanes != 0;
   start_ = region.begin;
   passed_.reset();
@@ -30,7 +31,7 @@ void RegionState::begin(const Region& region, std::uint64_t work_id) {
 bool RegionState::ended(const SideProgress& cpu, const SideProgress& gpu) const {
   // Neither side may be running with tasks still to come: before its first claim, or after a GPU
   // has failed.
-  return synced() || (!cpu.running && !gpu.running && cpu.done + gpu.done == tasks_);
+  return synced() || (!growing_ && !cpu.running && !gpu.running && cpu.done + gpu.done == tasks_);
 }
 
 StatsDump RegionState::heading(std::optional<SyncPoint> point, const SideProgress& cpu,

@@ -16,6 +16,10 @@ namespace yoke::detail {
 class RegionState {
  public:
   void begin(const Region& region, std::uint64_t work_id);
+  void grow(std::uint64_t tasks, bool last) {
+    tasks_ += tasks;
+    growing_ = !last;
+  }
   void pass(SyncPoint point) { passed_.set(static_cast<std::size_t>(point)); }
   void end() { open_ = false; }
 
@@ -42,6 +46,7 @@ class RegionState {
   std::optional<std::uint64_t> work_id_;
   std::uint64_t repetition_ = 0;
   std::uint64_t tasks_ = 0;
+  bool growing_ = false;
   bool emulated_ = false;
   bool open_ = false;
   Clock::time_point start_;

@@ -207,6 +207,11 @@ void Stats::on_transfer(const Transfer& transfer) { state_->counters.transferred
 void Stats::on_cpu_end() { state_->counters.cpu_ended(); }
 void Stats::on_gpu_end(const GpuReport& gpu) { state_->counters.gpu_ended(gpu); }
 
+void Stats::on_growth(std::uint64_t tasks, bool last) {
+  const std::scoped_lock lock(state_->mutex);
+  state_->region.grow(tasks, last);
+}
+
 void Stats::region_begins(const Region& region, std::uint64_t work_id) {
   const std::scoped_lock lock(state_->mutex);
   state_->counters.begin(region);

@@ -34,4 +34,7 @@ class Engine {
   std::atomic<std::shared_ptr<Engine>*> heir_{nullptr};
 };
 
+/// Arrays give way to it. Throws GpuError if there is no room even so.
+std::unique_ptr<DeviceMemory> allocate_on(Engine& engine, Gpu& gpu, std::size_t bytes);
+
 }  // namespace yoke::detail

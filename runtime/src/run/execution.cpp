@@ -37,27 +37,15 @@ std::shared_ptr<GpuHold> hold_for(const Plan& plan, const RunSetup& setup) {
   return std::make_shared<GpuHold>(setup.cpu_can_take_over ? yields : Yields::never);
 }
 
-std::string message_of(const std::exception_ptr& thrown) {
-  try {
-    std::rethrow_exception(thrown);
-  } catch (const std::exception& error) {
-    return error.what();
-  } catch (...) {
-    return "a body threw something that is not a std::exception";
-  }
-}
-
 }  // namespace
 
 Execution::Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload> job,
                      RunOptions options)
-    : engine_(std::move(engine)),
+    : Running(std::move(engine), std::move(options)),
       job_(std::move(job)),
-      options_(with_implied_policy(std::move(options))),
       plan_(validated(job_->plan(), options_)),
       data_(plan_, options_, *engine_->arrays),
       setup_(engine_->planner.arrange(*job_, data_, options_)),
-      stop_signal_(options_, start_),
       hold_(hold_for(plan_, setup_)),
       progress_(plan_, setup_.participants, [this] { return in_seconds(Clock::now() - start_); }),
       dispatcher_(plan_, setup_.participants, progress_, hold_.get()),
@@ -75,15 +63,7 @@ Execution::Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload
   }
 }
 
-Execution::~Execution() {
-  if (!begun_ || report_) return;
-  try {
-    finish();
-  } catch (...) {
-    state_.log().error("a run of {} that was never finished had failed: {}", plan_.name,
-                       message_of(std::current_exception()));
-  }
-}
+Execution::~Execution() { finish_if_dropped(plan_.name); }
 
 Report Execution::run() {
   begin();
@@ -144,22 +124,11 @@ Report Execution::finish() {
 }
 
 void Execution::begin() {
-  begun_ = true;
-  const Region region{.workload = plan_.name,
-                      .policy = options_.policy,
-                      .tasks = plan_.tasks,
-                      .bytes = total_bytes(plan_),
-                      .cpu_lanes = engine_->options.threads,
-                      .gpu_lanes = feeders_.empty() ? 0 : engine_->gpus.size(),
-                      .emulated = !engine_->options.devices.emulated_gpus.empty(),
-                      .begin = start_};
-  // One that refuses the run may be watching another, so it must hear no more of this one.
-  for (Observer* observer : std::exchange(options_.observers, {})) {
-    stop_signal_.guard([&] {
-      observer->on_begin(region);
-      options_.observers.push_back(observer);
-    });
-  }
+  announce({.workload = plan_.name,
+            .tasks = plan_.tasks,
+            .bytes = total_bytes(plan_),
+            .gpu_lanes = feeders_.empty() ? 0 : engine_->gpus.size(),
+            .begin = start_});
   std::ranges::for_each(setup_.evictions, std::ref(state_.transferred));
 }
 
@@ -234,16 +203,12 @@ void Execution::take_over_from_gpus() {
 void Execution::merge() {
   if (stop_signal_.cause()) return;
   if (const TaskCounts done = progress(); done.cpu + done.gpu != done.total) {
+    if (job_->gives_way()) throw GpuHeld("another run holds the GPU");
     throw Error(fmt::format("{} of {} tasks were finished", done.cpu + done.gpu, done.total));
   }
   for (Worker& worker : workers_) worker.merge();
   for (const auto& feeder : feeders_) feeder->merge();
   merged_ = true;
-}
-
-void Execution::pass(SyncPoint point) {
-  if (std::exchange(passed_.at(static_cast<std::size_t>(point)), true)) return;
-  stop_signal_.notify([point](Observer& observer) { observer.on_sync(point); });
 }
 
 Report Execution::make_report() const {
@@ -267,11 +232,10 @@ Report Execution::make_report() const {
     decision.costs.cpu_task = progress_.cpu_task();
   for (const auto& feeder : feeders_) {
     if (!feeder->took_part()) continue;
-    const GpuReport& gpu = report.gpus.emplace_back(feeder->report());
+    report.gpus.push_back(feeder->report());
     report.gpu_end_seconds = std::max(report.gpu_end_seconds, feeder->ended_at());
-    if (gpu.failure.empty()) report.device += (report.device.empty() ? "" : ", ") + gpu.name;
   }
-  if (report.device.empty()) report.device = "none";
+  report.device = device_names(report.gpus);
   report.seconds = in_seconds(Clock::now() - start_);
   return report;
 }

@@ -1,9 +1,7 @@
 // One run, from the call to the merged result.
 #pragma once
 
-#include <array>
 #include <memory>
-#include <optional>
 #include <thread>
 #include <vector>
 
@@ -11,28 +9,22 @@
 #include "run/engine.hpp"
 #include "run/feeder.hpp"
 #include "run/run_state.hpp"
+#include "run/running.hpp"
 #include "run/worker.hpp"
 
 namespace yoke::detail {
 
-/// Call run(), or else launch() and in the end finish().
-class Execution {
+class Execution final : public Running {
  public:
   Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload> job, RunOptions options);
-  Execution(const Execution&) = delete;
-  Execution& operator=(const Execution&) = delete;
-  ~Execution();
+  ~Execution() override;
 
-  /// The calling thread works too.
-  Report run();
-
-  void launch();
-  void wait_cpu();
-  void wait_gpu();
-  Report finish();
-
-  [[nodiscard]] TaskCounts progress() const { return progress_.counts(); }
-  [[nodiscard]] bool inherited() const { return engine_->origin.inherited(); }
+  Report run() override;
+  void launch() override;
+  void wait_cpu() override;
+  void wait_gpu() override;
+  Report finish() override;
+  [[nodiscard]] TaskCounts progress() const override { return progress_.counts(); }
 
  private:
   void begin();
@@ -46,19 +38,14 @@ class Execution {
   [[nodiscard]] bool cpu_is_wanted() const;
   void take_over_from_gpus();
   void merge();
-  void pass(SyncPoint point);
   [[nodiscard]] Report make_report() const;
   void learn();
   [[noreturn]] void throw_failure(const std::exception_ptr& cause) const;
 
-  Clock::time_point start_ = Clock::now();
-  std::shared_ptr<Engine> engine_;
   std::shared_ptr<AnyWorkload> job_;
-  RunOptions options_;
   Plan plan_;
   JobData data_;
   RunSetup setup_;
-  StopSignal stop_signal_;
   /// Its own, if it has GPUs; or else that of the run whose body started it, if any.
   std::shared_ptr<GpuHold> hold_;
   Progress progress_;
@@ -69,13 +56,10 @@ class Execution {
   std::vector<Worker> workers_;
   std::vector<std::unique_ptr<Feeder>> feeders_;
 
-  std::thread cpu_side_;  ///< Stands in for the caller after launch().
-  std::array<bool, 4> passed_{};
+  std::thread cpu_side_;    ///< Stands in for the caller after launch().
   bool called_in_ = false;  ///< Its GPUs were on call, and were needed.
   bool taken_over_ = false;
-  bool begun_ = false;
   bool merged_ = false;
-  std::optional<Report> report_;
 };
 
 }  // namespace yoke::detail

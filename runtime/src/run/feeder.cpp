@@ -46,7 +46,7 @@ void Feeder::leave_queue() {
 // A run that has left tasks to the GPU by choice takes them back, if another run got there first.
 void Feeder::withdraw_if_needless() {
   const Participants& participants = run_.setup.participants;
-  const bool chose_gpu = run_.setup.advice &&
+  const bool chose_gpu = (run_.setup.advice || run_.job.gives_way()) &&
                          (participants.policy == Policy::gpu || participants.resident_tasks() != 0);
   const bool needless = run_.dispatcher.gpu_exhausted(number_) || run_.stop_signal.raised() ||
                         (chose_gpu && gpu_.held_against(*turn_));

@@ -87,6 +87,7 @@ Admission Planner::admit(const AnyWorkload& job, const Plan& plan, const RunOpti
 
 std::vector<Gpu*> Planner::gpus_for(const Plan& plan, const Needs& needs) {
   std::vector<Gpu*> gpus = gpus_.await_working();
+  if (needs.only_gpu) std::erase_if(gpus, [&](Gpu* gpu) { return gpu->index() != needs.only_gpu; });
   if (needs.on_device) {
     std::erase_if(gpus, [&](Gpu* gpu) { return !holds_device_data(*gpu, plan); });
     if (!gpus.empty()) return {gpus.front()};

@@ -1,10 +1,24 @@
 #include "yoke/runtime.hpp"
 
+#include "run/composite.hpp"
 #include "run/execution.hpp"
 
 namespace yoke {
+namespace {
 
-Run::Run(std::unique_ptr<detail::Execution> execution) : execution_(std::move(execution)) {}
+std::unique_ptr<detail::Running> start(const Runtime& runtime,
+                                       const std::shared_ptr<detail::AnyWorkload>& job,
+                                       const RunOptions& options) {
+  const std::shared_ptr<detail::Engine>& engine = detail::Engine::of(runtime);
+  if (auto composite = std::dynamic_pointer_cast<detail::Composite>(job)) {
+    return std::make_unique<detail::CompositeRun>(engine, std::move(composite), options);
+  }
+  return std::make_unique<detail::Execution>(engine, job, options);
+}
+
+}  // namespace
+
+Run::Run(std::unique_ptr<detail::Running> execution) : execution_(std::move(execution)) {}
 Run::Run(Run&& other) noexcept = default;
 Run& Run::operator=(Run&& other) noexcept = default;
 Run::~Run() {
@@ -18,7 +32,7 @@ void Run::wait_gpu() { execution().wait_gpu(); }
 Report Run::finish() { return execution().finish(); }
 TaskCounts Run::progress() const { return execution().progress(); }
 
-detail::Execution& Run::execution() const {
+detail::Running& Run::execution() const {
   if (!execution_) throw Error("this Run has been moved from");
   if (execution_->inherited())
     throw Unsupported("this Run was launched before the process was forked");
@@ -30,12 +44,11 @@ Runtime::Runtime(RuntimeOptions options) : engine_(detail::Engine::make(std::mov
 Runtime::~Runtime() = default;
 
 Report Runtime::run(const WorkloadRef& workload, const RunOptions& options) {
-  return detail::Execution(detail::Engine::of(*this), workload.job_, options).run();
+  return start(*this, workload.job_, options)->run();
 }
 
 Run Runtime::launch(const WorkloadRef& workload, const RunOptions& options) {
-  auto execution =
-      std::make_unique<detail::Execution>(detail::Engine::of(*this), workload.job_, options);
+  auto execution = start(*this, workload.job_, options);
   execution->launch();
   return Run(std::move(execution));
 }

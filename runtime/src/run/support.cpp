@@ -71,7 +71,8 @@ void validate(const Plan& plan, const RunOptions& options) {
 }
 
 Needs::Needs(const AnyWorkload& job, const Plan& plan, const RunOptions& options)
-    : on_device(any_memory(plan, std::mem_fn(&Bytes::on_device))),
+    : only_gpu(job.only_gpu()),
+      on_device(any_memory(plan, std::mem_fn(&Bytes::on_device))),
       cpu(options.policy == Policy::cpu ||
           (options.policy == Policy::static_split && options.alpha != 0)),
       gpu(options.policy == Policy::gpu ||

@@ -28,6 +28,7 @@ bool any_memory(const Plan& plan, Holds holds) {
 struct Needs {
   Needs(const AnyWorkload& job, const Plan& plan, const RunOptions& options);
 
+  std::optional<unsigned> only_gpu;
   bool on_device;
   bool cpu;
   bool gpu;

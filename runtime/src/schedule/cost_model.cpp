@@ -6,19 +6,10 @@
 #include <string>
 
 #include "base/plan_bytes.hpp"
+#include "schedule/guess.hpp"
 
 namespace yoke::detail {
 namespace {
-
-/// A fast machine, which stands in for what has not been measured. A guess that is too hopeful
-/// costs a trial, and one that is too gloomy leaves a choice untried for long.
-namespace guess {
-constexpr double core_bytes = 12e9, link_bytes = 50e9, gpu_bytes = 3000e9, pinning_bytes = 25e9;
-constexpr double core_flops = 60e9, gpu_flops = 40e12;
-constexpr double launch_seconds = 20e-6, kernel_load_seconds = 10e-3;
-/// CUDA's start, its libraries' start, and its shutdown at exit.
-constexpr double start_seconds = 0.6;
-}  // namespace guess
 
 /// A choice may be this much quicker than a forecast that rests on one run or none.
 constexpr double doubt = 0.25;

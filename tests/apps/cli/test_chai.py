@@ -137,7 +137,7 @@ class Faults(ChaiCase):
         self.refused("-r", "chai", "pad", "-d", "emulated", "-r", 0)
         self.refused("-i", "chai", "pad", "-i", 1025)
         self.refused("-b", "chai", "hsti", "-b", 0)
-        self.refused("bfs", "chai", "bfs")
+        self.refused("bfs, bs.*not 'dfs'", "chai", "dfs")
 
     def test_a_share_that_nobody_would_take_is_refused_instead_of_awaited(self):
         self.refused("-t 0", "chai", "pad", "-t", 0, *EMULATED)

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <type_traits>
 
 namespace yoke::detail {
@@ -30,6 +31,10 @@ class AnyWorkload {
   virtual void before_run() = 0;
   virtual std::unique_ptr<CpuBody> cpu_body(Side side) = 0;
   virtual GpuBody gpu_body(GpuContext& gpu) = 0;
+  /// The place among the runtime's devices of the one GPU that may take part, if it is not any.
+  [[nodiscard]] virtual std::optional<unsigned> only_gpu() const { return std::nullopt; }
+  /// Whether a run that needs a GPU throws GpuHeld, with no task run, rather than wait for one.
+  [[nodiscard]] virtual bool gives_way() const { return false; }
 };
 
 template <class W>
@@ -55,15 +60,16 @@ class StatefulBody final : public CpuBody {
   CacheLineGap gap_;
 };
 
-template <class W>
+/// `Held` is W& to refer to a workload, and W to own one.
+template <class W, class Held = W&>
 class WorkloadOf final : public AnyWorkload {
  public:
-  explicit WorkloadOf(W& workload) : workload_(workload) {}
+  explicit WorkloadOf(Held workload) : workload_(std::forward<Held>(workload)) {}
 
   [[nodiscard]] Plan plan() const override {
     Plan plan = workload_.plan();
     if constexpr (HasGpuBody<W>) {
-      using Body = decltype(workload_.gpu(std::declval<GpuContext&>()));
+      using Body = decltype(std::declval<W&>().gpu(std::declval<GpuContext&>()));
       if (!std::is_same_v<Body, Kernel> && !std::is_same_v<Body, GpuBody>) {
         plan.per_lease_only = true;
       }
@@ -99,7 +105,7 @@ class WorkloadOf final : public AnyWorkload {
   }
 
  private:
-  W& workload_;
+  Held workload_;
 };
 
 template <class W>

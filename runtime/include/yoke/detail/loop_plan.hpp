@@ -21,7 +21,18 @@ struct SumInto : SumTarget {
   SumInto(T* first, std::size_t size) : SumTarget{first, size, dtype_of<T>()} {}
 };
 
-using LoopUse = std::variant<Access, SumTarget>;
+/// From combine(), in <yoke/rounds.hpp>.
+struct CombineTarget {
+  void* values;
+  std::uint64_t count;
+  DType dtype;
+  Rule rule;
+};
+
+template <class T>
+struct Combine : CombineTarget {};
+
+using LoopUse = std::variant<Access, SumTarget, CombineTarget>;
 
 template <class... Handles>
 struct Uses {
@@ -42,11 +53,15 @@ template <class T>
 Tile<T> handle_for(const Use<T>&);
 template <class T>
 Sum<T> handle_for(const SumInto<T>&);
+template <class T>
+Combined<T> handle_for(const Combine<T>&);
 template <class Declared>
 using HandleFor = decltype(handle_for(std::declval<const Declared&>()));
 
 template <class Handle>
 inline constexpr bool is_sum = std::is_same_v<Handle, Sum<typename Handle::Element>>;
+template <class Handle>
+inline constexpr bool is_combined = std::is_same_v<Handle, Combined<typename Handle::Element>>;
 template <class Handle>
 inline constexpr bool is_whole = std::is_same_v<Handle, WholeTile<typename Handle::Element>>;
 

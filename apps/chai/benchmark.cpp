@@ -1,0 +1,50 @@
+#include "chai/benchmark.hpp"
+
+#include <unistd.h>
+
+#include "framework/data/storage.hpp"
+#include "framework/options/common_options.hpp"
+#include "framework/options/logging.hpp"
+#include "yoke/observer.hpp"
+
+namespace yoke::chai {
+namespace {
+
+bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+}  // namespace
+
+Setting::Setting(const plugin::Arguments& given, Runtime& on, Memory memory,
+                 std::stop_token interrupt, bool as_chai_places)
+    : flags(given),
+      runtime(on),
+      stop(std::move(interrupt)),
+      memory_(memory),
+      as_chai_places_(as_chai_places) {}
+
+void* Setting::allocate_bytes(Extents shape, std::size_t element_bytes) {
+  const Clock::time_point start = Clock::now();
+  const io::Layout bytes{DType::u8, {shape[0], shape[1], shape[2], element_bytes}};
+  const auto storage = std::make_shared<cli::Storage>(runtime, memory_, DType::u8, bytes.size());
+  storage->clear_from(0);
+  storage_.push_back(storage);
+  allocation_seconds_ += std::chrono::duration<double>(Clock::now() - start).count();
+  return storage->view().data;
+}
+
+bool Setting::has_input(const std::string& ending) const {
+  const std::string path = flags.text("-f") + ending;
+  if (flags.has("-f") || exists(path)) return true;
+  warn(path + " is absent, so the input is seeded data");
+  return false;
+}
+
+bool Setting::has_expected(const std::string& ending) const {
+  return flags.has("-c") || (!flags.has("-f") && exists(flags.text("-f") + ending));
+}
+
+void Setting::warn(const std::string& message) const { cli::warn(*runtime.logger(), message); }
+
+void Setting::check_interrupt() const { cli::check_interrupt({.stop = stop}); }
+
+}  // namespace yoke::chai

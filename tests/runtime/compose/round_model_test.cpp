@@ -1,0 +1,92 @@
+// The choice of a side for each round, on made-up machines, against the best that any could do.
+#include "schedule/round_model.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace yoke::detail {
+namespace {
+
+struct RoundMachine {
+  double cpu_item = 100e-9;
+  double gpu_item = 0.3e-9;
+  double gpu_latency = 40e-6;
+  double move = 300e-6;
+
+  static double workers(std::uint64_t items) {
+    return static_cast<double>(std::min<std::uint64_t>(task_count(items, 512), 16));
+  }
+  [[nodiscard]] double seconds(Side side, std::uint64_t items) const {
+    const auto count = static_cast<double>(items);
+    return side == Side::cpu ? 2e-6 + count * cpu_item / workers(items)
+                             : gpu_latency + count * gpu_item;
+  }
+
+  [[nodiscard]] double oracle(const std::vector<std::uint64_t>& rounds) const {
+    double on_cpu = 0;
+    double on_gpu = move;
+    for (const std::uint64_t items : rounds) {
+      const double cpu = std::min(on_cpu, on_gpu + move) + seconds(Side::cpu, items);
+      on_gpu = std::min(on_gpu, on_cpu + move) + seconds(Side::gpu, items);
+      on_cpu = cpu;
+    }
+    return std::min(on_cpu, on_gpu + move);
+  }
+
+  double search(RoundModel& model, const std::vector<std::uint64_t>& rounds) const {
+    double total = 0;
+    Side side = Side::cpu;
+    for (const std::uint64_t items : rounds) {
+      const RoundProspect round{items, workers(items), side};
+      side = model.choose(round);
+      if (side != round.side) model.learn_move(move);
+      model.learn(round, side, seconds(side, items));
+      total += seconds(side, items) + (side != round.side ? move : 0);
+    }
+    return total + (side == Side::gpu ? move : 0);
+  }
+};
+
+/// It widens by `step` in each round, up to `widest`, and narrows again.
+std::vector<std::uint64_t> frontier(std::uint64_t step, std::uint64_t widest) {
+  std::vector<std::uint64_t> rounds;
+  for (std::uint64_t items = 1; items < 2 * widest; items += step)
+    rounds.push_back(std::min(items, 2 * widest - items));
+  return rounds;
+}
+
+TEST(RoundModel, IsCloseToTheOracleFromTheThirdSearch) {
+  const std::vector<std::uint64_t> wide{1, 16, 256, 4096, 65'000, 1'000'000, 5'000'000, 90'000, 3};
+  for (const RoundMachine machine :
+       {RoundMachine{}, RoundMachine{.gpu_item = 50e-9}, RoundMachine{.cpu_item = 2e-6},
+        RoundMachine{.gpu_latency = 1e-3}, RoundMachine{.move = 50e-3}}) {
+    for (const auto& rounds : {frontier(4, 1000), frontier(100, 100'000), wide}) {
+      RoundModel model;
+      for (int search = 0; search < 2; ++search) machine.search(model, rounds);
+      // It cannot know that a round will be the last wide one, so it may lose one move each way.
+      EXPECT_LE(machine.search(model, rounds), 1.05 * machine.oracle(rounds) + 4 * machine.move);
+    }
+  }
+}
+
+TEST(RoundModel, ANarrowFrontierNeverLeavesTheCpu) {
+  const RoundMachine machine;
+  RoundModel model;
+  const std::vector<std::uint64_t> rounds = frontier(1, 300);
+  for (int search = 0; search < 100; ++search)
+    ASSERT_DOUBLE_EQ(machine.search(model, rounds), machine.oracle(rounds));
+}
+
+TEST(RoundModel, CudaIsStartedOnlyOnceThatWouldHavePaid) {
+  RoundModel model;
+  const RoundProspect round{.items = 1'000'000, .workers = 16, .cold = true};
+  int rounds = 0;
+  for (; model.choose(round) == Side::cpu; ++rounds) model.learn(round, Side::cpu, 0.1);
+  EXPECT_GE(rounds, 6);
+  EXPECT_LE(rounds, 8);
+}
+
+}  // namespace
+}  // namespace yoke::detail
