@@ -4,7 +4,6 @@
 
 #include "framework/data/storage.hpp"
 #include "framework/options/common_options.hpp"
-#include "framework/options/logging.hpp"
 #include "yoke/observer.hpp"
 
 namespace yoke::chai {
@@ -32,18 +31,16 @@ void* Setting::allocate_bytes(Extents shape, std::size_t element_bytes) {
   return storage->view().data;
 }
 
-bool Setting::has_input(const std::string& ending) const {
+bool Setting::has_input(const std::string& ending) {
   const std::string path = flags.text("-f") + ending;
   if (flags.has("-f") || exists(path)) return true;
-  warn(path + " is absent, so the input is seeded data");
+  warnings.push_back(path + " is absent, so the input is seeded data");
   return false;
 }
 
 bool Setting::has_expected(const std::string& ending) const {
   return flags.has("-c") || (!flags.has("-f") && exists(flags.text("-f") + ending));
 }
-
-void Setting::warn(const std::string& message) const { cli::warn(*runtime.logger(), message); }
 
 void Setting::check_interrupt() const { cli::check_interrupt({.stop = stop}); }
 

@@ -29,10 +29,9 @@ class Setting {
 
   /// Whether to read the input that -f names, with this ending. If the user named none and Chai's
   /// is absent, it says that seeded data stands in.
-  [[nodiscard]] bool has_input(const std::string& ending = "") const;
+  [[nodiscard]] bool has_input(const std::string& ending = "");
   /// The same for the expected output that -c names. Chai's goes only with Chai's input.
   [[nodiscard]] bool has_expected(const std::string& ending = "") const;
-  void warn(const std::string& message) const;
   /// Throws Cancelled once the user has pressed Ctrl-C.
   void check_interrupt() const;
 
@@ -45,6 +44,8 @@ class Setting {
   const plugin::Arguments& flags;
   Runtime& runtime;
   const std::stop_token stop;
+  /// They are logged once the data has loaded, so that an error stands alone.
+  std::vector<std::string> warnings;
 
  private:
   void* allocate_bytes(Extents shape, std::size_t element_bytes);

@@ -48,7 +48,7 @@ struct Surface {
 
 double binomial(unsigned n, unsigned k) { return k == 0 ? 1 : binomial(n - 1, k - 1) * n / k; }
 
-std::array<Point, 16> load_points(const Setting& setting) {
+std::array<Point, 16> load_points(Setting& setting) {
   std::array<Point, 16> points;
   if (!setting.has_input()) {
     std::mt19937 random(1);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "chai/flags.hpp"
+#include "framework/options/logging.hpp"
 #include "framework/options/paths.hpp"
 #include "framework/program/command_line.hpp"
 #include "framework/run/recorders.hpp"
@@ -30,6 +31,7 @@ class Loaded final : public plugin::Instance {
   Loaded(const Benchmark& benchmark, chai::Setting given) : setting(std::move(given)) {
     const detail::CancelScope wanted([this] { setting.check_interrupt(); });
     instance_ = benchmark.make(setting);
+    for (const std::string& warning : setting.warnings) warn(*setting.runtime.logger(), warning);
   }
 
   WorkloadRef fresh() override { return instance_->fresh(); }
@@ -92,15 +94,16 @@ Reply run_benchmark(const Benchmark& benchmark, const plugin::Arguments& flags,
   if (flags.has("-o")) file.emplace(output_path(flags));
   Runtime runtime(options.runtime);
   RunOptions& run = options.run;
-  chai::fall_back_to_cpu(runtime, flags, run);
+  std::vector<std::string> warnings = chai::fall_back_to_cpu(runtime, flags, run);
   const bool on_gpu = run.policy != Policy::cpu;
 
   Reply reply;
   if (on_gpu && !options.runtime.devices.emulated_gpus.empty()) reply.out = "Device: emulated\n";
   Clock::time_point start = Clock::now();
-  auto loaded = std::make_unique<Loaded>(
-      benchmark, chai::Setting(flags, runtime, on_gpu ? Memory::pinned : Memory::pageable, run.stop,
-                               !flags.has("--policy")));
+  chai::Setting setting(flags, runtime, on_gpu ? Memory::pinned : Memory::pageable, run.stop,
+                        !flags.has("--policy"));
+  setting.warnings = std::move(warnings);
+  auto loaded = std::make_unique<Loaded>(benchmark, std::move(setting));
   const double allocation = loaded->setting.allocation_seconds();
   reply.out += phase_line("Allocation", allocation) +
                phase_line("Initialization", seconds_in(Clock::now() - start) - allocation);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "framework/options/logging.hpp"
 #include "yoke/histogram.hpp"
 
 namespace yoke::chai {
@@ -127,16 +126,17 @@ double share_of(std::uint64_t count, const plugin::Arguments& flags) {
   return std::min((cut + 0.5) / static_cast<double>(count), 1.0);
 }
 
-void fall_back_to_cpu(Runtime& runtime, const plugin::Arguments& flags, RunOptions& run) {
-  if (run.policy == Policy::cpu || !runtime.gpus().empty()) return;
+std::vector<std::string> fall_back_to_cpu(Runtime& runtime, const plugin::Arguments& flags,
+                                          RunOptions& run) {
+  if (run.policy == Policy::cpu || !runtime.gpus().empty()) return {};
   if (run.policy == Policy::gpu ||
       (run.policy == Policy::static_split && (flags.has("-a") || flags.has("-d")))) {
     throw Unsupported("the GPU's share needs a GPU: " + runtime.why_no_gpu() + "; " +
                       (flags.has("-a") ? "-a 1" : "--policy cpu") + " runs on the CPU alone");
   }
-  cli::warn(*runtime.logger(), "the CPU takes every task: " + runtime.why_no_gpu());
   run.policy = Policy::cpu;
   run.alpha.reset();
+  return {"the CPU takes every task: " + runtime.why_no_gpu()};
 }
 
 }  // namespace yoke::chai

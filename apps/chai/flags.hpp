@@ -16,7 +16,9 @@ cli::CommonOptions read_flags(const Benchmark& benchmark, const plugin::Argument
 /// The alpha that gives the CPU as many of `count` as Chai's -a does.
 double share_of(std::uint64_t count, const plugin::Arguments& flags);
 
-/// With no GPU, a share that the user chose is an error. The default one falls to the CPU.
-void fall_back_to_cpu(Runtime& runtime, const plugin::Arguments& flags, RunOptions& run);
+/// With no GPU, a share that the user chose is an error. The default one falls to the CPU, with
+/// the warning that this returns.
+std::vector<std::string> fall_back_to_cpu(Runtime& runtime, const plugin::Arguments& flags,
+                                          RunOptions& run);
 
 }  // namespace yoke::chai

@@ -24,7 +24,8 @@ void read_frame(NumberFile& file, std::span<std::uint8_t> frame) {
 Frames::Frames(Setting& setting) : setting_(setting) {
   const std::uint64_t count =
       setting.flags.whole("-w", {0, 1'000'000}) + setting.flags.whole("-r", {1, 1'000'000});
-  if (setting.flags.has("-x")) setting.warn("-x shows nothing; -o FILE.tif writes the frames");
+  if (setting.flags.has("-x"))
+    setting.warnings.emplace_back("-x shows nothing; -o FILE.tif writes the frames");
   if (setting.has_input("0.txt")) {
     read(setting, count);
   } else {

@@ -86,7 +86,7 @@ void refuse_loops(std::span<const std::uint32_t> parents) {
 
 }  // namespace
 
-Graph load_graph(const Setting& setting) {
+Graph load_graph(Setting& setting) {
   const plugin::Arguments& flags = setting.flags;
   const bool wide = flags.has("--edges");
   if (wide && flags.has("-f")) throw InvalidArgument("--edges makes a graph, so it takes no -f");

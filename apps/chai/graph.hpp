@@ -24,7 +24,7 @@ struct Graph {
 inline constexpr std::int64_t unreached = std::numeric_limits<std::int64_t>::max();
 
 /// From the file of -f, or else seeded.
-Graph load_graph(const Setting& setting);
+Graph load_graph(Setting& setting);
 
 /// Each node's least total weight from the source, or its hops. Throws InvalidArgument if a
 /// negative cycle leaves some without one.
