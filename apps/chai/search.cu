@@ -84,10 +84,11 @@ class Search final : public plugin::Instance {
     const auto nodes = read_all(graph_.nodes);
     const auto targets = read_all(graph_.targets);
     if (!weighted_)
-      return rounds(first, uses(nodes, targets, combine(rounds_, Rule::min)), Visit{}, options);
+      return rounds(first, uses(nodes, targets, combine_into(rounds_, Rule::min)), Visit{},
+                    options);
     return rounds(first,
-                  uses(nodes, targets, read_all(graph_.weights), combine(distances_, Rule::min),
-                       combine(rounds_, Rule::max)),
+                  uses(nodes, targets, read_all(graph_.weights),
+                       combine_into(distances_, Rule::min), combine_into(rounds_, Rule::max)),
                   Relax{}, options);
   }
 

@@ -30,10 +30,10 @@ namespace yoke {
 /// For uses(): a vector, span or Buffer that any item may change by `rule`, through a Combined.
 /// Each side changes a copy of its own, and a round sees all that the rounds before it did.
 template <std::ranges::contiguous_range Values>
-auto combine(Values&& values, Rule rule) {
+auto combine_into(Values&& values, Rule rule) {
   using T = detail::ElementOf<Values>;
   static_assert(Element<T> && sizeof(T) >= 4 && !std::is_const_v<T>,
-                "yoke::combine needs writable floats, or integers of 32 or 64 bits");
+                "yoke::combine_into needs writable floats, or integers of 32 or 64 bits");
   return detail::Combine<T>{{std::data(values), std::size(values), dtype_of<T>(), rule}};
 }
 
@@ -41,8 +41,8 @@ inline namespace YOKE_LOOP_SIDES {
 
 /// A workload that calls `body(item, queue, ...)` for each of `first`, then for each item that
 /// those calls pushed, and so on. After the Queue, the body takes a Tile for each read_all of
-/// `uses` and a Combined for each combine. It may be called again for an item, so it must change
-/// nothing else.
+/// `uses` and a Combined for each combine_into. It may be called again for an item, so it must
+/// change nothing else.
 ///
 /// Keep the workload to run it again: it holds what it has learned, and its memory on the GPU.
 template <class Item, class... Handles, class Body>
@@ -52,7 +52,7 @@ WorkloadRef rounds(const std::vector<Item>& first, const detail::Uses<Handles...
                 "the items of yoke::rounds must be trivially copyable, and aligned to 16 at most");
   static_assert(std::is_invocable_v<const Body&, Item, Queue<Item>, Handles...>,
                 "yoke::rounds needs a body that is not mutable and takes an item, a Queue of them, "
-                "then a Tile<const T> for each read_all and a Combined<T> for each combine");
+                "then a Tile<const T> for each read_all and a Combined<T> for each combine_into");
   return detail::make_rounds(
       std::make_unique<detail::RoundCodeOf<Item, Body, Handles...>>(std::move(body)), sizeof(Item),
       std::as_bytes(std::span(first)), uses.list, options);

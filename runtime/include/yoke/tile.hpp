@@ -20,7 +20,7 @@
 
 namespace yoke {
 
-/// How two changes to one value become one: see combine.
+/// How two changes to one value become one: see combine_into.
 enum class Rule : std::uint8_t { min, max, sum };
 
 namespace detail {
@@ -180,7 +180,7 @@ class Sum {
   Tile<T> totals_;
 };
 
-/// One side's copy of values that any item of a round may change: see combine.
+/// One side's copy of values that any item of a round may change: see combine_into.
 template <class T>
 class Combined {
  public:

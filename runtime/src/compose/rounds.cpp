@@ -216,9 +216,9 @@ void check_uses(std::span<const LoopUse> uses) {
     } else if (access != nullptr && access->detail.mode == Access::Mode::read_all) {
       memory.push_back(addresses(access->detail.memory));
     } else {
-      throw InvalidArgument(
-          fmt::format("rounds take only read_all and combine, and array {} of the uses is neither",
-                      memory.size()));
+      throw InvalidArgument(fmt::format(
+          "rounds take only read_all and combine_into, and array {} of the uses is neither",
+          memory.size()));
     }
   }
   for (std::size_t use = 0; use < uses.size(); ++use) {

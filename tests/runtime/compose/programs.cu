@@ -53,10 +53,11 @@ Tree::Tree(Runtime& runtime, std::uint32_t node_count, std::uint32_t children)
 }
 
 WorkloadRef Tree::rounds(const RoundsOptions& options) {
-  return yoke::rounds(std::vector<std::uint32_t>{0},
-                      uses(combine(total, Rule::sum), read_all(weights),
-                           combine(first_round, Rule::min), combine(last_node, Rule::max)),
-                      Branch{nodes, fan}, options);
+  return yoke::rounds(
+      std::vector<std::uint32_t>{0},
+      uses(combine_into(total, Rule::sum), read_all(weights), combine_into(first_round, Rule::min),
+           combine_into(last_node, Rule::max)),
+      Branch{nodes, fan}, options);
 }
 
 void Tree::reset() {

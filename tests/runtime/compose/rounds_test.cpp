@@ -167,9 +167,10 @@ TEST(RoundsDeclarations, WhatCouldNotBeUndoneIsRefused) {
   const std::vector<int> none;
   const auto body = [](int, Queue<int>, auto...) {};
   EXPECT_THAT(thrown_by<InvalidArgument>([&] { rounds(none, uses(update(values)), body); }),
-              HasSubstr("only read_all and combine"));
-  EXPECT_THAT(thrown_by<InvalidArgument>(
-                  [&] { rounds(none, uses(read_all(values), combine(values, Rule::min)), body); }),
+              HasSubstr("only read_all and combine_into"));
+  EXPECT_THAT(thrown_by<InvalidArgument>([&] {
+                rounds(none, uses(read_all(values), combine_into(values, Rule::min)), body);
+              }),
               HasSubstr("overlaps array 0"));
   EXPECT_THROW(rounds(none, uses(), body, {.task_size = 0}), InvalidArgument);
   Runtime runtime(options_for(Rig::none));

@@ -21,7 +21,7 @@ struct SumInto : SumTarget {
   SumInto(T* first, std::size_t size) : SumTarget{first, size, dtype_of<T>()} {}
 };
 
-/// From combine(), in <yoke/rounds.hpp>.
+/// From combine_into(), in <yoke/rounds.hpp>.
 struct CombineTarget {
   void* values;
   std::uint64_t count;

@@ -36,7 +36,8 @@ class Loop {
       "yoke::transform_reduce needs a value that is trivially copyable and has a default");
   static_assert(!has_value || std::is_invocable_v<const Join&, T, T>,
                 "yoke::transform_reduce needs a join of two values, before the transform");
-  static_assert(!(is_combined<Handles> || ...), "yoke::combine is for yoke::rounds, not a loop");
+  static_assert(!(is_combined<Handles> || ...),
+                "yoke::combine_into is for yoke::rounds, not a loop");
   static constexpr bool callable() {
     if constexpr (takes_cells)
       return true;
