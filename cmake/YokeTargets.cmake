@@ -70,3 +70,9 @@ function(yoke_cuda_or_cxx)
     set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
   endif()
 endfunction()
+
+# yoke_build_quickly(TARGET)
+# For code that only arranges runs and prints them, which is not worth the time that -O3 takes.
+function(yoke_build_quickly target)
+  target_compile_options(${target} PRIVATE $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
+endfunction()

@@ -2,3 +2,4 @@
 add_library(yoke_charts STATIC line_chart.cpp scale.cpp svg.cpp table.cpp)
 target_include_directories(yoke_charts PUBLIC ..)
 target_link_libraries(yoke_charts PUBLIC yoke::runtime fmt::fmt)
+yoke_build_quickly(yoke_charts)

@@ -5,14 +5,12 @@
 #include <spdlog/logger.h>
 
 #include <algorithm>
-#include <chrono>
 #include <memory>
 #include <optional>
 
 #include "commands/read_element.hpp"
 #include "framework/base/words.hpp"
 #include "io/base/array.hpp"
-#include "yoke/observer.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -112,24 +110,16 @@ class PadInstance final : public plugin::Instance {
         buffer_(host.read_for_update(0, std::max(before_.size(), after_.size()))) {}
 
   WorkloadRef fresh() override {
-    border_seconds_.reset();
-    PadOptions moving = options_;
-    moving.mode = PadMode::constant;
-    return workload_.emplace(buffer_, moving, direction_);
+    if (options_.mode != PadMode::constant) return detail::pad_with_border(buffer_, options_);
+    return workload_.emplace(buffer_, options_, direction_);
   }
 
   plugin::Result result() override {
-    plugin::Result result{
-        .text = before_.text() + " became " + after_.text() + ", in place",
-        .fields = {{"dtype", std::string(name(after_.dtype))}, {"shape", View(after_.shape)}},
-        .array = reshaped(),
-        .shape = after_.shape,
-        .colour = after_.channels};
-    if (border_seconds_) {
-      result.text += "\na second pass filled the border in " + duration_text(*border_seconds_);
-      result.fields.push_back({"border_seconds", *border_seconds_});
-    }
-    return result;
+    return {.text = before_.text() + " became " + after_.text() + ", in place",
+            .fields = {{"dtype", std::string(name(after_.dtype))}, {"shape", View(after_.shape)}},
+            .array = reshaped(),
+            .shape = after_.shape,
+            .colour = after_.channels};
   }
 
   std::string mismatch() override {
@@ -143,14 +133,7 @@ class PadInstance final : public plugin::Instance {
   }
 
  private:
-  View reshaped() {
-    if (options_.mode != PadMode::constant && !border_seconds_) {
-      const Clock::time_point start = Clock::now();
-      detail::fill_border(host_.runtime(), buffer_, options_, host_.run_options());
-      border_seconds_ = std::chrono::duration<double>(Clock::now() - start).count();
-    }
-    return host_.on_host(io::slice(buffer_, 0, after_.size()));
-  }
+  View reshaped() { return host_.on_host(io::slice(buffer_, 0, after_.size())); }
 
   plugin::Host& host_;
   PadDirection direction_;
@@ -159,7 +142,6 @@ class PadInstance final : public plugin::Instance {
   io::Layout after_;
   MutableView buffer_;
   std::optional<Padding> workload_;
-  std::optional<double> border_seconds_;
   std::unique_ptr<io::HostArray> expected_;
 };
 

@@ -5,3 +5,4 @@ yoke_sources(yoke_studies
   CUDA barrier_bench.cu cuda_streams.cu
   NO_CUDA no_cuda.cpp)
 target_link_libraries(yoke_studies PUBLIC yoke_framework yoke_charts yoke::workloads PRIVATE spdlog::spdlog)
+yoke_build_quickly(yoke_studies)

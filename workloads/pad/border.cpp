@@ -83,10 +83,4 @@ void Border::cpu(const Claim& claim) const {
   });
 }
 
-void fill_border(Runtime& runtime, MutableView padded, const PadOptions& options,
-                 const RunOptions& run) {
-  const Border border(padded, options);
-  runtime.run(border, run);
-}
-
 }  // namespace yoke::detail

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <bit>
-#include <chrono>
 #include <exception>
 #include <optional>
 #include <string>
@@ -11,6 +10,7 @@
 #include "pad/border.hpp"
 #include "pad/geometry.hpp"
 #include "view_checks.hpp"
+#include "yoke/pipeline.hpp"
 
 namespace yoke {
 namespace {
@@ -101,24 +101,25 @@ PadOptions without_mode(PadOptions options) {
   return options;
 }
 
-Report move_then_fill(Runtime& runtime, const Padding& padding, MutableView target,
-                      const PadOptions& options, RunOptions run) {
+WorkloadRef move_then_fill(const Padding& padding, MutableView target, const PadOptions& options) {
+  const auto border = std::make_shared<const detail::Border>(target, options);
+  const auto both = [=](const Batch& batch) {
+    batch.run(padding);
+    try {
+      batch.run(*border);
+    } catch (const std::exception& error) {
+      if (!padding.plan().in_place) throw;
+      std::throw_with_nested(BufferUndefined(
+          std::string(error.what()) + "; the data has moved, but its border is not complete"));
+    }
+  };
+  return pipeline(1, 1, {{both}}, "pad");
+}
+
+Report run_padding(Runtime& runtime, const Padding& padding, MutableView target,
+                   const PadOptions& options, const RunOptions& run) {
   if (options.mode == PadMode::constant) return runtime.run(padding, run);
-  const detail::Border border(target, options);
-  Report report = runtime.run(padding, run);
-  const std::chrono::duration<double> spent(report.seconds);
-  if (run.timeout) *run.timeout -= std::chrono::duration_cast<std::chrono::nanoseconds>(spent);
-  try {
-    const Report second = runtime.run(border, run);
-    report.seconds += second.seconds;
-    report.link.to_gpu += second.link.to_gpu;
-    report.link.from_gpu += second.link.from_gpu;
-  } catch (const std::exception& error) {
-    if (!padding.plan().in_place) throw;
-    std::throw_with_nested(BufferUndefined(std::string(error.what()) +
-                                           "; the data has moved, but its border is not complete"));
-  }
-  return report;
+  return runtime.run(move_then_fill(padding, target, options), run);
 }
 
 }  // namespace
@@ -154,7 +155,11 @@ Plan Padding::plan() const {
 }
 
 Report pad(Runtime& runtime, MutableView buffer, const PadOptions& options, const RunOptions& run) {
-  return move_then_fill(runtime, Padding(buffer, without_mode(options)), buffer, options, run);
+  return run_padding(runtime, Padding(buffer, without_mode(options)), buffer, options, run);
+}
+
+WorkloadRef detail::pad_with_border(MutableView buffer, const PadOptions& options) {
+  return move_then_fill(Padding(buffer, without_mode(options)), buffer, options);
 }
 
 Report unpad(Runtime& runtime, MutableView buffer, const PadOptions& options,
@@ -165,8 +170,7 @@ Report unpad(Runtime& runtime, MutableView buffer, const PadOptions& options,
 
 Report pad_into(Runtime& runtime, View source, MutableView target, const PadOptions& options,
                 const RunOptions& run) {
-  return move_then_fill(runtime, Padding(source, target, without_mode(options)), target, options,
-                        run);
+  return run_padding(runtime, Padding(source, target, without_mode(options)), target, options, run);
 }
 
 Report unpad_into(Runtime& runtime, View source, MutableView target, const PadOptions& options,

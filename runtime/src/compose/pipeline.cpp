@@ -78,14 +78,16 @@ class PipelineRun {
   /// The last of a driver's stages that has a batch waiting. Nothing once it has no more to do.
   std::optional<std::size_t> next_stage(bool for_gpu) {
     std::unique_lock lock(mutex_);
-    for (bool unfinished = true; unfinished && !run_.stopped();) {
-      unfinished = false;
-      for (std::size_t stage = done_.size(); stage-- > 0;) {
+    for (;; moved_.wait(lock)) {
+      std::optional<std::size_t> ready;
+      bool unfinished = false;
+      for (std::size_t stage = 0; stage < done_.size(); ++stage) {
         if ((policies_[stage] == Policy::gpu) != for_gpu) continue;
-        if (is_ready(stage)) return stage;
+        if (is_ready(stage)) ready = stage;
         unfinished = unfinished || done_[stage] < batches_;
       }
-      if (unfinished) moved_.wait(lock);
+      if (!unfinished || run_.stopped()) break;
+      if (ready) return ready;
     }
     moved_.notify_all();  // The other may be waiting for a batch that will now never come.
     return std::nullopt;

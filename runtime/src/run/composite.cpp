@@ -116,6 +116,7 @@ Report CompositeRun::finish() {
     if (!stop_signal_.cause()) pass(SyncPoint::after_both);
     stop_signal_.notify([this](Observer& observer) { observer.on_end(total_); });
   }
+  if (data_lost_) std::rethrow_exception(data_lost_);
   if (const std::exception_ptr cause = stop_signal_.cause()) std::rethrow_exception(cause);
   return total_;
 }
@@ -203,7 +204,15 @@ void CompositeRun::end_side(Side side) {
 }
 
 void CompositeRun::attempt(const std::function<void()>& action) noexcept {
-  stop_signal_.guard(action);
+  stop_signal_.guard([&] {
+    try {
+      action();
+    } catch (const BufferUndefined&) {
+      const std::scoped_lock lock(mutex_);
+      data_lost_ = std::current_exception();
+      throw;
+    }
+  });
   if (stop_signal_.cause()) stop_parts_.request_stop();
 }
 

@@ -91,6 +91,7 @@ class CompositeRun final : public Running {
   mutable std::mutex mutex_;  ///< Guards all below.
   std::condition_variable side_ended_;
   Report total_;
+  std::exception_ptr data_lost_;  ///< The caller must hear of it, whatever stopped the run first.
   std::array<bool, 2> ending_{};
   std::array<bool, 2> ended_{};
 };

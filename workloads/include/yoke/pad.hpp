@@ -79,7 +79,7 @@ class Padding {
 
 /// `buffer` starts with the unpadded array and has room for the padded one, which replaces it.
 /// Throws InvalidArgument if it is too small, or if its type cannot hold the fill.
-/// Any mode but the constant takes a second run, which fills the border. Its time is in the report.
+/// Any mode but the constant makes a run of two parts, of which the second fills the border.
 Report pad(Runtime& runtime, MutableView buffer, const PadOptions& options,
            const RunOptions& run = {});
 
@@ -101,9 +101,8 @@ void unpad(View padded, MutableView unpadded, const PadOptions& options);
 }  // namespace reference
 
 namespace detail {
-/// The second run of pad(), on an array that has been padded with a constant.
-void fill_border(Runtime& runtime, MutableView padded, const PadOptions& options,
-                 const RunOptions& run);
+/// The workload behind pad(), in a mode other than the constant.
+WorkloadRef pad_with_border(MutableView buffer, const PadOptions& options);
 }  // namespace detail
 
 }  // namespace yoke
