@@ -4,6 +4,7 @@
 
 #include "framework/data/storage.hpp"
 #include "framework/options/common_options.hpp"
+#include "framework/options/paths.hpp"
 #include "yoke/observer.hpp"
 
 namespace yoke::chai {
@@ -38,8 +39,11 @@ bool Setting::has_input(const std::string& ending) {
   return false;
 }
 
-bool Setting::has_expected(const std::string& ending) const {
-  return flags.has("-c") || (!flags.has("-f") && exists(flags.text("-f") + ending));
+bool Setting::has_expected(const std::string& usual, const std::string& ending) {
+  const std::string input = flags.text("-f") + ending;
+  if (flags.has("-c") || (exists(input) && cli::same_file(input, usual + ending))) return true;
+  if (flags.has("-f")) warnings.emplace_back("with no -c, the only check is against a serial run");
+  return false;
 }
 
 void Setting::check_interrupt() const { cli::check_interrupt({.stop = stop}); }

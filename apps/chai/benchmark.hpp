@@ -30,8 +30,9 @@ class Setting {
   /// Whether to read the input that -f names, with this ending. If the user named none and Chai's
   /// is absent, it says that seeded data stands in.
   [[nodiscard]] bool has_input(const std::string& ending = "");
-  /// The same for the expected output that -c names. Chai's goes only with Chai's input.
-  [[nodiscard]] bool has_expected(const std::string& ending = "") const;
+  /// The same for the expected output that -c names. Chai's goes only with Chai's input,
+  /// which is `usual`.
+  [[nodiscard]] bool has_expected(const std::string& usual, const std::string& ending = "");
   /// Throws Cancelled once the user has pressed Ctrl-C.
   void check_interrupt() const;
 

@@ -60,6 +60,8 @@ std::array<Point, 16> load_points(Setting& setting) {
   for (Point& point : points) {
     file.begin_line(3, "a control point");
     point = {file.real("x"), file.real("y"), file.real("z")};
+    if (std::max({std::abs(point.x), std::abs(point.y), std::abs(point.z)}) > 1e100)
+      file.refuse("a control point must lie within 1e100 of 0");
   }
   file.end("the 16 control points");
   return points;

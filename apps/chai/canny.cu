@@ -224,7 +224,7 @@ Benchmark canny(const char* name, const char* summary, bool pipelined) {
           .summary = summary,
           .defaults = {"16", "", "4", "10", "100", pipelined ? "" : "0.2"},
           .sharing = pipelined ? Sharing::placed : Sharing::whole_tasks,
-          .flags = {{"-f", "Frame k is the file PREFIXk.txt", "PREFIX", "input/peppa/"},
+          .flags = {{"-f", "Frame k is the file PREFIXk.txt", "PREFIX", usual_frames},
                     {"-c", "The same for the expected edges", "PREFIX", "output/peppa/"},
                     {"-x", "Chai's display, which yoke lacks; use -o"},
                     {"-w"},

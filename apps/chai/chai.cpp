@@ -178,13 +178,13 @@ Reply run_chai(const Words& words, const std::stop_token& stop) {
   return run_benchmark(*benchmark, flags, chai::read_flags(*benchmark, flags, stop));
 }
 
-std::vector<plugin::Command> chai_commands() {
+std::vector<plugin::Command> chai_commands(bool as_chai_places) {
   std::vector<plugin::Command> commands;
   for (const Benchmark& benchmark : benchmarks()) {
-    const auto prepare = [benchmark](plugin::Host& host) {
+    const auto prepare = [=](plugin::Host& host) {
       return std::make_unique<Loaded>(
           benchmark, chai::Setting(host.arguments(), host.runtime(), Memory::pinned,
-                                   host.run_options().stop, true));
+                                   host.run_options().stop, as_chai_places));
     };
     commands.push_back(
         {benchmark.name, benchmark.summary, chai::job_flags(benchmark), {}, prepare});

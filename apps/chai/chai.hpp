@@ -15,7 +15,8 @@ namespace yoke::cli {
 Reply run_chai(const Words& words, const std::stop_token& stop);
 
 /// The same benchmarks for a study, each with only the flags that shape its job.
-std::vector<plugin::Command> chai_commands();
+/// Without Chai's placement, every stage and round follows the policy.
+std::vector<plugin::Command> chai_commands(bool as_chai_places);
 
 /// Where `padded` differs from the seeded matrix with zeros after each row; empty if nowhere.
 std::string chai_pad_mismatch(View padded, const PadOptions& matrix);

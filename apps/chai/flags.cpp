@@ -1,6 +1,7 @@
 #include "chai/flags.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 
 #include "yoke/histogram.hpp"
@@ -30,7 +31,7 @@ std::vector<plugin::Option> shared_flags(const Benchmark& benchmark) {
   flags.push_back({.name = "--policy",
                    .help = "Leave the sharing to yoke, and the threads and blocks unless given",
                    .choices = cli::names_of(chai_policies)});
-  flags.push_back({"-o", "Write the result as .npy or .csv", "FILE"});
+  flags.push_back({"-o", "Write the result as .npy, .csv, .png or .tif", "FILE"});
   return flags;
 }
 
@@ -130,6 +131,7 @@ std::vector<std::string> fall_back_to_cpu(Runtime& runtime, const plugin::Argume
                                           RunOptions& run) {
   if (run.policy == Policy::cpu || !runtime.gpus().empty()) return {};
   if (run.policy == Policy::gpu ||
+      std::isdigit(static_cast<unsigned char>(flags.text("-d")[0])) != 0 ||
       (run.policy == Policy::static_split && (flags.has("-a") || flags.has("-d")))) {
     throw Unsupported("the GPU's share needs a GPU: " + runtime.why_no_gpu() + "; " +
                       (flags.has("-a") ? "-a 1" : "--policy cpu") + " runs on the CPU alone");

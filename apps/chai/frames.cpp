@@ -33,7 +33,7 @@ Frames::Frames(Setting& setting) : setting_(setting) {
     pixels = setting.allocate<std::uint8_t>(shape);
     draw();
   }
-  if (setting.has_expected("0.txt")) read_expected();
+  if (setting.has_expected(usual_frames, "0.txt")) read_expected();
 }
 
 void Frames::read(Setting& setting, std::uint64_t count) {

@@ -10,6 +10,8 @@
 
 namespace yoke::chai {
 
+inline constexpr const char* usual_frames = "input/peppa/";
+
 class Frames {
  public:
   /// -w plus -r of them, from the files of -f or else seeded.

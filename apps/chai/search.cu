@@ -7,6 +7,8 @@
 namespace yoke::chai {
 namespace {
 
+constexpr const char* usual_graph = "input/NYR_input.dat";
+
 struct Visit {
   YOKE_HD void operator()(std::uint32_t from, Queue<std::uint32_t> next, Tile<const Node> nodes,
                           Tile<const std::uint32_t> targets, Combined<std::uint32_t> hops) const {
@@ -47,7 +49,8 @@ class Search final : public plugin::Instance {
         serial_(as_chai_writes(serial_distances(graph_, weighted, setting))),
         search_(make_search({.name = weighted ? "sssp" : "bfs",
                              .gpu_from = setting.as_in_chai(setting.flags.whole("-l"))})) {
-    if (setting.flags.has("--edges") ? setting.flags.has("-c") : setting.has_expected()) {
+    if (setting.flags.has("--edges") ? setting.flags.has("-c")
+                                     : setting.has_expected(usual_graph)) {
       expected_path_ = setting.flags.text("-c");
       expected_ = read_distances(expected_path_, rounds_.size());
     }
@@ -80,16 +83,17 @@ class Search final : public plugin::Instance {
 
  private:
   WorkloadRef make_search(const RoundsOptions& options) {
-    const std::vector first{graph_.source};
+    const std::span first(&graph_.source, 1);
     const auto nodes = read_all(graph_.nodes);
     const auto targets = read_all(graph_.targets);
     if (!weighted_)
-      return rounds(first, uses(nodes, targets, combine_into(rounds_, Rule::min)), Visit{},
+      return rounds(first, uses(nodes, targets, combine_into(rounds_, CombineRule::min)), Visit{},
                     options);
-    return rounds(first,
-                  uses(nodes, targets, read_all(graph_.weights),
-                       combine_into(distances_, Rule::min), combine_into(rounds_, Rule::max)),
-                  Relax{}, options);
+    return rounds(
+        first,
+        uses(nodes, targets, read_all(graph_.weights), combine_into(distances_, CombineRule::min),
+             combine_into(rounds_, CombineRule::max)),
+        Relax{}, options);
   }
 
   [[nodiscard]] std::vector<std::int64_t> as_chai_writes(std::vector<std::int64_t> values) const {
@@ -114,7 +118,7 @@ Benchmark search(const char* name, const char* summary, const char* expected, bo
           summary,
           {"256", "8", "2", "1", "1"},
           Sharing::placed,
-          {{"-f", "The graph", "FILE", "input/NYR_input.dat"},
+          {{"-f", "The graph", "FILE", usual_graph},
            {"-c", "The expected result", "FILE", expected},
            {"-l", "A frontier of fewer nodes stays on the CPU", "N", "128"},
            {"--edges", "Search a seeded, wide graph of so many edges instead", "N"}},

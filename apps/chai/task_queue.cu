@@ -34,7 +34,10 @@ struct Consume {
     const Task task = tasks[i];
     for (std::uint64_t x = own.begin; x < own.end; ++x) {
       std::uint32_t value = values(i, x);
-      for (std::uint32_t turn = 0; turn < task.turns; ++turn) value += step;
+      for (std::uint32_t turn = 0; turn < task.turns; ++turn) {
+        value += step;
+        asm volatile("" : "+r"(value));  // Or the turns become one multiplication.
+      }
       values(i, x) = value + task.id;
     }
   }
@@ -77,7 +80,8 @@ class TaskQueue final : public plugin::Instance {
       const std::span own = values_.subspan(batch.items().begin * width_, count * width_);
       batch.run(loop(Grid{{0, count}, {0, width_}},
                      uses(read_all(batch.input(queue_)), update(own, {count, width_})),
-                     Consume{width_}));
+                     Consume{width_},
+                     {.task_size = setting_.as_in_chai(std::uint64_t{1}).value_or(0)}));
     };
     return pipeline(
         tasks_, batch_,

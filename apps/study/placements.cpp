@@ -64,6 +64,7 @@ bool shows_its_order(const Scenario& scenario) {
 
 std::string Placement::verdict() const {
   if (point == SyncPoint::after_both) return "right";
+  if (complete && after_last_part) return "right: the wait was for the last part";
   if (complete) return "right only by luck";
   if (cpu_done < 1 && gpu_done < 1) return "wrong: misses both sides";
   if (cpu_done < 1) return "wrong: misses CPU work";
@@ -75,7 +76,7 @@ std::string scenario_name(Side first) {
 }
 
 std::string Scenario::title() const {
-  if (!in_order) return "Neither side ends first";
+  if (!in_order) return "Both waits return together";
   const TaskCounts& tasks = run.report.tasks;
   const std::uint64_t own = first == Side::cpu ? tasks.cpu : tasks.gpu;
   return fmt::format("{}, given {} of {} tasks", scenario_name(first), own, tasks.total);
@@ -144,6 +145,8 @@ std::optional<Scenario> PlacementExperiment::find(Side first) {
 Scenario PlacementExperiment::evenly_split() {
   Scenario scenario = observe(Side::cpu, 0.5);
   scenario.in_order = false;
+  for (Placement& one : scenario.placements)
+    one.after_last_part = workload_.has_parts() && one.point != SyncPoint::after_launch;
   time_join_orders(scenario);
   return scenario;
 }

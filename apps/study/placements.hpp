@@ -15,6 +15,7 @@ namespace yoke::study {
 struct Placement {
   SyncPoint point = SyncPoint::after_both;
   bool complete = false;
+  bool after_last_part = false;  ///< Its wait returns only when a job of several parts has ended.
   /// As shares of the tasks that each side had finished when the run ended.
   double cpu_done = 0;
   double gpu_done = 0;

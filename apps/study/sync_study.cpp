@@ -29,8 +29,9 @@ std::string placement_text(const Scenario& scenario) {
                      percent_text(one.time_error), one.verdict()});
   }
   const Report& report = scenario.run.report;
-  return fmt::format("{}: the CPU ends at {} and the GPU at {}\n{}\n", scenario.title(),
-                     time_text(report.cpu_end_seconds), time_text(report.gpu_end_seconds),
+  return fmt::format("{}: the CPU{} ends at {} and the GPU{} at {}\n{}\n", scenario.title(),
+                     scenario.in_order ? "" : "'s work", time_text(report.cpu_end_seconds),
+                     scenario.in_order ? "" : "'s", time_text(report.gpu_end_seconds),
                      table_text(table, "<>>>><"));
 }
 

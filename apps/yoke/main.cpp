@@ -73,7 +73,7 @@ Reply study(const CommandLine& line) {
   std::size_t verbs = 2;
   Command workload;
   if (chosen->takes_workload) {
-    const std::vector<Command> chais = chai_commands();
+    const std::vector<Command> chais = chai_commands(chosen->name != "alpha");
     const Command* named_workload = find_named(line.commands(), line.word(2));
     if (named_workload == nullptr) {
       verbs += line.word(2) == "chai" ? 1 : 0;

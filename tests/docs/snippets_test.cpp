@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <numeric>
 #include <span>
@@ -10,7 +11,9 @@
 #include <vector>
 
 #include "support/rig.hpp"
+#include "yoke/pipeline.hpp"
 #include "yoke/reduce.hpp"
+#include "yoke/rounds.hpp"
 #include "yoke/stats.hpp"
 
 namespace {
@@ -185,6 +188,45 @@ TEST(WorkloadsPage, DeclaredArraysReachBothSides) {
   PairSums job{pairs, sums};
   EXPECT_EQ(runtime.run(job, {.policy = yoke::Policy::dynamic}).tasks.gpu, 1);
   EXPECT_EQ(sums, (std::vector{3, 7, 11, 15, 19}));
+}
+
+TEST(RoundsPage, TheSearchFindsTheFewestSteps) {
+  yoke::Runtime runtime(yoke::test::options_for(yoke::test::Rig::none));
+  // The fewest steps from 1 to each number below 1000, where a step adds 1 or doubles.
+  std::vector<unsigned> steps(1000, ~0U);
+  const std::vector<unsigned> first{1};
+  steps[1] = 0;
+  const auto visit = [] YOKE_HD(unsigned n, yoke::Queue<unsigned> next,
+                                yoke::Combined<unsigned> fewest) {
+    for (const unsigned to : {n + 1, 2 * n}) {
+      if (to < 1000 && fewest.offer(to, fewest[n] + 1)) next.push(to);
+    }
+  };
+  runtime.run(
+      yoke::rounds(first, yoke::uses(yoke::combine_into(steps, yoke::CombineRule::min)), visit));
+  for (unsigned n = 1; n < 1000; ++n) EXPECT_EQ(steps[n], std::bit_width(n) + std::popcount(n) - 2);
+}
+
+TEST(PipelinesPage, TheSquaresAreSummed) {
+  yoke::Runtime runtime(yoke::test::options_for(yoke::test::Rig::none));
+  constexpr std::uint64_t items = 100'000, batch_size = 4096;
+  yoke::Pipe<double> squares(runtime, batch_size);
+  double total = 0;
+  const auto produce = [&](const yoke::Batch& batch) {
+    const std::uint64_t first = batch.items().begin;
+    batch.run(yoke::loop(yoke::Grid(yoke::Range{0, batch.items().size()}),
+                         yoke::uses(yoke::write(batch.output(squares))),
+                         [=] YOKE_HD(std::uint64_t i, yoke::Tile<double> out) {
+                           out[i] = double((first + i) * (first + i));
+                         }));
+  };
+  const auto consume = [&](const yoke::Batch& batch) {
+    for (const double square : batch.input(squares).host().first(batch.items().size()))
+      total += square;
+  };
+  runtime.run(
+      yoke::pipeline(items, batch_size, {{produce, yoke::Side::gpu}, {consume, yoke::Side::cpu}}));
+  EXPECT_EQ(total, 333'328'333'350'000);
 }
 
 }  // namespace

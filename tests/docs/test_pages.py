@@ -46,7 +46,7 @@ class Pages(unittest.TestCase):
     def test_each_block_is_an_excerpt(self):
         sources = [
             words(file.read_text("utf-8"))
-            for folder in ("apps/examples", "apps/chai", "tests")
+            for folder in ("apps/examples", "tests")
             for file in (ROOT / folder).rglob("*")
             if file.suffix in {".cpp", ".hpp", ".cu", ".cuh"}
         ]

@@ -29,8 +29,8 @@ namespace yoke {
 
 /// For uses(): a vector, span or Buffer that any item may change by `rule`, through a Combined.
 /// Each side changes a copy of its own, and a round sees all that the rounds before it did.
-template <std::ranges::contiguous_range Values>
-auto combine_into(Values&& values, Rule rule) {
+template <std::ranges::borrowed_range Values>
+auto combine_into(Values&& values, CombineRule rule) {
   using T = detail::ElementOf<Values>;
   static_assert(Element<T> && sizeof(T) >= 4 && !std::is_const_v<T>,
                 "yoke::combine_into needs writable floats, or integers of 32 or 64 bits");
@@ -45,9 +45,11 @@ inline namespace YOKE_LOOP_SIDES {
 /// change nothing else.
 ///
 /// Keep the workload to run it again: it holds what it has learned, and its memory on the GPU.
-template <class Item, class... Handles, class Body>
-WorkloadRef rounds(const std::vector<Item>& first, const detail::Uses<Handles...>& uses, Body body,
+/// It refers to `first` and to the arrays, so change those in place.
+template <std::ranges::borrowed_range First, class... Handles, class Body>
+WorkloadRef rounds(First&& first, const detail::Uses<Handles...>& uses, Body body,
                    const RoundsOptions& options = {}) {
+  using Item = std::ranges::range_value_t<First>;
   static_assert(std::is_trivially_copyable_v<Item> && alignof(Item) <= 16,
                 "the items of yoke::rounds must be trivially copyable, and aligned to 16 at most");
   static_assert(std::is_invocable_v<const Body&, Item, Queue<Item>, Handles...>,

@@ -21,7 +21,7 @@
 namespace yoke {
 
 /// How two changes to one value become one: see combine_into.
-enum class Rule : std::uint8_t { min, max, sum };
+enum class CombineRule : std::uint8_t { min, max, sum };
 
 namespace detail {
 
@@ -35,7 +35,7 @@ struct Binding {
   /// In bytes: where a sum lies among the loop's sums, which is also its place in a block's shared
   /// memory; or where an array that is read whole has a copy there.
   std::uint64_t offset = 0;
-  Rule rule = Rule::sum;
+  CombineRule rule = CombineRule::sum;
   // For the checks.
   Range allowed[3] = {};
   bool own_rows = false;  ///< A call has only the rows of its indices, and the halo.
@@ -194,11 +194,11 @@ class Combined {
 
   /// Applies the rule. Returns whether this side's copy changed, which a sum is taken to.
   YOKE_HD bool offer(std::uint64_t i, T value) const {
-    if (rule_ == Rule::sum) {
+    if (rule_ == CombineRule::sum) {
       detail::add_relaxed(values_[i], value);
       return true;
     }
-    for (T seen = (*this)[i]; rule_ == Rule::min ? value < seen : value > seen;) {
+    for (T seen = (*this)[i]; rule_ == CombineRule::min ? value < seen : value > seen;) {
       if (detail::replace_relaxed(values_[i], seen, value)) return true;
     }
     return false;
@@ -206,7 +206,7 @@ class Combined {
 
  private:
   Tile<T> values_;
-  Rule rule_;
+  CombineRule rule_;
 };
 
 }  // namespace YOKE_TILE_CHECKS

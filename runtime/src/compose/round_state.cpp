@@ -11,8 +11,8 @@ void merge_values(const CombineTarget& into, const std::byte* from) {
       const auto* const more = reinterpret_cast<const T*>(from);
       T* const values = static_cast<T*>(into.values);
       std::transform(values, values + into.count, more, values, [rule = into.rule](T own, T other) {
-        if (rule == Rule::min) return std::min(own, other);
-        return rule == Rule::max ? std::max(own, other) : own + other;
+        if (rule == CombineRule::min) return std::min(own, other);
+        return rule == CombineRule::max ? std::max(own, other) : own + other;
       });
     }
   });
@@ -95,8 +95,8 @@ void RoundState::send_to(Gpu& gpu, bool shared) {
   pushes_->copy(pushes_->data(), zero.data(), zero.size());
   upload(*queues_[0], items_);
   for (Values& each : values_) {
-    if (each.rule == Rule::sum) each.spare.assign(each.host().size(), std::byte{0});
-    upload(*each.on_gpu, each.rule == Rule::sum ? each.spare : each.host());
+    if (each.rule == CombineRule::sum) each.spare.assign(each.host().size(), std::byte{0});
+    upload(*each.on_gpu, each.rule == CombineRule::sum ? each.spare : each.host());
     if (shared) each.spare.assign(each.host().begin(), each.host().end());
   }
   shared_ = shared;
@@ -123,7 +123,7 @@ void RoundState::fetch() {
   next_.resize(own + ahead.items * item_bytes_);
   download(std::span(next_).subspan(own), *queues_[0]);
   for (Values& each : values_) {
-    const bool replaces = !shared_ && each.rule != Rule::sum;
+    const bool replaces = !shared_ && each.rule != CombineRule::sum;
     download(replaces ? each.host() : each.spare, *each.on_gpu);
     if (!replaces) merge_values(each, each.spare.data());
   }

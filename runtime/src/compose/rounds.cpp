@@ -105,7 +105,7 @@ class Rounds final : public Composite {
  public:
   Rounds(std::shared_ptr<Round> round, std::span<const std::byte> first,
          std::optional<std::uint64_t> gpu_from)
-      : round_(std::move(round)), first_(first.begin(), first.end()), gpu_from_(gpu_from) {}
+      : round_(std::move(round)), first_(first), gpu_from_(gpu_from) {}
 
   [[nodiscard]] Plan plan() const override { return round_->common; }
   [[nodiscard]] bool has_gpu_body() const override { return round_->has_gpu_body(); }
@@ -189,19 +189,27 @@ class Rounds final : public Composite {
     } catch (const GpuHeld&) {
       return false;
     } catch (const GpuError& error) {
-      if (run.policy() != Policy::automatic && run.policy() != Policy::dynamic) throw;
-      run.engine()->options.logger->warn("the GPU failed, so the CPU takes over {}: {}",
-                                         round_->common.name, error.what());
-      gpu_is_open_ = false;
-      state.undo();
-      return true;
+      return take_over(run, error);
+    } catch (const Unsupported& error) {  // Another run has found it broken.
+      return take_over(run, error);
     }
     if (shared) state.fetch();
     return true;
   }
 
+  /// From a handler.
+  bool take_over(CompositeRun& run, const Error& error) {
+    if (run.policy() != Policy::automatic && run.policy() != Policy::dynamic) throw;
+    run.engine()->options.logger->warn("the GPU failed, so the CPU takes over {}: {}",
+                                       round_->common.name, error.what());
+    run.gpu_failed(round_->state.gpu(), error.what());
+    gpu_is_open_ = false;
+    round_->state.undo();
+    return true;
+  }
+
   std::shared_ptr<Round> round_;
-  std::vector<std::byte> first_;
+  std::span<const std::byte> first_;
   std::optional<std::uint64_t> gpu_from_;
   RoundModel model_;
   bool gpu_is_open_ = false;

@@ -50,13 +50,16 @@ CompositeRun::CompositeRun(std::shared_ptr<Engine> engine, std::shared_ptr<Compo
     : Running(std::move(engine), std::move(options)),
       job_(std::move(job)),
       plan_(job_->plan()),
+      policy_(options_.policy),
       pass_stop_on_(options_.stop, [this] { stop_parts_.request_stop(); }),
       lanes_(options_.observers.empty() ? 0 : engine_->options.threads + engine_->gpus.size()),
       total_{.workload = plan_.name, .policy = options_.policy} {
   validate(plan_, options_);
   require_own_arrays(operands_of(plan_), *engine_->arrays);
-  const std::string obstacle = engine_->planner.admit(*job_, plan_, options_).obstacle;
-  if (!obstacle.empty()) throw Unsupported(obstacle);
+  const Admission admission = engine_->planner.admit(*job_, plan_, options_);
+  if (!admission.obstacle.empty()) throw Unsupported(admission.obstacle);
+  if (admission.needs.cpu != admission.needs.gpu)
+    policy_ = admission.needs.cpu ? Policy::cpu : Policy::gpu;
   if (job_->running_.exchange(true)) {
     throw InvalidArgument(plan_.name + " cannot run again until its last run has finished");
   }
@@ -162,20 +165,21 @@ void CompositeRun::add(const Report& part, Clock::time_point began) {
   total_.cpu_workers = std::max(total_.cpu_workers, part.cpu_workers);
   extend(total_.cpu_end_seconds, part.cpu_end_seconds);
   extend(total_.gpu_end_seconds, part.gpu_end_seconds);
-  for (const GpuReport& gpu : part.gpus) {
-    const auto known = std::ranges::find(total_.gpus, gpu.index, &GpuReport::index);
-    if (known == total_.gpus.end()) {
-      total_.gpus.push_back(gpu);
-      continue;
-    }
-    known->tasks += gpu.tasks;
-    known->kernel_seconds += gpu.kernel_seconds;
-    known->flag_wait_seconds += gpu.flag_wait_seconds;
-  }
-  // One whose other parts stand has not failed as a whole.
-  for (GpuReport& gpu : total_.gpus) {
-    if (gpu.tasks != 0) gpu.failure.clear();
-  }
+  for (const GpuReport& gpu : part.gpus) add(gpu);
+}
+
+void CompositeRun::add(const GpuReport& gpu) {
+  const auto known = std::ranges::find(total_.gpus, gpu.index, &GpuReport::index);
+  if (known == total_.gpus.end()) return total_.gpus.push_back(gpu);
+  known->tasks += gpu.tasks;
+  known->kernel_seconds += gpu.kernel_seconds;
+  known->flag_wait_seconds += gpu.flag_wait_seconds;
+  if (known->failure.empty()) known->failure = gpu.failure;
+}
+
+void CompositeRun::gpu_failed(unsigned index, const std::string& why) {
+  const std::scoped_lock lock(mutex_);
+  add({.index = index, .failure = why});
 }
 
 void CompositeRun::transferred(const Transfer& transfer) {
@@ -217,6 +221,12 @@ void CompositeRun::attempt(const std::function<void()>& action) noexcept {
 }
 
 std::thread CompositeRun::start_helper(std::function<void()> work) {
+  constexpr std::uintptr_t stream_per_thread = 2;
+  if (reinterpret_cast<std::uintptr_t>(options_.cuda_stream.value_or(nullptr)) ==
+      stream_per_thread) {
+    throw Unsupported(plan_.name +
+                      " runs parts on another thread, so it cannot use cudaStreamPerThread");
+  }
   return start_thread([this, work = std::move(work)] {
     leave_openmp_binding();
     const GpuHold::Scope scope(hold_);

@@ -53,7 +53,8 @@ class CompositeRun final : public Running {
   // The rest is for Composite::conduct, on any thread.
 
   [[nodiscard]] const std::shared_ptr<Engine>& engine() const { return engine_; }
-  [[nodiscard]] Policy policy() const { return options_.policy; }
+  /// The run's, or the one side that its share or its data leaves it.
+  [[nodiscard]] Policy policy() const { return policy_; }
   /// Whether a part could run on a GPU alone. It waits for the GPUs to start.
   [[nodiscard]] bool can_have_gpu() const;
 
@@ -61,6 +62,8 @@ class CompositeRun final : public Running {
   Report run_part(const std::shared_ptr<AnyWorkload>& part, Policy policy);
   /// Of data that no part declares.
   void transferred(const Transfer& transfer);
+  /// In a way that no part has reported.
+  void gpu_failed(unsigned index, const std::string& why);
   /// No part is using that side, and none will.
   void end_side(Side side);
 
@@ -77,9 +80,11 @@ class CompositeRun final : public Running {
   void conduct();
   void wait_for(Side side, SyncPoint point);
   void add(const Report& part, Clock::time_point began);
+  void add(const GpuReport& gpu);
 
   std::shared_ptr<Composite> job_;
   Plan plan_;
+  Policy policy_;
   std::shared_ptr<GpuHold> hold_ = GpuHold::current();
   std::stop_source stop_parts_;
   std::stop_callback<std::function<void()>> pass_stop_on_;

@@ -238,6 +238,12 @@ class Usage(Case):
         Path("input").mkdir()
         Path(graph_file(2, [(0, 1, 1)])).rename("input/NYR_input.dat")
         self.refused("output/NYR_bfs_BFS.out", "bfs")
+        self.refused("output/NYR_bfs.out", "sssp", "-f", "./input/../input/NYR_input.dat")
+        self.assertIn(b"only check", self.passes("bfs", "-f", graph_file(1, [])).stderr)
+
+    def test_a_gpu_that_was_asked_for_is_not_left_out(self):
+        for flags in ("bfs", "-d", 0), ("trns", "-d", 7), ("tq", "-t", 0):
+            self.assertIn(b"needs a GPU", self.yoke("chai", *flags, status=2).stderr)
 
     def test_a_bad_file_is_refused_with_its_line_and_the_cause(self):
         for name, text, cause in [
@@ -250,6 +256,7 @@ class Usage(Case):
             ("sssp", "2 2 0\n0 1\n1 1\n1 3\n0 -4\n", "cycle of negative weight"),
             ("bs", "1,2,3\n" * 15, "ends after line 15"),
             ("bs", "1,2,3\n1,nan,3\n", "line 2: y must be a finite"),
+            ("bs", "1,2,1e160\n", "line 1: a control point must lie within"),
             ("bs", "1,2\n", "line 1: a control point must have 3"),
             ("rscd", "1\n1,2,3,4\n5,6,7,8\n", "line 3: there is more"),
             ("rsct", "1\n1,2,3.5,4\n", "line 2: a coordinate"),

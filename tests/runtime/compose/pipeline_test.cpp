@@ -169,6 +169,24 @@ TEST(PipelineRules, AFaultyGpuFailsAStageThatIsFixedOnIt) {
   EXPECT_TRUE(chain.right());
 }
 
+TEST(PipelineRules, AStopDoesNotHideThatAPartHasLostItsData) {
+  struct Spoiler {
+    std::stop_source& stop;
+    [[nodiscard]] static Plan plan() { return {.tasks = 2, .in_place = true, .max_claim = 1}; }
+    void cpu(const Claim& claim) const {
+      claim.publish();
+      stop.request_stop();
+    }
+  };
+  Runtime runtime(options_for(Rig::none));
+  std::stop_source stop;
+  Coverage observer;
+  const Spoiler spoiler{stop};
+  const WorkloadRef job = pipeline(1, 1, {{[&](const Batch& batch) { batch.run(spoiler); }}});
+  EXPECT_THROW(runtime.run(job, {.observers = {&observer}, .stop = stop.get_token()}),
+               BufferUndefined);
+}
+
 TEST(PipelineRules, MisuseIsNamed) {
   Runtime runtime(options_for(Rig::none));
   Pipe<int> pipe(runtime, 4);

@@ -54,9 +54,9 @@ Tree::Tree(Runtime& runtime, std::uint32_t node_count, std::uint32_t children)
 
 WorkloadRef Tree::rounds(const RoundsOptions& options) {
   return yoke::rounds(
-      std::vector<std::uint32_t>{0},
-      uses(combine_into(total, Rule::sum), read_all(weights), combine_into(first_round, Rule::min),
-           combine_into(last_node, Rule::max)),
+      std::span(&root, 1),
+      uses(combine_into(total, CombineRule::sum), weights_use,
+           combine_into(first_round, CombineRule::min), combine_into(last_node, CombineRule::max)),
       Branch{nodes, fan}, options);
 }
 

@@ -22,9 +22,11 @@ struct Tree {
   [[nodiscard]] bool right() const;
   [[nodiscard]] std::uint64_t depth() const;
 
+  std::uint32_t root = 0;
   std::uint32_t nodes;
   std::uint32_t fan;
   Array<std::uint32_t> weights;
+  Use<const std::uint32_t> weights_use = read_all(weights);
   std::vector<std::uint64_t> total;
   std::vector<std::int32_t> first_round;
   std::vector<double> last_node;

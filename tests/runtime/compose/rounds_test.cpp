@@ -72,6 +72,15 @@ TEST_P(Rounds, ValuesStayOnTheGpuFromRoundToRound) {
   EXPECT_EQ(moved(2), moved(100));
 }
 
+TEST_P(Rounds, DataInGpuMemoryKeepsEveryRoundThere) {
+  Tree tree(runtime, 3000, 3);
+  DeviceBuffer<std::uint32_t> weights(runtime, tree.weights.size());
+  weights.upload(tree.weights.host());
+  tree.weights_use = read_all(weights);
+  EXPECT_EQ(runtime.run(tree.rounds()).tasks.cpu, 0);
+  EXPECT_TRUE(tree.right());
+}
+
 TEST_P(Rounds, WorkThatNeverEndsIsCancelledAndTheWorkloadRunsAgain) {
   Tree chain(runtime, endless, 1);
   const WorkloadRef search = chain.rounds();
@@ -119,7 +128,7 @@ TEST(RoundsOnAFaultyGpu, TheCpuRedoesWhatOnlyTheGpuHad) {
         EXPECT_THROW(runtime.run(search, {.policy = policy}), GpuError) << fault;
         continue;
       }
-      runtime.run(search, {.policy = policy});
+      EXPECT_NE(runtime.run(search, {.policy = policy}).gpus.at(0).failure, "");
       EXPECT_LE(left, 0);
       EXPECT_TRUE(tree.right()) << fault << ", " << name(policy);
     }
@@ -158,6 +167,9 @@ TEST(RoundsWithNoGpu, TheyRunOnTheCpuUnlessToldOtherwise) {
   Tree tree(runtime, 3000, 3);
   EXPECT_EQ(runtime.run(tree.rounds({.gpu_from = 0})).device, "none");
   EXPECT_TRUE(tree.right());
+  tree.reset();
+  runtime.run(tree.rounds(), {.alpha = 1});
+  EXPECT_TRUE(tree.right());
   EXPECT_FALSE(runtime.supports(tree.rounds(), {.policy = Policy::gpu}));
   EXPECT_THROW(runtime.run(tree.rounds(), {.policy = Policy::gpu}), Unsupported);
 }
@@ -169,7 +181,7 @@ TEST(RoundsDeclarations, WhatCouldNotBeUndoneIsRefused) {
   EXPECT_THAT(thrown_by<InvalidArgument>([&] { rounds(none, uses(update(values)), body); }),
               HasSubstr("only read_all and combine_into"));
   EXPECT_THAT(thrown_by<InvalidArgument>([&] {
-                rounds(none, uses(read_all(values), combine_into(values, Rule::min)), body);
+                rounds(none, uses(read_all(values), combine_into(values, CombineRule::min)), body);
               }),
               HasSubstr("overlaps array 0"));
   EXPECT_THROW(rounds(none, uses(), body, {.task_size = 0}), InvalidArgument);

@@ -26,7 +26,7 @@ struct CombineTarget {
   void* values;
   std::uint64_t count;
   DType dtype;
-  Rule rule;
+  CombineRule rule;
 };
 
 template <class T>
