@@ -1,9 +1,9 @@
 // bs: a Bezier surface. A task is a square tile of it.
 #include <algorithm>
 #include <cmath>
-#include <random>
 
 #include "chai/benchmark.hpp"
+#include "chai/glibc_random.hpp"
 #include "chai/number_file.hpp"
 #include "yoke/algorithm.hpp"
 
@@ -51,8 +51,8 @@ double binomial(unsigned n, unsigned k) { return k == 0 ? 1 : binomial(n - 1, k 
 std::array<Point, 16> load_points(Setting& setting) {
   std::array<Point, 16> points;
   if (!setting.has_input()) {
-    std::mt19937 random(1);
-    const auto draw = [&] { return static_cast<double>(random()) / 0x1p31 - 1; };
+    GlibcRandom random(1);
+    const auto draw = [&] { return static_cast<double>(random()) / 0x1p30 - 1; };
     for (Point& point : points) point = {draw(), draw(), draw()};
     return points;
   }

@@ -1,8 +1,8 @@
 // sc: stream compaction, which is yoke's own compact.
 #include <algorithm>
-#include <random>
 
 #include "chai/benchmark.hpp"
+#include "chai/glibc_random.hpp"
 #include "yoke/compact.hpp"
 
 namespace yoke::chai {
@@ -17,7 +17,7 @@ class StreamCompaction final : public plugin::Instance {
     options_.task_size = std::min<std::uint64_t>(32 * flags.whole("-i", {0, 1024}), 8192);
     values_ = setting.allocate<std::int32_t>(size);
     input_.resize(size);
-    std::mt19937_64 random(1);
+    GlibcRandom random(1);
     for (std::uint64_t i = 0; i < size; ++i) {
       if (random() % (size - i) >= wanted) continue;
       input_[i] = static_cast<std::int32_t>(i + 2);

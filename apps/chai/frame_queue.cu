@@ -1,8 +1,8 @@
 // tqh: the CPU produces tasks, each a frame to count, and the GPU consumes them.
 #include <algorithm>
-#include <random>
 
 #include "chai/benchmark.hpp"
+#include "chai/glibc_random.hpp"
 #include "chai/number_file.hpp"
 #include "yoke/algorithm.hpp"
 #include "yoke/pipeline.hpp"
@@ -157,7 +157,7 @@ class FrameQueue final : public plugin::Instance {
 
   [[nodiscard]] std::vector<std::int32_t> seed_frame(unsigned parity) const {
     std::vector<std::int32_t> frame(pixels_);
-    std::mt19937 random(parity);
+    GlibcRandom random(1 + parity);
     for (std::int32_t& pixel : frame) pixel = static_cast<std::int32_t>(random() % levels);
     return frame;
   }

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 
+#include "chai/glibc_random.hpp"
 #include "chai/number_file.hpp"
 
 namespace yoke::chai {
@@ -55,7 +55,7 @@ void Frames::read(Setting& setting, std::uint64_t count) {
 
 // A disc and a row of bars move over a gradient, under noise.
 void Frames::draw() {
-  std::minstd_rand random(1);
+  GlibcRandom random(1);
   auto pixel = pixels.begin();
   for (std::uint64_t frame = 0; frame < shape[0]; ++frame) {
     setting_.check_interrupt();

@@ -1,4 +1,4 @@
-// The numbers of srand and rand, on which Chai's known answers rest.
+// The numbers of srand and rand, which are below 2^31. Chai's known answers rest on them.
 #pragma once
 
 #include <array>

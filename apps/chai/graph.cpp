@@ -1,8 +1,8 @@
 #include "chai/graph.hpp"
 
 #include <deque>
-#include <random>
 
+#include "chai/glibc_random.hpp"
 #include "chai/number_file.hpp"
 #include "io/base/array.hpp"
 
@@ -57,7 +57,7 @@ Graph grid(Runtime& runtime) {
 }
 
 /// Each node has 16 edges, to any others.
-Graph wide_graph(Runtime& runtime, std::uint64_t edges, std::mt19937& random) {
+Graph wide_graph(Runtime& runtime, std::uint64_t edges, GlibcRandom& random) {
   constexpr std::uint64_t degree = 16;
   Graph graph = empty_graph(runtime, task_count(edges, degree), edges);
   std::uint64_t index = 0;
@@ -67,7 +67,7 @@ Graph wide_graph(Runtime& runtime, std::uint64_t edges, std::mt19937& random) {
     ++index;
   }
   for (std::uint32_t& target : graph.targets.edit())
-    target = static_cast<std::uint32_t>(random() * index >> 32);
+    target = static_cast<std::uint32_t>(random() * index >> 31);
   return graph;
 }
 
@@ -91,7 +91,7 @@ Graph load_graph(Setting& setting) {
   const bool wide = flags.has("--edges");
   if (wide && flags.has("-f")) throw InvalidArgument("--edges makes a graph, so it takes no -f");
   if (!wide && setting.has_input()) return read_graph(setting);
-  std::mt19937 random(1);
+  GlibcRandom random(1);
   Graph graph = wide ? wide_graph(setting.runtime, flags.whole("--edges", {1, most_edges}), random)
                      : grid(setting.runtime);
   for (std::int32_t& weight : graph.weights.edit())

@@ -41,6 +41,7 @@ struct NumberFile::State {
 
   void require_cell(const char* what) {
     if (find_cell()) return;
+    if (row.number == 0) io::refuse("{}: the file holds no numbers", path);
     io::refuse("{}: the file ends after line {}, where {} should follow", path, row.number, what);
   }
 
@@ -86,8 +87,8 @@ void NumberFile::begin_line(std::size_t count, const char* what) {
   state_->in_table = true;
   state_->require_cell(what);
   if (state_->cells.size() == count) return;
-  refuse(fmt::format("{} must have {} value{}, not {}", what, count, count == 1 ? "" : "s",
-                     state_->cells.size()));
+  refuse(fmt::format("{} must have {} value{}, but {} has {}", what, count, count == 1 ? "" : "s",
+                     io::excerpt(state_->row.text), state_->cells.size()));
 }
 
 void NumberFile::require_room_for(std::uint64_t numbers) const {

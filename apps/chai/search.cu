@@ -75,7 +75,7 @@ class Search final : public plugin::Instance {
 
   std::string mismatch() override {
     result();
-    const std::string from_serial = plugin::difference(found_, serial_);
+    std::string from_serial = plugin::difference(found_, serial_);
     if (!from_serial.empty() || expected_.empty()) return from_serial;
     const std::string from_file = plugin::difference(found_, expected_);
     return from_file.empty() ? "" : "against " + expected_path_ + ", " + from_file;

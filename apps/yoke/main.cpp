@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "chai/chai.hpp"
 #include "commands/built_in.hpp"
@@ -59,6 +60,18 @@ Reply info(const CommandLine& line) {
                    });
 }
 
+/// With the count of words up to the end of its name.
+std::pair<Command, std::size_t> studied_workload(const CommandLine& line, const Study& study) {
+  if (const Command* found = find_named(line.commands(), line.word(2))) return {*found, 3};
+  const std::size_t place = line.word(2) == "chai" ? 3 : 2;
+  const std::vector<Command> chais = chai_commands(study.name != "alpha");
+  if (const Command* found = find_named(chais, line.word(place))) return {*found, place + 1};
+  if (place == 3)
+    throw InvalidArgument("chai has no benchmark '" + line.word(3) + "'; see yoke chai --help");
+  // The first command is the plugin's if there is one, and hist otherwise.
+  return {line.commands().front(), 2};
+}
+
 Reply study(const CommandLine& line) {
   const std::vector<Study> studies = built_in_studies();
   const Study* chosen = find_named(studies, line.word(1));
@@ -73,17 +86,7 @@ Reply study(const CommandLine& line) {
   std::size_t verbs = 2;
   Command workload;
   if (chosen->takes_workload) {
-    const std::vector<Command> chais = chai_commands(chosen->name != "alpha");
-    const Command* named_workload = find_named(line.commands(), line.word(2));
-    if (named_workload == nullptr) {
-      verbs += line.word(2) == "chai" ? 1 : 0;
-      named_workload = find_named(chais, line.word(verbs));
-      if (named_workload == nullptr && verbs == 3)
-        throw InvalidArgument("chai has no benchmark '" + line.word(3) + "'; see yoke chai --help");
-    }
-    verbs += named_workload != nullptr ? 1 : 0;
-    // The first command is the plugin's if there is one, and hist otherwise.
-    workload = named_workload != nullptr ? *named_workload : line.commands().front();
+    std::tie(workload, verbs) = studied_workload(line, *chosen);
     syntax.usage += " [WORKLOAD [FILE...]]";
     syntax.groups.push_back({"Options of " + workload.name, relaxed(workload.options)});
   }

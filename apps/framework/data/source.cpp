@@ -59,9 +59,12 @@ Source file_source(const Words& paths, const io::ReadOptions& asked, const plugi
   read.skip_nodata &= can_skip && !keeps_places;
   read.c_order = keeps_places;
   const io::Dataset files(paths, read);
-  if (const std::uint64_t pages = files.files().front().pages; !pooled && pages > 1) {
+  const bool is_even = files.layout().shape.size() > 1;
+  if (const std::uint64_t pages = files.files().front().pages;
+      !pooled && pages > 1 && !(read.all_pages && is_even)) {
     throw InvalidArgument(
-        fmt::format("{}: a stack of {} pages; pick one with --page", paths.front(), pages));
+        fmt::format("{}: a stack of {} pages; pick one with --page{}", paths.front(), pages,
+                    is_even ? ", or take them as one array with --page all" : ""));
   }
   Source source{.layout = described(files.layout()), .files = files, .pooled = pooled};
   source.layout.half = true;

@@ -1,4 +1,4 @@
-"""Chai's other eleven benchmarks: their results by plain means, and none of the original's faults."""
+"""Chai's other eleven benchmarks: their results, and none of the original's faults."""
 
 import heapq
 import json

@@ -180,6 +180,14 @@ class Padding(Case):
             self.assert_same(self.written("unpad", between, "--pad", 1, *axis), image)
         self.assertIn(b"give --axis 1", self.yoke("unpad", "a.npy", "--pad", 1).stderr)
 
+    def test_a_stack_comes_back_with_all_its_pages(self):
+        stack = random_array((3, 6, 7), "u2")
+        self.report("pad", self.save(stack), "--pad", 2, "-o", "a.tif")
+        self.refused("--page all", "unpad", "a.tif", "--pad", 2)
+        self.assert_same(self.written("unpad", "a.tif", "--page", "all", "--pad", 2), stack)
+        uneven = tiff(Image(stack[0]), Image(stack[1, :5]))
+        self.refused("pick one with --page", "pad", uneven, "--page", "all", "--pad", 2)
+
     def test_images_keep_their_type_and_shape(self):
         pngs = [("u1", (3, 5)), ("u2", (3, 5, 2)), ("u2", (1, 2, 4))]
         for name, cases in ("a.PNG", pngs), ("a.tiff", [("f8", (700, 300)), ("i1", (3, 5, 4))]):
