@@ -116,7 +116,7 @@ Reply run_benchmark(const Benchmark& benchmark, const plugin::Arguments& flags,
   for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(loaded->fresh(), run);
   double total = 0;
   for (unsigned rep = 0; rep < options.reps; ++rep) total += recorders.run(loaded->fresh()).seconds;
-  reply.out += benchmark.frames ? proxy_lines(proxies.runs().front())
+  reply.out += benchmark.frames ? proxy_lines(proxies.runs().back())
                                 : phase_line("Kernel", total / options.reps);
 
   const std::string mismatch = loaded->mismatch();

@@ -23,6 +23,7 @@ std::vector<plugin::Option> shared_flags(const Benchmark& benchmark) {
       {"-t", "CPU threads", "N", defaults.t},
       {"-w", benchmark.frames ? "Frames" : "Untimed warm-ups", "N", defaults.w},
       {"-r", benchmark.frames ? "More frames" : "Timed repetitions", "N", defaults.r},
+      {"--warm-passes", "Untimed passes over all the frames", "N", benchmark.frames ? "0" : ""},
       {"-a",
        benchmark.sharing == Sharing::bins ? "The CPU's share of the bins"
                                           : "The CPU's share; outside 0..1, the dynamic worklist",
@@ -110,10 +111,8 @@ cli::CommonOptions read_flags(const Benchmark& benchmark, const plugin::Argument
   const unsigned side = tuning("-i", benchmark.square_blocks ? 32 : 1024);
   run.block_threads = ((benchmark.square_blocks ? side * side : side) + 31) / 32 * 32;
   run.stop = std::move(stop);
-  if (!benchmark.frames) {
-    options.warmup = count("-w", 0, cli::max_reps);
-    options.reps = count("-r", 1, cli::max_reps);
-  }
+  options.warmup = count(benchmark.frames ? "--warm-passes" : "-w", 0, cli::max_reps);
+  if (!benchmark.frames) options.reps = count("-r", 1, cli::max_reps);
   read_sharing(benchmark, flags, options);
   cli::read_recording(flags, options);
   cli::refuse_idle_dump_at(flags);

@@ -7,13 +7,14 @@
 
 #include "chai/glibc_random.hpp"
 #include "chai/number_file.hpp"
+#include "yoke/algorithm.hpp"
 
 namespace yoke::chai {
 namespace {
 
 constexpr std::int64_t longest_side = 32768;
 
-void read_frame(NumberFile& file, std::span<std::uint8_t> frame) {
+void read_pixels(NumberFile& file, std::span<std::uint8_t> frame) {
   for (std::uint8_t& pixel : frame)
     pixel = static_cast<std::uint8_t>(file.whole("a pixel", 0, 255));
   file.end(fmt::format("the frame's {} pixels", frame.size()));
@@ -36,21 +37,44 @@ Frames::Frames(Setting& setting) : setting_(setting) {
   if (setting.has_expected(usual_frames, "0.txt")) read_expected();
 }
 
-void Frames::read(Setting& setting, std::uint64_t count) {
-  for (std::uint64_t frame = 0; frame < count; ++frame) {
-    NumberFile file(fmt::format("{}{}.txt", setting.flags.text("-f"), frame));
-    const Extents own{count, file.whole("the count of rows", 1, longest_side),
-                      file.whole("the count of columns", 1, longest_side)};
-    if (frame == 0) {
-      file.require_room_for(own[1] * own[2]);
-      pixels = setting.allocate<std::uint8_t>(shape = own);
+// Of several bad files, the first is named.
+void Frames::in_parallel(const std::function<void(std::uint64_t)>& read_frame) const {
+  std::vector<std::exception_ptr> errors(shape[0]);
+  const auto attempt = [&](std::uint64_t frame) {
+    try {
+      read_frame(frame);
+    } catch (const InvalidArgument&) {
+      errors[frame] = std::current_exception();
     }
-    if (own != shape) {
+  };
+  for_each(setting_.runtime, Range{0, shape[0]}, attempt, {.task_size = 1},
+           {.policy = Policy::cpu, .stop = setting_.stop});
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+}
+
+void Frames::read(Setting& setting, std::uint64_t count) {
+  const auto shape_in = [=](NumberFile& file) {
+    return Extents{count, file.whole("the count of rows", 1, longest_side),
+                   file.whole("the count of columns", 1, longest_side)};
+  };
+  const std::string prefix = setting.flags.text("-f");
+  NumberFile first(prefix + "0.txt");
+  shape = shape_in(first);
+  const std::uint64_t size = shape[1] * shape[2];
+  first.require_room_for(size);
+  pixels = setting.allocate<std::uint8_t>(shape);
+  read_pixels(first, pixels.first(size));
+  in_parallel([&](std::uint64_t frame) {
+    if (frame == 0) return;
+    NumberFile file(fmt::format("{}{}.txt", prefix, frame));
+    if (const Extents own = shape_in(file); own != shape) {
       file.refuse(fmt::format("the frame is {} by {}, and the first is {} by {}", own[1], own[2],
                               shape[1], shape[2]));
     }
-    read_frame(file, pixels.subspan(frame * own[1] * own[2], own[1] * own[2]));
-  }
+    read_pixels(file, pixels.subspan(frame * size, size));
+  });
 }
 
 // A disc and a row of bars move over a gradient, under noise.
@@ -73,10 +97,10 @@ void Frames::draw() {
 void Frames::read_expected() {
   const std::uint64_t size = shape[1] * shape[2];
   expected_.resize(pixels.size());
-  for (std::uint64_t frame = 0; frame < shape[0]; ++frame) {
+  in_parallel([&](std::uint64_t frame) {
     NumberFile file(fmt::format("{}{}.txt", setting_.flags.text("-c"), frame));
-    read_frame(file, std::span(expected_).subspan(frame * size, size));
-  }
+    read_pixels(file, std::span(expected_).subspan(frame * size, size));
+  });
 }
 
 std::vector<std::uint8_t> Frames::serial_edges(std::uint64_t frame) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,6 +25,7 @@ class Frames {
   std::span<std::uint8_t> pixels;
 
  private:
+  void in_parallel(const std::function<void(std::uint64_t)>& read_frame) const;
   void read(Setting& setting, std::uint64_t count);
   void draw();
   void read_expected();

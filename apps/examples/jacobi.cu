@@ -6,6 +6,7 @@
 int main() {
   constexpr std::uint64_t rows = 4096, cols = 4096;
   yoke::Runtime runtime;
+  runtime.gpus();  // Starts CUDA, which a job as short as this might do without.
   yoke::Array<float> a(runtime, {rows, cols}), b(runtime, {rows, cols});
   std::ranges::fill(a.edit().first(cols), 100.0F);
   std::ranges::fill(b.edit().first(cols), 100.0F);

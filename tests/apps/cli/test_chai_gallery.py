@@ -207,6 +207,7 @@ class Usage(Case):
 
         self.assertEqual(tasks("rscd", "-m", 100, "-a", 0.29), (29, 71))
         self.assertEqual(tasks("cedd", "-r", 5, "-a", 0.4), (2, 3))
+        self.assertEqual(tasks("cedd", "-r", 5, "-a", 0.4, "--warm-passes", 2), (2, 3))
         star = graph_file(4, [(0, 1, 1), (0, 2, 1), (0, 3, 1)])
         self.assertEqual(tasks("bfs", "-f", star, "-l", 3), (1, 1))
         self.assertEqual(tasks("bfs", "-f", star, "-l", 4), (2, 0))
@@ -266,7 +267,9 @@ class Usage(Case):
             self.refused(cause, name, "-f", "in")
         write("f0.txt", [(1, 2), (0, 0)])
         write("f1.txt", [(2, 1), (0, 0)])
-        self.refused("f1.txt, line 1: the frame is 2 by 1", "cedd", "-f", "f")
+        self.refused(
+            "f1.txt, line 1: the frame is 2 by 1", "cedd", "-f", "f"
+        )  # The rest are absent.
         write("f0.txt", [(1, 2), (0, 256)])
         self.refused("f0.txt, line 2: a pixel", "cedt", "-f", "f")
         write("h0.float", [(0, 256.0)])
