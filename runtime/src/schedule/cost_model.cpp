@@ -178,6 +178,13 @@ void CostModel::learn(const Advice& advice, const Sample& sample) {
                                                : sample.costs.cpu_task);
   record.staging_task.add(sample.costs.staging_task);
 
+  // The CPU alone keeps at least the pace that it has beside the GPUs. Trials that say otherwise
+  // were disturbed, as a first one is by starting the threads.
+  Estimate& on_cpu = record.trials.at(static_cast<std::size_t>(Choice::cpu)).seconds;
+  if (choice != Choice::cpu &&
+      on_cpu.usual() * static_cast<double>(sample.cpu_tasks) > 2 * sample.seconds)
+    on_cpu.forget();
+
   double rival = INFINITY;
   for (const Choice each : all_choices) {
     record.trials.at(static_cast<std::size_t>(each)).waited += sample.seconds;

@@ -62,6 +62,7 @@ struct Sample {
   Costs costs{};
   bool used_gpus = false;
   double link_bytes = 0;
+  std::uint64_t cpu_tasks = 0;
   /// Where several GPUs were all measured, each one's speed over their mean.
   std::vector<double> gpu_speeds{};
 };

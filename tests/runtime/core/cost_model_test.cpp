@@ -162,6 +162,15 @@ TEST(Simulated, OneSlowRunChangesNothing) {
   EXPECT_EQ(choices(simulator, job_of(16), 10), std::string(10, 'c'));
 }
 
+TEST(Simulated, ASlowFirstRunDoesNotRuleTheCpuOut) {
+  Simulator simulator({.core_rate = 2e9, .gpu_rates = {8e9}, .latency = 200e-6});
+  simulator.machine.load = steady(40);
+  simulator.run(job_of(4));
+  simulator.machine.load = steady(1);
+  const std::string letters = choices(simulator, job_of(4), 50).substr(20);
+  EXPECT_GE(std::ranges::count(letters, 'c'), 26) << letters;
+}
+
 /// One Array, used again and again by a job whose times are made up.
 struct Repeated {
   double bytes;
