@@ -41,7 +41,7 @@ ShardedHost::ShardedHost(World& world, const plugin::Command& command,
       run_(options.run),
       shard_size_(choose_shard_size(stream()->view(), world.size(), arguments)) {}
 
-void ShardedHost::run_pass(const plugin::Pass& pass) {
+void ShardedHost::run_pass(const detail::Pass& pass) {
   if (alone_) return CommandHost::run_pass(pass);
   world_.together([] {});  // A rank that has failed on its way here will draw no shard.
 

@@ -16,7 +16,7 @@ class ShardedHost final : public cli::CommandHost {
 
   [[nodiscard]] bool shares_pieces() const override { return true; }
   /// Every rank must call it, unless the root is alone.
-  void run_pass(const plugin::Pass& pass) override;
+  void run_pass(const detail::Pass& pass) override;
 
   /// In elements.
   [[nodiscard]] std::uint64_t shard_size() const { return shard_size_; }

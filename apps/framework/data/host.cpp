@@ -198,7 +198,7 @@ void CommandHost::release_pages() const {
   for (const io::Dataset& file : selector_.files) file.release_pages();
 }
 
-void CommandHost::run_pass(const plugin::Pass& pass) {
+void CommandHost::run_pass(const detail::Pass& pass) {
   restore();
   Host::run_pass(pass);
 }

@@ -41,7 +41,7 @@ class CommandHost : public plugin::Host, private Observer {
   [[nodiscard]] const RunOptions& run_options() const override { return run_; }
   void for_each_piece(const std::function<void(View piece)>& use) override;
   Selection selection(View piece) override;
-  void run_pass(const plugin::Pass& pass) override;
+  void run_pass(const detail::Pass& pass) override;
 
   /// Warns of the choices that were made as the inputs were opened.
   void log_notes() const;

@@ -19,6 +19,23 @@
 #include "yoke/selection.hpp"
 #include "yoke/view.hpp"
 
+namespace yoke::detail {
+
+/// What plugin::pass asks of the Host, with the type of its result erased.
+struct Pass {
+  std::string label;
+  bool for_all = true;  ///< Whether every process needs the result, and not just the first.
+  /// Runs one piece, and keeps its result.
+  std::function<void(std::uint64_t index, View piece, const RunOptions& run)> work;
+  /// Move the results that are kept from one process to another.
+  std::function<std::string()> give;
+  std::function<void(std::string_view bytes)> take;
+};
+
+using RunPiece = std::function<void(const WorkloadRef& workload, const RunOptions& run)>;
+
+}  // namespace yoke::detail
+
 namespace yoke::plugin {
 
 /// The extents of a row-major array.
@@ -104,17 +121,6 @@ struct Layout {
   bool half = false;       ///< The files hold f16, which is read as f32.
 };
 
-/// What plugin::pass asks of the Host, with the type of its result erased.
-struct Pass {
-  std::string label;
-  bool for_all = true;  ///< Whether every process needs the result, and not just the first.
-  /// Runs one piece, and keeps its result.
-  std::function<void(std::uint64_t index, View piece, const RunOptions& run)> work;
-  /// Move the results that are kept from one process to another.
-  std::function<std::string()> give;
-  std::function<void(std::string_view bytes)> take;
-};
-
 /// The program's side of a command. It outlives the Instance, and so do the views that it gives.
 /// Read the options first, so that a bad one is refused before any data is loaded.
 class Host {
@@ -152,7 +158,7 @@ class Host {
   /// Whether several processes share the input, so that no one workload will see all of it.
   [[nodiscard]] virtual bool shares_pieces() const { return false; }
   /// What is behind plugin::pass.
-  virtual void run_pass(const Pass& pass) { pass.work(0, read(0), run_options()); }
+  virtual void run_pass(const detail::Pass& pass) { pass.work(0, read(0), run_options()); }
 
  protected:
   ~Host() = default;
@@ -191,8 +197,7 @@ class Instance {
   virtual std::string mismatch() = 0;
 
   /// One repetition under yoke-mpi, in place of fresh(). plugin::piecewise supplies it.
-  using RunPiece = std::function<void(const WorkloadRef& workload, const RunOptions& run)>;
-  virtual void run_in_pieces(const std::string& label, const RunPiece& /*run_piece*/) {
+  virtual void run_in_pieces(const std::string& label, const detail::RunPiece& /*run_piece*/) {
     throw Unsupported(label + " cannot be run in pieces");
   }
 };

@@ -52,7 +52,7 @@ void RegionState::rows(DumpBuilder& out, const StatsDump& heading, const SidePro
   out.row(
       {"yoke.roi.sync_point", "Where this dump was made: " + std::string(placement_of(heading))},
       heading.sync_point ? static_cast<int>(*heading.sync_point) : -1);
-  out.row({"yoke.roi.complete", "1 if no task or work item was unfinished"}, heading.complete);
+  out.row({"yoke.roi.complete", "1 if no work was in flight"}, heading.complete);
   out.row({"yoke.roi.synced", "1 if both sides had been waited for and merged"}, synced());
   out.row({"yoke.roi.failed", "1 if the run ended with an error"}, failed);
   out.row({"yoke.roi.emulated", "1 if the GPUs were emulated by host threads"}, emulated_);
