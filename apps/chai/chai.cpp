@@ -64,21 +64,30 @@ double seconds_covered(Stretches stretches, Counts counts) {
   return seconds_in(covered);
 }
 
-std::string proxy_lines(const TracedRun& run) {
+/// The means over the last `count` runs.
+std::string proxy_lines(const std::vector<TracedRun>& all, unsigned count) {
   std::vector<Activity> on_cpu;
-  for (const auto& lane : run.cpu_lanes) on_cpu.insert(on_cpu.end(), lane.begin(), lane.end());
+  std::vector<Transfer> transfers;
+  double total = 0;
   double kernels = 0;
-  for (const GpuReport& gpu : run.report.gpus) kernels += gpu.kernel_seconds;
+  for (const TracedRun& run : std::span(all).last(count)) {
+    for (const auto& lane : run.cpu_lanes) on_cpu.insert(on_cpu.end(), lane.begin(), lane.end());
+    transfers.insert(transfers.end(), run.transfers.begin(), run.transfers.end());
+    total += run.report.seconds;
+    for (const GpuReport& gpu : run.report.gpus) kernels += gpu.kernel_seconds;
+  }
+  const auto line = [&](const char* phase, double seconds) {
+    return phase_line(phase, seconds / count);
+  };
   const auto copies = [&](Transfer::Direction direction) {
-    return seconds_covered(run.transfers,
+    return seconds_covered(transfers,
                            [=](const Transfer& each) { return each.direction == direction; });
   };
-  return phase_line("Total Proxies", run.report.seconds) +
-         phase_line("CPU Proxy: Kernel",
-                    seconds_covered(on_cpu, [](const Activity&) { return true; })) +
-         phase_line("GPU Proxy: Copy To Device", copies(Transfer::Direction::to_gpu)) +
-         phase_line("GPU Proxy: Kernel", kernels) +
-         phase_line("GPU Proxy: Copy Back", copies(Transfer::Direction::from_gpu));
+  return line("Total Proxies", total) +
+         line("CPU Proxy: Kernel", seconds_covered(on_cpu, [](const Activity&) { return true; })) +
+         line("GPU Proxy: Copy To Device", copies(Transfer::Direction::to_gpu)) +
+         line("GPU Proxy: Kernel", kernels) +
+         line("GPU Proxy: Copy Back", copies(Transfer::Direction::from_gpu));
 }
 
 void write_result(io::ResultFile& file, const plugin::Result& result) {
@@ -116,7 +125,7 @@ Reply run_benchmark(const Benchmark& benchmark, const plugin::Arguments& flags,
   for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(loaded->fresh(), run);
   double total = 0;
   for (unsigned rep = 0; rep < options.reps; ++rep) total += recorders.run(loaded->fresh()).seconds;
-  reply.out += benchmark.frames ? proxy_lines(proxies.runs().back())
+  reply.out += benchmark.frames ? proxy_lines(proxies.runs(), options.reps)
                                 : phase_line("Kernel", total / options.reps);
 
   const std::string mismatch = loaded->mismatch();

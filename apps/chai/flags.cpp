@@ -24,6 +24,7 @@ std::vector<plugin::Option> shared_flags(const Benchmark& benchmark) {
       {"-w", benchmark.frames ? "Frames" : "Untimed warm-ups", "N", defaults.w},
       {"-r", benchmark.frames ? "More frames" : "Timed repetitions", "N", defaults.r},
       {"--warm-passes", "Untimed passes over all the frames", "N", benchmark.frames ? "0" : ""},
+      {"--passes", "Timed passes", "N", benchmark.frames ? "1" : ""},
       {"-a",
        benchmark.sharing == Sharing::bins ? "The CPU's share of the bins"
                                           : "The CPU's share; outside 0..1, the dynamic worklist",
@@ -112,7 +113,7 @@ cli::CommonOptions read_flags(const Benchmark& benchmark, const plugin::Argument
   run.block_threads = ((benchmark.square_blocks ? side * side : side) + 31) / 32 * 32;
   run.stop = std::move(stop);
   options.warmup = count(benchmark.frames ? "--warm-passes" : "-w", 0, cli::max_reps);
-  if (!benchmark.frames) options.reps = count("-r", 1, cli::max_reps);
+  options.reps = count(benchmark.frames ? "--passes" : "-r", 1, cli::max_reps);
   read_sharing(benchmark, flags, options);
   cli::read_recording(flags, options);
   cli::refuse_idle_dump_at(flags);

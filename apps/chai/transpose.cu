@@ -46,7 +46,7 @@ struct Transposition {
   }
 };
 
-std::vector<Stretch> cut_cycles(const Transposition& move) {
+std::span<Stretch> cut_cycles(const Transposition& move, Setting& setting) {
   // Longer stretches save fewer pieces, and shorter ones give the GPU more to do at once.
   constexpr std::uint32_t longest = 64;
   std::vector<Stretch> stretches;
@@ -62,7 +62,9 @@ std::vector<Stretch> cut_cycles(const Transposition& move) {
     }
     stretches.back().next = cycle;
   }
-  return stretches;
+  const std::span kept = setting.allocate<Stretch>(stretches.size());
+  std::ranges::copy(stretches, kept.begin());
+  return kept;
 }
 
 Transposition shape_from(const plugin::Arguments& flags) {
@@ -80,7 +82,7 @@ class Transpose final : public plugin::Instance {
       : move_(shape_from(setting.flags)),
         data_(setting.allocate<double>({move_.rows, move_.cols, move_.width})),
         hundredths_(data_.size()),
-        stretches_(cut_cycles(move_)),
+        stretches_(cut_cycles(move_, setting)),
         saved_(setting.runtime, {stretches_.size(), move_.width}) {
     move_.data = data_.data();
     GlibcRandom random(5432);
@@ -123,7 +125,7 @@ class Transpose final : public plugin::Instance {
   Transposition move_;
   std::span<double> data_;
   std::vector<std::uint8_t> hundredths_;
-  std::vector<Stretch> stretches_;
+  std::span<Stretch> stretches_;
   Pipe<double> saved_;
 };
 

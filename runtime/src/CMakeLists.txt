@@ -4,7 +4,7 @@ yoke_sources(yoke_runtime
   memory/pages.cpp memory/pin_table.cpp memory/scratch_pool.cpp
   cpu/tbb_pool.cpp cpu/thread_pool.cpp
   schedule/cost_model.cpp schedule/dispatcher.cpp schedule/partitioner.cpp schedule/progress.cpp
-  schedule/round_model.cpp schedule/worklist.cpp
+  schedule/batch_model.cpp schedule/round_model.cpp schedule/worklist.cpp
   device/emulated_device.cpp device/emulated_memory.cpp device/gpu.cpp device/gpu_set.cpp
   cuda/foreign_memory.cpp
   transfer/array_cache.cpp transfer/array_state.cpp transfer/job_data.cpp transfer/operand.cpp

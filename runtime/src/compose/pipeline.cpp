@@ -5,8 +5,10 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
+#include "base/seconds.hpp"
 #include "run/composite.hpp"
 
 namespace yoke {
@@ -16,6 +18,14 @@ struct Pipeline final : Composite {
   [[nodiscard]] Plan plan() const override { return {.name = name}; }
   [[nodiscard]] bool has_gpu_body() const override { return true; }
   void conduct(CompositeRun& run) override;
+
+  /// Pipelines are alike if they share a name, their stages' code, and a size of batch within a
+  /// factor of 2.
+  [[nodiscard]] std::uint64_t kind() const {
+    std::string text = name + std::to_string(std::bit_width(std::min(items, batch_size)));
+    for (const Stage& stage : stages) text += stage.body.target_type().name();
+    return std::hash<std::string>{}(text);
+  }
 
   std::string name;
   std::uint64_t items = 0;
@@ -33,6 +43,8 @@ class PipelineRun {
     for (const Stage& stage : pipeline.stages) policies_.push_back(policy_of(stage));
     const auto on_gpu = std::ranges::count(policies_, Policy::gpu);
     two_drivers_ = on_gpu != 0 && on_gpu != std::ssize(policies_);
+    if (std::ranges::count(policies_, Policy::automatic) == std::ssize(policies_))
+      kind_ = pipeline.kind();
   }
 
   void conduct() {
@@ -47,7 +59,7 @@ class PipelineRun {
   }
 
   void run_part(std::size_t stage, const std::shared_ptr<AnyWorkload>& part) {
-    run_.run_part(part, policies_[stage]);
+    run_.run_part(part, policies_[stage], favoured_);
   }
 
   // A slot is one batch's, which is in one stage at a time.
@@ -93,6 +105,20 @@ class PipelineRun {
     return std::nullopt;
   }
 
+  void run_stage(std::size_t stage, const Batch& batch) {
+    BatchModel& model = run_.engine()->batches;
+    // A short last batch follows the one before it, and is not timed.
+    const bool is_timed = kind_ && run_.engine()->gpus.pins() != nullptr &&
+                          (batch.items().size() == pipeline_.batch_size || batches_ == 1);
+    if (is_timed && stage == 0) {
+      favoured_ = model.advise(*kind_);
+      began_ = Clock::now();
+    }
+    pipeline_.stages[stage].body(batch);
+    if (is_timed && began_ && stage + 1 == done_.size())
+      model.learn(*kind_, favoured_, in_seconds(Clock::now() - *began_));
+  }
+
   void drive(bool for_gpu) {
     while (const std::optional<std::size_t> stage = next_stage(for_gpu)) {
       const std::uint64_t batch = done_[*stage];
@@ -100,7 +126,7 @@ class PipelineRun {
       const auto slot = static_cast<unsigned>(two_drivers_ ? batch % pipe_depth : 0);
       if (stage == 0) writers_.at(slot).clear();
       const Range items = items_of({batch, batch + 1}, pipeline_.batch_size, pipeline_.items);
-      run_.attempt([&] { pipeline_.stages[*stage].body(Batch(*this, *stage, slot, items)); });
+      run_.attempt([&] { run_stage(*stage, Batch(*this, *stage, slot, items)); });
       const std::scoped_lock lock(mutex_);
       ++done_[*stage];
       moved_.notify_all();
@@ -113,6 +139,10 @@ class PipelineRun {
   std::vector<Policy> policies_;
   bool two_drivers_ = false;
   std::array<std::map<const void*, std::size_t>, pipe_depth> writers_;
+  // Only where Policy::automatic places every stage, so that one batch is under way at a time.
+  std::optional<std::uint64_t> kind_;
+  std::optional<Side> favoured_;
+  std::optional<Clock::time_point> began_;
 
   std::mutex mutex_;
   std::condition_variable moved_;

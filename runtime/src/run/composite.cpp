@@ -133,7 +133,8 @@ bool CompositeRun::can_have_gpu() const {
   return engine_->planner.admit(*job_, plan_, {.policy = Policy::gpu}).obstacle.empty();
 }
 
-Report CompositeRun::run_part(const std::shared_ptr<AnyWorkload>& part, Policy policy) {
+Report CompositeRun::run_part(const std::shared_ptr<AnyWorkload>& part, Policy policy,
+                              std::optional<Side> favoured) {
   if (const auto* nested = dynamic_cast<const Composite*>(part.get())) nested->refuse_as_part();
   if (stopped()) throw Cancelled("the run has stopped");
   const Clock::time_point began = Clock::now();
@@ -144,7 +145,7 @@ Report CompositeRun::run_part(const std::shared_ptr<AnyWorkload>& part, Policy p
   if (!options.observers.empty()) options.observers = {&relay};
   if (options.timeout) *options.timeout -= began - start_;
   options.stop = stop_parts_.get_token();
-  Report report = Execution(engine_, part, std::move(options)).run();
+  Report report = Execution(engine_, part, std::move(options), favoured).run();
   add(report, began);
   return report;
 }

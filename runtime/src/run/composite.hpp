@@ -59,7 +59,8 @@ class CompositeRun final : public Running {
   [[nodiscard]] bool can_have_gpu() const;
 
   /// Under that policy, and otherwise with the run's options. Throws once the run has stopped.
-  Report run_part(const std::shared_ptr<AnyWorkload>& part, Policy policy);
+  Report run_part(const std::shared_ptr<AnyWorkload>& part, Policy policy,
+                  std::optional<Side> favoured = std::nullopt);
   /// Of data that no part declares.
   void transferred(const Transfer& transfer);
   /// In a way that no part has reported.

@@ -9,6 +9,7 @@
 #include "device/gpu_set.hpp"
 #include "memory/scratch_pool.hpp"
 #include "run/planner.hpp"
+#include "schedule/batch_model.hpp"
 #include "transfer/array_cache.hpp"
 #include "yoke/runtime.hpp"
 
@@ -29,6 +30,7 @@ class Engine {
   ScratchPool scratch;
   GpuSet gpus{options};
   Planner planner{options, gpus, *arrays};
+  BatchModel batches;
 
  private:
   std::atomic<std::shared_ptr<Engine>*> heir_{nullptr};

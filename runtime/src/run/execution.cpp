@@ -40,12 +40,12 @@ std::shared_ptr<GpuHold> hold_for(const Plan& plan, const RunSetup& setup) {
 }  // namespace
 
 Execution::Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload> job,
-                     RunOptions options)
+                     RunOptions options, std::optional<Side> favoured)
     : Running(std::move(engine), std::move(options)),
       job_(std::move(job)),
       plan_(validated(job_->plan(), options_)),
       data_(plan_, options_, *engine_->arrays),
-      setup_(engine_->planner.arrange(*job_, data_, options_)),
+      setup_(engine_->planner.arrange(*job_, data_, options_, favoured)),
       hold_(hold_for(plan_, setup_)),
       progress_(plan_, setup_.participants, [this] { return in_seconds(Clock::now() - start_); }),
       dispatcher_(plan_, setup_.participants, progress_, hold_.get()),

@@ -16,7 +16,8 @@ namespace yoke::detail {
 
 class Execution final : public Running {
  public:
-  Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload> job, RunOptions options);
+  Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload> job, RunOptions options,
+            std::optional<Side> favoured = std::nullopt);
   ~Execution() override;
 
   Report run() override;

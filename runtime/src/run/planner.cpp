@@ -96,7 +96,8 @@ std::vector<Gpu*> Planner::gpus_for(const Plan& plan, const Needs& needs) {
   return gpus;
 }
 
-RunSetup Planner::arrange(const AnyWorkload& job, const JobData& data, const RunOptions& options) {
+RunSetup Planner::arrange(const AnyWorkload& job, const JobData& data, const RunOptions& options,
+                          std::optional<Side> favoured) {
   const Plan& plan = data.plan();
   auto [needs, refusal, gpus] = admit(job, plan, options);
   if (!refusal.empty()) throw Unsupported(refusal);
@@ -119,7 +120,7 @@ RunSetup Planner::arrange(const AnyWorkload& job, const JobData& data, const Run
     participants.policy = needs.gpu && !needs.cpu ? Policy::gpu : options.policy;
     if (data.cacheable()) reserve_rows(data, setup);
   } else if (gpu_has_work && options.policy == Policy::automatic) {
-    arrange_automatically(data, setup);
+    arrange_automatically(data, favoured, setup);
   }
   participants.gpus = static_cast<unsigned>(setup.gpus.size());
   participants.from_both_ends = data.cacheable() && !setup.gpus.empty();
@@ -152,7 +153,8 @@ void Planner::reserve_rows(const JobData& data, RunSetup& setup) {
   }
 }
 
-void Planner::arrange_automatically(const JobData& data, RunSetup& setup) {
+void Planner::arrange_automatically(const JobData& data, std::optional<Side> favoured,
+                                    RunSetup& setup) {
   const Plan& plan = data.plan();
   const bool cold = gpus_.pins() == nullptr;
   setup.gpus = cold ? gpus_.not_broken() : gpus_.working();
@@ -167,7 +169,8 @@ void Planner::arrange_automatically(const JobData& data, RunSetup& setup) {
                .gpus = static_cast<double>(setup.gpus.size()),
                .cold = cold,
                .staged = setup.placement.staged,
-               .cacheable = data.cacheable()};
+               .cacheable = data.cacheable(),
+               .favoured = favoured};
   count_bytes_to_move(data, setup.placement, job);
   Advice advice = model_.advise(job);
   Participants& participants = setup.participants;

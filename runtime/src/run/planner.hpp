@@ -43,14 +43,15 @@ class Planner {
       : options_(options), gpus_(gpus), arrays_(arrays) {}
 
   Admission admit(const AnyWorkload& job, const Plan& plan, const RunOptions& options);
-  /// Throws Unsupported if there is an obstacle.
-  RunSetup arrange(const AnyWorkload& job, const JobData& data, const RunOptions& options);
+  /// Throws Unsupported if there is an obstacle. Only Policy::automatic heeds `favoured`.
+  RunSetup arrange(const AnyWorkload& job, const JobData& data, const RunOptions& options,
+                   std::optional<Side> favoured);
   void learn(const Advice& advice, const Sample& sample) { model_.learn(advice, sample); }
 
  private:
   std::vector<Gpu*> gpus_for(const Plan& plan, const Needs& needs);
   void reserve_rows(const JobData& data, RunSetup& setup);
-  void arrange_automatically(const JobData& data, RunSetup& setup);
+  void arrange_automatically(const JobData& data, std::optional<Side> favoured, RunSetup& setup);
   void count_workers(const JobData& data, const RunOptions& options, RunSetup& setup) const;
   [[nodiscard]] unsigned most_workers(const Plan& plan) const;
 

@@ -16,8 +16,6 @@ constexpr double doubt = 0.25;
 /// The share of the time that goes on trying a loser again. There are mostly two.
 constexpr double curiosity = 0.01;
 
-constexpr std::size_t most_kinds = 4096;
-
 double tasks_of(const Prospect& job) { return static_cast<double>(job.plan->tasks); }
 
 /// One task's share of the plan's bytes or flops at these rates, whichever takes longer.
@@ -48,15 +46,25 @@ double least_latency(const Prospect& job) {
   return guess::launch_seconds + 2 * job.pinned_for_run / guess::pinning_bytes;
 }
 
+/// A very short job speeds up over its first runs, as the workers and their caches warm up.
+double warming(double seconds) { return std::min(doubt * jitter_seconds, seconds); }
+
 /// How much quicker a choice may be than its forecast, which rests on that many runs.
-double benefit_of_doubt(Choice choice, double seconds, std::size_t runs) {
-  if (runs < 2) return std::max(doubt * seconds, std::min(jitter_seconds, seconds));
-  // A very short job speeds up over its first runs, as the workers and their caches warm up.
-  const double warming = std::min(doubt * jitter_seconds, seconds);
-  return choice != Choice::gpu && runs < Estimate::kept ? warming / static_cast<double>(runs) : 0;
+double benefit_of_doubt(Choice choice, double seconds, double by_costs, std::size_t runs) {
+  // What the costs do not explain of a sole run may have gone on starting threads or allocating.
+  const bool sets_up = choice == Choice::cpu || choice == Choice::cached;
+  const double set_up = sets_up ? std::min(seconds - by_costs, guess::kernel_load_seconds) : 0;
+  if (runs < 2) return std::max({doubt * seconds, std::min(jitter_seconds, seconds), set_up});
+  return choice != Choice::gpu && runs < Estimate::kept
+             ? warming(seconds) / static_cast<double>(runs)
+             : 0;
 }
 
 }  // namespace
+
+bool is_due_another_try(double waited, double loss, double best) {
+  return curiosity * waited >= 2 * std::max(loss, 0.0) + doubt * best + warming(best);
+}
 
 // Jobs are alike if they share a name, a variant, a kind of memory, and a size within a factor
 // of 2.
@@ -79,16 +87,30 @@ void CostModel::choose_quickest(const Record& record, double once, Advice& advic
     double fixed = (choice == Choice::cached ? job.to_cache : job.to_host) / guess::link_bytes;
     if (choice != Choice::cpu) fixed += once + (runs == 0 ? least_latency(job) : 0);
     if (choice == Choice::both && job.cold) fixed += guess::start_seconds / 2;  // On busy cores.
-    const double work = tasks_of(job) * seconds.usual(interval(choice, job, decision.costs));
+    const double by_costs = tasks_of(job) * interval(choice, job, decision.costs);
+    const double work = runs != 0 ? tasks_of(job) * seconds.usual() : by_costs;
     decision.forecasts.at(static_cast<std::size_t>(choice)) = {fixed + work, runs != 0};
     const bool may_gain = least_seconds(choice, job, decision.costs) < work;
-    const double hope = fixed + work - (may_gain ? benefit_of_doubt(choice, work, runs) : 0);
+    const double hope =
+        fixed + work - (may_gain ? benefit_of_doubt(choice, work, by_costs, runs) : 0);
     if (hope >= best) continue;
     best = hope;
     decision.choice = choice;
     decision.reason =
         runs == 0 ? "it may be the fastest" : "it has been the fastest, or close to it";
   }
+}
+
+bool CostModel::choose_favoured(Advice& advice) {
+  const Prospect& job = advice.job;
+  Decision& decision = advice.decision;
+  const Choice on_gpu = job.cacheable ? Choice::cached : Choice::gpu;
+  const Choice choice = job.favoured == Side::cpu ? Choice::cpu : on_gpu;
+  const double best = decision.forecast(decision.choice).seconds;
+  if (!job.favoured || decision.forecast(choice).seconds > 2 * best + jitter_seconds) return false;
+  decision.choice = choice;
+  decision.reason = "it suits the runs before and after it";
+  return true;
 }
 
 bool CostModel::choose_retrial(const Record& record, Advice& advice) {
@@ -99,11 +121,11 @@ bool CostModel::choose_retrial(const Record& record, Advice& advice) {
     const Trials& loser = record.trials.at(static_cast<std::size_t>(choice));
     const double seconds = decision.forecast(choice).seconds;
     if (seconds <= best || (choice != Choice::cpu && best < least_latency(job))) continue;
-    // A trial is two runs. What slowed its rival then, or it alone lately, may have passed.
+    // What slowed its rival then, or it alone lately, may have passed.
     const double hope = std::max(seconds - tasks_of(job) * loser.seconds.spread(),
                                  least_seconds(choice, job, decision.costs));
     const double loss = hope - std::max(best, tasks_of(job) * loser.rival);
-    if (curiosity * loser.waited < 2 * std::max(loss, 0.0) + doubt * best) continue;
+    if (!is_due_another_try(loser.waited, loss, best)) continue;
     decision.choice = choice;
     decision.reason = "it is slower, but due another try";
     // Or a GPU that was once slow would get no lease by which to show that it has changed.
@@ -134,7 +156,8 @@ Advice CostModel::advise(const Prospect& job) {
       record.gpu_speeds};
   Decision& decision = advice.decision;
   choose_quickest(record, once, advice);
-  if (!job.cold && choose_retrial(record, advice)) return advice;
+  if (!job.cold && ((!first && choose_favoured(advice)) || choose_retrial(record, advice)))
+    return advice;
 
   const double best = decision.forecast(decision.choice).seconds;
   // Bytes say little of how long a task takes. Stated flops say enough.
@@ -177,13 +200,6 @@ void CostModel::learn(const Advice& advice, const Sample& sample) {
   record.cpu_task.add(alone && !advice.on_call ? sample.seconds * job.workers / tasks
                                                : sample.costs.cpu_task);
   record.staging_task.add(sample.costs.staging_task);
-
-  // The CPU alone keeps at least the pace that it has beside the GPUs. Trials that say otherwise
-  // were disturbed, as a first one is by starting the threads.
-  Estimate& on_cpu = record.trials.at(static_cast<std::size_t>(Choice::cpu)).seconds;
-  if (choice != Choice::cpu &&
-      on_cpu.usual() * static_cast<double>(sample.cpu_tasks) > 2 * sample.seconds)
-    on_cpu.forget();
 
   double rival = INFINITY;
   for (const Choice each : all_choices) {

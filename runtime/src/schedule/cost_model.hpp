@@ -9,16 +9,25 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "base/estimate.hpp"
 #include "yoke/decision.hpp"
+#include "yoke/report.hpp"
 #include "yoke/workload.hpp"
 
 namespace yoke::detail {
 
 /// Waking threads and filling caches can delay any run by this long.
 inline constexpr double jitter_seconds = 1e-3;
+
+/// A model that has met more kinds of job than this starts afresh.
+inline constexpr std::size_t most_kinds = 4096;
+
+/// Whether a loser should have two more runs, when others have had `waited` since its last. A run
+/// of it takes `loss` more than the `best`.
+bool is_due_another_try(double waited, double loss, double best);
 
 /// A job, and the state of the machine that it meets.
 struct Prospect {
@@ -35,6 +44,8 @@ struct Prospect {
   double to_pin = 0;
   double to_cache = 0;
   double to_host = 0;  ///< Unless the job runs cached.
+  /// The side that suits the runs before and after it.
+  std::optional<Side> favoured{};
 };
 
 /// How many runs an Array is expected to serve unchanged, once `runs` have used it that way.
@@ -62,7 +73,6 @@ struct Sample {
   Costs costs{};
   bool used_gpus = false;
   double link_bytes = 0;
-  std::uint64_t cpu_tasks = 0;
   /// Where several GPUs were all measured, each one's speed over their mean.
   std::vector<double> gpu_speeds{};
 };
@@ -89,6 +99,8 @@ class CostModel {
   Record& record_of(const Prospect& job);
   /// Fills in the forecasts. `once` is what a GPU costs in this run and in no later one.
   static void choose_quickest(const Record& record, double once, Advice& advice);
+  /// Changes the choice to the favoured side, unless that is far behind.
+  static bool choose_favoured(Advice& advice);
   /// Changes the choice to a loser that is due another try, if there is one.
   static bool choose_retrial(const Record& record, Advice& advice);
 

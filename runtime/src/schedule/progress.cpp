@@ -125,8 +125,7 @@ Snapshot Progress::snapshot(std::optional<unsigned> gpu, std::uint64_t unclaimed
 }
 
 Sample Progress::sample() const {
-  Sample sample{.costs = {.cpu_task = running_.usual(), .staging_task = staging_.usual()},
-                .cpu_tasks = cpu_done_.load(relaxed)};
+  Sample sample{.costs = {.cpu_task = running_.usual(), .staging_task = staging_.usual()}};
   double ended_at = cpu_ended_at_;
   double gpu_rate = 0;
   for (unsigned gpu = 0; gpu < ledgers_.size(); ++gpu) {

@@ -207,7 +207,9 @@ class Usage(Case):
 
         self.assertEqual(tasks("rscd", "-m", 100, "-a", 0.29), (29, 71))
         self.assertEqual(tasks("cedd", "-r", 5, "-a", 0.4), (2, 3))
-        self.assertEqual(tasks("cedd", "-r", 5, "-a", 0.4, "--warm-passes", 2), (2, 3))
+        self.assertEqual(
+            tasks("cedd", "-r", 5, "-a", 0.4, "--warm-passes", 2, "--passes", 3), (2, 3)
+        )
         star = graph_file(4, [(0, 1, 1), (0, 2, 1), (0, 3, 1)])
         self.assertEqual(tasks("bfs", "-f", star, "-l", 3), (1, 1))
         self.assertEqual(tasks("bfs", "-f", star, "-l", 4), (2, 0))

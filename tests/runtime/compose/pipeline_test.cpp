@@ -82,6 +82,17 @@ TEST_P(Pipelines, EachItemGoesThroughEachStageWhereverThoseAre) {
   }
 }
 
+TEST_P(Pipelines, ALongOneWithNoFixedStageTriesEachSideForWholeBatches) {
+  Chain chain(runtime, 40 * Chain::batch_size + 5);
+  runtime.gpus();
+  Coverage coverage;
+  const Report report = runtime.run(chain.on({}), {.observers = {&coverage}});
+  EXPECT_TRUE(chain.right());
+  coverage.expect_each_task_once(report);
+  EXPECT_GT(report.tasks.cpu, 0);
+  EXPECT_GT(report.tasks.gpu, 0);
+}
+
 TEST_P(Pipelines, APolicyOfOneSideOverrulesTheStages) {
   Chain chain(runtime, 1000);
   EXPECT_EQ(runtime.run(chain.on(gpu_then_cpu), {.policy = Policy::cpu}).tasks.gpu, 0);

@@ -177,6 +177,7 @@ struct Repeated {
   double host_seconds;
   double cached_seconds;
   bool edited_each_time = false;
+  double allocation_seconds = 0;  ///< In the first cached run.
 
   /// A letter for each run: G where it is cached, and h where not.
   [[nodiscard]] std::string history(int runs) const {
@@ -195,7 +196,8 @@ struct Repeated {
       const Choice choice = advice.decision.choice;
       const bool cached = choice == Choice::cached;
       pinned = pinned || choice != Choice::cpu;
-      model.learn(advice, {.seconds = cached ? cached_seconds + absent / 50e9 : host_seconds,
+      const double once = cached && absent != 0 ? allocation_seconds : 0;
+      model.learn(advice, {.seconds = cached ? cached_seconds + absent / 50e9 + once : host_seconds,
                            .costs = {.cpu_task = host_seconds * 16 / 1000},
                            .used_gpus = choice != Choice::cpu,
                            .link_bytes = cached ? absent : 0});
@@ -207,6 +209,11 @@ struct Repeated {
 
 TEST(Residency, ALargeArrayIsCachedAtItsSecondUse) {
   EXPECT_EQ((Repeated{2e9, 25e-3, 0.7e-3}.history(1000)), "h" + std::string(999, 'G'));
+}
+
+TEST(Residency, OneSlowTrialDoesNotRuleItOut) {
+  EXPECT_EQ((Repeated{7e6, 700e-6, 100e-6, false, 4e-3}.history(60)).substr(30),
+            std::string(30, 'G'));
 }
 
 TEST(Residency, AJobShorterThanALaunchIsNeverCached) {

@@ -1,0 +1,63 @@
+// Favouring a side for whole batches, on made-up times.
+#include "schedule/batch_model.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <string>
+
+#include "schedule/cost_model.hpp"
+
+namespace yoke::detail {
+namespace {
+
+/// A letter for each batch: f where its runs are free, or else the favoured side's.
+std::string ways(BatchModel& model, double free, double gpu, double cpu, int batches) {
+  std::string letters;
+  for (int batch = 0; batch < batches; ++batch) {
+    const std::optional<Side> side = model.advise(1);
+    model.learn(1, side, !side ? free : side == Side::gpu ? gpu : cpu);
+    letters += side ? name(*side).front() : 'f';
+  }
+  return letters;
+}
+
+TEST(BatchModel, ASideIsFavouredOnlyWhereThatIsQuicker) {
+  const std::string trials = std::string(16, 'f') + "ggcc";
+  for (const auto& [free, gpu, cpu, letter] :
+       {std::tuple{9e-3, 3e-3, 6e-3, 'g'}, {9e-3, 6e-3, 3e-3, 'c'}, {3e-3, 6e-3, 9e-3, 'f'}}) {
+    BatchModel model;
+    EXPECT_EQ(ways(model, free, gpu, cpu, 100), trials + std::string(80, letter));
+    EXPECT_EQ(model.advise(2), std::nullopt) << "another kind starts afresh";
+  }
+}
+
+TEST(BatchModel, ALoserIsTriedAgainButSeldom) {
+  BatchModel model;
+  const std::string letters = ways(model, 9e-3, 3e-3, 6e-3, 2000);
+  EXPECT_GT(std::ranges::count(letters, 'g'), 1940);
+  EXPECT_GT(std::ranges::count(ways(model, 1e-3, 3e-3, 6e-3, 1000).substr(500), 'f'), 480);
+}
+
+TEST(FavouredSide, IsHeededUnlessItIsFarBehind) {
+  for (const auto& [on_gpu, expected] : {std::pair{15e-3, Choice::gpu}, {100e-3, Choice::cpu}}) {
+    CostModel model;
+    const Plan plan{.tasks = 1000, .task_bytes = 64 << 10};
+    Prospect job{.plan = &plan, .workers = 16, .favoured = Side::gpu};
+    EXPECT_EQ(model.advise(job).decision.choice, Choice::cpu) << "a first run calls for help";
+    job.favoured.reset();
+    for (int run = 0; run < 20; ++run) {
+      const Advice advice = model.advise(job);
+      const bool alone = advice.decision.choice == Choice::cpu;
+      model.learn(advice, {.seconds = alone ? 10e-3 : on_gpu,
+                           .costs = {.cpu_task = 160e-6, .gpu_task = alone ? 0 : on_gpu / 1000},
+                           .used_gpus = !alone});
+    }
+    EXPECT_EQ(model.advise(job).decision.choice, Choice::cpu);
+    job.favoured = Side::gpu;
+    EXPECT_EQ(model.advise(job).decision.choice, expected);
+  }
+}
+
+}  // namespace
+}  // namespace yoke::detail
