@@ -162,7 +162,8 @@ class Results(Case):
             self.assert_same(got, flat.reshape(m, pieces, s).transpose(1, 0, 2).copy())
 
     def test_each_is_one_region_for_stats_and_for_the_sync_study(self):
-        for name, flags in SMALL.items():
+        write("v.csv", [(100,), *known_vectors()[1:101]], ",")
+        for name, flags in {**SMALL, "rsct": (*SMALL["rsct"], "-f", "v.csv")}.items():
             record = "--stats", "s.txt", "--dump-at", "after-cpu-join,after-both", "--trace", "t"
             self.yoke("chai", name, *ONCE, *self.device, *flags, *record)
             dumps = read_dumps("s.txt")

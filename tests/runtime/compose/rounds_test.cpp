@@ -137,13 +137,14 @@ TEST(RoundsOnAFaultyGpu, TheCpuRedoesWhatOnlyTheGpuHad) {
 
 TEST(RoundsBesideAnotherRun, TheyDoNotWaitForItsGpu) {
   std::atomic<int> launches = 0;
+  std::atomic<bool> started = false;
   std::latch held(1);
   std::promise<void> searched;
   std::future<void> other;
   std::function<void()> start_other;
   Runtime runtime(options_for({{.on_step = [&](std::string_view step) {
     // Between two rounds on the GPU, another run takes it and keeps it until the search has ended.
-    if (step == "fetch" && launches == 2 && !other.valid()) start_other();
+    if (step == "fetch" && launches == 2 && !started.exchange(true)) start_other();
     if (step != "launch" || ++launches != 3) return;
     held.count_down();
     searched.get_future().wait();
