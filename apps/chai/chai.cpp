@@ -64,20 +64,20 @@ double seconds_covered(Stretches stretches, Counts counts) {
   return seconds_in(covered);
 }
 
-/// The means over the last `count` runs.
-std::string proxy_lines(const std::vector<TracedRun>& all, unsigned count) {
+/// The means over `runs`.
+std::string proxy_lines(const std::vector<TracedRun>& runs) {
   std::vector<Activity> on_cpu;
   std::vector<Transfer> transfers;
   double total = 0;
   double kernels = 0;
-  for (const TracedRun& run : std::span(all).last(count)) {
+  for (const TracedRun& run : runs) {
     for (const auto& lane : run.cpu_lanes) on_cpu.insert(on_cpu.end(), lane.begin(), lane.end());
     transfers.insert(transfers.end(), run.transfers.begin(), run.transfers.end());
     total += run.report.seconds;
     for (const GpuReport& gpu : run.report.gpus) kernels += gpu.kernel_seconds;
   }
   const auto line = [&](const char* phase, double seconds) {
-    return phase_line(phase, seconds / count);
+    return phase_line(phase, seconds / static_cast<double>(runs.size()));
   };
   const auto copies = [&](Transfer::Direction direction) {
     return seconds_covered(transfers,
@@ -119,14 +119,15 @@ Reply run_benchmark(const Benchmark& benchmark, const plugin::Arguments& flags,
 
   if (run.alpha && benchmark.sharing == chai::Sharing::whole_tasks)
     run.alpha = chai::share_of(loaded->fresh().plan().tasks, flags);
+  const RunOptions untimed = run;
   Trace proxies;
   if (benchmark.frames) run.observers.push_back(&proxies);
   Recorders recorders(options, runtime);
-  for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(loaded->fresh(), run);
+  for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(loaded->fresh(), untimed);
   double total = 0;
   for (unsigned rep = 0; rep < options.reps; ++rep) total += recorders.run(loaded->fresh()).seconds;
-  reply.out += benchmark.frames ? proxy_lines(proxies.runs(), options.reps)
-                                : phase_line("Kernel", total / options.reps);
+  reply.out +=
+      benchmark.frames ? proxy_lines(proxies.runs()) : phase_line("Kernel", total / options.reps);
 
   const std::string mismatch = loaded->mismatch();
   check_interrupt(run);

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <mutex>
 
 #include "chai/glibc_random.hpp"
 #include "chai/number_file.hpp"
@@ -39,19 +41,22 @@ Frames::Frames(Setting& setting) : setting_(setting) {
 
 // Of several bad files, the first is named.
 void Frames::in_parallel(const std::function<void(std::uint64_t)>& read_frame) const {
-  std::vector<std::exception_ptr> errors(shape[0]);
+  std::mutex mutex;
+  std::atomic<std::uint64_t> first_bad = shape[0];
+  std::exception_ptr error;
   const auto attempt = [&](std::uint64_t frame) {
     try {
-      read_frame(frame);
+      if (frame < first_bad) read_frame(frame);
     } catch (const InvalidArgument&) {
-      errors[frame] = std::current_exception();
+      const std::scoped_lock lock(mutex);
+      if (frame > first_bad) return;
+      first_bad = frame;
+      error = std::current_exception();
     }
   };
   for_each(setting_.runtime, Range{0, shape[0]}, attempt, {.task_size = 1},
            {.policy = Policy::cpu, .stop = setting_.stop});
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
+  if (error) std::rethrow_exception(error);
 }
 
 void Frames::read(Setting& setting, std::uint64_t count) {

@@ -95,6 +95,14 @@ void collect(const CLI::App& app, const plugin::Option& option, plugin::Argument
   arguments.set(key, {given.end() - value_count(option), given.end()});
 }
 
+/// CLI11 ends each usage line with the options, even one that has placed them itself.
+std::string help_of(const CLI::App& app) {
+  constexpr std::string_view options = " [OPTIONS]";
+  std::string help = app.help();
+  const std::size_t again = help.find(options, help.find(options) + 1);
+  return again == std::string::npos ? help : help.erase(again, options.size());
+}
+
 Parsed read_words(CLI::App& app, std::vector<OptionGroup> groups, const Words& words) {
   for (const OptionGroup& group : groups) {
     if (!group.gives_way) give_way(groups, group.options);
@@ -104,7 +112,7 @@ Parsed read_words(CLI::App& app, std::vector<OptionGroup> groups, const Words& w
     for (const OptionGroup& group : groups) declare(app, group);
     app.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::CallForHelp&) {
-    return {.help = app.help()};
+    return {.help = help_of(app)};
   } catch (const CLI::RequiredError& error) {
     operands_among(app.remaining());  // A mistyped name is the likelier cause.
     throw InvalidArgument(error.what());

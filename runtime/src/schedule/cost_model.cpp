@@ -46,6 +46,10 @@ double least_latency(const Prospect& job) {
   return guess::launch_seconds + 2 * job.pinned_for_run / guess::pinning_bytes;
 }
 
+bool is_worth_a_launch(Choice choice, const Prospect& job, double best) {
+  return choice == Choice::cpu || best >= least_latency(job);
+}
+
 /// A very short job speeds up over its first runs, as the workers and their caches warm up.
 double warming(double seconds) { return std::min(doubt * jitter_seconds, seconds); }
 
@@ -107,7 +111,9 @@ bool CostModel::choose_favoured(Advice& advice) {
   const Choice on_gpu = job.cacheable ? Choice::cached : Choice::gpu;
   const Choice choice = job.favoured == Side::cpu ? Choice::cpu : on_gpu;
   const double best = decision.forecast(decision.choice).seconds;
-  if (!job.favoured || decision.forecast(choice).seconds > 2 * best + jitter_seconds) return false;
+  if (!job.favoured || !is_worth_a_launch(choice, job, best) ||
+      decision.forecast(choice).seconds > 2 * best + jitter_seconds)
+    return false;
   decision.choice = choice;
   decision.reason = "it suits the runs before and after it";
   return true;
@@ -120,7 +126,7 @@ bool CostModel::choose_retrial(const Record& record, Advice& advice) {
   for (const Choice choice : all_choices) {
     const Trials& loser = record.trials.at(static_cast<std::size_t>(choice));
     const double seconds = decision.forecast(choice).seconds;
-    if (seconds <= best || (choice != Choice::cpu && best < least_latency(job))) continue;
+    if (seconds <= best || !is_worth_a_launch(choice, job, best)) continue;
     // What slowed its rival then, or it alone lately, may have passed.
     const double hope = std::max(seconds - tasks_of(job) * loser.seconds.spread(),
                                  least_seconds(choice, job, decision.costs));
@@ -156,7 +162,7 @@ Advice CostModel::advise(const Prospect& job) {
       record.gpu_speeds};
   Decision& decision = advice.decision;
   choose_quickest(record, once, advice);
-  if (!job.cold && ((!first && choose_favoured(advice)) || choose_retrial(record, advice)))
+  if (!job.cold && (first || !choose_favoured(advice)) && choose_retrial(record, advice))
     return advice;
 
   const double best = decision.forecast(decision.choice).seconds;

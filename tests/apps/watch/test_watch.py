@@ -160,6 +160,11 @@ class Command(Case):
         self.assertEqual((run.returncode, run.stdout), (7, b"\xff\n--strict -- -h\n"))
         self.assertTrue(run.stderr.startswith(b"oops\nyoke watch: "))
 
+    def test_the_help_puts_the_options_before_the_program(self):
+        lines = subprocess.check_output([YOKE, "watch", "--help"]).splitlines()
+        self.assertIn(b"yoke watch [OPTIONS] -- PROGRAM [ARGUMENT...]", lines[1])
+        self.assertTrue(lines[1].endswith(b"[ARGUMENT...]"))
+
     def test_it_inherits_no_descriptor_limit_or_signal_setting(self):
         # The signals past 28 include two that the C library keeps for itself.
         signals = "sed -nE 's/^Sig(Blk|Ign).*(.{7})$/\\2/p' /proc/self/status"

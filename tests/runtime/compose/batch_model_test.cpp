@@ -59,5 +59,28 @@ TEST(FavouredSide, IsHeededUnlessItIsFarBehind) {
   }
 }
 
+/// The advice for a job that has always taken `seconds` on the CPU, and twice that elsewhere.
+Advice advice_after_runs_of(double seconds, Side favoured) {
+  CostModel model;
+  static const Plan plan{.tasks = 1, .task_bytes = 64};
+  for (int run = 0; run < 20; ++run) {
+    const Advice advice = model.advise({.plan = &plan});
+    const bool alone = advice.decision.choice == Choice::cpu;
+    model.learn(advice, {.seconds = alone ? seconds : 2 * seconds,
+                         .costs = {.cpu_task = seconds},
+                         .used_gpus = !alone});
+  }
+  return model.advise({.plan = &plan, .favoured = favoured});
+}
+
+TEST(FavouredSide, SendsNoJobThatIsShorterThanALaunchToTheGpu) {
+  EXPECT_EQ(advice_after_runs_of(5e-6, Side::gpu).decision.choice, Choice::cpu);
+  EXPECT_EQ(advice_after_runs_of(200e-6, Side::gpu).decision.choice, Choice::gpu);
+}
+
+TEST(FavouredSide, LeavesALongJobOnTheCpuItsCallForHelp) {
+  EXPECT_TRUE(advice_after_runs_of(1, Side::cpu).on_call);
+}
+
 }  // namespace
 }  // namespace yoke::detail

@@ -82,15 +82,14 @@ TEST_P(Pipelines, EachItemGoesThroughEachStageWhereverThoseAre) {
   }
 }
 
-TEST_P(Pipelines, ALongOneWithNoFixedStageTriesEachSideForWholeBatches) {
+TEST_P(Pipelines, ALongOneWithNoFixedStageIsRightThroughTheTrialsOfEachSide) {
   Chain chain(runtime, 40 * Chain::batch_size + 5);
   runtime.gpus();
   Coverage coverage;
   const Report report = runtime.run(chain.on({}), {.observers = {&coverage}});
   EXPECT_TRUE(chain.right());
   coverage.expect_each_task_once(report);
-  EXPECT_GT(report.tasks.cpu, 0);
-  EXPECT_GT(report.tasks.gpu, 0);
+  EXPECT_EQ(report.parts, 3 * 41);
 }
 
 TEST_P(Pipelines, APolicyOfOneSideOverrulesTheStages) {
