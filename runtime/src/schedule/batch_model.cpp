@@ -2,14 +2,11 @@
 
 #include <algorithm>
 
-#include "schedule/cost_model.hpp"
-
 namespace yoke::detail {
 
 std::optional<Side> BatchModel::advise(std::uint64_t kind) {
   const std::scoped_lock lock(mutex_);
-  if (records_.size() >= most_kinds) records_.clear();
-  auto& [batches, trials] = records_[kind];
+  auto& [batches, trials] = record_for(records_, kind);
   // The runs make their own trials first.
   if (batches < 2 * Estimate::kept) return std::nullopt;
   const auto usual = [](const Trials& way) { return way.seconds.usual(); };
@@ -17,7 +14,7 @@ std::optional<Side> BatchModel::advise(std::uint64_t kind) {
   if (next == trials.end()) {
     auto* const best = std::ranges::min_element(trials, {}, usual);
     next = std::ranges::find_if(trials, [&](const Trials& way) {
-      return is_due_another_try(way.waited, usual(way) - usual(*best), usual(*best));
+      return way.is_due(usual(way) - usual(*best), usual(*best));
     });
     if (next == trials.end()) return ways.at(best - trials.begin());
     next->seconds.forget();
@@ -27,12 +24,10 @@ std::optional<Side> BatchModel::advise(std::uint64_t kind) {
 
 void BatchModel::learn(std::uint64_t kind, std::optional<Side> favoured, double seconds) {
   const std::scoped_lock lock(mutex_);
-  Record& record = records_[kind];
+  Record& record = record_for(records_, kind);
   ++record.batches;
   for (Trials& way : record.trials) way.waited += seconds;
-  Trials& own = record.trials.at(std::ranges::find(ways, favoured) - ways.begin());
-  own.seconds.add(seconds);
-  own.waited = 0;
+  record.trials.at(std::ranges::find(ways, favoured) - ways.begin()).add(seconds);
 }
 
 }  // namespace yoke::detail

@@ -11,7 +11,7 @@
 #include <mutex>
 #include <optional>
 
-#include "base/estimate.hpp"
+#include "schedule/trials.hpp"
 #include "yoke/report.hpp"
 
 namespace yoke::detail {
@@ -25,10 +25,6 @@ class BatchModel {
  private:
   static constexpr std::array<std::optional<Side>, 3> ways{std::nullopt, Side::gpu, Side::cpu};
 
-  struct Trials {
-    Estimate seconds;
-    double waited = 0;  ///< The time given to other ways since.
-  };
   struct Record {
     std::uint64_t batches = 0;
     std::array<Trials, ways.size()> trials;

@@ -11,11 +11,6 @@
 namespace yoke::detail {
 namespace {
 
-/// A choice may be this much quicker than a forecast that rests on one run or none.
-constexpr double doubt = 0.25;
-/// The share of the time that goes on trying a loser again. There are mostly two.
-constexpr double curiosity = 0.01;
-
 double tasks_of(const Prospect& job) { return static_cast<double>(job.plan->tasks); }
 
 /// One task's share of the plan's bytes or flops at these rates, whichever takes longer.
@@ -50,34 +45,25 @@ bool is_worth_a_launch(Choice choice, const Prospect& job, double best) {
   return choice == Choice::cpu || best >= least_latency(job);
 }
 
-/// A very short job speeds up over its first runs, as the workers and their caches warm up.
-double warming(double seconds) { return std::min(doubt * jitter_seconds, seconds); }
-
 /// How much quicker a choice may be than its forecast, which rests on that many runs.
-double benefit_of_doubt(Choice choice, double seconds, double by_costs, std::size_t runs) {
-  // What the costs do not explain of a sole run may have gone on starting threads or allocating.
-  const bool sets_up = choice == Choice::cpu || choice == Choice::cached;
-  const double set_up = sets_up ? std::min(seconds - by_costs, guess::kernel_load_seconds) : 0;
+double benefit_of_doubt(double seconds, double by_costs, std::size_t runs) {
+  // What the costs do not explain of a sole run may have gone on setting something up.
+  const double set_up = std::min(seconds - by_costs, guess::kernel_load_seconds);
   if (runs < 2) return std::max({doubt * seconds, std::min(jitter_seconds, seconds), set_up});
-  return choice != Choice::gpu && runs < Estimate::kept
-             ? warming(seconds) / static_cast<double>(runs)
-             : 0;
+  const bool warm = runs == Estimate::kept || static_cast<double>(runs) * seconds > jitter_seconds;
+  return warm ? 0 : warming(seconds) / 2;
 }
 
 }  // namespace
 
-bool is_due_another_try(double waited, double loss, double best) {
-  return curiosity * waited >= 2 * std::max(loss, 0.0) + doubt * best + warming(best);
-}
-
 // Jobs are alike if they share a name, a variant, a kind of memory, and a size within a factor
 // of 2.
 CostModel::Record& CostModel::record_of(const Prospect& job) {
-  if (records_.size() >= most_kinds) records_.clear();
   const Plan& plan = *job.plan;
   const std::hash<std::string> hash;
-  return records_[{hash(plan.name), hash(plan.variant), static_cast<std::uint64_t>(job.memory),
-                   std::bit_floor(plan.tasks), std::bit_floor(plan.task_bytes)}];
+  return record_for(records_,
+                    {hash(plan.name), hash(plan.variant), static_cast<std::uint64_t>(job.memory),
+                     std::bit_floor(plan.tasks), std::bit_floor(plan.task_bytes)});
 }
 
 void CostModel::choose_quickest(const Record& record, double once, Advice& advice) {
@@ -86,17 +72,19 @@ void CostModel::choose_quickest(const Record& record, double once, Advice& advic
   double best = INFINITY;
   for (const Choice choice : all_choices) {
     if (choice == Choice::cached && (job.cold || !job.cacheable)) continue;
-    const Estimate& seconds = record.trials.at(static_cast<std::size_t>(choice)).seconds;
-    const std::size_t runs = seconds.count();
+    const Trials& trials = record.trials.at(static_cast<std::size_t>(choice));
+    const std::size_t runs = trials.seconds.count();
     double fixed = (choice == Choice::cached ? job.to_cache : job.to_host) / guess::link_bytes;
     if (choice != Choice::cpu) fixed += once + (runs == 0 ? least_latency(job) : 0);
     if (choice == Choice::both && job.cold) fixed += guess::start_seconds / 2;  // On busy cores.
     const double by_costs = tasks_of(job) * interval(choice, job, decision.costs);
-    const double work = runs != 0 ? tasks_of(job) * seconds.usual() : by_costs;
+    const double work = runs != 0 ? tasks_of(job) * trials.seconds.usual() : by_costs;
     decision.forecasts.at(static_cast<std::size_t>(choice)) = {fixed + work, runs != 0};
     const bool may_gain = least_seconds(choice, job, decision.costs) < work;
-    const double hope =
-        fixed + work - (may_gain ? benefit_of_doubt(choice, work, by_costs, runs) : 0);
+    double hope = fixed + work - (may_gain ? benefit_of_doubt(work, by_costs, runs) : 0);
+    // The choice that has just run goes on for as long as it wins.
+    if (runs != 0 && trials.waited == 0)
+      hope = std::min(hope, fixed + tasks_of(job) * trials.latest);
     if (hope >= best) continue;
     best = hope;
     decision.choice = choice;
@@ -119,26 +107,27 @@ bool CostModel::choose_favoured(Advice& advice) {
   return true;
 }
 
-bool CostModel::choose_retrial(const Record& record, Advice& advice) {
+void CostModel::choose_retrial(const Record& record, Advice& advice) {
   const Prospect& job = advice.job;
   Decision& decision = advice.decision;
   const double best = decision.forecast(decision.choice).seconds;
   for (const Choice choice : all_choices) {
-    const Trials& loser = record.trials.at(static_cast<std::size_t>(choice));
+    const auto index = static_cast<std::size_t>(choice);
+    const Trials& loser = record.trials.at(index);
     const double seconds = decision.forecast(choice).seconds;
     if (seconds <= best || !is_worth_a_launch(choice, job, best)) continue;
     // What slowed its rival then, or it alone lately, may have passed.
     const double hope = std::max(seconds - tasks_of(job) * loser.seconds.spread(),
                                  least_seconds(choice, job, decision.costs));
-    const double loss = hope - std::max(best, tasks_of(job) * loser.rival);
-    if (!is_due_another_try(loser.waited, loss, best)) continue;
+    const double loss = hope - std::max(best, tasks_of(job) * record.rivals.at(index));
+    if (!loser.is_due(loss, best)) continue;
     decision.choice = choice;
     decision.reason = "it is slower, but due another try";
     // Or a GPU that was once slow would get no lease by which to show that it has changed.
     if (job.plan->flops == 0) advice.known.gpu_task = 0;
-    return advice.retrial = true;
+    advice.retrial = true;
+    return;
   }
-  return false;
 }
 
 Advice CostModel::advise(const Prospect& job) {
@@ -162,8 +151,9 @@ Advice CostModel::advise(const Prospect& job) {
       record.gpu_speeds};
   Decision& decision = advice.decision;
   choose_quickest(record, once, advice);
-  if (!job.cold && (first || !choose_favoured(advice)) && choose_retrial(record, advice))
-    return advice;
+  const bool favoured = !job.cold && !first && choose_favoured(advice);
+  if (!job.cold && !favoured) choose_retrial(record, advice);
+  if (advice.retrial) return advice;
 
   const double best = decision.forecast(decision.choice).seconds;
   // Bytes say little of how long a task takes. Stated flops say enough.
@@ -224,10 +214,8 @@ void CostModel::learn(const Advice& advice, const Sample& sample) {
   Trials& trials = record.trials.at(static_cast<std::size_t>(choice));
   if (advice.retrial) trials.seconds.forget();
   const double moved = choice == Choice::cached ? sample.link_bytes : job.to_host;
-  trials.seconds.add(std::max(sample.seconds - moved / guess::link_bytes, sample.seconds / 100) /
-                     tasks);
-  trials.rival = rival / tasks;
-  trials.waited = 0;
+  trials.add(std::max(sample.seconds - moved / guess::link_bytes, sample.seconds / 100) / tasks);
+  record.rivals.at(static_cast<std::size_t>(choice)) = rival / tasks;
 }
 
 }  // namespace yoke::detail

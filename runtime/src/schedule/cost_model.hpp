@@ -12,22 +12,12 @@
 #include <optional>
 #include <vector>
 
-#include "base/estimate.hpp"
+#include "schedule/trials.hpp"
 #include "yoke/decision.hpp"
 #include "yoke/report.hpp"
 #include "yoke/workload.hpp"
 
 namespace yoke::detail {
-
-/// Waking threads and filling caches can delay any run by this long.
-inline constexpr double jitter_seconds = 1e-3;
-
-/// A model that has met more kinds of job than this starts afresh.
-inline constexpr std::size_t most_kinds = 4096;
-
-/// Whether a loser should have two more runs, when others have had `waited` since its last. A run
-/// of it takes `loss` more than the `best`.
-bool is_due_another_try(double waited, double loss, double best);
 
 /// A job, and the state of the machine that it meets.
 struct Prospect {
@@ -83,15 +73,12 @@ class CostModel {
   void learn(const Advice& advice, const Sample& sample);
 
  private:
-  /// Times are for one task.
-  struct Trials {
-    Estimate seconds;
-    double rival = 0;   ///< The best forecast, when it last ran.
-    double waited = 0;  ///< The time given to other choices since.
-  };
+  /// Times are for one task, but for `latency` and those waited.
   struct Record {
     Estimate cpu_task, gpu_task, staging_task, latency;
     std::array<Trials, all_choices.size()> trials;
+    /// For each choice, the best forecast when it last ran.
+    std::array<double, all_choices.size()> rivals{};
     std::vector<double> gpu_speeds;
     bool kernels_loaded = false;
   };
@@ -102,7 +89,7 @@ class CostModel {
   /// Changes the choice to the favoured side, unless that is far behind.
   static bool choose_favoured(Advice& advice);
   /// Changes the choice to a loser that is due another try, if there is one.
-  static bool choose_retrial(const Record& record, Advice& advice);
+  static void choose_retrial(const Record& record, Advice& advice);
 
   std::mutex mutex_;
   std::map<std::array<std::uint64_t, 5>, Record> records_;

@@ -31,13 +31,9 @@ Range Dispatcher::deal(Side side, Take take) {
 }
 
 Range Dispatcher::claim_for_cpu() {
-  if (cpu_is_out() || cpu_held_.load(std::memory_order_relaxed)) return {};
-  const Snapshot now = snapshot(std::nullopt, worklist_.left_for_cpu());
-  if (partitioner_.cpu_should_retire(now)) {
-    cpu_retired_.store(true, std::memory_order_relaxed);
-    return {};
-  }
-  const std::uint64_t size = partitioner_.cpu_claim(now);
+  if (policy_ == Policy::gpu || cpu_held_.load(std::memory_order_relaxed)) return {};
+  const std::uint64_t size =
+      partitioner_.cpu_claim(snapshot(std::nullopt, worklist_.left_for_cpu()));
   if (size == 0) return {};
   return deal(Side::cpu,
               [&](std::uint64_t most) { return worklist_.claim_for_cpu(std::min(size, most)); });
@@ -48,9 +44,7 @@ Range Dispatcher::claim_for_gpu(unsigned gpu, LeaseLimits limits) {
   const std::uint64_t kept = limits.resident != 0 ? worklist_.left_resident(gpu) : 0;
   const std::uint64_t size =
       kept != 0 ? partitioner_.resident_lease(kept, limits.resident)
-      : cpu_retired_.load(std::memory_order_relaxed)
-          ? limits.moved
-          : partitioner_.gpu_lease(snapshot(gpu, worklist_.left_for_gpu()), limits.moved);
+                : partitioner_.gpu_lease(snapshot(gpu, worklist_.left_for_gpu()), limits.moved);
   if (size == 0) return {};
   const Range tasks = deal(Side::gpu, [&](std::uint64_t most) {
     most = std::min(size, most);
@@ -60,11 +54,9 @@ Range Dispatcher::claim_for_gpu(unsigned gpu, LeaseLimits limits) {
   return tasks;
 }
 
-bool Dispatcher::cpu_is_out() const {
-  return policy_ == Policy::gpu || cpu_retired_.load(std::memory_order_relaxed);
+bool Dispatcher::cpu_exhausted() const {
+  return policy_ == Policy::gpu || worklist_.left_for_cpu() == 0;
 }
-
-bool Dispatcher::cpu_exhausted() const { return cpu_is_out() || worklist_.left_for_cpu() == 0; }
 
 bool Dispatcher::gpu_exhausted(unsigned gpu) const {
   return (hold_ != nullptr && hold_->given_up()) ||
@@ -77,7 +69,6 @@ void Dispatcher::stop_waiting_for_gpus() { opening_.store(false, std::memory_ord
 
 void Dispatcher::reopen_for_cpu(unsigned workers) {
   policy_ = Policy::cpu;
-  cpu_retired_ = false;
   partitioner_ = Partitioner(plan_, {.workers = workers});
   const std::uint64_t most = partitioner_.cpu_claim({.unclaimed = plan_.tasks});
   std::vector<Range> claims;

@@ -46,7 +46,6 @@ class Dispatcher {
  private:
   template <class Take>
   Range deal(Side side, Take take);
-  [[nodiscard]] bool cpu_is_out() const;
   [[nodiscard]] Snapshot snapshot(std::optional<unsigned> gpu, std::uint64_t unclaimed) const;
 
   Policy policy_;
@@ -63,7 +62,6 @@ class Dispatcher {
   // A static in-place run cannot do without its GPU, so the CPU leaves the buffer alone until the
   // GPU is known to be ready.
   std::atomic<bool> cpu_held_;
-  std::atomic<bool> cpu_retired_{false};
 };
 
 }  // namespace yoke::detail

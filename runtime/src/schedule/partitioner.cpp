@@ -89,11 +89,6 @@ double Partitioner::measured_claim(const Snapshot& now) const {
   return queued > 0 ? std::min(most, cpu / workers * rest / gpu) : most;
 }
 
-bool Partitioner::cpu_should_retire(const Snapshot& now) const {
-  return now.stall > 0 && now.backlog != 0 && participants_.known.staging_task == 0 &&
-         real(now.unclaimed + now.backlog) < 2 * now.stall * rate(now.gpu, 0, 1);
-}
-
 std::uint64_t Partitioner::gpu_lease(const Snapshot& now, std::uint64_t largest) const {
   if (participants_.policy == Policy::automatic) return measured_lease(now, largest);
   if (participants_.policy != Policy::dynamic && participants_.gpus == 1) return largest;

@@ -31,7 +31,6 @@ struct Snapshot {
   // A worker's seconds for one task, in this run. 0 is unknown.
   double cpu_task = 0;
   double staging_task = 0;
-  double stall = 0;  ///< How long a worker is held up, when other programs take its core.
   std::uint64_t since_lease = 0;  ///< The tasks that others have claimed since this GPU's last.
 };
 
@@ -77,8 +76,6 @@ class Partitioner {
 
   [[nodiscard]] std::uint64_t cpu_claim(const Snapshot& now) const;
   [[nodiscard]] std::uint64_t gpu_lease(const Snapshot& now, std::uint64_t largest) const;
-  /// Whether the GPUs alone would be done before a worker that stalls once more.
-  [[nodiscard]] bool cpu_should_retire(const Snapshot& now) const;
   /// Of the `unclaimed` tasks whose rows the GPU keeps.
   [[nodiscard]] std::uint64_t resident_lease(std::uint64_t unclaimed, std::uint64_t largest) const;
 

@@ -51,12 +51,6 @@ void Progress::result_wanted() { wanted_at_ = elapsed(); }
 void Progress::worker_spent(unsigned worker, Activity::Kind kind, Range tasks, double seconds) {
   const auto count = static_cast<double>(tasks.size());
   if (kind == Activity::Kind::staging) return staging_.add(seconds / count);
-  if (kind == Activity::Kind::work && seconds > jitter_seconds) {
-    if (const double late = seconds - 2 * count * running_.usual(seconds); late > jitter_seconds) {
-      stalls_.fetch_add(1, relaxed);
-      stalled_.fetch_add(late, relaxed);
-    }
-  }
   if (worker != 0) return;  // It speaks for all.
   if (kind == Activity::Kind::wait) waited_ += seconds;
   if (kind == Activity::Kind::work) running_.add((seconds - std::exchange(waited_, 0)) / count);
@@ -101,7 +95,6 @@ Snapshot Progress::snapshot(std::optional<unsigned> gpu, std::uint64_t unclaimed
   if (called_at < 0) return now;
   now.cpu.seconds = elapsed();
   now.since_call = now.cpu.seconds - called_at;
-  now.stall = stalled_.load(relaxed) / std::max({stalls_.load(relaxed), participants_.workers, 1U});
   if (gpu) {
     now.cpu_task = running_.usual(participants_.known.cpu_task);
     now.staging_task = staging_.usual();

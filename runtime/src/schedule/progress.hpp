@@ -88,9 +88,6 @@ class Progress {
   // A worker's seconds for one task.
   Estimate running_;
   Estimate staging_;
-  // Of the claims that took far longer than that.
-  std::atomic<unsigned> stalls_{0};
-  std::atomic<double> stalled_{0};
 };
 
 }  // namespace yoke::detail

@@ -171,6 +171,25 @@ TEST(Simulated, ASlowFirstRunDoesNotRuleTheCpuOut) {
   EXPECT_GE(std::ranges::count(letters, 'c'), 26) << letters;
 }
 
+TEST(CostModel, AShortJobIsLeftOnTheCpuUntilItsCachesAreWarm) {
+  detail::CostModel model;
+  const Plan plan = job_of(3);
+  std::size_t in_a_row = 0;
+  std::string letters;
+  for (int run = 0; run < 40; ++run) {
+    const detail::Advice advice = model.advise({.plan = &plan, .workers = 16});
+    const Choice choice = advice.decision.choice;
+    in_a_row = choice == Choice::cpu ? in_a_row + 1 : 0;
+    const double on_cpu = run == 0 ? 4e-3 : in_a_row <= 3 ? 150e-6 : 70e-6;
+    const double seconds = choice == Choice::cpu ? on_cpu : choice == Choice::gpu ? 83e-6 : 300e-6;
+    model.learn(
+        advice,
+        {.seconds = seconds, .costs = {.cpu_task = 25e-6}, .used_gpus = choice != Choice::cpu});
+    letters += name(choice).front();
+  }
+  EXPECT_EQ(letters.substr(20), std::string(20, 'c')) << letters;
+}
+
 /// One Array, used again and again by a job whose times are made up.
 struct Repeated {
   double bytes;

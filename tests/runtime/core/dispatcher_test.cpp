@@ -44,37 +44,6 @@ TEST(Dispatcher, OneSlowCopyChangesNothing) {
             leases_staged([](int) { return 0.5; }));
 }
 
-/// The tasks that are left when the CPU stops claiming. Each side does one in 10 us, and one of the
-/// CPU's claims was held up for `stall`.
-std::uint64_t left_to_the_gpu(double stall) {
-  const Plan plan{.tasks = 10'000, .max_claim = 10};
-  const Participants participants{.policy = Policy::automatic,
-                                  .workers = 1,
-                                  .gpus = 1,
-                                  .known = {.cpu_task = 10e-6, .gpu_task = 10e-6}};
-  double now = 0;
-  Progress progress(plan, participants, [&] { return now; });
-  progress.gpus_called();
-  progress.worker_spent(0, Activity::Kind::work, {0, 1}, 10e-6);
-  progress.worker_spent(1, Activity::Kind::work, {0, 1}, 10e-6 + stall);
-  Dispatcher dispatcher(plan, participants, progress);
-  while (!dispatcher.cpu_exhausted()) {
-    const Range lease = dispatcher.claim_for_gpu(0, {.moved = 10});
-    progress.cpu_finished(dispatcher.claim_for_cpu());
-    now += 100e-6;
-    progress.gpu_finished(0, lease);
-  }
-  std::uint64_t left = 0;
-  while (!dispatcher.gpu_exhausted(0) && left < plan.tasks)
-    left += std::max<std::uint64_t>(dispatcher.claim_for_gpu(0, {.moved = 10}).size(), 1);
-  return left;
-}
-
-TEST(Dispatcher, WorkersThatStallLeaveTheEndOfARunToTheGpu) {
-  EXPECT_EQ(left_to_the_gpu(0), 0);
-  EXPECT_NEAR(static_cast<double>(left_to_the_gpu(4e-3)), 800, 40);
-}
-
 TEST(Dispatcher, WhatTheGpusLeaveIsSharedAmongAllTheWorkers) {
   const Plan plan{.tasks = 64, .costly_claims = true};
   const Participants participants{.policy = Policy::gpu, .gpus = 1};
