@@ -1,7 +1,8 @@
 include(YokeCommand)
+target_sources(yoke_commands PRIVATE bars.cpp heights.cpp hist_check.cpp plot.cpp)
 
 # The built-in commands, in the order of `yoke --help`.
-yoke_command(hist hist.cpp bars.cpp heights.cpp hist_check.cpp plot.cpp)
+yoke_command(hist hist.cpp)
 yoke_command(pad pad.cpp)
 yoke_command(compact compact.cpp)
 yoke_command(reduce reduce.cpp)

@@ -6,3 +6,4 @@ yoke_sources(yoke_studies
   NO_CUDA no_cuda.cpp)
 target_link_libraries(yoke_studies PUBLIC yoke_framework yoke_charts yoke::workloads PRIVATE spdlog::spdlog)
 yoke_build_quickly(yoke_studies)
+yoke_merge_kernels(yoke_studies kernels study)
