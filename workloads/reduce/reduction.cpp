@@ -11,24 +11,25 @@
 namespace yoke {
 namespace {
 
-/// Larger tasks leave the host fewer sums to join, which shows at the speed of GPU memory. Smaller
-/// ones let the sides end closer together, and keep every block busy.
-std::uint64_t default_reduce_task_bytes(const View& values) {
-  constexpr std::uint64_t least = 256 << 10;
-  return detail::may_be_on_gpu(values)
-             ? std::clamp(std::bit_floor(values.bytes().size / 2048), least, 4 * least)
-             : least;
-}
-
-std::uint64_t reduce_task_bytes(std::uint64_t task_size, const View& values) {
-  if (task_size == 0) return default_reduce_task_bytes(values);
-  const std::uint64_t size = size_of(values.dtype);
-  return size * std::bit_ceil(std::clamp(task_size, detail::sum_leaf_bytes / size,
-                                         detail::max_reduce_task_bytes / size));
-}
-
 bool sums_floats(const detail::ReduceCore& core) {
   return core.options.op == ReduceOp::sum && is_float(core.values.dtype);
+}
+
+/// Larger tasks leave the host fewer sums to join, which shows at the speed of GPU memory. Smaller
+/// ones let the sides end closer together, and keep every block busy.
+std::uint64_t default_reduce_task_bytes(const detail::ReduceCore& core) {
+  constexpr std::uint64_t least = 256 << 10;
+  if (!detail::may_be_on_gpu(core.values)) return least;
+  const std::uint64_t most = sums_floats(core) ? 16 * least : 4 * least;
+  const std::uint64_t fewest_tasks = sums_floats(core) ? 512 : 2048;
+  return std::clamp(std::bit_floor(core.values.bytes().size / fewest_tasks), least, most);
+}
+
+std::uint64_t reduce_task_bytes(const detail::ReduceCore& core) {
+  if (core.options.task_size == 0) return default_reduce_task_bytes(core);
+  const std::uint64_t size = size_of(core.values.dtype);
+  return size * std::bit_ceil(std::clamp(core.options.task_size, detail::sum_leaf_bytes / size,
+                                         detail::max_reduce_task_bytes / size));
 }
 
 }  // namespace
@@ -49,7 +50,7 @@ Reduction::Reduction(View values, const ReduceOptions& options)
   if (reinterpret_cast<std::uintptr_t>(values.data) % size_of(values.dtype) != 0) {
     throw InvalidArgument("the values are not aligned for " + std::string(name(values.dtype)));
   }
-  core_->task_bytes = reduce_task_bytes(options.task_size, values);
+  core_->task_bytes = reduce_task_bytes(*core_);
   core_->tasks = task_count(values.bytes().size, core_->task_bytes);
   if (sums_floats(*core_)) core_->task_sums.resize(core_->tasks);
 }
