@@ -1,6 +1,7 @@
 // One step of a power iteration on a sparse matrix, which stays on the GPU with both vectors.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <yoke/algorithm.hpp>
 
@@ -31,7 +32,13 @@ inline yoke::TransformReduceRun<double> step(yoke::Runtime& runtime, const Matri
                   yoke::Tile<const float> values, yoke::Tile<const float> in,
                   yoke::Tile<float> out) {
         float sum = 0;
-        for (int at = starts[row]; at < starts[row + 1]; ++at) sum += values[at] * in[columns[at]];
+        // Eight at a time, so that a GPU thread has their loads in flight together.
+        for (int at = starts[row], end = starts[row + 1]; at < end; at += 8) {
+          std::array<float, 8> terms{};
+          for (int k = 0; k < 8; ++k)
+            terms[k] = at + k < end ? values[at + k] * in[columns[at + k]] : 0.0F;
+          for (const float term : terms) sum += term;
+        }
         out[row] = sum *= scale;
         return double{sum} * sum;
       },

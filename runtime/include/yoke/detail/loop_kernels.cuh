@@ -40,11 +40,12 @@ struct PatchGrid {
     patches = across * down * box.planes.size();
   }
 
-  /// Calls `visit(plane, line, cell)` for this thread's cells.
+  /// Calls `visit(plane, line, cell)` for this thread's cells. All the block's threads call it.
   template <unsigned Rank, class Visit>
-  __device__ void for_own_cells(Visit visit) const {
+  __device__ void for_own_cells(bool gathers, Visit visit) const {
     for (std::uint64_t patch = blockIdx.x; patch < patches; patch += gridDim.x) {
       if constexpr (Rank == 1) {
+        if (gathers) __syncthreads();  // Or its warps would drift onto different stretches.
         steps(box.cells, patch * threads * depth + threadIdx.x, threads,
               [&](std::uint64_t cell) { visit(0, 0, cell); });
       } else {
@@ -207,6 +208,7 @@ struct GridStrideKernel {
     Words<Fold<T>> fold;
     fold.value.started = false;
     patch_grid.for_own_cells<Rank>(
+        (is_whole<Handles> || ...) && in_block != InBlock::all,
         [&](std::uint64_t plane, std::uint64_t line, std::uint64_t cell) {
           code.visit(fold.value, plane, line, cell, bound...);
         });
