@@ -64,16 +64,14 @@ double seconds_covered(Stretches stretches, Counts counts) {
   return seconds_in(covered);
 }
 
-/// The means over `runs`.
-std::string proxy_lines(const std::vector<TracedRun>& runs) {
+/// The means over `runs`, which took `total` seconds.
+std::string proxy_lines(const std::vector<TracedRun>& runs, double total) {
   std::vector<Activity> on_cpu;
   std::vector<Transfer> transfers;
-  double total = 0;
   double kernels = 0;
   for (const TracedRun& run : runs) {
     for (const auto& lane : run.cpu_lanes) on_cpu.insert(on_cpu.end(), lane.begin(), lane.end());
     transfers.insert(transfers.end(), run.transfers.begin(), run.transfers.end());
-    total += run.report.seconds;
     for (const GpuReport& gpu : run.report.gpus) kernels += gpu.kernel_seconds;
   }
   const auto line = [&](const char* phase, double seconds) {
@@ -126,8 +124,8 @@ Reply run_benchmark(const Benchmark& benchmark, const plugin::Arguments& flags,
   for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(loaded->fresh(), untimed);
   double total = 0;
   for (unsigned rep = 0; rep < options.reps; ++rep) total += recorders.run(loaded->fresh()).seconds;
-  reply.out +=
-      benchmark.frames ? proxy_lines(proxies.runs()) : phase_line("Kernel", total / options.reps);
+  reply.out += benchmark.frames ? proxy_lines(proxies.runs(), total)
+                                : phase_line("Kernel", total / options.reps);
 
   const std::string mismatch = loaded->mismatch();
   check_interrupt(run);

@@ -78,7 +78,7 @@ std::string bar_chart(const HistogramResult& histogram, const std::string& per) 
     if (heights.groups_per_row > 1) {
       text += fmt::format("all {} {}s together; -o, --json or --plot gives each\n", heights.groups,
                           per);
-    } else if (!per.empty()) {
+    } else if (groups > 1) {
       text += fmt::format("{} {}\n", per, row);
     }
     text += bar_lines(heights.edges, heights.rows[row], !histogram.sums.empty());

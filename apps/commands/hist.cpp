@@ -160,7 +160,8 @@ class Hist {
     std::string lines;
     for (std::size_t at = 0; at < std::min(percentiles_.size(), most_lines * each); ++at) {
       if (at % each == 0)
-        lines += per_.empty() ? "percentiles" : fmt::format("{} {}", per_, at / each);
+        lines +=
+            percentiles_.size() == each ? "percentiles" : fmt::format("{} {}", per_, at / each);
       lines += fmt::format("  {}%: {}", percents_[at % each], percentiles_[at].text());
       if ((at + 1) % each == 0) lines += '\n';
     }

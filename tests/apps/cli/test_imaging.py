@@ -41,6 +41,12 @@ class Selections(Case):
             want = [np.percentile(one, [0, 37.5], method="inverted_cdf") for one in groups]
             self.assertEqual(result["percentiles"], np.array(want).tolist())
 
+    def test_a_page_that_was_picked_is_not_called_page_0(self):
+        name = tiff(*map(Image, random_array((3, 4, 5), "u1")))
+        flags = "hist", name, "--per", "page", "--percentiles", 50
+        self.assertEqual(self.yoke(*flags).stdout.count(b"page 0"), 2)
+        self.assertNotIn(b"page 0", self.yoke(*flags, "--page", 2).stdout)
+
     def test_pages_and_files_of_different_sizes(self):
         pages = [random_array(shape, "i2") for shape in [(3, 4), (300, 200), (1, 1)]]
         files = [self.save(page, f"{index}.npy") for index, page in enumerate(pages)]
