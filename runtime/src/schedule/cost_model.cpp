@@ -45,6 +45,14 @@ bool is_worth_a_launch(Choice choice, const Prospect& job, double best) {
   return choice == Choice::cpu || best >= least_latency(job);
 }
 
+/// What a choice costs beside its tasks, where a GPU takes `to_bring_in`.
+double fixed_seconds(Choice choice, const Prospect& job, double to_bring_in) {
+  const double moves = (choice == Choice::cached ? job.to_cache : job.to_host) / guess::link_bytes;
+  if (choice == Choice::cpu) return moves;
+  // CUDA starts more slowly on busy cores.
+  return moves + to_bring_in + (choice == Choice::both && job.cold ? guess::start_seconds / 2 : 0);
+}
+
 /// How much quicker a choice may be than its forecast, which rests on that many runs.
 double benefit_of_doubt(double seconds, double by_costs, std::size_t runs) {
   // What the costs do not explain of a sole run may have gone on setting something up.
@@ -74,9 +82,7 @@ void CostModel::choose_quickest(const Record& record, double once, Advice& advic
     if (choice == Choice::cached && (job.cold || !job.cacheable)) continue;
     const Trials& trials = record.trials.at(static_cast<std::size_t>(choice));
     const std::size_t runs = trials.seconds.count();
-    double fixed = (choice == Choice::cached ? job.to_cache : job.to_host) / guess::link_bytes;
-    if (choice != Choice::cpu) fixed += once + (runs == 0 ? least_latency(job) : 0);
-    if (choice == Choice::both && job.cold) fixed += guess::start_seconds / 2;  // On busy cores.
+    const double fixed = fixed_seconds(choice, job, once + (runs == 0 ? least_latency(job) : 0));
     const double by_costs = tasks_of(job) * interval(choice, job, decision.costs);
     const double work = runs != 0 ? tasks_of(job) * trials.seconds.usual() : by_costs;
     decision.forecasts.at(static_cast<std::size_t>(choice)) = {fixed + work, runs != 0};
