@@ -78,8 +78,8 @@ std::string bar_chart(const HistogramResult& histogram, const std::string& per) 
     if (heights.groups_per_row > 1) {
       text += fmt::format("all {} {}s together; -o, --json or --plot gives each\n", heights.groups,
                           per);
-    } else if (groups > 1) {
-      text += fmt::format("{} {}\n", per, row);
+    } else if (const std::string label = group_label(per, row, groups, ""); !label.empty()) {
+      text += label + '\n';
     }
     text += bar_lines(heights.edges, heights.rows[row], !histogram.sums.empty());
   }

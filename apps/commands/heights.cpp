@@ -6,6 +6,11 @@ std::uint64_t groups_in(const HistogramResult& histogram) {
   return (histogram.counts.size() + histogram.sums.size()) / (histogram.edges.size() - 1);
 }
 
+std::string group_label(const std::string& per, std::uint64_t group, std::uint64_t groups,
+                        const std::string& alone) {
+  return groups == 1 ? alone : per + ' ' + std::to_string(group);
+}
+
 Heights::Heights(const HistogramResult& histogram, std::uint64_t most_bars, std::uint64_t most_rows)
     : bins(histogram.edges.size() - 1),
       groups(groups_in(histogram)),

@@ -11,6 +11,9 @@
 namespace yoke::cli {
 
 std::uint64_t groups_in(const HistogramResult& histogram);
+/// As in "channel 2". A lone group has no number, and is called `alone`.
+std::string group_label(const std::string& per, std::uint64_t group, std::uint64_t groups,
+                        const std::string& alone);
 
 struct Heights {
   /// Adds up neighbouring bins, and neighbouring groups, until there are no more than so many.

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "commands/bars.hpp"
+#include "commands/heights.hpp"
 #include "commands/hist_check.hpp"
 #include "commands/plot.hpp"
 #include "framework/base/words.hpp"
@@ -160,8 +161,7 @@ class Hist {
     std::string lines;
     for (std::size_t at = 0; at < std::min(percentiles_.size(), most_lines * each); ++at) {
       if (at % each == 0)
-        lines +=
-            percentiles_.size() == each ? "percentiles" : fmt::format("{} {}", per_, at / each);
+        lines += group_label(per_, at / each, percentiles_.size() / each, "percentiles");
       lines += fmt::format("  {}%: {}", percents_[at % each], percentiles_[at].text());
       if ((at + 1) % each == 0) lines += '\n';
     }

@@ -23,7 +23,7 @@ std::string steps(const Heights& heights, const std::string& per, study::LineCha
   const bool is_colour = per == "channel" && (heights.groups == 3 || heights.groups == 4);
   for (std::size_t row = 0; row < heights.rows.size(); ++row) {
     study::LineChart::Series& series = chart.series.emplace_back();
-    series.name = heights.groups == 1 ? "all samples" : fmt::format("{} {}", per, row);
+    series.name = group_label(per, row, heights.groups, "all samples");
     if (is_colour) series.colour = pixel.at(row);
     series.points.push_back({heights.edges.front(), 0});
     for (std::size_t bar = 0; bar < heights.bars(); ++bar) {

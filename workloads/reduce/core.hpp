@@ -10,6 +10,9 @@
 
 namespace yoke::detail {
 
+/// So many of a float sum's tasks, a small block to each, fill a GPU in one wave.
+inline constexpr std::uint64_t float_sum_wave = 512;
+
 /// Calls `function(Total{})` with the kind of total that `op` needs on `dtype`.
 template <class Function>
 auto with_total_type(ReduceOp op, DType dtype, Function function) {

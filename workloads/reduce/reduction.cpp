@@ -21,7 +21,7 @@ std::uint64_t default_reduce_task_bytes(const detail::ReduceCore& core) {
   constexpr std::uint64_t least = 256 << 10;
   if (!detail::may_be_on_gpu(core.values)) return least;
   const std::uint64_t most = sums_floats(core) ? 16 * least : 4 * least;
-  const std::uint64_t fewest_tasks = sums_floats(core) ? 512 : 2048;
+  const std::uint64_t fewest_tasks = sums_floats(core) ? detail::float_sum_wave : 2048;
   return std::clamp(std::bit_floor(core.values.bytes().size / fewest_tasks), least, most);
 }
 

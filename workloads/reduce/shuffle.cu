@@ -200,7 +200,7 @@ Kernel float_sum_kernel(ReduceCore& core, GpuContext& gpu) {
   const std::uint64_t leaves = core.task_bytes / sum_leaf_bytes;
   const auto leaves_per_thread = static_cast<unsigned>(task_count(leaves, warp_threads));
   // At the speed of GPU memory, it counts that small blocks wait less at barriers.
-  const bool fills_gpu = may_be_on_gpu(core.values) && core.tasks >= 512;
+  const bool fills_gpu = may_be_on_gpu(core.values) && core.tasks >= float_sum_wave;
   const unsigned threads = leaves >= 32 ? 1024U : 256U;
   return kernel(
       FloatSumBody<T>{task_sums.data(), leaves_per_thread},

@@ -37,7 +37,10 @@ class Estimate {
   [[nodiscard]] double usual(double if_unknown = 0) const {
     return count() != 0 ? usual_.load(relaxed) : if_unknown;
   }
-  /// How far below that the best sample lies.
+  [[nodiscard]] double latest() const {
+    return samples_.at((added_.load(relaxed) - 1) % kept).load(relaxed);
+  }
+  /// How far below the median the best sample lies.
   [[nodiscard]] double spread() const { return count() != 0 ? usual() - least_.load(relaxed) : 0; }
 
  private:

@@ -72,7 +72,7 @@ std::optional<PendingLease> LeaseLoop::next_lease() {
     limits.resident = 0;
   const Range tasks = run_.dispatcher.claim_for_gpu(number_, limits);
   if (tasks.empty()) return std::nullopt;
-  const Clock::time_point claimed = run_.stamp(lane_);
+  const Clock::time_point claimed = run_.stamp(Activity::Kind::work, lane_);
   run_.announce(lane_, tasks);
   return PendingLease{.tasks = tasks, .claimed = claimed};
 }
@@ -82,7 +82,7 @@ bool LeaseLoop::stage(Lane worker) {
   const auto claim = [this] { return run_.dispatcher.claim_for_gpu(number_, limits_); };
   return staging_.fill(claim, [this, worker](PendingLease& lease) {
     const GpuHold::Scope scope(GpuHold::firm());
-    lease.claimed = run_.stamp(worker);
+    lease.claimed = run_.stamp(Activity::Kind::staging, worker);
     run_.announce(lane_, lease.tasks);
     run_.data.fetch_input(lease.tasks, lease.staged);
     run_.record(Activity::Kind::staging, worker, lease.tasks, lease.claimed);

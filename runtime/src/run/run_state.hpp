@@ -37,14 +37,14 @@ struct RunState {
 
   [[nodiscard]] spdlog::logger& log() const { return *engine.options.logger; }
 
-  [[nodiscard]] bool timed(Lane lane) const {
-    return !options.observers.empty() || progress.times(lane);
+  [[nodiscard]] bool timed(Activity::Kind kind, Lane lane) const {
+    return !options.observers.empty() || progress.times(kind, lane);
   }
 
   /// When an activity begins, if anyone will want it. Reading the clock is most of what an event
   /// costs.
-  [[nodiscard]] Clock::time_point stamp(Lane lane) const {
-    return timed(lane) ? Clock::now() : Clock::time_point{};
+  [[nodiscard]] Clock::time_point stamp(Activity::Kind kind, Lane lane) const {
+    return timed(kind, lane) ? Clock::now() : Clock::time_point{};
   }
 
   /// Tells the observers of a claim.
@@ -54,13 +54,13 @@ struct RunState {
 
   /// Tells the scheduler and the observers of an activity that ends now.
   void record(Activity::Kind kind, Lane lane, Range tasks, Clock::time_point begin) const {
-    if (!timed(lane)) return;
+    if (!timed(kind, lane)) return;
     const std::uint64_t bytes = kind == Activity::Kind::wait
                                     ? 0
                                     : items_of(tasks, plan.task_bytes, total_bytes(plan)).size();
     const Activity activity{kind, lane, tasks, bytes, begin, Clock::now()};
-    if (progress.times(lane))
-      progress.worker_spent(lane.index, kind, tasks, in_seconds(activity.end - begin));
+    if (progress.times(kind, lane))
+      progress.worker_spent(kind, tasks, in_seconds(activity.end - begin));
     stop_signal.notify([&](Observer& observer) { observer.on_activity(activity); });
   }
 };

@@ -18,7 +18,7 @@ std::atomic_ref<Word> tile_flag(const RunState& run, std::uint64_t task) {
 bool Worker::work_once() {
   tasks_ = run_.dispatcher.claim_for_cpu();
   if (tasks_.empty()) return false;
-  const Clock::time_point claimed = run_.stamp(lane_);
+  const Clock::time_point claimed = run_.stamp(Activity::Kind::work, lane_);
   run_.announce(lane_, tasks_);
   if (!body_) body_ = run_.job.cpu_body(Side::cpu);
 
@@ -57,7 +57,7 @@ bool Worker::wait(Range tasks) {
   };
   if (all_ready()) return true;
 
-  const Clock::time_point begin = run_.stamp(lane_);
+  const Clock::time_point begin = run_.stamp(Activity::Kind::wait, lane_);
   for (Backoff backoff; !all_ready() && !cancelled();) backoff.wait();
   run_.record(Activity::Kind::wait, lane_, tasks, begin);
   return !aborted_;

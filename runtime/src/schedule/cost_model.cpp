@@ -90,7 +90,7 @@ void CostModel::choose_quickest(const Record& record, double once, Advice& advic
     double hope = fixed + work - (may_gain ? benefit_of_doubt(work, by_costs, runs) : 0);
     // The choice that has just run goes on for as long as it wins.
     if (runs != 0 && trials.waited == 0)
-      hope = std::min(hope, fixed + tasks_of(job) * trials.latest);
+      hope = std::min(hope, fixed + tasks_of(job) * trials.seconds.latest());
     if (hope >= best) continue;
     best = hope;
     decision.choice = choice;

@@ -48,10 +48,9 @@ void Progress::cpu_ended() { cpu_ended_at_ = elapsed(); }
 
 void Progress::result_wanted() { wanted_at_ = elapsed(); }
 
-void Progress::worker_spent(unsigned worker, Activity::Kind kind, Range tasks, double seconds) {
+void Progress::worker_spent(Activity::Kind kind, Range tasks, double seconds) {
   const auto count = static_cast<double>(tasks.size());
-  if (kind == Activity::Kind::staging) return staging_.add(seconds / count);
-  if (worker != 0) return;  // It speaks for all.
+  if (kind == Activity::Kind::staging) staging_.add(seconds / count);
   if (kind == Activity::Kind::wait) waited_ += seconds;
   if (kind == Activity::Kind::work) running_.add((seconds - std::exchange(waited_, 0)) / count);
 }

@@ -36,11 +36,13 @@ class Progress {
   /// The caller has asked for the result, perhaps long after the sides ended.
   void result_wanted();
 
-  /// Whether it wants to hear how long what a lane does takes.
-  [[nodiscard]] bool times(Lane lane) const {
-    return participants_.policy == Policy::automatic && lane.side == Side::cpu;
+  /// Whether it wants to hear how long an activity takes. The first worker speaks for all, but it
+  /// may never get to stage a lease.
+  [[nodiscard]] bool times(Activity::Kind kind, Lane lane) const {
+    return participants_.policy == Policy::automatic && lane.side == Side::cpu &&
+           (lane.index == 0 || kind == Activity::Kind::staging);
   }
-  void worker_spent(unsigned worker, Activity::Kind kind, Range tasks, double seconds);
+  void worker_spent(Activity::Kind kind, Range tasks, double seconds);
 
   [[nodiscard]] TaskCounts counts() const;
   [[nodiscard]] std::uint64_t done_by(unsigned gpu) const;

@@ -21,11 +21,9 @@ inline double warming(double seconds) { return std::min(doubt * jitter_seconds, 
 
 struct Trials {
   Estimate seconds;
-  double latest = 0;
   double waited = 0;  ///< The time given to other ways since its last run.
 
   void add(double sample) {
-    latest = sample;
     seconds.add(sample);
     waited = 0;
   }

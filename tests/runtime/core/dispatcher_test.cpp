@@ -19,7 +19,7 @@ int leases_staged(const std::function<double(int)>& staging) {
   progress.gpus_called();
   Dispatcher dispatcher(plan, participants, progress);
   const auto spend = [&](Activity::Kind kind, Range tasks, double seconds) {
-    progress.worker_spent(0, kind, tasks, seconds * static_cast<double>(tasks.size()));
+    progress.worker_spent(kind, tasks, seconds * static_cast<double>(tasks.size()));
   };
   int leases = 0;
   while (!dispatcher.cpu_exhausted()) {

@@ -146,8 +146,8 @@ class RunSimulation {
 
   void finish(unsigned index) {
     const Work work = std::exchange(workers_[index], {});
-    if (progress_.times({Side::cpu, index}))
-      progress_.worker_spent(index, work.kind, work.tasks, now_ - work.begin);
+    if (progress_.times(work.kind, {Side::cpu, index}))
+      progress_.worker_spent(work.kind, work.tasks, now_ - work.begin);
     if (work.kind == Activity::Kind::work) progress_.cpu_finished(work.tasks);
     progress_.cpu_ended();
     const auto claimed = static_cast<double>(plan_.tasks - dispatcher_.worklist().left_for_cpu());
