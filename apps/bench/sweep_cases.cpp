@@ -77,14 +77,17 @@ struct BackgroundLoad {
 };
 
 /// A problem with a load that sets in `delay` after each run is prepared, and ends at its check.
+/// Every run follows the same undisturbed one, since the scheduler remembers which threads ran.
 class LoadedProblem final : public Problem {
  public:
-  LoadedProblem(Problem& problem, const BackgroundLoad& load, std::chrono::duration<double> delay)
-      : problem_(problem), load_(load), delay_(delay) {}
+  LoadedProblem(Problem& problem, Runner before, const BackgroundLoad& load,
+                std::chrono::duration<double> delay)
+      : problem_(problem), before_(std::move(before)), load_(load), delay_(delay) {}
 
   void run(Runtime& runtime, const RunOptions& options) override { problem_.run(runtime, options); }
 
   void prepare() override {
+    time_once(before_);
     problem_.prepare();
     const auto from = Clock::now() + delay_;
     while (threads_.size() < load_.threads) {
@@ -103,6 +106,7 @@ class LoadedProblem final : public Problem {
 
  private:
   Problem& problem_;
+  Runner before_;
   const BackgroundLoad& load_;
   std::chrono::duration<double> delay_;
   std::vector<std::jthread> threads_;
@@ -113,15 +117,10 @@ void run_under(const BackgroundLoad& load, Bench& bench, const Case& of, Problem
   const Runner undisturbed =
       problem.runner("dynamic", bench.runtime(), {.policy = Policy::dynamic});
   time_once(undisturbed);
-  LoadedProblem loaded(problem, load, std::chrono::duration<double>(time_once(undisturbed) / 2));
-  std::vector<Runner> runners = with_best_static(bench, of, loaded);
-  // The static split has been chosen for this load. Auto comes to each run from one without it.
-  runners.front().prepare = [&] {
-    time_once(problem.runner("auto", bench.runtime()));
-    loaded.prepare();
-  };
+  LoadedProblem loaded(problem, problem.runner("auto", bench.runtime()), load,
+                       std::chrono::duration<double>(time_once(undisturbed) / 2));
   // A run ends zero, one or two time slices late, so the median of a few turns is a matter of luck.
-  bench.run(of, runners, /*least_seconds=*/4.5);
+  bench.run(of, with_best_static(bench, of, loaded), /*least_seconds=*/4.5);
 }
 
 }  // namespace
