@@ -18,8 +18,11 @@ void* grown(Buffer<std::byte>& buffer, Runtime& runtime, std::uint64_t bytes) {
 }  // namespace
 
 Runner Problem::runner(std::string name, Runtime& runtime, const RunOptions& options) {
-  Runner made = peer(std::move(name), [this, &runtime, options] { run(runtime, options); });
-  if (options.policy == Policy::automatic) made.warm_ups = 2;
+  Runner made =
+      peer(std::move(name), [this, &runtime, options] { chosen_ = run(runtime, options); });
+  if (options.policy != Policy::automatic) return made;
+  made.warm_ups = 2;
+  made.choice = [this] { return std::string(yoke::name(chosen_)); };
   return made;
 }
 

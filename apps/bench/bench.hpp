@@ -35,7 +35,7 @@ inline std::atomic<bool> interrupted{false};
 class Problem {
  public:
   virtual ~Problem() = default;
-  virtual void run(Runtime& runtime, const RunOptions& options) = 0;
+  virtual Choice run(Runtime& runtime, const RunOptions& options) = 0;
   // As in Runner.
   virtual void prepare() {}
   virtual bool check() { return true; }
@@ -43,6 +43,9 @@ class Problem {
   Runner runner(std::string name, Runtime& runtime, const RunOptions& options = {});
   /// Other code that leaves its result in the same place.
   Runner peer(std::string name, std::function<void()> call);
+
+ private:
+  Choice chosen_ = Choice::cpu;  ///< In the latest run.
 };
 
 class Bench {

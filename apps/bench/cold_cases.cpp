@@ -81,7 +81,8 @@ std::string output_of(Words words) {
   return (std::ostringstream() << std::ifstream(output.path).rdbuf()).str();
 }
 
-/// Runs `command --OPTION POLICY` for each policy, and leaves what it printed in `printed`.
+/// Runs `command --OPTION POLICY` for each policy, and leaves the JSON that it printed in
+/// `printed`.
 std::vector<Runner> cold_runners(const Bench& bench, Words command, const char* option,
                                  std::string& printed) {
   std::vector<Runner> runners;
@@ -93,16 +94,22 @@ std::vector<Runner> cold_runners(const Bench& bench, Words command, const char* 
                        .run = [command, &printed] { printed = output_of(command); },
                        .warm_ups = 0});
   }
+  runners.front().choice = [&printed] {
+    return nlohmann::json::parse(printed).at("decision").at("choice").get<std::string>();
+  };
   return runners;
 }
 
 /// From before the Runtime is made to the result.
-double time_first_call(Problem& problem, const std::string& policy) {
+nlohmann::json time_first_call(Problem& problem, const std::string& policy) {
   RunOptions options;
   if (policy != "auto") options.policy = policy == "cpu" ? Policy::cpu : Policy::gpu;
   std::optional<Runtime> runtime;
-  return time_once({policy, [&] { problem.run(runtime.emplace(), options); }, [] {},
-                    [&] { return problem.check(); }});
+  Choice choice = Choice::cpu;
+  const double seconds =
+      time_once({policy, [&] { choice = problem.run(runtime.emplace(), options); }, [] {},
+                 [&] { return problem.check(); }});
+  return {{"seconds", seconds}, {"decision", {{"choice", name(choice)}}}};
 }
 
 }  // namespace
@@ -112,13 +119,16 @@ void first_call_cases(Bench& bench) {
   for (const auto& [of, make, command] : cold_cases(settings.bytes, "first-call")) {
     if (!bench.wants(of)) continue;
     if (!settings.first_call.empty()) {
-      return fmt::print("{}\n", time_first_call(*make(bench, of), settings.first_call));
+      return fmt::print("{}\n", time_first_call(*make(bench, of), settings.first_call).dump());
     }
     std::string printed;
     std::vector<Runner> runners = cold_runners(
         bench, {"yoke-bench", "--size", std::to_string(settings.bytes), "--filter", of.name()},
         "--first-call", printed);
-    for (Runner& runner : runners) runner.own_seconds = [&] { return std::stod(printed); };
+    for (Runner& runner : runners)
+      runner.own_seconds = [&] {
+        return nlohmann::json::parse(printed).at("seconds").get<double>();
+      };
     bench.run(of, runners);
   }
 }
@@ -133,7 +143,7 @@ void process_cases(Bench& bench) {
       command.back() = input.path;
     }
     command.insert(command.begin(), "yoke");
-    command.emplace_back("--json");
+    command.insert(command.end(), {"--json", "--explain"});
     std::string printed;
     std::optional<nlohmann::json> agreed;
     std::vector<Runner> runners = cold_runners(bench, command, "--policy", printed);

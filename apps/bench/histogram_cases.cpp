@@ -20,8 +20,10 @@ struct HistogramProblem final : Problem {
       expected[bin] += samples.size / Pattern::period * whole[bin];
   }
 
-  void run(Runtime& runtime, const RunOptions& run) override {
-    counts = histogram(runtime, samples, options, run).counts;
+  Choice run(Runtime& runtime, const RunOptions& run) override {
+    HistogramRun done = histogram(runtime, samples, options, run);
+    counts = std::move(done.counts);
+    return done.report.decision.choice;
   }
   void prepare() override { counts.clear(); }
   bool check() override { return counts == expected; }

@@ -27,8 +27,8 @@ struct MatmulProblem final : Problem {
         probe(a.data(), a.data() + size),
         expected(times_vector(a.data(), times_vector(b.data(), probe))) {}
 
-  void run(Runtime& runtime, const RunOptions& run) override {
-    matmul(runtime, a, b, c, {.m = size, .n = size, .k = size}, run);
+  Choice run(Runtime& runtime, const RunOptions& run) override {
+    return matmul(runtime, a, b, c, {.m = size, .n = size, .k = size}, run).decision.choice;
   }
   void prepare() override { std::ranges::fill(c, 0.0F); }
   bool check() override {

@@ -73,6 +73,7 @@ std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Rou
   }
 
   std::vector<std::vector<double>> times(runners.size());
+  std::vector<std::map<std::string, std::vector<double>>> times_by_choice(runners.size());
   const Clock::time_point start = Clock::now();
   const auto wants_more = [&] {
     const double seconds = seconds_since(start);
@@ -86,13 +87,17 @@ std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Rou
       if (is_far_behind(times[i], std::ranges::min(latest))) continue;
       if (runners[i].warm_ups != 0 && latest[i] < short_run_seconds) time_once(runners[i]);
       times[i].push_back(latest[i] = time_once(runners[i]));
+      if (runners[i].choice) times_by_choice[i][runners[i].choice()].push_back(latest[i]);
     }
   }
 
   std::vector<Row> rows;
   rows.reserve(runners.size());
-  for (std::size_t i = 0; i < runners.size(); ++i)
-    rows.push_back(summarize(of, runners[i], times[i]));
+  for (std::size_t i = 0; i < runners.size(); ++i) {
+    Row& row = rows.emplace_back(summarize(of, runners[i], times[i]));
+    for (const auto& [choice, own] : times_by_choice[i])
+      row.choices[choice] = {own.size(), study::median(own)};
+  }
   return rows;
 } catch (const Error& error) {
   throw Error(of.name() + ": " + error.what());

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Runner {
   unsigned warm_ups = 1;
   /// For a run in another process, which has timed itself.
   std::function<double()> own_seconds{};
+  /// Of a runner that chooses its sides: what it chose in its latest run.
+  std::function<std::string()> choice{};
 };
 
 struct Case {
@@ -38,10 +41,18 @@ struct Case {
 };
 
 struct Row {
+  /// The turns in which one choice was made.
+  struct Turns {
+    std::size_t count = 0;
+    double seconds = 0;  ///< Their median.
+  };
+
   Case of;
   std::string runner;
   double seconds = 0;  ///< The median.
   double spread = 0;   ///< The range between the quartiles, over the median.
+  /// These tell a wrong choice from a slow one.
+  std::map<std::string, Turns> choices{};
 };
 
 /// One checked run. Throws Error if its result is wrong.

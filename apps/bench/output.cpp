@@ -25,16 +25,19 @@ bool is_charted(const Row& row) {
 std::string as_text(const std::vector<Row>& rows) {
   std::string text = rows.front().of.name() + "\n";
   for (const Row& row : rows) {
-    text += fmt::format("  {:<18}{:>10}{:>12}   spread {:.0f}%\n", row.runner,
+    text += fmt::format("  {:<18}{:>10}{:>12}   spread {:.0f}%", row.runner,
                         study::time_text(row.seconds),
                         row.of.bytes > 0 ? study::rate_text(rate_of(row)) : "", 100 * row.spread);
+    for (const auto& [choice, turns] : row.choices)
+      text += fmt::format(", {} x {} at {}", turns.count, choice, study::time_text(turns.seconds));
+    text += '\n';
   }
   return text;
 }
 
 std::string as_json(const std::vector<Row>& rows) {
   auto list = nlohmann::ordered_json::array();
-  for (const auto& [of, runner, seconds, spread] : rows) {
+  for (const auto& [of, runner, seconds, spread, choices] : rows) {
     list.push_back({{"workload", of.workload},
                     {"dtype", name(of.dtype)},
                     {"bytes", of.bytes},
@@ -43,6 +46,8 @@ std::string as_json(const std::vector<Row>& rows) {
                     {"runner", runner},
                     {"seconds", seconds},
                     {"spread", spread}});
+    for (const auto& [choice, turns] : choices)
+      list.back()["choices"][choice] = {{"turns", turns.count}, {"seconds", turns.seconds}};
   }
   return list.dump(1) + '\n';
 }

@@ -12,7 +12,9 @@ struct PadProblem final : Problem {
   PadProblem(Bench& bench, const Case& of, const PadOptions& options)
       : shape(options), pattern(of.dtype), buffer(bench.data(of, pattern)) {}
 
-  void run(Runtime& runtime, const RunOptions& run) override { pad(runtime, buffer, shape, run); }
+  Choice run(Runtime& runtime, const RunOptions& run) override {
+    return pad(runtime, buffer, shape, run).decision.choice;
+  }
   void prepare() override { pattern.fill(buffer.data, buffer.bytes().size); }
   bool check() override { return is_padded(buffer.data); }
 

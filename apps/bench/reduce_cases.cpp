@@ -21,8 +21,10 @@ struct SumProblem final : Problem {
                sum_of_first(values.size % Pattern::period);
   }
 
-  void run(Runtime& runtime, const RunOptions& run) override {
-    sum = reduce(runtime, values, {}, run).value.to<double>().value_or(0);
+  Choice run(Runtime& runtime, const RunOptions& run) override {
+    const ReduceRun done = reduce(runtime, values, {}, run);
+    sum = done.value.to<double>().value_or(0);
+    return done.report.decision.choice;
   }
   void prepare() override { sum = 0; }
   bool check() override { return within(1e-12); }

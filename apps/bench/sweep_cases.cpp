@@ -27,10 +27,11 @@ struct RewriteProblem final : Problem {
     made->words = bench.data(of).as<std::uint64_t>();
     return made;
   }
-  void run(Runtime& /*runtime*/, const RunOptions& /*options*/) override {
+  Choice run(Runtime& /*runtime*/, const RunOptions& /*options*/) override {
     in_parallel(words.size(), 1 << 15, [this](std::uint64_t begin, std::uint64_t end) {
       for (std::uint64_t& word : words.subspan(begin, end - begin)) word = ~word;
     });
+    return Choice::cpu;
   }
 
   std::span<std::uint64_t> words;
@@ -84,7 +85,9 @@ class LoadedProblem final : public Problem {
                 std::chrono::duration<double> delay)
       : problem_(problem), before_(std::move(before)), load_(load), delay_(delay) {}
 
-  void run(Runtime& runtime, const RunOptions& options) override { problem_.run(runtime, options); }
+  Choice run(Runtime& runtime, const RunOptions& options) override {
+    return problem_.run(runtime, options);
+  }
 
   void prepare() override {
     time_once(before_);

@@ -55,6 +55,18 @@ class Rows(unittest.TestCase):
             runners.setdefault(row["case"], []).append(row["runner"])
         self.assertEqual(runners, RUNNERS)
 
+    def test_auto_tells_what_it_chose_in_each_turn(self):
+        cases = ["pinned/sum", "u8/pageable/4MiB/first-call", "u8/pageable/4MiB/process"]
+        run = bench("--reps=3", *(f"--filter={case}" for case in cases))
+        self.assertEqual(run.returncode, 0, run.stderr)
+        rows = [row for row in json.loads(run.stdout) if "choices" in row]
+        self.assertEqual([row["runner"] for row in rows], ["auto"] * len(cases))
+        for row in rows:
+            self.assertEqual(list(row["choices"]), ["cpu"], row)
+            self.assertGreaterEqual(row["choices"]["cpu"]["turns"], 3, row)
+            self.assertEqual(row["choices"]["cpu"]["seconds"], row["seconds"], row)
+        self.assertRegex(run.stderr, r"auto .*, \d+ x cpu at ")
+
     def test_the_chart_has_a_labelled_bar_for_each_runner_of_a_main_case(self):
         with tempfile.TemporaryDirectory() as folder:
             run = bench("--filter=pinned/sum", "--filter=pageable/sum", f"--svg={folder}/chart.svg")
