@@ -9,15 +9,14 @@ std::optional<Side> BatchModel::advise(std::uint64_t kind) {
   auto& [batches, trials] = record_for(records_, kind);
   // The runs make their own trials first.
   if (batches < 2 * Estimate::kept) return std::nullopt;
-  const auto usual = [](const Trials& way) { return way.seconds.usual(); };
   auto* next = std::ranges::find_if(trials, [](Trials& way) { return way.seconds.count() < 2; });
   if (next == trials.end()) {
-    auto* const best = std::ranges::min_element(trials, {}, usual);
+    auto* const best = std::ranges::min_element(trials, {}, &Trials::expected);
     next = std::ranges::find_if(trials, [&](const Trials& way) {
-      return way.is_due(usual(way) - usual(*best), usual(*best));
+      return way.is_due(way.expected() - best->expected(), best->expected());
     });
     if (next == trials.end()) return ways.at(best - trials.begin());
-    next->seconds.forget();
+    next->forget();
   }
   return ways.at(next - trials.begin());
 }

@@ -84,7 +84,7 @@ void CostModel::choose_quickest(const Record& record, double once, Advice& advic
     const std::size_t runs = trials.seconds.count();
     const double fixed = fixed_seconds(choice, job, once + (runs == 0 ? least_latency(job) : 0));
     const double by_costs = tasks_of(job) * interval(choice, job, decision.costs);
-    const double work = runs != 0 ? tasks_of(job) * trials.seconds.usual() : by_costs;
+    const double work = runs != 0 ? tasks_of(job) * trials.expected() : by_costs;
     decision.forecasts.at(static_cast<std::size_t>(choice)) = {fixed + work, runs != 0};
     const bool may_gain = least_seconds(choice, job, decision.costs) < work;
     double hope = fixed + work - (may_gain ? benefit_of_doubt(work, by_costs, runs) : 0);
@@ -218,7 +218,7 @@ void CostModel::learn(const Advice& advice, const Sample& sample) {
   if (!sample.gpu_speeds.empty()) record.gpu_speeds = sample.gpu_speeds;
 
   Trials& trials = record.trials.at(static_cast<std::size_t>(choice));
-  if (advice.retrial) trials.seconds.forget();
+  if (advice.retrial) trials.forget();
   const double moved = choice == Choice::cached ? sample.link_bytes : job.to_host;
   trials.add(std::max(sample.seconds - moved / guess::link_bytes, sample.seconds / 100) / tasks);
   record.rivals.at(static_cast<std::size_t>(choice)) = rival / tasks;

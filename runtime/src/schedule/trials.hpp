@@ -25,12 +25,28 @@ struct Trials {
 
   void add(double sample) {
     seconds.add(sample);
+    in_mean_ = std::min(in_mean_ + 1, 4 * Estimate::kept);
+    mean_ += (sample - mean_) / static_cast<double>(in_mean_);
     waited = 0;
+  }
+  void forget() {
+    seconds.forget();
+    in_mean_ = 0;
+  }
+  /// A way that is dropped keeps its last figure, so a bad streak would rule a quicker but less
+  /// steady way out until its next try. Its longer mean prevents that, unless much has changed.
+  [[nodiscard]] double expected() const {
+    const double lately = seconds.usual();
+    return lately < (1 + 2 * doubt) * mean_ ? std::min(lately, mean_) : lately;
   }
   /// Whether it should have two more runs, if each takes `loss` more than the `best`.
   [[nodiscard]] bool is_due(double loss, double best) const {
     return curiosity * waited >= 2 * std::max(loss, 0.0) + doubt * best + warming(best);
   }
+
+ private:
+  double mean_ = 0;
+  std::size_t in_mean_ = 0;
 };
 
 /// A model that has met very many kinds of job starts afresh.

@@ -171,23 +171,46 @@ TEST(Simulated, ASlowFirstRunDoesNotRuleTheCpuOut) {
   EXPECT_GE(std::ranges::count(letters, 'c'), 26) << letters;
 }
 
-TEST(CostModel, AShortJobIsLeftOnTheCpuUntilItsCachesAreWarm) {
+/// A letter for each choice for a job that takes 83 us on the GPU, and far longer on both sides.
+/// `on_cpu` gives its time there from the letters so far.
+std::string race(int runs, const std::function<double(const std::string&)>& on_cpu) {
   detail::CostModel model;
   const Plan plan = job_of(3);
-  std::size_t in_a_row = 0;
   std::string letters;
-  for (int run = 0; run < 40; ++run) {
+  for (int run = 0; run < runs; ++run) {
     const detail::Advice advice = model.advise({.plan = &plan, .workers = 16});
     const Choice choice = advice.decision.choice;
-    in_a_row = choice == Choice::cpu ? in_a_row + 1 : 0;
-    const double on_cpu = run == 0 ? 4e-3 : in_a_row <= 3 ? 150e-6 : 70e-6;
-    const double seconds = choice == Choice::cpu ? on_cpu : choice == Choice::gpu ? 83e-6 : 300e-6;
-    model.learn(
-        advice,
-        {.seconds = seconds, .costs = {.cpu_task = 25e-6}, .used_gpus = choice != Choice::cpu});
+    const double with_gpu = choice == Choice::gpu ? 83e-6 : 300e-6;
+    model.learn(advice, {.seconds = choice == Choice::cpu ? on_cpu(letters) : with_gpu,
+                         .costs = {.cpu_task = 25e-6},
+                         .used_gpus = choice != Choice::cpu});
     letters += name(choice).front();
   }
+  return letters;
+}
+
+TEST(CostModel, AShortJobIsLeftOnTheCpuUntilItsCachesAreWarm) {
+  const std::string letters = race(40, [](const std::string& before) {
+    return before.empty() ? 4e-3 : before.ends_with("ccc") ? 70e-6 : 150e-6;
+  });
   EXPECT_EQ(letters.substr(20), std::string(20, 'c')) << letters;
+}
+
+TEST(CostModel, AQuickerChoiceIsNotDroppedForABadStreak) {
+  const std::string letters =
+      race(600, [](const std::string& before) { return before.size() % 40 < 32 ? 62e-6 : 95e-6; });
+  EXPECT_GT(std::ranges::count(letters, 'c'), 550) << letters;
+}
+
+TEST(CostModel, AChoiceThatStaysSlowerIsDroppedTheSoonerTheWorseItIs) {
+  const auto runs_until_dropped = [](double seconds) {
+    const std::string letters =
+        race(100, [=](const std::string& before) { return before.size() < 60 ? 62e-6 : seconds; });
+    EXPECT_EQ(letters.substr(40, 21), std::string(21, 'c')) << letters;
+    return letters.find('g', 60) - 60;
+  };
+  EXPECT_LE(runs_until_dropped(130e-6), 5);
+  EXPECT_LE(runs_until_dropped(95e-6), 35);
 }
 
 /// One Array, used again and again by a job whose times are made up.
