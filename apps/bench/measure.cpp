@@ -15,15 +15,62 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-// A short run is dominated by what the runner before it left asleep or in cache, so it gets an
-// untimed run of its own first.
 constexpr double short_run_seconds = 3e-3;
+constexpr std::size_t most_timed_runs_in_turn = 31;
 constexpr unsigned most_rounds = 201;
 
-// A slow runner that is far behind decides no close ratio, and would take most of the time.
-bool is_far_behind(const std::vector<double>& own_times, double fastest) {
-  return own_times.size() >= 3 &&
-         std::ranges::min(own_times) > std::max(50e-3, far_behind * fastest);
+struct TimedRun {
+  double seconds = 0;
+  std::string choice;
+};
+
+TimedRun timed_run(const Runner& runner) {
+  return {time_once(runner), runner.choice ? runner.choice() : ""};
+}
+
+/// The median of a series. Its first runs are slowed by what the runner before left asleep or in
+/// cache, and a runner that learns from every run would choose for those if there were few others.
+TimedRun turn_of_short_runs(const Runner& runner, double most_seconds) {
+  const Clock::time_point start = Clock::now();
+  time_once(runner);
+  std::vector runs{timed_run(runner)};
+  while (runs.size() < most_timed_runs_in_turn && seconds_since(start) < most_seconds)
+    runs.push_back(timed_run(runner));
+  std::ranges::sort(runs, {}, &TimedRun::seconds);
+  return runs[runs.size() / 2];
+}
+
+/// A run is affected by the one before it, so each runner follows each other about equally often.
+class RunningOrder {
+ public:
+  explicit RunningOrder(std::size_t runners)
+      : followers_(runners, std::vector<unsigned>(runners)), last_(runners - 1) {}
+
+  std::size_t take_next(std::vector<std::size_t>& waiting) {
+    std::vector<unsigned>& times_next = followers_[last_];
+    const auto next = std::ranges::min_element(waiting, {}, [&](std::size_t runner) {
+      return std::pair{runner == last_, times_next[runner]};
+    });
+    last_ = *next;
+    ++times_next[last_];
+    waiting.erase(next);
+    return last_;
+  }
+
+ private:
+  std::vector<std::vector<unsigned>> followers_;
+  std::size_t last_;
+};
+
+/// A slow runner that is far behind decides no close ratio, and would take most of the time.
+std::vector<std::size_t> still_racing(const std::vector<std::vector<double>>& times,
+                                      double fastest) {
+  std::vector<std::size_t> runners;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    if (times[i].size() < 3 || std::ranges::min(times[i]) <= std::max(50e-3, far_behind * fastest))
+      runners.push_back(i);
+  }
+  return runners;
 }
 
 Row summarize(const Case& of, const Runner& runner, std::vector<double> times) {
@@ -80,14 +127,15 @@ std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Rou
     return seconds < rounds.least_seconds ||
            (seconds < rounds.close_race_seconds && is_close_race(times));
   };
+  RunningOrder order(runners.size());
   for (unsigned round = 0; round < rounds.least || (round < most_rounds && wants_more()); ++round) {
-    for (std::size_t turn = 0; turn < runners.size(); ++turn) {
-      // Every other round goes backwards, so that no runner always follows the same one.
-      const std::size_t i = round % 2 == 0 ? turn : runners.size() - 1 - turn;
-      if (is_far_behind(times[i], std::ranges::min(latest))) continue;
-      if (runners[i].warm_ups != 0 && latest[i] < short_run_seconds) time_once(runners[i]);
-      times[i].push_back(latest[i] = time_once(runners[i]));
-      if (runners[i].choice) times_by_choice[i][runners[i].choice()].push_back(latest[i]);
+    for (auto waiting = still_racing(times, std::ranges::min(latest)); !waiting.empty();) {
+      const std::size_t i = order.take_next(waiting);
+      const TimedRun turn = runners[i].warm_ups != 0 && latest[i] < short_run_seconds
+                                ? turn_of_short_runs(runners[i], rounds.turn_seconds)
+                                : timed_run(runners[i]);
+      times[i].push_back(latest[i] = turn.seconds);
+      if (runners[i].choice) times_by_choice[i][turn.choice].push_back(turn.seconds);
     }
   }
 

@@ -71,6 +71,8 @@ struct Rounds {
   double least_seconds = usual_case_seconds;
   /// And until this has, while noise may decide between the first runner and its fastest rival.
   double close_race_seconds = 0;
+  /// A turn of short runs ends early once it has taken this long, with their checks.
+  double turn_seconds = 20e-3;
 };
 
 std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Rounds rounds);

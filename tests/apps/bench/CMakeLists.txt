@@ -6,3 +6,6 @@ if(NOT YOKE_SANITIZE MATCHES thread)
   set_tests_properties(Bench.Rows PROPERTIES
     ENVIRONMENT YOKE_BENCH=$<TARGET_FILE:yoke-bench> TIMEOUT 600)
 endif()
+
+yoke_test(measure_test measure_test.cpp ${PROJECT_SOURCE_DIR}/apps/bench/measure.cpp
+          LINK yoke_charts)

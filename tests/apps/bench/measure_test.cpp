@@ -1,0 +1,65 @@
+// How the benchmark takes turns, with runners that report made-up times.
+#include "bench/measure.hpp"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+namespace yoke::bench {
+namespace {
+
+/// Runners named a, b, c and so on, whose times follow from the names of all the runs so far.
+struct Field {
+  std::function<double(const std::string& runs)> seconds;
+  std::string runs{};
+
+  std::vector<Row> race(char count, unsigned rounds, double turn_seconds = INFINITY) {
+    std::vector<Runner> runners;
+    for (char name = 'a'; name < 'a' + count; ++name) {
+      runners.push_back({.name = {name},
+                         .run = [this, name] { runs += name; },
+                         .own_seconds = [this] { return seconds(runs); },
+                         .choice = [this] { return std::to_string(seconds(runs)); }});
+    }
+    return measure({}, runners,
+                   {.least = rounds, .least_seconds = 0, .turn_seconds = turn_seconds});
+  }
+};
+
+TEST(BenchTurns, EachRunnerFollowsEachOtherAboutEquallyOften) {
+  for (const int count : {2, 3, 4, 5, 6}) {
+    Field field{[](const std::string&) { return 1; }};
+    field.race(static_cast<char>(count), 6 * (count - 1));
+    std::map<std::string, int> pairs;
+    for (std::size_t run = count; run < field.runs.size(); ++run)
+      ++pairs[field.runs.substr(run - 1, 2)];
+    EXPECT_EQ(pairs.size(), count * (count - 1)) << field.runs;
+    for (const auto& [pair, times] : pairs) EXPECT_NEAR(times, 6, 1) << pair << ", " << field.runs;
+  }
+}
+
+TEST(BenchTurns, AShortRunIsTimedOnceItIsWarm) {
+  Field field{[](const std::string& runs) {
+    return runs.ends_with(std::string(6, runs.back())) ? 30e-6 : 90e-6;
+  }};
+  for (const Row& row : field.race(2, 5)) {
+    EXPECT_EQ(row.seconds, 30e-6);
+    ASSERT_THAT(row.choices, testing::ElementsAre(testing::Key("0.000030")));
+    EXPECT_EQ(row.choices.begin()->second.count, 5);
+  }
+}
+
+TEST(BenchTurns, ATurnThatIsOutOfTimeStillHasAnUntimedRunAndATimedOne) {
+  Field field{[](const std::string& runs) { return runs.ends_with("aa") ? 30e-6 : 90e-6; }};
+  EXPECT_EQ(field.race(2, 2, 0).front().seconds, 30e-6);
+  EXPECT_EQ(field.runs, "abaabbaabb");
+}
+
+TEST(BenchTurns, ASlowRunnerThatIsFarBehindGetsThree) {
+  Field field{[](const std::string& runs) { return runs.back() == 'b' ? 1 : 0.1; }};
+  field.race(2, 6);
+  EXPECT_EQ(field.runs, "ababababaaa");
+}
+
+}  // namespace
+}  // namespace yoke::bench
