@@ -81,8 +81,9 @@ class Compatibility(ChaiCase):
 
     def test_the_repetitions_are_recorded_and_the_warm_ups_are_not(self):
         points = ("--dump-at", "after-launch,after-both")
-        for benchmark in ["pad", "hsti", "hsto"]:
-            self.chai(benchmark, *EMULATED, "--stats", "s.txt", *points, "--trace", "t.json")
+        image = "-f", self.image(np.arange(4096))
+        for job in [("pad", "-m", 100), ("hsti", *image), ("hsto", *image)]:
+            self.chai(*job, *EMULATED, "--stats", "s.txt", *points, "--trace", "t.json")
             self.assertEqual([d["yoke.roi.sync_point"] for d in read_dumps("s.txt")], [0, 3, 0, 3])
             events = json.loads(Path("t.json").read_text())["traceEvents"]
             self.assertEqual(sum(event.get("cat") == "run" for event in events), 2)
