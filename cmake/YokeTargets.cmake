@@ -43,6 +43,8 @@ endif()
 if(YOKE_SANITIZE)
   add_compile_options(-fsanitize=${YOKE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${YOKE_SANITIZE})
+  # These units are large, and GCC is quicker if it collects its garbage only past 2 GB.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=2000000>)
 endif()
 
 # yoke_sources(TARGET file... [CUDA file...] [NO_CUDA file...])
