@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "charts/table.hpp"
+#include "charts/turns.hpp"
 #include "yoke/observer.hpp"
 
 namespace yoke::bench {
@@ -39,28 +39,6 @@ TimedRun turn_of_short_runs(const Runner& runner, double most_seconds) {
   std::ranges::sort(runs, {}, &TimedRun::seconds);
   return runs[runs.size() / 2];
 }
-
-/// A run is affected by the one before it, so each runner follows each other about equally often.
-class RunningOrder {
- public:
-  explicit RunningOrder(std::size_t runners)
-      : followers_(runners, std::vector<unsigned>(runners)), last_(runners - 1) {}
-
-  std::size_t take_next(std::vector<std::size_t>& waiting) {
-    std::vector<unsigned>& times_next = followers_[last_];
-    const auto next = std::ranges::min_element(waiting, {}, [&](std::size_t runner) {
-      return std::pair{runner == last_, times_next[runner]};
-    });
-    last_ = *next;
-    ++times_next[last_];
-    waiting.erase(next);
-    return last_;
-  }
-
- private:
-  std::vector<std::vector<unsigned>> followers_;
-  std::size_t last_;
-};
 
 /// A slow runner that is far behind decides no close ratio, and would take most of the time.
 std::vector<std::size_t> still_racing(const std::vector<std::vector<double>>& times,
@@ -127,10 +105,9 @@ std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Rou
     return seconds < rounds.least_seconds ||
            (seconds < rounds.close_race_seconds && is_close_race(times));
   };
-  RunningOrder order(runners.size());
+  study::RunningOrder order(runners.size());
   for (unsigned round = 0; round < rounds.least || (round < most_rounds && wants_more()); ++round) {
-    for (auto waiting = still_racing(times, std::ranges::min(latest)); !waiting.empty();) {
-      const std::size_t i = order.take_next(waiting);
+    for (const std::size_t i : order.next_round(still_racing(times, std::ranges::min(latest)))) {
       const TimedRun turn = runners[i].warm_ups != 0 && latest[i] < short_run_seconds
                                 ? turn_of_short_runs(runners[i], rounds.turn_seconds)
                                 : timed_run(runners[i]);

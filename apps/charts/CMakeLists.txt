@@ -1,5 +1,5 @@
-# Tables and SVG charts, for the studies and the benchmark.
-add_library(yoke_charts STATIC line_chart.cpp scale.cpp svg.cpp table.cpp)
+# Timing in turns, tables and SVG charts, for the studies and the benchmark.
+add_library(yoke_charts STATIC line_chart.cpp scale.cpp svg.cpp table.cpp turns.cpp)
 target_include_directories(yoke_charts PUBLIC ..)
 target_link_libraries(yoke_charts PUBLIC yoke::runtime fmt::fmt)
 yoke_build_quickly(yoke_charts)

@@ -50,9 +50,4 @@ std::string percent_text(double share) {
   return fmt::format("{:.1f}%", percent);
 }
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
-}
-
 }  // namespace yoke::study

@@ -20,7 +20,4 @@ std::string rate_text(double bytes_per_second);
 /// "27.3%". Only exactly none reads as 0%, and only exactly all as 100%.
 std::string percent_text(double share);
 
-/// There must be a value.
-double median(std::vector<double> values);
-
 }  // namespace yoke::study

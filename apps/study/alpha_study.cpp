@@ -7,6 +7,7 @@
 
 #include "charts/line_chart.hpp"
 #include "charts/table.hpp"
+#include "charts/turns.hpp"
 #include "study/loaded_workload.hpp"
 #include "study/studies.hpp"
 
@@ -35,10 +36,10 @@ std::vector<PolicyTiming> sweep_alpha(LoadedWorkload& workload, std::uint64_t st
   options.push_back(workload.options(Policy::automatic));
   for (unsigned run = 0; run < runs_to_settle; ++run) workload.run(options.back());
 
-  // They take turns, so that a drift in the machine's speed favours none of them.
+  RunningOrder order(options.size());
   std::vector<std::vector<Report>> runs(options.size());
   for (unsigned round = 0; round < workload.repetitions(); ++round) {
-    for (std::size_t i = 0; i < options.size(); ++i) runs[i].push_back(workload.run(options[i]));
+    for (const std::size_t i : order.next_round()) runs[i].push_back(workload.run(options[i]));
   }
   std::vector<PolicyTiming> timings;
   for (std::size_t i = 0; i < options.size(); ++i) {

@@ -4,6 +4,7 @@
 
 #include "charts/line_chart.hpp"
 #include "charts/table.hpp"
+#include "charts/turns.hpp"
 
 namespace yoke::study {
 
@@ -21,8 +22,9 @@ void Comparison::measure(const cli::StudyRequest& request, std::uint64_t size,
   const std::uint64_t warmup = request.arguments.has("--warmup") ? request.options.warmup : 1;
   const std::uint64_t reps = request.arguments.has("--reps") ? request.options.reps : 9;
   std::vector<std::vector<double>> samples(variants.size());
+  RunningOrder order(variants.size());
   for (std::uint64_t turn = 0; turn < warmup + reps; ++turn) {
-    for (std::size_t variant = 0; variant < variants.size(); ++variant) {
+    for (const std::size_t variant : order.next_round()) {
       if (request.options.run.stop.stop_requested()) throw Cancelled("the study was interrupted");
       const double sample = seconds(variant);
       if (turn >= warmup) samples[variant].push_back(sample);

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "charts/table.hpp"
+#include "charts/turns.hpp"
 #include "yoke/error.hpp"
 
 namespace yoke::study {

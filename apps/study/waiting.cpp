@@ -5,7 +5,7 @@
 #include <future>
 #include <thread>
 
-#include "charts/table.hpp"
+#include "charts/turns.hpp"
 #include "yoke/error.hpp"
 #include "yoke/observer.hpp"
 

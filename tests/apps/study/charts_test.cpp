@@ -5,6 +5,7 @@
 
 #include "charts/line_chart.hpp"
 #include "charts/table.hpp"
+#include "charts/turns.hpp"
 
 namespace yoke::study {
 namespace {
