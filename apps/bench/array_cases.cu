@@ -1,5 +1,5 @@
-// Iterative jobs on Arrays. No step before the fifth is timed. A short step follows straight on an
-// untimed one, as in a real job, and not on the check of the turn before.
+// Iterative jobs on Arrays. No step before the fifth is timed. A stencil's step follows straight
+// on untimed ones, as in a real job, and not on the long check of the turn before.
 #include <algorithm>
 #include <cmath>
 
@@ -75,6 +75,11 @@ void stencil_case(Bench& bench, const char* detail, unsigned quarters) {
   for (float* const grid : {a.edit().data(), b.edit().data(), grids.in, grids.out})
     pattern.fill(grid, bytes);
 
+  const auto run_up = [quarters](auto step) {
+    return [=] {
+      for (unsigned i = 0; quarters != 0 && i < untimed_steps; ++i) step();
+    };
+  };
   unsigned steps = 0;
   bool moved_late = false;
   const auto own = [&](const char* runner, auto stencil, Policy policy) {
@@ -86,14 +91,14 @@ void stencil_case(Bench& bench, const char* detail, unsigned quarters) {
     const auto check = [&] {
       return !moved_late && is_next_step(b.host().data(), a.host().data(), rows, cols);
     };
-    return Runner{runner, step, quarters != 0 ? std::function<void()>(step) : [] {}, check,
+    return Runner{runner, step, run_up(step), check,
                   policy == Policy::automatic ? untimed_steps : 1};
   };
   const auto check_peer = [&] { return is_next_step(grids.out, grids.in, rows, cols); };
 
   std::vector runners{own("auto", stencil_by_runs, Policy::automatic),
                       own("auto-by-cell", stencil_by_cells, Policy::automatic)};
-  if (has_gpu && quarters != 4) runners.push_back(own("gpu", stencil_by_runs, Policy::gpu));
+  if (has_gpu) runners.push_back(own("gpu", stencil_by_runs, Policy::gpu));
   if (quarters == 0) {
     runners.push_back(own("cpu", stencil_by_runs, Policy::cpu));
     runners.push_back(own("cpu-by-cell", stencil_by_cells, Policy::cpu));
@@ -104,13 +109,12 @@ void stencil_case(Bench& bench, const char* detail, unsigned quarters) {
     runners.push_back({"peer:tbb", step, [] {}, check_peer});
   }
   const auto peer = has_gpu ? make_stencil_peer(grids, rows / 4 * quarters) : nullptr;
-  const std::function<void()> peer_step = [&] {
+  const auto peer_step = [&] {
     peer->step(grids);
     std::swap(grids.in, grids.out);
   };
   if (peer) {
-    runners.push_back({"peer:cuda", peer_step, quarters != 0 ? peer_step : [] {},
-                       [&] {
+    runners.push_back({"peer:cuda", peer_step, run_up(peer_step), [&] {
                          peer->fetch(grids);
                          return check_peer();
                        }});

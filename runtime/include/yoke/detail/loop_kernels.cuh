@@ -23,7 +23,8 @@ struct PatchGrid {
     constexpr std::uint64_t cells_to_fill_a_multiprocessor = 8 * 2048;
     const std::uint64_t cells = box.planes.size() * box.lines.size() * box.cells.size();
     const std::uint64_t fills = cells / (multiprocessors * cells_to_fill_a_multiprocessor);
-    depth = static_cast<unsigned>(std::clamp<std::uint64_t>(fills, 1, 8));
+    // A thread divides to find a patch on several axes, so it takes more of each.
+    depth = static_cast<unsigned>(std::clamp<std::uint64_t>(fills, 1, rank == 1 ? 8 : 16));
     if (rank == 1) {
       if (fills != 0) threads = large_threads;
       patches = task_count(cells, std::uint64_t{threads} * depth);
