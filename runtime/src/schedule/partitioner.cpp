@@ -110,16 +110,17 @@ std::uint64_t Partitioner::measured_lease(const Snapshot& now, std::uint64_t lar
   const Costs& known = participants_.known;
   const double own = rate(now.gpu, known.gpu_task / now.gpu_speed, 1);
   const double others = rate(now.cpu, known.cpu_task, participants_.workers) + now.other_gpus_rate;
-  // Smaller leases would end closer together, but each has a fixed cost.
-  const double smallest = std::max(1.0, real(std::min(largest, tasks_)) / 16);
+  // Smaller leases would end closer together, but each has a fixed cost. Staged ones start small.
+  const double parts = now.staging_task > 0 ? 4 : 16;
+  const double smallest = std::max(1.0, real(std::min(largest, tasks_)) / parts);
   if (own == 0) return static_cast<std::uint64_t>(std::ceil(smallest / 4));
   // What this GPU should still take, if it is to end when the others do. Half of it now leaves
   // room to correct the estimate.
   const double due = own / (own + others) * real(now.unclaimed + now.backlog) - real(now.backlog);
   const double lease = std::min(
       {std::max(smallest, costly_claims_ ? due : due / 2), real(largest), real(now.unclaimed)});
-  const bool in_time =
-      (real(now.backlog) + lease) / own <= std::max(real(now.unclaimed) / others, now.cpu_task);
+  const double start = std::max(real(now.backlog) / own, lease * now.staging_task);
+  const bool in_time = start + lease / own <= std::max(real(now.unclaimed) / others, now.cpu_task);
   return in_time ? static_cast<std::uint64_t>(lease) : 0;
 }
 

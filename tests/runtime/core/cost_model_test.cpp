@@ -58,6 +58,19 @@ TEST(Simulated, FromTheThirdRunAutoIsWithinFivePercentOfAnOracle) {
   }
 }
 
+// Staging comes first, so a worker seems idle until the GPU is refused a lease.
+TEST(Simulated, WorkersThatStageRunTheEndOfAShortJobThemselves) {
+  const auto settled_regret = [](const Machine& machine, std::uint64_t mebibytes) {
+    Simulator simulator(machine);
+    regret(simulator, job_of(mebibytes), 20);
+    return regret(simulator, job_of(mebibytes), 100);
+  };
+  EXPECT_LT(settled_regret({.gpu_rates = {40e9}, .staging_rate = 6e9}, 64), 1.05);
+  EXPECT_LT(settled_regret(
+                {.cores = 8, .gpu_rates = {40e9}, .staging_rate = 6e9, .staged_launch = 12e-6}, 16),
+            1.05);
+}
+
 TEST(Simulated, AutoFollowsALoadThatComesAndGoes) {
   // In the second, the load turns the CPU alone from the best choice into the worst.
   for (const Machine& machine :

@@ -36,6 +36,12 @@ TEST(Partitioner, ALeaseMustEndBeforeTheCpuWouldHaveWithoutIt) {
   EXPECT_EQ(partitioner.gpu_lease({.unclaimed = 39, .backlog = 3}, 1), 0);
 }
 
+TEST(Partitioner, ALeaseMustAlsoBeStagedInThatTime) {
+  const Partitioner partitioner = sharing({.tasks = 1000}, {.cpu_task = 4, .gpu_task = 0.5});
+  EXPECT_EQ(partitioner.gpu_lease({.unclaimed = 40, .staging_task = 2}, 64), 16);
+  EXPECT_EQ(partitioner.gpu_lease({.unclaimed = 40, .staging_task = 3}, 64), 0);
+}
+
 TEST(Partitioner, OnlyASampleIsStagedWhileThatTakesLongerThanTheTask) {
   const Partitioner partitioner = sharing(streaming(), {.cpu_task = 1, .gpu_task = 1});
   const auto lease = [&](double staging_task, std::uint64_t since_lease) {

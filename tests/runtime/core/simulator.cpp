@@ -13,7 +13,7 @@ namespace {
 constexpr double never = INFINITY;
 constexpr unsigned staged_lease_bytes = 1 << 20;
 constexpr double seconds_a_claim = 0.3e-6;
-constexpr double seconds_a_lease = 2e-6;  // Staged ones go to a kernel that is running already.
+constexpr double seconds_a_lease = 2e-6;
 
 double total(const std::vector<double>& rates) { return std::reduce(rates.begin(), rates.end()); }
 
@@ -107,9 +107,9 @@ class RunSimulation {
     const double from =
         std::max(now_ + (staged ? time_for(tasks, machine_.staging_rate / load_) : 0),
                  queues_[gpu].empty() ? 0 : queues_[gpu].back().end);
-    queues_[gpu].push_back(
-        {tasks, now_,
-         from + (staged ? 0 : seconds_a_lease) + time_for(tasks, machine_.gpu_rates[gpu])});
+    queues_[gpu].push_back({tasks, now_,
+                            from + (staged ? machine_.staged_launch : seconds_a_lease) +
+                                time_for(tasks, machine_.gpu_rates[gpu])});
     return tasks;
   }
 

@@ -18,6 +18,8 @@ struct Machine {
   double memory_rate = 130e9;
   /// Of a worker's copy for the GPU; 0 where the data is pinned.
   double staging_rate = 0;
+  /// What a staged lease costs the GPU. In a long job it goes to a kernel that is running already.
+  double staged_launch = 0;
   double latency = 30e-6;
   /// Of CUDA. Above 0, the GPUs are cold until something starts them.
   double start_seconds = 0;
