@@ -40,40 +40,77 @@ TimedRun turn_of_short_runs(const Runner& runner, double most_seconds) {
   return runs[runs.size() / 2];
 }
 
+/// A runner, and its turns so far.
+class Entrant {
+ public:
+  explicit Entrant(const Runner& runner) : runner_(&runner) {
+    for (unsigned run = 0; run < runner.warm_ups; ++run) latest_ = time_once(runner);
+  }
+
+  void take_turn(double most_seconds) {
+    const bool is_short = runner_->warm_ups != 0 && latest_ < short_run_seconds;
+    turns_.push_back(is_short ? turn_of_short_runs(*runner_, most_seconds) : timed_run(*runner_));
+    latest_ = turns_.back().seconds;
+  }
+
+  [[nodiscard]] std::size_t turns() const { return turns_.size(); }
+  [[nodiscard]] double latest() const { return latest_; }
+  [[nodiscard]] double least() const {
+    return std::ranges::min(turns_, {}, &TimedRun::seconds).seconds;
+  }
+
+  [[nodiscard]] Row row(const Case& of = {}) const {
+    std::vector<double> times;
+    std::map<std::string, std::vector<double>> times_by_choice;
+    for (const auto& [seconds, choice] : turns_) {
+      times.push_back(seconds);
+      if (runner_->choice) times_by_choice[choice].push_back(seconds);
+    }
+    std::ranges::sort(times);
+    const double median = study::median(times);
+    const std::size_t quarter = times.size() / 4;
+    Row row{of, runner_->name, median,
+            (times[times.size() - 1 - quarter] - times[quarter]) / median};
+    for (const auto& [choice, own] : times_by_choice)
+      row.choices[choice] = {own.size(), study::median(own)};
+    return row;
+  }
+
+ private:
+  const Runner* runner_;
+  double latest_ = 0;
+  std::vector<TimedRun> turns_;
+};
+
 /// A slow runner that is far behind decides no close ratio, and would take most of the time.
-std::vector<std::size_t> still_racing(const std::vector<std::vector<double>>& times,
-                                      double fastest) {
+std::vector<std::size_t> still_racing(const std::vector<Entrant>& field) {
+  const double fastest = std::ranges::min_element(field, {}, &Entrant::latest)->latest();
   std::vector<std::size_t> runners;
-  for (std::size_t i = 0; i < times.size(); ++i) {
-    if (times[i].size() < 3 || std::ranges::min(times[i]) <= std::max(50e-3, far_behind * fastest))
+  for (std::size_t i = 0; i < field.size(); ++i) {
+    if (field[i].turns() < 3 || field[i].least() <= std::max(50e-3, far_behind * fastest))
       runners.push_back(i);
   }
   return runners;
 }
 
-Row summarize(const Case& of, const Runner& runner, std::vector<double> times) {
-  std::ranges::sort(times);
-  const double median = study::median(times);
-  const std::size_t quarter = times.size() / 4;
-  return {of, runner.name, median, (times[times.size() - 1 - quarter] - times[quarter]) / median};
-}
-
-/// Whether the first's median is within three standard errors of another's, and not known to 1%.
-bool is_close_race(const std::vector<std::vector<double>>& times) {
-  const auto median_and_error = [](const std::vector<double>& own) {
-    const Row row = summarize({}, {}, own);
-    return std::pair{row.seconds, row.seconds * row.spread / std::sqrt(own.size())};
+/// The first runner and those that it may be within a tenth of, by a ratio not yet known to 1%.
+/// To stop at any clear gap would keep just the gaps that noise had widened.
+std::vector<std::size_t> in_close_race(const std::vector<Entrant>& field) {
+  const auto median_and_error = [](const Entrant& entrant) {
+    const Row row = entrant.row();
+    return std::pair{row.seconds, row.seconds * row.spread / std::sqrt(entrant.turns())};
   };
-  const std::pair first_runner = median_and_error(times.front());
-  return std::any_of(times.begin() + 1, times.end(), [=](const std::vector<double>& own) {
-    const auto [first, first_error] = first_runner;
-    const auto [rival, rival_error] = median_and_error(own);
+  const auto [first, first_error] = median_and_error(field.front());
+  std::vector<std::size_t> runners;
+  for (std::size_t i = 1; i < field.size(); ++i) {
+    const auto [rival, rival_error] = median_and_error(field[i]);
     const double error = std::hypot(first_error, rival_error);
     // Quartiles of a few runs are themselves unsure.
-    const double doubt = own.size() < 9 ? 0.15 * first : 0;
-    return std::abs(first - rival) < std::max(3 * error, doubt) &&
-           (doubt > 0 || error > 0.01 * first);
-  });
+    const bool unsure = field[i].turns() < 9 || error > 0.01 * first;
+    if (unsure && std::abs(first - rival) < 0.1 * first + 2 * error) runners.push_back(i);
+  }
+  if (!runners.empty()) runners.push_back(0);
+  return runners;
 }
 
 }  // namespace
@@ -92,37 +129,24 @@ double time_once(const Runner& runner) {
 }
 
 std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Rounds rounds) try {
-  std::vector<double> latest(runners.size());
-  for (std::size_t i = 0; i < runners.size(); ++i) {
-    for (unsigned run = 0; run < runners[i].warm_ups; ++run) latest[i] = time_once(runners[i]);
-  }
-
-  std::vector<std::vector<double>> times(runners.size());
-  std::vector<std::map<std::string, std::vector<double>>> times_by_choice(runners.size());
+  std::vector<Entrant> field(runners.begin(), runners.end());
   const Clock::time_point start = Clock::now();
-  const auto wants_more = [&] {
-    const double seconds = seconds_since(start);
-    return seconds < rounds.least_seconds ||
-           (seconds < rounds.close_race_seconds && is_close_race(times));
+  const auto runners_in = [&](unsigned round) -> std::vector<std::size_t> {
+    const double seconds = round < most_rounds ? seconds_since(start) : INFINITY;
+    if (round < rounds.least || seconds < rounds.least_seconds) return still_racing(field);
+    if (seconds < rounds.close_race_seconds) return in_close_race(field);
+    return {};
   };
-  study::RunningOrder order(runners.size());
-  for (unsigned round = 0; round < rounds.least || (round < most_rounds && wants_more()); ++round) {
-    for (const std::size_t i : order.next_round(still_racing(times, std::ranges::min(latest)))) {
-      const TimedRun turn = runners[i].warm_ups != 0 && latest[i] < short_run_seconds
-                                ? turn_of_short_runs(runners[i], rounds.turn_seconds)
-                                : timed_run(runners[i]);
-      times[i].push_back(latest[i] = turn.seconds);
-      if (runners[i].choice) times_by_choice[i][turn.choice].push_back(turn.seconds);
-    }
+  study::RunningOrder order(field.size());
+  for (unsigned round = 0;; ++round) {
+    const std::vector<std::size_t> waiting = runners_in(round);
+    if (waiting.empty()) break;
+    for (const std::size_t i : order.next_round(waiting)) field[i].take_turn(rounds.turn_seconds);
   }
 
   std::vector<Row> rows;
-  rows.reserve(runners.size());
-  for (std::size_t i = 0; i < runners.size(); ++i) {
-    Row& row = rows.emplace_back(summarize(of, runners[i], times[i]));
-    for (const auto& [choice, own] : times_by_choice[i])
-      row.choices[choice] = {own.size(), study::median(own)};
-  }
+  rows.reserve(field.size());
+  for (const Entrant& entrant : field) rows.push_back(entrant.row(of));
   return rows;
 } catch (const Error& error) {
   throw Error(of.name() + ": " + error.what());

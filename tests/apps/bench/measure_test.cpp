@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace yoke::bench {
@@ -13,7 +14,8 @@ struct Field {
   std::function<double(const std::string& runs)> seconds;
   std::string runs{};
 
-  std::vector<Row> race(char count, unsigned rounds, double turn_seconds = INFINITY) {
+  std::vector<Row> race(char count, unsigned rounds, double turn_seconds = INFINITY,
+                        double race_seconds = 0) {
     std::vector<Runner> runners;
     for (char name = 'a'; name < 'a' + count; ++name) {
       runners.push_back({.name = {name},
@@ -22,7 +24,10 @@ struct Field {
                          .choice = [this] { return std::to_string(seconds(runs)); }});
     }
     return measure({}, runners,
-                   {.least = rounds, .least_seconds = 0, .turn_seconds = turn_seconds});
+                   {.least = rounds,
+                    .least_seconds = 0,
+                    .close_race_seconds = race_seconds,
+                    .turn_seconds = turn_seconds});
   }
 };
 
@@ -59,6 +64,19 @@ TEST(BenchTurns, ASlowRunnerThatIsFarBehindGetsThree) {
   Field field{[](const std::string& runs) { return runs.back() == 'b' ? 1 : 0.1; }};
   field.race(2, 6);
   EXPECT_EQ(field.runs, "ababababaaa");
+}
+
+TEST(BenchTurns, OnlyACloseRaceGoesOnUntilItsRatioIsKnown) {
+  // b is steadily 7% behind a, which is noisy. c is out of the race.
+  Field field{[](const std::string& runs) {
+    const auto turn = static_cast<double>(std::ranges::count(runs, runs.back()));
+    if (runs.back() == 'a') return 1 + 0.04 * std::sin(turn);
+    return runs.back() == 'b' ? 1.07 : 1.5;
+  }};
+  field.race(3, 5, INFINITY, INFINITY);
+  EXPECT_EQ(std::ranges::count(field.runs, 'c'), 1 + 5);
+  EXPECT_THAT(std::ranges::count(field.runs, 'b'),
+              testing::AllOf(testing::Gt(20), testing::Lt(60)));
 }
 
 }  // namespace
