@@ -11,6 +11,6 @@ add_library(yoke_framework STATIC
 target_include_directories(yoke_framework PUBLIC ..)
 target_link_libraries(yoke_framework
   PUBLIC yoke::io fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE CLI11::CLI11 spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE yoke_charts CLI11::CLI11 spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})
 # It reads a few dozen words, and optimising CLI11 takes longer than compiling it.
 set_source_files_properties(options/parser.cpp PROPERTIES COMPILE_OPTIONS -O0)

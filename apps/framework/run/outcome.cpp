@@ -6,15 +6,11 @@
 #include <utility>
 #include <variant>
 
+#include "charts/turns.hpp"
 #include "io/base/array.hpp"
 
 namespace yoke::cli {
 namespace {
-
-double median_seconds(const Outcome& outcome) {
-  const std::vector<double>& seconds = outcome.seconds;
-  return (seconds[(seconds.size() - 1) / 2] + seconds[seconds.size() / 2]) / 2;
-}
 
 std::string share_line(std::string_view side, std::uint64_t tasks, std::uint64_t total,
                        const std::string& who) {
@@ -36,7 +32,7 @@ std::string share_lines(const Report& report) {
 }
 
 std::string time_line(const Outcome& outcome) {
-  const double seconds = median_seconds(outcome);
+  const double seconds = study::median(outcome.seconds);
   const Report& report = outcome.typical;
   std::string line = "time  " + duration_text(seconds);
   if (outcome.seconds.size() > 1) {
@@ -167,7 +163,7 @@ void write_json(const Outcome& outcome, const Put& put) {
            {"policy", name(report.policy)},
            {"memory", outcome.memory},
            {"reps", outcome.seconds.size()},
-           {"seconds", median_seconds(outcome)},
+           {"seconds", study::median(outcome.seconds)},
            {"min_seconds", outcome.seconds.front()},
            {"max_seconds", outcome.seconds.back()},
            {"bytes", report.bytes},
