@@ -13,6 +13,20 @@ constexpr std::uint64_t first_scratch_bytes = 128 << 20;
 std::optional<cudaStream_t> callers_stream(const SessionSetup& setup) {
   return setup.after != nullptr ? std::nullopt : setup.options.cuda_stream;
 }
+
+/// A pool takes all the GPU's free memory before it refuses a request, and other programs'
+/// allocations fail meanwhile. To look first is too slow for a small request.
+bool may_fit(std::size_t size, cudaMemPool_t pool) {
+  if (size <= kept_scratch_bytes) return true;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  std::uint64_t reserved = 0;
+  std::uint64_t used = 0;
+  YOKE_CUDA_CALL(cudaMemGetInfo, &free, &total);
+  YOKE_CUDA_CALL(cudaMemPoolGetAttribute, pool, cudaMemPoolAttrReservedMemCurrent, &reserved);
+  YOKE_CUDA_CALL(cudaMemPoolGetAttribute, pool, cudaMemPoolAttrUsedMemCurrent, &used);
+  return size <= free + reserved - used;
+}
 }  // namespace
 
 CudaResources::CudaResources(GpuInfo device_info) : info(std::move(device_info)) {
@@ -70,9 +84,10 @@ void* Workspace::allocate(std::size_t size, bool zero) {
 
 void* Workspace::try_allocate(std::size_t size, cudaStream_t stream) {
   allocations_.reserve(allocations_.size() + 1);
+  cudaMemPool_t pool = resources_.pool.get();
   void* memory = nullptr;
-  while (!found_room(cudaMallocFromPoolAsync(&memory, size, resources_.pool.get(), stream),
-                     "cudaMallocFromPoolAsync")) {
+  while (!may_fit(size, pool) || !found_room(cudaMallocFromPoolAsync(&memory, size, pool, stream),
+                                             "cudaMallocFromPoolAsync")) {
     if (size > resources_.info.memory_bytes || !make_room_()) return nullptr;
   }
   allocations_.push_back(memory);

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <thread>
 
 #include "runtime/core/gpu_probes.hpp"
 #include "support/rig.hpp"
@@ -196,6 +197,20 @@ TEST_F(GpuFault, ARefusedLaunchAndALackOfMemoryNameTheCallAndSpareTheGpu) {
   }
   GpuCounter next;
   EXPECT_EQ(runtime.run(next).tasks.gpu, 1000);
+}
+
+TEST_F(GpuFault, ARequestThatCannotFitLeavesTheFreeMemoryToOthers) {
+  SharedCounter job;
+  job.fault = KernelFault::out_of_memory;
+  const std::int64_t before = free_gpu_memory();
+  std::int64_t least = before;
+  {
+    const std::jthread watcher([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) least = std::min(least, free_gpu_memory());
+    });
+    EXPECT_THROW(runtime.run(job, {.policy = Policy::gpu}), GpuError);
+  }
+  EXPECT_GT(least, before / 2);
 }
 
 TEST_F(GpuFault, ARefusedPinNamesTheCall) {
