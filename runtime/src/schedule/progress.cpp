@@ -94,9 +94,10 @@ Snapshot Progress::snapshot(std::optional<unsigned> gpu, std::uint64_t unclaimed
   if (called_at < 0) return now;
   now.cpu.seconds = elapsed();
   now.since_call = now.cpu.seconds - called_at;
-  now.cpu_task = running_.usual(participants_.known.cpu_task);
+  const bool staged = staging_.count() != 0;
+  if (gpu || staged) now.cpu_task = running_.usual(participants_.known.cpu_task);
   // Workers that stage are not slow: they would run tasks in that time, if the GPUs took no more.
-  if (staging_.count() != 0 && now.cpu_task > 0)
+  if (staged && now.cpu_task > 0)
     now.cpu.seconds = static_cast<double>(now.cpu.done) * now.cpu_task / participants_.workers;
   if (gpu) {
     now.staging_task = staging_.usual();
