@@ -1,5 +1,5 @@
-// Iterative jobs on Arrays. No step before the fifth is timed. A stencil's step follows straight
-// on untimed ones, as in a real job, and not on the long check of the turn before.
+// Iterative jobs on Arrays. No step before the fifth is timed. A short step follows straight on
+// untimed ones, as in a real job, and not on the long check of the turn before.
 #include <algorithm>
 #include <cmath>
 
@@ -11,7 +11,7 @@
 
 namespace yoke::bench {
 
-// Outside the unnamed namespace, where nvcc allows peer_lengths lambdas.
+// Outside the unnamed namespace, where nvcc allows extended lambdas.
 
 Report stencil_by_runs(Runtime& runtime, const Array<float>& from, Array<float>& to,
                        const RunOptions& run) {
@@ -40,6 +40,12 @@ Report stencil_by_cells(Runtime& runtime, const Array<float>& from, Array<float>
 namespace {
 
 constexpr unsigned untimed_steps = 4;
+
+std::function<void()> run_up(std::function<void()> step, unsigned steps = untimed_steps) {
+  return [step = std::move(step), steps] {
+    for (unsigned done = 0; done < steps; ++done) step();
+  };
+}
 
 bool is_next_step(const float* in, const float* out, std::uint64_t rows, std::uint64_t cols) {
   return for_all(rows, 16, [&](std::uint64_t y) {
@@ -75,11 +81,7 @@ void stencil_case(Bench& bench, const char* detail, unsigned quarters) {
   for (float* const grid : {a.edit().data(), b.edit().data(), grids.in, grids.out})
     pattern.fill(grid, bytes);
 
-  const auto run_up = [quarters](auto step) {
-    return [=] {
-      for (unsigned i = 0; quarters != 0 && i < untimed_steps; ++i) step();
-    };
-  };
+  const unsigned run_up_steps = quarters != 0 ? untimed_steps : 0;
   unsigned steps = 0;
   bool moved_late = false;
   const auto own = [&](const char* runner, auto stencil, Policy policy) {
@@ -91,7 +93,7 @@ void stencil_case(Bench& bench, const char* detail, unsigned quarters) {
     const auto check = [&] {
       return !moved_late && is_next_step(b.host().data(), a.host().data(), rows, cols);
     };
-    return Runner{runner, step, run_up(step), check,
+    return Runner{runner, step, run_up(step, run_up_steps), check,
                   policy == Policy::automatic ? untimed_steps : 1};
   };
   const auto check_peer = [&] { return is_next_step(grids.out, grids.in, rows, cols); };
@@ -114,7 +116,7 @@ void stencil_case(Bench& bench, const char* detail, unsigned quarters) {
     std::swap(grids.in, grids.out);
   };
   if (peer) {
-    runners.push_back({"peer:cuda", peer_step, run_up(peer_step), [&] {
+    runners.push_back({"peer:cuda", peer_step, run_up(peer_step, run_up_steps), [&] {
                          peer->fetch(grids);
                          return check_peer();
                        }});
@@ -236,7 +238,7 @@ void spmv_case(Bench& bench) {
   const auto check = [&] {
     return is_product(matrix, y.host(), scale(lengths[0]), x.host(), lengths[1]);
   };
-  std::vector<Runner> runners{{"auto", step, step, check, untimed_steps}};
+  std::vector<Runner> runners{{"auto", step, run_up(step), check, untimed_steps}};
 
   const auto peer = bench.gpu() != nullptr
                         ? make_spmv_peer(matrix.starts.host(), matrix.columns.host(),
@@ -249,7 +251,7 @@ void spmv_case(Bench& bench) {
     const auto [before, after] = peer->fetch();
     return is_product(matrix, before, scale(peer_lengths[0]), after, peer_lengths[1]);
   };
-  if (peer) runners.push_back({"peer:cusparse", peer_step, peer_step, check_peer});
+  if (peer) runners.push_back({"peer:cusparse", peer_step, run_up(peer_step), check_peer});
   bench.run(of, runners, /*least_seconds=*/1.5);
 }
 
