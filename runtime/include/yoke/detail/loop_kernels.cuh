@@ -15,6 +15,7 @@ namespace yoke::detail {
 /// thread has `depth` cells of it, so that it has several loads in flight.
 struct PatchGrid {
   static constexpr unsigned usual_threads = 256;
+  static constexpr unsigned most_depth = 16;
 
   /// On one axis, blocks of `large_threads` keep a multiprocessor on few stretches of the range, so
   /// that what their indices gather stays in its cache.
@@ -24,7 +25,7 @@ struct PatchGrid {
     const std::uint64_t cells = box.planes.size() * box.lines.size() * box.cells.size();
     const std::uint64_t fills = cells / (multiprocessors * cells_to_fill_a_multiprocessor);
     // A thread divides to find a patch on several axes, so it takes more of each.
-    depth = static_cast<unsigned>(std::clamp<std::uint64_t>(fills, 1, rank == 1 ? 8 : 16));
+    depth = static_cast<unsigned>(std::clamp<std::uint64_t>(fills, 1, rank == 1 ? 8 : most_depth));
     if (rank == 1) {
       if (fills != 0) threads = large_threads;
       patches = task_count(cells, std::uint64_t{threads} * depth);
@@ -42,8 +43,9 @@ struct PatchGrid {
   }
 
   /// Calls `visit(plane, line, cell)` for this thread's cells. All the block's threads call it.
-  template <unsigned Rank, class Visit>
-  __device__ void for_own_cells(bool gathers, Visit visit) const {
+  /// On several axes it first calls `foresee` for one cell of each patch.
+  template <unsigned Rank, class Foresee, class Visit>
+  __device__ void for_own_cells(bool gathers, [[maybe_unused]] Foresee foresee, Visit visit) const {
     for (std::uint64_t patch = blockIdx.x; patch < patches; patch += gridDim.x) {
       if constexpr (Rank == 1) {
         if (gathers) __syncthreads();  // Or its warps would drift onto different stretches.
@@ -58,6 +60,10 @@ struct PatchGrid {
         const unsigned shift = __ffs(static_cast<int>(lanes)) - 1;
         const std::uint64_t strip =
             (Rank == 3 ? band % down : band) * (threads >> shift) + (threadIdx.x >> shift);
+        // Neighbours share their lines of memory, so between them they foresee the whole strip.
+        const unsigned turn = threadIdx.x % most_depth;
+        const std::uint64_t ahead = box.lines.begin + strip * depth + turn;
+        if (turn < depth && ahead < box.lines.end) foresee(plane, ahead, cell);
         steps(box.lines, strip * depth, 1, [&](std::uint64_t line) { visit(plane, line, cell); });
       }
     }
@@ -210,10 +216,34 @@ struct GridStrideKernel {
     fold.value.started = false;
     patch_grid.for_own_cells<Rank>(
         (is_whole<Handles> || ...) && in_block != InBlock::all,
+        [this](std::uint64_t plane, std::uint64_t line, std::uint64_t cell) {
+          prefetch_inputs(Indices{}, Rank == 3 ? std::array{plane, line, cell}
+                                               : std::array<std::uint64_t, 3>{line, cell, 0});
+        },
         [&](std::uint64_t plane, std::uint64_t line, std::uint64_t cell) {
           code.visit(fold.value, plane, line, cell, bound...);
         });
     code.hand_in(fold, blockIdx.x);
+  }
+
+  template <std::size_t... Use>
+  __device__ void prefetch_inputs(std::index_sequence<Use...> /*uses*/,
+                                  [[maybe_unused]] std::array<std::uint64_t, 3> at) const {
+    (prefetch<Handles>(Use, at), ...);
+  }
+
+  // It goes by `all_origins`, since a pointer that assembly has seen loses its __restrict__.
+  template <class Handle>
+  __device__ void prefetch([[maybe_unused]] std::size_t use,
+                           [[maybe_unused]] std::array<std::uint64_t, 3> at) const {
+    using Element = typename Handle::Element;
+    if constexpr (std::is_const_v<Element> && !is_whole<Handle>) {
+      const Binding& binding = code.bindings[use];
+      if (!binding.own_rows) return;
+      Element* const element = static_cast<Element*>(all_origins[use]) +
+                               (at[0] * binding.lengths[1] + at[1]) * binding.lengths[2] + at[2];
+      asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(element)));
+    }
   }
 
   template <class Handle>
