@@ -20,7 +20,7 @@ struct Settings {
   std::vector<std::string> filters;
   std::uint64_t bytes = std::uint64_t{2} << 30;
   unsigned rounds = 5;
-  double close_race_seconds = 5;
+  double close_race_seconds = 3;
   bool full = false;
   /// In a process that only times a /first-call case's runner, that runner's name.
   std::string first_call;

@@ -17,7 +17,7 @@ constexpr const char* usage = R"(Usage: yoke-bench [OPTIONS]
   --filter TEXT  only the cases whose name contains TEXT; may be repeated
   --size BYTES   of the main cases (2147483648); the others scale with it
   --reps N       timed turns for each runner (5); some cases take more
-  --race SECONDS how long a case may go on while its race is too close to call (5)
+  --race SECONDS how much longer a case may go on if its race is too close to call (3)
   --full         also sweep four times that size
   --json         a list of rows on stdout; the table goes to stderr
   --svg FILE     a chart of the main cases

@@ -130,19 +130,18 @@ double time_once(const Runner& runner) {
 
 std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Rounds rounds) try {
   std::vector<Entrant> field(runners.begin(), runners.end());
-  const Clock::time_point start = Clock::now();
-  const auto runners_in = [&](unsigned round) -> std::vector<std::size_t> {
-    const double seconds = round < most_rounds ? seconds_since(start) : INFINITY;
-    if (round < rounds.least || seconds < rounds.least_seconds) return still_racing(field);
-    if (seconds < rounds.close_race_seconds) return in_close_race(field);
-    return {};
-  };
   study::RunningOrder order(field.size());
-  for (unsigned round = 0;; ++round) {
-    const std::vector<std::size_t> waiting = runners_in(round);
-    if (waiting.empty()) break;
-    for (const std::size_t i : order.next_round(waiting)) field[i].take_turn(rounds.turn_seconds);
-  }
+  unsigned round = 0;
+  const auto race = [&](auto runners_in, unsigned least, double seconds) {
+    const Clock::time_point start = Clock::now();
+    for (; round < least || (round < most_rounds && seconds_since(start) < seconds); ++round) {
+      const std::vector<std::size_t> waiting = runners_in(field);
+      if (waiting.empty()) return;
+      for (const std::size_t i : order.next_round(waiting)) field[i].take_turn(rounds.turn_seconds);
+    }
+  };
+  race(still_racing, rounds.least, rounds.least_seconds);
+  race(in_close_race, 0, rounds.close_race_seconds);
 
   std::vector<Row> rows;
   rows.reserve(field.size());

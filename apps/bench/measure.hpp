@@ -69,7 +69,7 @@ struct Rounds {
   unsigned least = 1;
   /// There are more until this has passed.
   double least_seconds = usual_case_seconds;
-  /// And until this has, for the first runner and any rival that noise may put ahead or behind.
+  /// And then for this long, for the first runner and any rival that noise may put ahead or behind.
   double close_race_seconds = 0;
   /// A turn of short runs ends early once it has taken this long, with their checks.
   double turn_seconds = 20e-3;

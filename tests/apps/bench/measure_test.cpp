@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <thread>
 
 namespace yoke::bench {
 namespace {
@@ -77,6 +78,17 @@ TEST(BenchTurns, OnlyACloseRaceGoesOnUntilItsRatioIsKnown) {
   EXPECT_EQ(std::ranges::count(field.runs, 'c'), 1 + 5);
   EXPECT_THAT(std::ranges::count(field.runs, 'b'),
               testing::AllOf(testing::Gt(20), testing::Lt(60)));
+}
+
+TEST(BenchTurns, ASlowRunnerDoesNotUseUpTheTimeOfACloseRace) {
+  Field field{[](const std::string& runs) {
+    if (runs.back() != 'c') return 1.0;
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    return 2.0;
+  }};
+  field.race(3, 5, INFINITY, 0.4);
+  EXPECT_EQ(std::ranges::count(field.runs, 'c'), 1 + 5);
+  EXPECT_GT(std::ranges::count(field.runs, 'b'), 1 + 5);
 }
 
 }  // namespace
