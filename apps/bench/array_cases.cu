@@ -1,5 +1,5 @@
-// Iterative jobs on Arrays. No step before the fifth is timed. A short step follows straight on
-// untimed ones, as in a real job, and not on the long check of the turn before.
+// Iterative jobs on Arrays. No step before the fifth is timed. A step with a run-up follows
+// straight on untimed ones, as in a real job, and not on the long check of the turn before.
 #include <algorithm>
 #include <cmath>
 
