@@ -96,7 +96,7 @@ class FrameQueue final : public plugin::Instance {
         queue_(setting.runtime, batch_) {
     const bool from_files = setting.has_input("0.float");
     for (unsigned parity = 0; parity < 2; ++parity)
-      pair_.at(parity) = from_files ? read_frame(parity) : seed_frame(parity);
+      pair_.at(parity) = from_files ? read_frame(setting, parity) : seed_frame(parity);
     frames_ = setting.allocate<std::int32_t>({tasks_, pixels_});
     counts_ = setting.allocate<std::uint32_t>({tasks_, bins_});
     for (std::uint64_t task = 0; task < tasks_; ++task)
@@ -140,9 +140,10 @@ class FrameQueue final : public plugin::Instance {
   }
 
  private:
-  [[nodiscard]] std::vector<std::int32_t> read_frame(unsigned parity) const {
-    const plugin::Arguments& flags = setting_.flags;
-    NumberFile file(flags.text("-f") + std::to_string(parity) + ".float");
+  [[nodiscard]] std::vector<std::int32_t> read_frame(Setting& setting, unsigned parity) const {
+    const plugin::Arguments& flags = setting.flags;
+    const std::string path = flags.text("-f") + std::to_string(parity) + ".float";
+    NumberFile file(path);
     file.require_room_for(pixels_);
     std::vector<std::int32_t> frame(pixels_);
     for (std::int32_t& pixel : frame) {
@@ -152,6 +153,10 @@ class FrameQueue final : public plugin::Instance {
     }
     // As in Chai, a smaller frame is the start of the file.
     if (!flags.has("-m") && !flags.has("-n")) file.end("288 by 352 pixels; give -m and -n");
+    if (file.has_more()) {
+      setting.warnings.push_back(path + " has more than the " + std::to_string(pixels_) +
+                                 " pixels of -m by -n, and the rest is left out");
+    }
     return frame;
   }
 

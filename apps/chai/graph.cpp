@@ -19,18 +19,21 @@ Graph empty_graph(Runtime& runtime, std::uint64_t nodes, std::uint64_t edges) {
 
 Graph read_graph(const Setting& setting) {
   NumberFile file(setting.flags.text("-f"));
+  file.begin_line(3, "the line of nodes, edges and source");
   const std::int64_t nodes = file.whole("the count of nodes", 1, most_nodes);
   const std::int64_t edges = file.whole("the count of edges", 0, most_edges);
   file.require_room_for(2 * (nodes + edges));
   Graph graph = empty_graph(setting.runtime, nodes, edges);
   graph.source = static_cast<std::uint32_t>(file.whole("the source", 0, nodes - 1));
   for (Node& node : graph.nodes.edit()) {
+    file.begin_line(2, "a node");
     node.first_edge = static_cast<std::uint32_t>(file.whole("a node's first edge", 0, edges));
     node.edges = static_cast<std::uint32_t>(
         file.whole("a node's count of edges", 0, edges - node.first_edge));
   }
   auto weight = graph.weights.edit().begin();
   for (std::uint32_t& target : graph.targets.edit()) {
+    file.begin_line(2, "an edge");
     target = static_cast<std::uint32_t>(file.whole("an edge's target", 0, nodes - 1));
     *weight++ = static_cast<std::int32_t>(file.whole("an edge's weight", -most_nodes, most_nodes));
   }
@@ -131,6 +134,7 @@ std::vector<std::int64_t> serial_distances(const Graph& graph, bool weighted,
 
 std::vector<std::int64_t> read_distances(const std::string& path, std::uint64_t nodes) {
   NumberFile file(path);
+  file.begin_line(1, "the count of nodes");
   const std::int64_t count = file.whole("the count of nodes", 0, most_nodes);
   if (static_cast<std::uint64_t>(count) != nodes) {
     file.refuse("it is for " + std::to_string(count) + " nodes, and the graph has " +
@@ -139,6 +143,7 @@ std::vector<std::int64_t> read_distances(const std::string& path, std::uint64_t 
   std::vector<std::int64_t> distances(nodes);
   std::vector<bool> listed(nodes);
   for (std::int64_t line = 0; line < count; ++line) {
+    file.begin_line(2, "a node with its distance");
     const std::int64_t node = file.whole("a node", 0, count - 1);
     if (listed[node]) file.refuse("node " + std::to_string(node) + " comes a second time");
     listed[node] = true;

@@ -35,6 +35,7 @@ io::InputFile open_image(const std::string& path) {
   if (dtype != DType::u8 && dtype != DType::u16) {
     throw InvalidArgument(fmt::format("{}: pixels must be u8 or u16, not {}", path, name(dtype)));
   }
+  if (file.layout().size() == 0) throw InvalidArgument(path + ": the file holds no pixels");
   return file;
 }
 

@@ -29,9 +29,10 @@ struct NumberFile::State {
   bool find_cell() {
     while (next == cells.size()) {
       if (!naming(path, [&] { return rows.next(row); })) return false;
-      const auto has = [&](char mark) { return row.text.find(mark) != std::string::npos; };
+      const auto has = [&](auto mark) { return row.text.find(mark) != std::string::npos; };
       // A spreadsheet that writes decimal commas divides its cells by something else.
-      separator = has(';') ? ';' : has(',') && !has('\t') && in_table ? ',' : ' ';
+      const bool by_commas = in_table && has(',') && (!has('\t') || has(",\t"));
+      separator = has(';') ? ';' : by_commas ? ',' : ' ';
       io::split_cells(row.text, separator, cells);
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
       next = 0;
@@ -67,6 +68,10 @@ NumberFile::~NumberFile() = default;
 std::int64_t NumberFile::whole(const char* what, std::int64_t least, std::int64_t most) {
   state_->require_cell(what);
   const std::string_view cell = state_->cells[state_->next++];
+  if (cell.ends_with(",000") || (state_->separator == ';' && cell.ends_with(".000"))) {
+    refuse(fmt::format("{} is {}, which may have decimals or thousands; write only digits", what,
+                       io::excerpt(cell)));
+  }
   const std::optional<Scalar> number = state_->value_of(cell);
   const std::optional<std::int64_t> value = number ? number->to<std::int64_t>() : std::nullopt;
   if (value && *value >= least && *value <= most) return *value;
@@ -99,8 +104,10 @@ void NumberFile::require_room_for(std::uint64_t numbers) const {
                      state_->source.size()));
 }
 
+bool NumberFile::has_more() { return state_->find_cell(); }
+
 void NumberFile::end(const std::string& what) {
-  if (state_->find_cell()) refuse("there is more after " + what);
+  if (has_more()) refuse("there is more after " + what);
 }
 
 void NumberFile::refuse(const std::string& problem) const {

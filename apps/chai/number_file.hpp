@@ -20,6 +20,7 @@ class NumberFile {
   void begin_line(std::size_t count, const char* what);
   /// Refuses a file that could not hold so many numbers, before room is made for them.
   void require_room_for(std::uint64_t numbers) const;
+  [[nodiscard]] bool has_more();
   /// Refuses any more numbers, which would come after `what`.
   void end(const std::string& what);
   [[noreturn]] void refuse(const std::string& problem) const;

@@ -7,8 +7,10 @@ namespace {
 
 std::uint64_t elements_to_end(std::uint64_t bytes, DType dtype) {
   if (bytes % size_of(dtype) != 0) {
-    refuse("its {} bytes of data are not a whole number of {} elements; check --dtype and --offset",
-           bytes, name(dtype));
+    refuse(
+        "its {} bytes of data are not a whole number of {} elements; it is cut short, or "
+        "--dtype or --offset is wrong",
+        bytes, name(dtype));
   }
   return bytes / size_of(dtype);
 }

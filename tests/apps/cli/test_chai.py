@@ -114,6 +114,7 @@ class Faults(ChaiCase):
         name = self.image(np.zeros(999))
         self.refused("only 999", "chai", "hsti", "-f", name, "-n", 1000, *CPU)
         self.refused("absent.iml", "chai", "hsti", "-f", "absent.iml", *CPU)
+        self.refused("no pixels", "chai", "hsti", "-f", self.image(np.zeros(0)), *CPU)
 
     def test_four_million_bins(self):
         pixels = np.arange(4096)
