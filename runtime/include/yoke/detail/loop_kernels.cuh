@@ -232,7 +232,8 @@ struct GridStrideKernel {
     (prefetch<Handles>(Use, at), ...);
   }
 
-  // It goes by `all_origins`, since a pointer that assembly has seen loses its __restrict__.
+  // It goes by `all_origins`, since a pointer that assembly has seen loses its __restrict__; and
+  // not by a Tile, whose checks would refuse a cell that the input lacks.
   template <class Handle>
   __device__ void prefetch([[maybe_unused]] std::size_t use,
                            [[maybe_unused]] std::array<std::uint64_t, 3> at) const {
