@@ -39,6 +39,7 @@ LoadedWorkload::LoadedWorkload(cli::StudyRequest request)
   } else {
     load();
   }
+  if (request_.checks_once) prepared_->verify();
   for (unsigned i = 0; i < request_.options.warmup; ++i) run(options(Policy::dynamic));
 }
 

@@ -87,7 +87,7 @@ PlacementExperiment::PlacementExperiment(LoadedWorkload& workload)
   if (workload.tasks() < 2) {
     throw InvalidArgument(
         "the job has fewer than two tasks, so the sides cannot share it; "
-        "give more data or a smaller --task-size");
+        "give more data, or a smaller --task-size if the workload takes one");
   }
   cpu_alone_ = median_seconds(workload, workload.options(Policy::cpu));
   gpu_alone_ = median_seconds(workload, workload.options(Policy::gpu));

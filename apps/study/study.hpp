@@ -18,6 +18,8 @@ struct StudyRequest {
   CommonOptions options{};
   /// The workload that the user named, or hist. Empty unless Study::takes_workload.
   plugin::Command workload{};
+  /// Whether the workload's result is checked once even without --verify.
+  bool checks_once = false;
 
   /// Loads the workload's data, which is pinned unless the user chose.
   [[nodiscard]] Prepared prepare(Runtime& runtime) const {

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "chai/chai.hpp"
 #include "commands/built_in.hpp"
@@ -60,16 +59,21 @@ Reply info(const CommandLine& line) {
                    });
 }
 
-/// With the count of words up to the end of its name.
-std::pair<Command, std::size_t> studied_workload(const CommandLine& line, const Study& study) {
+struct Studied {
+  Command workload{};
+  std::size_t verbs = 2;  ///< The count of words up to the end of its name.
+  bool is_chais = false;
+};
+
+Studied studied_workload(const CommandLine& line, const Study& study) {
   if (const Command* found = find_named(line.commands(), line.word(2))) return {*found, 3};
   const std::size_t place = line.word(2) == "chai" ? 3 : 2;
   const std::vector<Command> chais = chai_commands(study.name != "alpha");
-  if (const Command* found = find_named(chais, line.word(place))) return {*found, place + 1};
+  if (const Command* found = find_named(chais, line.word(place))) return {*found, place + 1, true};
   if (place == 3)
     throw InvalidArgument("chai has no benchmark '" + line.word(3) + "'; see yoke chai --help");
   // The first command is the plugin's if there is one, and hist otherwise.
-  return {line.commands().front(), 2};
+  return {line.commands().front()};
 }
 
 Reply study(const CommandLine& line) {
@@ -83,17 +87,16 @@ Reply study(const CommandLine& line) {
   }
   Syntax syntax{"yoke study " + chosen->name, chosen->summary,
                 with_common_options(chosen->options)};
-  std::size_t verbs = 2;
-  Command workload;
+  const Studied studied = chosen->takes_workload ? studied_workload(line, *chosen) : Studied{};
+  const Command& workload = studied.workload;
   if (chosen->takes_workload) {
-    std::tie(workload, verbs) = studied_workload(line, *chosen);
     syntax.usage += " [WORKLOAD [FILE...]]";
     syntax.groups.push_back({"Options of " + workload.name, relaxed(workload.options)});
   }
-  return line.read(syntax, verbs, [&](const Parsed& parsed, const CommonOptions& options) {
+  return line.read(syntax, studied.verbs, [&](const Parsed& parsed, const CommonOptions& options) {
     if (!chosen->takes_workload) refuse_operands(parsed.operands);
     if (options.explain) throw InvalidArgument("a study does not take --explain");
-    return Reply{chosen->run({parsed.arguments, options, workload})};
+    return Reply{chosen->run({parsed.arguments, options, workload, studied.is_chais})};
   });
 }
 

@@ -222,7 +222,11 @@ class Usage(Case):
         self.passes("sssp", "-f", name, "-c", write("c", [(3,), (0, 0), (1, 4), (2, 2147483647)]))
         wrong = self.yoke("chai", "bfs", "-f", name, "-c", "c", status=1)
         self.assertIn(b"Test failed", wrong.stdout)
+        for study in "sync", "alpha", "timeline":
+            wrong = self.yoke("study", study, "bfs", "-f", name, "-c", "c", status=1)
+            self.assertIn(b"the result is wrong: against c", wrong.stderr)
         self.refused("absent", "bfs", "-f", name, "-c", "absent")
+        self.refused("line 2: a node with", "bfs", "-f", name, "-c", write("c", [(3,), (0,), (0,)]))
         self.refused("for 2 nodes", "bfs", "-f", name, "-c", write("c", [(2,), (0, 0), (1, 1)]))
         self.refused("second time", "bfs", "-f", name, "-c", write("c", [(3,), (0, 0), (0, 0)]))
 
@@ -256,6 +260,11 @@ class Usage(Case):
             ("bfs", "2 1 2\n", "line 1: the source"),
             ("bfs", "2 1 0\n0 1\n1 0\n", "ends after line 3"),
             ("bfs", "1 0 0\n0 0\n7\n", "line 3: there is more"),
+            ("sssp", "3 2 0\n0 1\n1 1\n2 0\n\n1\n2 1 7\n", "line 6: an edge must have 2"),
+            ("sssp", "2 1 0\n0 1 1\n0\n1 5\n", "line 2: a node must have 2"),
+            ("sssp", "2 1\n0 1\n1 0\n1 5\n", "line 1: the line of nodes.* must have 3"),
+            ("sssp", "2 1 0\n0 1\n1 0\n1\t5,000\n", "line 4: an edge's weight.*thousands"),
+            ("rscd", "1\n1;2;3.000;4\n", "line 2: a coordinate.*thousands"),
             ("bfs", "2000000000 0 0\n", "only 15 bytes"),
             ("sssp", "2 2 0\n0 1\n1 1\n1 3\n0 -4\n", "cycle of negative weight"),
             ("bs", "1,2,3\n" * 15, "ends after line 15"),
@@ -278,6 +287,20 @@ class Usage(Case):
         write("h0.float", [(0, 256.0)])
         self.refused("line 1: a pixel", "tqh", "-f", "h", "-m", 1, "-n", 2)
 
+    def test_a_frame_that_is_smaller_than_its_file_is_warned_of(self):
+        for k in range(2):
+            write(f"h{k}.float", [(1, 2), (3, 4)])
+        flags = "tqh", "-f", "h", "-s", 2, *ONCE, "-m", 2, "-n"
+        self.assertIn(b"h1.float has more than the 2 pixels", self.passes(*flags, 1).stderr)
+        self.assertNotIn(b"has more", self.passes(*flags, 2).stderr)
+
+    def test_a_study_refuses_what_it_would_ignore_or_destroy(self):
+        for option, value in ("--task-size", 9), ("--size", 9), ("--memory", "pageable"):
+            Case.refused(self, f"{option} does not apply", "study", "sync", "sc", option, value)
+        name = graph_file(2, [(0, 1, 1)])
+        for option in "--stats", "--svg":
+            Case.refused(self, "overwrite", "study", "sync", "bfs", "-f", name, option, name)
+
     def test_files_as_other_programs_save_them(self):
         points = np.round(np.random.default_rng(1).uniform(-1, 1, (16, 3)), 4)
         clean = Path(write("c.txt", points, ",")).read_text()
@@ -289,6 +312,7 @@ class Usage(Case):
             (clean.replace(",", "\t").rstrip(), "utf-16"),
             (clean.replace(",", ";").replace(".", ","), "ascii"),
             (clean.replace(",", ", "), "ascii"),
+            (clean.replace(",", ",\t"), "ascii"),
         ]:
             Path("c.txt").write_bytes(text.encode(encoding))
             self.passes(*flags)
