@@ -17,6 +17,8 @@ namespace {
 constexpr double first_lead = 3;
 /// Each further try doubles the lead, so the last few leave the early side next to nothing.
 constexpr int most_tries = 20;
+/// No split changes the side that ends a run of parts, so another try only helps a late wake-up.
+constexpr int most_tries_of_parts = 3;
 
 double median_seconds(LoadedWorkload& workload, const RunOptions& options) {
   return median({workload.run(options).seconds, workload.run(options).seconds,
@@ -133,7 +135,8 @@ void PlacementExperiment::time_join_orders(Scenario& scenario) {
 }
 
 std::optional<Scenario> PlacementExperiment::find(Side first) {
-  for (int attempt = 0; attempt < most_tries; ++attempt) {
+  const int tries = workload_.has_parts() ? most_tries_of_parts : most_tries;
+  for (int attempt = 0; attempt < tries; ++attempt) {
     Scenario scenario = observe(first, alpha_for(first, std::ldexp(first_lead, attempt)));
     if (!shows_its_order(scenario)) continue;
     time_join_orders(scenario);

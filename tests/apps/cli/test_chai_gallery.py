@@ -294,6 +294,12 @@ class Usage(Case):
         self.assertIn(b"h1.float has more than the 2 pixels", self.passes(*flags, 1).stderr)
         self.assertNotIn(b"has more", self.passes(*flags, 2).stderr)
 
+    def test_the_sync_study_soon_gives_up_tilting_a_search(self):
+        flags = "--edges", 5000, "--waits", 1, "--reps", 1, "--stats", "s.txt"
+        study = self.report("study", "sync", "bfs", *flags)
+        self.assertEqual(study["never_first"], ["cpu", "gpu"])
+        self.assertEqual(len(read_dumps("s.txt")), 4 * (3 + 3 + 1))
+
     def test_a_study_refuses_what_it_would_ignore_or_destroy(self):
         for option, value in ("--task-size", 9), ("--size", 9), ("--memory", "pageable"):
             Case.refused(self, f"{option} does not apply", "study", "sync", "sc", option, value)
