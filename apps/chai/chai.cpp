@@ -191,12 +191,9 @@ std::vector<plugin::Command> chai_commands(bool as_chai_places) {
   for (const Benchmark& benchmark : benchmarks()) {
     const auto prepare = [=](plugin::Host& host) {
       const plugin::Arguments& flags = host.arguments();
-      for (const std::string option :
-           {"--dtype", "--size", "--rows", "--cols", "--seed", "--memory", "--task-size"}) {
-        if (!flags.has(option)) continue;
-        throw InvalidArgument(option + " does not apply to Chai's " + benchmark.name +
-                              ", whose own flags shape its job; --help lists them");
-      }
+      refuse_options(
+          flags, {"--dtype", "--size", "--rows", "--cols", "--seed", "--memory", "--task-size"},
+          "Chai's " + benchmark.name + ", whose own flags shape its job; --help lists them");
       check_output_paths({flags, input_files(benchmark, flags)});
       return std::make_unique<Loaded>(
           benchmark, chai::Setting(flags, host.runtime(), Memory::pinned, host.run_options().stop,

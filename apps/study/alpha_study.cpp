@@ -103,8 +103,10 @@ LineChart alpha_chart(const LoadedWorkload& workload, std::span<const PolicyTimi
 }
 
 std::string run_alpha_study(const cli::StudyRequest& request) {
-  refuse_options(request,
-                 {"--policy", "--alpha", "--dump-at", "--m5ops", "--nvtx", "--stats", "--trace"});
+  cli::refuse_options(
+      request.arguments,
+      {"--policy", "--alpha", "--dump-at", "--m5ops", "--nvtx", "--stats", "--trace"},
+      "this study");
   const std::uint64_t steps = request.arguments.whole("--steps", {1, 100});
   io::OutputFile file = open_chart(request);
   LoadedWorkload workload(request);

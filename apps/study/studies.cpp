@@ -25,13 +25,5 @@ void save(io::OutputFile& file, const std::string& text) {
   file.commit();
 }
 
-void refuse_options(const cli::StudyRequest& request, std::initializer_list<const char*> options) {
-  for (const char* option : options) {
-    if (request.arguments.has(option)) {
-      throw InvalidArgument(std::string(option) + " does not apply to this study");
-    }
-  }
-}
-
 }  // namespace study
 }  // namespace yoke

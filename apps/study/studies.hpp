@@ -1,7 +1,6 @@
 // The studies, and the options that they share.
 #pragma once
 
-#include <initializer_list>
 #include <string>
 
 #include "io/write/output_file.hpp"
@@ -22,8 +21,5 @@ plugin::Option svg_option(const std::string& study);
 /// The file that --svg names. Open it first, so that a bad path is refused before the work starts.
 io::OutputFile open_chart(const cli::StudyRequest& request);
 void save(io::OutputFile& file, const std::string& text);
-
-/// Throws InvalidArgument if the user gave one of these options, which the study cannot honour.
-void refuse_options(const cli::StudyRequest& request, std::initializer_list<const char*> options);
 
 }  // namespace yoke::study

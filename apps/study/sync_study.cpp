@@ -101,7 +101,8 @@ cli::Json sync_json(const LoadedWorkload& workload, const SyncResults& results) 
 }
 
 std::string run_sync_study(const cli::StudyRequest& request) {
-  refuse_options(request, {"--policy", "--alpha", "--dump-at", "--m5ops", "--nvtx"});
+  cli::refuse_options(request.arguments, {"--policy", "--alpha", "--dump-at", "--m5ops", "--nvtx"},
+                      "this study");
   const auto waits = static_cast<unsigned>(request.arguments.whole("--waits", {1, 100'000}));
   io::OutputFile chart = open_chart(request);
   std::optional<io::OutputFile> stats;

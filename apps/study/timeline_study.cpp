@@ -11,7 +11,8 @@ namespace yoke::study {
 namespace {
 
 std::string run_timeline_study(const cli::StudyRequest& request) {
-  refuse_options(request, {"--dump-at", "--m5ops", "--nvtx", "--stats", "--trace"});
+  cli::refuse_options(request.arguments, {"--dump-at", "--m5ops", "--nvtx", "--stats", "--trace"},
+                      "this study");
   io::OutputFile chart = open_chart(request);
   LoadedWorkload workload(request);
   RunOptions options = request.options.run;

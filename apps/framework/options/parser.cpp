@@ -173,4 +173,12 @@ void refuse_operands(const Words& operands) {
   if (!operands.empty()) throw InvalidArgument("unexpected argument '" + operands.front() + "'");
 }
 
+void refuse_options(const plugin::Arguments& arguments, const Words& options,
+                    const std::string& what) {
+  for (const std::string& option : options) {
+    if (arguments.has(option))
+      throw InvalidArgument(fmt::format("{} does not apply to {}", option, what));
+  }
+}
+
 }  // namespace yoke::cli

@@ -52,4 +52,8 @@ std::string as_typed(const plugin::Option& option, const plugin::Arguments& argu
 /// Throws InvalidArgument if there are any.
 void refuse_operands(const Words& operands);
 
+/// Throws InvalidArgument if the user gave one of these options, which do not apply to `what`.
+void refuse_options(const plugin::Arguments& arguments, const Words& options,
+                    const std::string& what);
+
 }  // namespace yoke::cli
