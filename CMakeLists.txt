@@ -22,7 +22,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(runtime)
 add_subdirectory(workloads)
-add_subdirectory(io)
+add_subdirectory(apps/lib/io) # It is installed, so it is built even without the programs.
 # Before 1.0, a minor version may change the ABI.
 set_target_properties(yoke_runtime yoke_workloads yoke_io PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

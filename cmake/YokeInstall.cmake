@@ -21,10 +21,10 @@ install(TARGETS ${libraries} EXPORT yoke-targets INCLUDES DESTINATION ${CMAKE_IN
 if(TARGET yoke_watch)
   install(TARGETS yoke_watch LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
   install(TARGETS yoke_m5ops EXPORT yoke-targets)
-  install(DIRECTORY apps/watch/m5ops/gem5 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/yoke/m5ops)
+  install(DIRECTORY apps/yoke/watch/m5ops/gem5 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/yoke/m5ops)
 endif()
 install(DIRECTORY runtime/include/ ${PROJECT_BINARY_DIR}/runtime/include/ workloads/include/
-                  io/include/
+                  apps/lib/io/include/
         TYPE INCLUDE PATTERN *.in EXCLUDE)
 # The pages link to one another and to the examples, so these keep their places in the checkout.
 install(FILES README.md TYPE DOC COMPONENT docs)

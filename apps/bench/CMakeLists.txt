@@ -8,6 +8,7 @@ yoke_sources(yoke-bench
 yoke_cuda_or_cxx(array_cases.cu)
 set_source_files_properties(array_cases.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(yoke-bench PRIVATE yoke::workloads yoke::io yoke_charts nlohmann_json::nlohmann_json TBB::tbb)
+target_include_directories(yoke-bench PRIVATE ..)
 add_dependencies(yoke-bench yoke)
 set_target_properties(yoke-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(YOKE_BUILT_WITH_CUDA)

@@ -10,6 +10,7 @@ yoke_sources(yoke-mpi
   world.cpp
   CUDA visible_gpus.cpp
   NO_CUDA no_visible_gpus.cpp)
+target_include_directories(yoke-mpi PRIVATE ..)
 target_link_libraries(yoke-mpi PRIVATE yoke_commands MPI::MPI_CXX Threads::Threads)
 # Drops the library of the C++ bindings, which some MPIs list and others lack.
 target_link_options(yoke-mpi PRIVATE LINKER:--as-needed)

@@ -1,5 +1,5 @@
 // The `yoke-mpi` program. Only the root replies, or reports a failure.
-#include "framework/program/main.hpp"
+#include "sdk/program/main.hpp"
 
 #include <fmt/format.h>
 
@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "commands/built_in.hpp"
-#include "framework/data/host.hpp"
-#include "framework/program/command_line.hpp"
+#include "sdk/data/host.hpp"
+#include "sdk/program/command_line.hpp"
 #include "mpi/run_on_ranks.hpp"
 
 namespace yoke::mpi {

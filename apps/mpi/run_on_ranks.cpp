@@ -6,8 +6,8 @@
 #include <sstream>
 #include <utility>
 
-#include "framework/run/recorders.hpp"
-#include "framework/run/run_command.hpp"
+#include "sdk/run/recorders.hpp"
+#include "sdk/run/run_command.hpp"
 #include "mpi/rank_stats.hpp"
 #include "mpi/resources.hpp"
 #include "mpi/sharded_host.hpp"

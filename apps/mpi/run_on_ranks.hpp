@@ -1,7 +1,7 @@
 #pragma once
 
-#include "framework/options/common_options.hpp"
-#include "framework/run/reply.hpp"
+#include "sdk/options/common_options.hpp"
+#include "sdk/run/reply.hpp"
 #include "mpi/world.hpp"
 
 namespace yoke::mpi {

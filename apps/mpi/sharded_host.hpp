@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "framework/data/host.hpp"
+#include "sdk/data/host.hpp"
 #include "mpi/world.hpp"
 
 namespace yoke::mpi {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "framework/run/outcome.hpp"
+#include "sdk/run/outcome.hpp"
 
 namespace yoke::mpi {
 namespace {

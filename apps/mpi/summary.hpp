@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/run/json.hpp"
+#include "sdk/run/json.hpp"
 #include "mpi/world.hpp"
 #include "yoke/report.hpp"
 

@@ -13,4 +13,5 @@ nanobind_add_module(yoke_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN yoke
   core/plugins.cpp)
 set_target_properties(yoke_python PROPERTIES OUTPUT_NAME _core UNITY_BUILD ON)
 target_compile_options(yoke_python PRIVATE "${own_options}")
-target_link_libraries(yoke_python PRIVATE yoke_framework)
+target_include_directories(yoke_python PRIVATE ..)
+target_link_libraries(yoke_python PRIVATE yoke_sdk)

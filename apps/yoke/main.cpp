@@ -1,5 +1,5 @@
 // The `yoke` program: finds out which command the user means, and runs it.
-#include "framework/program/main.hpp"
+#include "sdk/program/main.hpp"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 
 #include "chai/chai.hpp"
 #include "commands/built_in.hpp"
-#include "framework/program/command_line.hpp"
-#include "framework/run/run_command.hpp"
+#include "sdk/program/command_line.hpp"
+#include "sdk/run/run_command.hpp"
 #include "study/study.hpp"
 #include "tools/check.hpp"
 #include "tools/info.hpp"

@@ -8,12 +8,20 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = re.compile(r'^#include ["<]([^">]+)[">]', re.MULTILINE)
-SEARCHED = [ROOT, *ROOT.glob("*/include"), ROOT / "runtime/src", ROOT / "workloads", ROOT / "apps"]
+SEARCHED = [
+    ROOT / folder
+    for folder in (
+        "runtime/include runtime/src workloads/include workloads "
+        "apps/lib/io/include apps/lib apps/yoke apps"
+    ).split()
+]
 
 # Each of these folders, with all that is in it, may include only those before it in its list.
 ORDERS = {
-    ".": "runtime workloads io apps",
-    "apps": "examples charts framework commands chai tools study watch yoke mpi bench python",
+    ".": "runtime workloads apps",
+    "apps": "examples lib yoke mpi bench python",
+    "apps/lib": "io charts sdk",
+    "apps/yoke": "commands chai tools study watch",
 }
 RUNTIME_MAY_INCLUDE = {
     "base": "",
@@ -75,8 +83,8 @@ class Layers(unittest.TestCase):
         self.assertEqual(cycle_among(self.pairs), [])
 
     def test_a_cycle_would_be_found(self):
-        backwards = Path("apps/framework/run/reply.hpp"), Path("apps/study/study.hpp")
-        self.assertIn("apps/study", cycle_among([*self.pairs, backwards]))
+        backwards = Path("apps/lib/sdk/run/reply.hpp"), Path("apps/yoke/study/study.hpp")
+        self.assertIn("apps/yoke/study", cycle_among([*self.pairs, backwards]))
 
     def test_the_folders_depend_in_the_order_of_the_manual(self):
         for parent, names in ORDERS.items():

@@ -12,7 +12,7 @@
 #include <chrono>
 #include <future>
 
-#include "framework/options/common_options.hpp"
+#include "sdk/options/common_options.hpp"
 
 namespace yoke::python {
 namespace {

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <sstream>
 
-#include "framework/options/common_options.hpp"
+#include "sdk/options/common_options.hpp"
 #include "python/core/call.hpp"
 #include "yoke/stats.hpp"
 #include "yoke/trace.hpp"

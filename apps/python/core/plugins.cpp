@@ -6,9 +6,9 @@
 #include <cstring>
 #include <deque>
 
-#include "framework/data/selector.hpp"
-#include "framework/options/parser.hpp"
-#include "framework/program/plugin_loader.hpp"
+#include "sdk/data/selector.hpp"
+#include "sdk/options/parser.hpp"
+#include "sdk/program/plugin_loader.hpp"
 #include "io/base/array.hpp"
 #include "python/core/operand.hpp"
 

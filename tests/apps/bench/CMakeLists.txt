@@ -9,3 +9,4 @@ endif()
 
 yoke_test(measure_test measure_test.cpp ${PROJECT_SOURCE_DIR}/apps/bench/measure.cpp
           LINK yoke_charts)
+target_include_directories(measure_test PRIVATE ${PROJECT_SOURCE_DIR}/apps)

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "chai/chai.hpp"
-#include "framework/data/seeded.hpp"
+#include "sdk/data/seeded.hpp"
 #include "io/base/array.hpp"
 
 namespace yoke::cli {

@@ -1,0 +1,210 @@
+#include "sdk/data/selector.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "io/base/array.hpp"
+
+namespace yoke::cli {
+namespace {
+
+using plugin::Shape;
+
+constexpr std::uint64_t most_assumed_channels = 4;
+
+std::uint64_t product(Shape::const_iterator first, Shape::const_iterator last) {
+  return io::Layout{DType::u8, {first, last}}.size();
+}
+
+/// One file, as pages of rows of pixels. Its rows and columns are 0 if its pages differ.
+struct Frames {
+  Shape page_sizes;
+  std::uint64_t rows = 0;
+  std::uint64_t cols = 0;
+  std::uint64_t channels = 1;
+};
+
+Frames frames_of(const io::Dataset::File& file, const std::string& per, Words& notes) {
+  Shape shape = file.layout.shape;
+  if (file.pages > 1 && shape.size() == 1) return {file.page_sizes, 0, 0, file.channels};
+  // A .npy does not say what its axes are.
+  const bool may_be_colour = !file.layout.channels && file.pages == 1 && shape.size() >= 3;
+  const bool looks_like_colour = may_be_colour && shape.back() <= most_assumed_channels;
+  // It is said where only one of the shape and the request speaks for it.
+  if (may_be_colour && looks_like_colour != (per == "channel")) {
+    notes.push_back(fmt::format("{}: its last axis, of {}, is taken for the channels of a pixel",
+                                file.path, shape.back()));
+  }
+  Frames frames;
+  if (file.layout.channels || looks_like_colour || (may_be_colour && per == "channel")) {
+    frames.channels = shape.back();
+    shape.pop_back();
+  }
+  shape.resize(std::max<std::size_t>(shape.size(), 2), 1);
+  frames.rows = shape.end()[-2];
+  frames.cols = shape.back();
+  frames.page_sizes.assign(file.layout.size() == 0 ? 1 : product(shape.begin(), shape.end() - 2),
+                           frames.rows * frames.cols * frames.channels);
+  return frames;
+}
+
+Groups groups_in_page(const std::string& per, const io::Dataset::File& file, const Frames& frames) {
+  Groups groups{frames.channels};
+  if (per == "column") groups = {frames.cols, frames.channels};
+  if (per == "row")
+    groups = {frames.rows, std::max<std::uint64_t>(frames.cols * frames.channels, 1)};
+  if (groups.count != 0 && groups.run != 0) return groups;
+  throw InvalidArgument(fmt::format(
+      "--per {}: {} {}", per, file.path,
+      file.pages > 1 ? "has pages of different shapes; pick one with --page" : "is empty"));
+}
+
+Groups groups_per(const std::string& per, std::span<const io::Dataset::File> files, Words& notes) {
+  std::optional<Groups> groups;
+  Shape ends;
+  for (const io::Dataset::File& file : files) {
+    const Frames frames = frames_of(file, per, notes);
+    for (const std::uint64_t size : frames.page_sizes)
+      ends.push_back(size + (ends.empty() ? 0 : ends.back()));
+    if (per == "page") continue;
+    if (per == "channel" && frames.channels == 1 && frames.page_sizes.size() > 1) {
+      notes.push_back(file.path + ": a pixel has one channel; --per page keeps the pages apart");
+    }
+    const Groups own = groups_in_page(per, file, frames);
+    if (groups && (own.count != groups->count || own.run != groups->run)) {
+      throw InvalidArgument(fmt::format(
+          "--per {} needs files of one shape, but {} is {} and {} is {}", per, files.front().path,
+          files.front().layout.text(), file.path, file.layout.text()));
+    }
+    groups = own;
+  }
+  if (groups) return *groups;
+  return {ends.size(), std::max<std::uint64_t>(ends.back() / ends.size(), 1), ends};
+}
+
+/// With the files as a first axis, if they are alike.
+io::Layout joint_layout(const Source& source) {
+  if (!source.files) return {source.layout.dtype, source.layout.shape};
+  const std::span<const io::Dataset::File> files = source.files->files();
+  io::Layout joint = files.front().layout;
+  const auto is_alike = [&](const io::Dataset::File& file) { return file.layout == joint; };
+  if (!std::ranges::all_of(files, is_alike)) return source.files->layout();
+  if (files.size() > 1) joint.shape.insert(joint.shape.begin(), files.size());
+  return joint;
+}
+
+/// How many samples in a row share an element of `part`, whose axes must be a stretch of `whole`'s.
+std::uint64_t run_of(const io::Layout& part, const io::Layout& whole, const Frames& image,
+                     const std::string& about, Words& notes) {
+  if (whole.shape.size() >= 2 && part.shape == Shape{image.rows, image.cols}) return image.channels;
+  Shape own = part.shape;
+  Shape all = whole.shape;
+  std::erase(own, 1);
+  std::erase(all, 1);
+  if (part.size() == whole.size() && (own.size() < 2 || all.size() < 2)) return 1;
+  Shape runs;
+  for (auto at = all.begin(); !own.empty() && all.end() - at >= std::ssize(own); ++at) {
+    if (std::equal(own.begin(), own.end(), at))
+      runs.push_back(product(at + std::ssize(own), all.end()));
+  }
+  if (runs.size() == 1) {
+    if (own.size() == 2 && own != all) {
+      notes.push_back(fmt::format("{} is {}, not the {}x{} of an image, so it covers other axes",
+                                  about, part.text(), image.rows, image.cols));
+    }
+    return runs.front();
+  }
+  throw InvalidArgument(fmt::format(
+      "{} is {}, which {} the input, {}; give it the shape of the input or of one image", about,
+      part.text(), runs.empty() ? "does not fit" : "fits in more than one way", whole.text()));
+}
+
+/// Gives element `i / run % size` of `file` for sample i.
+InputReader repeated(const io::Dataset& file, std::uint64_t run) {
+  return [read = file.reader(), run, size = file.layout().size(),
+          bytes = size_of(file.layout().dtype)](std::uint64_t offset, std::span<std::byte> to) {
+    for (std::uint64_t sample = offset / bytes; !to.empty();) {
+      const std::uint64_t count = std::min(to.size() / bytes, size * run - sample % (size * run));
+      const std::uint64_t first = sample / run;
+      read(first % size * bytes, to.first(((sample + count - 1) / run - first + 1) * bytes));
+      // From the back, so that each element is spread before it is overwritten.
+      for (std::uint64_t at = run == 1 ? 0 : count; at-- != 0;) {
+        std::memmove(&to[at * bytes], &to[((sample + at) / run - first) * bytes], bytes);
+      }
+      sample += count;
+      to = to.subspan(count * bytes);
+    }
+  };
+}
+
+/// A byte for each sample, which is 0 if any of the `masks` is.
+InputReader all_nonzero(std::vector<Selector::Beside> masks) {
+  if (masks.size() == 1 && size_of(masks.front().dtype) == 1) return masks.front().read;
+  return [masks = std::move(masks)](std::uint64_t offset, std::span<std::byte> to) {
+    constexpr std::uint64_t batch = 1 << 14;
+    std::ranges::fill(to, std::byte{1});
+    for (const auto& [dtype, read] : masks) {
+      dispatch(dtype, [&, &read = read]<class T>(T) {
+        std::vector<T> values;
+        for (std::uint64_t first = 0; first < to.size(); first += batch) {
+          values.resize(std::min(batch, to.size() - first));
+          read((offset + first) * sizeof(T), std::as_writable_bytes(std::span(values)));
+          for (std::size_t at = 0; at < values.size(); ++at) {
+            if (values[at] == 0) to[first + at] = std::byte{0};
+          }
+        }
+      });
+    }
+  };
+}
+
+}  // namespace
+
+bool asks_for_selection(const plugin::Command& command, const plugin::Arguments& arguments) {
+  return command.inputs.size() == 1 && command.inputs.front().selective &&
+         (arguments.has("--weights") || arguments.has("--mask") || arguments.has("--per"));
+}
+
+Selector::Selector(const plugin::Arguments& arguments, Source& source) {
+  const io::Layout whole = joint_layout(source);
+  const std::array seeded{io::Dataset::File{"the seeded data", whole}};
+  const std::span<const io::Dataset::File> inputs = source.files ? source.files->files() : seeded;
+  const std::string per = arguments.has("--per") ? arguments.text("--per") : "";
+  if (!per.empty()) groups = groups_per(per, inputs, source.notes);
+  Words unsaid;
+  const Frames image = frames_of(inputs.front(), per, unsaid);
+  std::vector<Beside> masks;
+  const auto open = [&](const std::string& option) -> Beside {
+    const std::string& path = arguments.text(option);
+    try {
+      files.emplace_back(Words{path}, io::ReadOptions{.c_order = true});
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument(
+          fmt::format("{} {} (the options that describe a file do not apply to "
+                      "this one, so it must describe itself)",
+                      option, error.what()));
+    }
+    const io::Dataset file = files.back();
+    const std::string about = option + " " + path;
+    const std::uint64_t run = run_of(file.layout(), whole, image, about, source.notes);
+    const io::Dataset validity = file.validity();
+    if (const io::Remarks& remarks = validity.files().front().remarks; remarks.ignored != 0) {
+      source.notes.push_back(
+          fmt::format("{} declares {}, so the samples under {} of its own do not count", about,
+                      remarks.declared_nodata, remarks.ignored));
+      masks.push_back({DType::u8, repeated(files.emplace_back(validity), run)});
+    }
+    return {file.layout().dtype, repeated(file, run)};
+  };
+  if (arguments.has("--weights")) weights = open("--weights");
+  if (arguments.has("--mask")) masks.push_back(open("--mask"));
+  if (source.validity) {
+    files.push_back(*source.validity);
+    masks.push_back({DType::u8, files.back().reader()});
+  }
+  if (!masks.empty()) mask = {DType::u8, all_nonzero(std::move(masks))};
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,32 @@
+// Turns --weights, --mask, --per and a file's nodata into a Selection.
+#pragma once
+
+#include <optional>
+
+#include "sdk/data/source.hpp"
+#include "yoke/selection.hpp"
+
+namespace yoke::cli {
+
+/// Whether the options make it matter where in the input a sample is.
+bool asks_for_selection(const plugin::Command& command, const plugin::Arguments& arguments);
+
+/// What goes with the whole input.
+struct Selector {
+  /// An array that has an element for each sample, though its file may have fewer.
+  struct Beside {
+    DType dtype;
+    InputReader read;
+  };
+
+  Selector() = default;
+  /// It notes in `source` what it assumed.
+  Selector(const plugin::Arguments& arguments, Source& source);
+
+  Groups groups{};
+  std::optional<Beside> weights{};
+  std::optional<Beside> mask{};
+  std::vector<io::Dataset> files{};  ///< Those that they read.
+};
+
+}  // namespace yoke::cli

@@ -1,0 +1,136 @@
+#include "sdk/data/source.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/base/array.hpp"
+
+namespace yoke::cli {
+namespace {
+
+plugin::Layout described(const io::Layout& layout) {
+  return {layout.dtype, layout.shape, layout.size(), layout.channels};
+}
+
+plugin::Shape asked_shape(const plugin::Shape& usual, const io::ReadOptions& read) {
+  if (!read.rows && !read.cols) return read.size ? plugin::Shape{*read.size} : usual;
+  if (read.size) throw InvalidArgument("give --size, or --rows and --cols, but not both");
+  if (read.rows && read.cols) return {*read.rows, *read.cols};
+  if (usual.size() != 2) throw InvalidArgument("give both --rows and --cols, or else --size");
+  return {read.rows.value_or(usual[0]), read.cols.value_or(usual[1])};
+}
+
+Source seeded_source(const plugin::Input& input, const DataOptions& data, std::size_t index) {
+  const plugin::Shape asked = asked_shape(input.shape, data.read);
+  // Far from any seed that a person would type, so that no two inputs or seeds give the same data.
+  const std::uint64_t seed = data.seed + (std::uint64_t{index} << 56);
+  return {.layout = described({data.read.dtype.value_or(input.dtype),
+                               input.reshape ? input.reshape(asked) : asked}),
+          .seeding = {seed, input.rework},
+          .ignored = input.skips_nodata ? std::optional<std::uint64_t>(0) : std::nullopt};
+}
+
+void take_remarks(const io::Dataset::File& file, const io::ReadOptions& read, Source& source) {
+  const io::Remarks& remarks = file.remarks;
+  const std::string about = file.path + ": ";
+  for (const std::string& note : remarks.notes) source.notes.push_back(about + note);
+  source.layout.half &= remarks.half;
+  if (source.ignored) *source.ignored += remarks.ignored;
+  if (remarks.declared_nodata.empty() || !read.skip_nodata || read.nodata) return;
+  if (!source.ignored) {
+    source.notes.push_back(
+        fmt::format("{}it declares {}, but this command takes every sample as stored", about,
+                    remarks.declared_nodata));
+  } else if (remarks.ignored != 0) {
+    source.notes.push_back(fmt::format(
+        "{}it declares {}, which leaves out {} of its samples; --nodata none counts them", about,
+        remarks.declared_nodata, remarks.ignored));
+  }
+}
+
+Source file_source(const Words& paths, const io::ReadOptions& asked, const plugin::Input& input,
+                   bool pooled, bool keeps_places) {
+  const bool can_skip = pooled && input.skips_nodata;
+  if (asked.nodata && !can_skip) {
+    throw InvalidArgument("this command cannot leave samples out, so it takes no --nodata");
+  }
+  io::ReadOptions read = asked;
+  read.skip_nodata &= can_skip && !keeps_places;
+  read.c_order = keeps_places;
+  const io::Dataset files(paths, read);
+  const bool is_even = files.layout().shape.size() > 1;
+  if (const std::uint64_t pages = files.files().front().pages;
+      !pooled && pages > 1 && !(read.all_pages && is_even)) {
+    throw InvalidArgument(
+        fmt::format("{}: a stack of {} pages; pick one with --page{}", paths.front(), pages,
+                    is_even ? ", or take them as one array with --page all" : ""));
+  }
+  Source source{.layout = described(files.layout()), .files = files, .pooled = pooled};
+  source.layout.half = true;
+  if (can_skip) source.ignored = 0;
+  if (can_skip && keeps_places && asked.skip_nodata) source.validity = files.validity(asked.nodata);
+  for (const io::Dataset::File& file : (source.validity ? *source.validity : files).files()) {
+    take_remarks(file, asked, source);
+  }
+  if (source.ignored == 0) source.validity.reset();
+  return source;
+}
+
+/// Whether the user piped or redirected something in. It does not wait for the writer.
+bool has_standard_input() {
+  struct stat status{};
+  return fstat(STDIN_FILENO, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
+}
+
+}  // namespace
+
+std::string Source::text() const {
+  const std::string contents = io::Layout{layout.dtype, layout.shape}.text();
+  if (!files) return fmt::format("seeded data ({})", contents);
+  const std::span<const io::Dataset::File> all = files->files();
+  if (all.size() == 1) return fmt::format("{} ({})", all.front().path, contents);
+  return fmt::format("{} files ({})", all.size(), contents);
+}
+
+void Source::read_into(MutableView to, Runtime& runtime, const std::stop_token& stop) const {
+  to = io::slice(to, 0, layout.size);
+  if (!files) {
+    seeding.fill(runtime, to, stop);
+  } else if (pooled) {
+    // A stream cannot transpose a Fortran-order file, and a float sum must agree with a stream's.
+    files->reader()(0, {static_cast<std::byte*>(to.data), to.bytes().size});
+  } else {
+    files->load(to);
+  }
+}
+
+std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data,
+                                 bool keeps_places) {
+  const std::vector<plugin::Input>& inputs = command.inputs;
+  if (!data.files.empty()) {
+    if (inputs.size() == 1 && inputs.front().pooled) {
+      return {file_source(data.files, data.read, inputs.front(), true, keeps_places)};
+    }
+    if (data.files.size() != inputs.size()) {
+      throw InvalidArgument(fmt::format("{} takes {} input file{}, not {}", command.name,
+                                        inputs.size(), inputs.size() == 1 ? "" : "s",
+                                        data.files.size()));
+    }
+  }
+  std::vector<Source> sources;
+  sources.reserve(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    sources.push_back(data.files.empty()
+                          ? seeded_source(inputs[i], data, i)
+                          : file_source({data.files[i]}, data.read, inputs[i], false, false));
+  }
+  const bool has_size = data.read.size || data.read.rows || data.read.cols;
+  if (data.files.empty() && !sources.empty() && !has_size && has_standard_input()) {
+    sources.front().notes.emplace_back(
+        "no FILE was given, so the data is seeded and not the standard input; give - to read that");
+  }
+  return sources;
+}
+
+}  // namespace yoke::cli

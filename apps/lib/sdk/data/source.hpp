@@ -1,0 +1,34 @@
+// Where one input of a command comes from: files, or a seed.
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "sdk/data/seeded.hpp"
+#include "sdk/options/common_options.hpp"
+
+namespace yoke::cli {
+
+struct Source {
+  plugin::Layout layout{};
+  std::optional<io::Dataset> files{};
+  Seeding seeding{};  ///< Used where there are no files.
+  bool pooled = false;
+  std::optional<std::uint64_t> ignored{};  ///< The nodata that was left out, if the command can.
+  /// Where each sample must keep its place, this marks the nodata, which is then still in `files`.
+  std::optional<io::Dataset> validity{};
+  Words notes{};  ///< For the user.
+
+  /// Such as "photo.png (512x512 u8)".
+  [[nodiscard]] std::string text() const;
+  /// Fills the start of `to`, which is host memory.
+  void read_into(MutableView to, Runtime& runtime, const std::stop_token& stop) const;
+};
+
+/// One for each of the command's inputs. It reads only the files' headers.
+std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data,
+                                 bool keeps_places);
+
+}  // namespace yoke::cli

@@ -1,0 +1,290 @@
+#include "sdk/options/common_options.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <utility>
+
+#include "sdk/options/logging.hpp"
+#include "sdk/options/paths.hpp"
+#include "io/formats/input_file.hpp"
+
+namespace yoke::cli {
+namespace {
+
+using plugin::Arguments;
+
+constexpr std::size_t most_devices = 64;
+
+OptionGroup data_group() {
+  return {"Data",
+          {{.name = "--dtype", .help = "Element type", .choices = names_of(all_dtypes)},
+           {"--size", "Elements of seeded or raw data", "N"},
+           {"--rows", "Rows of seeded or raw data", "N"},
+           {"--cols", "Columns of seeded or raw data", "N"},
+           {"--seed", "Seed of the data that stands in for files", "N", "0"},
+           {"--format", "The files' format, if content and extension do not tell", "NAME"},
+           {.name = "--endian", .help = "Byte order of a raw file", .choices = {"little", "big"}},
+           {"--offset", "Bytes to skip in a raw file", "N"},
+           {"--page", "The page of a TIFF stack, from 0", "N|all"},
+           {.name = "--decimal", .help = "Decimal mark of a text file", .choices = {".", ","}},
+           {"--skip-rows", "Rows above the numbers in a text file", "N"},
+           {"--stream", "Read the files during the run (default past 256 MiB, if the command can)"},
+           {.name = "--memory",
+            .help = "Where the data lies (default pinned for a GPU share, or else pageable)",
+            .choices = names_of(all_memories)}}};
+}
+
+OptionGroup later_data_group() {
+  return {
+      .title = "Data",
+      .options = {{"--columns", "The columns of a table, by name or by number from 1", "A[,B...]"},
+                  {"--nodata", "A value for hist and reduce to leave out (default the file's)",
+                   "V|none"}},
+      .gives_way = true};
+}
+
+OptionGroup sharing_group() {
+  return {"Sharing the work",
+          {{"--policy", "How the sides share the tasks", "", "auto", names_of(all_policies)},
+           {"--alpha", "The CPU's share, from 0 to 1; implies --policy static", "A"},
+           {"--threads", "CPU workers (default one for each core)", "N"},
+           {"--cpu-backend", "What runs the CPU workers", "", "tbb", names_of(all_backends)},
+           {"--device", "auto, none, emulated[,emulated...] or ID[,ID...]", "LIST", "auto"},
+           {"--launch", "How work reaches the GPU", "", "auto", names_of(all_launches)},
+           {"--blocks", "Blocks in the grid", "N"},
+           {"--block-threads", "Threads in a block, a multiple of 32", "N"},
+           {"--task-size", "Elements in a task", "N"}}};
+}
+
+OptionGroup later_sharing_group() {
+  return {.title = "Sharing the work",
+          .options = {{"--gpu-memory",
+                       "The most that Arrays may keep on each GPU (default most of what is free)",
+                       "BYTES"},
+                      {"--explain", "Say who was given the work, and from which estimates"}},
+          .gives_way = true};
+}
+
+OptionGroup running_group() {
+  return {"Running",
+          {{"--warmup", "Untimed repetitions", "N", "0"},
+           {"--reps", "Timed repetitions, of which the median is reported", "N", "1"},
+           {"--timeout", "Fail a run that takes longer", "SECONDS"},
+           {"--verify", "Compare each timed repetition with the plain reference"},
+           {"--plugin", "Add the commands of a shared library", "FILE"}}};
+}
+
+OptionGroup output_group() {
+  return {"Output",
+          {{"-o,--output", "Write the result as .npy or .csv", "FILE"},
+           {"--json", "Print one JSON object and nothing else"},
+           {"--log-level", "What is logged to stderr", "", "warning", log_levels()},
+           {"-v,--verbose", "The same as --log-level debug"}}};
+}
+
+std::optional<std::uint64_t> whole_if_given(const Arguments& arguments, std::string_view option) {
+  return arguments.has(option) ? std::optional(arguments.whole(option)) : std::nullopt;
+}
+
+/// 0, which leaves the choice to yoke, if the option is absent.
+unsigned tuned(const Arguments& arguments, std::string_view option, unsigned most) {
+  return arguments.has(option) ? static_cast<unsigned>(arguments.whole(option, {1, most})) : 0;
+}
+
+std::string text_if_given(const Arguments& arguments, std::string_view option) {
+  return arguments.has(option) ? arguments.text(option) : "";
+}
+
+io::ReadOptions read_file_options(const Arguments& arguments) {
+  io::ReadOptions read{.offset = whole_if_given(arguments, "--offset"),
+                       .size = whole_if_given(arguments, "--size"),
+                       .rows = whole_if_given(arguments, "--rows"),
+                       .cols = whole_if_given(arguments, "--cols"),
+                       .skip_rows = whole_if_given(arguments, "--skip-rows")};
+  read.all_pages = text_if_given(arguments, "--page") == "all";
+  if (!read.all_pages) read.page = whole_if_given(arguments, "--page");
+  if (arguments.has("--format")) read.format = io::parse_format(arguments.text("--format"));
+  if (arguments.has("--dtype")) read.dtype = named(all_dtypes, arguments.text("--dtype"));
+  if (arguments.has("--decimal")) read.decimal = arguments.text("--decimal").front();
+  if (arguments.has("--endian")) {
+    read.endian = arguments.text("--endian") == "big" ? std::endian::big : std::endian::little;
+  }
+  return read;
+}
+
+DataOptions read_data_options(const Parsed& parsed) {
+  const auto require_file = [&](const Arguments& given, const std::string& option) {
+    if (parsed.operands.empty() && given.has(option)) {
+      throw InvalidArgument(option + " describes a file, and none was given");
+    }
+  };
+  for (const char* option :
+       {"--format", "--endian", "--offset", "--page", "--decimal", "--skip-rows"}) {
+    require_file(parsed.arguments, option);
+  }
+  const Arguments& later = parsed.giving_way;
+  for (const char* option : {"--columns", "--nodata"}) require_file(later, option);
+
+  DataOptions data{parsed.operands, read_file_options(parsed.arguments),
+                   parsed.arguments.whole("--seed")};
+  if (later.has("--columns")) data.read.columns = split(later.text("--columns"), ',');
+  if (std::ranges::count(data.read.columns, "") != 0) {
+    throw InvalidArgument("--columns has an empty item");
+  }
+  const std::string nodata = text_if_given(later, "--nodata");
+  data.read.skip_nodata = nodata != "none";
+  if (!nodata.empty() && nodata != "none") {
+    data.read.nodata = Scalar::parse(nodata);
+    if (!data.read.nodata)
+      throw InvalidArgument("--nodata takes a number or none, not '" + nodata + "'");
+  }
+  return data;
+}
+
+void read_policy(const Arguments& arguments, RunOptions& run) {
+  run.policy = named(all_policies, arguments.text("--policy"));
+  if (!arguments.has("--alpha")) return;
+  if (arguments.has("--policy") && run.policy != Policy::static_split) {
+    throw InvalidArgument("--alpha goes only with --policy static");
+  }
+  run.policy = Policy::static_split;
+  const double alpha = arguments.real("--alpha");
+  run.alpha = alpha;
+  if (alpha < 0 || alpha > 1) {
+    throw InvalidArgument("--alpha takes a share from 0 to 1, not " + arguments.text("--alpha"));
+  }
+}
+
+std::chrono::nanoseconds read_timeout(const Arguments& arguments) {
+  const double seconds = arguments.real("--timeout");
+  if (seconds <= 0 || seconds > 1e9) {
+    throw InvalidArgument("--timeout takes more than 0 and up to 1e9 seconds, not " +
+                          arguments.text("--timeout"));
+  }
+  return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+}
+
+RunOptions read_run_options(const Arguments& arguments, std::stop_token stop) {
+  RunOptions run{.launch = named(all_launches, arguments.text("--launch")),
+                 .blocks = tuned(arguments, "--blocks", max_blocks),
+                 .block_threads = tuned(arguments, "--block-threads", 1024),
+                 .stop = std::move(stop)};
+  if (run.block_threads % 32 != 0) {
+    throw InvalidArgument("--block-threads takes a multiple of 32, not " +
+                          arguments.text("--block-threads"));
+  }
+  if (arguments.has("--timeout")) run.timeout = read_timeout(arguments);
+  read_policy(arguments, run);
+  return run;
+}
+
+RuntimeOptions read_runtime_options(const Arguments& arguments) {
+  RuntimeOptions runtime{.threads = tuned(arguments, "--threads", max_threads),
+                         .cpu_backend = named(all_backends, arguments.text("--cpu-backend")),
+                         .devices = read_devices(arguments, "--device")};
+  if (arguments.has("--log-level")) {
+    runtime.logger = stderr_logger(arguments.text("--log-level"));
+  } else if (arguments.has("-v")) {
+    runtime.logger = stderr_logger("debug");
+  }
+  return runtime;
+}
+
+std::vector<SyncPoint> read_placements(const Arguments& arguments) {
+  const Words known = names_of(all_sync_points);
+  std::vector<SyncPoint> points;
+  for (const std::string& item : split(arguments.text("--dump-at"), ',')) {
+    if (std::ranges::count(known, item) == 0) {
+      throw InvalidArgument(
+          "--dump-at takes after-launch, after-cpu-join, after-gpu-sync and after-both, not '" +
+          item + "'");
+    }
+    const SyncPoint point = named(all_sync_points, item);
+    if (std::ranges::count(points, point) == 0) points.push_back(point);
+  }
+  return points;
+}
+
+}  // namespace
+
+OptionGroup recording_group() {
+  return {"Recording",
+          {{"--stats", "Write a gem5 stats.txt, or JSON lines to a .jsonl", "FILE"},
+           {"--dump-at", "after-launch, after-cpu-join, after-gpu-sync or after-both", "LIST",
+            "after-both"},
+           {"--trace", "Write a Chrome trace", "FILE"},
+           {"--nvtx", "Mark runs and claims for Nsight Systems"},
+           {"--m5ops", "Issue gem5's pseudo-instructions; only in gem5, or under yoke watch"}}};
+}
+
+void read_recording(const Arguments& arguments, CommonOptions& options) {
+  options.dump_at = read_placements(arguments);
+  options.m5ops = arguments.has("--m5ops");
+  options.nvtx = arguments.has("--nvtx");
+  options.stats = text_if_given(arguments, "--stats");
+  options.trace = text_if_given(arguments, "--trace");
+}
+
+void refuse_idle_dump_at(const Arguments& arguments) {
+  if (!arguments.has("--dump-at") || arguments.has("--stats") || arguments.has("--trace") ||
+      arguments.has("--m5ops")) {
+    return;
+  }
+  throw InvalidArgument("--dump-at needs --stats, --trace or --m5ops");
+}
+
+std::vector<OptionGroup> with_common_options(std::vector<plugin::Option> own) {
+  return {{"Options", std::move(own)}, data_group(),    later_data_group(), sharing_group(),
+          later_sharing_group(),       running_group(), output_group(),     recording_group()};
+}
+
+void check_interrupt(const RunOptions& run) {
+  if (run.stop.stop_requested()) throw Cancelled("the run was cancelled");
+}
+
+Devices read_devices(const Arguments& arguments, std::string_view option) {
+  const std::string& list = arguments.text(option);
+  if (list == "auto") return {};
+  if (list == "none") return Devices::none();
+  const Words items = split(list, ',');
+  if (items.size() > most_devices) {
+    throw InvalidArgument(std::string(option) + " takes at most " + std::to_string(most_devices) +
+                          " devices");
+  }
+  if (std::ranges::count(items, "emulated") == std::ssize(items)) {
+    return Devices::emulated(std::vector<EmulatedGpu>(items.size()));
+  }
+  std::vector<int> ids;
+  for (const std::string& item : items) {
+    if (item.empty() || item.size() > 4 || item.find_first_not_of("0123456789") != item.npos) {
+      throw InvalidArgument(std::string(option) +
+                            " takes auto, none, emulated[,emulated...] or ID[,ID...], not '" +
+                            list + "'");
+    }
+    ids.push_back(std::stoi(item));
+  }
+  return Devices::cuda(std::move(ids));
+}
+
+CommonOptions read_common_options(const Parsed& parsed, std::stop_token stop) {
+  const Arguments& arguments = parsed.arguments;
+  CommonOptions options{
+      .runtime = read_runtime_options(arguments),
+      .run = read_run_options(arguments, std::move(stop)),
+      .data = read_data_options(parsed),
+      .task_size = tuned(arguments, "--task-size", std::numeric_limits<unsigned>::max()),
+      .warmup = static_cast<unsigned>(arguments.whole("--warmup", {0, max_reps})),
+      .reps = static_cast<unsigned>(arguments.whole("--reps", {1, max_reps})),
+      .stream = arguments.has("--stream"),
+      .verify = arguments.has("--verify"),
+      .json = arguments.has("--json"),
+      .output = output_path(arguments)};
+  read_recording(arguments, options);
+  options.runtime.gpu_memory = whole_if_given(parsed.giving_way, "--gpu-memory");
+  options.explain = parsed.giving_way.has("--explain");
+  if (arguments.has("--memory")) options.memory = named(all_memories, arguments.text("--memory"));
+  return options;
+}
+
+}  // namespace yoke::cli

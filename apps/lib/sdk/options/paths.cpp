@@ -1,0 +1,83 @@
+#include "sdk/options/paths.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+namespace yoke::cli {
+namespace {
+
+struct NamedPath {
+  std::string role;
+  std::string path;
+};
+
+std::vector<NamedPath> outputs_of(const plugin::Arguments& arguments, Words options = {}) {
+  std::vector<NamedPath> outputs;
+  options.insert(options.end(), {"-o", "--stats", "--trace", "--svg"});
+  for (const std::string& option : options) {
+    if (!arguments.has(option)) continue;
+    outputs.push_back({option, option == "-o" ? output_path(arguments) : arguments.text(option)});
+  }
+  return outputs;
+}
+
+/// Empty if the path cannot be resolved.
+std::filesystem::path resolved(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+}
+
+}  // namespace
+
+bool same_file(const std::string& first, const std::string& second) {
+  struct stat one{};
+  struct stat other{};
+  if (stat(first.c_str(), &one) == 0 && stat(second.c_str(), &other) == 0) {
+    return one.st_dev == other.st_dev && one.st_ino == other.st_ino && !S_ISCHR(one.st_mode);
+  }
+  const std::filesystem::path path = resolved(first);
+  return !path.empty() && path == resolved(second);
+}
+
+std::string output_path(const plugin::Arguments& arguments) {
+  if (!arguments.has("-o")) return {};
+  return arguments.text("-o") == "-" ? "/dev/stdout" : arguments.text("-o");
+}
+
+bool writes_to_stdout(const plugin::Arguments& arguments) {
+  return std::ranges::any_of(outputs_of(arguments), [](const NamedPath& output) {
+    return same_file(output.path, "/dev/stdout");
+  });
+}
+
+void check_output_paths(const Parsed& parsed, const Words& more_outputs) {
+  std::vector<NamedPath> taken;
+  if (parsed.arguments.has("--json")) taken.push_back({"--json", "/dev/stdout"});
+  Words options = more_outputs;
+  options.insert(options.end(), parsed.files_written.begin(), parsed.files_written.end());
+  for (NamedPath& output : outputs_of(parsed.arguments, options)) {
+    for (const NamedPath& other : taken) {
+      if (same_file(output.path, other.path)) {
+        throw InvalidArgument(other.role + " and " + output.role + " both write to " + output.path);
+      }
+    }
+    for (const std::string& input : parsed.operands) {
+      if (output.role != "-o" && same_file(output.path, input == "-" ? "/dev/stdin" : input)) {
+        throw InvalidArgument(output.role + " would overwrite the input " + input);
+      }
+    }
+    for (const std::string& option : parsed.files_read) {
+      if (same_file(output.path, parsed.arguments.text(option))) {
+        throw InvalidArgument(output.role + " would overwrite the file of " + option);
+      }
+    }
+    taken.push_back(std::move(output));
+  }
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,47 @@
+#include "sdk/program/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "sdk/options/paths.hpp"
+#include "sdk/program/plugin_loader.hpp"
+
+namespace yoke::cli {
+
+std::string listing(const std::string& name, const std::string& summary) {
+  return fmt::format("  {:<15} {}\n", name, summary);
+}
+
+CommandLine::CommandLine(Words words, std::stop_token stop,
+                         const std::vector<plugin::Command>& built_in)
+    : words_(std::move(words)), stop_(std::move(stop)) {
+  std::vector<OptionGroup> common = with_common_options({});
+  std::erase_if(common, std::mem_fn(&OptionGroup::gives_way));
+  const plugin::Arguments first = skim(common, words_).arguments;
+  if (first.has("--plugin")) plugged_ = load_plugin(first.text("--plugin"));
+
+  // Common options may come anywhere, so only with them gone do the command's words come first.
+  common = with_common_options({});
+  for (const plugin::Command& entry : plugged_) give_way(common, entry.options);
+  leading_ = skim(common, words_).operands;
+  commands_ = plugged_;
+  commands_.insert(commands_.end(), built_in.begin(), built_in.end());
+}
+
+std::string CommandLine::word(std::size_t index) const {
+  return index < leading_.size() ? leading_[index] : "";
+}
+
+Reply CommandLine::read(const Syntax& syntax, std::size_t verbs, const Action& act) const {
+  Parsed parsed = parse(syntax, words_);
+  if (!parsed.help.empty()) return {parsed.help};
+  Words& operands = parsed.operands;
+  operands.erase(operands.begin(),
+                 operands.begin() + static_cast<std::ptrdiff_t>(std::min(verbs, operands.size())));
+  const CommonOptions options = read_common_options(parsed, stop_);
+  check_output_paths(parsed);
+  return act(parsed, options);
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,79 @@
+#include "sdk/program/main.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <exception>
+#include <new>
+#include <optional>
+#include <string>
+
+#include "sdk/program/interrupt.hpp"
+
+namespace yoke::cli {
+namespace {
+
+constexpr int exit_failed = 1;
+constexpr int exit_bad_usage = 2;
+
+int complain(int status, const std::string& cause) {
+  print_err("yoke: " + cause + '\n');
+  return status;
+}
+
+// Every input stays open from its header to its data, and the usual soft limit is only 1024 files.
+void allow_many_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// A file that is opened while a standard stream is closed takes its number, and gets its text. The
+// stand-in is open the wrong way, so that it still fails as a closed stream does.
+void hold_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) >= 0) continue;
+    open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+  }
+}
+
+}  // namespace
+
+int answer(const std::function<Reply()>& work, const std::stop_token& stop) {
+  hold_closed_streams();
+  try {
+    const Reply reply = work();
+    print_err(reply.err);
+    print_out(reply.out);
+    if (reply.status != 0) return reply.status;
+    return reply.failed ? exit_failed : 0;
+  } catch (const InvalidArgument& error) {
+    return complain(exit_bad_usage, error.what());
+  } catch (const std::bad_alloc&) {
+    return complain(exit_failed, "out of memory");
+  } catch (const std::exception& error) {
+    const std::string prefix = stop.stop_requested() ? "interrupted: " : "";
+    return complain(exit_failed, prefix + error.what());
+  } catch (...) {
+    return complain(exit_failed, "the workload threw something that is not a std::exception");
+  }
+}
+
+int run_main(int argc, char** argv, Program program) {
+  // A file size limit must fail the write, so that it is reported and the temporary file removed.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  allow_many_files();
+  const std::stop_source stop;
+  std::optional<Interrupt> interrupt;
+  return answer(
+      [&] {
+        interrupt.emplace(stop);
+        return program({argv + 1, argv + argc}, stop.get_token());
+      },
+      stop.get_token());
+}
+
+}  // namespace yoke::cli

@@ -1,0 +1,116 @@
+#include "sdk/run/run_command.hpp"
+
+#include <utility>
+
+#include "sdk/options/paths.hpp"
+#include "sdk/run/recorders.hpp"
+
+namespace yoke::cli {
+namespace {
+
+View array_of(const plugin::Result& result) {
+  if (!result.array) throw InvalidArgument("this command has no array for -o to write");
+  return *result.array;
+}
+
+io::Layout layout_of(const plugin::Result& result) {
+  const View array = array_of(result);
+  io::Layout layout{array.dtype, result.shape.value_or(plugin::Shape{array.size}), result.colour};
+  if (layout.size() == array.size) return layout;
+  throw Error("the command's result has " + std::to_string(array.size) +
+              " elements, but says that it is " + layout.text());
+}
+
+}  // namespace
+
+// Starting CUDA is slow. It must not fall in a run that the user means to measure, and a one-shot
+// run that may never need it must not wait for it.
+void start_gpus_if_wanted(Runtime& runtime, const CommonOptions& options) {
+  const Policy policy = options.run.policy;
+  const bool asked = asks_for_gpu(options.run);
+  if (!asked && (policy != Policy::automatic || options.warmup == 0)) return;
+  if (runtime.gpus().empty() && asked && policy != Policy::dynamic) {
+    throw Unsupported("--policy " + std::string(name(policy)) +
+                      " needs a GPU: " + runtime.why_no_gpu());
+  }
+}
+
+Output::Output(const plugin::Command& command, const plugin::Arguments& arguments,
+               const CommonOptions& options)
+    : options_(options), stdout_is_taken_(writes_to_stdout(arguments)) {
+  if (!options.output.empty()) file_.emplace(options.output);
+  for (const plugin::Option& option : command.options) {
+    if (option.file != plugin::FileUse::written || !arguments.has(option.name)) continue;
+    own_files_.emplace(option.name, arguments.text(option.name));
+    stdout_is_taken_ |= same_file(arguments.text(option.name), "/dev/stdout");
+  }
+}
+
+Outcome Output::outcome(const std::string& command, Prepared& prepared,
+                        const Repetitions& repetitions) const {
+  plugin::Result result = prepared.result();
+  for (const Source& source : prepared.host().sources()) {
+    if (!source.ignored) continue;
+    result.fields.push_back({"ignored", *source.ignored});
+    if (*source.ignored == 0) continue;
+    if (!result.text.ends_with('\n')) result.text += '\n';
+    result.text += "left out as nodata: " + std::to_string(*source.ignored);
+  }
+  return {.command = command,
+          .inputs = prepared.inputs(),
+          .memory = prepared.host().placement(),
+          .seconds = repetitions.seconds(),
+          .typical = repetitions.typical(),
+          .verified = options_.verify,
+          .result = std::move(result),
+          .explained = options_.explain};
+}
+
+void Output::conclude(const Outcome& outcome, std::vector<io::OutputFile*> others) {
+  check_interrupt(options_.run);
+  const plugin::Result& result = outcome.result;
+  for (auto& [option, file] : own_files_) {
+    const auto contents = result.files.find(option);
+    if (contents == result.files.end())
+      throw Error("the command has nothing for " + option + " to write");
+    file.write(contents->second);
+    others.push_back(&file);
+  }
+  if (!file_) {
+    io::commit_together(others);
+  } else {
+    const io::Layout layout = layout_of(result);
+    file_->commit_with(std::move(others));
+    result.edges.empty() ? file_->write(layout, array_of(result))
+                         : file_->write_histogram(layout, array_of(result), result.edges);
+  }
+  const auto put = [&](std::string_view text) {
+    stdout_is_taken_ ? print_err(text) : print_out(text);
+  };
+  options_.json ? write_json(outcome, put) : put(for_people(outcome));
+}
+
+Reply run_command(const plugin::Command& command, const plugin::Arguments& arguments,
+                  CommonOptions options) {
+  refuse_idle_dump_at(arguments);
+  Output output(command, arguments, options);
+  Runtime runtime(options.runtime);
+  auto host = std::make_unique<CommandHost>(command, arguments, options, runtime, true);
+  host->log_notes();
+  options.run = host->run_options();
+  Recorders recorders(options, runtime);
+  start_gpus_if_wanted(runtime, options);
+  Prepared prepared(command, std::move(host));
+
+  for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(prepared.fresh(), options.run);
+  Repetitions repetitions(options.reps);
+  for (unsigned rep = 0; rep < options.reps; ++rep) {
+    repetitions.add(recorders.run(prepared.fresh()));
+    if (options.verify) prepared.verify();
+    check_interrupt(options.run);
+  }
+  output.conclude(output.outcome(command.name, prepared, repetitions), recorders.files());
+  return {};
+}
+
+}  // namespace yoke::cli

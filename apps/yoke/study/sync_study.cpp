@@ -1,0 +1,163 @@
+// yoke study sync: what a stats dump sees at each sync point, and what each way of waiting costs.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "charts/table.hpp"
+#include "sdk/run/recorders.hpp"
+#include "study/placements.hpp"
+#include "study/studies.hpp"
+#include "study/timeline.hpp"
+#include "study/waiting.hpp"
+
+namespace yoke::study {
+namespace {
+
+struct SyncResults {
+  std::vector<Scenario> scenarios;
+  std::vector<Side> never_first;  ///< The sides that no split made end first.
+  std::vector<WaitCost> waits;
+};
+
+std::string placement_text(const Scenario& scenario) {
+  Table table{{"dump", "CPU work seen", "GPU work seen", "region time", "error", "verdict"}};
+  for (const Placement& one : scenario.placements) {
+    table.push_back({std::string(name(one.point)), percent_text(one.cpu_done),
+                     percent_text(one.gpu_done), time_text(one.seconds),
+                     percent_text(one.time_error), one.verdict()});
+  }
+  const Report& report = scenario.run.report;
+  return fmt::format("{}: the CPU{} ends at {} and the GPU{} at {}\n{}\n", scenario.title(),
+                     scenario.in_order ? "" : "'s work", time_text(report.cpu_end_seconds),
+                     scenario.in_order ? "" : "'s", time_text(report.gpu_end_seconds),
+                     table_text(table, "<>>>><"));
+}
+
+std::string sync_text(const LoadedWorkload& workload, const SyncResults& results) {
+  std::string text;
+  Table joins{{"run", "CPU, then GPU", "GPU, then CPU", "difference"}};
+  for (const Scenario& one : results.scenarios) {
+    text += placement_text(one);
+    const double difference = one.waiting_for_gpu_first / one.waiting_for_cpu_first - 1;
+    joins.push_back({one.in_order ? scenario_name(one.first) : one.title(),
+                     time_text(one.waiting_for_cpu_first), time_text(one.waiting_for_gpu_first),
+                     fmt::format("{:+.1f}%", 100 * difference)});
+  }
+  for (const Side side : results.never_first) {
+    text += scenario_name(side) + ": no split gave such a run. " +
+            (workload.has_parts() ? "A side ends only when no later part can use it.\n\n"
+                                  : "Try more data.\n\n");
+  }
+  Table waits{
+      {"wait on", "by", "latency", "with another stream busy", "CPU time burnt", "of the wait"}};
+  for (const WaitCost& one : results.waits) {
+    waits.push_back({wait_name(one.scope), wait_name(one.mode), time_text(one.latency),
+                     time_text(one.latency_with_neighbour), time_text(one.cpu_seconds),
+                     percent_text(one.cpu_load)});
+  }
+  return fmt::format(
+      "{}The order of the two waits: region time, median of {}\n{}\n"
+      "Waiting for a {} ms kernel ({}): latency is what launch and wait add to it\n{}",
+      text, workload.repetitions(), table_text(joins, "<"), waited_kernel_time.count(),
+      workload.gpu().name, table_text(waits, "<<"));
+}
+
+cli::Json sync_json(const LoadedWorkload& workload, const SyncResults& results) {
+  cli::Json json = workload.json("sync");
+  for (const char* list : {"placements", "runs", "never_first", "waits"}) {
+    json[list] = cli::Json::array();
+  }
+  for (const Scenario& scenario : results.scenarios) {
+    const std::string_view first = scenario.in_order ? name(scenario.first) : "neither";
+    json["runs"].push_back({{"first", first},
+                            {"alpha", scenario.alpha},
+                            {"cpu_end_seconds", scenario.run.report.cpu_end_seconds},
+                            {"gpu_end_seconds", scenario.run.report.gpu_end_seconds},
+                            {"join_cpu_then_gpu_seconds", scenario.waiting_for_cpu_first},
+                            {"join_gpu_then_cpu_seconds", scenario.waiting_for_gpu_first}});
+    for (const Placement& one : scenario.placements) {
+      json["placements"].push_back({{"name", name(one.point)},
+                                    {"first", first},
+                                    {"complete", one.complete},
+                                    {"cpu_done", one.cpu_done},
+                                    {"gpu_done", one.gpu_done},
+                                    {"seconds", one.seconds},
+                                    {"time_error", one.time_error},
+                                    {"verdict", one.verdict()}});
+    }
+  }
+  for (const Side side : results.never_first) json["never_first"].push_back(name(side));
+  for (const WaitCost& one : results.waits) {
+    json["waits"].push_back({{"on", wait_name(one.scope)},
+                             {"by", wait_name(one.mode)},
+                             {"latency", one.latency},
+                             {"latency_with_neighbour", one.latency_with_neighbour},
+                             {"cpu_seconds", one.cpu_seconds},
+                             {"cpu_load", one.cpu_load}});
+  }
+  return json;
+}
+
+std::string run_sync_study(const cli::StudyRequest& request) {
+  cli::refuse_options(request.arguments, {"--policy", "--alpha", "--dump-at", "--m5ops", "--nvtx"},
+                      "this study");
+  const auto waits = static_cast<unsigned>(request.arguments.whole("--waits", {1, 100'000}));
+  io::OutputFile chart = open_chart(request);
+  std::optional<io::OutputFile> stats;
+  std::optional<io::OutputFile> trace;
+  if (!request.options.stats.empty()) stats.emplace(request.options.stats);
+  if (!request.options.trace.empty()) trace.emplace(request.options.trace);
+  LoadedWorkload workload(request);
+
+  SyncResults results;
+  PlacementExperiment experiment(workload);
+  for (const Side first : {Side::cpu, Side::gpu}) {
+    if (std::optional<Scenario> scenario = experiment.find(first)) {
+      results.scenarios.push_back(std::move(*scenario));
+    } else {
+      results.never_first.push_back(first);
+    }
+  }
+  if (results.scenarios.empty()) results.scenarios.push_back(experiment.evenly_split());
+  results.waits = measure_waiting(workload.gpu(), waits, request.options.run.stop);
+
+  const std::string title = workload.name() + ": what a stats dump sees at each sync point";
+  std::vector<TimelinePanel> panels;
+  panels.reserve(results.scenarios.size());
+  for (const Scenario& one : results.scenarios) {
+    panels.push_back({one.title(), one.run, one.placements});
+  }
+  chart.write(timeline_svg(title, workload.description(), panels));
+  std::vector<io::OutputFile*> files{&chart};
+  if (stats) {
+    io::OutputStream out(*files.emplace_back(&*stats));
+    std::ranges::for_each(experiment.dumps(), cli::sink_for(request.options.stats, out));
+  }
+  if (trace) {
+    io::OutputStream out(*files.emplace_back(&*trace));
+    experiment.trace().write(out);
+  }
+  io::commit_together(files);
+  if (!request.options.json) {
+    return fmt::format("{}\n{}\n\n{}\nThe timeline is in {}\n", title, workload.description(),
+                       sync_text(workload, results), chart.path());
+  }
+  cli::Json json = sync_json(workload, results);
+  json["svg"] = chart.path();
+  return cli::json_line(std::move(json));
+}
+
+}  // namespace
+
+cli::Study sync_study() {
+  return {
+      .name = "sync",
+      .summary = "Show what a stats dump sees at each sync point, and what waiting costs",
+      .options = {{"--waits", "Kernels to wait for in each way", "N", "40"}, svg_option("sync")},
+      .takes_workload = true,
+      .run = run_sync_study};
+}
+
+}  // namespace yoke::study
