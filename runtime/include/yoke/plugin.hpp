@@ -166,9 +166,11 @@ class Host {
 
 struct Field {
   std::string name;
-  std::variant<bool, unsigned, std::uint64_t, std::int64_t, double, const char*, std::string, View>
+  /// A vector is for a list that mixes 64-bit integers with floats: its whole numbers are integers.
+  std::variant<bool, unsigned, std::uint64_t, std::int64_t, double, const char*, std::string, View,
+               std::vector<long double>>
       value;
-  std::uint64_t lists = 0;  ///< If it is not 0, a View is cut into so many lists.
+  std::uint64_t lists = 0;  ///< If it is not 0, a View or a vector is cut into so many lists.
 };
 
 /// Its views are of host memory, and last until the next call on the Instance.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <variant>
 
@@ -134,6 +135,18 @@ void write_value(View numbers, std::uint64_t lists, const Put& put) {
     write_list(io::slice(numbers, list * (numbers.size / lists), numbers.size / lists), put);
   }
   put("]");
+}
+
+void write_value(const std::vector<long double>& numbers, std::uint64_t lists, const Put& put) {
+  const std::size_t each = numbers.size() / std::max<std::uint64_t>(lists, 1);
+  put(lists == 0 ? "[" : "[[");
+  for (std::size_t at = 0; at < numbers.size(); ++at) {
+    if (at != 0) put(at % each == 0 ? "],[" : ",");
+    const long double number = numbers[at];
+    const bool whole = number == std::trunc(number) && std::abs(number) <= 0x1p64L;
+    put(whole ? fmt::format("{:.0f}", number) : text_of(static_cast<double>(number)));
+  }
+  put(lists == 0 ? "]" : "]]");
 }
 
 }  // namespace
