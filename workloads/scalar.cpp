@@ -7,16 +7,10 @@
 #include <limits>
 #include <utility>
 
+#include "yoke/detail/number.hpp"
+
 namespace yoke {
 namespace {
-
-template <class T>
-std::optional<T> parse_whole_text(std::string_view text) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
 
 template <class To, class From>
 std::optional<To> hold_as(From value) {
@@ -39,11 +33,11 @@ std::optional<To> hold_as(From value) {
 }  // namespace
 
 std::optional<Scalar> Scalar::parse(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  if (const auto value = parse_whole_text<std::uint64_t>(text)) return *value;
+  if (const auto value = detail::read_number<std::uint64_t>(text)) return *value;
   // "-0" goes on to be read as a float, which keeps its sign.
-  if (const auto value = parse_whole_text<std::int64_t>(text); value && *value != 0) return *value;
-  const auto value = parse_whole_text<double>(text);
+  if (const auto value = detail::read_number<std::int64_t>(text); value && *value != 0)
+    return *value;
+  const auto value = detail::read_number<double>(text);
   if (!value) return std::nullopt;
   Scalar scalar(*value);
   scalar.rounded_ = std::abs(*value) >= 0x1p53;

@@ -8,17 +8,10 @@
 #include <optional>
 #include <utility>
 
+#include "yoke/detail/number.hpp"
+
 namespace yoke::plugin {
 namespace {
-
-template <class T>
-std::optional<T> read_number(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
 
 [[noreturn]] void refuse_value(std::string_view option, const std::string& wanted,
                                const std::string& text) {
@@ -60,7 +53,7 @@ const std::string& Arguments::text(std::string_view option, std::size_t index) c
 
 std::uint64_t Arguments::whole(std::string_view option, Limits limits, std::size_t index) const {
   const auto [least, most] = limits;
-  const auto value = read_number<std::uint64_t>(text(option, index));
+  const auto value = detail::read_number<std::uint64_t>(text(option, index));
   if (value && least <= *value && *value <= most) return *value;
   refuse_value(option,
                "a whole number from " + std::to_string(least) + " to " + std::to_string(most),
@@ -68,9 +61,17 @@ std::uint64_t Arguments::whole(std::string_view option, Limits limits, std::size
 }
 
 double Arguments::real(std::string_view option, std::size_t index) const {
-  const auto value = read_number<double>(text(option, index));
+  const auto value = detail::read_number<double>(text(option, index));
   if (value && std::isfinite(*value)) return *value;
   refuse_value(option, "a finite number", text(option, index));
+}
+
+Layout Result::layout() const {
+  if (!array) throw InvalidArgument("this command has no array for -o to write");
+  Layout layout{array->dtype, shape.value_or(Shape{array->size}), colour, false, metadata};
+  if (layout.size() == array->size) return layout;
+  throw Error("the command's result has " + std::to_string(array->size) +
+              " elements, but says that it is " + layout.text());
 }
 
 std::string difference(View result, View reference) {

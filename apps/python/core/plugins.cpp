@@ -6,11 +6,11 @@
 #include <cstring>
 #include <deque>
 
+#include "io/base/array.hpp"
+#include "python/core/operand.hpp"
 #include "sdk/data/selector.hpp"
 #include "sdk/options/parser.hpp"
 #include "sdk/program/plugin_loader.hpp"
-#include "io/base/array.hpp"
-#include "python/core/operand.hpp"
 
 namespace yoke::python {
 namespace {
@@ -22,7 +22,7 @@ class ArrayHost final : public plugin::Host {
 
   void add_input(nb::handle array) {
     const View view = inputs_.emplace_back(array).view();
-    layouts_.push_back({view.dtype, nb::cast<plugin::Shape>(array.attr("shape")), view.size});
+    layouts_.push_back({view.dtype, nb::cast<plugin::Shape>(array.attr("shape"))});
   }
   void set_options(const RunOptions& run) { run_ = run; }
 

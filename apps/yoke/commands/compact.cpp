@@ -22,7 +22,7 @@ class CompactInstance final : public plugin::Instance {
   explicit CompactInstance(plugin::Host& host)
       : host_(host),
         options_(compact_options(host)),
-        buffer_(host.read_for_update(0, host.layout(0).size)) {}
+        buffer_(host.read_for_update(0, host.layout(0).size())) {}
 
   WorkloadRef fresh() override {
     workload_ = std::make_unique<Compaction>(buffer_, options_);

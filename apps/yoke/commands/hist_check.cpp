@@ -31,7 +31,8 @@ void collect(std::optional<io::HostArray>& whole, std::uint64_t size, std::uint6
 
 }  // namespace
 
-HistCheck::HistCheck(plugin::Host& host, HistogramOptions options) : samples_(host.layout(0).size) {
+HistCheck::HistCheck(plugin::Host& host, HistogramOptions options)
+    : samples_(host.layout(0).size()) {
   // The reference finds the extent for itself, so that pass is checked too.
   if (!options.range && options.edges.empty()) {
     Interval& extent = options.extent.emplace(no_extent);
@@ -79,7 +80,7 @@ std::string percentile_mismatch(plugin::Host& host, std::span<const double> perc
   std::optional<io::HostArray> weights;
   std::optional<io::HostArray> mask;
   Selection whole;
-  host.for_each_piece([&, size = host.layout(0).size](View piece) {
+  host.for_each_piece([&, size = host.layout(0).size()](View piece) {
     const Selection selection = host.selection(piece);
     whole.groups = selection.groups;
     collect(samples, size, selection.first, piece);

@@ -8,17 +8,12 @@
 namespace yoke::cli {
 namespace {
 
-std::string factor_text(const plugin::Layout& factor) {
-  return io::Layout{factor.dtype, factor.shape}.text();
-}
-
 // As in numpy, a vector is a row on the left and a column on the right, and gives C no axis.
 MatmulOptions matmul_options(const plugin::Host& host) {
-  const plugin::Layout& a = host.layout(0);
-  const plugin::Layout& b = host.layout(1);
+  const Layout& a = host.layout(0);
+  const Layout& b = host.layout(1);
   const auto refuse = [&](const std::string& cause) {
-    throw InvalidArgument("cannot multiply " + factor_text(a) + " by " + factor_text(b) + ": " +
-                          cause);
+    throw InvalidArgument("cannot multiply " + a.text() + " by " + b.text() + ": " + cause);
   };
   if (a.shape.empty() || a.shape.size() > 2 || b.shape.empty() || b.shape.size() > 2) {
     refuse("each must have one or two dimensions");
@@ -33,8 +28,8 @@ MatmulOptions matmul_options(const plugin::Host& host) {
           .task_size = host.task_size()};
 }
 
-io::Layout product_layout(const plugin::Layout& a, const plugin::Layout& b) {
-  io::Layout product{a.dtype};
+Layout product_layout(const Layout& a, const Layout& b) {
+  Layout product{a.dtype};
   if (a.shape.size() == 2) product.shape.push_back(a.shape.front());
   if (b.shape.size() == 2) product.shape.push_back(b.shape.back());
   return product;
@@ -69,7 +64,7 @@ class MatmulInstance final : public plugin::Instance {
  private:
   plugin::Host& host_;
   MatmulOptions options_;
-  io::Layout product_;
+  Layout product_;
   MutableView c_;
   View a_;
   View b_;

@@ -9,8 +9,8 @@
 #include <optional>
 
 #include "commands/read_element.hpp"
-#include "sdk/base/words.hpp"
 #include "io/base/array.hpp"
+#include "sdk/base/words.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -20,12 +20,12 @@ std::vector<std::size_t> chosen_axes(plugin::Host& host) {
   const auto count = std::ssize(shape);
   if (count == 0) throw InvalidArgument("a single value has no axis to pad or unpad");
   if (!host.arguments().has("--axis")) {
-    if (!host.layout(0).colour && count == 3 && shape.back() <= 4) {
+    if (!host.layout(0).channels && count == 3 && shape.back() <= 4) {
       host.runtime().logger()->warn(
           "this works on the last axis, of {}; if that is the channels of a pixel, give --axis 1",
           shape.back());
     }
-    return {shape.size() - (host.layout(0).colour ? 2 : 1)};
+    return {shape.size() - (host.layout(0).channels ? 2 : 1)};
   }
   std::vector<std::size_t> axes;
   for (const plugin::Arguments& item : list_items(host.arguments(), "--axis")) {
@@ -93,7 +93,7 @@ PadOptions pad_options(plugin::Host& host, PadDirection direction) {
 }
 
 io::Layout layout_of(const plugin::Layout& input, const PadOptions& options, bool padded) {
-  io::Layout layout{input.dtype, {}, input.colour};
+  io::Layout layout{input.dtype, {}, input.channels};
   for (const PadAxis& axis : options.axes)
     layout.shape.push_back(padded ? axis.padded() : axis.length);
   return layout;

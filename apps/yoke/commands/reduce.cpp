@@ -67,7 +67,7 @@ Expected plain_sum(plugin::Host& host, bool any_order) {
   }
   using Limits = std::numeric_limits<double>;
   return {std::isnan(sums.front()) ? Limits::quiet_NaN() : sums.front(),
-          magnitude * (static_cast<double>(host.layout(0).size) * Limits::epsilon())};
+          magnitude * (static_cast<double>(host.layout(0).size()) * Limits::epsilon())};
 }
 
 class Reduce {
@@ -77,7 +77,7 @@ class Reduce {
         options_{named(all_reduce_ops, host.arguments().text("--op")),
                  named(all_reduce_strategies, host.arguments().text("--strategy")),
                  host.task_size()} {
-    if (options_.op != ReduceOp::sum && host.layout(0).size == 0) {
+    if (options_.op != ReduceOp::sum && host.layout(0).size() == 0) {
       throw InvalidArgument("empty data has no " + std::string(name(options_.op)));
     }
   }

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "yoke/config.hpp"
+#include "yoke/layout.hpp"
 #include "yoke/runtime.hpp"
 #include "yoke/selection.hpp"
 #include "yoke/view.hpp"
@@ -112,14 +113,7 @@ struct Input {
   bool selective = false;
 };
 
-/// What is known of an input before it is read.
-struct Layout {
-  DType dtype = DType::u8;
-  Shape shape{};
-  std::uint64_t size = 0;  ///< In elements.
-  bool colour = false;     ///< The last axis holds the channels of a pixel.
-  bool half = false;       ///< The files hold f16, which is read as f32.
-};
+using yoke::Layout;
 
 /// The program's side of a command. It outlives the Instance, and so do the views that it gives.
 /// Read the options first, so that a bad one is refused before any data is loaded.
@@ -185,6 +179,11 @@ struct Result {
   std::span<const double> edges{};
   /// What to write to the file of each option with FileUse::written, by the option's name.
   std::map<std::string, std::string> files{};
+  /// What -o writes with `array`. It comes from an input's Layout, and must still be true.
+  std::shared_ptr<const io::Metadata> metadata{};
+
+  /// That of `array`. Throws InvalidArgument if there is none, and Error if `shape` does not fit.
+  [[nodiscard]] Layout layout() const;
 };
 
 /// A command with its options read and its data loaded.

@@ -1,12 +1,12 @@
 #include "io/formats/npy.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <vector>
 
 #include "io/base/message.hpp"
 #include "io/formats/payload.hpp"
+#include "yoke/detail/number.hpp"
 
 namespace yoke::io {
 namespace {
@@ -68,13 +68,13 @@ class HeaderParser {
  private:
   std::uint64_t length() {
     skip_spaces();
-    std::uint64_t value = 0;
-    const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
-    if (error == std::errc::result_out_of_range) refuse("the size of an axis overflows 64 bits");
-    if (error != std::errc{}) fail("the size of an axis, 0 or more,");
-    rest_.remove_prefix(end - rest_.data());
+    const std::string_view digits = rest_.substr(0, rest_.find_first_not_of("0123456789"));
+    if (digits.empty()) fail("the size of an axis, 0 or more,");
+    const std::optional<std::uint64_t> value = detail::read_number<std::uint64_t>(digits);
+    if (!value) refuse("the size of an axis overflows 64 bits");
+    rest_.remove_prefix(digits.size());
     accept("L");  // Python 2 marks long integers.
-    return value;
+    return *value;
   }
 
   void skip_spaces() {

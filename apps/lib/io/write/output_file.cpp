@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <charconv>
 #include <climits>
 #include <cstdio>
 #include <optional>
@@ -11,6 +10,7 @@
 
 #include "io/base/descriptor.hpp"
 #include "io/base/message.hpp"
+#include "yoke/detail/number.hpp"
 
 namespace yoke::io {
 namespace {
@@ -34,10 +34,7 @@ std::string folder_of(const std::string& path) {
 std::optional<int> descriptor_named(const std::string& path) {
   const std::string folder = folder_of(path);
   if (folder != "/dev/fd/" && folder != "/proc/self/fd/") return std::nullopt;
-  int number = 0;
-  const char* const end = path.data() + path.size();
-  const auto parsed = std::from_chars(path.data() + folder.size(), end, number);
-  return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(number) : std::nullopt;
+  return detail::read_number<int>(std::string_view(path).substr(folder.size()));
 }
 
 /// Where the links lead, whether or not a file is there yet.

@@ -105,7 +105,7 @@ const plugin::Layout& CommandHost::layout(std::size_t input) const {
 }
 
 View CommandHost::read(std::size_t input) {
-  const std::uint64_t size = layout(input).size;
+  const std::uint64_t size = layout(input).size();
   if (stream_ != nullptr) return stream_->view();
   if (read_[input] == nullptr) read_[input] = &load(input, size, memory_);
   originals_[input] = read_[input]->host();
@@ -113,7 +113,7 @@ View CommandHost::read(std::size_t input) {
 }
 
 MutableView CommandHost::read_for_update(std::size_t input, std::uint64_t capacity) {
-  if (capacity < layout(input).size) throw Error("the command leaves no room for its input");
+  if (capacity < layout(input).size()) throw Error("the command leaves no room for its input");
   Storage& storage = load(input, capacity, memory_);
   written_.push_back({&storage, input});
   return storage.view();
@@ -128,7 +128,7 @@ MutableView CommandHost::allocate(DType dtype, std::uint64_t size) {
 
 // Made on first use, so that one unverified run in place needs no second copy.
 View CommandHost::original(std::size_t input) {
-  const std::uint64_t size = layout(input).size;
+  const std::uint64_t size = layout(input).size();
   std::optional<View>& copy = originals_[input];
   if (!copy) copy = load(input, size, Memory::pageable).host();
   return *copy;
@@ -216,7 +216,7 @@ Storage& CommandHost::load(std::size_t input, std::uint64_t capacity, Memory mem
   Storage& storage = storages_.emplace_back(runtime_, memory, layout(input).dtype, capacity);
   const detail::CancelScope wanted([&] { check_interrupt(run_); });
   sources_[input].read_into(storage.host(), runtime_, run_.stop);
-  storage.clear_from(layout(input).size);
+  storage.clear_from(layout(input).size());
   storage.upload();
   return storage;
 }

@@ -9,10 +9,6 @@
 namespace yoke::cli {
 namespace {
 
-plugin::Layout described(const io::Layout& layout) {
-  return {layout.dtype, layout.shape, layout.size(), layout.channels};
-}
-
 plugin::Shape asked_shape(const plugin::Shape& usual, const io::ReadOptions& read) {
   if (!read.rows && !read.cols) return read.size ? plugin::Shape{*read.size} : usual;
   if (read.size) throw InvalidArgument("give --size, or --rows and --cols, but not both");
@@ -25,8 +21,8 @@ Source seeded_source(const plugin::Input& input, const DataOptions& data, std::s
   const plugin::Shape asked = asked_shape(input.shape, data.read);
   // Far from any seed that a person would type, so that no two inputs or seeds give the same data.
   const std::uint64_t seed = data.seed + (std::uint64_t{index} << 56);
-  return {.layout = described({data.read.dtype.value_or(input.dtype),
-                               input.reshape ? input.reshape(asked) : asked}),
+  return {.layout = {data.read.dtype.value_or(input.dtype),
+                     input.reshape ? input.reshape(asked) : asked},
           .seeding = {seed, input.rework},
           .ignored = input.skips_nodata ? std::optional<std::uint64_t>(0) : std::nullopt};
 }
@@ -66,7 +62,7 @@ Source file_source(const Words& paths, const io::ReadOptions& asked, const plugi
         fmt::format("{}: a stack of {} pages; pick one with --page{}", paths.front(), pages,
                     is_even ? ", or take them as one array with --page all" : ""));
   }
-  Source source{.layout = described(files.layout()), .files = files, .pooled = pooled};
+  Source source{.layout = files.layout(), .files = files, .pooled = pooled};
   source.layout.half = true;
   if (can_skip) source.ignored = 0;
   if (can_skip && keeps_places && asked.skip_nodata) source.validity = files.validity(asked.nodata);
@@ -86,7 +82,7 @@ bool has_standard_input() {
 }  // namespace
 
 std::string Source::text() const {
-  const std::string contents = io::Layout{layout.dtype, layout.shape}.text();
+  const std::string contents = layout.text();
   if (!files) return fmt::format("seeded data ({})", contents);
   const std::span<const io::Dataset::File> all = files->files();
   if (all.size() == 1) return fmt::format("{} ({})", all.front().path, contents);
@@ -94,7 +90,7 @@ std::string Source::text() const {
 }
 
 void Source::read_into(MutableView to, Runtime& runtime, const std::stop_token& stop) const {
-  to = io::slice(to, 0, layout.size);
+  to = io::slice(to, 0, layout.size());
   if (!files) {
     seeding.fill(runtime, to, stop);
   } else if (pooled) {

@@ -5,9 +5,10 @@
 #include <limits>
 #include <utility>
 
+#include "io/formats/input_file.hpp"
 #include "sdk/options/logging.hpp"
 #include "sdk/options/paths.hpp"
-#include "io/formats/input_file.hpp"
+#include "yoke/detail/number.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -257,12 +258,13 @@ Devices read_devices(const Arguments& arguments, std::string_view option) {
   }
   std::vector<int> ids;
   for (const std::string& item : items) {
-    if (item.empty() || item.size() > 4 || item.find_first_not_of("0123456789") != item.npos) {
+    const std::optional<std::uint16_t> id = detail::read_number<std::uint16_t>(item);
+    if (!id) {
       throw InvalidArgument(std::string(option) +
                             " takes auto, none, emulated[,emulated...] or ID[,ID...], not '" +
                             list + "'");
     }
-    ids.push_back(std::stoi(item));
+    ids.push_back(*id);
   }
   return Devices::cuda(std::move(ids));
 }

@@ -6,22 +6,6 @@
 #include "sdk/run/recorders.hpp"
 
 namespace yoke::cli {
-namespace {
-
-View array_of(const plugin::Result& result) {
-  if (!result.array) throw InvalidArgument("this command has no array for -o to write");
-  return *result.array;
-}
-
-io::Layout layout_of(const plugin::Result& result) {
-  const View array = array_of(result);
-  io::Layout layout{array.dtype, result.shape.value_or(plugin::Shape{array.size}), result.colour};
-  if (layout.size() == array.size) return layout;
-  throw Error("the command's result has " + std::to_string(array.size) +
-              " elements, but says that it is " + layout.text());
-}
-
-}  // namespace
 
 // Starting CUDA is slow. It must not fall in a run that the user means to measure, and a one-shot
 // run that may never need it must not wait for it.
@@ -79,10 +63,10 @@ void Output::conclude(const Outcome& outcome, std::vector<io::OutputFile*> other
   if (!file_) {
     io::commit_together(others);
   } else {
-    const io::Layout layout = layout_of(result);
+    const Layout layout = result.layout();
     file_->commit_with(std::move(others));
-    result.edges.empty() ? file_->write(layout, array_of(result))
-                         : file_->write_histogram(layout, array_of(result), result.edges);
+    result.edges.empty() ? file_->write(layout, result.array.value())
+                         : file_->write_histogram(layout, result.array.value(), result.edges);
   }
   const auto put = [&](std::string_view text) {
     stdout_is_taken_ ? print_err(text) : print_out(text);

@@ -5,11 +5,11 @@
 #include <sys/wait.h>
 
 #include <array>
-#include <cstdlib>
 #include <fstream>
 
 #include "io/base/descriptor.hpp"
 #include "watch/output/places.hpp"
+#include "yoke/detail/number.hpp"
 
 namespace yoke::watch {
 namespace {
@@ -22,8 +22,9 @@ std::string path_of(const io::Descriptor& file) {
 Frame frame_at(const std::string& function, const std::string& place) {
   const std::size_t colon = place.rfind(':');
   if (colon == std::string::npos) return {};
+  const std::string line = place.substr(colon + 1, place.find(' ', colon) - colon - 1);
   return {function == "??" ? "" : function, place.substr(0, colon),
-          place.starts_with("??") ? 0 : std::strtoull(&place[colon + 1], nullptr, 10)};
+          place.starts_with("??") ? 0 : detail::read_number<std::uint64_t>(line).value_or(0)};
 }
 
 }  // namespace
@@ -56,7 +57,7 @@ std::map<std::uint64_t, Frames> addr2line(const std::string& module,
   std::uint64_t address = 0;
   for (std::string line, place; std::getline(lines, line);) {
     if (line.starts_with("0x")) {
-      address = std::strtoull(line.c_str(), nullptr, 16);
+      address = detail::read_number<std::uint64_t>(line.substr(2), 16).value_or(0);
     } else if (std::getline(lines, place)) {
       found[address].push_back(frame_at(line, place));
     }

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "yoke/layout.hpp"
 #include "yoke/options.hpp"
 #include "yoke/range.hpp"
 #include "yoke/scalar.hpp"
@@ -16,20 +17,7 @@
 
 namespace yoke::io {
 
-/// What an array holds. In memory its elements are in native byte order, and aligned.
-struct Layout {
-  DType dtype = DType::u8;
-  std::vector<std::uint64_t> shape{};  ///< Empty for a single value.
-  bool channels = false;               ///< The last axis is the colour channels of a pixel.
-
-  /// In elements, and in bytes. Both throw InvalidArgument if the count overflows.
-  [[nodiscard]] std::uint64_t size() const;
-  [[nodiscard]] std::uint64_t bytes() const;
-  /// Such as "512x512 u8".
-  [[nodiscard]] std::string text() const;
-
-  bool operator==(const Layout&) const = default;
-};
+using yoke::Layout;
 
 enum class Format : std::uint8_t { npy, pgm, png, tiff, text, raw, iml };
 
