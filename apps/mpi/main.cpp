@@ -8,9 +8,9 @@
 #include <string_view>
 
 #include "commands/built_in.hpp"
+#include "mpi/run_on_ranks.hpp"
 #include "sdk/data/host.hpp"
 #include "sdk/program/command_line.hpp"
-#include "mpi/run_on_ranks.hpp"
 
 namespace yoke::mpi {
 namespace {
@@ -73,7 +73,7 @@ cli::Reply read_request(const cli::CommandLine& line, std::optional<Request>& re
   if (verb == "--version") return {fmt::format("yoke-mpi {}\n", version)};
   if (verb == "-h" || verb == "--help" || verb == "help") return {overview(line)};
   const plugin::Command* command = cli::find_named(line.commands(), verb);
-  if (command == nullptr) throw InvalidArgument("name a command\n\n" + overview(line));
+  if (command == nullptr) return cli::ask_for_command(overview(line));
   if (!command->is_piecewise) {
     throw InvalidArgument("yoke-mpi cannot run " + verb +
                           ", whose result is not merged from pieces; --help lists those that are");

@@ -5,11 +5,11 @@
 
 #include <array>
 #include <chrono>
-#include <cstdio>
 #include <cstdlib>
 #include <limits>
 #include <new>
 #include <thread>
+#include "sdk/run/reply.hpp"
 
 namespace yoke::mpi {
 namespace {
@@ -164,8 +164,8 @@ void World::require_same(const std::string& own, const std::string& complaint) {
 }
 
 void World::abort(const std::string& cause, bool bad_input) const {
-  static_cast<void>(std::fputs(("yoke: " + blame(cause) + '\n').c_str(), stderr));
-  const int status = bad_input ? 2 : EXIT_FAILURE;
+  cli::print_err(cli::complaint(blame(cause)));
+  const int status = bad_input ? cli::exit_bad_usage : cli::exit_failed;
   MPI_Abort(MPI_COMM_WORLD, status);
   std::_Exit(status);
 }

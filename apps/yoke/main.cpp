@@ -139,7 +139,7 @@ Reply run_yoke(const Words& words, const std::stop_token& stop) {
   }
   const CommandLine line(words, stop, built_in_commands());
   const std::string verb = line.word(0);
-  if (verb.empty()) throw InvalidArgument("name a command\n\n" + overview(line));
+  if (verb.empty()) return ask_for_command(overview(line));
   if (is_help(verb) || verb == "help") return {overview(line)};
   if (verb == "--version") return {fmt::format("yoke {}\n", version)};
   if (verb == "watch" && find_named(line.commands(), verb) == nullptr) {

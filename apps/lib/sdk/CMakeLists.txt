@@ -2,11 +2,11 @@ find_package(CLI11 REQUIRED)
 
 # What any command needs: its options read, its data placed, its runs recorded and reported.
 add_library(yoke_sdk STATIC
-  base/words.cpp
+  base/terminal.cpp base/words.cpp
   options/common_options.cpp options/logging.cpp options/parser.cpp options/paths.cpp
   data/host.cpp data/prepared.cpp data/progress.cpp data/seeded.cpp data/selector.cpp
   data/source.cpp data/storage.cpp
-  run/json.cpp run/outcome.cpp run/recorders.cpp run/reply.cpp run/run_command.cpp
+  run/json.cpp run/outcome.cpp run/recorders.cpp run/run_command.cpp
   program/command_line.cpp program/interrupt.cpp program/main.cpp program/plugin_loader.cpp)
 target_link_libraries(yoke_sdk
   PUBLIC yoke::io fmt::fmt nlohmann_json::nlohmann_json

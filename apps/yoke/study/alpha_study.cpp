@@ -120,7 +120,7 @@ std::string run_alpha_study(const cli::StudyRequest& request) {
   if (!request.options.json) {
     return fmt::format("{}\n{}\n\n{}\nEach row is the median run of {}. The chart is in {}\n",
                        chart.title, chart.subtitle, alpha_table(all, best), workload.repetitions(),
-                       file.path());
+                       cli::shown(file.path()));
   }
   cli::Json json = workload.json("alpha");
   json["dynamic"] = timing_json(all[steps + 1]);

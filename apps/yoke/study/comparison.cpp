@@ -65,7 +65,7 @@ std::string Comparison::report(const cli::StudyRequest& request, io::OutputFile&
   save(chart, to_svg(lines));
   if (request.options.json) return cli::json_line(std::move(json));
   return fmt::format("{}\n{}\n\n{}{}\nChart: {}\n", title, subtitle, table_text(times),
-                     has_rates ? '\n' + table_text(rates) : "", chart.path());
+                     has_rates ? '\n' + table_text(rates) : "", cli::shown(chart.path()));
 }
 
 }  // namespace yoke::study

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sdk/base/terminal.hpp"
 #include "sdk/data/prepared.hpp"
 #include "sdk/options/common_options.hpp"
 #include "yoke/plugin.hpp"

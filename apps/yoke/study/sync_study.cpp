@@ -142,7 +142,7 @@ std::string run_sync_study(const cli::StudyRequest& request) {
   io::commit_together(files);
   if (!request.options.json) {
     return fmt::format("{}\n{}\n\n{}\nThe timeline is in {}\n", title, workload.description(),
-                       sync_text(workload, results), chart.path());
+                       sync_text(workload, results), cli::shown(chart.path()));
   }
   cli::Json json = sync_json(workload, results);
   json["svg"] = chart.path();

@@ -34,7 +34,7 @@ std::string run_timeline_study(const cli::StudyRequest& request) {
   save(chart, timeline_svg(title, workload.description(), {&panel, 1}));
   if (!request.options.json) {
     return fmt::format("{}\n{}\n\n{}\nThe timeline is in {}\n", title, workload.description(),
-                       panel.title, chart.path());
+                       panel.title, cli::shown(chart.path()));
   }
   cli::Json json = workload.json("timeline");
   json.update(

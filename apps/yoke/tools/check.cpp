@@ -71,7 +71,9 @@ class Checker {
       : command_(command), arguments_(arguments), options_(options), log_(log) {
     if (!options_.run.timeout) options_.run.timeout = check_timeout;
     // Most of what a run would warn of, the checks bring about on purpose.
-    if (!options_.runtime.logger) options_.runtime.logger = stderr_logger("error");
+    if (!arguments.has("--log-level") && !arguments.has("-v")) {
+      options_.runtime.logger = stderr_logger("error");
+    }
   }
 
   void check_all() {

@@ -17,10 +17,10 @@ std::string checks_text(const CheckLog& log) {
     text += fmt::format("{} on device {}: {} passed, {} failed, {} unsupported\n", tally.command,
                         tally.device, tally.passed, tally.failures.size(), tally.unsupported);
     for (std::size_t i = 0; i < std::min(tally.failures.size(), failures_shown); ++i) {
-      text += "  " + tally.failures[i] + '\n';
+      text += "  " + shown(tally.failures[i]) + '\n';
     }
   }
-  for (const std::string& note : log.notes) text += "note: " + note + '\n';
+  for (const std::string& note : log.notes) text += "note: " + shown(note) + '\n';
   return text;
 }
 

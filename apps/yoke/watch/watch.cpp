@@ -91,7 +91,7 @@ cli::Reply run_watch(const cli::Words& words) {
     try {
       write();
     } catch (const Error& error) {
-      reply.err += fmt::format("yoke: {}\n", error.what());
+      reply.err += cli::complaint(error.what());
       reply.failed = true;
     }
   };

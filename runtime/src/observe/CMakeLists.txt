@@ -3,4 +3,8 @@ yoke_sources(yoke_runtime
   sinks.cpp stats.cpp text.cpp trace.cpp
   CUDA nvtx.cpp
   NO_CUDA nvtx_absent.cpp)
-target_link_libraries(yoke_runtime PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
+target_include_directories(yoke_runtime SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
+target_link_libraries(yoke_runtime
+  PRIVATE nlohmann_json::nlohmann_json ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})

@@ -92,6 +92,10 @@ class Results(MpiCase):
         firsts = list(range(0, 100_000, 2048))
         self.assertEqual(result, {"run": firsts, "before": firsts})
 
+    def test_an_error_spells_out_the_control_characters_of_a_name(self):
+        run = self.mpirun(*[("hist", "a\x1b[2J\nb")] * 2, status=2)
+        self.assertIn(r"a\x1b[2J\x0ab", run.stderr)
+
     def test_more_ranks_than_shards(self):
         self.agrees(4, ("hist", self.save(np.zeros(0, "f4"))))
         self.agrees(2, ("reduce", self.save(np.array([3, -7])), "--op", "min"))

@@ -138,5 +138,13 @@ TEST(OneLine, ReplacesEachByteThatIsNotUtf8) {
   EXPECT_EQ(detail::one_line("\xE2\"x\xE2\x82"), "\uFFFD\"x\uFFFD\uFFFD") << "cut short";
 }
 
+TEST(Printable, SpellsOutWhatATerminalWouldActOn) {
+  EXPECT_EQ(detail::printable("é€😀 a\\b"), "é€😀 a\\b");
+  EXPECT_EQ(detail::printable("\x1b[2J\r\n\t"), R"(\x1b[2J\x0d\x0a\x09)");
+  EXPECT_EQ(detail::printable("\x7F\xC2\x9B\u2028"), "\\u007f\\u009b\\u2028");
+  EXPECT_EQ(detail::printable("\x9B\xE2\x82"), R"(\x9b\xe2\x82)") << "not UTF-8";
+  EXPECT_EQ(detail::printable("a\n\r", "\n"), "a\n\\x0d");
+}
+
 }  // namespace
 }  // namespace yoke::test

@@ -181,15 +181,11 @@ RunOptions read_run_options(const Arguments& arguments, std::stop_token stop) {
 }
 
 RuntimeOptions read_runtime_options(const Arguments& arguments) {
-  RuntimeOptions runtime{.threads = tuned(arguments, "--threads", max_threads),
-                         .cpu_backend = named(all_backends, arguments.text("--cpu-backend")),
-                         .devices = read_devices(arguments, "--device")};
-  if (arguments.has("--log-level")) {
-    runtime.logger = stderr_logger(arguments.text("--log-level"));
-  } else if (arguments.has("-v")) {
-    runtime.logger = stderr_logger("debug");
-  }
-  return runtime;
+  const bool verbose = arguments.has("-v") && !arguments.has("--log-level");
+  return {.threads = tuned(arguments, "--threads", max_threads),
+          .cpu_backend = named(all_backends, arguments.text("--cpu-backend")),
+          .devices = read_devices(arguments, "--device"),
+          .logger = stderr_logger(verbose ? "debug" : arguments.text("--log-level"))};
 }
 
 std::vector<SyncPoint> read_placements(const Arguments& arguments) {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sdk/options/logging.hpp"
 #include "sdk/options/parser.hpp"
 #include "yoke/io.hpp"
 #include "yoke/observer.hpp"
@@ -25,7 +26,7 @@ struct DataOptions {
 };
 
 struct CommonOptions {
-  RuntimeOptions runtime{};
+  RuntimeOptions runtime{.logger = stderr_logger("warning")};
   /// Its stop token is Ctrl-C. It has no observers.
   RunOptions run{};
   DataOptions data{};

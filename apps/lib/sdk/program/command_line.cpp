@@ -13,6 +13,10 @@ std::string listing(const std::string& name, const std::string& summary) {
   return fmt::format("  {:<15} {}\n", name, summary);
 }
 
+Reply ask_for_command(const std::string& overview) {
+  return {.err = complaint("name a command") + '\n' + overview, .status = exit_bad_usage};
+}
+
 CommandLine::CommandLine(Words words, std::stop_token stop,
                          const std::vector<plugin::Command>& built_in)
     : words_(std::move(words)), stop_(std::move(stop)) {

@@ -22,6 +22,9 @@ const Entry* find_named(const std::vector<Entry>& entries, const std::string& na
 /// A line of a program's help.
 std::string listing(const std::string& name, const std::string& summary);
 
+/// The reply to a line that names no command.
+Reply ask_for_command(const std::string& overview);
+
 class CommandLine {
  public:
   /// It loads the plugin, if the words name one.

@@ -11,15 +11,13 @@
 #include <string>
 
 #include "sdk/program/interrupt.hpp"
+#include "yoke/jit.hpp"
 
 namespace yoke::cli {
 namespace {
 
-constexpr int exit_failed = 1;
-constexpr int exit_bad_usage = 2;
-
 int complain(int status, const std::string& cause) {
-  print_err("yoke: " + cause + '\n');
+  print_err(complaint(cause));
   return status;
 }
 
@@ -52,6 +50,9 @@ int answer(const std::function<Reply()>& work, const std::stop_token& stop) {
     return reply.failed ? exit_failed : 0;
   } catch (const InvalidArgument& error) {
     return complain(exit_bad_usage, error.what());
+  } catch (const CompileError& error) {
+    print_err("yoke: " + std::string(error.what()) + '\n');  // A compiler's log keeps its lines.
+    return exit_failed;
   } catch (const std::bad_alloc&) {
     return complain(exit_failed, "out of memory");
   } catch (const std::exception& error) {

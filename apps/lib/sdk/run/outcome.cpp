@@ -9,6 +9,7 @@
 
 #include "charts/turns.hpp"
 #include "io/base/array.hpp"
+#include "sdk/base/terminal.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -154,7 +155,9 @@ void write_value(const std::vector<long double>& numbers, std::uint64_t lists, c
 std::string for_people(const Outcome& outcome) {
   std::string text = outcome.command;
   const char* joint = " of ";
-  for (const std::string& input : outcome.inputs) text += std::exchange(joint, " and ") + input;
+  for (const std::string& input : outcome.inputs) {
+    text += std::exchange(joint, " and ") + shown(input);
+  }
   text += "\n\n" + outcome.result.text;
   if (!text.ends_with('\n')) text += '\n';
   text += '\n' + share_lines(outcome.typical) + time_line(outcome);

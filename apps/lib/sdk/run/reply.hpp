@@ -2,9 +2,13 @@
 #pragma once
 
 #include <string>
-#include <string_view>
+
+#include "sdk/base/terminal.hpp"
 
 namespace yoke::cli {
+
+inline constexpr int exit_failed = 1;
+inline constexpr int exit_bad_usage = 2;
 
 struct Reply {
   std::string out{};  ///< For stdout.
@@ -12,11 +16,5 @@ struct Reply {
   bool failed = false;
   int status = 0;  ///< Unless it is 0, the exit status.
 };
-
-// For text that is too large to keep for the reply.
-
-/// Throws Error if it cannot be written.
-void print_out(std::string_view text);
-void print_err(std::string_view text);
 
 }  // namespace yoke::cli

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "charts/table.hpp"
-#include "yoke/detail/text.hpp"
+#include "sdk/base/terminal.hpp"
 
 namespace yoke::watch {
 namespace {
@@ -149,7 +149,7 @@ std::string Findings::headline() const {
 
 std::string Findings::text() const {
   std::string text;
-  const auto line = [&](const std::string& words) { text += detail::one_line(words) + '\n'; };
+  const auto line = [&](const std::string& words) { text += cli::shown(words) + '\n'; };
   for (const std::string& warning : warnings_) line("yoke watch: cannot see the GPU: " + warning);
   for (const std::string& pattern : unused_ignores_) {
     line("yoke watch: --ignore " + pattern + " names no mark");
@@ -176,7 +176,7 @@ std::string Findings::text() const {
   for (const auto& site : syncs_) {
     table.push_back({"  " + site.kind, std::to_string(site.counts.calls),
                      std::to_string(site.counts.needless), time_text(site.counts.waited),
-                     detail::one_line(site.frames[0].location())});
+                     cli::shown(site.frames[0].location())});
   }
   return text + '\n' + study::table_text(table, "<>>><");
 }
