@@ -44,6 +44,17 @@ std::optional<Scalar> Scalar::parse(std::string_view text) {
   return scalar;
 }
 
+Scalar Scalar::nearest(long double value) {
+  if (value != std::trunc(value) || value < -0x1p63L || value >= 0x1p64L) {
+    return static_cast<double>(value);
+  }
+  return value < 0 ? Scalar(static_cast<std::int64_t>(value)) : static_cast<std::uint64_t>(value);
+}
+
+long double Scalar::exact() const {
+  return std::visit([](auto value) { return static_cast<long double>(value); }, value_);
+}
+
 bool Scalar::store(DType dtype, void* element) const {
   if (rounded_ && !yoke::is_float(dtype)) return false;
   return dispatch(dtype, [&](auto zero) {

@@ -17,8 +17,10 @@
 namespace yoke::test {
 namespace {
 
+using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::SizeIs;
 
 class HistogramRules : public OnDevice {
  protected:
@@ -156,6 +158,72 @@ TEST_P(HistogramRules, OneBinForEachInteger) {
       1);
 }
 
+constexpr std::int64_t epoch = 1'700'000'000'000'000'001;
+
+TEST_P(HistogramRules, GivenEdgesKeep64Bits) {
+  const auto times = counting_up<std::int64_t>(100, epoch);
+  EXPECT_THAT(count(times, {.exact_edges = {epoch, epoch + 30, epoch + 99}}).counts,
+              ElementsAre(30, 70));
+  // Too wide for cells, with edges that no sample can pass.
+  EXPECT_THAT(count(times, {.exact_edges = {-INFINITY, 0.5, epoch + 7, 1e30, INFINITY}}).counts,
+              ElementsAre(0, 7, 93, 0));
+  const std::vector<std::uint64_t> top{0, UINT64_MAX - 2, UINT64_MAX - 1, UINT64_MAX};
+  EXPECT_THAT(count(top, {.exact_edges = {0, 1, UINT64_MAX - 1, UINT64_MAX}}).counts,
+              ElementsAre(1, 1, 2));
+  EXPECT_THAT(count(top, {.edges = {0, 1, 0x1p64, 0x1p65}}).counts, ElementsAre(1, 3, 0));
+  EXPECT_THAT(count(top, {.edges = {0, 1, 0x1p64, 0x1p65}, .round_samples = true}).counts,
+              ElementsAre(1, 0, 3));
+}
+
+TEST_P(HistogramRules, EvenBinsOfLargeIntegersAreExact) {
+  const auto times = counting_up<std::int64_t>(100, epoch);
+  const HistogramResult result = count(times, {.bins = 4});
+  EXPECT_THAT(result.counts, ElementsAre(25, 25, 25, 25));
+  EXPECT_THAT(result.exact_edges,
+              ElementsAre(epoch, epoch + 25, epoch + 50, epoch + 75, epoch + 99));
+  EXPECT_THAT(count(times, {.bins = each_integer}).counts, AllOf(SizeIs(100), testing::Each(1)));
+  EXPECT_THAT(count(std::vector{epoch}, {.bins = 4}).counts, ElementsAre(0, 0, 1, 0));
+
+  for (const std::int64_t width : {std::int64_t{3}, std::int64_t{5001}, epoch / 7}) {
+    std::vector<std::int64_t> samples;
+    for (std::int64_t edge = 0; edge <= 9; ++edge) {
+      for (const int beside : {-1, 0, 1}) samples.push_back(edge * width - epoch + beside);
+    }
+    const HistogramResult beside =
+        count(samples, {.bins = 9, .range = Interval{-epoch, 9.0L * width - epoch}});
+    EXPECT_THAT(beside.counts, ElementsAre(3, 3, 3, 3, 3, 3, 3, 3, 4)) << width;
+    EXPECT_EQ(beside.below + beside.above, 2) << width;
+  }
+}
+
+TEST_P(HistogramRules, LogEdgesThatAreRationalAreExact) {
+  const auto expect_edges = [&]<class T>(const std::vector<T>& edges) {
+    std::vector<std::uint64_t> expected(edges.size() - 1, 1);
+    expected.back() = 2;
+    const HistogramResult result = count(edges, {.bins = expected.size(), .log = true});
+    EXPECT_EQ(result.counts, expected) << edges.front() << " to " << edges.back();
+    for (std::size_t at = 0; at < edges.size(); ++at) {
+      EXPECT_EQ(result.edges[at], static_cast<double>(edges[at]));
+      EXPECT_TRUE(result.exact_edges.empty() || result.exact_edges[at] == edges[at]);
+    }
+  };
+  for (const std::uint64_t base : {2, 3, 7, 10, 12}) {
+    for (std::vector<std::uint64_t> powers{base % 4 + 1}; powers.back() <= UINT64_MAX / base;) {
+      powers.push_back(powers.back() * base);
+      expect_edges(powers);
+    }
+  }
+  expect_edges(std::vector{1e-7, 1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0});
+  expect_edges(std::vector{1e-300, 1e-150, 1.0, 1e150, 1e300});
+  expect_edges(std::vector{1e-3F, 0.01F, 0.1F, 1.0F, 10.0F, 100.0F});
+  expect_edges(std::vector{0x1p-90, 0x1p-60, 0x1p-30, 1.0, 0x1p30});
+  expect_edges(std::vector{1.0 / 27, 1.0 / 9, 1.0 / 3, 1.0, 3.0, 9.0});
+  expect_edges(std::vector{1.0, 1.1, 1.21, 1.331, 1.4641});
+  const auto halves = count(std::vector{1, 4096}, {.bins = 24, .log = true}).edges;
+  EXPECT_EQ(halves[10], 32);
+  EXPECT_DOUBLE_EQ(halves[11], 32 * std::sqrt(2.0));
+}
+
 TEST_P(HistogramRules, MoreBinsThanSharedMemoryOrAWorkerHolds) {
   for (const std::uint64_t bins : {std::uint64_t{70'000}, max_bins}) {
     if (bins == max_bins && quick()) continue;
@@ -264,7 +332,7 @@ YOKE_ON_EACH_DEVICE(HistogramRules);
 void expect_shortcut_is_taken(View samples, const HistogramOptions& options) {
   using detail::batch_samples;
   if (detail::widest_simd != detail::Simd::avx512) return;
-  const detail::Slots slots(samples.dtype, reference::histogram(samples, options).edges);
+  const detail::Slots slots(samples.dtype, {reference::histogram(samples, options).edges});
   std::size_t narrowed = 0;
   for (std::size_t first = 0; first + batch_samples <= samples.size; first += batch_samples) {
     const auto* batch =
@@ -298,7 +366,8 @@ void expect_every_instruction_set_agrees() {
       if (dtype == DType::f32 && samples.view().size != 0) samples.view().as<float>()[0] = NAN;
     }
     const HistogramResult expected = reference::histogram(samples.view(), options);
-    const detail::Slots slots(dtype, expected.edges);
+    const detail::Edges edges{expected.edges, expected.exact_edges};
+    const detail::Slots slots(dtype, edges);
     for (const auto method : std::set{detail::ByteMethod::tables, detail::best_byte_method()}) {
       for_each_simd_target([&] {
         detail::SlotCounts counts(slots, method);
@@ -307,7 +376,7 @@ void expect_every_instruction_set_agrees() {
             {0, slots.count()});
         std::vector<std::uint64_t> table(slots.count());
         counts.move_into(table);
-        EXPECT_TRUE(slots.fold(table, expected.edges) == expected)
+        EXPECT_TRUE(slots.fold(table, edges) == expected)
             << "trial " << trial << ", method " << static_cast<int>(method);
       });
     }

@@ -199,9 +199,11 @@ TEST_P(Reduce, NothingHasASumButNoMinOrMax) {
 TEST_P(Reduce, ExtentGivesBothBounds) {
   const auto bounds = [&](View samples) {
     const Interval found = extent(runtime, samples, {.policy = Policy::gpu});
-    return Scalar(found.lo).text() + " " + Scalar(found.hi).text();
+    return Scalar::nearest(found.lo).text() + " " + Scalar::nearest(found.hi).text();
   };
   EXPECT_EQ(bounds(std::vector{3, -7, 12, 0}), "-7 12");
+  EXPECT_EQ(bounds(std::vector{INT64_MAX - 2, INT64_MIN + 1}),
+            "-9223372036854775807 9223372036854775805");
   EXPECT_EQ(bounds(std::vector{-2.5, -infinite}), "-inf -2.5");
   EXPECT_EQ(bounds(std::vector{1, no_number}), "nan nan");
   EXPECT_EQ(bounds(std::vector<float>{}), "inf -inf");

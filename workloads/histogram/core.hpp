@@ -15,7 +15,7 @@ struct HistogramCore {
 
   View samples;
   HistogramOptions options;
-  std::vector<double> edges;  ///< Empty if they are to come from the counts.
+  Edges edges;  ///< Empty if they are to come from the counts.
   Slots slots;
   std::optional<Tally> tally;        ///< With a selection, it does the work, and has the table.
   std::vector<std::uint64_t> table;  ///< The count in each slot.

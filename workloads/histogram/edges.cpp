@@ -3,19 +3,43 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <string>
+#include <utility>
 
 #include "yoke/scalar.hpp"
 
 namespace yoke::detail {
 namespace {
 
+/// From here on a double has no room for a fraction, and soon not for every integer.
+constexpr long double coarse_doubles = 0x1p52L;
+
+bool is_coarse(long double value) {
+  return std::isfinite(value) && std::abs(value) >= coarse_doubles;
+}
+bool is_wide_integer(DType dtype) { return dtype == DType::u64 || dtype == DType::i64; }
+
 std::string range_text(Interval range) {
-  return "the range " + Scalar(range.lo).text() + " to " + Scalar(range.hi).text();
+  return "the range " + Scalar::nearest(range.lo).text() + " to " +
+         Scalar::nearest(range.hi).text();
+}
+
+[[noreturn]] void refuse_cut(Interval range, std::uint64_t bins, const char* type) {
+  throw InvalidArgument(range_text(range) + " cannot be cut into " + std::to_string(bins) +
+                        " bins whose edges are finite and increase in " + type);
+}
+
+std::vector<double> as_doubles(std::span<const long double> edges) {
+  std::vector<double> nearest(edges.size());
+  std::ranges::transform(edges, nearest.begin(),
+                         [](long double edge) { return static_cast<double>(edge); });
+  return nearest;
 }
 
 void require_finite(Interval range, const char* remedy) {
-  if (std::isfinite(range.lo) && std::isfinite(range.hi)) return;
+  if (std::isfinite(static_cast<double>(range.lo)) && std::isfinite(static_cast<double>(range.hi)))
+    return;
   throw InvalidArgument(range_text(range) + " is not finite" + remedy);
 }
 
@@ -33,9 +57,9 @@ double as_f16(double value) {
 }
 
 /// numpy.linspace, in the precision that `round` gives.
-std::vector<double> spaced_evenly(Interval range, std::uint64_t bins, double (*round)(double)) {
-  double lo = round(range.lo);
-  double hi = round(range.hi);
+std::vector<double> spaced_evenly(Interval range, std::uint64_t bins, Rounding round) {
+  double lo = round(static_cast<double>(range.lo));
+  double hi = round(static_cast<double>(range.hi));
   if (lo == hi) {
     lo = round(lo - 0.5);
     hi = round(hi + 0.5);
@@ -48,47 +72,123 @@ std::vector<double> spaced_evenly(Interval range, std::uint64_t bins, double (*r
   return edges;
 }
 
-std::vector<double> around_each_integer(Interval range) {
-  const double first = std::ceil(range.lo);
-  const double last = std::floor(range.hi);
-  if (first > last) throw InvalidArgument(range_text(range) + " holds no integer");
-  if (last - first >= static_cast<double>(max_bins)) {
-    throw InvalidArgument("one bin for each integer in " + range_text(range) +
-                          " is more than the limit of " + std::to_string(max_bins) + " bins");
+/// Even bins for integers. An inner edge is the first integer that is not below the true one.
+std::vector<long double> spaced_in_integers(Interval range, std::uint64_t bins) {
+  // A Whole has room for this many bits on each side of the point, times the most bins.
+  constexpr int whole_bits = 70, fraction_bits = 30;
+  std::vector<long double> edges(bins + 1);
+  if (std::max(-range.lo, range.hi) < std::ldexp(1.0L, whole_bits)) {
+    const auto lo = static_cast<Whole>(std::ldexp(range.lo, fraction_bits));
+    const Whole width = static_cast<Whole>(std::ldexp(range.hi, fraction_bits)) - lo;
+    for (std::uint64_t edge = 1; edge < bins; ++edge) {
+      const Whole fixed = lo + (width * edge + bins - 1) / bins;
+      edges[edge] = static_cast<long double>(-(-fixed >> fraction_bits));
+    }
+  } else {
+    std::ranges::copy(spaced_evenly(range, bins, as_f64), edges.begin());
   }
-  if (std::max(-first, last) >= 0x1p52) {
-    throw InvalidArgument(range_text(range) + " is too far from 0 for an edge between integers");
-  }
-  return spaced_evenly({first - 0.5, last + 0.5}, static_cast<std::uint64_t>(last - first) + 1,
-                       as_f64);
-}
-
-std::vector<double> spaced_by_ratio(Interval range, std::uint64_t bins, bool from_samples) {
-  if (range.lo <= 0) {
-    throw InvalidArgument("log bins need a range above 0, and " + range_text(range) + " is not" +
-                          (from_samples ? "; it is that of the samples, so give one" : ""));
-  }
-  if (range.lo == range.hi) range = {range.lo / 2, range.hi * 2};
-  std::vector<double> edges =
-      spaced_evenly({std::log10(range.lo), std::log10(range.hi)}, bins, as_f64);
-  for (double& edge : edges) edge = std::pow(10, edge);
   edges.front() = range.lo;
   edges.back() = range.hi;
   return edges;
 }
 
-void validate_edges(const HistogramOptions& options) {
-  const std::vector<double>& edges = options.edges;
-  if (options.range || options.log) {
-    throw InvalidArgument("given edges go with neither a range nor log bins");
+/// The first and last integers in the range, if there can be a bin for each.
+Interval integers_in(Interval range) {
+  const Interval inside{std::ceil(range.lo), std::floor(range.hi)};
+  if (inside.lo > inside.hi) throw InvalidArgument(range_text(range) + " holds no integer");
+  if (inside.hi - inside.lo >= max_bins) {
+    throw InvalidArgument("one bin for each integer in " + range_text(range) +
+                          " is more than the limit of " + std::to_string(max_bins) + " bins");
   }
+  return inside;
+}
+
+/// The edges for 64-bit integers in a range where doubles are coarse. Several may be equal.
+std::vector<long double> whole_edges(Interval range, bool from_samples,
+                                     const HistogramOptions& options) {
+  std::vector<long double> edges;
+  if (options.bins == each_integer) {
+    range = integers_in(range);
+    edges.resize(static_cast<std::size_t>(range.hi - range.lo) + 2, range.hi);
+    std::iota(edges.begin(), edges.end() - 1, range.lo);
+  } else if (options.log) {
+    edges = spaced_by_ratio(range, options.bins, as_f64);
+    for (std::size_t at = 1; at < options.bins; ++at) {
+      const long double edge = is_coarse(edges[at]) ? std::ceil(edges[at]) : edges[at];
+      edges[at] = std::min(std::max(Scalar::nearest(edge).exact(), edges[at - 1]), range.hi);
+    }
+  } else if (range.lo == range.hi && from_samples) {
+    // Those of value-0.5..value+0.5, rounded up.
+    edges.resize(options.bins + 1, range.lo + 1);
+    std::fill_n(edges.begin(), options.bins / 2 + 1, range.lo);
+  } else {
+    edges = spaced_in_integers(range, options.bins);
+  }
+  if (!std::ranges::is_sorted(edges)) refuse_cut(range, options.bins, "64-bit integers");
+  return edges;
+}
+
+std::vector<double> numpy_edges(DType dtype, Interval range, bool from_samples,
+                                const HistogramOptions& options) {
+  if (options.bins == each_integer) {
+    const auto [first, last] = integers_in(range);
+    if (is_coarse(first) || is_coarse(last)) {
+      throw InvalidArgument(range_text(range) + " is too far from 0 for an edge between integers");
+    }
+    return spaced_evenly({first - 0.5, last + 0.5}, static_cast<std::uint64_t>(last - first) + 1,
+                         as_f64);
+  }
+  // numpy works in the samples' precision if the ends of the range come from them, and else rounds
+  // afterwards.
+  const auto edges_in = [&](Rounding round) {
+    if (options.log) return as_doubles(spaced_by_ratio(range, options.bins, round));
+    std::vector<double> edges = spaced_evenly(range, options.bins, from_samples ? round : as_f64);
+    std::ranges::transform(edges, edges.begin(), round);
+    return edges;
+  };
+  const auto increase = [](const std::vector<double>& edges) {
+    return std::ranges::adjacent_find(edges, [](double a, double b) {
+             return !(a < b) || std::isinf(a) || std::isinf(b);
+           }) == edges.end();
+  };
+  const bool single = dtype == DType::f32;
+  if (single && options.half_edges) {
+    // Where f16 is too coarse numpy gives up, and f32's edges serve.
+    if (std::vector<double> edges = edges_in(as_f16); increase(edges)) return edges;
+  }
+  std::vector<double> edges = edges_in(single ? as_f32 : as_f64);
+  if (!increase(edges)) refuse_cut(range, options.bins, single ? "f32" : "f64");
+  return edges;
+}
+
+/// The furthest integer from `edge`, upward or downward, that rounds to a double not beyond it.
+long double last_that_rounds_to(double edge, bool upward) {
+  if (!std::isfinite(edge) || std::abs(edge) < 0x1p53) return edge;
+  const double beyond = std::nextafter(edge, upward ? HUGE_VAL : -HUGE_VAL);
+  const long double middle = std::trunc((static_cast<long double>(edge) + beyond) / 2);
+  return static_cast<double>(middle) == edge ? middle : middle + (upward ? -1 : 1);
+}
+
+/// Adds the exact edges, where the samples need them.
+Edges for_samples(DType dtype, std::vector<double> nearest, const HistogramOptions& options) {
+  Edges edges{std::move(nearest)};
+  if (!is_wide_integer(dtype) || std::ranges::none_of(edges.nearest, is_coarse)) return edges;
+  edges.exact.assign(edges.nearest.begin(), edges.nearest.end());
+  for (std::size_t at = 0; options.round_samples && at <= edges.bins(); ++at) {
+    edges.exact[at] = last_that_rounds_to(edges.nearest[at], at == edges.bins());
+  }
+  return edges;
+}
+
+template <class Edge>
+void validate_edges(const std::vector<Edge>& edges) {
   if (edges.size() < 2 || edges.size() > max_bins + 1) {
     throw InvalidArgument("there must be from 2 to " + std::to_string(max_bins + 1) + " edges");
   }
-  const auto odd = std::ranges::adjacent_find(edges, [](double a, double b) { return !(a <= b); });
+  const auto odd = std::ranges::adjacent_find(edges, [](Edge a, Edge b) { return !(a <= b); });
   if (odd == edges.end()) return;
-  throw InvalidArgument("the edges must ascend, but " + Scalar(odd[0]).text() + " is followed by " +
-                        Scalar(odd[1]).text());
+  throw InvalidArgument("the edges must ascend, but " + Scalar::nearest(odd[0]).text() +
+                        " is followed by " + Scalar::nearest(odd[1]).text());
 }
 
 }  // namespace
@@ -111,7 +211,14 @@ double weight_to_reach(double percent, double total, bool weighted) {
 }
 
 void validate(DType dtype, const HistogramOptions& options) {
-  if (!options.edges.empty()) return validate_edges(options);
+  if (options.has_edges()) {
+    if (options.range || options.log) {
+      throw InvalidArgument("given edges go with neither a range nor log bins");
+    }
+    if (options.exact_edges.empty()) return validate_edges(options.edges);
+    if (!options.edges.empty()) throw InvalidArgument("give edges or exact_edges, but not both");
+    return validate_edges(options.exact_edges);
+  }
   if (options.log && options.bins == each_integer) {
     throw InvalidArgument("log bins need a number of bins, and not one for each integer");
   }
@@ -123,43 +230,33 @@ void validate(DType dtype, const HistogramOptions& options) {
   if (options.range) require_finite(*options.range, "");
 }
 
-std::vector<double> make_edges(DType dtype, const HistogramOptions& options) {
-  if (!options.edges.empty()) return options.edges;
+Edges make_edges(DType dtype, const HistogramOptions& options) {
+  const bool keeps_64_bits = is_wide_integer(dtype) && !options.round_samples;
+  if (!options.edges.empty()) return for_samples(dtype, options.edges, options);
+  if (const std::vector<long double>& given = options.exact_edges; !given.empty()) {
+    if (keeps_64_bits && std::ranges::any_of(given, is_coarse)) return {as_doubles(given), given};
+    return for_samples(dtype, as_doubles(given), options);
+  }
   const Interval extent = options.extent.value_or(no_extent);
   const bool from_samples = !options.range && extent != no_extent;
-  const Interval range =
-      from_samples ? extent
-                   : options.range.value_or(options.log ? Interval{1, 10} : Interval{0, 1});
+  Interval range = from_samples
+                       ? extent
+                       : options.range.value_or(options.log ? Interval{1, 10} : Interval{0, 1});
   require_finite(range, ": the samples hold NaN or infinity, so give a range");
   if (range.lo > range.hi) {
     throw InvalidArgument(range_text(range) + " is reversed, so the edges would not increase");
   }
-  if (options.bins == each_integer) return around_each_integer(range);
-
-  // numpy works in the samples' precision if the ends of the range come from them, and else rounds
-  // afterwards.
-  const auto edges_in = [&](double (*round)(double)) {
-    std::vector<double> edges = spaced_evenly(range, options.bins, from_samples ? round : as_f64);
-    std::ranges::transform(edges, edges.begin(), round);
-    return edges;
-  };
-  const auto not_increasing = [](double a, double b) {
-    return !(a < b) || std::isinf(a) || std::isinf(b);
-  };
-  const bool single = dtype == DType::f32 && !options.log;
-  if (single && options.half_edges) {
-    // Where f16 is too coarse numpy gives up, and f32's edges serve.
-    std::vector<double> edges = edges_in(as_f16);
-    if (std::ranges::adjacent_find(edges, not_increasing) == edges.end()) return edges;
+  const bool whole = keeps_64_bits && (is_coarse(range.lo) || is_coarse(range.hi));
+  if (!whole) range = {static_cast<double>(range.lo), static_cast<double>(range.hi)};
+  if (options.log && static_cast<double>(range.lo) <= 0) {
+    throw InvalidArgument("log bins need a range above 0, and " + range_text(range) + " is not" +
+                          (from_samples ? "; it is that of the samples, so give one" : ""));
   }
-  std::vector<double> edges = options.log ? spaced_by_ratio(range, options.bins, from_samples)
-                                          : edges_in(single ? as_f32 : as_f64);
-  if (std::ranges::adjacent_find(edges, not_increasing) != edges.end()) {
-    throw InvalidArgument(
-        range_text(range) + " cannot be cut into " + std::to_string(options.bins) +
-        " bins whose edges are finite and increase in " + (single ? "f32" : "f64"));
-  }
-  return edges;
+  if (options.log && range.lo == range.hi) range = {range.lo / 2, range.hi * 2};
+  require_finite(range, "");
+  if (!whole) return for_samples(dtype, numpy_edges(dtype, range, from_samples, options), options);
+  std::vector<long double> exact = whole_edges(range, from_samples, options);
+  return {as_doubles(exact), std::move(exact)};
 }
 
 }  // namespace yoke::detail

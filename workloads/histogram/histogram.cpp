@@ -22,11 +22,11 @@ constexpr std::uint32_t most_private_slots = 1 << 21;
 constexpr std::size_t bytes_between_checks = 16 << 20;
 
 bool has_range(const HistogramOptions& options) {
-  return options.range || options.extent || !options.edges.empty();
+  return options.range || options.extent || options.has_edges();
 }
 
-HistogramResult result_of(const detail::Tally& tally, std::vector<double> edges) {
-  HistogramResult result{.edges = std::move(edges)};
+HistogramResult result_of(const detail::Tally& tally, const detail::Edges& edges) {
+  HistogramResult result{.edges = edges.nearest, .exact_edges = edges.exact};
   const auto whole = [](double count) { return static_cast<std::uint64_t>(count); };
   for (auto row = tally.table.begin(); row != tally.table.end(); row += tally.row_size) {
     const auto above = row + tally.row_size - 2;
@@ -42,7 +42,7 @@ HistogramResult result_of(const detail::Tally& tally, std::vector<double> edges)
   return result;
 }
 
-std::vector<double> edges_known_ahead(const View& samples, const HistogramOptions& options) {
+detail::Edges edges_known_ahead(const View& samples, const HistogramOptions& options) {
   detail::validate(samples.dtype, options);
   detail::validate(samples, options.selection);
   if (reinterpret_cast<std::uintptr_t>(samples.data) % size_of(samples.dtype) != 0) {
@@ -90,7 +90,7 @@ Plan Histogram::plan() const {
                        std::to_string(std::bit_width(core_->slots.count())),
             .repeatable = true};
   if (options.split == Split::output) {
-    const std::uint64_t bins = core_->edges.size() - 1;
+    const std::uint64_t bins = core_->edges.bins();
     plan.variant += "/output";
     plan.tasks = samples.size != 0 ? bins : 0;
     plan.task_bytes = task_count(bytes.size, bins);
@@ -160,7 +160,7 @@ void Interval::merge(const Interval& other) {
 }
 
 void HistogramResult::merge(const HistogramResult& other) {
-  if (edges != other.edges) {
+  if (edges != other.edges || exact_edges != other.exact_edges) {
     throw InvalidArgument(
         "histograms with different edges cannot be merged; give them the same range or extent");
   }

@@ -141,7 +141,7 @@ Interval masked_extent(DType dtype, const CountDigits& count) {
     has_nan = counts.table.back() != 0;
     return counts;
   });
-  const Interval extent{bounds[0].to<double>().value(), bounds[1].to<double>().value()};
+  const Interval extent{bounds[0].exact(), bounds[1].exact()};
   return std::isnan(extent.lo) && has_nan == false ? no_extent : extent;
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -32,8 +33,9 @@ template <class Function>
 void for_each_value(View samples, const Selection& selection, Function function) {
   detail::validate(samples, selection);
   dispatch(samples.dtype, [&]<class T>(T) {
+    using Exact = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, long double, double>;
     for_each_selected(samples.as<T>(), selection, [&](T sample, auto... rest) {
-      function(static_cast<double>(sample), rest...);
+      function(static_cast<Exact>(sample), rest...);
     });
   });
 }
@@ -52,7 +54,7 @@ Scalar percentile_of(const std::vector<std::pair<T, double>>& sorted, double rea
 
 Interval plain_extent(View samples, const Selection& selection) {
   Interval extent = no_extent;
-  for_each_value(samples, selection, [&](double value, std::uint64_t /*group*/, double /*weight*/) {
+  for_each_value(samples, selection, [&](auto value, std::uint64_t /*group*/, double /*weight*/) {
     if (value < extent.lo || std::isnan(value)) extent.lo = value;
     if (value > extent.hi || std::isnan(value)) extent.hi = value;
   });
@@ -71,32 +73,43 @@ HistogramResult histogram(View samples, const HistogramOptions& options) {
   HistogramOptions complete = options;
   if (!options.range && !options.extent) complete.extent = detail::plain_extent(samples, selection);
 
-  HistogramResult result{.edges = detail::make_edges(samples.dtype, complete)};
-  const std::vector<double>& edges = result.edges;
-  const std::size_t bins = edges.size() - 1;
+  const detail::Edges edges = detail::make_edges(samples.dtype, complete);
+  HistogramResult result{.edges = edges.nearest, .exact_edges = edges.exact};
+  const std::size_t bins = edges.bins();
   selection.weights ? result.sums.resize(selection.groups.count * bins)
                     : result.counts.resize(selection.groups.count * bins);
-  const double bins_per_half = static_cast<double>(bins) / (edges.back() / 2 - edges.front() / 2);
-  const auto bin_of = [&](double value) -> std::size_t {
-    // The guess only saves steps. The edges alone decide.
-    const double guess = (value / 2 - edges.front() / 2) * bins_per_half;
-    const std::size_t bin = guess < static_cast<double>(bins) ? static_cast<std::size_t>(guess) : 0;
-    if (edges[bin] <= value && value < edges[bin + 1]) return bin;
-    return std::upper_bound(edges.begin(), edges.end() - 1, value) - edges.begin() - 1;
-  };
-  detail::for_each_value(samples, selection, [&](double value, std::uint64_t group, double weight) {
-    if (std::isnan(value)) {
-      ++result.nan;
-    } else if (value < edges.front()) {
-      ++result.below;
-    } else if (value > edges.back()) {
-      ++result.above;
-    } else if (selection.weights) {
-      result.sums[group * bins + bin_of(value)] += weight;
-    } else {
-      ++result.counts[group * bins + bin_of(value)];
-    }
-  });
+  const double half_lo = edges.nearest.front() / 2;
+  const double bins_per_half = static_cast<double>(bins) / (edges.nearest.back() / 2 - half_lo);
+  detail::for_each_value(
+      samples, selection, [&]<class T>(T value, std::uint64_t group, double weight) {
+        const auto edge = [&](std::size_t at) {
+          return edges.exact.empty() ? edges.nearest[at] : static_cast<T>(edges.exact[at]);
+        };
+        const auto bin_of_value = [&]() -> std::size_t {
+          // The guess only saves steps. The edges alone decide.
+          const double guess = (static_cast<double>(value) / 2 - half_lo) * bins_per_half;
+          std::size_t bin = 0;
+          if (guess >= 0 && guess < static_cast<double>(bins))
+            bin = static_cast<std::size_t>(guess);
+          if (edge(bin) <= value && value < edge(bin + 1)) return bin;
+          bin = 0;
+          for (std::size_t step = std::bit_floor(bins); step != 0; step /= 2) {
+            if (bin + step < bins && edge(bin + step) <= value) bin += step;
+          }
+          return bin;
+        };
+        if (std::isnan(value)) {
+          ++result.nan;
+        } else if (value < edge(0)) {
+          ++result.below;
+        } else if (value > edge(bins)) {
+          ++result.above;
+        } else if (selection.weights) {
+          result.sums[group * bins + bin_of_value()] += weight;
+        } else {
+          ++result.counts[group * bins + bin_of_value()];
+        }
+      });
   return result;
 }
 

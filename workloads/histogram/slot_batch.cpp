@@ -21,19 +21,19 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <class T>
 void search_edges(const EdgeMap<T>& map, const T* samples, std::size_t count,
                   std::uint32_t* __restrict slots) {
-  using Real = EdgeMap<T>::Real;
+  using Edge = EdgeMap<T>::Edge;
   std::fill_n(slots, count, 0);
   for (auto left = static_cast<std::uint32_t>(map.bins + 1); left != 0;) {
     const std::uint32_t step = left - left / 2;
-    const Real* const edges = map.edges + step - 1;
+    const Edge* const edges = map.edges + step - 1;
     for (std::size_t i = 0; i < count; ++i) {
       slots[i] +=
-          step * static_cast<std::uint32_t>(static_cast<Real>(samples[i]) >= edges[slots[i]]);
+          step * static_cast<std::uint32_t>(static_cast<Edge>(samples[i]) >= edges[slots[i]]);
     }
     left /= 2;
   }
   for (std::size_t i = 0; i < count; ++i) {
-    slots[i] = map.or_nan(static_cast<Real>(samples[i]), static_cast<std::int32_t>(slots[i]));
+    slots[i] = map.slot_after(samples[i], static_cast<std::int32_t>(slots[i]));
   }
 }
 

@@ -49,13 +49,20 @@ struct EdgeMap {
   using Sample = T;
   using Real = std::conditional_t<std::is_same_v<T, float>, float, double>;
 
-  const Real* edges;
+  /// A double would round a 64-bit integer. So its stored edges are integers, and it has computed
+  /// ones only near 0.
+  static constexpr bool whole_edges = std::is_integral_v<T> && sizeof(T) == 8;
+  using Edge = std::conditional_t<whole_edges, T, Real>;
+
+  const Edge* edges;
   Real lo;
   Real step;
   Real top;  ///< The last edge. It is just above the range, which closes the last bin.
   Real scale;
   std::int32_t bins;
   EdgeMethod method;
+  /// With `whole_edges`, how many a sample can pass. The others are stored as the greatest T.
+  std::int32_t passable = 0;
 
   YOKE_HD std::uint32_t operator()(T sample) const {
     if (method == EdgeMethod::compute) return by_computed_edge(sample);
@@ -100,12 +107,12 @@ struct EdgeMap {
   [[nodiscard]] YOKE_HD std::uint32_t by_stored_edge(T sample) const {
     const auto value = static_cast<Real>(sample);
     const std::int32_t edge = nearest_edge(value);
-    return or_nan(value, edge + (value >= edges[edge] ? 1 : 0));
+    return slot_after(sample, edge + (static_cast<Edge>(sample) >= edges[edge] ? 1 : 0));
   }
 
   // Even bins rarely need it, so it is kept out of the unrolled loops.
   [[nodiscard, gnu::noinline]] YOKE_HD std::uint32_t by_search(T sample) const {
-    const auto value = static_cast<Real>(sample);
+    const auto value = static_cast<Edge>(sample);
     std::int32_t passed = 0;
     for (std::int32_t beyond = bins + 1; passed < beyond;) {
       const std::int32_t middle = (passed + beyond) / 2;
@@ -115,7 +122,13 @@ struct EdgeMap {
         beyond = middle;
       }
     }
-    return or_nan(value, passed);
+    return slot_after(sample, passed);
+  }
+
+  /// The slot of a sample that is not below so many of the stored edges.
+  [[nodiscard]] YOKE_HD std::uint32_t slot_after(T sample, std::int32_t passed) const {
+    if (whole_edges && passed > passable) passed = passable;
+    return or_nan(static_cast<Real>(sample), passed);
   }
 
   [[nodiscard]] YOKE_HD std::uint32_t or_nan(Real value, std::int32_t slot) const {

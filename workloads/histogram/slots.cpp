@@ -12,8 +12,6 @@ namespace {
 
 // Cells need no table of edges, but many more of them than bins would fall out of the cache.
 constexpr std::uint64_t cells_always_allowed = 1 << 12;
-// numpy compares an integer with an edge as a double, which is exact only this far from zero.
-constexpr std::int64_t exact_limit = std::int64_t{1} << 53;
 
 // Each task costs a block one ticket, which counts for more at the speed of GPU memory. On the
 // host, smaller tasks let the two sides end closer together.
@@ -23,24 +21,32 @@ constexpr std::uint64_t device_task_bytes = 256 << 10;
 constexpr std::uint64_t most_task_samples = 1 << 30;
 
 struct Values {
-  std::int64_t first;
-  std::int64_t end;
+  Whole first;
+  Whole end;
 };
 
 Values values_of(DType dtype) {
-  const auto bits = static_cast<unsigned>(8 * size_of(dtype));
-  if (bits == 64) return {is_signed(dtype) ? -exact_limit : 0, exact_limit};
-  const std::int64_t first = is_signed(dtype) ? -(std::int64_t{1} << (bits - 1)) : 0;
-  return {first, first + (std::int64_t{1} << bits)};
+  const Whole count = Whole{1} << (8 * size_of(dtype));
+  return is_signed(dtype) ? Values{-count / 2, count / 2} : Values{0, count};
 }
 
 /// The first of `values` that is not below an edge; for the last edge, the first that is above it.
-std::int64_t threshold(std::size_t edge, std::span<const double> edges, Values values) {
-  const double whole =
-      edge + 1 < edges.size() ? std::ceil(edges[edge]) : std::floor(edges[edge]) + 1;
-  return static_cast<std::int64_t>(
-      std::clamp(whole, static_cast<double>(values.first), static_cast<double>(values.end)));
+Whole threshold(std::size_t edge, const Edges& edges, Values values) {
+  const bool last = edge == edges.bins();
+  const auto rounded = [&](auto value) { return last ? std::floor(value) : std::ceil(value); };
+  Whole whole = 0;
+  if (const double nearest = edges.nearest[edge];
+      edges.exact.empty() && std::abs(nearest) < 0x1p62) {
+    whole = static_cast<std::int64_t>(rounded(nearest));  // Much quicker than the general case.
+  } else {
+    const long double exact = edges.exact.empty() ? nearest : edges.exact[edge];
+    whole = static_cast<Whole>(rounded(std::clamp(exact, -0x1p65L, 0x1p65L)));
+  }
+  return std::clamp(whole + (last ? 1 : 0), values.first, values.end);
 }
+
+/// How many cells of 2^shift values it takes to cover `values`.
+Whole cells_in(Values values, unsigned shift) { return -((values.first - values.end) >> shift); }
 
 /// The edges as a sample of type Real meets them: it has passed one if it is not below it.
 template <class Real>
@@ -57,15 +63,48 @@ std::vector<Real> thresholds(std::span<const double> edges) {
   return table;
 }
 
+/// Whether the map's multiplication finds each of `edges` from its own value.
+template <class T, class Edge>
+bool guesses_well(const EdgeMap<T>& map, const std::vector<Edge>& edges) {
+  if (!std::isfinite(map.scale) || map.scale <= 0) return false;
+  std::int32_t index = 0;
+  return std::ranges::all_of(edges, [&](Edge edge) {
+    return map.nearest_edge(static_cast<EdgeMap<T>::Real>(edge)) == index++;
+  });
+}
+
+/// The map points into `table`.
 template <class T>
-EdgeMethod quickest_method(const EdgeMap<T>& map) {
-  if (!std::isfinite(map.scale) || map.scale <= 0) return EdgeMethod::search;
-  EdgeMethod method = EdgeMethod::compute;
-  for (std::int32_t edge = 0; edge <= map.bins; ++edge) {
-    if (map.nearest_edge(map.edges[edge]) != edge) return EdgeMethod::search;
-    if (map.computed_edge(edge) != map.edges[edge]) method = EdgeMethod::look_up;
+EdgeMap<T> edge_map(const Edges& edges, std::vector<typename EdgeMap<T>::Edge>& table) {
+  using Real = EdgeMap<T>::Real;
+  std::vector<Real> reals = thresholds<Real>(edges.nearest);
+  const double width = edges.nearest.back() - edges.nearest.front();
+  const auto bins = static_cast<std::int32_t>(edges.bins());
+  EdgeMap<T> map{.edges = nullptr,
+                 .lo = reals.front(),
+                 .step = static_cast<Real>(width / bins),
+                 .top = reals.back(),
+                 .scale = static_cast<Real>(bins / width),
+                 .bins = bins,
+                 .method = EdgeMethod::compute};
+  std::int32_t index = 0;
+  const auto is_computed = [&](Real edge) { return map.computed_edge(index++) == edge; };
+  if (edges.exact.empty() && std::ranges::all_of(reals, is_computed) && guesses_well(map, reals)) {
+    return map;
   }
-  return method;
+  if constexpr (EdgeMap<T>::whole_edges) {
+    const Values values = values_of(dtype_of<T>());
+    for (std::int32_t edge = 0; edge <= bins; ++edge) {
+      const Whole first = threshold(edge, edges, values);
+      map.passable += first < values.end ? 1 : 0;
+      table.push_back(static_cast<T>(std::min(first, values.end - 1)));
+    }
+  } else {
+    table = std::move(reals);
+  }
+  map.edges = table.data();
+  map.method = guesses_well(map, table) ? EdgeMethod::look_up : EdgeMethod::search;
+  return map;
 }
 
 }  // namespace
@@ -75,7 +114,7 @@ std::uint64_t samples_in_task(View samples, std::uint64_t asked) {
   return (may_be_on_gpu(samples) ? device_task_bytes : host_task_bytes) / size_of(samples.dtype);
 }
 
-Slots::Slots(DType dtype, std::span<const double> edges) : dtype_(dtype) {
+Slots::Slots(DType dtype, const Edges& edges) : dtype_(dtype) {
   const std::size_t size = size_of(dtype);
   if (size > 1 && !is_float(dtype) && !edges.empty() && try_cells(edges)) return;
   if (size <= 2) {
@@ -85,36 +124,33 @@ Slots::Slots(DType dtype, std::span<const double> edges) : dtype_(dtype) {
   }
 }
 
-bool Slots::try_cells(std::span<const double> edges) {
+bool Slots::try_cells(const Edges& edges) {
   const std::size_t size = size_of(dtype_);
-  if (size == 8 && std::max(-edges.front(), edges.back()) >= static_cast<double>(exact_limit - 1)) {
-    return false;
-  }
   const Values values = values_of(dtype_);
-  const std::size_t bins = edges.size() - 1;
-  const std::int64_t first = threshold(0, edges, values);
-  const std::int64_t end = threshold(bins, edges, values);
+  const std::size_t bins = edges.bins();
+  const Whole first = threshold(0, edges, values);
+  const Whole end = threshold(bins, edges, values);
   if (first == end) return false;
 
   // The widest cell that divides every inner edge's distance from the first.
   std::uint64_t distances = std::uint64_t{1} << (8 * size - 1);
   for (std::size_t edge = 1; edge < bins; ++edge) {
-    const std::int64_t value = threshold(edge, edges, values);
+    const Whole value = threshold(edge, edges, values);
     if (value < end) distances |= static_cast<std::uint64_t>(value - first);
   }
   const auto shift = static_cast<unsigned>(std::countr_zero(distances));
-  const std::uint64_t cells = task_count(end - first, std::uint64_t{1} << shift);
+  const Whole cells = cells_in({first, end}, shift);
   if (size > 2 && cells > std::max(cells_always_allowed, bins)) return false;
   use_cells(first, end, shift);
   return true;
 }
 
-void Slots::use_cells(std::int64_t first, std::int64_t end, unsigned shift) {
+void Slots::use_cells(Whole first, Whole end, unsigned shift) {
   by_cells_ = true;
   first_value_ = first;
   end_value_ = end;
   shift_ = shift;
-  inner_ = static_cast<std::uint32_t>(task_count(end - first, std::uint64_t{1} << shift));
+  inner_ = static_cast<std::uint32_t>(cells_in({first, end}, shift));
   dispatch(dtype_, [&](auto zero) {
     using T = decltype(zero);
     if constexpr (std::is_integral_v<T>) {
@@ -126,42 +162,31 @@ void Slots::use_cells(std::int64_t first, std::int64_t end, unsigned shift) {
   });
 }
 
-void Slots::use_edges(std::span<const double> edges) {
-  inner_ = static_cast<std::uint32_t>(edges.size() - 1);
+void Slots::use_edges(const Edges& edges) {
+  inner_ = static_cast<std::uint32_t>(edges.bins());
   dispatch(dtype_, [&](auto zero) {
     using T = decltype(zero);
     if constexpr (sizeof(T) > 2) {
-      using Real = EdgeMap<T>::Real;
-      auto& table = edge_table_.emplace<std::vector<Real>>(thresholds<Real>(edges));
-      const double width = edges.back() - edges.front();
-      EdgeMap<T> map{.edges = table.data(),
-                     .lo = table.front(),
-                     .step = static_cast<Real>(width / inner_),
-                     .top = table.back(),
-                     .scale = static_cast<Real>(inner_ / width),
-                     .bins = static_cast<std::int32_t>(inner_),
-                     .method = EdgeMethod::search};
-      map.method = quickest_method(map);
-      map_ = map;
+      map_ = edge_map<T>(edges, edge_table_.emplace<std::vector<typename EdgeMap<T>::Edge>>());
     }
   });
 }
 
-std::uint64_t Slots::first_slot(std::size_t edge, std::span<const double> edges) const {
+std::uint64_t Slots::first_slot(std::size_t edge, const Edges& edges) const {
   if (!by_cells_) return edge + 1;
-  const std::int64_t value = threshold(edge, edges, {first_value_, end_value_});
-  return 1 + task_count(value - first_value_, std::uint64_t{1} << shift_);
+  const Whole value = threshold(edge, edges, {first_value_, end_value_});
+  return 1 + static_cast<std::uint64_t>(cells_in({first_value_, value}, shift_));
 }
 
-Range Slots::owned_by(Range bins, std::span<const double> edges) const {
+Range Slots::owned_by(Range bins, const Edges& edges) const {
   return {bins.begin == 0 ? 0 : first_slot(bins.begin, edges),
-          bins.end + 1 == edges.size() ? count() : first_slot(bins.end, edges)};
+          bins.end == edges.bins() ? count() : first_slot(bins.end, edges)};
 }
 
-std::vector<std::uint32_t> Slots::places(std::span<const double> edges) const {
+std::vector<std::uint32_t> Slots::places(const Edges& edges) const {
   std::vector<std::uint32_t> places;
   if (!by_cells_) return places;
-  const auto above = static_cast<std::uint32_t>(edges.size());
+  const auto above = static_cast<std::uint32_t>(edges.bins() + 1);
   for (std::uint32_t edge = 0; edge < above; ++edge) places.resize(first_slot(edge, edges), edge);
   places.resize(count() - 1, above);
   places.push_back(above + 1);
@@ -179,21 +204,22 @@ Interval Slots::extent(std::span<const std::uint64_t> table) const {
           static_cast<double>(first_value_ + (highest - table.begin()) - 1)};
 }
 
-HistogramResult Slots::fold(std::span<const std::uint64_t> table, std::vector<double> edges) const {
+HistogramResult Slots::fold(std::span<const std::uint64_t> table, Edges edges) const {
   std::uint64_t slot = 0;
   const auto sum_up_to = [&](std::uint64_t end) {
     std::uint64_t sum = 0;
     for (; slot < end; ++slot) sum += table[slot];
     return sum;
   };
-  HistogramResult result{.counts = std::vector<std::uint64_t>(edges.size() - 1)};
+  HistogramResult result{.counts = std::vector<std::uint64_t>(edges.bins())};
   result.below = sum_up_to(first_slot(0, edges));
   for (std::size_t bin = 0; bin < result.counts.size(); ++bin) {
     result.counts[bin] = sum_up_to(first_slot(bin + 1, edges));
   }
   result.above = sum_up_to(table.size() - 1);
   result.nan = table.back();
-  result.edges = std::move(edges);
+  result.edges = std::move(edges.nearest);
+  result.exact_edges = std::move(edges.exact);
   return result;
 }
 

@@ -1,10 +1,12 @@
 // Chooses a histogram's slot map, and relates its slots to the bins.
 #pragma once
 
+#include <any>
 #include <span>
 #include <variant>
 #include <vector>
 
+#include "histogram/edges.hpp"
 #include "histogram/slot_map.hpp"
 #include "yoke/histogram.hpp"
 
@@ -22,7 +24,7 @@ class Slots {
  public:
   /// With no edges, which only 8- and 16-bit samples allow, there is a slot for each value.
   /// Bytes always have one for each.
-  Slots(DType dtype, std::span<const double> edges);
+  Slots(DType dtype, const Edges& edges);
   Slots(const Slots&) = delete;
   Slots& operator=(const Slots&) = delete;
 
@@ -31,32 +33,31 @@ class Slots {
   [[nodiscard]] std::uint32_t count() const { return inner_ + outer_slots; }
 
   /// The slots of some bins. The first and last bins also have the slots that lie beyond them.
-  [[nodiscard]] Range owned_by(Range bins, std::span<const double> edges) const;
+  [[nodiscard]] Range owned_by(Range bins, const Edges& edges) const;
 
   /// For each slot, the one that it would be if each bin had one. Empty if that is so already.
-  [[nodiscard]] std::vector<std::uint32_t> places(std::span<const double> edges) const;
+  [[nodiscard]] std::vector<std::uint32_t> places(const Edges& edges) const;
 
   /// The lowest and highest value counted, where there is a slot for each value.
   [[nodiscard]] Interval extent(std::span<const std::uint64_t> table) const;
 
-  [[nodiscard]] HistogramResult fold(std::span<const std::uint64_t> table,
-                                     std::vector<double> edges) const;
+  [[nodiscard]] HistogramResult fold(std::span<const std::uint64_t> table, Edges edges) const;
 
  private:
-  bool try_cells(std::span<const double> edges);
-  void use_cells(std::int64_t first, std::int64_t end, unsigned shift);
-  void use_edges(std::span<const double> edges);
+  bool try_cells(const Edges& edges);
+  void use_cells(Whole first, Whole end, unsigned shift);
+  void use_edges(const Edges& edges);
   /// The first slot that is not below an edge; for the last edge, the first that is above it.
-  [[nodiscard]] std::uint64_t first_slot(std::size_t edge, std::span<const double> edges) const;
+  [[nodiscard]] std::uint64_t first_slot(std::size_t edge, const Edges& edges) const;
 
   DType dtype_;
   AnySlotMap map_;
   std::uint32_t inner_ = 0;
   bool by_cells_ = false;
-  std::int64_t first_value_ = 0;
-  std::int64_t end_value_ = 0;
+  Whole first_value_ = 0;
+  Whole end_value_ = 0;
   unsigned shift_ = 0;
-  std::variant<std::vector<float>, std::vector<double>> edge_table_;
+  std::any edge_table_;  ///< The vector that an EdgeMap points into.
 };
 
 }  // namespace yoke::detail

@@ -98,13 +98,13 @@ void validate(View samples, const Selection& selection) {
 }
 
 Tally::Tally(View all, const Selection& chosen, std::uint64_t task_size, const Slots& by,
-             std::span<const double> edges)
+             const Edges& edges)
     : samples(all),
       selection(chosen),
       layout(lay_out_tasks(all, chosen, task_size)),
       slots(&by),
       places(by.places(edges)),
-      row_size(static_cast<std::uint32_t>(edges.size() - 1 + outer_slots)),
+      row_size(static_cast<std::uint32_t>(edges.bins() + outer_slots)),
       table(table_for(chosen.groups, row_size)) {}
 
 Tally::Tally(View all, const Selection& chosen, const DigitMap& by)

@@ -23,7 +23,7 @@ void validate(View samples, const Selection& selection);
 struct Tally {
   /// `by` must outlive it, and so must the prefixes.
   Tally(View all, const Selection& chosen, std::uint64_t task_size, const Slots& by,
-        std::span<const double> edges);
+        const Edges& edges);
   Tally(View all, const Selection& chosen, const DigitMap& by);
 
   [[nodiscard]] GroupMap group_map() const;

@@ -131,7 +131,7 @@ Interval extent(Runtime& runtime, View samples, const RunOptions& run) {
   ReducePartial bounds = reduction.partial();
   const auto bound = [&](ReduceOp op) {
     bounds.op = op;
-    return bounds.value().to<double>().value_or(NAN);
+    return bounds.value().exact();
   };
   return {bound(ReduceOp::min), bound(ReduceOp::max)};
 }

@@ -28,24 +28,30 @@ bool terminal_takes_utf8() {
 }
 
 /// The fewest digits, from six, that tell every bar's two edges apart.
-int edge_digits(const std::vector<double>& edges) {
+int edge_digits(const std::vector<long double>& edges) {
   int digits = 6;
-  const auto blurred = [&](double lo, double hi) {
+  const auto blurred = [&](long double lo, long double hi) {
     return lo != hi && fmt::format("{:.{}g}", lo, digits) == fmt::format("{:.{}g}", hi, digits);
   };
   while (digits < 17 && std::ranges::adjacent_find(edges, blurred) != edges.end()) ++digits;
   return digits;
 }
 
-std::string bar_lines(const std::vector<double>& edges, const std::vector<double>& heights,
-                      bool are_sums) {
+std::string bar_lines(const HistogramResult& histogram, const std::vector<long double>& edges,
+                      const std::vector<double>& heights) {
+  const bool are_sums = !histogram.sums.empty();
   const int digits = edge_digits(edges);
-  const auto edge = [&](double value) { return fmt::format("{:.{}g}", value, digits); };
+  // A whole edge keeps all its digits, unless it is a large float.
+  const auto edge = [&](long double value) {
+    const Scalar number = Scalar::nearest(value);
+    const bool in_full = !histogram.exact_edges.empty() || std::abs(value) < 1e10;
+    return in_full && !number.is_float() ? number.text() : fmt::format("{:.{}g}", value, digits);
+  };
   const auto figure = [&](double height) {
     return fmt::format("{:.{}g}", height, are_sums ? 6 : 17);
   };
   std::size_t edge_width = 0;
-  for (const double value : edges) edge_width = std::max(edge_width, edge(value).size());
+  for (const long double value : edges) edge_width = std::max(edge_width, edge(value).size());
   std::size_t figure_width = 0;
   double most = 0;
   for (const double height : heights) {
@@ -81,7 +87,7 @@ std::string bar_chart(const HistogramResult& histogram, const std::string& per) 
     } else if (const std::string label = group_label(per, row, groups, ""); !label.empty()) {
       text += label + '\n';
     }
-    text += bar_lines(heights.edges, heights.rows[row], !histogram.sums.empty());
+    text += bar_lines(histogram, heights.edges, heights.rows[row]);
   }
   if (heights.bins_per_bar > 1) {
     text += fmt::format("{} bins, {} to a bar; -o or --json gives each\n", heights.bins,

@@ -16,9 +16,11 @@ Heights::Heights(const HistogramResult& histogram, std::uint64_t most_bars, std:
       groups(groups_in(histogram)),
       bins_per_bar(task_count(bins, most_bars)),
       groups_per_row(task_count(groups, most_rows)) {
-  for (std::uint64_t bin = 0; bin < bins; bin += bins_per_bar)
-    edges.push_back(histogram.edges[bin]);
-  edges.push_back(histogram.edges.back());
+  const auto edge = [&](std::uint64_t at) {
+    return histogram.exact_edges.empty() ? histogram.edges[at] : histogram.exact_edges[at];
+  };
+  for (std::uint64_t bin = 0; bin < bins; bin += bins_per_bar) edges.push_back(edge(bin));
+  edges.push_back(edge(bins));
   rows.assign(task_count(groups, groups_per_row), std::vector<double>(bars()));
   for (std::uint64_t at = 0; at < groups * bins; ++at) {
     rows[at / bins / groups_per_row][at % bins / bins_per_bar] +=

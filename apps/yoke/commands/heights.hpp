@@ -25,7 +25,7 @@ struct Heights {
   std::uint64_t groups;
   std::uint64_t bins_per_bar;
   std::uint64_t groups_per_row;
-  std::vector<double> edges;
+  std::vector<long double> edges;
   std::vector<std::vector<double>> rows;
 };
 

@@ -1,16 +1,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <chrono>
+#include <cmath>
+#include <cstdlib>
+#include <iterator>
 #include <optional>
 
 #include "commands/bars.hpp"
 #include "commands/heights.hpp"
 #include "commands/hist_check.hpp"
 #include "commands/plot.hpp"
-#include "sdk/base/words.hpp"
 #include "io/base/array.hpp"
 #include "io/formats/detect.hpp"
+#include "sdk/base/words.hpp"
 #include "yoke/histogram.hpp"
 #include "yoke/observer.hpp"
 #include "yoke/piecewise.hpp"
@@ -22,18 +26,47 @@ bool splits_input(const plugin::Arguments& arguments) {
   return arguments.text("--split") == "input";
 }
 
-/// An option's list of numbers, which may be infinite.
-std::vector<double> numbers_of(const plugin::Arguments& arguments, const std::string& option) {
-  std::vector<double> numbers;
-  if (!arguments.has(option)) return numbers;
+std::vector<std::string> numbers_in(const plugin::Arguments& arguments, const std::string& option) {
+  std::vector<std::string> items;
+  if (!arguments.has(option)) return items;
   for (const plugin::Arguments& item : list_items(arguments, option)) {
-    const std::optional<Scalar> number = Scalar::parse(item.text(option));
-    if (!number)
-      throw InvalidArgument(option + " takes numbers with commas between, not '" +
-                            item.text(option) + "'");
-    numbers.push_back(number->to<double>().value());
+    items.push_back(item.text(option));
+    if (Scalar::parse(items.back())) continue;
+    throw InvalidArgument(option + " takes numbers with commas between, not '" + items.back() +
+                          "'");
   }
-  return numbers;
+  return items;
+}
+
+double nearest_double(const std::string& number) {
+  return static_cast<double>(Scalar::parse(number).value_or(NAN).exact());
+}
+
+long double read_rounding(const std::string& number, int direction) {
+  const int usual = std::fegetround();
+  std::fesetround(direction);
+  const long double value = std::strtold(number.c_str(), nullptr);
+  std::fesetround(usual);
+  return value;
+}
+
+/// For 64-bit integer samples a whole edge keeps every digit, however it is written. Any other is
+/// the nearest double, which must then lie between the same two integers.
+long double edge_from(const std::string& number, DType dtype) {
+  const double nearest = nearest_double(number);
+  if (is_float(dtype) || size_of(dtype) < 8 || !(std::abs(nearest) <= 0x1p64)) return nearest;
+  const long double low = read_rounding(number, FE_DOWNWARD);
+  if (low == read_rounding(number, FE_UPWARD) && Scalar::nearest(low).exact() == low) return low;
+  if (nearest != std::trunc(nearest)) return nearest;
+  throw InvalidArgument("the edge " + number + " has more digits than can be kept; give a whole " +
+                        "number of up to 64 bits");
+}
+
+std::vector<double> percents_from(const plugin::Arguments& arguments) {
+  std::vector<double> percents;
+  std::ranges::transform(numbers_in(arguments, "--percentiles"), std::back_inserter(percents),
+                         nearest_double);
+  return percents;
 }
 
 HistogramOptions histogram_options(plugin::Host& host) {
@@ -44,10 +77,17 @@ HistogramOptions histogram_options(plugin::Host& host) {
                            .split = splits_input(arguments) ? Split::input : Split::output,
                            .task_size = host.task_size(),
                            .half_edges = host.layout(0).half,
-                           .edges = numbers_of(arguments, "--edges"),
                            .log = arguments.has("--log")};
+  const DType dtype = host.layout(0).dtype;
+  for (const std::string& edge : numbers_in(arguments, "--edges")) {
+    options.exact_edges.push_back(edge_from(edge, dtype));
+  }
   if (arguments.has("--range")) {
-    options.range = {arguments.real("--range", 0), arguments.real("--range", 1)};
+    const auto end = [&](std::size_t which) {
+      static_cast<void>(arguments.real("--range", which));  // It refuses what is no finite number.
+      return edge_from(arguments.text("--range", which), dtype);
+    };
+    options.range = {end(0), end(1)};
   }
   if (arguments.has("--edges") && arguments.has("--bins"))
     throw InvalidArgument("give --edges or --bins, but not both");
@@ -55,7 +95,7 @@ HistogramOptions histogram_options(plugin::Host& host) {
     throw InvalidArgument("--plot writes SVG, so its file must end in .svg");
   }
   // A histogram of no samples refuses bad options before the real ones are read.
-  const View nothing{nullptr, 0, host.layout(0).dtype};
+  const View nothing{nullptr, 0, dtype};
   options.selection = host.selection(nothing);
   HistogramOptions trial = options;
   if (!trial.range) trial.extent = {1, 2};
@@ -63,14 +103,13 @@ HistogramOptions histogram_options(plugin::Host& host) {
   return options;
 }
 
-/// In the samples' own type, unless that has no NaN and one is needed.
-io::HostArray as_array(DType dtype, std::span<const Scalar> values) {
-  if (std::ranges::any_of(values, &Scalar::is_float)) dtype = DType::f64;
-  io::HostArray array({dtype, {values.size()}});
-  for (std::size_t at = 0; at < values.size(); ++at) {
-    static_cast<void>(values[at].store(dtype, io::slice(array.view(), at, 1).data));
-  }
-  return array;
+/// The CSV table takes its edges as doubles.
+void refuse_rounded_csv(const plugin::Arguments& arguments, const HistogramResult& histogram) {
+  if (!arguments.has("-o") || io::extension(arguments.text("-o")) != ".csv") return;
+  const auto rounded = std::ranges::mismatch(histogram.exact_edges, histogram.edges).in1;
+  if (rounded == histogram.exact_edges.end()) return;
+  throw InvalidArgument("CSV would round the edge " + Scalar::nearest(*rounded).text() +
+                        "; --json gives it in full");
 }
 
 class Hist {
@@ -79,13 +118,18 @@ class Hist {
       : host_(host),
         options_(histogram_options(host)),
         per_(host.arguments().has("--per") ? host.arguments().text("--per") : ""),
-        percents_(numbers_of(host.arguments(), "--percentiles")),
+        percents_(percents_from(host.arguments())),
         percentiles_(detail::search_percentiles(dtype(), percents_, options_.selection,
-                                                count_digits("percentiles", false))),
-        percentile_array_(as_array(dtype(), percentiles_)) {
+                                                count_digits("percentiles", false))) {
+    for (const Scalar& value : percentiles_) {
+      if (is_float(dtype()))
+        float_percentiles_.push_back(static_cast<double>(value.exact()));
+      else
+        whole_percentiles_.push_back(value.exact());
+    }
     // Pieces that are counted apart must have the edges of the whole.
     const bool needs_extent = Histogram::needs_extent(dtype(), options_) ||
-                              (host.shares_pieces() && !options_.range && options_.edges.empty());
+                              (host.shares_pieces() && !options_.range && !options_.has_edges());
     if (!needs_extent) return;
     host.read(0);  // Loading is no part of the pass's time.
     const Clock::time_point start = Clock::now();
@@ -107,6 +151,7 @@ class Hist {
   [[nodiscard]] HistogramResult partial() const { return workload_.value().result(); }
 
   [[nodiscard]] plugin::Result result(const HistogramResult& histogram) const {
+    refuse_rounded_csv(host_.arguments(), histogram);
     const View counts = histogram.sums.empty() ? View(histogram.counts) : View(histogram.sums);
     const std::uint64_t lists = per_.empty() ? 0 : options_.selection.groups.count;
     plugin::Result result{.text = bar_chart(histogram, per_) + percentile_lines(),
@@ -118,8 +163,12 @@ class Hist {
                           .array = counts,
                           .edges = histogram.edges};
     if (lists != 0) result.shape = {lists, counts.size / lists};
-    if (!percents_.empty())
-      result.fields.push_back({"percentiles", percentile_array_.view(), lists});
+    if (!histogram.exact_edges.empty()) result.fields[1].value = histogram.exact_edges;
+    if (!float_percentiles_.empty()) {
+      result.fields.push_back({"percentiles", View(float_percentiles_), lists});
+    } else if (!whole_percentiles_.empty()) {
+      result.fields.push_back({"percentiles", whole_percentiles_, lists});
+    }
     if (host_.arguments().has("--plot")) {
       const std::string about = io::Layout{dtype(), host_.layout(0).shape}.text();
       result.files["--plot"] = plot(histogram, per_, options_.log, about);
@@ -175,7 +224,9 @@ class Hist {
   std::string per_;
   std::vector<double> percents_;
   std::vector<Scalar> percentiles_;
-  io::HostArray percentile_array_;
+  /// The same for --json, in one or the other. An empty group has NaN, even among integers.
+  std::vector<double> float_percentiles_;
+  std::vector<long double> whole_percentiles_;
   std::optional<double> extent_seconds_;
   std::optional<Histogram> workload_;
   std::optional<HistCheck> check_;

@@ -32,9 +32,9 @@ void collect(std::optional<io::HostArray>& whole, std::uint64_t size, std::uint6
 }  // namespace
 
 HistCheck::HistCheck(plugin::Host& host, HistogramOptions options)
-    : samples_(host.layout(0).size()) {
+    : samples_(host.layout(0).size()), spans_samples_(!options.range && !options.has_edges()) {
   // The reference finds the extent for itself, so that pass is checked too.
-  if (!options.range && options.edges.empty()) {
+  if (spans_samples_) {
     Interval& extent = options.extent.emplace(no_extent);
     host.for_each_piece(
         [&](View piece) { extent.merge(detail::plain_extent(piece, host.selection(piece))); });
@@ -58,6 +58,9 @@ std::string HistCheck::mismatch(const HistogramResult& got) const {
   if (got.edges != expected_.edges) {
     return "in the edges, " + plugin::difference(got.edges, expected_.edges);
   }
+  if (got.exact_edges != expected_.exact_edges) return "the edges differ in their last digits";
+  // The reference shares the making of the edges, so this is a check of its own.
+  if (spans_samples_ && got.below + got.above != 0) return "the samples' own range leaves some out";
   if (got.counts != expected_.counts) {
     return "in the counts, " + plugin::difference(got.counts, expected_.counts);
   }

@@ -20,6 +20,7 @@ class HistCheck {
   HistogramResult expected_;
   HistogramResult sizes_;  ///< The same with the size of each weight.
   std::uint64_t samples_;
+  bool spans_samples_;
 };
 
 /// It holds all the samples in memory.

@@ -31,6 +31,28 @@ class Selections(Case):
         np.testing.assert_allclose(result["edges"], edges, 1e-14)
         self.assertEqual([result["counts"]], counts_of([samples], result["edges"]))
 
+    def test_a_sample_on_a_log_edge_is_in_the_bin_above(self):
+        result = self.result(self.save(2 ** np.arange(13)), "--log", "--bins", 12)
+        self.assertEqual(result["counts"], [1] * 11 + [2])
+        self.assertEqual(result["edges"], [2**power for power in range(13)])
+
+    def test_64_bit_edges_and_percentiles_keep_every_digit(self):
+        first = 1_700_000_000_000_000_001
+        name = self.save((first + np.arange(100)).reshape(2, 50))
+        result = self.result(name, "--edges", f"-inf,{first + 30}.0,1.700000000000000099e18")
+        self.assertEqual(result["edges"], ["-inf", first + 30, first + 98])
+        self.assertEqual((result["counts"], result["above"]), ([30, 69], 1))
+        result = self.result(name, "--bins", 2, "--range", first + 1, first + 11)
+        self.assertEqual((result["counts"], result["below"]), ([5, 6], 1))
+        mask = "--mask", self.save(np.uint8([1, 0]), "mask.npy")
+        result = self.result(name, *mask, "--per", "row", "--bins", 2, "--percentiles", 100)
+        self.assertEqual(result["edges"], [first, first + 25, first + 49])
+        self.assertEqual(result["percentiles"], [[first + 49], ["nan"]])
+        self.assertIn(
+            b"%d .. %d" % (first, first + 50), self.yoke("hist", name, "--bins", 2).stdout
+        )
+        self.refused(f"the edge {first}.5", "hist", name, "--edges", f"0,{first}.5")
+
     def test_each_channel_page_row_and_column_of_a_stack(self):
         stack = random_array((5, 40, 70, 3), "u1")
         name = tiff(*map(Image, stack))

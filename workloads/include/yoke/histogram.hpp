@@ -28,9 +28,10 @@ inline constexpr std::uint64_t max_bins = std::uint64_t{1} << 24;
 /// For HistogramOptions::bins: one bin centred on each integer in the range. Integer samples only.
 inline constexpr std::uint64_t each_integer = ~std::uint64_t{0};
 
+/// Its ends hold any sample exactly, a 64-bit integer too.
 struct Interval {
-  double lo = 0;
-  double hi = 0;
+  long double lo = 0;
+  long double hi = 0;
 
   /// Widens it to hold `other`, as the extents of two pieces are joined. A NaN spreads.
   void merge(const Interval& other);
@@ -63,6 +64,12 @@ struct HistogramOptions {
   std::vector<double> edges{};
   bool log = false;       ///< Spaces the edges evenly in the logarithm. The range must lie above 0.
   Selection selection{};  ///< Only under Split::input. The groups share their edges.
+  /// In place of `edges`, for 64-bit integers that a double would round.
+  std::vector<long double> exact_edges{};
+  /// Treats 64-bit integer samples as numpy does, which first rounds them to doubles.
+  bool round_samples = false;
+
+  [[nodiscard]] bool has_edges() const { return !edges.empty() || !exact_edges.empty(); }
 };
 
 struct HistogramResult {
@@ -76,11 +83,14 @@ struct HistogramResult {
   /// The sums of the weights, in place of the counts. They are added in double and in no fixed
   /// order, so n of them are within (n - 1) * 2^-53 times the sum of their sizes, to first order.
   std::vector<double> sums{};
+  /// Empty, unless the samples are 64-bit integers and an edge is 2^52 or more from 0. These are
+  /// then the edges that were used, and `edges` has the nearest doubles.
+  std::vector<long double> exact_edges{};
 
   /// Adds the counts of another piece of the data. Throws InvalidArgument unless the edges are the
   /// same, which takes a `range`, or the `extent` of all the pieces. It is a Partial.
   void merge(const HistogramResult& other);
-  auto fields() { return std::tie(counts, edges, below, above, nan, sums); }
+  auto fields() { return std::tie(counts, edges, below, above, nan, sums, exact_edges); }
   static constexpr bool any_order = true;
 
   bool operator==(const HistogramResult&) const = default;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,9 @@
 
 namespace yoke {
 
+static_assert(std::numeric_limits<long double>::digits >= 64,
+              "a long double must hold every 64-bit integer");
+
 class Scalar {
  public:
   Scalar() = default;
@@ -20,6 +24,12 @@ class Scalar {
 
   /// Reads a decimal number, "nan" or "inf". A whole number keeps all 64 bits.
   static std::optional<Scalar> parse(std::string_view text);
+
+  /// A whole number of up to 64 bits becomes an integer, and any other the nearest double.
+  static Scalar nearest(long double value);
+
+  /// The value in the one type that holds those of all the element types.
+  [[nodiscard]] long double exact() const;
 
   /// The value as a T, if a T can hold it. A float type rounds; an integer type must be exact.
   template <Element T>
