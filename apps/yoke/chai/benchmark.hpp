@@ -14,13 +14,14 @@
 
 namespace yoke::chai {
 
-/// It outlives the instance.
+/// What a benchmark's instance is made from: its flags, runtime and memory. It outlives the
+/// instance.
 class Setting {
  public:
   Setting(const plugin::Arguments& given, Runtime& on, Memory memory, std::stop_token interrupt,
           bool as_chai_places);
 
-  /// Zeros, which are pinned if a GPU takes part. This is what counts as the allocation.
+  /// Zeros, in the run's kind of memory. The time taken is what `Allocation` reports.
   template <class T>
   std::span<T> allocate(Extents shape) {
     return {static_cast<T*>(allocate_bytes(shape, sizeof(T))), shape.size()};
@@ -30,8 +31,8 @@ class Setting {
   /// Whether to read the input that -f names, with this ending. If the user named none and Chai's
   /// is absent, it says that seeded data stands in.
   [[nodiscard]] bool has_input(const std::string& ending = "");
-  /// The same for the expected output that -c names. Chai's goes only with Chai's input,
-  /// which is `usual`.
+  /// Whether to read the expected output that -c names. With no -c, Chai's own is read only if
+  /// the input is Chai's file, `usual`.
   [[nodiscard]] bool has_expected(const std::string& usual, const std::string& ending = "");
   /// Throws Cancelled once the user has pressed Ctrl-C.
   void check_interrupt() const;
@@ -45,7 +46,7 @@ class Setting {
   const plugin::Arguments& flags;
   Runtime& runtime;
   const std::stop_token stop;
-  /// They are logged once the data has loaded, so that an error stands alone.
+  /// Logged once the data has loaded, so that a load that fails prints only its error.
   std::vector<std::string> warnings;
 
  private:

@@ -1,4 +1,4 @@
-// bs: a Bezier surface. A task is a square tile of it.
+// bs: a Bezier surface. A task is some whole rows of it, with about as many points as Chai's tile.
 #include <algorithm>
 #include <cmath>
 
@@ -29,18 +29,14 @@ YOKE_HD Point blend(unsigned degree, double u, Term term) {
   return sum;
 }
 
-/// The surface is stored a tile at a time, so that a task's points are a row of the array.
 struct Surface {
-  unsigned degree, side, tile_side, tiles_across;
+  unsigned degree, side;
 
   /// Each control point has been multiplied by its two binomials.
-  YOKE_HD void operator()(std::uint64_t tile, std::uint64_t cell, Tile<const Point> control,
+  YOKE_HD void operator()(std::uint64_t p, std::uint64_t q, Tile<const Point> control,
                           Tile<Point> out) const {
-    const auto at = static_cast<unsigned>(cell);
-    const unsigned p = static_cast<unsigned>(tile) / tiles_across * tile_side + at / tile_side;
-    const unsigned q = static_cast<unsigned>(tile) % tiles_across * tile_side + at % tile_side;
-    const double v = q / (side - 1.0);
-    out(tile, cell) = blend(degree, p / (side - 1.0), [&](unsigned k) {
+    const double v = static_cast<double>(q) / (side - 1.0);
+    out(p, q) = blend(degree, static_cast<double>(p) / (side - 1.0), [&](unsigned k) {
       return blend(degree, v, [&](unsigned l) { return control(k, l); });
     });
   }
@@ -73,37 +69,30 @@ class Bezier final : public plugin::Instance {
     const auto flag = [&](const char* name, unsigned least, unsigned most) {
       return static_cast<unsigned>(setting.flags.whole(name, {least, most}));
     };
-    surface_ = {flag("-m", 0, 256), flag("-n", 2, 65535), flag("-i", 1, 32), 0};
-    surface_.tiles_across = static_cast<unsigned>(task_count(surface_.side, surface_.tile_side));
+    surface_ = {flag("-m", 0, 256), flag("-n", 2, 65535)};
+    const unsigned tile_side = flag("-i", 1, 32);
+    rows_in_task_ = task_count(std::uint64_t{tile_side} * tile_side, surface_.side);
     points_ = load_points(setting);
     const unsigned m = surface_.degree;
     control_ = setting.allocate<Point>({m + 1, m + 1});
     for (unsigned i = 0; i < control_.size(); ++i)
       control_[i] = points_.at(i % 16) * (binomial(m, i / (m + 1)) * binomial(m, i % (m + 1)));
-    tiles_ = {surface_.tiles_across * surface_.tiles_across,
-              surface_.tile_side * surface_.tile_side};
-    out_ = setting.allocate<Point>(tiles_);
+    out_ = setting.allocate<Point>({surface_.side, surface_.side});
   }
 
   WorkloadRef fresh() override {
     std::ranges::fill(out_, Point{});
     const unsigned order = surface_.degree + 1;
-    return loop(Grid{{0, tiles_[0]}, {0, tiles_[1]}},
-                uses(read_all(control_, {order, order}), write(out_, tiles_)), surface_,
-                {.task_size = 1, .name = "bs"});
+    const std::uint64_t n = surface_.side;
+    return loop(Grid{{0, n}, {0, n}}, uses(read_all(control_, {order, order}), write(out_, {n, n})),
+                surface_, {.task_size = rows_in_task_, .name = "bs"});
   }
 
   plugin::Result result() override {
-    const std::uint64_t n = surface_.side;
-    const std::uint64_t i = surface_.tile_side;
-    rows_.clear();
-    for (std::uint64_t p = 0; p < n; ++p) {
-      for (std::uint64_t q = 0; q < n; ++q) {
-        const Point point = out_[((p / i * surface_.tiles_across + q / i) * i + p % i) * i + q % i];
-        rows_.insert(rows_.end(), {point.x, point.y, point.z});
-      }
-    }
-    return {.array = rows_, .shape = plugin::Shape{n, n, 3}};
+    coordinates_.clear();
+    for (const Point& point : out_)
+      coordinates_.insert(coordinates_.end(), {point.x, point.y, point.z});
+    return {.array = coordinates_, .shape = plugin::Shape{surface_.side, surface_.side, 3}};
   }
 
   std::string mismatch() override {
@@ -115,7 +104,7 @@ class Bezier final : public plugin::Instance {
         basis[p].push_back(binomial(m, k) * std::pow(u, k) * std::pow(1 - u, m - k));
     }
     result();
-    auto found = rows_.begin();
+    auto found = coordinates_.begin();
     double error = 0;
     double size = 0;
     for (const std::vector<double>& down : basis) {
@@ -139,9 +128,9 @@ class Bezier final : public plugin::Instance {
   Surface surface_{};
   std::array<Point, 16> points_;
   std::span<Point> control_;
-  Extents tiles_;
+  std::uint64_t rows_in_task_ = 1;
   std::span<Point> out_;
-  std::vector<double> rows_;
+  std::vector<double> coordinates_;
 };
 
 }  // namespace

@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "chai/flags.hpp"
+#include "io/write/result_file.hpp"
 #include "sdk/options/logging.hpp"
 #include "sdk/options/paths.hpp"
 #include "sdk/program/command_line.hpp"
 #include "sdk/run/recorders.hpp"
-#include "io/write/result_file.hpp"
 #include "yoke/detail/cancel_scope.hpp"
 
 namespace yoke::cli {
@@ -50,7 +50,7 @@ std::string phase_line(const char* phase, double seconds) {
   return fmt::format("{} Time (ms): {:f}\n", phase, seconds * 1e3);
 }
 
-/// The time for which at least one of them was going on.
+/// The time covered by the stretches that `counts` accepts. An overlap is counted once.
 template <class Stretches, class Counts>
 double seconds_covered(Stretches stretches, Counts counts) {
   std::ranges::sort(stretches, {}, [](const auto& each) { return each.begin; });
@@ -107,8 +107,8 @@ Reply run_benchmark(const Benchmark& benchmark, const plugin::Arguments& flags,
   Reply reply;
   if (on_gpu && !options.runtime.devices.emulated_gpus.empty()) reply.out = "Device: emulated\n";
   Clock::time_point start = Clock::now();
-  chai::Setting setting(flags, runtime, on_gpu ? Memory::pinned : Memory::pageable, run.stop,
-                        !flags.has("--policy"));
+  const Memory memory = options.memory.value_or(on_gpu ? Memory::pinned : Memory::pageable);
+  chai::Setting setting(flags, runtime, memory, run.stop, !flags.has("--policy"));
   setting.warnings = std::move(warnings);
   auto loaded = std::make_unique<Loaded>(benchmark, std::move(setting));
   const double allocation = loaded->setting.allocation_seconds();
@@ -145,7 +145,7 @@ Reply run_benchmark(const Benchmark& benchmark, const plugin::Arguments& flags,
   return reply;
 }
 
-/// With --stats naming one of them, an input would be lost.
+/// Every file that the benchmark reads, so that no output may overwrite one.
 Words input_files(const Benchmark& benchmark, const plugin::Arguments& flags) {
   Words files;
   for (const plugin::Option& flag : benchmark.flags) {

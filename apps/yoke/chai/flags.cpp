@@ -10,6 +10,7 @@ namespace yoke::chai {
 namespace {
 
 constexpr std::array chai_policies{Policy::automatic, Policy::dynamic, Policy::cpu, Policy::gpu};
+constexpr std::array chai_memories{Memory::pageable, Memory::pinned};
 
 std::vector<plugin::Option> shared_flags(const Benchmark& benchmark) {
   const Defaults& defaults = benchmark.defaults;
@@ -33,6 +34,9 @@ std::vector<plugin::Option> shared_flags(const Benchmark& benchmark) {
   flags.push_back({.name = "--policy",
                    .help = "Leave the sharing to yoke, and the threads and blocks unless given",
                    .choices = cli::names_of(chai_policies)});
+  flags.push_back({.name = "--memory",
+                   .help = "Where the data lies (default pinned if a GPU may take part)",
+                   .choices = cli::names_of(chai_memories)});
   flags.push_back({"-o", "Write the result as .npy, .csv, .png or .tif", "FILE"});
   return flags;
 }
@@ -114,14 +118,15 @@ cli::CommonOptions read_flags(const Benchmark& benchmark, const plugin::Argument
   run.stop = std::move(stop);
   options.warmup = count(benchmark.frames ? "--warm-passes" : "-w", 0, cli::max_reps);
   options.reps = count(benchmark.frames ? "--passes" : "-r", 1, cli::max_reps);
+  if (flags.has("--memory")) options.memory = cli::named(chai_memories, flags.text("--memory"));
   read_sharing(benchmark, flags, options);
   cli::read_recording(flags, options);
   cli::refuse_idle_dump_at(flags);
   return options;
 }
 
-// Chai multiplies in float, so 0.29 of 100 is 29, where double gives 28. The half keeps the
-// runtime's own rounding from moving the cut.
+// Chai multiplies in float, so 0.29 of 100 tasks is 29, where double gives 28. The result points at
+// the middle of the next task, so that the runtime rounds it down to Chai's count.
 double share_of(std::uint64_t count, const plugin::Arguments& flags) {
   const double cut = std::trunc(static_cast<float>(count) * static_cast<float>(flags.real("-a")));
   return std::min((cut + 0.5) / static_cast<double>(count), 1.0);

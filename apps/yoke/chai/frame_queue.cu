@@ -1,4 +1,4 @@
-// tqh: the CPU produces tasks, each a frame to count, and the GPU consumes them.
+// tqh: the CPU copies frames into a queue, and the GPU makes a histogram of each.
 #include <algorithm>
 
 #include "chai/benchmark.hpp"
@@ -14,22 +14,20 @@ inline constexpr unsigned levels = 256;
 /// The consumer of one queue. A worker or a block counts a frame's levels, and then bins those.
 struct CountFrames {
   std::uint64_t pixels, bins;
-  std::span<const std::int32_t> frames;
+  const Array<std::int32_t>& frames;  ///< A row for each task.
   std::span<std::uint32_t> counts;
-  const Array<std::uint64_t>& starts;  ///< Where each task's pixels are, among `frames`.
 
   [[nodiscard]] Plan plan() const {
     return {.name = "tqh",
             .tasks = counts.size() / bins,
             .task_bytes = pixels * sizeof(std::int32_t),
             .repeatable = true,
-            .uses = {read(starts), read(frames).per_task(pixels), write(counts).per_task(bins)}};
+            .uses = {read(frames), write(counts).per_task(bins)}};
   }
 
   void cpu(const Claim& claim) const {
     for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end; ++task) {
-      const std::int32_t* const frame =
-          claim.data<const std::int32_t>(1) + claim.data<const std::uint64_t>(0)[task];
+      const std::int32_t* const frame = claim.data<const std::int32_t>(0) + task * pixels;
       // Neighbours are often equal, and would wait for each other in one table.
       std::array<std::array<std::uint32_t, levels>, 4> tables{};
       std::uint64_t i = 0;
@@ -37,7 +35,7 @@ struct CountFrames {
         for (unsigned k = 0; k < tables.size(); ++k) ++tables[k][frame[i + k]];
       }
       for (; i < pixels; ++i) ++tables[0][frame[i]];
-      const std::span own(claim.data<std::uint32_t>(2) + task * bins, bins);
+      const std::span own(claim.data<std::uint32_t>(1) + task * bins, bins);
       std::ranges::fill(own, 0);
       for (std::uint64_t level = 0; level < levels; ++level) {
         for (const auto& table : tables) own[level * bins >> 8] += table[level];
@@ -56,15 +54,14 @@ struct CountFramesKernel {
     unsigned* const table = Block::shared<unsigned>();
     for (unsigned level = threadIdx.x; level < levels; level += blockDim.x) table[level] = 0;
     __syncthreads();
-    const std::int32_t* const frame =
-        block.data<const std::int32_t>(1) + block.data<const std::uint64_t>(0)[block.task()];
+    const std::int32_t* const frame = block.data<const std::int32_t>(0) + block.task() * pixels;
     for (std::uint64_t i = threadIdx.x; i < pixels; i += blockDim.x) atomicAdd(&table[frame[i]], 1);
     __syncthreads();
     for (std::uint64_t bin = threadIdx.x; bin < bins; bin += blockDim.x) {
       unsigned count = 0;
       for (auto level = task_count(bin << 8, bins); level * bins >> 8 == bin; ++level)
         count += table[level];
-      block.data<std::uint32_t>(2)[block.task() * bins + bin] = count;
+      block.data<std::uint32_t>(1)[block.task() * bins + bin] = count;
     }
   }
 };
@@ -77,11 +74,10 @@ Kernel CountFrames::gpu(GpuContext& /*gpu*/) const {
 
 namespace {
 
-struct Locate {
-  std::uint64_t pixels;
-
-  YOKE_HD void operator()(std::uint64_t task, Tile<std::uint64_t> starts) const {
-    starts[task] = task * pixels;
+struct Enqueue {
+  YOKE_HD void operator()(std::uint64_t task, Range xs, Tile<const std::int32_t> frames,
+                          Tile<std::int32_t> queue) const {
+    for (std::uint64_t x = xs.begin; x < xs.end; ++x) queue(task, x) = frames(task, x);
   }
 };
 
@@ -93,12 +89,10 @@ class FrameQueue final : public plugin::Instance {
         batch_(setting.flags.whole("-q", {1, 1 << 24})),
         pixels_(setting.flags.whole("-m", {1, 32768}) * setting.flags.whole("-n", {1, 32768})),
         bins_(setting.flags.whole("-b", {1, 1 << 24})),
-        queue_(setting.runtime, batch_) {
-    const bool from_files = setting.has_input("0.float");
-    for (unsigned parity = 0; parity < 2; ++parity)
-      pair_.at(parity) = from_files ? read_frame(setting, parity) : seed_frame(parity);
-    frames_ = setting.allocate<std::int32_t>({tasks_, pixels_});
-    counts_ = setting.allocate<std::uint32_t>({tasks_, bins_});
+        pair_(load_pair(setting)),
+        frames_(setting.allocate<std::int32_t>({tasks_, pixels_})),
+        counts_(setting.allocate<std::uint32_t>({tasks_, bins_})),
+        queue_(setting.runtime, {std::min(batch_, tasks_), pixels_}) {
     for (std::uint64_t task = 0; task < tasks_; ++task)
       std::ranges::copy(pair_.at(task % 2), &frames_[task * pixels_]);
   }
@@ -106,14 +100,16 @@ class FrameQueue final : public plugin::Instance {
   WorkloadRef fresh() override {
     std::ranges::fill(counts_, 1);
     const auto produce = [this](const Batch& batch) {
-      batch.run(loop(Grid(Range{0, batch.items().size()}), uses(write(batch.output(queue_))),
-                     Locate{pixels_}));
+      const Range tasks = batch.items();
+      const std::span own = frames_.subspan(tasks.begin * pixels_, tasks.size() * pixels_);
+      batch.run(loop(Grid{{0, tasks.size()}, {0, pixels_}},
+                     uses(read(own, {tasks.size(), pixels_}), write(batch.output(queue_))),
+                     Enqueue{}));
     };
     const auto consume = [this](const Batch& batch) {
       const Range tasks = batch.items();
-      const CountFrames count{
-          pixels_, bins_, frames_.subspan(tasks.begin * pixels_, tasks.size() * pixels_),
-          counts_.subspan(tasks.begin * bins_, tasks.size() * bins_), batch.input(queue_)};
+      const CountFrames count{pixels_, bins_, batch.input(queue_),
+                              counts_.subspan(tasks.begin * bins_, tasks.size() * bins_)};
       batch.run(count);
     };
     return pipeline(
@@ -140,6 +136,11 @@ class FrameQueue final : public plugin::Instance {
   }
 
  private:
+  [[nodiscard]] std::array<std::vector<std::int32_t>, 2> load_pair(Setting& setting) const {
+    if (!setting.has_input("0.float")) return {seed_frame(0), seed_frame(1)};
+    return {read_frame(setting, 0), read_frame(setting, 1)};
+  }
+
   [[nodiscard]] std::vector<std::int32_t> read_frame(Setting& setting, unsigned parity) const {
     const plugin::Arguments& flags = setting.flags;
     const std::string path = flags.text("-f") + std::to_string(parity) + ".float";
@@ -172,7 +173,7 @@ class FrameQueue final : public plugin::Instance {
   std::array<std::vector<std::int32_t>, 2> pair_;
   std::span<std::int32_t> frames_;
   std::span<std::uint32_t> counts_;
-  Pipe<std::uint64_t> queue_;
+  Pipe<std::int32_t> queue_;
 };
 
 }  // namespace

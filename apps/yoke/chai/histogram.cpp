@@ -9,14 +9,16 @@
 #include <vector>
 
 #include "chai/benchmark.hpp"
-#include "sdk/data/seeded.hpp"
 #include "io/formats/input_file.hpp"
+#include "sdk/data/seeded.hpp"
 
 namespace yoke::chai {
 namespace {
 
+/// Chai keeps a pixel's 12 bits in 32.
+using Sample = std::uint32_t;
 constexpr unsigned pixel_bits = 12;
-constexpr std::uint16_t brightest = (1U << pixel_bits) - 1;
+constexpr Sample brightest = (1U << pixel_bits) - 1;
 
 // Chai's bin is (pixel * bins) >> 12, so its edge i lies at exactly i * 4096 / bins. A pixel is
 // either on such an edge or at least 1 / bins >= 2^-24 away from it. Edges computed in double are
@@ -39,18 +41,18 @@ io::InputFile open_image(const std::string& path) {
   return file;
 }
 
-void read_pixels(const io::InputFile& file, std::span<std::uint16_t> pixels) {
+void read_pixels(const io::InputFile& file, std::span<Sample> pixels) {
   const io::HostArray image = file.read();
   if (image.layout().dtype == DType::u8) {
     std::ranges::copy(image.view().as<std::uint8_t>().first(pixels.size()), pixels.begin());
   } else {
     std::ranges::transform(image.view().as<std::uint16_t>().first(pixels.size()), pixels.begin(),
-                           [](std::uint16_t pixel) { return std::min(pixel, brightest); });
+                           [](Sample pixel) { return std::min(pixel, brightest); });
   }
 }
 
 void keep_pixel_bits(MutableView stretch, std::uint64_t /*first*/) {
-  for (std::uint16_t& pixel : stretch.as<std::uint16_t>()) pixel &= brightest;
+  for (Sample& pixel : stretch.as<Sample>()) pixel &= brightest;
 }
 
 class ImageHistogram final : public plugin::Instance {
@@ -61,7 +63,7 @@ class ImageHistogram final : public plugin::Instance {
     const plugin::Arguments& flags = setting.flags;
     std::uint64_t size = flags.whole("-n");
     if (!setting.has_input()) {
-      pixels_ = setting.allocate<std::uint16_t>(size);
+      pixels_ = setting.allocate<Sample>(size);
       cli::Seeding{.rework = keep_pixel_bits}.fill(setting.runtime, pixels_, setting.stop);
       return;
     }
@@ -72,7 +74,7 @@ class ImageHistogram final : public plugin::Instance {
       throw InvalidArgument(
           fmt::format("-n asks for {} pixels, and {} has only {}", size, flags.text("-f"), held));
     }
-    pixels_ = setting.allocate<std::uint16_t>(size);
+    pixels_ = setting.allocate<Sample>(size);
     read_pixels(file, pixels_);
   }
 
@@ -91,14 +93,14 @@ class ImageHistogram final : public plugin::Instance {
 
   std::string mismatch() override {
     std::vector<std::uint64_t> expected(options_.bins);
-    for (const std::uint16_t pixel : pixels_) ++expected[(pixel * options_.bins) >> pixel_bits];
+    for (const Sample pixel : pixels_) ++expected[(pixel * options_.bins) >> pixel_bits];
     const HistogramResult result = workload_->result();
     return plugin::difference(result.counts, expected);
   }
 
  private:
   HistogramOptions options_;
-  std::span<std::uint16_t> pixels_;
+  std::span<Sample> pixels_;
   std::unique_ptr<Histogram> workload_;
   HistogramResult result_;
 };

@@ -57,6 +57,10 @@ class Search final : public plugin::Instance {
   }
 
   WorkloadRef fresh() override {
+    // Chai's time includes the graph's upload. edit() drops the GPU's copy, so this run's does too.
+    static_cast<void>(graph_.nodes.edit());
+    static_cast<void>(graph_.targets.edit());
+    static_cast<void>(graph_.weights.edit());
     std::ranges::fill(rounds_, weighted_ ? 0 : never);
     std::ranges::fill(distances_, unreached);
     rounds_[graph_.source] = 0;

@@ -30,10 +30,10 @@ struct Consume {
   std::uint32_t step;
 
   YOKE_HD void operator()(std::uint64_t i, Range own, Tile<const Task> tasks,
-                          Tile<std::uint32_t> values) const {
+                          Tile<const std::uint32_t> queued, Tile<std::uint32_t> values) const {
     const Task task = tasks[i];
     for (std::uint64_t x = own.begin; x < own.end; ++x) {
-      std::uint32_t value = values(i, x);
+      std::uint32_t value = queued(i, x);
       for (std::uint32_t turn = 0; turn < task.turns; ++turn) {
         value += step;
         asm volatile("" : "+r"(value));  // Or the turns become one multiplication.
@@ -53,7 +53,8 @@ class TaskQueue final : public plugin::Instance {
         turns_(static_cast<std::uint32_t>(setting.flags.whole("-n", {0, 1 << 20}))),
         heavy_(setting.allocate<std::uint8_t>(pattern_size)),
         values_(setting.allocate<std::uint32_t>({tasks_, width_})),
-        queue_(setting.runtime, batch_) {
+        queue_(setting.runtime, batch_),
+        queued_values_(setting.runtime, {std::min(batch_, tasks_), width_}) {
     const std::uint64_t row = setting.flags.whole("-k", {0, 1U << 31});
     if (!setting.has_input()) {
       std::ranges::fill(heavy_.first(pattern_size / 4), 1);
@@ -74,12 +75,13 @@ class TaskQueue final : public plugin::Instance {
       batch.run(loop(Grid(Range{0, batch.items().size()}),
                      uses(read_all(heavy_), write(batch.output(queue_))),
                      Produce{batch.items().begin, turns_}));
+      std::ranges::copy(values_of(batch), batch.output(queued_values_).edit().begin());
     };
     const auto consume = [this](const Batch& batch) {
       const std::uint64_t count = batch.items().size();
-      const std::span own = values_.subspan(batch.items().begin * width_, count * width_);
       batch.run(loop(Grid{{0, count}, {0, width_}},
-                     uses(read_all(batch.input(queue_)), update(own, {count, width_})),
+                     uses(read_all(batch.input(queue_)), read(batch.input(queued_values_)),
+                          write(values_of(batch), {count, width_})),
                      Consume{width_},
                      {.task_size = setting_.as_in_chai(std::uint64_t{1}).value_or(0)}));
     };
@@ -105,12 +107,17 @@ class TaskQueue final : public plugin::Instance {
   }
 
  private:
+  [[nodiscard]] std::span<std::uint32_t> values_of(const Batch& batch) const {
+    return values_.subspan(batch.items().begin * width_, batch.items().size() * width_);
+  }
+
   const Setting& setting_;
   std::uint64_t tasks_, batch_;
   std::uint32_t width_, turns_;
   std::span<std::uint8_t> heavy_;
   std::span<std::uint32_t> values_;
   Pipe<Task> queue_;
+  Pipe<std::uint32_t> queued_values_;
 };
 
 }  // namespace

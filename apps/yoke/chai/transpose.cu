@@ -1,7 +1,8 @@
 // trns: a transposition in place, by following its cycles.
 //
 // Chai's workers claim each place with an atomic flag, which PCIe cannot share. Here the cycles are
-// cut into stretches beforehand. One stage saves the first piece of each, and the next moves them.
+// cut into stretches instead. One stage cuts them and saves the first piece of each, and the next
+// moves them.
 #include <algorithm>
 
 #include "chai/benchmark.hpp"
@@ -46,7 +47,7 @@ struct Transposition {
   }
 };
 
-std::span<Stretch> cut_cycles(const Transposition& move, Setting& setting) {
+std::vector<Stretch> cut_cycles(const Transposition& move) {
   // Longer stretches save fewer pieces, and shorter ones give the GPU more to do at once.
   constexpr std::uint32_t longest = 64;
   std::vector<Stretch> stretches;
@@ -62,9 +63,7 @@ std::span<Stretch> cut_cycles(const Transposition& move, Setting& setting) {
     }
     stretches.back().next = cycle;
   }
-  const std::span kept = setting.allocate<Stretch>(stretches.size());
-  std::ranges::copy(stretches, kept.begin());
-  return kept;
+  return stretches;
 }
 
 Transposition shape_from(const plugin::Arguments& flags) {
@@ -82,7 +81,7 @@ class Transpose final : public plugin::Instance {
       : move_(shape_from(setting.flags)),
         data_(setting.allocate<double>({move_.rows, move_.cols, move_.width})),
         hundredths_(data_.size()),
-        stretches_(cut_cycles(move_, setting)),
+        stretches_(setting.allocate<Stretch>(cut_cycles(move_).size())),
         saved_(setting.runtime, {stretches_.size(), move_.width}) {
     move_.data = data_.data();
     GlibcRandom random(5432);
@@ -94,6 +93,8 @@ class Transpose final : public plugin::Instance {
     const Grid grid{{0, stretches_.size()}, {0, move_.width}};
     const LoopOptions in_place{.shared = {bytes_of(data_)}, .task_size = 8};
     const auto save = [=, this](const Batch& batch) {
+      // Chai finds its cycles in each timed run, so they are cut again in each.
+      std::ranges::copy(cut_cycles(move_), stretches_.begin());
       batch.run(
           loop(grid, uses(read_all(stretches_), write(batch.output(saved_))), move_, in_place));
     };

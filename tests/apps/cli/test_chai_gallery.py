@@ -161,6 +161,20 @@ class Results(Case):
             got = self.each_way("trns", "-m", m, "-n", pieces * s - 1, "-s", s, "-i", 32)
             self.assert_same(got, flat.reshape(m, pieces, s).transpose(1, 0, 2).copy())
 
+    def test_either_kind_of_memory_gives_the_same_result(self):
+        for name, flags in {
+            **SMALL,
+            "hsti": ("-n", 50000),
+            "hsto": ("-n", 50000),
+            "pad": (),
+        }.items():
+            results = []
+            for memory in "pageable", "pinned":
+                way = *self.device, "--policy", "gpu", "--memory", memory
+                self.yoke("chai", name, *ONCE, *way, *flags, "-o", "out.npy")
+                results.append(np.load("out.npy"))
+            self.assert_same(*results)
+
     def test_each_is_one_region_for_stats_and_for_the_sync_study(self):
         write("v.csv", [(100,), *known_vectors()[1:101]], ",")
         for name, flags in {**SMALL, "rsct": (*SMALL["rsct"], "-f", "v.csv")}.items():
@@ -216,6 +230,15 @@ class Usage(Case):
         self.assertEqual(tasks("bfs", "-f", star, "-l", 4), (2, 0))
         self.assertEqual(tasks("bfs", "-f", star, "-t", 0), (0, 2))
         self.assertEqual(tasks("tq", "-g", 0)[1], 0)
+
+    def test_a_timed_search_sends_the_graph_as_a_first_one_does(self):
+        def sent(warm_ups):
+            flags = "--edges", 5000, "-w", warm_ups, "-r", 1, "--stats", "s.txt"
+            self.passes("bfs", "-d", "emulated", "--policy", "gpu", *flags)
+            return read_dumps("s.txt")[-1]["yoke.link.to_gpu"]
+
+        self.assertGreater(sent(0), 4 * 5000)
+        self.assertEqual(sent(2), sent(0))
 
     def test_a_wrong_or_missing_expected_file_never_passes(self):
         name = graph_file(3, [(0, 1, 4)])
