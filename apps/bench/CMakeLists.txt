@@ -8,7 +8,8 @@ yoke_sources(yoke-bench
 yoke_cuda_or_cxx(array_cases.cu)
 set_source_files_properties(array_cases.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(yoke-bench PRIVATE yoke::workloads yoke::io yoke_charts nlohmann_json::nlohmann_json TBB::tbb)
-target_include_directories(yoke-bench PRIVATE ..)
+# The CPU's peers prefetch with the workloads' own header, so that neither side has the advantage.
+target_include_directories(yoke-bench PRIVATE .. ${PROJECT_SOURCE_DIR}/workloads)
 add_dependencies(yoke-bench yoke)
 set_target_properties(yoke-bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(YOKE_BUILT_WITH_CUDA)

@@ -13,21 +13,30 @@ namespace yoke::bench {
 namespace {
 
 constexpr unsigned peer_threads = 256;
-constexpr int rows_in_block = 8;
+constexpr int rows_in_block = 16;
 
-/// `in` has a row before the first and one after the last.
-__global__ void stencil_rows(const float* __restrict__ in, float* __restrict__ out,
-                             std::int64_t rows, std::int64_t cols) {
+/// `in` has a row before the first and one after the last. It is tuned as yoke's loop kernel is: a
+/// thread has 16 rows of one column, and its block first prefetches them all. `ahead` is `in`
+/// again, because a pointer that assembly has seen loses its __restrict__.
+__global__ void stencil_rows(const float* __restrict__ in, const float* ahead,
+                             float* __restrict__ out, std::int64_t rows, std::int64_t cols) {
   const std::int64_t x = std::int64_t{blockIdx.x} * peer_threads + threadIdx.x;
-  const std::int64_t first = std::int64_t{blockIdx.y} * rows_in_block;
   if (x >= cols) return;
-  const std::int64_t end = first + rows_in_block < rows ? first + rows_in_block : rows;
-  for (std::int64_t y = first; y < end; ++y) {
-    const float* const cell = in + y * cols + x;
-    out[y * cols + x] = x == 0 || x == cols - 1
-                            ? *cell
-                            : 0.25F * ((cell[-1] + cell[1]) + (cell[-cols] + cell[cols]));
+  const std::int64_t first = std::int64_t{blockIdx.y} * rows_in_block;
+  const int count = rows - first < rows_in_block ? static_cast<int>(rows - first) : rows_in_block;
+  std::int64_t at = first * cols + x;
+  // Neighbouring threads share their lines of memory, so each asks for a different row.
+  if (const int turn = static_cast<int>(threadIdx.x % rows_in_block); turn < count) {
+    const std::size_t address = __cvta_generic_to_global(ahead + at + turn * cols);
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
   }
+  if (x == 0 || x == cols - 1) {
+    for (int row = 0; row < count; ++row, at += cols) out[at] = in[at];
+    return;
+  }
+  // The loop has no branch, so the compiler issues several rows' loads together.
+  for (int row = 0; row < count; ++row, at += cols)
+    out[at] = 0.25F * ((in[at - 1] + in[at + 1]) + (in[at - cols] + in[at + cols]));
 }
 
 class CudaStencil final : public StencilPeer {
@@ -77,8 +86,8 @@ class CudaStencil final : public StencilPeer {
   void launch(const float* in, float* out, std::uint64_t rows, const CudaStream& stream) const {
     if (rows == 0) return;
     const dim3 grid(task_count(cols_, peer_threads), task_count(rows, rows_in_block));
-    stencil_rows<<<grid, peer_threads, 0, stream.get()>>>(in, out, static_cast<std::int64_t>(rows),
-                                                          static_cast<std::int64_t>(cols_));
+    stencil_rows<<<grid, peer_threads, 0, stream.get()>>>(
+        in, in, out, static_cast<std::int64_t>(rows), static_cast<std::int64_t>(cols_));
   }
 
   std::uint64_t cols_;

@@ -80,7 +80,11 @@ std::vector<Runner> Bench::policies(const Case& of, Problem& problem, unsigned t
   return runners;
 }
 
-void Bench::run(const Case& of, const std::vector<Runner>& runners, double least_seconds) {
+void Bench::run(const Case& of, std::vector<Runner> runners, double least_seconds) {
+  // A peer gets as many warm-ups as yoke, which is the first runner.
+  for (Runner& runner : runners) {
+    if (runner.name.starts_with("peer:")) runner.warm_ups = runners.front().warm_ups;
+  }
   add(measure(of, runners, {settings_.rounds, least_seconds, settings_.close_race_seconds}));
 }
 

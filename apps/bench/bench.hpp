@@ -58,10 +58,11 @@ class Bench {
   [[nodiscard]] std::FILE* table() const { return settings_.json ? stderr : stdout; }
   /// Null if there is no GPU.
   [[nodiscard]] GpuPeers* gpu() const { return gpu_.get(); }
-  /// Made for the case in hand, so it has learned nothing. 0 for a thread on each core.
+  /// A new runtime for each case, so that `auto` starts with no timings. 0 is a thread a core.
   Runtime& runtime(unsigned threads = 0);
 
-  /// Whether the case passes the filters and can be run on this machine. It ends the case before.
+  /// Whether the case passes the filters and can run on this machine. It also destroys the
+  /// previous case's runtimes.
   [[nodiscard]] bool wants(const Case& of);
   /// The pattern in the case's memory. It replaces the data of the case before.
   MutableView data(const Case& of, const Pattern& pattern);
@@ -72,8 +73,7 @@ class Bench {
   /// auto, and for host memory also cpu and gpu.
   std::vector<Runner> policies(const Case& of, Problem& problem, unsigned threads = 0);
 
-  void run(const Case& of, const std::vector<Runner>& runners,
-           double least_seconds = usual_case_seconds);
+  void run(const Case& of, std::vector<Runner> runners, double least_seconds = usual_case_seconds);
   void add(const std::vector<Row>& rows);
 
  private:

@@ -4,12 +4,18 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/parallel_reduce.h>
 
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
 #include <numeric>
 
 #include "bench/parallel.hpp"
+#include "prefetch.hpp"
 
 namespace yoke::bench {
 namespace {
@@ -28,10 +34,14 @@ std::vector<std::uint64_t> count_with_tables(std::span<const T> samples, unsigne
     const T* sample = samples.data() + range.begin();
     const T* const end = sample + range.size();
     const std::size_t step = stride;
-    for (; sample + Tables <= end; sample += Tables) {
-      std::array<T, Tables> group{};
-      std::memcpy(group.data(), sample, sizeof(group));
-      for (std::size_t k = 0; k < Tables; ++k) ++tables[k * step + bin_of(group[k])];
+    constexpr std::size_t line = detail::line_bytes / sizeof(T);
+    for (; sample + line <= end; sample += line) {
+      detail::prefetch_beyond<detail::line_bytes>(sample);
+      for (std::size_t at = 0; at < line; at += Tables) {
+        std::array<T, Tables> group{};
+        std::memcpy(group.data(), sample + at, sizeof(group));
+        for (std::size_t k = 0; k < Tables; ++k) ++tables[k * step + bin_of(group[k])];
+      }
     }
     for (; sample < end; ++sample) ++tables[bin_of(*sample)];
   });
@@ -42,6 +52,25 @@ std::vector<std::uint64_t> count_with_tables(std::span<const T> samples, unsigne
     }
   }
   return counts;
+}
+
+/// As in yoke's pad, it prefetches the source, and on x86-64 writes whole lines past the cache.
+void copy_row(std::byte* to, const std::byte* from, std::size_t size) {
+  using detail::line_bytes;
+  std::size_t at = std::min(size, -reinterpret_cast<std::uintptr_t>(to) % line_bytes);
+  std::memcpy(to, from, at);
+  for (; at + line_bytes <= size; at += line_bytes) {
+    detail::prefetch_beyond<line_bytes>(from + at);
+#ifdef __x86_64__
+    for (std::size_t part = at; part < at + line_bytes; part += sizeof(__m128i)) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(to + part),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + part)));
+    }
+#else
+    std::memcpy(to + at, from + at, line_bytes);
+#endif
+  }
+  std::memcpy(to + at, from + at, size - at);
 }
 
 }  // namespace
@@ -80,6 +109,7 @@ double vector_sum(std::span<const float> values) {
   for (; at + block <= values.size(); at += block) {
     std::array<float, 64> lanes{};
     for (std::size_t row = at; row < at + block; row += lanes.size()) {
+      detail::prefetch_beyond<sizeof(lanes)>(&values[row]);
       for (std::size_t lane = 0; lane < lanes.size(); ++lane) lanes[lane] += values[row + lane];
     }
     for (std::size_t lane = 16; lane < lanes.size(); ++lane) lanes[lane % 16] += lanes[lane];
@@ -116,9 +146,12 @@ void tbb_pad(View packed, void* padded, const PadOptions& matrix) {
   in_parallel(matrix.rows, peer_grain / data, [&](std::uint64_t begin, std::uint64_t end) {
     for (std::uint64_t row = begin; row < end; ++row) {
       std::byte* const to = static_cast<std::byte*>(padded) + row * (data + padding);
-      std::memcpy(to, static_cast<const std::byte*>(packed.data) + row * data, data);
+      copy_row(to, static_cast<const std::byte*>(packed.data) + row * data, data);
       std::memset(to + data, 0, padding);
     }
+#ifdef __x86_64__
+    _mm_sfence();
+#endif
   });
 }
 

@@ -40,8 +40,9 @@ class CudaPeers final : public GpuPeers {
             });
           };
           if (piece.dtype == DType::u8) count(static_cast<const std::uint8_t*>(piece.data), 1 << 8);
+          // With integer levels CUB would divide for each sample. Floats are exact here.
           if (piece.dtype == DType::u16)
-            count(static_cast<const std::uint16_t*>(piece.data), 1 << 16);
+            count(static_cast<const std::uint16_t*>(piece.data), 0x1p16F);
           if (piece.dtype == DType::f32) count(static_cast<const float*>(piece.data), 1.0F);
         });
     std::vector<std::uint64_t> counts(bins);
@@ -79,24 +80,33 @@ class CudaPeers final : public GpuPeers {
   }
 
   void matmul(const float* a, const float* b, float* c, int size) override {
-    const Queue& queue = queues_.front();
     if (!blas_) {
       cublasHandle_t made = nullptr;
       check_status(cublasCreate(&made));
       blas_.reset(made);
-      check_status(cublasSetStream(made, queue.get()));
     }
-    const std::size_t count = std::size_t{1} * size * size;
-    float* const on_gpu = reinterpret_cast<float*>(data_.reserve(3 * count * sizeof(float)));
-    queue.copy(on_gpu, a, count);
-    queue.copy(on_gpu + count, b, count);
-    const float one = 1;
-    const float zero = 0;
-    // cuBLAS is column-major, and the transpose of A B is B' A'.
-    check_status(cublasSgemm(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_N, size, size, size, &one,
-                             on_gpu + count, size, on_gpu, size, &zero, on_gpu + 2 * count, size));
-    queue.copy(c, on_gpu + 2 * count, count);
-    queue.wait();
+    const std::size_t side = size;
+    const std::size_t count = side * side;
+    float* const gpu_b = reinterpret_cast<float*>(data_.reserve(3 * count * sizeof(float)));
+    queues_.front().copy(gpu_b, b, count);
+    queues_.front().wait();
+    // A and C go in bands of rows, so that their copies overlap the products, as yoke's do.
+    const std::size_t band = task_count(side, 8);
+    for (std::size_t row = 0; row < side; row += band) {
+      const Queue& queue = queues_[row / band % queues_.size()];
+      const std::size_t rows = std::min(band, side - row);
+      float* const gpu_a = gpu_b + count + row * side;
+      float* const gpu_c = gpu_a + count;
+      queue.copy(gpu_a, a + row * side, rows * side);
+      const float one = 1;
+      const float zero = 0;
+      check_status(cublasSetStream(blas_.get(), queue.get()));
+      // cuBLAS is column-major, and the transpose of A B is B' A'.
+      check_status(cublasSgemm(blas_.get(), CUBLAS_OP_N, CUBLAS_OP_N, size, static_cast<int>(rows),
+                               size, &one, gpu_b, size, gpu_a, size, &zero, gpu_c, size));
+      queue.copy(c + row * side, gpu_c, rows * side);
+    }
+    for (const Queue& queue : queues_) queue.wait();
   }
 
   void copy_in(Bytes from) override {

@@ -21,7 +21,7 @@ class GpuPeers {
   virtual double sum(View values, Memory memory) = 0;
   /// A cudaMemcpy2D to the GPU and a copy back to `padded`, in overlapping pieces.
   virtual void pad(View packed, void* padded, const PadOptions& matrix) = 0;
-  /// Copy, cuBLAS, copy, for square matrices.
+  /// cuBLAS on square matrices, in bands whose copies overlap the products.
   virtual void matmul(const float* a, const float* b, float* c, int size) = 0;
 
   /// Copies to the GPU, from the host or from the GPU. One thread may call it beside the others.

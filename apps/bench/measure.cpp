@@ -28,8 +28,8 @@ TimedRun timed_run(const Runner& runner) {
   return {time_once(runner), runner.choice ? runner.choice() : ""};
 }
 
-/// The median of a series. Its first runs are slowed by what the runner before left asleep or in
-/// cache, and a runner that learns from every run would choose for those if there were few others.
+/// The median of a series of runs. The first few are slow, because the previous runner left threads
+/// asleep and other data in the cache. A long series also keeps `auto` from learning mostly those.
 TimedRun turn_of_short_runs(const Runner& runner, double most_seconds) {
   const Clock::time_point start = Clock::now();
   time_once(runner);
@@ -82,7 +82,8 @@ class Entrant {
   std::vector<TimedRun> turns_;
 };
 
-/// A slow runner that is far behind decides no close ratio, and would take most of the time.
+/// The runners that get another turn. A slow one that is far behind stops after three, because more
+/// would take most of the time and change no conclusion.
 std::vector<std::size_t> still_racing(const std::vector<Entrant>& field) {
   const double fastest = std::ranges::min_element(field, {}, &Entrant::latest)->latest();
   std::vector<std::size_t> runners;
@@ -93,8 +94,8 @@ std::vector<std::size_t> still_racing(const std::vector<Entrant>& field) {
   return runners;
 }
 
-/// The first runner and those that it may be within a tenth of, by a ratio not yet known to 1%.
-/// To stop at any clear gap would keep just the gaps that noise had widened.
+/// The first runner, and each rival that may be within a tenth of it while their ratio is not yet
+/// known to 1%. Stopping as soon as a gap looked clear would favour gaps that noise had widened.
 std::vector<std::size_t> in_close_race(const std::vector<Entrant>& field) {
   const auto median_and_error = [](const Entrant& entrant) {
     const Row row = entrant.row();
