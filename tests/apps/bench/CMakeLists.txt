@@ -7,6 +7,8 @@ if(NOT YOKE_SANITIZE MATCHES thread)
     ENVIRONMENT YOKE_BENCH=$<TARGET_FILE:yoke-bench> TIMEOUT 600)
 endif()
 
+add_test(NAME Bench.Scripts COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_scripts.py)
+
 yoke_test(measure_test measure_test.cpp ${PROJECT_SOURCE_DIR}/apps/bench/measure.cpp
           LINK yoke_charts)
 target_include_directories(measure_test PRIVATE ${PROJECT_SOURCE_DIR}/apps)
