@@ -3,7 +3,8 @@
     counts, edges = yoke.histogram(image, bins=256, range=(0, 256))
 
 The functions take numpy's arguments, and the keywords that `Options` lists. Their data can be
-anything that numpy makes an array of, a `yoke.array`, or a PyTorch or CuPy array on the GPU.
+anything that numpy makes an array of, a `yoke.array`, or a PyTorch or CuPy array on the GPU. An
+array that means more than its numbers, as one with units does, is honoured or refused.
 """
 
 from ._array import Array, array

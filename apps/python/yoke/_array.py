@@ -1,72 +1,164 @@
 """Arrays that stay on the GPU from one call to the next."""
 
+import functools
+import inspect
 import math
 import os
-from typing import Any
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, suppress
+from typing import Any, TypeVar, cast
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
 from ._call import default_runtime
+from ._meaning import Plain, bare
+from ._turns import turn
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class Array:
-    """Host memory with a cache on the GPU. `yoke.array` makes one, and `numpy.asarray` a copy."""
+class Array(NDArrayOperatorsMixin, Plain):
+    """Host memory with a cache on the GPU. `yoke.array` makes one, and `numpy.asarray` a copy.
+
+    Indices and operators are numpy's, and work on the host. After a write through either, the next
+    call brings all of the array to the GPU again.
+    """
 
     def __init__(
         self, shape: tuple[int, ...], dtype: DTypeLike, runtime: _core.Runtime | None = None
     ) -> None:
         """All zeros."""
-        self._shape = tuple(shape)
-        self._dtype = np.dtype(dtype).newbyteorder("=")
-        kind, bits = self._dtype.kind.replace("b", "u"), 8 * self._dtype.itemsize
+        shape, native = tuple(shape), np.dtype(dtype).newbyteorder("=")
+        kind, bits = native.kind.replace("b", "u"), 8 * native.itemsize
         if kind not in "uif" or (kind == "f" and bits not in (32, 64)):
-            raise TypeError(f"a yoke.Array cannot have the dtype {self._dtype}")
-        if min(self._shape, default=0) < 0:
-            raise ValueError(f"the shape {self._shape} has a negative length")
+            raise TypeError(f"a yoke.Array cannot have the dtype {native}")
+        if min(shape, default=0) < 0:
+            raise ValueError(f"the shape {shape} has a negative length")
         self._runtime = runtime or default_runtime()
-        self._memory = _core.Cached(self._runtime, self.size, f"{kind}{bits}")
+        self._memory = _core.Cached(self._runtime, math.prod(shape), f"{kind}{bits}")
+        # The host's memory. It is up to date only after _fetch.
+        self._cells: NDArray[Any] = self._memory.host(False).view(native).reshape(shape)
         self._process = os.getpid()
+        self._lost_at_fork = False
+        _arrays[id(self)] = self
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self._shape
+        return self._cells.shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._dtype
+        return self._cells.dtype
 
     @property
     def size(self) -> int:
-        return math.prod(self._shape)
+        return self._cells.size
 
     def __len__(self) -> int:
-        if not self._shape:
+        if not self.shape:
             raise TypeError("an array with no axes has no length")
-        return self._shape[0]
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(np.any(self == value))
+
+    def __bool__(self) -> bool:
+        with holding([self]):
+            return bool(self._fetch())
 
     def __getitem__(self, index: Any) -> Any:
-        """A copy of those elements, as numpy's."""
-        return self._host()[index].copy()
+        """A copy of those elements. Where numpy gives a view, a write to it reaches this array."""
+        index = bare_index(index)
+        with holding([self]):
+            found = self._fetch()[index]
+            return Part.of(self, found, found.copy()) if is_view(found, self._cells) else found
 
     def __setitem__(self, index: Any, values: ArrayLike) -> None:
-        """The next call brings all of the array to the GPU again."""
-        self._host(to_edit=True)[index] = values
+        index, values = bare_index(index), bare(values, "a value for a yoke.Array")
+        with holding([], [self]):
+            self._fetch(to_edit=True)[index] = values
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
+        return apply_ufunc(ufunc, method, inputs, keywords)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a yoke.Array becomes a numpy array only by a copy")
-        return np.array(self._host(), dtype)
+        with holding([self]):
+            return np.array(self._fetch(), dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return array, (self._host(),)
+        return array, (np.asarray(self),)
 
     def __repr__(self) -> str:
-        return f"yoke.Array(shape={self._shape}, dtype={self._dtype})"
+        return f"yoke.Array(shape={self.shape}, dtype={self.dtype})"
 
-    def _host(self, to_edit: bool = False) -> NDArray[Any]:
-        return self._memory.host(to_edit).view(self._dtype).reshape(self._shape)
+    @property
+    def _is_inherited(self) -> bool:
+        """In a forked child the cache is the parent's, so only the host's memory is used."""
+        return self._process != os.getpid()
+
+    def _fetch(self, to_edit: bool = False) -> NDArray[Any]:
+        """Brings the host's memory up to date. The caller is `holding` the array."""
+        if not self._is_inherited:
+            self._memory.host(to_edit)
+        elif self._lost_at_fork:
+            raise RuntimeError("a GPU had failed with a part of this yoke.Array before the fork")
+        return self._cells
+
+
+class Part(NDArray[Any], Plain):
+    """A copy of some elements of an Array, which passes writes on to it as a view would.
+
+    It is marked read-only, so that numpy refuses each kind of write that cannot be passed on.
+    What numpy derives from a Part has no owner, and is an ordinary array.
+    """
+
+    _owner: Array | None = None
+    _cells: NDArray[Any]  # The elements in the owner's memory.
+    _copy: NDArray[Any]  # This array's own elements, writable.
+
+    @staticmethod
+    def of(owner: Array, cells: NDArray[Any], copy: NDArray[Any]) -> "Part":
+        part = copy.view(Part)
+        part.flags.writeable = False
+        part._owner, part._cells, part._copy = owner, cells, copy
+        return part
+
+    def __getitem__(self, index: Any) -> Any:
+        if self._owner is None:
+            return np.asarray(self)[index]
+        found = self._copy[index]
+        if not is_view(found, self._copy):
+            return found
+        return Part.of(self._owner, self._cells[index], found)
+
+    def __setitem__(self, index: Any, values: Any) -> None:
+        if self._owner is None:
+            np.asarray(self)[index] = values
+            return
+        index, values = bare_index(index), bare(values, "a value for a yoke.Array")
+        with holding([], [self]):
+            self._owner._fetch(to_edit=True)
+            self._cells[index] = values
+            self._copy[index] = self._cells[index]
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
+        return apply_ufunc(ufunc, method, inputs, keywords)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return np.array(self).__reduce_ex__(protocol)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
 
 
 def array(
@@ -76,9 +168,118 @@ def array(
 
     It pays from about the third call. `pad` and `matmul` of such an array give another.
     """
-    if np.ma.is_masked(a):
-        raise TypeError("a yoke.Array has no mask; keep one in an array of its own, for mask=")
-    source = np.asarray(a, dtype)
+    source = np.asarray(bare(a, "the source of a yoke.Array"), dtype)
     kept = Array(source.shape, source.dtype, runtime)
     kept[...] = source
     return kept
+
+
+def is_view(found: Any, whole: NDArray[Any]) -> bool:
+    return isinstance(found, np.ndarray) and np.may_share_memory(found, whole)
+
+
+def bare_index(index: Any) -> Any:
+    if isinstance(index, tuple):
+        return tuple(map(bare_index, index))
+    return bare(index, "an index") if hasattr(index, "__array__") else index
+
+
+def owner_of(given: Any) -> Array | None:
+    """The Array that a write to `given` changes."""
+    return given if isinstance(given, Array) else given._owner if isinstance(given, Part) else None
+
+
+def apply_ufunc(
+    ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    """Has numpy compute on the host's memory of each Array and Part among the arguments."""
+    outs = keywords.get("out", ())
+    written = [
+        each for each in (inputs[:1] if method == "at" else outs) if owner_of(each) is not None
+    ]
+
+    def for_numpy(given: Any) -> Any:
+        if any(given is each for each in written):
+            cast(Array, owner_of(given))._fetch(to_edit=True)
+            return given._cells
+        if isinstance(given, Array):
+            return given._fetch().copy() if is_lazy else given._fetch()
+        if isinstance(given, Part):
+            return np.asarray(given)
+        return bare(given, "a value for a yoke.Array") if written else given
+
+    # A result that is computed later must not see the writes in between.
+    is_lazy = any(hasattr(each, "__dask_graph__") for each in inputs)
+    with holding([*inputs, keywords.get("where")], written):
+        if outs:
+            keywords["out"] = tuple(map(for_numpy, outs))
+        if "where" in keywords:
+            keywords["where"] = for_numpy(keywords["where"])
+        results = getattr(ufunc, method)(*map(for_numpy, inputs), **keywords)
+        for each in written:
+            if isinstance(each, Part):
+                each._copy[...] = each._cells
+    if len(outs) > 1:
+        return tuple(new if out is None else out for new, out in zip(results, outs, strict=True))
+    return outs[0] if outs else results
+
+
+# Every turn that changes or makes an Array reads this, and a fork writes it.
+FORK = "fork"
+
+
+def holding(
+    reads: Iterable[Any], writes: Iterable[Any] = (), makes: bool = False
+) -> AbstractContextManager[None]:
+    """A turn with the Arrays among those objects. `makes` says that a run may fill a new one."""
+    read: set[object] = {id(each) for each in reads if isinstance(each, Array)}
+    written = {id(owner) for owner in map(owner_of, writes) if owner is not None}
+    return turn(read | {FORK} if written or makes else read, written)
+
+
+def holds_arrays(makes: bool = False) -> Callable[[Function], Function]:
+    """Makes a call one turn with the Arrays among its arguments. It writes only `out`."""
+
+    def decorate(function: Function) -> Function:
+        names = list(inspect.signature(function).parameters)
+        place = names.index("out") if "out" in names else None
+
+        @functools.wraps(function)
+        def held(*arguments: Any, **keywords: Any) -> Any:
+            given = (*arguments, *keywords.values())
+            for each in given:
+                if isinstance(each, Plain):
+                    break
+            else:
+                return function(*arguments, **keywords)
+            by_place = place is not None and place < len(arguments)
+            out = arguments[cast(int, place)] if by_place else keywords.get("out")
+            with holding(given, [out], makes):
+                return function(*arguments, **keywords)
+
+        return cast(Function, held)
+
+    return decorate
+
+
+_arrays: "weakref.WeakValueDictionary[int, Array]" = weakref.WeakValueDictionary()
+_forking = threading.local()
+
+
+def _before_fork() -> None:
+    """A child cannot reach the GPU, so each Array comes to the host, and stays as it is."""
+    _forking.turn = ExitStack()
+    _forking.turn.enter_context(turn(set(), {FORK}))
+    for reference in _arrays.valuerefs():
+        if (each := reference()) is not None and not each._is_inherited:
+            each._lost_at_fork = True
+            with suppress(RuntimeError):
+                each._fetch()
+                each._lost_at_fork = False
+
+
+def _after_fork() -> None:
+    _forking.turn.close()
+
+
+os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)

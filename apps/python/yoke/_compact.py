@@ -3,10 +3,12 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._array import holds_arrays
 from ._call import Options, Unpack, begin
 from ._operand import Operand, empty_like
 
 
+@holds_arrays()
 def compact(a: Any, drop: float = 0, **options: Unpack[Options]) -> Any:
     """The elements that differ from `drop`, in C order: `a[a != drop]`.
 
@@ -17,6 +19,7 @@ def compact(a: Any, drop: float = 0, **options: Unpack[Options]) -> Any:
     if not isinstance(drop, int | float | np.bool | np.integer | np.floating):
         raise TypeError(f"drop must be a real number, not {type(drop).__name__}")
     call = begin(options, values.home)
+    values.make_true_one(call)
     if values.hidden is not None:
         values.use(values.host("a mask")[~values.hidden])
     data = values.numbers()

@@ -1,5 +1,7 @@
+from __future__ import annotations  # Or each call would evaluate those of its inner function.
+
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -7,13 +9,18 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import NDArray
 
 from . import _core
+from ._array import holds_arrays
 from ._call import Options, Unpack, begin
-from ._operand import Data, Operand, home_of
+from ._meaning import bare, require_aligned
+from ._operand import Data, Operand, home_of, packed
 
 # Up to this many samples, a table with a place for each 16-bit value costs more than it saves.
 FEW = 1 << 15
+# A double holds every whole number below 2 to this power.
+EXACT_BITS = 53
 
 
+@holds_arrays()
 def histogram(
     a: Any,
     bins: int | str | Sequence[float] | NDArray[Any] = 10,
@@ -28,7 +35,7 @@ def histogram(
     """The counts and the edges, as `numpy.histogram` gives them.
 
     Only the samples whose `mask` is not 0 are counted, and not those that a masked array hides.
-    The mask broadcasts by numpy's rules.
+    The mask broadcasts by numpy's rules. Integer weights give exact sums of 64 bits.
     `axis` names the axes to count over, as in `sum`. Each index of the others gets a histogram,
     on shared edges: `axis=(0, 1)` gives one for each channel of an image.
     """
@@ -39,6 +46,10 @@ def histogram(
         raise ValueError("weights should have the same shape as a.")
     keep = combined_mask(mask, samples, weigh)
     call = begin(options, home_of(samples, weigh, keep))
+    samples.make_true_one(call)
+    if weigh:
+        require_aligned(samples.labels, weigh.labels, "a and weights")
+        weigh.make_true_one(call)
     shape, run = arrange([each for each in (samples, weigh, keep) if each], axis)
     groups = math.prod(shape)
 
@@ -46,34 +57,63 @@ def histogram(
     widen = is_few and samples.dtype.itemsize == 2 and samples.dtype.kind != "f"
     data = samples.numbers(np.int32 if widen else None)
     flags = keep.numbers() if keep else None
-    edges = None
+    edges: NDArray[Any] | None = None
     if type(bins) is int and 0 < bins < 1 << 63 and is_plain(range) and samples.dtype.char != "e":
         wanted: int | NDArray[np.float64] = bins  # The core's edges are numpy's.
     else:
+        bins, range = bare(bins, "bins"), bare(range, "range")
         if isinstance(bins, str) and weigh:
             raise TypeError("bins cannot be estimated where there are weights")
         stand_in = deciding_samples(call, samples, keep, data, flags, bins, range)
         edges = np.histogram_bin_edges(stand_in, bins, range)
         wanted, range = exact_edges(edges, samples), None
 
-    amounts = weigh.numbers() if weigh else None
-    counts, found = _core.histogram(
-        call, data, wanted, range, amounts, flags, groups or 1, run or 1
-    )
-    if edges is None:
-        edges = found.astype(np.float32) if samples.dtype.char == "f" else found
-    counts = counts[: groups * (len(edges) - 1)].reshape(*shape, len(edges) - 1)
+    def count(amounts: Data | None) -> NDArray[Any]:
+        nonlocal edges
+        counts, found = _core.histogram(
+            call, data, wanted, range, amounts, flags, groups or 1, run or 1
+        )
+        if edges is None:
+            edges = found.astype(np.float32) if samples.dtype.char == "f" else found
+        return counts[: groups * (len(edges) - 1)].reshape(*shape, len(edges) - 1)
+
     if not weigh:
-        counts = counts.view(np.intp)
+        counts = count(None).view(np.intp)
     elif weigh.dtype.kind == "f":
-        counts = counts.astype(weigh.dtype)
+        counts = count(weigh.numbers()).astype(np.promote_types(weigh.dtype, np.float32))
     else:
-        whole = counts.astype(np.int64 if weigh.dtype.kind == "i" else np.uint64)
-        counts = whole.astype(np.intp if weigh.dtype.kind == "b" else weigh.dtype)
+        counts = whole_sums(call, weigh, count)
+    assert edges is not None
     if density:
         widths = np.diff(edges).astype(float)
-        return counts / widths / counts.sum(axis=-1, keepdims=True), edges
+        return counts / widths / counts.sum(-1, float, keepdims=True), edges
     return counts, edges
+
+
+def whole_sums(
+    call: _core.Call, weigh: Operand, count: Callable[[Data], NDArray[Any]]
+) -> NDArray[Any]:
+    """The exact sums of integer weights, though `count` adds in double."""
+    dtype = np.dtype(np.uint64 if weigh.dtype.kind == "u" else np.int64)
+    amounts, bits = weigh.numbers(), 8 * weigh.dtype.itemsize
+    safe_bits = EXACT_BITS - weigh.size.bit_length()  # No sum of numbers this wide is rounded.
+    may_cancel = weigh.dtype.kind == "i" and bits > safe_bits and weigh.size > 0
+    if not may_cancel or max(map(abs, _core.extent(call, amounts, None))) < 2**safe_bits:
+        sums = count(amounts)
+        if sums.max(initial=0) < 2**EXACT_BITS:
+            return sums.astype(dtype)
+
+    # Add the weights a few bits at a time. The highest bits keep the sign.
+    rest = packed(weigh.host("a sum of weights that may reach 2**53"), dtype)
+    total: Any = 0
+    for shift in range(0, bits, safe_bits):
+        digits = rest if shift + safe_bits >= bits else rest & (2**safe_bits - 1)
+        total += count(np.asarray(digits)).astype(np.int64).astype(object) << shift
+        rest = rest >> safe_bits
+    try:
+        return np.array(total.tolist(), dtype).reshape(total.shape)
+    except OverflowError:
+        raise OverflowError(f"a sum of weights does not fit in {dtype}; give floats") from None
 
 
 def is_plain(range: Any) -> bool:
@@ -85,10 +125,15 @@ def is_plain(range: Any) -> bool:
 
 def combined_mask(mask: Any, samples: Operand, weigh: Operand | None) -> Operand | None:
     """A byte for each sample, or None if all count."""
+    if mask is None and samples.hidden is None and not weigh:
+        return None
     keep = None if mask is None else Operand(mask, "mask")
     hidden = [each.hidden for each in (samples, weigh, keep) if each and each.hidden is not None]
     if keep:
         keep.require_numbers()
+        require_aligned(samples.labels, keep.labels, "a and mask")
+        if keep.labels is not None:
+            bare(mask, "mask")  # A missing value says neither yes nor no.
         if keep.dtype.itemsize != 1:
             keep.use(keep.host(f"the dtype {keep.dtype}") != 0)
         if keep.shape != samples.shape:

@@ -4,10 +4,13 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._array import holds_arrays
 from ._call import Options, Unpack, begin
-from ._operand import Data, Operand, deliver, home_of, output
+from ._meaning import require_aligned
+from ._operand import Data, Operand, deliver, home_of, output, require_writable
 
 
+@holds_arrays(makes=True)
 def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> Any:
     """The matrix product, as `numpy.matmul` gives it.
 
@@ -19,7 +22,11 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> 
         factor.require_numbers()
         if not factor.shape:
             raise ValueError(f"{factor.name} is a single value, and matmul needs an axis")
+    if a.labels and b.labels:
+        require_aligned(a.labels[-1:], b.labels[-2:][:1], "x1's columns and x2's rows")
+        require_aligned(a.labels[:-2], b.labels[:-2], "x1 and x2")
     if a.hidden is not None or b.hidden is not None:
+        x1, x2 = (each.host("a mask") if each.hidden is None else each.given for each in (a, b))
         shown = matmul(~np.ma.getmaskarray(x1), ~np.ma.getmaskarray(x2), **options)
         product = matmul(np.ma.filled(x1, 0), np.ma.filled(x2, 0), out, **options)
         return np.ma.MaskedArray(product, ~shown)
@@ -38,6 +45,8 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> 
     if not is_direct:
         a.host("a stack, or this dtype,")
         b.host("a stack, or this dtype,")
+        if out is not None:
+            require_writable(out, shape)
     c = output(out, shape, dtype, a, b) if is_direct else Operand(np.empty(shape, working), "out")
     call = begin(options, home_of(a, b, c))
     n = math.prod(columns)
@@ -52,10 +61,6 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> 
             _core.matmul(call, lefts[index], rights[index], products[index], m, k, n)
 
     result = c.given if is_direct else c.given.astype(dtype, copy=False)
-    if not is_direct and out is not None and not isinstance(out, np.ndarray):
-        raise TypeError("for a stack, or this dtype, out must be a numpy array")
-    if out is not None and np.shape(out) != shape and isinstance(out, np.ndarray):
-        raise ValueError(f"out has the shape {out.shape}, and the result has {shape}")
     return result[()] if out is None and not shape else deliver(result, out)
 
 
@@ -71,6 +76,8 @@ def working_type(dtype: np.dtype[Any], a: Operand, b: Operand, options: Options)
         return np.dtype(np.int32)
     largest = a.shape[-1]
     for factor in a, b:
+        if factor.dtype.kind == "b":
+            continue
         bounds = _core.extent(begin(options, factor.home), factor.numbers(), None)
         largest *= int(max(map(abs, bounds))) if factor.size else 0
     if largest >= 2**53:

@@ -1,7 +1,6 @@
 """Any kind of array, as the core takes it; and the arrays that results go into."""
 
 import math
-import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
@@ -10,8 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._array import Array
+from ._array import Array, owner_of
 from ._call import default_runtime
+from ._meaning import PLAIN_ARRAYS, Labels, Plain, is_cupy, is_tensor, on_host, unwrap
 
 # DLPack's numbers for the kinds of memory, and for CUDA's default stream.
 CPU, CUDA, PINNED = 1, 2, 3
@@ -23,51 +23,52 @@ Data: TypeAlias = NDArray[Any] | _core.Cached | _core.Foreign
 class Operand:
     """`data` is on the host, in any order; or else it is contiguous, and `home` is its runtime."""
 
-    __slots__ = ("data", "dtype", "given", "hidden", "home", "name", "shape")
+    __slots__ = ("data", "dtype", "given", "hidden", "home", "labels", "name", "shape")
 
     def __init__(self, given: Any, name: str) -> None:
         self.given = given
         self.name = name
         self.home: _core.Runtime | None = None
         self.hidden: NDArray[np.bool] | None = None  # The mask of a masked array.
+        self.labels: Labels | None = None
         self.data: Data
         self.shape: tuple[int, ...]
         self.dtype: np.dtype[Any]
         if type(given) is np.ndarray:
             self.use(given)
-        elif isinstance(given, Array):
-            self._take_array(given)
-        elif isinstance(given, np.ndarray) or not hasattr(given, "__dlpack_device__"):
-            self.use(np.asarray(given))
-            if np.ma.is_masked(given):
-                self.hidden = np.ma.getmaskarray(given)
+            return
+        self.given, self.labels = unwrap(given, name)
+        if isinstance(self.given, Array):
+            self._take_array(self.given)
+        elif isinstance(self.given, np.ndarray):
+            self.use(np.asarray(self.given))
+            if np.ma.is_masked(self.given):
+                self.hidden = np.ma.getmaskarray(self.given)
         else:
-            self._take_dlpack(given)
+            self._take_dlpack(self.given)
 
     def use(self, data: NDArray[Any]) -> None:
         # What numpy computes from an array with no axes is not an array.
         self.data, self.shape, self.dtype = np.asarray(data), data.shape, data.dtype
 
     def _take_array(self, given: Array) -> None:
-        if given._process != os.getpid():  # The GPU's copy is the parent's.
-            self.use(given._host())
+        if given._is_inherited:
+            self.use(given._fetch())
             return
         self.data, self.shape, self.dtype = given._memory, given.shape, given.dtype
         self.home = given._runtime
 
     def _take_dlpack(self, given: Any) -> None:
-        if getattr(given, "requires_grad", False):
-            raise TypeError(f"{self.name} requires a gradient, which yoke lacks; give its detach()")
         kind, device = given.__dlpack_device__()
         if kind in (CPU, PINNED):
-            self.use(np.asarray(given) if hasattr(given, "__array__") else np.from_dlpack(given))
+            self.use(on_host(given))
             return
         if kind != CUDA:
             raise TypeError(f"{self.name} is neither in host memory nor in a CUDA device's own")
         foreign = borrow(given)
         if not foreign.contiguous:
             with on_device_of(given):
-                packed = given.contiguous() if hasattr(given, "contiguous") else given.copy()
+                packed = given.contiguous() if is_tensor(given) else given.copy()
             foreign = borrow(packed)
         if not foreign.dtype:
             raise TypeError(f"{self.name} has the dtype {given.dtype}, which is not supported")
@@ -87,7 +88,7 @@ class Operand:
         """For the step `why`, which only numpy can take."""
         if isinstance(self.data, _core.Foreign):
             raise NotImplementedError(f"{why} is not supported while {self.name} is on the GPU")
-        return self.data if isinstance(self.data, np.ndarray) else self.given._host()
+        return self.data if isinstance(self.data, np.ndarray) else self.given._fetch()
 
     def transpose(self, axes: list[int] | None = None) -> None:
         self.use(self.host("this axis").transpose(axes))
@@ -95,6 +96,26 @@ class Operand:
     def require_numbers(self) -> None:
         if self.dtype.kind not in "buif" or self.dtype.itemsize > 8:
             raise TypeError(f"{self.name} has the dtype {self.dtype}, which is not supported")
+
+    def make_true_one(self, call: _core.Call) -> None:
+        """The core reads a bool as its byte, which for True may be any but 0. Pillow's is 255."""
+        if self.dtype.kind != "b" or not self.size:
+            return
+        data = self.data
+        if isinstance(data, np.ndarray):
+            whole = data.T if self.is_fortran else data
+            if not whole.flags.c_contiguous:  # It must be copied anyway.
+                self.use(np.not_equal(data.view(np.uint8), 0, order="C"))
+                return
+            data = whole
+        if _core.reduce(call, data, "max") <= 1:
+            return
+        if isinstance(data, _core.Foreign):
+            byte = sys.modules["torch"].uint8 if is_tensor(self.given) else np.uint8
+            with on_device_of(self.given):
+                self._take_dlpack(self.given.view(byte) != 0)
+        else:
+            self.use(self.host("a bool").view(np.uint8) != 0)
 
     def numbers(self, dtype: DTypeLike | None = None) -> Data:
         """In C order, as `dtype` or the nearest that the core has. Copied only if need be."""
@@ -117,9 +138,9 @@ class Operand:
 
 def on_device_of(given: Any) -> AbstractContextManager[Any]:
     """Makes the array's device its library's current one."""
-    if hasattr(given, "is_cuda"):
+    if is_tensor(given):
         return sys.modules["torch"].cuda.device(given.device)  # type: ignore[no-any-return]
-    return given.device if type(given).__module__.startswith("cupy") else nullcontext()
+    return given.device if is_cupy(given) else nullcontext()
 
 
 def borrow(given: Any) -> _core.Foreign:
@@ -140,47 +161,66 @@ def home_of(*operands: Operand | None) -> _core.Runtime | None:
 def empty_like(like: Operand, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Operand:
     """An array of the same library, in the same kind of memory."""
     given = like.given
-    if isinstance(like.data, _core.Cached):
+    if isinstance(given, Array) and (like.home or given._is_inherited):
         return Operand(Array(shape, dtype, like.home), "out")
     if not isinstance(like.data, _core.Foreign):
         return Operand(np.empty(shape, dtype), "out")
     if dtype != like.dtype:
         raise TypeError(f"on the GPU, {like.name} must have the dtype of the result, {dtype}")
-    if hasattr(given, "new_empty"):
+    if is_tensor(given):
         return Operand(given.new_empty(shape), "out")
-    if type(given).__module__.partition(".")[0] != "cupy":
-        raise TypeError(f"give out=, since yoke cannot make a {type(given).__name__}")
+    if not is_cupy(given):
+        raise TypeError(
+            f"yoke cannot make a {type(given).__name__}; give a PyTorch or CuPy array as out="
+        )
     with given.device:
         return Operand(sys.modules["cupy"].empty(shape, dtype), "out")
 
 
+def require_writable(out: Any, shape: tuple[int, ...], on_gpu: bool = False) -> None:
+    """Only these types are known to be mutable, and to mean no more than the numbers put in them.
+
+    `on_gpu` says whether the result can be written to another library's GPU memory.
+    """
+    if on_gpu and (is_cupy(out) or (is_tensor(out) and out.is_cuda)):
+        if is_tensor(out) and (out.is_neg() or out.is_conj()):
+            raise TypeError("out cannot be a tensor whose negative or conjugate bit is set")
+    elif type(out) not in PLAIN_ARRAYS and not isinstance(out, Plain):
+        others = ", or a PyTorch or CuPy array on the GPU" if on_gpu else ""
+        raise TypeError(
+            f"out cannot be a {type(out).__name__}, which may be immutable or have a mask or "
+            f"units; give a plain numpy array or a yoke.Array{others}"
+        )
+    elif owner_of(out) is None and not out.flags.writeable:
+        raise ValueError("out is read-only")
+    if tuple(out.shape) != shape:
+        raise ValueError(f"out has the shape {tuple(out.shape)}, and the result has {shape}")
+
+
 def output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], *inputs: Operand) -> Operand:
     """Where to put a result: `out` if the core can write it, or else a new array for `deliver`."""
-    if out is not None:
-        target = Operand(out, "out")
-        if target.shape != shape:
-            raise ValueError(f"out has the shape {target.shape}, and the result has {shape}")
-        if not isinstance(target.data, np.ndarray):
-            if target.dtype != dtype:
-                raise TypeError(f"out has the dtype {target.dtype}, and the result has {dtype}")
-            if isinstance(target.data, _core.Foreign) and not borrow(out).contiguous:
-                raise ValueError("on the GPU, out must be contiguous")
-            return target
-        if not isinstance(out, np.ndarray):
-            raise TypeError(
-                f"out cannot be a {type(out).__name__} in host memory; give a numpy array"
-            )
-        if not out.flags.writeable:
-            raise ValueError("out is read-only")
-        on_host = (each.data for each in inputs if isinstance(each.data, np.ndarray))
-        overlaps = any(np.may_share_memory(out, data) for data in on_host)
-        fits = target.dtype == dtype and out.flags.carray and not overlaps
-        return target if fits else Operand(np.empty(shape, dtype), "out")
-    return empty_like(next((each for each in inputs if each.home), inputs[0]), shape, dtype)
+    if out is None:
+        return empty_like(next((each for each in inputs if each.home), inputs[0]), shape, dtype)
+    require_writable(out, shape, on_gpu=True)
+    target = Operand(out, "out")
+    if isinstance(target.data, np.ndarray):
+        sources = (each.data for each in inputs if isinstance(each.data, np.ndarray))
+        overlaps = any(np.may_share_memory(target.data, data) for data in sources)
+        fits = target.dtype == dtype and target.data.flags.carray and not overlaps
+    elif target.dtype != dtype:
+        raise TypeError(f"out has the dtype {target.dtype}, and the result has {dtype}")
+    elif isinstance(target.data, _core.Foreign) and not borrow(out).contiguous:
+        raise ValueError("on the GPU, out must be contiguous")
+    else:
+        fits = not isinstance(out, Array) or all(each.given is not out for each in inputs)
+    return target if fits else Operand(np.empty(shape, dtype), "out")
 
 
 def deliver(result: Any, out: Any) -> Any:
     if out is None or out is result:
         return result
-    np.copyto(out, result)
+    if owner_of(out) is None:
+        np.copyto(out, result)
+    else:
+        out[...] = result.astype(out.dtype, casting="same_kind", copy=False)
     return out

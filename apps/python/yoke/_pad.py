@@ -5,12 +5,15 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._array import holds_arrays
 from ._call import Options, Unpack, begin
+from ._meaning import bare
 from ._operand import Operand, deliver, home_of, output
 
 MODES = ("constant", "edge", "reflect", "symmetric", "wrap", "empty")
 
 
+@holds_arrays(makes=True)
 def pad(
     array: Any,
     pad_width: ArrayLike | dict[int, int | tuple[int, int]],
@@ -43,7 +46,8 @@ def pad(
     fills = np.zeros((1, 1), source.dtype)
     if constant_values is not None and widths:
         fills = np.empty((len(widths), 2), source.dtype)
-        pairs = as_pairs(np.asarray(constant_values), len(widths), "constant_values")
+        given = np.asarray(bare(constant_values, "constant_values"))
+        pairs = as_pairs(given, len(widths), "constant_values")
         for side in np.ndindex(fills.shape):  # Only so does numpy refuse what does not fit.
             fills[side] = pairs[side]
     axes = [(length, *pair) for length, pair in zip(source.shape, widths, strict=True)]
@@ -63,6 +67,7 @@ def pad(
         target.host("more than one of constant_values")
         fill_sides(result, widths, fills)
     result = deliver(result, out)
+    array = source.given
     if isinstance(array, np.ma.MaskedArray):
         hidden = np.pad(np.ma.getmaskarray(array), widths, mode) if widths else array.mask  # type: ignore[call-overload]
         return np.ma.MaskedArray(result, hidden, fill_value=array.fill_value)
@@ -82,7 +87,7 @@ def width_pairs(pad_width: Any, axes: int) -> list[list[int]]:
         for axis, width in pad_width.items():
             pairs[normalize_axis_index(axis, axes, "pad_width")] = width_pairs(width, 1)[0]
         return pairs
-    widths = np.asarray(pad_width)
+    widths = np.asarray(bare(pad_width, "pad_width"))
     if widths.size and widths.dtype.kind not in "iu":
         raise TypeError("pad_width must be of integral type")
     if (widths < 0).any():

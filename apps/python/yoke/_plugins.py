@@ -3,7 +3,9 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from . import _core
+from ._array import holds_arrays
 from ._call import Options, begin
+from ._meaning import bare
 from ._operand import Operand, packed
 
 
@@ -17,6 +19,7 @@ def load_plugin(path: str | os.PathLike[str]) -> dict[str, Callable[..., dict[st
 
 
 def as_function(command: _core.Command) -> Callable[..., dict[str, Any]]:
+    @holds_arrays()
     def run(*arrays: Any, **keywords: Any) -> dict[str, Any]:
         options = {name: keywords.pop(name) for name in Options.__optional_keys__ & keywords.keys()}
         words = []
@@ -24,16 +27,18 @@ def as_function(command: _core.Command) -> Callable[..., dict[str, Any]]:
             values = value if isinstance(value, tuple | list) else [] if value is True else [value]
             if value is not False and value is not None:
                 words += ["--" + name.replace("_", "-"), *map(str, values)]
-        return command.run(begin(cast(Options, options), None), list(map(as_input, arrays)), words)
+        call = begin(cast(Options, options), None)
+        return command.run(call, [as_input(call, each) for each in arrays], words)
 
     run.__name__ = run.__qualname__ = command.name
     run.__doc__ = command.help
     return run
 
 
-def as_input(given: Any) -> Any:
-    operand = Operand(given, "an input")
-    if operand.hidden is not None:
-        raise TypeError("a plugin's input cannot be a masked array")
+def as_input(call: _core.Call, given: Any) -> Any:
+    operand = Operand(given, "a plugin's input")
     operand.use(packed(operand.host("a plugin"), None))
+    if operand.hidden is not None or operand.labels is not None:
+        bare(given, operand.name)
+    operand.make_true_one(call)
     return operand.numbers()

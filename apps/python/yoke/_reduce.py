@@ -8,12 +8,15 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
+from ._array import holds_arrays
 from ._call import Options, Unpack, begin
-from ._operand import Operand
+from ._meaning import bare, require_aligned, unwrap
+from ._operand import Operand, require_writable
 
 Axes = int | Sequence[int] | None
 
 
+@holds_arrays()
 def sum(
     a: Any,
     axis: Axes = None,
@@ -28,9 +31,9 @@ def sum(
 
     Floats are added in double, in an order that does not depend on who adds them.
     """
-    values, axes, all_hidden = select(a, axis, where)
-    if dtype is None and out is not None:
-        dtype = out.dtype
+    values, shape, all_hidden = select(a, axis, out, keepdims, where)
+    if dtype is None and out is not None and "f" in (values.dtype.kind, out.dtype.kind):
+        dtype = np.float64  # Only the total is converted to the type of out.
     kind = np.sum(np.empty(0, values.dtype), dtype=dtype).dtype
     if kind.kind not in "uif" or kind.itemsize > 8:
         raise TypeError(f"dtype={kind} is not supported")
@@ -38,14 +41,18 @@ def sum(
     if is_float != (values.dtype.kind == "f") or (
         is_float and kind.itemsize < values.dtype.itemsize
     ):
+        drop_missing(values)
         values.use(values.host("dtype").astype(kind))
-    total = _core.reduce(begin(options, values.home), values.numbers(), "sum")
+    call = begin(options, values.home)
+    values.make_true_one(call)
+    total = reduced(call, values, "sum")
     result = np.array(total, np.float64 if is_float else np.uint64).astype(kind)
     if initial is not None:
-        result = np.sum(result[None], dtype=kind, initial=initial)
-    return np.ma.masked if all_hidden else shaped(result, axes if keepdims else 0, out)
+        result = np.sum(result[None], dtype=kind, initial=bare(initial, "initial"))
+    return np.ma.masked if all_hidden else shaped(result, shape, out)
 
 
+@holds_arrays()
 def min(
     a: Any,
     axis: Axes = None,
@@ -59,6 +66,7 @@ def min(
     return extreme("min", a, axis, out, keepdims, initial, where, options)
 
 
+@holds_arrays()
 def max(
     a: Any,
     axis: Axes = None,
@@ -82,39 +90,62 @@ def extreme(
     where: ArrayLike,
     options: Options,
 ) -> Any:
-    values, axes, all_hidden = select(a, axis, where)
+    values, shape, all_hidden = select(a, axis, out, keepdims, where)
     call = begin(options, values.home)
     if all_hidden:
         return np.ma.masked
-    found = np.array(
-        [_core.reduce(call, values.numbers(), op)] if values.size else [], values.dtype
+    found = np.array([reduced(call, values, op)] if values.size else [], values.dtype)
+    result = getattr(found, op)(
+        **({} if initial is None else {"initial": bare(initial, "initial")})
     )
-    result = getattr(found, op)(**({} if initial is None else {"initial": initial}))
-    return shaped(result, axes if keepdims else 0, out)
+    return shaped(result, shape, out)
 
 
-def select(a: Any, axis: Axes, where: ArrayLike) -> tuple[Operand, int, bool]:
-    """The elements that count, how many axes `a` has, and whether its mask hides all of it."""
+def select(
+    a: Any, axis: Axes, out: Any, keepdims: bool, where: ArrayLike
+) -> tuple[Operand, tuple[int, ...], bool]:
+    """The elements that count, the result's shape, and whether the mask of `a` hides all of it."""
     values = Operand(a, "a")
     values.require_numbers()
     axes = len(values.shape)
     if axis is not None and len(normalize_axis_tuple(axis, axes, "axis")) != axes:
         raise NotImplementedError(f"axis={axis} is not supported: yoke reduces a whole array")
+    shape = (1,) * axes if keepdims else ()
+    all_hidden = values.hidden is not None and bool(values.hidden.all())
+    if out is not None:
+        require_writable(out, shape)
+        if all_hidden:
+            raise ValueError("all of a is masked, so there is no result to put in out")
     if where is not True or values.hidden is not None:
-        chosen = np.broadcast_to(np.asarray(where, bool), values.shape)
+        if values.labels:
+            require_aligned(values.labels, unwrap(where, "where")[1], "a and where")
+        chosen = np.broadcast_to(np.asarray(bare(where, "where"), bool), values.shape)
         values.use(
             values.host("where")[chosen if values.hidden is None else chosen & ~values.hidden]
         )
     elif values.is_fortran:
         values.transpose()
-    return values, axes, values.hidden is not None and bool(values.hidden.all())
+    return values, shape, all_hidden
 
 
-def shaped(result: Any, axes: int, out: NDArray[Any] | None) -> Any:
-    result = np.reshape(result, (1,) * axes)
+def drop_missing(values: Operand) -> None:
+    """pandas and xarray leave NaN out of a reduction."""
+    if values.labels is not None and values.dtype.kind == "f":
+        data = values.host("a missing value")
+        values.use(data[~np.isnan(data)])
+
+
+def reduced(call: _core.Call, values: Operand, op: str) -> float:
+    found = _core.reduce(call, values.numbers(), op)
+    if found != found and values.labels is not None:  # Only then can any be missing.
+        drop_missing(values)
+        if values.size or op == "sum":
+            return _core.reduce(call, values.numbers(), op)
+    return found
+
+
+def shaped(result: Any, shape: tuple[int, ...], out: NDArray[Any] | None) -> Any:
     if out is None:
-        return result[()]
-    if out.shape != result.shape:
-        raise ValueError(f"out has the shape {out.shape}, and the result has {result.shape}")
-    out[...] = result
+        return np.reshape(result, shape)[()]
+    out[...] = result.item()  # numpy refuses a Python number that does not fit, but wraps its own.
     return out

@@ -42,6 +42,10 @@ def read_only(a):
     return a
 
 
+def widened(dtype):
+    return dtype.newbyteorder("=") if dtype.kind == "f" else np.dtype(f"{dtype.kind}8")
+
+
 LAYOUTS = [
     lambda a: a,
     lambda a: a.copy("F"),
@@ -154,9 +158,7 @@ class Agreement(unittest.TestCase):
                 chosen = np.moveaxis(np.asarray(shown), kept, range(len(kept)))[index]
                 return np.moveaxis(array, kept, range(len(kept)))[(*index, ...)][chosen]
 
-            amounts = (
-                None if weights is None else part(weights).astype(weights.dtype.newbyteorder("="))
-            )
+            amounts = None if weights is None else part(weights).astype(widened(weights.dtype))
             want = np.histogram(part(a), edges, weights=amounts)[0]
             np.testing.assert_array_equal(counts[index], want)
             self.assertEqual(counts.dtype.str[1:], want.dtype.str[1:])

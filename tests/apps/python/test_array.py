@@ -1,0 +1,187 @@
+"""yoke.Array as an array, and among threads and processes."""
+
+import operator
+import os
+import pickle
+import threading
+import traceback
+import unittest
+import warnings
+from contextlib import contextmanager
+
+import numpy as np
+import yoke
+from numpy.testing import assert_array_equal
+
+RUNTIME = yoke.Runtime(threads=1, emulated_gpus=1)
+GRID = np.arange(12).reshape(3, 4) % 5
+
+# Each runs on a numpy array and on a yoke.Array, both named k.
+WRITES = [
+    "k[k != 0] = 9",
+    "k[(k > 1) & ~(k == 3)] = -1",
+    "k[0][1] = 9",
+    "k[1:][::-1][0, 1:][...] = 7",
+    "k[..., None][2][3] = 8",
+    "k[0] += 1",
+    "k[0][1] *= 5",
+    "k[[0, 2]] -= 1",
+    "k *= k",
+    "k[:, 0] = k[:, 1]",
+    "row = k[0]; k[0, 0] = 5; row += 1",
+    "row = k[1]; row[:2] = 6; k[0] = row",
+    "for row in k: row[0] = 7",
+    "for row in k[1:]: row += 2",
+    "np.add(k, 1, out=k, where=k > 1)",
+    "np.divmod(k[0], 2, out=(k[1], k[2]))",
+    "np.add.at(k, ([0, 0], [1, 1]), 3)",
+    "np.add.at(k[1], [0, 0], 3)",
+    "own = k[0].copy(); own[0] = 9; own += 1; k[1] = own",
+    "yoke.pad(k[0, :2], 1, out=k[1])",
+    "yoke.max(k, out=k[0, 0, ...])",
+    "yoke.pad(k, 0, out=k)",
+    "yoke.matmul(k, np.ones((4, 4), int), k)",
+]
+
+
+def on_the_gpu(values):
+    kept = yoke.array(values, runtime=RUNTIME)
+    yoke.sum(kept, policy="gpu")
+    return kept
+
+
+@contextmanager
+def repeating(work):
+    """Another thread does the work again and again. Gives the list of what it returned."""
+    done, begun, results = threading.Event(), threading.Event(), []
+
+    def repeat():
+        while not done.is_set():
+            try:
+                results.append(work())
+            except Exception as error:
+                results.append(error)
+            begun.set()
+
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    begun.wait()
+    try:
+        yield results
+    finally:
+        done.set()
+        thread.join()
+
+
+def status_of_child(work):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        child = os.fork()
+    if child == 0:
+        try:
+            work()
+        except BaseException:
+            traceback.print_exc()
+            os._exit(1)
+        os._exit(0)
+    return os.waitpid(child, 0)[1]
+
+
+class AsAnArray(unittest.TestCase):
+    def test_operators_work_by_element(self):
+        kept = on_the_gpu(GRID)
+        for name in "eq", "ne", "lt", "le", "gt", "ge", "add", "and_":
+            apply = getattr(operator, name)
+            for other in 2, GRID[1], on_the_gpu(GRID[::-1]):
+                assert_array_equal(apply(kept, other), apply(GRID, np.asarray(other)), strict=True)
+                assert_array_equal(apply(other, kept), apply(np.asarray(other), GRID), strict=True)
+        self.assertEqual(yoke.histogram(kept, 1, mask=kept != 0)[0], np.count_nonzero(GRID))
+
+    def test_truth_membership_and_iteration_are_numpys(self):
+        self.assertEqual([bool(yoke.array(each)) for each in ([0], [2], 0)], [False, True, False])
+        self.assertRaisesRegex(ValueError, "ambiguous", bool, yoke.array(GRID))
+        self.assertEqual((4 in yoke.array(GRID), 5 in yoke.array(GRID)), (True, False))
+        self.assertRaises(TypeError, list, yoke.array(3))
+
+    def test_each_write_reaches_both_sides(self):
+        for code in WRITES:
+            with self.subTest(code):
+                want, kept = GRID.copy(), on_the_gpu(GRID)
+                for k in want, kept:
+                    exec(code, {"k": k, "np": np, "yoke": yoke})
+                assert_array_equal(kept, want)
+                self.assertEqual(yoke.sum(kept, policy="gpu"), want.sum())
+
+    def test_a_write_that_cannot_reach_the_array_raises(self):
+        kept = on_the_gpu(GRID)
+        for code in [
+            "k[0].fill(9)",
+            "k[1].sort()",
+            "k[:2].T[0] = 9",
+            "k[:2].reshape(-1)[0] = 9",
+            "k[0].flat[0] = 9",
+            "np.copyto(k[0], 9)",
+            "np.asarray(k[0])[0] = 9",
+            "np.add.at(k[:2].T, 0, 9)",
+        ]:
+            with self.subTest(code):
+                self.assertRaisesRegex(ValueError, "read-only", exec, code, {"k": kept, "np": np})
+
+    def test_what_was_read_keeps_its_values(self):
+        kept = on_the_gpu(GRID)
+        kept[0], kept[1] = kept[1], kept[0]
+        assert_array_equal(kept, GRID[[1, 0, 2]])
+        self.assertIs(type(pickle.loads(pickle.dumps(kept[0]))), np.ndarray)
+
+
+class AmongThreads(unittest.TestCase):
+    SIZE = 1 << 18
+
+    def test_a_call_sees_all_of_a_write_or_none(self):
+        kept = on_the_gpu(np.zeros(self.SIZE, "i4"))
+        with repeating(lambda: yoke.sum(kept, policy="gpu") / self.SIZE) as means:
+            for value in range(1, 40):
+                kept[...] = np.full(self.SIZE, value, "i8")
+                self.assertEqual(yoke.sum(kept, policy="gpu"), value * self.SIZE)
+        self.assertLessEqual(set(means), set(range(40)))
+
+    def test_a_read_waits_for_a_call_that_writes(self):
+        kept = on_the_gpu(np.zeros(self.SIZE, "i4"))
+        with repeating(lambda: int(np.ptp(np.asarray(kept)))) as spreads:
+            for value in range(1, 20):
+                yoke.pad(np.full(self.SIZE, value, "i4"), 0, out=kept, policy="gpu")
+        self.assertEqual(set(spreads), {0})
+
+    def test_two_threads_that_copy_opposite_ways_both_end(self):
+        a, b = on_the_gpu(GRID), on_the_gpu(GRID)
+        with repeating(lambda: yoke.pad(a, 0, out=b) is b) as results:
+            for _ in range(100):
+                yoke.pad(b, 0, out=a)
+        self.assertEqual(set(results), {True})
+
+    def test_a_child_forked_during_a_read_can_write(self):
+        kept = on_the_gpu(np.ones(self.SIZE, "i4"))
+
+        def write():
+            kept[0] = 3
+            self.assertEqual(yoke.sum(kept), self.SIZE + 2)
+            yoke.pad(np.int32([5]), (0, self.SIZE - 1), out=kept)
+            self.assertEqual(yoke.sum(kept), 5)
+            self.assertIsInstance(yoke.pad(kept, 1), yoke.Array)
+
+        with repeating(lambda: yoke.sum(kept, policy="gpu")) as sums:
+            self.assertEqual([status_of_child(write) for _ in range(10)], [0] * 10)
+        self.assertEqual(set(sums), {self.SIZE})
+
+    def test_a_child_forked_during_a_write_has_what_only_the_gpu_had(self):
+        ones, product = on_the_gpu(np.ones((64, 64), "i4")), on_the_gpu(np.zeros((64, 64), "i4"))
+        with repeating(
+            lambda: yoke.matmul(ones, ones, product, policy="gpu") is product
+        ) as results:
+            for _ in range(5):
+                self.assertEqual(status_of_child(lambda: assert_array_equal(product, 64)), 0)
+        self.assertEqual(set(results), {True})
+
+
+if __name__ == "__main__":
+    unittest.main()
