@@ -15,3 +15,5 @@ set_target_properties(yoke_python PROPERTIES OUTPUT_NAME _core UNITY_BUILD ON)
 target_compile_options(yoke_python PRIVATE "${own_options}")
 target_include_directories(yoke_python PRIVATE ..)
 target_link_libraries(yoke_python PRIVATE yoke_sdk)
+
+add_library(yoke_absent_codec SHARED packaging/absent_codec.cpp)

@@ -3,5 +3,8 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(imports "PYTHONPATH=set:${YOKE_WHEEL_SITE}:${CMAKE_CURRENT_SOURCE_DIR}/../cli")
 yoke_cli_script(Python.AgreesWithNumpy test_properties.py ENVIRONMENT_MODIFICATION ${imports})
 yoke_cli_script(Python.Module test_module.py ENVIRONMENT_MODIFICATION ${imports})
+yoke_cli_script(Python.Array test_array.py ENVIRONMENT_MODIFICATION ${imports})
+yoke_cli_script(Python.Meaning test_meaning.py ENVIRONMENT_MODIFICATION ${imports})
+yoke_cli_script(Python.Wheel test_wheel.py ENVIRONMENT_MODIFICATION ${imports})
 yoke_cli_script(GpuPython.All test_gpu_python.py ENVIRONMENT_MODIFICATION ${imports}
                 SKIP_RETURN_CODE 77)

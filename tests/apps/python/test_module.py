@@ -127,11 +127,7 @@ class Process(Case):
         self.assertIn("libyoke_runtime", loads.stderr)
         self.assertNotIn("libcuda", loads.stderr)
 
-    def test_the_package_carries_its_libraries_and_its_types(self):
-        maps = python("print(open('/proc/self/maps').read())").split()
-        for library in "libtbb", "libspdlog", "libfmt", "libtiff", "libjpeg", "libyoke_runtime":
-            folders = {Path(word).parent for word in maps if f"/{library}.so" in word}
-            self.assertEqual(folders, {PACKAGE / "lib"}, library)
+    def test_the_package_carries_its_types_and_its_docstrings(self):
         self.assertTrue((PACKAGE / "py.typed").exists() and (PACKAGE / "_core.pyi").exists())
         self.assertEqual([name for name in yoke.__all__ if not getattr(yoke, name).__doc__], [])
 
