@@ -68,8 +68,10 @@ set_up_wheel() {
   set_up_tests
   [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ||
     need python3-dev
-  "$root/.venv/bin/python3" -c 'import hypothesis, nanobind, numpy, scikit_build_core' 2>/dev/null ||
-    pip_install 'numpy>=2' hypothesis 'nanobind>=3.1,<4' 'scikit-build-core>=1.2'
+  "$root/.venv/bin/python3" -c 'import auditwheel, nanobind, scikit_build_core, wheel
+import dask, hypothesis, pandas, xarray' 2>/dev/null ||
+    pip_install 'auditwheel>=6.5' 'nanobind>=3.1,<4' patchelf 'scikit-build-core>=1.2' wheel \
+      dask hypothesis 'numpy>=2' pandas xarray
 }
 
 # Findings differ from version to version, so the versions are fixed.
