@@ -29,11 +29,13 @@ std::string overview(const cli::CommandLine& line) {
   return text + "\nyoke-mpi COMMAND --help lists the options.\n";
 }
 
-cli::Syntax syntax_of(plugin::Command command) {
-  command.options.push_back(
-      {"--shard-size", "Elements that a rank draws at a time; rounded up to a power of two", "N"});
+cli::Syntax syntax_of(const plugin::Command& command) {
   cli::Syntax syntax{"mpirun -n N yoke-mpi " + command.name + " FILE...", command.summary,
                      cli::with_common_options(command.options)};
+  syntax.groups.push_back(
+      {"Options",
+       {{"--shard-size", "Elements that a rank draws at a time; rounded up to a power of two",
+         "N"}}});
   for (cli::OptionGroup& group : std::span(syntax.groups).subspan(1)) {
     for (plugin::Option& option : group.options) {
       if (std::ranges::count(single_process_options, option.name) != 0) {
@@ -46,10 +48,7 @@ cli::Syntax syntax_of(plugin::Command command) {
 
 void refuse_single_process(const plugin::Command& command, const cli::Parsed& parsed) {
   for (const std::string_view option : single_process_options) {
-    // A command may have an --explain of its own.
-    if ((option == "--explain" ? parsed.giving_way : parsed.arguments).has(option)) {
-      throw InvalidArgument(fmt::format("yoke-mpi has no {}", option));
-    }
+    if (parsed.common.has(option)) throw InvalidArgument(fmt::format("yoke-mpi has no {}", option));
   }
   if (parsed.operands.empty()) throw InvalidArgument("yoke-mpi needs at least one FILE");
   if (cli::can_stream(command, parsed.arguments)) return;

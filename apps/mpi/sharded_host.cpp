@@ -39,7 +39,7 @@ ShardedHost::ShardedHost(World& world, const plugin::Command& command,
     : CommandHost(command, arguments, options, runtime, true),
       world_(world),
       run_(options.run),
-      shard_size_(choose_shard_size(stream()->view(), world.size(), arguments)) {}
+      shard_size_(choose_shard_size(stream()->view(), world.size(), options.given)) {}
 
 void ShardedHost::run_pass(const detail::Pass& pass) {
   if (alone_) return CommandHost::run_pass(pass);

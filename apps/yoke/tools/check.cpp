@@ -71,13 +71,13 @@ class Checker {
       : command_(command), arguments_(arguments), options_(options), log_(log) {
     if (!options_.run.timeout) options_.run.timeout = check_timeout;
     // Most of what a run would warn of, the checks bring about on purpose.
-    if (!arguments.has("--log-level") && !arguments.has("-v")) {
+    if (!options.given.has("--log-level") && !options.given.has("-v")) {
       options_.runtime.logger = stderr_logger("error");
     }
   }
 
   void check_all() {
-    if (arguments_.has("--device")) {
+    if (options_.given.has("--device")) {
       check_device(options_.runtime.devices);
     } else {
       check_device(Devices::none());
@@ -113,7 +113,7 @@ class Checker {
     const bool wants_cuda = !devices.cuda_ids || !devices.cuda_ids->empty();
     CheckTally tally{command_.name, "none"};
     for (const CpuBackend backend :
-         chosen_or_all(all_backends, arguments_.has("--cpu-backend"), settings.cpu_backend)) {
+         chosen_or_all(all_backends, options_.given.has("--cpu-backend"), settings.cpu_backend)) {
       settings.cpu_backend = backend;
       Runtime runtime(settings);
       const std::vector<GpuInfo> gpus = runtime.gpus();
@@ -160,10 +160,10 @@ class Checker {
     std::optional<Prepared> prepared = prepare(config, data);
     if (!prepared) return;
     RunOptions run = options_.run;
-    const bool chosen = arguments_.has("--policy") || arguments_.has("--alpha");
+    const bool chosen = options_.given.has("--policy") || options_.given.has("--alpha");
     for (const Policy policy : chosen_or_all(all_policies, chosen, run.policy)) {
       for (const Launch launch :
-           chosen_or_all(all_launches, arguments_.has("--launch"), options_.run.launch)) {
+           chosen_or_all(all_launches, options_.given.has("--launch"), options_.run.launch)) {
         run.policy = policy;
         run.launch = launch;
         for (unsigned rep = 0; rep < options_.reps; ++rep) check_run(config, *prepared, run, false);
@@ -222,10 +222,9 @@ class Checker {
 
 void check_command(const plugin::Command& command, const plugin::Arguments& arguments,
                    const CommonOptions& options, CheckLog& log) {
-  for (const char* option : {"-o", "--stats", "--trace", "--dump-at", "--m5ops", "--nvtx"}) {
-    if (arguments.has(option)) throw InvalidArgument(fmt::format("check does not take {}", option));
-  }
-  if (options.explain) throw InvalidArgument("check does not take --explain");
+  refuse_options(options.given,
+                 {"-o", "--stats", "--trace", "--dump-at", "--m5ops", "--nvtx", "--explain"},
+                 "check");
   Checker(command, arguments, options, log).check_all();
 }
 

@@ -22,7 +22,10 @@ cli::Parsed read_options(const cli::Words& words) {
       {"yoke watch [OPTIONS] -- PROGRAM [ARGUMENT...]",
        summary,
        {{"Options",
-         {{"--report", "Write the findings as JSON", "FILE"},
+         {{.name = "--report",
+           .help = "Write the findings as JSON",
+           .values = "FILE",
+           .file = plugin::FileUse::written},
           {"--stats", "Write a gem5 stats.txt at the program's marks; JSON for .jsonl", "FILE"},
           {"--trace", "Write a timeline with the marks on it, for Perfetto", "FILE"},
           {"--ignore", "Pass over the marks at a FILE:LINE, or of a file, function or kind",
@@ -35,7 +38,7 @@ cli::Parsed read_options(const cli::Words& words) {
         "put -- before the program: yoke watch [OPTIONS] -- PROGRAM [ARGUMENT...]");
   }
   parsed.operands = {dashes + 1, words.end()};
-  cli::check_output_paths(parsed, {"--report"});
+  cli::check_output_paths(parsed);
   return parsed;
 }
 

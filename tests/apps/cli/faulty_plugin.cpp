@@ -63,6 +63,9 @@ class Marker final : public plugin::Instance {
       result.fields = {{"echo", true},
                        {"height", static_cast<unsigned>(arguments.whole("--window", {}, 1))}};
     }
+    if (arguments.has("--seed") && arguments.has("--policy")) {
+      result.fields = {{"policy", arguments.text("--policy")}};
+    }
     if (flaw_ != Flaw::no_array) result.array = host_.on_host(marks_);
     if (flaw_ == Flaw::wrong_shape) result.shape = plugin::Shape{2, 3};
     return result;
@@ -90,15 +93,13 @@ plugin::Command marker(const std::string& name, Flaw flaw) {
           .prepare = [flaw](plugin::Host& host) { return std::make_unique<Marker>(host, flaw); }};
 }
 
-plugin::Command clashing() {
-  plugin::Command command = marker("clashes", Flaw::none);
-  command.options.push_back({"--seed", "A common option's name", "N"});
-  return command;
-}
-
-plugin::Command with_a_later_common_option() {
-  plugin::Command command = marker("was-first", Flaw::none);
-  command.options.push_back({"--gpu-memory", "A flag here"});
+plugin::Command with_common_names() {
+  plugin::Command command = marker("takes-names", Flaw::none);
+  command.options.insert(command.options.end(), {{"--seed", "A flag here"},
+                                                 {"--policy", "Any word here", "WORD", "mine"},
+                                                 {"--stats", "A flag here"},
+                                                 {"--steps", "A flag here"},
+                                                 {"-o", "A flag here"}});
   return command;
 }
 
@@ -107,4 +108,4 @@ plugin::Command with_a_later_common_option() {
 YOKE_PLUGIN(marker("sound", Flaw::none), marker("slow", Flaw::slow), marker("throws", Flaw::throws),
             marker("skips", Flaw::skips_a_task), marker("not-repeatable", Flaw::not_repeatable),
             marker("stuck", Flaw::stuck), marker("no-array", Flaw::no_array),
-            marker("wrong-shape", Flaw::wrong_shape), clashing(), with_a_later_common_option())
+            marker("wrong-shape", Flaw::wrong_shape), with_common_names())

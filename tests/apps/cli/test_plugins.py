@@ -81,12 +81,20 @@ class Declarations(Case):
         self.assertEqual(json.dumps(self.report(*echo)["result"]), '{"echo": true, "height": 5}')
         self.assertEqual(self.report(*echo, "--window", 7, 9)["result"]["height"], 9)
 
-    def test_an_option_with_a_common_name_is_refused(self):
-        self.refused("option --seed of its own", "--plugin", FAULTY, "clashes")
+    def test_its_own_option_wins_over_a_common_one(self):
+        own = ("takes-names", "--policy", "honesty", "--stats", "-o", "--seed")
+        report = self.report(*own, "--plugin", FAULTY)
+        self.assertEqual((report["policy"], report["result"]), ("auto", {"policy": "honesty"}))
+        self.assertEqual(list(Path().iterdir()), [])
+        self.text("--plugin", FAULTY, *own, "--output", "marks.npy")
+        self.assertEqual(np.load("marks.npy").size, 64)
+        self.text("--plugin", FAULTY, "check", *own, "--device", "none")
+        study = self.report("--plugin", FAULTY, "study", "alpha", *own, "--steps", "--reps", 1)
+        self.assertEqual(len(study["static"]), 11)
 
-    def test_an_option_that_became_common_after_a_release_stays_its_own(self):
-        self.report("--plugin", FAULTY, "was-first", "--gpu-memory")
-        self.refused("--gpu-memory takes", "--plugin", FAULTY, "sound", "--gpu-memory", "lots")
+    def test_the_other_commands_keep_that_common_option(self):
+        report = self.report("--plugin", FAULTY, "--policy=cpu", "--seed", 3, "sound")
+        self.assertEqual(report["policy"], "cpu")
 
 
 class Piecewise(Case):

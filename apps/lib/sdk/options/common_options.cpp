@@ -18,31 +18,25 @@ using plugin::Arguments;
 constexpr std::size_t most_devices = 64;
 
 OptionGroup data_group() {
-  return {"Data",
-          {{.name = "--dtype", .help = "Element type", .choices = names_of(all_dtypes)},
-           {"--size", "Elements of seeded or raw data", "N"},
-           {"--rows", "Rows of seeded or raw data", "N"},
-           {"--cols", "Columns of seeded or raw data", "N"},
-           {"--seed", "Seed of the data that stands in for files", "N", "0"},
-           {"--format", "The files' format, if content and extension do not tell", "NAME"},
-           {.name = "--endian", .help = "Byte order of a raw file", .choices = {"little", "big"}},
-           {"--offset", "Bytes to skip in a raw file", "N"},
-           {"--page", "The page of a TIFF stack, from 0", "N|all"},
-           {.name = "--decimal", .help = "Decimal mark of a text file", .choices = {".", ","}},
-           {"--skip-rows", "Rows above the numbers in a text file", "N"},
-           {"--stream", "Read the files during the run (default past 256 MiB, if the command can)"},
-           {.name = "--memory",
-            .help = "Where the data lies (default pinned for a GPU share, or else pageable)",
-            .choices = names_of(all_memories)}}};
-}
-
-OptionGroup later_data_group() {
   return {
-      .title = "Data",
-      .options = {{"--columns", "The columns of a table, by name or by number from 1", "A[,B...]"},
-                  {"--nodata", "A value for hist and reduce to leave out (default the file's)",
-                   "V|none"}},
-      .gives_way = true};
+      "Data",
+      {{.name = "--dtype", .help = "Element type", .choices = names_of(all_dtypes)},
+       {"--size", "Elements of seeded or raw data", "N"},
+       {"--rows", "Rows of seeded or raw data", "N"},
+       {"--cols", "Columns of seeded or raw data", "N"},
+       {"--seed", "Seed of the data that stands in for files", "N", "0"},
+       {"--format", "The files' format, if content and extension do not tell", "NAME"},
+       {.name = "--endian", .help = "Byte order of a raw file", .choices = {"little", "big"}},
+       {"--offset", "Bytes to skip in a raw file", "N"},
+       {"--page", "The page of a TIFF stack, from 0", "N|all"},
+       {.name = "--decimal", .help = "Decimal mark of a text file", .choices = {".", ","}},
+       {"--skip-rows", "Rows above the numbers in a text file", "N"},
+       {"--stream", "Read the files during the run (default past 256 MiB, if the command can)"},
+       {.name = "--memory",
+        .help = "Where the data lies (default pinned for a GPU share, or else pageable)",
+        .choices = names_of(all_memories)},
+       {"--columns", "The columns of a table, by name or by number from 1", "A[,B...]"},
+       {"--nodata", "A value for hist and reduce to leave out (default the file's)", "V|none"}}};
 }
 
 OptionGroup sharing_group() {
@@ -55,16 +49,10 @@ OptionGroup sharing_group() {
            {"--launch", "How work reaches the GPU", "", "auto", names_of(all_launches)},
            {"--blocks", "Blocks in the grid", "N"},
            {"--block-threads", "Threads in a block, a multiple of 32", "N"},
-           {"--task-size", "Elements in a task", "N"}}};
-}
-
-OptionGroup later_sharing_group() {
-  return {.title = "Sharing the work",
-          .options = {{"--gpu-memory",
-                       "The most that Arrays may keep on each GPU (default most of what is free)",
-                       "BYTES"},
-                      {"--explain", "Say who was given the work, and from which estimates"}},
-          .gives_way = true};
+           {"--task-size", "Elements in a task", "N"},
+           {"--gpu-memory",
+            "The most that Arrays may keep on each GPU (default most of what is free)", "BYTES"},
+           {"--explain", "Say who was given the work, and from which estimates"}}};
 }
 
 OptionGroup running_group() {
@@ -114,26 +102,19 @@ io::ReadOptions read_file_options(const Arguments& arguments) {
   return read;
 }
 
-DataOptions read_data_options(const Parsed& parsed) {
-  const auto require_file = [&](const Arguments& given, const std::string& option) {
-    if (parsed.operands.empty() && given.has(option)) {
+DataOptions read_data_options(const Arguments& arguments, const Words& files) {
+  for (const std::string option : {"--format", "--endian", "--offset", "--page", "--decimal",
+                                   "--skip-rows", "--columns", "--nodata"}) {
+    if (files.empty() && arguments.has(option)) {
       throw InvalidArgument(option + " describes a file, and none was given");
     }
-  };
-  for (const char* option :
-       {"--format", "--endian", "--offset", "--page", "--decimal", "--skip-rows"}) {
-    require_file(parsed.arguments, option);
   }
-  const Arguments& later = parsed.giving_way;
-  for (const char* option : {"--columns", "--nodata"}) require_file(later, option);
-
-  DataOptions data{parsed.operands, read_file_options(parsed.arguments),
-                   parsed.arguments.whole("--seed")};
-  if (later.has("--columns")) data.read.columns = split(later.text("--columns"), ',');
+  DataOptions data{files, read_file_options(arguments), arguments.whole("--seed")};
+  if (arguments.has("--columns")) data.read.columns = split(arguments.text("--columns"), ',');
   if (std::ranges::count(data.read.columns, "") != 0) {
     throw InvalidArgument("--columns has an empty item");
   }
-  const std::string nodata = text_if_given(later, "--nodata");
+  const std::string nodata = text_if_given(arguments, "--nodata");
   data.read.skip_nodata = nodata != "none";
   if (!nodata.empty() && nodata != "none") {
     data.read.nodata = Scalar::parse(nodata);
@@ -185,7 +166,8 @@ RuntimeOptions read_runtime_options(const Arguments& arguments) {
   return {.threads = tuned(arguments, "--threads", max_threads),
           .cpu_backend = named(all_backends, arguments.text("--cpu-backend")),
           .devices = read_devices(arguments, "--device"),
-          .logger = stderr_logger(verbose ? "debug" : arguments.text("--log-level"))};
+          .logger = stderr_logger(verbose ? "debug" : arguments.text("--log-level")),
+          .gpu_memory = whole_if_given(arguments, "--gpu-memory")};
 }
 
 std::vector<SyncPoint> read_placements(const Arguments& arguments) {
@@ -232,8 +214,12 @@ void refuse_idle_dump_at(const Arguments& arguments) {
 }
 
 std::vector<OptionGroup> with_common_options(std::vector<plugin::Option> own) {
-  return {{"Options", std::move(own)}, data_group(),    later_data_group(), sharing_group(),
-          later_sharing_group(),       running_group(), output_group(),     recording_group()};
+  return {{"Options", std::move(own), true},
+          data_group(),
+          sharing_group(),
+          running_group(),
+          output_group(),
+          recording_group()};
 }
 
 void check_interrupt(const RunOptions& run) {
@@ -266,21 +252,21 @@ Devices read_devices(const Arguments& arguments, std::string_view option) {
 }
 
 CommonOptions read_common_options(const Parsed& parsed, std::stop_token stop) {
-  const Arguments& arguments = parsed.arguments;
+  const Arguments& arguments = parsed.common;
   CommonOptions options{
+      .given = arguments,
       .runtime = read_runtime_options(arguments),
       .run = read_run_options(arguments, std::move(stop)),
-      .data = read_data_options(parsed),
+      .data = read_data_options(arguments, parsed.operands),
       .task_size = tuned(arguments, "--task-size", std::numeric_limits<unsigned>::max()),
       .warmup = static_cast<unsigned>(arguments.whole("--warmup", {0, max_reps})),
       .reps = static_cast<unsigned>(arguments.whole("--reps", {1, max_reps})),
       .stream = arguments.has("--stream"),
       .verify = arguments.has("--verify"),
       .json = arguments.has("--json"),
+      .explain = arguments.has("--explain"),
       .output = output_path(arguments)};
   read_recording(arguments, options);
-  options.runtime.gpu_memory = whole_if_given(parsed.giving_way, "--gpu-memory");
-  options.explain = parsed.giving_way.has("--explain");
   if (arguments.has("--memory")) options.memory = named(all_memories, arguments.text("--memory"));
   return options;
 }

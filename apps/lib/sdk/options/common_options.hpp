@@ -26,6 +26,8 @@ struct DataOptions {
 };
 
 struct CommonOptions {
+  /// As they were typed, with any others of the program's, such as a study's.
+  plugin::Arguments given{};
   RuntimeOptions runtime{.logger = stderr_logger("warning")};
   /// Its stop token is Ctrl-C. It has no observers.
   RunOptions run{};

@@ -5,6 +5,8 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <set>
+#include <utility>
 
 namespace yoke::cli {
 namespace {
@@ -27,42 +29,64 @@ std::string help_of(const plugin::Option& option) {
   return fmt::format("{} (default {})", option.help, option.fallback);
 }
 
-void declare(CLI::App& app, const OptionGroup& group) {
-  for (const plugin::Option& option : group.options) {
-    if (!option.name.starts_with('-')) {
-      throw InvalidArgument(fmt::format("the option '{}' must start with a dash", option.name));
+CLI::Option* declare(CLI::App& app, const plugin::Option& option, const Words& names) {
+  for (const std::string& name : names) {
+    if (!name.starts_with('-')) {
+      throw InvalidArgument(fmt::format("the option '{}' must start with a dash", name));
     }
-    for (const std::string& name : split(option.name, ',')) {
-      if (app.get_option_no_throw(name) == nullptr) continue;
-      throw InvalidArgument(fmt::format(
-          "the command cannot have an option {} of its own, since that name is taken", name));
-    }
-    const std::string help = help_of(option);
-    if (value_count(option) == 0) {
-      app.add_flag(option.name, help)
-          ->disable_flag_override()
-          ->required(option.required && option.unless.empty())
-          ->group(group.title);
-      continue;
-    }
-    CLI::Option* const added =
-        app.add_option(option.name, CLI::callback_t{}, help)
-            ->type_size(value_count(option))
-            ->type_name(value_count(option) == 1 ? "value" : "values")
-            ->take_last()
-            ->option_text(option.choices.empty() ? option.values
-                                                 : fmt::to_string(fmt::join(option.choices, "|")))
-            ->group(group.title);
-    const CLI::Validator not_empty(
-        [](const std::string& value) { return value.empty() ? "needs a value" : ""; }, "");
-    const CLI::Validator check =
-        option.choices.empty() ? not_empty : CLI::Validator(CLI::IsMember(option.choices));
-    // By index, so that a value which a later one overrides is not checked.
-    for (int index = 0; index < value_count(option); ++index) {
-      added->check(check.application_index(index));
-    }
-    added->required(option.required && option.unless.empty());
+    if (app.get_option_no_throw(name) == nullptr) continue;
+    throw InvalidArgument(fmt::format(
+        "the command cannot have an option {} of its own, since that name is taken", name));
   }
+  const std::string all_names = fmt::to_string(fmt::join(names, ","));
+  const std::string help = help_of(option);
+  if (value_count(option) == 0) return app.add_flag(all_names, help)->disable_flag_override();
+  CLI::Option* const added =
+      app.add_option(all_names, CLI::callback_t{}, help)
+          ->type_size(value_count(option))
+          ->type_name(value_count(option) == 1 ? "value" : "values")
+          ->take_last()
+          ->option_text(option.choices.empty() ? option.values
+                                               : fmt::to_string(fmt::join(option.choices, "|")));
+  const CLI::Validator not_empty(
+      [](const std::string& value) { return value.empty() ? "needs a value" : ""; }, "");
+  const CLI::Validator check =
+      option.choices.empty() ? not_empty : CLI::Validator(CLI::IsMember(option.choices));
+  // By index, so that a value which a later one overrides is not checked.
+  for (int index = 0; index < value_count(option); ++index) {
+    added->check(check.application_index(index));
+  }
+  return added;
+}
+
+struct Declared {
+  const plugin::Option& option;
+  bool own;
+  bool seen_by_command;
+  const CLI::Option* typed;  ///< Null if the command has taken all its names.
+};
+
+std::vector<Declared> declare_all(CLI::App& app, const std::vector<OptionGroup>& groups) {
+  std::set<std::string> own_names;
+  for (const OptionGroup& group : groups) {
+    if (!group.own) continue;
+    for (const plugin::Option& option : group.options) {
+      for (const std::string& name : split(option.name, ',')) own_names.insert(name);
+    }
+  }
+  std::vector<Declared> all;
+  for (const OptionGroup& group : groups) {
+    const auto is_lost = [&](const std::string& name) {
+      return !group.own && own_names.contains(name);
+    };
+    for (const plugin::Option& option : group.options) {
+      Words names = split(option.name, ',');
+      std::erase_if(names, is_lost);
+      all.push_back({option, group.own, !is_lost(first_name(option)),
+                     names.empty() ? nullptr : declare(app, option, names)->group(group.title)});
+    }
+  }
+  return all;
 }
 
 // CLI11 would split a file name such as "[a,b]", so operands are what it has left over.
@@ -77,22 +101,23 @@ Words operands_among(Words rest) {
   return rest;
 }
 
-void collect(const CLI::App& app, const plugin::Option& option, plugin::Arguments& arguments) {
+void collect(const plugin::Option& option, const Words& given, plugin::Arguments& arguments) {
   const std::string key = first_name(option);
   if (!option.fallback.empty()) {
     arguments.set_fallback(
         key, value_count(option) > 1 ? split(option.fallback, ' ') : Words{option.fallback});
   }
-  const Words& given = app.get_option(key)->results();
-  const auto is_given = [&](const std::string& other) { return app.count(other) != 0; };
-  if (given.empty() && option.required && std::ranges::none_of(option.unless, is_given)) {
-    operands_among(app.remaining());
-    throw InvalidArgument(
-        fmt::format("{} is required, or else {}", key, fmt::join(option.unless, " or ")));
-  }
   if (given.empty()) return;
   if (std::ssize(given) < value_count(option)) throw InvalidArgument(key + " needs a value");
   arguments.set(key, {given.end() - value_count(option), given.end()});
+}
+
+void refuse_absence(const CLI::App& app, const plugin::Option& option) {
+  const auto is_given = [&](const std::string& other) { return app.count(other) != 0; };
+  if (!option.required || std::ranges::any_of(option.unless, is_given)) return;
+  throw InvalidArgument(fmt::format("{} is required{}{}", first_name(option),
+                                    option.unless.empty() ? "" : ", or else ",
+                                    fmt::join(option.unless, " or ")));
 }
 
 /// CLI11 ends each usage line with the options, even one that has placed them itself.
@@ -103,61 +128,62 @@ std::string help_of(const CLI::App& app) {
   return again == std::string::npos ? help : help.erase(again, options.size());
 }
 
-Parsed read_words(CLI::App& app, std::vector<OptionGroup> groups, const Words& words) {
-  for (const OptionGroup& group : groups) {
-    if (!group.gives_way) give_way(groups, group.options);
-  }
-  try {
-    app.allow_extras();
-    for (const OptionGroup& group : groups) declare(app, group);
-    app.parse(Words(words.rbegin(), words.rend()));
-  } catch (const CLI::CallForHelp&) {
-    return {.help = help_of(app)};
-  } catch (const CLI::RequiredError& error) {
-    operands_among(app.remaining());  // A mistyped name is the likelier cause.
-    throw InvalidArgument(error.what());
-  } catch (const CLI::Error& error) {
-    throw InvalidArgument(error.what());
-  }
-  Parsed parsed{.operands = app.remaining()};
+/// The option that `word` names, if any, and the value that is joined to it, as in --seed=1 or -oa.
+std::pair<const plugin::Option*, std::string> option_in(const std::vector<OptionGroup>& groups,
+                                                        const std::string& word) {
+  const bool is_long = word.starts_with("--");
+  const std::string name = word.substr(0, is_long ? word.find('=') : 2);
   for (const OptionGroup& group : groups) {
     for (const plugin::Option& option : group.options) {
-      collect(app, option, group.gives_way ? parsed.giving_way : parsed.arguments);
-      if (option.file != plugin::FileUse::none && parsed.arguments.has(first_name(option))) {
-        (option.file == plugin::FileUse::read ? parsed.files_read : parsed.files_written)
-            .push_back(first_name(option));
-      }
-      parsed.every_value[first_name(option)] = app.get_option(first_name(option))->results();
+      if (std::ranges::count(split(option.name, ','), name) == 0) continue;
+      return {&option, word.substr(std::min(word.size(), name.size() + (is_long ? 1 : 0)))};
     }
   }
-  return parsed;
+  return {};
 }
 
 }  // namespace
 
-void give_way(std::vector<OptionGroup>& groups, const std::vector<plugin::Option>& own) {
-  const auto is_taken = [&](const plugin::Option& common) {
-    return std::ranges::any_of(own, [&](const plugin::Option& option) {
-      return std::ranges::count(split(option.name, ','), common.name) != 0;
-    });
-  };
-  for (OptionGroup& group : groups) {
-    if (group.gives_way) std::erase_if(group.options, is_taken);
-  }
-}
-
-Parsed parse(const Syntax& syntax, const Words& words) {
+Parsed parse(const Syntax& syntax, const Words& words) try {
   CLI::App app(syntax.summary, syntax.usage);
   app.set_help_flag("-h,--help", "Show this help");
-  Parsed parsed = read_words(app, syntax.groups, words);
-  parsed.operands = operands_among(std::move(parsed.operands));
+  app.allow_extras();
+  const std::vector<Declared> declared = declare_all(app, syntax.groups);
+  try {
+    app.parse(Words(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return {.help = help_of(app)};
+  }
+  // Before a missing option is refused, since a mistyped name is the likelier cause.
+  Parsed parsed{.operands = operands_among(app.remaining())};
+  for (const auto& [option, own, seen_by_command, typed] : declared) {
+    const Words given = typed != nullptr ? typed->results() : Words{};
+    if (given.empty()) refuse_absence(app, option);
+    if (!own) collect(option, given, parsed.common);
+    if (!seen_by_command) continue;
+    collect(option, given, parsed.arguments);
+    parsed.every_value[first_name(option)] = given;
+    if (given.empty() || option.file == plugin::FileUse::none) continue;
+    (option.file == plugin::FileUse::read ? parsed.files_read : parsed.files_written)
+        .push_back(first_name(option));
+  }
   return parsed;
+} catch (const CLI::Error& error) {
+  throw InvalidArgument(error.what());
 }
 
+// CLI11 would refuse a word that is right for a command's own option of the same name.
 Parsed skim(const std::vector<OptionGroup>& groups, const Words& words) {
-  CLI::App app;
-  app.set_help_flag();
-  return read_words(app, groups, words);
+  Parsed parsed;
+  const auto dashes = std::ranges::find(words, "--");
+  for (auto word = words.begin(); word != dashes; ++word) {
+    auto [option, value] = option_in(groups, *word);
+    if (option == nullptr) parsed.operands.push_back(*word);
+    if (option == nullptr || value_count(*option) == 0) continue;
+    if (value.empty() && word + 1 != dashes && !word[1].starts_with("--")) value = *++word;
+    if (!value.empty()) parsed.common.set(first_name(*option), {value});
+  }
+  return parsed;
 }
 
 std::string as_typed(const plugin::Option& option, const plugin::Arguments& arguments) {

@@ -14,12 +14,9 @@ struct OptionGroup {
   std::string title;
   /// A name may list aliases, as "-d,--device" does. Arguments knows the option by the first.
   std::vector<plugin::Option> options;
-  /// For common options that a plugin may have had first: a command's own of the same name wins.
-  bool gives_way = false;
+  /// The options are a command's own. Each wins over any option of the program's with its name.
+  bool own = false;
 };
-
-/// Drops, from the groups that give way, each option whose name one of `own` has.
-void give_way(std::vector<OptionGroup>& groups, const std::vector<plugin::Option>& own);
 
 struct Syntax {
   std::string usage;  ///< Such as "yoke hist [FILE...]".
@@ -28,11 +25,13 @@ struct Syntax {
 };
 
 struct Parsed {
-  plugin::Arguments arguments{};
+  /// The program's options. One whose name the command has taken keeps its fallback.
+  plugin::Arguments common{};
   Words operands{};
+  /// What the command sees: its own options, and the program's that have other names.
+  plugin::Arguments arguments{};
   /// If it is not empty, the user asked for it, and nothing else was read.
   std::string help{};
-  plugin::Arguments giving_way{};              ///< Those of such groups, apart from the rest.
   std::map<std::string, Words> every_value{};  ///< For an option that may be given many times.
   Words files_read{};  ///< The options that were given and name a file, by its use.
   Words files_written{};
@@ -42,7 +41,8 @@ struct Parsed {
 /// Of an option given twice, the last counts.
 Parsed parse(const Syntax& syntax, const Words& words);
 
-/// Picks out these options alone. Every other word is an operand, -h included.
+/// A first look, before the command and its options are known, which refuses nothing. It gives the
+/// value of each of these options that has one, and every other word as an operand.
 Parsed skim(const std::vector<OptionGroup>& groups, const Words& words);
 
 /// The option as if it were typed, such as "--range 0 1": as given, or else with its fallback.

@@ -16,12 +16,11 @@ struct NamedPath {
   std::string path;
 };
 
-std::vector<NamedPath> outputs_of(const plugin::Arguments& arguments, Words options = {}) {
+std::vector<NamedPath> common_outputs(const plugin::Arguments& common) {
   std::vector<NamedPath> outputs;
-  options.insert(options.end(), {"-o", "--stats", "--trace", "--svg"});
-  for (const std::string& option : options) {
-    if (!arguments.has(option)) continue;
-    outputs.push_back({option, option == "-o" ? output_path(arguments) : arguments.text(option)});
+  if (common.has("-o")) outputs.push_back({"-o", output_path(common)});
+  for (const char* option : {"--stats", "--trace", "--svg"}) {
+    if (common.has(option)) outputs.push_back({option, common.text(option)});
   }
   return outputs;
 }
@@ -50,17 +49,19 @@ std::string output_path(const plugin::Arguments& arguments) {
 }
 
 bool writes_to_stdout(const plugin::Arguments& arguments) {
-  return std::ranges::any_of(outputs_of(arguments), [](const NamedPath& output) {
+  return std::ranges::any_of(common_outputs(arguments), [](const NamedPath& output) {
     return same_file(output.path, "/dev/stdout");
   });
 }
 
-void check_output_paths(const Parsed& parsed, const Words& more_outputs) {
+void check_output_paths(const Parsed& parsed) {
   std::vector<NamedPath> taken;
-  if (parsed.arguments.has("--json")) taken.push_back({"--json", "/dev/stdout"});
-  Words options = more_outputs;
-  options.insert(options.end(), parsed.files_written.begin(), parsed.files_written.end());
-  for (NamedPath& output : outputs_of(parsed.arguments, options)) {
+  if (parsed.common.has("--json")) taken.push_back({"--json", "/dev/stdout"});
+  std::vector<NamedPath> outputs = common_outputs(parsed.common);
+  for (const std::string& option : parsed.files_written) {
+    outputs.insert(outputs.begin(), {option, parsed.arguments.text(option)});
+  }
+  for (NamedPath& output : outputs) {
     for (const NamedPath& other : taken) {
       if (same_file(output.path, other.path)) {
         throw InvalidArgument(other.role + " and " + output.role + " both write to " + output.path);

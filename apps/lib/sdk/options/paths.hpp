@@ -17,8 +17,7 @@ std::string output_path(const plugin::Arguments& arguments);
 /// Whether an output option names the standard output.
 bool writes_to_stdout(const plugin::Arguments& arguments);
 
-/// Throws InvalidArgument if two outputs are one file, or if any but -o is an input. The
-/// outputs are the common ones, the command's own, and the options in `more_outputs`.
-void check_output_paths(const Parsed& parsed, const Words& more_outputs = {});
+/// Throws InvalidArgument if two outputs are one file, or if any but -o is an input.
+void check_output_paths(const Parsed& parsed);
 
 }  // namespace yoke::cli

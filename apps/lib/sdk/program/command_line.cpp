@@ -20,15 +20,9 @@ Reply ask_for_command(const std::string& overview) {
 CommandLine::CommandLine(Words words, std::stop_token stop,
                          const std::vector<plugin::Command>& built_in)
     : words_(std::move(words)), stop_(std::move(stop)) {
-  std::vector<OptionGroup> common = with_common_options({});
-  std::erase_if(common, std::mem_fn(&OptionGroup::gives_way));
-  const plugin::Arguments first = skim(common, words_).arguments;
-  if (first.has("--plugin")) plugged_ = load_plugin(first.text("--plugin"));
-
-  // Common options may come anywhere, so only with them gone do the command's words come first.
-  common = with_common_options({});
-  for (const plugin::Command& entry : plugged_) give_way(common, entry.options);
-  leading_ = skim(common, words_).operands;
+  const Parsed first = skim(with_common_options({}), words_);
+  if (first.common.has("--plugin")) plugged_ = load_plugin(first.common.text("--plugin"));
+  leading_ = first.operands;
   commands_ = plugged_;
   commands_.insert(commands_.end(), built_in.begin(), built_in.end());
 }

@@ -46,6 +46,9 @@ void check_declaration(const plugin::Command& command, const std::string& path) 
       name == "help" || name == "info" || name == "study") {
     refuse_plugin(path, "cannot name a command '" + name + "'");
   }
+  if (std::ranges::count(command.options, "--plugin", &plugin::Option::name) != 0) {
+    refuse_plugin(path, "cannot give " + name + " an option --plugin");
+  }
   if (!command.prepare) refuse_plugin(path, "gives " + name + " no `prepare` function");
   if (command.inputs.size() > 1 && std::ranges::any_of(command.inputs, &plugin::Input::pooled)) {
     refuse_plugin(path, "gives " + name + " a pooled input beside others");

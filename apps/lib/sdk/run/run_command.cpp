@@ -21,7 +21,7 @@ void start_gpus_if_wanted(Runtime& runtime, const CommonOptions& options) {
 
 Output::Output(const plugin::Command& command, const plugin::Arguments& arguments,
                const CommonOptions& options)
-    : options_(options), stdout_is_taken_(writes_to_stdout(arguments)) {
+    : options_(options), stdout_is_taken_(writes_to_stdout(options.given)) {
   if (!options.output.empty()) file_.emplace(options.output);
   for (const plugin::Option& option : command.options) {
     if (option.file != plugin::FileUse::written || !arguments.has(option.name)) continue;
@@ -76,7 +76,7 @@ void Output::conclude(const Outcome& outcome, std::vector<io::OutputFile*> other
 
 Reply run_command(const plugin::Command& command, const plugin::Arguments& arguments,
                   CommonOptions options) {
-  refuse_idle_dump_at(arguments);
+  refuse_idle_dump_at(options.given);
   Output output(command, arguments, options);
   Runtime runtime(options.runtime);
   auto host = std::make_unique<CommandHost>(command, arguments, options, runtime, true);
