@@ -1,16 +1,15 @@
 #include "mpi/run_on_ranks.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <optional>
 #include <sstream>
 #include <utility>
 
-#include "sdk/run/recorders.hpp"
-#include "sdk/run/run_command.hpp"
 #include "mpi/rank_stats.hpp"
 #include "mpi/resources.hpp"
 #include "mpi/sharded_host.hpp"
+#include "sdk/run/recorders.hpp"
+#include "sdk/run/run_command.hpp"
 
 namespace yoke::mpi {
 namespace {
@@ -36,17 +35,17 @@ class Rank {
   }
 
   cli::Reply run() {
-    for (unsigned rep = 0; rep < options_.warmup; ++rep) repetition();
-    std::vector<Summary> summaries;
-    for (unsigned rep = 0; rep < options_.reps; ++rep) {
+    // With no stop token: a rank must not leave alone, and a cancelled run ends them all.
+    const auto timings = study::repeat({options_.warmup, options_.reps}, [&](bool timed) {
       Summary summary = repetition();
-      if (!options_.stats.empty()) dump_stats(rep, summary);
+      if (!timed) return summary;
+      if (!options_.stats.empty()) dump_stats(summary);
       on_root([&] {
         if (options_.verify) prepared_->verify();
-        summaries.push_back(std::move(summary));
       });
-    }
-    on_root([&] { conclude(std::move(summaries)); });
+      return summary;
+    });
+    on_root([&] { conclude(timings); });
     return {};
   }
 
@@ -89,10 +88,10 @@ class Rank {
     return Summary::gather(world_, own, time.count());
   }
 
-  void dump_stats(unsigned rep, const Summary& summary) {
+  void dump_stats(const Summary& summary) {
     StatsDump dump = stats_.gather(world_, summary);
     dump.workload = command_.name;
-    dump.repetition = rep;
+    dump.repetition = dumps_++;
     on_root([&] {
       std::ostringstream text;
       cli::sink_for(options_.stats, text)(dump);
@@ -100,12 +99,9 @@ class Rank {
     });
   }
 
-  void conclude(std::vector<Summary> summaries) {
-    std::ranges::sort(summaries, {}, [](const Summary& each) { return each.total.seconds; });
-    cli::Repetitions totals(options_.reps);
-    for (const Summary& summary : summaries) totals.add(summary.total);
-    cli::Outcome outcome = output_->outcome(command_.name, *prepared_, totals);
-    const Summary& typical = summaries[summaries.size() / 2];
+  void conclude(const study::Timings<Summary>& timings) {
+    const auto& [seconds, typical] = timings;
+    cli::Outcome outcome = output_->outcome(command_.name, *prepared_, {seconds, typical.total});
     outcome.more_text = typical.table();
     outcome.more_json["ranks"] = typical.json();
     output_->conclude(outcome,
@@ -121,6 +117,7 @@ class Rank {
   std::unique_ptr<cli::Prepared> prepared_;
   ShardedHost* host_ = nullptr;  ///< It belongs to prepared_.
   RankStats stats_;
+  unsigned dumps_ = 0;
 };
 
 }  // namespace

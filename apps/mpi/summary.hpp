@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "sdk/run/json.hpp"
 #include "mpi/world.hpp"
+#include "sdk/run/json.hpp"
 #include "yoke/report.hpp"
 
 namespace yoke::mpi {
@@ -28,6 +28,7 @@ struct Summary {
 
   [[nodiscard]] std::string table() const;
   [[nodiscard]] cli::Json json() const;
+  friend double seconds_of(const Summary& summary) { return summary.total.seconds; }
 };
 
 }  // namespace yoke::mpi

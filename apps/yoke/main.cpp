@@ -18,6 +18,8 @@ namespace yoke::cli {
 namespace {
 
 using plugin::Command;
+using study::built_in_studies;
+using study::Study;
 
 bool is_help(const std::string& word) { return word == "-h" || word == "--help"; }
 
@@ -76,7 +78,7 @@ Studied studied_workload(const CommandLine& line, const Study& study) {
   return {line.commands().front()};
 }
 
-Reply study(const CommandLine& line) {
+Reply run_study(const CommandLine& line) {
   const std::vector<Study> studies = built_in_studies();
   const Study* chosen = find_named(studies, line.word(1));
   if (chosen == nullptr) {
@@ -85,17 +87,16 @@ Reply study(const CommandLine& line) {
     for (const Study& entry : studies) names += (names.empty() ? "" : ", ") + entry.name;
     throw InvalidArgument(fmt::format("study takes one of {}, not '{}'", names, line.word(1)));
   }
-  Syntax syntax{"yoke study " + chosen->name, chosen->summary,
-                with_common_options(chosen->options)};
+  Syntax syntax{"yoke study " + chosen->name, chosen->summary, with_common_options({})};
+  syntax.groups.front() = {"Options", chosen->options};
   const Studied studied = chosen->takes_workload ? studied_workload(line, *chosen) : Studied{};
   const Command& workload = studied.workload;
   if (chosen->takes_workload) {
     syntax.usage += " [WORKLOAD [FILE...]]";
-    syntax.groups.push_back({"Options of " + workload.name, relaxed(workload.options)});
+    syntax.groups.push_back({"Options of " + workload.name, relaxed(workload.options), true});
   }
   return line.read(syntax, studied.verbs, [&](const Parsed& parsed, const CommonOptions& options) {
     if (!chosen->takes_workload) refuse_operands(parsed.operands);
-    if (options.explain) throw InvalidArgument("a study does not take --explain");
     return Reply{chosen->run({parsed.arguments, options, workload, studied.is_chais})};
   });
 }
@@ -146,7 +147,7 @@ Reply run_yoke(const Words& words, const std::stop_token& stop) {
     throw InvalidArgument("watch must be the first word, and takes only its own options");
   }
   if (verb == "info") return info(line);
-  if (verb == "study") return study(line);
+  if (verb == "study") return run_study(line);
   if (verb == "check") return check(line);
   if (const Command* found = find_named(line.commands(), verb)) return command(line, *found);
   throw InvalidArgument(fmt::format("unknown {} '{}'; yoke --help lists the commands",

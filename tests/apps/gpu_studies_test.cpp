@@ -1,9 +1,5 @@
 #include <gmock/gmock.h>
-#include <unistd.h>
 
-#include <cstdio>
-#include <fstream>
-#include <sstream>
 #include <string>
 
 #include "study/barrier_bench.hpp"
@@ -19,28 +15,40 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-std::string chart_path() {
-  return testing::TempDir() + "yoke-study-" + std::to_string(getpid()) + ".svg";
-}
-
 TEST(KernelStudies, SayThatTheyNeedARealGpu) {
-  for (const cli::Study& study : {reduce_study(), barrier_study()}) {
-    cli::StudyRequest request;
+  for (const auto study : {reduce_study, barrier_study}) {
+    StudyRequest request;
     request.options.runtime.devices = Devices::none();
-    EXPECT_THAT([&] { study.run(request); }, ThrowsMessage<Unsupported>(HasSubstr("real GPU")));
+    EXPECT_THAT([&] { study(request); }, ThrowsMessage<Unsupported>(HasSubstr("real GPU")));
     request.options.runtime.devices = Devices::emulated();
-    EXPECT_THAT([&] { study.run(request); }, ThrowsMessage<Unsupported>(HasSubstr("emulated")));
+    EXPECT_THAT([&] { study(request); }, ThrowsMessage<Unsupported>(HasSubstr("emulated")));
   }
 }
 
 TEST(KernelStudies, VariantsTakeTurnsAndTheWarmupIsDropped) {
-  cli::StudyRequest request;
-  request.arguments.set("--reps", {"3"});
+  StudyRequest request;
+  request.options.given.set("--reps", {"3"});
   request.options.reps = 3;
   double calls = 0;
   Comparison comparison{.variants = {"one", "other"}};
   comparison.measure(request, 1, [&](std::size_t) { return ++calls; });
   EXPECT_THAT(comparison.rows.at(0).seconds, ElementsAre(5, 6));
+}
+
+TEST(Repeats, TheTypicalRunIsTheMedianOfThoseThatWereTimed) {
+  std::vector<double> times{0.5, 9, 3, 7};
+  const auto timings = repeat({.warmup = 1, .reps = 3}, [&, next = 0U](bool timed) mutable {
+    EXPECT_EQ(timed, next != 0);
+    return Report{.seconds = times.at(next++)};
+  });
+  EXPECT_THAT(timings.seconds, ElementsAre(3, 7, 9));
+  EXPECT_EQ(timings.typical.seconds, 7);
+}
+
+TEST(Repeats, AStopRequestEndsThem) {
+  std::stop_source stop;
+  const auto run = [&](bool) { return stop.request_stop() ? 1.0 : 2.0; };
+  EXPECT_THROW(repeat({.reps = 2, .stop = stop.get_token()}, run), Cancelled);
 }
 
 TEST(KernelStudies, AComparisonShowsEachTimeInEachForm) {
@@ -49,50 +57,40 @@ TEST(KernelStudies, AComparisonShowsEachTimeInEachForm) {
                               .bytes_per_item = 4,
                               .variants = {"quick", "slow"},
                               .rows = {{1'000'000, {0.001, 0.004}}, {8'000'000, {0.002, 0.016}}}};
-  const std::string path = chart_path();
-  const auto report = [&](bool json) {
-    cli::StudyRequest request;
-    request.options.json = json;
-    io::OutputFile chart(path);
-    return comparison.report(request, chart, {{"study", "ways"}});
-  };
-  EXPECT_THAT(report(false), AllOf(ContainsRegex("1000000 +1.00 ms +4.00 ms"),
-                                   ContainsRegex("8000000 +16.0 GB/s +2.00 GB/s")));
-  EXPECT_THAT(report(true), HasSubstr(R"({"way":"slow","elements":8000000,"seconds":0.016})"));
-  EXPECT_THAT((std::ostringstream() << std::ifstream(path).rdbuf()).str(),
-              AllOf(HasSubstr("quick"), HasSubstr("rate (GB/s)")));
-  std::remove(path.c_str());
+  const StudyResult result = comparison.report({{"study", "ways"}});
+  EXPECT_THAT(result.text, AllOf(ContainsRegex("1000000 +1.00 ms +4.00 ms"),
+                                 ContainsRegex("8000000 +16.0 GB/s +2.00 GB/s")));
+  EXPECT_THAT(result.json.dump(),
+              HasSubstr(R"({"way":"slow","elements":8000000,"seconds":0.016})"));
+  EXPECT_THAT(result.files.at("--svg"), AllOf(HasSubstr("quick"), HasSubstr("rate (GB/s)")));
 }
 
 class GpuStudies : public testing::Test {
  protected:
   void SetUp() override {
     YOKE_REQUIRE_GPU(runtime);
-    request.arguments.set("--svg", {chart});
-    request.arguments.set("--reps", {"1"});
-    request.arguments.set("--warmup", {"0"});
-    request.options.json = true;
+    request.options.given.set("--reps", {"1"});
+    request.options.given.set("--warmup", {"0"});
   }
-  void TearDown() override { std::remove(chart.c_str()); }
 
   Runtime runtime;
-  cli::StudyRequest request;
-  std::string chart = chart_path();
+  StudyRequest request;
 };
 
 TEST_F(GpuStudies, ReduceTimesTheStrategiesAndDrawsThem) {
   request.options.data.read.size = 70'001;
-  EXPECT_THAT(reduce_study().run(request),
+  const StudyResult result = reduce_study(request);
+  EXPECT_THAT(result.json.dump(),
               HasSubstr(R"({"strategy":"cooperative","elements":70001,"seconds":)"));
-  EXPECT_EQ(access(chart.c_str(), R_OK), 0);
+  EXPECT_THAT(result.files.at("--svg"), HasSubstr("cooperative"));
 }
 
 TEST_F(GpuStudies, BarrierTimesTheWaysAndDrawsThem) {
   request.options.run.blocks = 7;
   request.options.run.block_threads = 96;
-  EXPECT_THAT(barrier_study().run(request),
-              HasSubstr(R"({"barrier":"lock","blocks":7,"seconds":)"));
-  EXPECT_EQ(access(chart.c_str(), R_OK), 0);
+  const StudyResult result = barrier_study(request);
+  EXPECT_THAT(result.json.dump(), HasSubstr(R"({"barrier":"lock","blocks":7,"seconds":)"));
+  EXPECT_THAT(result.files.at("--svg"), HasSubstr("lock"));
 }
 
 TEST_F(GpuStudies, EachBarrierWorksAtTheResidentLimitAndIsRefusedAboveIt) {

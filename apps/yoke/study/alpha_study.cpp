@@ -7,9 +7,7 @@
 
 #include "charts/line_chart.hpp"
 #include "charts/table.hpp"
-#include "charts/turns.hpp"
 #include "study/loaded_workload.hpp"
-#include "study/studies.hpp"
 
 namespace yoke::study {
 namespace {
@@ -36,17 +34,13 @@ std::vector<PolicyTiming> sweep_alpha(LoadedWorkload& workload, std::uint64_t st
   options.push_back(workload.options(Policy::automatic));
   for (unsigned run = 0; run < runs_to_settle; ++run) workload.run(options.back());
 
-  RunningOrder order(options.size());
-  std::vector<std::vector<Report>> runs(options.size());
-  for (unsigned round = 0; round < workload.repetitions(); ++round) {
-    for (const std::size_t i : order.next_round()) runs[i].push_back(workload.run(options[i]));
-  }
+  const auto all = take_turns(workload.repeats(), options.size(),
+                              [&](std::size_t i, bool) { return workload.run(options[i]); });
   std::vector<PolicyTiming> timings;
-  for (std::size_t i = 0; i < options.size(); ++i) {
-    std::ranges::sort(runs[i], {}, &Report::seconds);
-    const Report& middle = runs[i][(runs[i].size() - 1) / 2];
-    const double range = runs[i].back().seconds - runs[i].front().seconds;
-    timings.push_back({options[i].alpha, middle, range / middle.seconds});
+  timings.reserve(all.size());
+  for (const auto& [seconds, typical] : all) {
+    const double range = seconds.back() - seconds.front();
+    timings.push_back({options[timings.size()].alpha, typical, range / typical.seconds});
   }
   return timings;
 }
@@ -102,13 +96,10 @@ LineChart alpha_chart(const LoadedWorkload& workload, std::span<const PolicyTimi
   return chart;
 }
 
-std::string run_alpha_study(const cli::StudyRequest& request) {
-  cli::refuse_options(
-      request.arguments,
-      {"--policy", "--alpha", "--dump-at", "--m5ops", "--nvtx", "--stats", "--trace"},
-      "this study");
-  const std::uint64_t steps = request.arguments.whole("--steps", {1, 100});
-  io::OutputFile file = open_chart(request);
+}  // namespace
+
+StudyResult alpha_study(const StudyRequest& request) {
+  const std::uint64_t steps = request.options.given.whole("--steps", {1, 100});
   LoadedWorkload workload(request);
   const std::vector<PolicyTiming> all = sweep_alpha(workload, steps);
   const std::span splits(all.data(), steps + 1);
@@ -116,29 +107,15 @@ std::string run_alpha_study(const cli::StudyRequest& request) {
       splits, {}, [](const PolicyTiming& one) { return one.run.seconds; });
 
   const LineChart chart = alpha_chart(workload, all, best);
-  save(file, to_svg(chart));
-  if (!request.options.json) {
-    return fmt::format("{}\n{}\n\n{}\nEach row is the median run of {}. The chart is in {}\n",
-                       chart.title, chart.subtitle, alpha_table(all, best), workload.repetitions(),
-                       cli::shown(file.path()));
-  }
   cli::Json json = workload.json("alpha");
   json["dynamic"] = timing_json(all[steps + 1]);
   json["auto"] = timing_json(all.back());
   json["best_static"] = timing_json(best);
   for (const PolicyTiming& split : splits) json["static"].push_back(timing_json(split));
-  json["svg"] = file.path();
-  return cli::json_line(std::move(json));
-}
-
-}  // namespace
-
-cli::Study alpha_study() {
-  return {.name = "alpha",
-          .summary = "Time every static split of a workload, beside dynamic and auto",
-          .options = {{"--steps", "Steps from alpha 0 to 1", "N", "10"}, svg_option("alpha")},
-          .takes_workload = true,
-          .run = run_alpha_study};
+  return {fmt::format("{}\n{}\n\n{}\nEach row is the median run of {}. The chart is in ",
+                      chart.title, chart.subtitle, alpha_table(all, best), workload.repeats().reps),
+          json,
+          {{"--svg", to_svg(chart)}}};
 }
 
 }  // namespace yoke::study

@@ -16,10 +16,11 @@ std::vector<unsigned> barrier_grids(unsigned asked, unsigned limit) {
   return grids;
 }
 
-std::string run_barrier_study(const cli::StudyRequest& request) {
+}  // namespace
+
+StudyResult barrier_study(const StudyRequest& request) {
   Runtime runtime(request.options.runtime);
   const GpuInfo gpu = require_real_gpu(runtime, "barrier");
-  io::OutputFile chart = open_chart(request);
   const RunOptions& run = request.options.run;
   const unsigned threads = run.block_threads != 0 ? run.block_threads : 256;
   const std::unique_ptr<BarrierBench> bench = make_barrier_bench(runtime, threads);
@@ -36,20 +37,10 @@ std::string run_barrier_study(const cli::StudyRequest& request) {
     comparison.measure(request, blocks,
                        [&](std::size_t i) { return bench->time(all_grid_syncs.at(i), blocks); });
   }
-  return comparison.report(request, chart,
-                           {{"study", "barrier"},
+  return comparison.report({{"study", "barrier"},
                             {"device", gpu.name},
                             {"block_threads", threads},
                             {"resident_limit", bench->resident_limit()}});
-}
-
-}  // namespace
-
-cli::Study barrier_study() {
-  return {.name = "barrier",
-          .summary = "Time five ways to synchronize across a GPU's blocks, by grid size",
-          .options = {svg_option("barrier")},
-          .run = run_barrier_study};
 }
 
 }  // namespace yoke::study

@@ -4,7 +4,6 @@
 
 #include "charts/line_chart.hpp"
 #include "charts/table.hpp"
-#include "charts/turns.hpp"
 
 namespace yoke::study {
 
@@ -17,25 +16,15 @@ GpuInfo require_real_gpu(Runtime& runtime, std::string_view study) {
   throw Unsupported(fmt::format("study {} needs one real GPU: {}", study, reason));
 }
 
-void Comparison::measure(const cli::StudyRequest& request, std::uint64_t size,
+void Comparison::measure(const StudyRequest& request, std::uint64_t size,
                          const std::function<double(std::size_t variant)>& seconds) {
-  const std::uint64_t warmup = request.arguments.has("--warmup") ? request.options.warmup : 1;
-  const std::uint64_t reps = request.arguments.has("--reps") ? request.options.reps : 9;
-  std::vector<std::vector<double>> samples(variants.size());
-  RunningOrder order(variants.size());
-  for (std::uint64_t turn = 0; turn < warmup + reps; ++turn) {
-    for (const std::size_t variant : order.next_round()) {
-      if (request.options.run.stop.stop_requested()) throw Cancelled("the study was interrupted");
-      const double sample = seconds(variant);
-      if (turn >= warmup) samples[variant].push_back(sample);
-    }
-  }
+  const auto all = take_turns(request.repeats(1, 9), variants.size(),
+                              [&](std::size_t variant, bool) { return seconds(variant); });
   rows.push_back({size});
-  for (const std::vector<double>& own : samples) rows.back().seconds.push_back(median(own));
+  for (const Timings<double>& own : all) rows.back().seconds.push_back(own.median());
 }
 
-std::string Comparison::report(const cli::StudyRequest& request, io::OutputFile& chart,
-                               cli::Json json) const {
+StudyResult Comparison::report(cli::Json json) const {
   const bool has_rates = bytes_per_item != 0;
   LineChart lines{.title = title,
                   .subtitle = subtitle,
@@ -61,11 +50,10 @@ std::string Comparison::report(const cli::StudyRequest& request, io::OutputFile&
           cli::Json{{variant_name, variants[i]}, {size_name, size}, {"seconds", seconds[i]}});
     }
   }
-  json["svg"] = chart.path();
-  save(chart, to_svg(lines));
-  if (request.options.json) return cli::json_line(std::move(json));
-  return fmt::format("{}\n{}\n\n{}{}\nChart: {}\n", title, subtitle, table_text(times),
-                     has_rates ? '\n' + table_text(rates) : "", cli::shown(chart.path()));
+  return {fmt::format("{}\n{}\n\n{}{}\nChart: ", title, subtitle, table_text(times),
+                      has_rates ? '\n' + table_text(rates) : ""),
+          json,
+          {{"--svg", to_svg(lines)}}};
 }
 
 }  // namespace yoke::study

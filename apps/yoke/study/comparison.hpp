@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sdk/run/json.hpp"
-#include "study/studies.hpp"
+#include "study/study.hpp"
 
 namespace yoke::study {
 
@@ -31,10 +30,10 @@ struct Comparison {
 
   /// Adds a row of the medians of `seconds(variant)` over --reps, after --warmup. The variants take
   /// turns, so that a drift in the GPU's clock falls on all alike.
-  void measure(const cli::StudyRequest& request, std::uint64_t size,
+  void measure(const StudyRequest& request, std::uint64_t size,
                const std::function<double(std::size_t variant)>& seconds);
-  /// Draws the chart. Returns the tables, or with --json the rows after the fields of `json`.
-  std::string report(const cli::StudyRequest& request, io::OutputFile& chart, cli::Json json) const;
+  /// The JSON has the rows after the fields of `json`.
+  [[nodiscard]] StudyResult report(cli::Json json) const;
 };
 
 }  // namespace yoke::study

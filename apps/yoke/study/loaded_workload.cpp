@@ -30,10 +30,11 @@ std::unique_ptr<Runtime> runtime_with_gpu(RuntimeOptions options) {
 
 }  // namespace
 
-LoadedWorkload::LoadedWorkload(cli::StudyRequest request)
+LoadedWorkload::LoadedWorkload(StudyRequest request)
     : request_(std::move(request)),
       runtime_(runtime_with_gpu(request_.options.runtime)),
       gpu_(runtime_->gpus().at(0)) {
+  if (!request_.options.memory) request_.options.memory = Memory::pinned;
   if (size_is_free()) {
     load_enough();
   } else {
@@ -45,7 +46,8 @@ LoadedWorkload::LoadedWorkload(cli::StudyRequest request)
 
 void LoadedWorkload::load() {
   prepared_.reset();  // First, so that two copies of the data are never held.
-  prepared_ = std::make_unique<cli::Prepared>(request_.prepare(*runtime_));
+  prepared_ = std::make_unique<cli::Prepared>(request_.workload, request_.arguments,
+                                              request_.options, *runtime_);
   prepared_->host().log_notes();
   const Support both = runtime_->supports(prepared_->fresh(), options(0.5));
   if (!both) throw Unsupported("this study runs both sides at once, but " + both.obstacle);
@@ -116,10 +118,6 @@ Report LoadedWorkload::checked(Report report) {
   return report;
 }
 
-unsigned LoadedWorkload::repetitions() const {
-  return request_.arguments.has("--reps") ? request_.options.reps : 5;
-}
-
 std::string LoadedWorkload::description() const {
   return fmt::format(
       "{:.4g} MiB of {} memory in {} tasks; {} CPU worker{} and {}",
@@ -136,7 +134,7 @@ cli::Json LoadedWorkload::json(const char* study) const {
           {"bytes", trial_.bytes},
           {"total_tasks", tasks()},
           {"cpu_workers", trial_.cpu_workers},
-          {"reps", repetitions()}};
+          {"reps", repeats().reps}};
 }
 
 }  // namespace yoke::study

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "sdk/run/json.hpp"
+#include "sdk/data/prepared.hpp"
 #include "study/study.hpp"
 #include "yoke/runtime.hpp"
 
@@ -17,7 +17,7 @@ class LoadedWorkload {
  public:
   /// Uses the emulated device if the user named no device and there is no GPU. Seeded data of no
   /// stated size starts small, and grows until a run is long enough to measure.
-  explicit LoadedWorkload(cli::StudyRequest request);
+  explicit LoadedWorkload(StudyRequest request);
 
   /// The user's options, under another policy.
   [[nodiscard]] RunOptions options(Policy policy) const;
@@ -29,8 +29,10 @@ class LoadedWorkload {
   /// The same, waiting for `first` before the other side.
   Report run_waiting_first_for(Side first, const RunOptions& options);
 
-  /// How often to repeat a timing: --reps, or enough for a median.
-  [[nodiscard]] unsigned repetitions() const;
+  /// --reps, or enough for a median. The warm-ups of --warmup were made as it was loaded.
+  [[nodiscard]] Repeats repeats(unsigned warmup = 0) const {
+    return {warmup, request_.repeats(0, 5).reps, request_.options.run.stop};
+  }
   [[nodiscard]] std::uint64_t tasks() const { return trial_.tasks.total; }
   [[nodiscard]] bool has_parts() const { return trial_.parts != 0; }
   [[nodiscard]] const std::string& name() const { return trial_.workload; }
@@ -48,7 +50,7 @@ class LoadedWorkload {
   void load_enough();
   Report checked(Report report);
 
-  cli::StudyRequest request_;
+  StudyRequest request_;
   std::unique_ptr<Runtime> runtime_;
   GpuInfo gpu_;
   std::unique_ptr<cli::Prepared> prepared_;

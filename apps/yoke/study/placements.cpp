@@ -21,16 +21,14 @@ constexpr int most_tries = 20;
 constexpr int most_tries_of_parts = 3;
 
 double median_seconds(LoadedWorkload& workload, const RunOptions& options) {
-  return median({workload.run(options).seconds, workload.run(options).seconds,
-                 workload.run(options).seconds});
+  return repeat({.reps = 3}, [&](bool) { return workload.run(options).seconds; }).median();
 }
 
 StatsOptions dumping_everywhere(std::vector<StatsDump>& dumps) {
   StatsOptions options;
   // Dumps are only kept: writing them out during the run would add to the times that they report.
   options.sinks = {[&dumps](const StatsDump& dump) { dumps.push_back(dump); }};
-  options.points.dump_at = {SyncPoint::after_launch, SyncPoint::after_cpu_join,
-                            SyncPoint::after_gpu_sync, SyncPoint::after_both};
+  options.points.dump_at = {cli::all_sync_points.begin(), cli::all_sync_points.end()};
   // The early dumps are made on purpose, so their warnings go to a log with no sink.
   options.logger = std::make_shared<spdlog::logger>("study");
   return options;
@@ -124,14 +122,11 @@ Scenario PlacementExperiment::observe(Side first, double alpha) {
 
 void PlacementExperiment::time_join_orders(Scenario& scenario) {
   const RunOptions options = workload_.options(scenario.alpha);
-  std::vector<double> cpu_first;
-  std::vector<double> gpu_first;
-  for (unsigned round = 0; round < workload_.repetitions(); ++round) {
-    cpu_first.push_back(workload_.run_waiting_first_for(Side::cpu, options).seconds);
-    gpu_first.push_back(workload_.run_waiting_first_for(Side::gpu, options).seconds);
-  }
-  scenario.waiting_for_cpu_first = median(cpu_first);
-  scenario.waiting_for_gpu_first = median(gpu_first);
+  const auto times = take_turns(workload_.repeats(), 2, [&](std::size_t order, bool) {
+    return workload_.run_waiting_first_for(order == 0 ? Side::cpu : Side::gpu, options).seconds;
+  });
+  scenario.waiting_for_cpu_first = times[0].median();
+  scenario.waiting_for_gpu_first = times[1].median();
 }
 
 std::optional<Scenario> PlacementExperiment::find(Side first) {

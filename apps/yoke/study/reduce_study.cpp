@@ -34,8 +34,8 @@ void fill_with_small_numbers(MutableView values, std::uint64_t seed) {
   });
 }
 
-void time_strategies(const cli::StudyRequest& request, Runtime& runtime, DType dtype,
-                     std::uint64_t size, Comparison& comparison) {
+void time_strategies(const StudyRequest& request, Runtime& runtime, DType dtype, std::uint64_t size,
+                     Comparison& comparison) {
   DeviceBuffer<std::byte> on_gpu(runtime, size * size_of(dtype));
   std::vector<std::byte> on_host(on_gpu.size());
   fill_with_small_numbers({on_host.data(), size, dtype}, request.options.data.seed);
@@ -57,10 +57,11 @@ void time_strategies(const cli::StudyRequest& request, Runtime& runtime, DType d
   });
 }
 
-std::string run_reduce_study(const cli::StudyRequest& request) {
+}  // namespace
+
+StudyResult reduce_study(const StudyRequest& request) {
   Runtime runtime(request.options.runtime);
   const GpuInfo gpu = require_real_gpu(runtime, "reduce");
-  io::OutputFile chart = open_chart(request);
   const DType dtype = request.options.data.read.dtype.value_or(DType::f32);
 
   Comparison comparison{
@@ -75,17 +76,7 @@ std::string run_reduce_study(const cli::StudyRequest& request) {
   for (const std::uint64_t size : reduce_sizes(request.options.data.read, dtype, gpu)) {
     time_strategies(request, runtime, dtype, size, comparison);
   }
-  return comparison.report(request, chart,
-                           {{"study", "reduce"}, {"device", gpu.name}, {"dtype", name(dtype)}});
-}
-
-}  // namespace
-
-cli::Study reduce_study() {
-  return {.name = "reduce",
-          .summary = "Time the reduction strategies side by side on a GPU",
-          .options = {svg_option("reduce")},
-          .run = run_reduce_study};
+  return comparison.report({{"study", "reduce"}, {"device", gpu.name}, {"dtype", name(dtype)}});
 }
 
 }  // namespace yoke::study

@@ -1,45 +1,58 @@
-// What `yoke study NAME` runs. A study is listed in studies.cpp, and its library links yoke_cli.
+// What `yoke study NAME` runs.
 #pragma once
 
-#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "sdk/base/terminal.hpp"
-#include "sdk/data/prepared.hpp"
+#include "charts/turns.hpp"
 #include "sdk/options/common_options.hpp"
-#include "yoke/plugin.hpp"
+#include "sdk/run/json.hpp"
 
-namespace yoke::cli {
+namespace yoke::study {
 
 struct StudyRequest {
-  /// The study's own options, the workload's, and the common ones as they were typed.
-  plugin::Arguments arguments{};
-  /// Make the Runtime from `options.runtime`, or from a changed copy.
-  CommonOptions options{};
+  plugin::Arguments arguments{};  ///< For the workload.
+  cli::CommonOptions options{};   ///< The study's own options are in its `given`.
   /// The workload that the user named, or hist. Empty unless Study::takes_workload.
   plugin::Command workload{};
   /// Whether the workload's result is checked once even without --verify.
   bool checks_once = false;
 
-  /// Loads the workload's data, which is pinned unless the user chose.
-  [[nodiscard]] Prepared prepare(Runtime& runtime) const {
-    CommonOptions placed = options;
-    placed.memory = options.memory.value_or(Memory::pinned);
-    return {workload, arguments, placed, runtime};
+  /// --warmup and --reps, or these where the user gave none.
+  [[nodiscard]] Repeats repeats(unsigned warmup, unsigned reps) const {
+    return {options.given.has("--warmup") ? options.warmup : warmup,
+            options.given.has("--reps") ? options.reps : reps, options.run.stop};
   }
+};
+
+struct StudyResult {
+  std::string text{};  ///< The name of the chart's file is added to its last line.
+  cli::Json json{};
+  /// What to write for --svg, and for --stats and --trace if the study takes them.
+  std::map<std::string, std::string> files{};
 };
 
 struct Study {
   std::string name;
-  std::string summary{};
-  std::vector<plugin::Option> options{};
+  std::string summary;
+  StudyResult (*measure)(const StudyRequest&);
+  cli::Words refuses;  ///< Common options, beside those that no study takes.
   bool takes_workload = false;
-  /// Returns what goes to stdout: a table, or one JSON object under `options.json`.
-  /// InvalidArgument is exit 2, and any other exception exit 1.
-  std::function<std::string(const StudyRequest&)> run{};
+  std::vector<plugin::Option> options{};
+
+  /// Writes the files, and returns what goes to stdout.
+  [[nodiscard]] std::string run(const StudyRequest& request) const;
 };
 
 std::vector<Study> built_in_studies();
 
-}  // namespace yoke::cli
+// How the two sides share a run. docs/sync.md reads their output.
+StudyResult sync_study(const StudyRequest& request);
+StudyResult alpha_study(const StudyRequest& request);
+StudyResult timeline_study(const StudyRequest& request);
+// These time kernels, and so need a real GPU.
+StudyResult reduce_study(const StudyRequest& request);
+StudyResult barrier_study(const StudyRequest& request);
+
+}  // namespace yoke::study

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 #include <optional>
+#include <sstream>
 #include <vector>
 
 #include "charts/table.hpp"
 #include "sdk/run/recorders.hpp"
 #include "study/placements.hpp"
-#include "study/studies.hpp"
 #include "study/timeline.hpp"
 #include "study/waiting.hpp"
 
@@ -60,7 +60,7 @@ std::string sync_text(const LoadedWorkload& workload, const SyncResults& results
   return fmt::format(
       "{}The order of the two waits: region time, median of {}\n{}\n"
       "Waiting for a {} ms kernel ({}): latency is what launch and wait add to it\n{}",
-      text, workload.repetitions(), table_text(joins, "<"), waited_kernel_time.count(),
+      text, workload.repeats().reps, table_text(joins, "<"), waited_kernel_time.count(),
       workload.gpu().name, table_text(waits, "<<"));
 }
 
@@ -100,15 +100,10 @@ cli::Json sync_json(const LoadedWorkload& workload, const SyncResults& results) 
   return json;
 }
 
-std::string run_sync_study(const cli::StudyRequest& request) {
-  cli::refuse_options(request.arguments, {"--policy", "--alpha", "--dump-at", "--m5ops", "--nvtx"},
-                      "this study");
-  const auto waits = static_cast<unsigned>(request.arguments.whole("--waits", {1, 100'000}));
-  io::OutputFile chart = open_chart(request);
-  std::optional<io::OutputFile> stats;
-  std::optional<io::OutputFile> trace;
-  if (!request.options.stats.empty()) stats.emplace(request.options.stats);
-  if (!request.options.trace.empty()) trace.emplace(request.options.trace);
+}  // namespace
+
+StudyResult sync_study(const StudyRequest& request) {
+  const auto waits = static_cast<unsigned>(request.options.given.whole("--waits", {1, 100'000}));
   LoadedWorkload workload(request);
 
   SyncResults results;
@@ -129,35 +124,16 @@ std::string run_sync_study(const cli::StudyRequest& request) {
   for (const Scenario& one : results.scenarios) {
     panels.push_back({one.title(), one.run, one.placements});
   }
-  chart.write(timeline_svg(title, workload.description(), panels));
-  std::vector<io::OutputFile*> files{&chart};
-  if (stats) {
-    io::OutputStream out(*files.emplace_back(&*stats));
-    std::ranges::for_each(experiment.dumps(), cli::sink_for(request.options.stats, out));
-  }
-  if (trace) {
-    io::OutputStream out(*files.emplace_back(&*trace));
-    experiment.trace().write(out);
-  }
-  io::commit_together(files);
-  if (!request.options.json) {
-    return fmt::format("{}\n{}\n\n{}\nThe timeline is in {}\n", title, workload.description(),
-                       sync_text(workload, results), cli::shown(chart.path()));
-  }
-  cli::Json json = sync_json(workload, results);
-  json["svg"] = chart.path();
-  return cli::json_line(std::move(json));
-}
-
-}  // namespace
-
-cli::Study sync_study() {
-  return {
-      .name = "sync",
-      .summary = "Show what a stats dump sees at each sync point, and what waiting costs",
-      .options = {{"--waits", "Kernels to wait for in each way", "N", "40"}, svg_option("sync")},
-      .takes_workload = true,
-      .run = run_sync_study};
+  std::ostringstream stats;
+  std::ostringstream trace;
+  std::ranges::for_each(experiment.dumps(), cli::sink_for(request.options.stats, stats));
+  if (!request.options.trace.empty()) experiment.trace().write(trace);
+  return {fmt::format("{}\n{}\n\n{}\nThe timeline is in ", title, workload.description(),
+                      sync_text(workload, results)),
+          sync_json(workload, results),
+          {{"--svg", timeline_svg(title, workload.description(), panels)},
+           {"--stats", stats.str()},
+           {"--trace", trace.str()}}};
 }
 
 }  // namespace yoke::study

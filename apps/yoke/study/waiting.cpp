@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "charts/turns.hpp"
-#include "yoke/error.hpp"
 #include "yoke/observer.hpp"
 
 namespace yoke::study {
@@ -64,17 +63,15 @@ double thread_cpu_seconds() {
 
 double median_latency(DelayStreams& streams, WaitScope scope, unsigned waits, bool with_neighbour,
                       const std::stop_token& stop) {
-  std::vector<double> latencies;
-  for (unsigned i = 0; i < waits; ++i) {
-    if (stop.stop_requested()) throw Cancelled("the study was cancelled");
+  const auto latency = [&](bool) {
     if (with_neighbour) streams.launch_neighbour(2 * waited_kernel_time);
     const Clock::time_point start = Clock::now();
     streams.launch(waited_kernel_time);
     streams.wait(scope);
     const Clock::duration waited = Clock::now() - start;
-    latencies.push_back(Seconds(waited - streams.drain()).count());
-  }
-  return median(latencies);
+    return Seconds(waited - streams.drain()).count();
+  };
+  return repeat({0, waits, stop}, latency).median();
 }
 
 WaitCost cost_of(DelayStreams& streams, WaitScope scope, WaitMode mode, unsigned waits,

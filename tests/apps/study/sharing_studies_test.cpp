@@ -10,7 +10,6 @@
 
 #include "commands/built_in.hpp"
 #include "study/placements.hpp"
-#include "study/studies.hpp"
 #include "study/waiting.hpp"
 #include "support/rig.hpp"
 #include "yoke/error.hpp"
@@ -20,6 +19,11 @@ namespace {
 
 using nlohmann::json;
 using testing::HasSubstr;
+
+std::string run_study(const std::string& name, const StudyRequest& request) {
+  const std::vector<Study> studies = built_in_studies();
+  return std::ranges::find(studies, name, &Study::name)->run(request);
+}
 
 /// Makes one side end first, however fast the threads run: in the run after close(), it holds the
 /// other side's claims until the caller's first wait has returned and been dumped.
@@ -55,17 +59,17 @@ class SharingStudy : public test::OnDevice {
   }
   void TearDown() override { std::remove(svg_path_.c_str()); }
 
-  [[nodiscard]] cli::StudyRequest request(const std::string& workload) {
-    cli::StudyRequest made;
+  [[nodiscard]] StudyRequest request(const std::string& workload) {
+    StudyRequest made;
     const std::vector<plugin::Command> commands = cli::built_in_commands();
     made.workload = *std::ranges::find(commands, workload, &plugin::Command::name);
     for (const plugin::Option& option : made.workload.options) {
       made.arguments.set_fallback(option.name, {option.fallback});
     }
-    made.arguments.set("--svg", {svg_path_});
-    made.arguments.set("--waits", {"1"});
-    made.arguments.set("--steps", {"4"});
-    made.arguments.set("--reps", {"1"});
+    made.options.given.set("--svg", {svg_path_});
+    made.options.given.set("--waits", {"1"});
+    made.options.given.set("--steps", {"4"});
+    made.options.given.set("--reps", {"1"});
     made.options.runtime = test::options_for(GetParam());
     made.options.runtime.threads = 2;
     made.options.data.read.size = 1 << 20;
@@ -85,7 +89,7 @@ class SharingStudy : public test::OnDevice {
   std::string svg_path_ = testing::TempDir() + "yoke-study-" + std::to_string(getpid()) + ".svg";
 };
 
-void expect_early_dumps_to_miss_work(cli::StudyRequest request, Side first, bool in_place) {
+void expect_early_dumps_to_miss_work(StudyRequest request, Side first, bool in_place) {
   SCOPED_TRACE(scenario_name(first));
   LateSideGate gate;
   request.options.run.observers = {&gate};
@@ -125,7 +129,7 @@ TEST_P(SharingStudy, EarlyDumpsMissWork) {
 }
 
 TEST_P(SharingStudy, EarlyDumpsMissWorkInPlace) {
-  cli::StudyRequest padding = request("pad");
+  StudyRequest padding = request("pad");
   padding.arguments.set("--pad", {"24"});
   padding.options.data.read = {.rows = 256, .cols = 1000};
   for (const Side first : {Side::cpu, Side::gpu}) {
@@ -135,7 +139,7 @@ TEST_P(SharingStudy, EarlyDumpsMissWorkInPlace) {
 
 // Which orders it finds is up to the threads, so this holds for any.
 TEST_P(SharingStudy, SyncAccountsForBothOrders) {
-  const json found = json::parse(sync_study().run(request("hist")));
+  const json found = json::parse(run_study("sync", request("hist")));
   EXPECT_EQ(found.at("runs").size() + found.at("never_first").size(), 2);
   EXPECT_EQ(found.at("placements").size(), 4 * found.at("runs").size());
   for (const json& run : found.at("runs")) {
@@ -147,9 +151,9 @@ TEST_P(SharingStudy, SyncAccountsForBothOrders) {
 }
 
 TEST_P(SharingStudy, AlphaGivesTheCpuEachShare) {
-  cli::StudyRequest small = request("hist");
+  StudyRequest small = request("hist");
   small.options.verify = true;
-  const json found = json::parse(alpha_study().run(small));
+  const json found = json::parse(run_study("alpha", small));
   ASSERT_EQ(found.at("static").size(), 5);
   for (const json& split : found.at("static")) {
     EXPECT_EQ(split.at("cpu_share"), split.at("alpha"));
@@ -159,30 +163,30 @@ TEST_P(SharingStudy, AlphaGivesTheCpuEachShare) {
   EXPECT_GT(found.at("auto").at("seconds"), 0);
 
   small.options.json = false;
-  EXPECT_THAT(alpha_study().run(small), testing::AllOf(HasSubstr("0.75"), HasSubstr(gpu.name)));
+  EXPECT_THAT(run_study("alpha", small), testing::AllOf(HasSubstr("0.75"), HasSubstr(gpu.name)));
   EXPECT_THAT(svg(), HasSubstr("dynamic"));
 }
 
 TEST_P(SharingStudy, TimelineDrawsBothSidesOfOneRun) {
-  cli::StudyRequest halves = request("hist");
+  StudyRequest halves = request("hist");
   halves.options.run.policy = Policy::static_split;
   halves.options.run.alpha = 0.5;
-  const json found = json::parse(timeline_study().run(halves));
+  const json found = json::parse(run_study("timeline", halves));
   EXPECT_EQ(2 * found.at("cpu_tasks").get<int>(), found.at("total_tasks"));
   EXPECT_THAT(svg(), testing::AllOf(HasSubstr("CPU claims"), HasSubstr("GPU leases"),
                                     HasSubstr("collecting the GPU's results")));
 }
 
 TEST_P(SharingStudy, RefusesWhatItCannotStudy) {
-  cli::StudyRequest one_task = request("hist");
+  StudyRequest one_task = request("hist");
   one_task.options.data.read.size = 10;
-  EXPECT_THROW(sync_study().run(one_task), InvalidArgument);
-  cli::StudyRequest no_device = request("hist");
+  EXPECT_THROW(run_study("sync", one_task), InvalidArgument);
+  StudyRequest no_device = request("hist");
   no_device.options.runtime.devices = Devices::none();
-  EXPECT_THROW(alpha_study().run(no_device), InvalidArgument);
-  cli::StudyRequest fixed_split = request("hist");
-  fixed_split.arguments.set("--alpha", {"0.5"});
-  EXPECT_THROW(alpha_study().run(fixed_split), InvalidArgument);
+  EXPECT_THROW(run_study("alpha", no_device), InvalidArgument);
+  StudyRequest fixed_split = request("hist");
+  fixed_split.options.given.set("--alpha", {"0.5"});
+  EXPECT_THROW(run_study("alpha", fixed_split), InvalidArgument);
   EXPECT_EQ(svg(), "");
 }
 

@@ -31,7 +31,7 @@ Output::Output(const plugin::Command& command, const plugin::Arguments& argument
 }
 
 Outcome Output::outcome(const std::string& command, Prepared& prepared,
-                        const Repetitions& repetitions) const {
+                        study::Timings<Report> timings) const {
   plugin::Result result = prepared.result();
   for (const Source& source : prepared.host().sources()) {
     if (!source.ignored) continue;
@@ -43,8 +43,8 @@ Outcome Output::outcome(const std::string& command, Prepared& prepared,
   return {.command = command,
           .inputs = prepared.inputs(),
           .memory = prepared.host().placement(),
-          .seconds = repetitions.seconds(),
-          .typical = repetitions.typical(),
+          .seconds = std::move(timings.seconds),
+          .typical = std::move(timings.typical),
           .verified = options_.verify,
           .result = std::move(result),
           .explained = options_.explain};
@@ -86,14 +86,13 @@ Reply run_command(const plugin::Command& command, const plugin::Arguments& argum
   start_gpus_if_wanted(runtime, options);
   Prepared prepared(command, std::move(host));
 
-  for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(prepared.fresh(), options.run);
-  Repetitions repetitions(options.reps);
-  for (unsigned rep = 0; rep < options.reps; ++rep) {
-    repetitions.add(recorders.run(prepared.fresh()));
+  auto timings = study::repeat({options.warmup, options.reps, options.run.stop}, [&](bool timed) {
+    if (!timed) return runtime.run(prepared.fresh(), options.run);
+    Report report = recorders.run(prepared.fresh());
     if (options.verify) prepared.verify();
-    check_interrupt(options.run);
-  }
-  output.conclude(output.outcome(command.name, prepared, repetitions), recorders.files());
+    return report;
+  });
+  output.conclude(output.outcome(command.name, prepared, std::move(timings)), recorders.files());
   return {};
 }
 

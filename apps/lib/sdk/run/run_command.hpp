@@ -5,11 +5,11 @@
 #include <optional>
 #include <string>
 
+#include "charts/turns.hpp"
+#include "io/write/result_file.hpp"
 #include "sdk/data/prepared.hpp"
 #include "sdk/run/outcome.hpp"
-#include "sdk/run/repetitions.hpp"
 #include "sdk/run/reply.hpp"
-#include "io/write/result_file.hpp"
 
 namespace yoke::cli {
 
@@ -29,7 +29,7 @@ class Output {
 
   /// Of the latest run.
   Outcome outcome(const std::string& command, Prepared& prepared,
-                  const Repetitions& repetitions) const;
+                  study::Timings<Report> timings) const;
   /// Replaces the files and the `others`, or none of them, and then prints the report.
   void conclude(const Outcome& outcome, std::vector<io::OutputFile*> others);
 
