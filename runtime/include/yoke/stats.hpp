@@ -142,4 +142,11 @@ class Stats final : public Hooks {
   std::unique_ptr<State> state_;
 };
 
+namespace detail {
+
+/// The rows with which gem5 starts a dump, in wall time.
+std::vector<StatRow> clock_rows(Clock::duration since_reset, Clock::duration since_start);
+
+}  // namespace detail
+
 }  // namespace yoke

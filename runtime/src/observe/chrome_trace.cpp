@@ -3,96 +3,46 @@
 
 #include <algorithm>
 #include <map>
-#include <ostream>
 #include <set>
 #include <string>
 #include <utility>
 
-#include "observe/json.hpp"
-#include "yoke/error.hpp"
+#include "yoke/detail/chrome_writer.hpp"
 #include "yoke/trace.hpp"
 
 namespace yoke {
 namespace {
 
-using detail::Json;
-using detail::JsonFields;
-using detail::JsonObject;
+using Track = detail::ChromeWriter::Track;
 
-/// A line of the viewer. It groups threads under processes, so the CPU and each GPU are a process.
-struct Track {
-  unsigned process = 0;
-  unsigned thread = 0;
-};
-
+// The viewer groups threads under processes, so the CPU and each GPU are a process.
 constexpr Track runs_track{1, 1};
 constexpr unsigned cpu_process = 2;
 constexpr unsigned first_gpu_process = 3;
 
-/// Perfetto takes a thread id as unique across processes, and treats 0 as the kernel's idle task.
 constexpr Track track_in(unsigned process, unsigned row) {
-  constexpr unsigned rows_in_process = 100'000;
+  constexpr std::uint64_t rows_in_process = 100'000;
   return {process, process * rows_in_process + row};
 }
 
-/// Writes each event as it comes, so that the JSON of a whole trace is never in memory.
-class ChromeWriter {
+class LabellingWriter : public detail::ChromeWriter {
  public:
-  ChromeWriter(std::ostream& out, Clock::time_point origin) : out_(out), origin_(origin) {
-    out_ << R"({"displayTimeUnit":"ns","traceEvents":[)";
-  }
-
-  void close() {
-    if (!(out_ << "\n]}\n" << std::flush)) throw Error("could not write the trace");
-  }
+  using ChromeWriter::ChromeWriter;
 
   /// Only the first call for a track, or for its process, counts.
   void label(Track track, std::string_view process, std::string_view thread) {
-    if (processes_.insert(track.process).second) metadata(track, "process", process, track.process);
-    if (threads_.insert(track.thread).second) metadata(track, "thread", thread, track.thread);
-  }
-
-  void slice(Track track, std::string_view category, std::string_view name, Clock::time_point begin,
-             Clock::time_point end, JsonFields args) {
-    event(track, name,
-          {{"ph", "X"},
-           {"cat", category},
-           {"ts", microseconds(begin - origin_)},
-           {"dur", microseconds(end - begin)}},
-          args);
-  }
-
-  void instant(Track track, std::string_view name, Clock::time_point time) {
-    event(track, name,
-          {{"ph", "i"}, {"s", "t"}, {"cat", "sync"}, {"ts", microseconds(time - origin_)}});
+    label_once(track, "process", process, track.process);
+    label_once(track, "thread", thread, track.thread);
   }
 
  private:
-  static double microseconds(Clock::duration time) {
-    return std::chrono::duration<double, std::micro>(time).count();
+  void label_once(Track track, const std::string& kind, std::string_view name, std::uint64_t id) {
+    if (!labelled_.emplace(kind, id).second) return;
+    metadata(track, kind + "_name", {{"name", name}});
+    metadata(track, kind + "_sort_index", {{"sort_index", id}});
   }
 
-  void metadata(Track track, const std::string& kind, std::string_view name, unsigned order) {
-    event(track, kind + "_name", {{"ph", "M"}}, {{"name", name}});
-    event(track, kind + "_sort_index", {{"ph", "M"}}, {{"sort_index", order}});
-  }
-
-  void event(Track track, std::string_view name, JsonFields fields, JsonFields args = {}) {
-    JsonObject all;
-    all.reserve(fields.size() + 4);
-    all.emplace_back("name", name);
-    all.emplace_back("pid", track.process);
-    all.emplace_back("tid", track.thread);
-    for (const auto& field : fields) all.push_back(field);
-    if (args.size() != 0) all.emplace_back("args", detail::json_object(args));
-    out_ << std::exchange(separator_, ",\n") << detail::json_text(Json(std::move(all)));
-  }
-
-  std::ostream& out_;
-  Clock::time_point origin_;
-  const char* separator_ = "\n";
-  std::set<unsigned> processes_;
-  std::set<unsigned> threads_;
+  std::set<std::pair<std::string, std::uint64_t>> labelled_;
 };
 
 /// Viewers nest slices in the order given, so a claim must come before the waits inside it.
@@ -102,7 +52,7 @@ void sort_outer_first(std::vector<Activity>& activities) {
   });
 }
 
-void write_activity(ChromeWriter& writer, Track track, std::string_view category,
+void write_activity(LabellingWriter& writer, Track track, std::string_view category,
                     std::string_view name, const Activity& activity) {
   writer.slice(track, category, name, activity.begin, activity.end,
                {{"side", yoke::name(activity.lane.side)},
@@ -111,7 +61,8 @@ void write_activity(ChromeWriter& writer, Track track, std::string_view category
                 {"bytes", activity.bytes}});
 }
 
-void write_worker(ChromeWriter& writer, unsigned index, const std::vector<Activity>& activities) {
+void write_worker(LabellingWriter& writer, unsigned index,
+                  const std::vector<Activity>& activities) {
   const Track track = track_in(cpu_process, index);
   writer.label(track, "CPU", fmt::format("worker {}", index));
   for (const Activity& activity : activities) {
@@ -128,7 +79,7 @@ void write_worker(ChromeWriter& writer, unsigned index, const std::vector<Activi
 /// Slices on one track must nest, and a GPU's only overlap, so each goes on the first free row.
 class GpuRows {
  public:
-  GpuRows(ChromeWriter& writer, const TracedRun& run, unsigned gpu, const char* kind,
+  GpuRows(LabellingWriter& writer, const TracedRun& run, unsigned gpu, const char* kind,
           unsigned first_row)
       : writer_(writer), gpu_(gpu), kind_(kind), first_row_(first_row) {
     const auto report = std::ranges::find(run.report.gpus, gpu, &GpuReport::index);
@@ -149,7 +100,7 @@ class GpuRows {
   }
 
  private:
-  ChromeWriter& writer_;
+  LabellingWriter& writer_;
   unsigned gpu_;
   const char* kind_;
   unsigned first_row_;
@@ -157,7 +108,7 @@ class GpuRows {
   std::vector<Clock::time_point> free_from_;
 };
 
-void write_leases(ChromeWriter& writer, const TracedRun& run, unsigned gpu) {
+void write_leases(LabellingWriter& writer, const TracedRun& run, unsigned gpu) {
   const bool failed = std::ranges::any_of(run.report.gpus, [&](const GpuReport& report) {
     return report.index == gpu && !report.failure.empty();
   });
@@ -169,7 +120,7 @@ void write_leases(ChromeWriter& writer, const TracedRun& run, unsigned gpu) {
 }
 
 /// Mapped bytes have no slice, since they cross during their lease.
-void write_copies(ChromeWriter& writer, TracedRun& run) {
+void write_copies(LabellingWriter& writer, TracedRun& run) {
   std::ranges::sort(run.transfers, {}, &Transfer::begin);
   std::map<std::pair<unsigned, bool>, GpuRows> rows;
   for (const Transfer& copy : run.transfers) {
@@ -185,7 +136,7 @@ void write_copies(ChromeWriter& writer, TracedRun& run) {
   }
 }
 
-void write_run(ChromeWriter& writer, TracedRun& run) {
+void write_run(LabellingWriter& writer, TracedRun& run) {
   const Report& report = run.report;
   const bool failed = run.syncs.empty() || run.syncs.back().point != SyncPoint::after_both;
   writer.label(runs_track, "yoke", "runs");
@@ -199,7 +150,7 @@ void write_run(ChromeWriter& writer, TracedRun& run) {
                 {"failed", failed},
                 {"link_to_gpu", report.link.to_gpu},
                 {"link_from_gpu", report.link.from_gpu}});
-  for (const auto& [point, time] : run.syncs) writer.instant(runs_track, name(point), time);
+  for (const auto& [point, time] : run.syncs) writer.instant(runs_track, "sync", name(point), time);
   for (unsigned index = 0; index < run.cpu_lanes.size(); ++index) {
     sort_outer_first(run.cpu_lanes[index]);
     write_worker(writer, index, run.cpu_lanes[index]);
@@ -215,7 +166,7 @@ void write_run(ChromeWriter& writer, TracedRun& run) {
 
 void Trace::write(std::ostream& out) const {
   std::vector<TracedRun> ended = runs();
-  ChromeWriter writer(out, ended.empty() ? Clock::time_point{} : ended.front().begin);
+  LabellingWriter writer(out, ended.empty() ? Clock::time_point{} : ended.front().begin);
   for (TracedRun& run : ended) write_run(writer, run);
   writer.close();
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 
+#include "base/seconds.hpp"
 #include "yoke/error.hpp"
 
 namespace yoke {
@@ -15,6 +16,18 @@ double StatsDump::at(std::string_view name) const {
 }
 
 namespace detail {
+
+std::vector<StatRow> clock_rows(Clock::duration since_reset, Clock::duration since_start) {
+  using Ticks = std::chrono::duration<double, std::pico>;
+  const double seconds = in_seconds(since_reset);
+  return {
+      {{"simSeconds", "Length of the region: wall time since the last reset", "Second"}, seconds},
+      {{"simTicks", "Wall time since the last reset", "Tick"}, Ticks(since_reset).count()},
+      {{"finalTick", "Wall time since the stats were made, never reset", "Tick"},
+       Ticks(since_start).count()},
+      {{"simFreq", "Ticks in a second of wall time", "(Tick/Second)"}, std::pico::den},
+      {{"hostSeconds", "Wall time since the last reset", "Second"}, seconds}};
+}
 
 void DumpBuilder::row(std::string_view prefix, std::string_view name, std::string_view description,
                       std::string_view unit, double value) {

@@ -36,7 +36,7 @@ struct Stats::State {
   std::mutex mutex;
   detail::RunCounters counters;
   detail::RegionState region;
-  std::set<std::string> names{"simSeconds", "simTicks", "finalTick", "simFreq", "hostSeconds"};
+  std::set<std::string> names;
   std::vector<std::unique_ptr<detail::AtomicStat>> atomic_stats;
   std::vector<std::shared_ptr<const Formula>> formulas;
   /// The work items begun by hand, by their work id and thread id.
@@ -72,19 +72,6 @@ struct Stats::State {
     work_time.add(detail::in_seconds(Clock::now() - begun));
   }
 
-  void clock_rows(detail::DumpBuilder& out, Clock::time_point now) const {
-    using Ticks = std::chrono::duration<double, std::pico>;
-    const Clock::duration elapsed = now - counters.reset_time();
-    out.row({"simSeconds", "Length of the region: wall time since the last reset", "Second"},
-            detail::in_seconds(elapsed));
-    out.row({"simTicks", "Wall time since the last reset", "Tick"}, Ticks(elapsed).count());
-    out.row({"finalTick", "Wall time since the stats were made, never reset", "Tick"},
-            Ticks(now - created).count());
-    out.row({"simFreq", "Ticks in a second of wall time", "(Tick/Second)"}, std::pico::den);
-    out.row({"hostSeconds", "Wall time since the last reset", "Second"},
-            detail::in_seconds(elapsed));
-  }
-
   /// Everything that a reset clears.
   void counted_rows(detail::DumpBuilder& out, Clock::time_point now) {
     counters.read(out, now);
@@ -118,7 +105,9 @@ struct Stats::State {
     using Purpose = detail::DumpBuilder::Purpose;
     detail::DumpBuilder out(then_reset ? Purpose::dump_reset : Purpose::dump,
                             std::exchange(spare_rows, {}));
-    clock_rows(out, now);
+    for (const StatRow& row : detail::clock_rows(now - counters.reset_time(), now - created)) {
+      out.row(row, row.value);
+    }
     region.rows(out, made, cpu, gpu);
     counted_rows(out, now);
     const auto to_compute = formulas;
@@ -140,6 +129,7 @@ Stats::Stats(StatsOptions options)
   for (const StatsSink& sink : options.sinks) {
     if (!sink) throw InvalidArgument("a stats sink is empty");
   }
+  for (const StatRow& row : detail::clock_rows({}, {})) state_->names.insert(row.name);
   state_->sinks = std::move(options.sinks);
   state_->logger = options.logger ? std::move(options.logger) : detail::default_logger();
 }

@@ -9,7 +9,9 @@ namespace yoke::watch {
 namespace {
 
 StatsDump as_dump(const Totals& totals, const std::string& location, bool blind) {
-  StatsDump dump{.complete = !blind && !totals.times_lost && totals.unfinished == 0};
+  StatsDump dump{.complete = !blind && !totals.times_lost && totals.unfinished == 0,
+                 .rows = detail::clock_rows(std::chrono::nanoseconds(totals.since_reset),
+                                            std::chrono::nanoseconds(totals.since_start))};
   bool known = true;
   const auto row = [&](const std::string& name, const std::string& description, auto value,
                        const char* unit = "Count") {
@@ -21,15 +23,8 @@ StatsDump as_dump(const Totals& totals, const std::string& location, bool blind)
     row(name + ".count", what + " that ended", value.count);
     row(name + ".time", "Their time, summed", seconds(value.time), "Second");
   };
-  constexpr Time ticks_in_nanosecond = 1000;
   const Totals::Counts& counts = totals.counts;
 
-  row("simSeconds", "Wall time since the last reset", seconds(totals.since_reset), "Second");
-  row("simTicks", "The same in ticks", totals.since_reset * ticks_in_nanosecond, "Tick");
-  row("finalTick", "Wall time since the program began", totals.since_start * ticks_in_nanosecond,
-      "Tick");
-  row("simFreq", "Ticks in a second of wall time", 1e12, "(Tick/Second)");
-  row("hostSeconds", "Wall time since the last reset", seconds(totals.since_reset), "Second");
   row("yoke.roi.work_id", "The latest work id, as of " + location, totals.work_id);
   row("yoke.work.begun", "Calls of work_begin", counts.work_begun);
   row("yoke.work.ended", "Calls of work_end", counts.work_items.count);

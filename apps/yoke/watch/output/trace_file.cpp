@@ -6,63 +6,57 @@
 #include <tuple>
 #include <utility>
 
-#include "sdk/run/json.hpp"
+#include "yoke/detail/chrome_writer.hpp"
 
 namespace yoke::watch {
 namespace {
 
-using cli::Json;
+using detail::ChromeWriter;
 
-class TraceWriter {
+class StepWriter {
  public:
-  TraceWriter(io::OutputFile& file, const Places& places, bool blind)
-      : file_(file), places_(places), blind_(blind) {}
+  StepWriter(ChromeWriter& out, const Places& places, bool blind)
+      : out_(out), places_(places), blind_(blind) {}
 
   void add(const TraceFile::Step& step) {
     const Event& event = step.event;
     if (origin_ == 0) origin_ = event.time;
     if (event.kind == Kind::process_began) {
-      emit({{"name", "process_name"},
-            {"ph", "M"},
-            {"pid", event.process},
-            {"args", {{"name", places_.text(event.name)}}}});
+      out_.metadata({event.process}, "process_name", {{"name", places_.text(event.name)}});
     } else if (event.kind == Kind::mark) {
-      const Call& call = call_of(event);
+      const Caller& call = call_of(event);
       if (event.hook == Hook::clock && call.in_library) return;
       const bool known = !blind_ || step.verdict != Verdict::clean;
       instant(event, "mark", places_.text(event.name),
               {{"location", call.location}, {"verdict", known ? name(step.verdict) : "unknown"}});
     } else if (event.kind == Kind::wait_ended) {
-      slice(event, thread_row(event), "sync", places_.text(event.name), step.waited.since,
-            event.time,
-            {{"location", call_of(event).location}, {"needless", step.waited.needless}});
+      out_.slice(thread_row(event), "sync", places_.text(event.name), at(step.waited.since),
+                 at(event.time),
+                 {{"location", call_of(event).location}, {"needless", step.waited.needless}});
     } else if (event.kind == Kind::work_sent) {
       add_work(event, step.stream);
     } else {
       instant(event, "thread", event.kind == Kind::thread_began ? "thread began" : "thread ended",
-              Json::object());
+              {});
     }
   }
 
-  void close() { file_.write(text_ + "]}\n"); }
-
  private:
-  struct Call {
+  struct Caller {
     std::string location;
     bool in_library = false;
   };
 
   void add_work(const Event& work, std::size_t stream) {
     const std::string what = places_.describe(work);
-    const Json where{{"location", call_of(work).location}};
-    instant(work, "launch", "launch " + what, where);
+    const std::string& location = call_of(work).location;
+    instant(work, "launch", "launch " + what, {{"location", location}});
     if (work.end == 0) return;
-    const bool is_copy = work.work == WorkKind::copy;
-    slice(work, row(work, "stream", stream), is_copy ? "transfer" : "work", what, work.begin,
-          work.end, where);
+    out_.slice(row(work, "stream", stream), work.work == WorkKind::copy ? "transfer" : "work", what,
+               at(work.begin), at(work.end), {{"location", location}});
   }
 
-  const Call& call_of(const Event& event) {
+  const Caller& call_of(const Event& event) {
     const auto [entry, added] = calls_.try_emplace({event.stack, event.name});
     if (added) {
       const TextId kernel = event.kind == Kind::work_sent ? event.name : 0;
@@ -72,61 +66,32 @@ class TraceWriter {
     return entry->second;
   }
 
-  /// Perfetto takes a row's id as unique across processes.
-  std::size_t row(const Event& event, std::string_view kind, std::uint64_t key) {
+  ChromeWriter::Track row(const Event& event, std::string_view kind, std::uint64_t key) {
     const auto [entry, added] = rows_.try_emplace({event.process, kind, key}, rows_.size() + 1);
+    const ChromeWriter::Track track{event.process, entry->second};
     if (added) {
       const std::string title = fmt::format("{} {}", kind, row_counts_[{event.process, kind}]++);
-      emit({{"name", "thread_name"},
-            {"ph", "M"},
-            {"pid", event.process},
-            {"tid", entry->second},
-            {"args", {{"name", title}}}});
+      out_.metadata(track, "thread_name", {{"name", title}});
     }
-    return entry->second;
+    return track;
   }
 
-  std::size_t thread_row(const Event& event) { return row(event, "thread", event.thread); }
+  ChromeWriter::Track thread_row(const Event& event) { return row(event, "thread", event.thread); }
 
-  static double microseconds(Time from, Time to) {
-    return static_cast<double>(static_cast<std::int64_t>(to - from)) / 1000;
+  [[nodiscard]] Clock::time_point at(Time time) const {
+    return Clock::time_point(std::chrono::nanoseconds(static_cast<std::int64_t>(time - origin_)));
   }
 
-  void instant(const Event& event, const char* category, const std::string& title, Json details) {
-    emit({{"name", title},
-          {"ph", "i"},
-          {"s", "t"},
-          {"cat", category},
-          {"pid", event.process},
-          {"tid", thread_row(event)},
-          {"ts", microseconds(origin_, event.time)},
-          {"args", std::move(details)}});
+  void instant(const Event& event, const char* category, const std::string& title,
+               ChromeWriter::Fields args) {
+    out_.instant(thread_row(event), category, title, at(event.time), args);
   }
 
-  void slice(const Event& event, std::size_t in_row, const char* category, const std::string& title,
-             Time begin, Time end, Json details) {
-    emit({{"name", title},
-          {"ph", "X"},
-          {"cat", category},
-          {"pid", event.process},
-          {"tid", in_row},
-          {"ts", microseconds(origin_, begin)},
-          {"dur", microseconds(begin, end)},
-          {"args", std::move(details)}});
-  }
-
-  void emit(Json entry) {
-    text_.append(std::exchange(separator_, ",")).append(cli::json_line(std::move(entry)));
-    if (text_.size() > std::size_t{1} << 20) file_.write(std::exchange(text_, {}));
-  }
-
-  io::OutputFile& file_;
+  ChromeWriter& out_;
   const Places& places_;
   bool blind_;
   Time origin_ = 0;
-  std::string text_ = R"({"displayTimeUnit":"ns","traceEvents":[)";
-  const char* separator_ = "\n";
-  std::map<std::pair<TextId, TextId>, Call> calls_;
+  std::map<std::pair<TextId, TextId>, Caller> calls_;
   std::map<std::tuple<std::uint32_t, std::string_view, std::uint64_t>, std::size_t> rows_;
   std::map<std::pair<std::uint32_t, std::string_view>, std::size_t> row_counts_;
 };
@@ -141,9 +106,11 @@ void TraceFile::passed(const Event& event) {
 }
 
 void TraceFile::write(const Places& places, bool blind) {
-  TraceWriter writer(file_, places, blind);
+  io::OutputStream text(file_);
+  ChromeWriter out(text);
+  StepWriter writer(out, places, blind);
   steps_.for_each([&](const Step& step) { writer.add(step); });
-  writer.close();
+  out.close();
   file_.commit();
 }
 
