@@ -14,9 +14,9 @@ namespace {
 enum Tag : std::uint8_t { draw_tag, give_up_tag, shard_tag };
 
 /// Any number from `shards` on means that there are no more.
-class Counter {
+class ShardCounter {
  public:
-  explicit Counter(std::uint64_t shards) : shards_(shards) {}
+  explicit ShardCounter(std::uint64_t shards) : shards_(shards) {}
 
   // Relaxed, in both: the counter publishes nothing but itself.
   std::uint64_t draw() { return next_.fetch_add(1, std::memory_order_relaxed); }
@@ -38,7 +38,8 @@ MPI_Status await_message(int source, int tag) {
 }
 
 /// Returns when every other rank has drawn its last, or given up.
-void serve(unsigned ranks, Counter& counter, std::uint64_t shards, const ShardAction& finished) {
+void serve(unsigned ranks, ShardCounter& counter, std::uint64_t shards,
+           const ShardAction& finished) {
   std::vector<std::uint64_t> in_hand(ranks, shards);
   for (unsigned drawing = ranks - 1; drawing > 0;) {
     const MPI_Status request = await_message(MPI_ANY_SOURCE, MPI_ANY_TAG);
@@ -59,7 +60,7 @@ void serve(unsigned ranks, Counter& counter, std::uint64_t shards, const ShardAc
 
 void work_on_root(const World& world, std::uint64_t shards, const ShardAction& work,
                   const ShardAction& finished) {
-  Counter counter(shards);
+  ShardCounter counter(shards);
   const auto take_share = [&] {
     try {
       for (std::uint64_t shard = counter.draw(); shard < shards; shard = counter.draw()) {
@@ -71,7 +72,8 @@ void work_on_root(const World& world, std::uint64_t shards, const ShardAction& w
       throw;
     }
   };
-  // If no thread can be had, the work is deferred, and the others are still served.
+  // If no thread can be started, the root runs its own work later, and serves the other ranks
+  // first.
   std::future<void> share = std::async(std::launch::async | std::launch::deferred, take_share);
   serve(world.size(), counter, shards, finished);
   share.get();

@@ -12,8 +12,8 @@
 namespace yoke::mpi {
 namespace {
 
-/// This rank's part of `offered`, which the ranks of its host that give the same `key` divide.
-/// Where they outnumber it, several get the same one.
+/// Divides `offered` among the ranks of this host that give the same `key`, and returns this rank's
+/// part. If there are more ranks than items, several ranks get the same item.
 std::vector<int> own_part(const World& world, const std::vector<int>& offered,
                           const std::string& key) {
   const std::vector<std::string> keys = world.exchange(pack(world.host(), key));
@@ -26,9 +26,10 @@ std::vector<int> own_part(const World& world, const std::vector<int>& offered,
   return {offered.begin() + first, offered.begin() + end};
 }
 
-// Unasked, Open MPI binds a rank to a single core or socket, which suits a program with no threads.
-// Under a wrapper such as taskset, or another launcher such as Slurm's, the binding is the user's.
-// So it is where a rank is told of any choice of placement, which only Open MPI 4 passes on.
+// Whether this rank's binding is only Open MPI's default of one core or socket, which is too narrow
+// for a program with threads. It is the user's own choice if a wrapper such as taskset or a
+// launcher such as Slurm's started the rank, or if a placement option is set. Only Open MPI 4
+// passes those options on to the ranks.
 bool bound_by_default() {
   bool launched_directly = false;
   for (char** entry = environ; *entry != nullptr; ++entry) {

@@ -58,7 +58,9 @@ class Rank {
     host_->set_alone(false);
   }
 
-  // Ranks may differ in how they work, but a path can lead to another file on another machine.
+  // Ranks may have different threads and policies, but must have the same job and input. The
+  // input's sizes are compared too, since one path can lead to different files on different
+  // machines.
   void require_one_job() {
     const cli::Source& source = host_->sources().front();
     std::string input = pack(source.layout.dtype);

@@ -13,9 +13,10 @@ namespace {
 constexpr std::uint64_t shards_for_each_rank = 16;
 constexpr std::uint64_t least_default_shard_bytes = 16 << 20;
 constexpr std::uint64_t most_default_shard_bytes = 1 << 30;
-// A rank may hold a partial result for each.
+// Bounds the memory of a rank, which may hold a partial result for each shard.
 constexpr std::uint64_t most_shards = 1 << 24;
-// A power of two from this size up is a subtree of the float sum.
+// A shard whose size is a power of two, and at least this, is a whole subtree of the float sum. The
+// sum then has the same bits as in one process.
 constexpr std::uint64_t least_shard_bytes = 16 << 10;
 
 constexpr std::uint64_t largest_shard = std::uint64_t{1} << 48;

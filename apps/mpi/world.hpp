@@ -36,7 +36,7 @@ class World {
   void merge(const std::function<std::string()>& give,
              const std::function<void(std::string_view)>& take, bool for_all) const;
   /// Runs `step`, and waits for the others. If it throws on any rank, this throws on them all.
-  /// Calls may nest, if an inner one comes before any other call on the ranks.
+  /// A step may call `together` itself, as its first call that involves the other ranks.
   void together(const std::function<void()>& step);
   /// Throws InvalidArgument on all ranks unless each has the bytes that the root has.
   void require_same(const std::string& own, const std::string& complaint);

@@ -126,7 +126,7 @@ Reply check(const CommandLine& line) {
   return reply;
 }
 
-/// A plugin may have a command of that name.
+/// Whether to run `yoke watch`. With --plugin, "watch" may be a command of the plugin's instead.
 bool means_watch(const Words& words) {
   return !words.empty() && words.front() == "watch" &&
          std::none_of(words.begin(), std::ranges::find(words, "--"),

@@ -13,8 +13,8 @@ namespace {
 /// More rounds between two events dilute the events' own cost, and make the study longer.
 constexpr unsigned rounds_per_batch = 16;
 
-struct Batch {
-  RoundState states[rounds_per_batch];
+struct SumBatch {
+  SumState states[rounds_per_batch];
   unsigned gave_up;
 };
 
@@ -51,8 +51,8 @@ class CudaBarrierBench final : public BarrierBench {
     }
     const std::uint64_t first_weight = next_weight_;
     next_weight_ += rounds_per_batch;
-    Batch* const batch = batch_.data();
-    YOKE_CUDA_CALL(cudaMemsetAsync, batch, 0, sizeof(Batch), stream_.get());
+    SumBatch* const batch = batch_.data();
+    YOKE_CUDA_CALL(cudaMemsetAsync, batch, 0, sizeof(SumBatch), stream_.get());
     YOKE_CUDA_CALL(cudaEventRecord, begin_.get(), stream_.get());
     for (unsigned i = 0; i < rounds_per_batch; ++i) {
       launch(sync, blocks,
@@ -67,7 +67,7 @@ class CudaBarrierBench final : public BarrierBench {
   }
 
  private:
-  void launch(GridSync sync, unsigned blocks, Round round) {
+  void launch(GridSync sync, unsigned blocks, GridSum round) {
     void* arguments[] = {&round};
     if (sync == GridSync::cooperative) {
       YOKE_CUDA_CALL(cudaLaunchCooperativeKernel, kernel_for(sync), blocks, threads_, arguments, 0,
@@ -82,13 +82,13 @@ class CudaBarrierBench final : public BarrierBench {
   }
 
   void verify(GridSync sync, unsigned blocks, std::uint64_t weight) const {
-    Batch batch{};
+    SumBatch batch{};
     batch_.download({&batch, 1});
     const std::string which =
         std::string(name(sync)) + " with " + std::to_string(blocks) + " blocks";
     if (batch.gave_up != 0) throw GpuError(which + " gave up waiting; is the GPU shared?");
     const std::uint64_t threads = std::uint64_t{blocks} * threads_;
-    for (const RoundState& state : batch.states) {
+    for (const SumState& state : batch.states) {
       const std::uint64_t expected = threads * (threads + 1) / 2 * weight++;
       if (state.total == expected) continue;
       throw GpuError(which + " gave " + std::to_string(state.total) + ", not " +
@@ -98,7 +98,7 @@ class CudaBarrierBench final : public BarrierBench {
 
   unsigned threads_;
   unsigned limit_;
-  DeviceBuffer<Batch> batch_;
+  DeviceBuffer<SumBatch> batch_;
   DeviceBuffer<std::uint64_t> block_totals_;
   detail::OwnedStream stream_ = detail::make_stream();
   detail::OwnedEvent begin_ = detail::make_event(cudaEventDefault);

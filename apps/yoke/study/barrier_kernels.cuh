@@ -12,16 +12,17 @@
 namespace yoke::study {
 
 /// What the blocks of one round share. It starts as zeros.
-struct RoundState {
+struct SumState {
   unsigned arrived;
   unsigned locked;
   std::uint64_t total;
 };
 
-struct Round {
-  /// Thread t gives (t + 1) * weight. No two rounds have the same, so a stale read shows.
+struct GridSum {
+  /// Thread t adds (t + 1) * weight. Each round has its own weight, so a stale read gives a wrong
+  /// sum.
   std::uint64_t weight;
-  RoundState* state;
+  SumState* state;
   std::uint64_t* block_totals;
   /// Set by the first spin to time out. It ends all later ones too.
   unsigned* gave_up;
@@ -38,7 +39,7 @@ __device__ volatile T& as_volatile(T& word) {
 
 /// False if it gave up.
 template <class Condition>
-__device__ bool bounded_spin(const Round& round, Condition holds) {
+__device__ bool bounded_spin(const GridSum& round, Condition holds) {
   // Reading the clock and the flag in each turn would slow the spin that is being timed.
   constexpr unsigned turns_per_check = 1024;
   const std::uint64_t begin = detail::CudaMachine::nanoseconds();
@@ -58,7 +59,7 @@ __device__ inline std::uint64_t block_sum(std::uint64_t term) {
 }
 
 /// Run by one block, once all the `blocks` have stored their totals.
-__device__ inline void sum_block_totals(const Round& round, unsigned blocks) {
+__device__ inline void sum_block_totals(const GridSum& round, unsigned blocks) {
   std::uint64_t sum = 0;
   for (unsigned i = threadIdx.x; i < blocks; i += blockDim.x)
     sum += as_volatile(round.block_totals[i]);
@@ -67,7 +68,7 @@ __device__ inline void sum_block_totals(const Round& round, unsigned blocks) {
 }
 
 /// Counts this block in, and returns how many came before it. One thread calls it.
-__device__ inline unsigned arrive(const Round& round) {
+__device__ inline unsigned arrive(const GridSum& round) {
   __threadfence();  // Or another block could see the arrival before this block's total.
   return atomicAdd(&round.state->arrived, 1);
 }
@@ -78,8 +79,8 @@ __device__ inline bool all_arrived(bool seen) {
   return __syncthreads_or(seen) != 0;
 }
 
-__device__ inline void add_under_lock(const Round& round, std::uint64_t sum) {
-  RoundState& state = *round.state;
+__device__ inline void add_under_lock(const GridSum& round, std::uint64_t sum) {
+  SumState& state = *round.state;
   if (!bounded_spin(round, [&] { return atomicCAS(&state.locked, 0, 1) == 0; })) return;
   __threadfence();  // Or the read could come before the last holder's write.
   as_volatile(state.total) = as_volatile(state.total) + sum;
@@ -88,7 +89,7 @@ __device__ inline void add_under_lock(const Round& round, std::uint64_t sum) {
 }
 
 template <GridSync Sync>
-__global__ void __launch_bounds__(1024) grid_sum(Round round) {
+__global__ void __launch_bounds__(1024) grid_sum(GridSum round) {
   const std::uint64_t thread = std::uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   const std::uint64_t sum = block_sum((thread + 1) * round.weight);
   const bool is_leader = threadIdx.x == 0;
@@ -110,7 +111,7 @@ __global__ void __launch_bounds__(1024) grid_sum(Round round) {
   }
 }
 
-static __global__ void __launch_bounds__(1024) finish_sum(Round round, unsigned blocks) {
+static __global__ void __launch_bounds__(1024) finish_sum(GridSum round, unsigned blocks) {
   sum_block_totals(round, blocks);
 }
 

@@ -9,8 +9,8 @@
 namespace yoke::study {
 namespace {
 
-/// For one thread. No turn takes less than a nanosecond, so the count ends the loop only if the
-/// timer stands still.
+/// Launch it with one thread. The count of turns only guards against a timer that stands still: a
+/// turn takes at least a nanosecond, so the time is normally up first.
 __global__ void let_time_pass(std::uint64_t length, std::uint64_t* took) {
   const std::uint64_t start = detail::CudaMachine::nanoseconds();
   std::uint64_t passed = 0;

@@ -17,7 +17,8 @@ namespace {
 constexpr double first_lead = 3;
 /// Each further try doubles the lead, so the last few leave the early side next to nothing.
 constexpr int most_tries = 20;
-/// No split changes the side that ends a run of parts, so another try only helps a late wake-up.
+/// In a run of several parts the split does not decide which side ends first. Another try helps
+/// only if the caller woke too late to see the order, so there are few.
 constexpr int most_tries_of_parts = 3;
 
 double median_seconds(LoadedWorkload& workload, const RunOptions& options) {
@@ -34,7 +35,7 @@ StatsOptions dumping_everywhere(std::vector<StatsDump>& dumps) {
   return options;
 }
 
-Placement placement_of(const StatsDump& dump, const StatsDump& truth) {
+PlacedDump placement_of(const StatsDump& dump, const StatsDump& truth) {
   const auto share = [&](const char* row) {
     return truth.at(row) != 0 ? dump.at(row) / truth.at(row) : 1;
   };
@@ -49,7 +50,7 @@ Placement placement_of(const StatsDump& dump, const StatsDump& truth) {
 /// Whether `first` ended first, and the caller woke in time to see the other side still at work.
 bool shows_its_order(const Scenario& scenario) {
   const Report& report = scenario.run.report;
-  const auto& at = [&](SyncPoint point) -> const Placement& {
+  const auto& at = [&](SyncPoint point) -> const PlacedDump& {
     return scenario.placements.at(static_cast<std::size_t>(point));
   };
   if (scenario.first == Side::cpu) {
@@ -62,7 +63,7 @@ bool shows_its_order(const Scenario& scenario) {
 
 }  // namespace
 
-std::string Placement::verdict() const {
+std::string PlacedDump::verdict() const {
   if (point == SyncPoint::after_both) return "right";
   if (complete && after_last_part) return "right: the wait was for the last part";
   if (complete) return "right only by luck";
@@ -97,15 +98,15 @@ double PlacementExperiment::alpha_for(Side first, double lead) const {
   // The sides take alpha * cpu_alone and (1 - alpha) * gpu_alone, which are to be in this ratio.
   const double ratio = first == Side::cpu ? 1 / lead : lead;
   const double alpha = ratio * gpu_alone_ / (cpu_alone_ + ratio * gpu_alone_);
-  // Each side keeps a task. The halves hold that against the rounding down of tasks * alpha.
+  // Leave each side at least one task. The runtime rounds tasks * alpha down, hence the halves.
   const auto tasks = static_cast<double>(workload_.tasks());
   return std::clamp(alpha, 1.5 / tasks, (tasks - 0.5) / tasks);
 }
 
 Scenario PlacementExperiment::observe(Side first, double alpha) {
   RunOptions options = workload_.options(alpha);
-  // Ahead of any others, so that none of them delays a dump.
-  // The trace comes first, so that its time of a sync point does not include the dump.
+  // These observers go first, so that no other delays a dump. The trace goes before the stats, so
+  // that the time it records for a sync point does not include the dump.
   options.observers.insert(options.observers.begin(), {&trace_, &stats_});
   const auto earlier = std::ssize(dumps_);
   // With the early side waited for first, each wait returns when its own side ends. So one run
@@ -116,7 +117,7 @@ Scenario PlacementExperiment::observe(Side first, double alpha) {
   for (auto dump = dumps_.begin() + earlier; dump != dumps_.end(); ++dump) {
     scenario.placements.push_back(placement_of(*dump, dumps_.back()));
   }
-  std::ranges::sort(scenario.placements, {}, &Placement::point);
+  std::ranges::sort(scenario.placements, {}, &PlacedDump::point);
   return scenario;
 }
 
@@ -143,7 +144,7 @@ std::optional<Scenario> PlacementExperiment::find(Side first) {
 Scenario PlacementExperiment::evenly_split() {
   Scenario scenario = observe(Side::cpu, 0.5);
   scenario.in_order = false;
-  for (Placement& one : scenario.placements)
+  for (PlacedDump& one : scenario.placements)
     one.after_last_part = workload_.has_parts() && one.point != SyncPoint::after_launch;
   time_join_orders(scenario);
   return scenario;

@@ -12,7 +12,7 @@
 namespace yoke::study {
 
 /// What one dump saw.
-struct Placement {
+struct PlacedDump {
   SyncPoint point = SyncPoint::after_both;
   bool complete = false;
   bool after_last_part = false;  ///< Its wait returns only when a job of several parts has ended.
@@ -29,9 +29,9 @@ struct Placement {
 struct Scenario {
   Side first = Side::cpu;
   double alpha = 0;
-  bool in_order = true;  ///< Otherwise neither side was seen to, as in a job of rounds.
+  bool in_order = true;  ///< False if no side ended first, as in a job of rounds.
   TracedRun run{};
-  std::vector<Placement> placements{};  ///< In the order of SyncPoint.
+  std::vector<PlacedDump> placements{};  ///< In the order of SyncPoint.
   /// Median times of further runs with no observer, by the side that was waited for first.
   double waiting_for_cpu_first = 0;
   double waiting_for_gpu_first = 0;

@@ -23,7 +23,7 @@ struct SyncResults {
 
 std::string placement_text(const Scenario& scenario) {
   Table table{{"dump", "CPU work seen", "GPU work seen", "region time", "error", "verdict"}};
-  for (const Placement& one : scenario.placements) {
+  for (const PlacedDump& one : scenario.placements) {
     table.push_back({std::string(name(one.point)), percent_text(one.cpu_done),
                      percent_text(one.gpu_done), time_text(one.seconds),
                      percent_text(one.time_error), one.verdict()});
@@ -77,7 +77,7 @@ cli::Json sync_json(const LoadedWorkload& workload, const SyncResults& results) 
                             {"gpu_end_seconds", scenario.run.report.gpu_end_seconds},
                             {"join_cpu_then_gpu_seconds", scenario.waiting_for_cpu_first},
                             {"join_gpu_then_cpu_seconds", scenario.waiting_for_gpu_first}});
-    for (const Placement& one : scenario.placements) {
+    for (const PlacedDump& one : scenario.placements) {
       json["placements"].push_back({{"name", name(one.point)},
                                     {"first", first},
                                     {"complete", one.complete},

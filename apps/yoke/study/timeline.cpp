@@ -62,7 +62,7 @@ void add_gpu_wind_down(const TracedRun& run, std::vector<Bar>& bars) {
   bars.push_back({std::ranges::max(bars, {}, &Bar::end).end, ended, colour::slate});
   const auto sync =
       std::ranges::find(run.syncs, SyncPoint::after_gpu_sync, &TracedRun::Sync::point);
-  // Until the sync point before, the caller was not waiting for the GPU.
+  // The caller began to wait for the GPU only at the previous sync point.
   const double waited_from = std::max(ended, since_call(run, std::prev(sync)->time));
   bars.push_back({waited_from, since_call(run, sync->time), colour::grey});
 }
@@ -139,12 +139,12 @@ void draw_lane(Svg& svg, const Scale& x, std::span<const Bar> bars, double top, 
 }
 
 /// Each is a row under the lanes, from `y` down, with what it saw to the right of `area`.
-void draw_dumps(Svg& svg, const Scale& x, std::span<const Placement> dumps, Box area, double y) {
+void draw_dumps(Svg& svg, const Scale& x, std::span<const PlacedDump> dumps, Box area, double y) {
   const double cpu_column = area.right + 66;
   const double gpu_column = cpu_column + 66;
   svg.text({cpu_column, y - 8}, "CPU seen", {11, "end", colour::muted});
   svg.text({gpu_column, y - 8}, "GPU seen", {11, "end", colour::muted});
-  for (const Placement& dump : dumps) {
+  for (const PlacedDump& dump : dumps) {
     const std::string_view early = dump.complete ? colour::orange : colour::red;
     const std::string_view hue = dump.point == SyncPoint::after_both ? colour::slate : early;
     const Point at{x(dump.seconds * 1e3), y + row_height / 2};

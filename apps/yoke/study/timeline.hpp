@@ -12,7 +12,7 @@ namespace yoke::study {
 struct TimelinePanel {
   std::string title;
   const TracedRun& run;
-  std::span<const Placement> placements{};
+  std::span<const PlacedDump> placements{};
 };
 
 /// The panels share one time scale.

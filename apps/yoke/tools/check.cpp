@@ -70,7 +70,7 @@ class Checker {
           const CommonOptions& options, CheckLog& log)
       : command_(command), arguments_(arguments), options_(options), log_(log) {
     if (!options_.run.timeout) options_.run.timeout = check_timeout;
-    // Most of what a run would warn of, the checks bring about on purpose.
+    // The checks make devices fail on purpose, so warnings are off unless the user asks for them.
     if (!options.given.has("--log-level") && !options.given.has("-v")) {
       options_.runtime.logger = stderr_logger("error");
     }
@@ -111,7 +111,7 @@ class Checker {
     RuntimeOptions settings = options_.runtime;
     settings.devices = devices;
     const bool wants_cuda = !devices.cuda_ids || !devices.cuda_ids->empty();
-    CheckTally tally{command_.name, "none"};
+    DeviceChecks checked{command_.name, "none"};
     for (const CpuBackend backend :
          chosen_or_all(all_backends, options_.given.has("--cpu-backend"), settings.cpu_backend)) {
       settings.cpu_backend = backend;
@@ -122,23 +122,23 @@ class Checker {
         note("no kernel was run: " + runtime.why_no_gpu());
         return;
       }
-      if (!gpus.empty()) tally.device = gpus.front().name;
+      if (!gpus.empty()) checked.device = gpus.front().name;
       for (const Memory memory : chosen_or_all(all_memories, options_.memory.has_value(),
                                                options_.memory.value_or(Memory::pageable))) {
         if (memory == Memory::device && gpus.empty()) continue;
         for (const DataOptions& data : data_to_check(command_, options_.data)) {
-          check_data({runtime, backend, memory, tally, injects_faults}, data);
+          check_data({runtime, backend, memory, checked, injects_faults}, data);
         }
       }
     }
-    log_.tallies.push_back(std::move(tally));
+    log_.checks.push_back(std::move(checked));
   }
 
   struct Configuration {
     Runtime& runtime;
     CpuBackend backend;
     Memory memory;
-    CheckTally& tally;
+    DeviceChecks& checked;
     bool injects_faults;
   };
 
@@ -185,7 +185,7 @@ class Checker {
       const WorkloadRef workload = prepared.fresh();
       if (const Support support = config.runtime.supports(workload, run); !support) {
         record_obstacle(support.obstacle);
-        ++config.tally.unsupported;
+        ++config.checked.unsupported;
         return;
       }
       faults_.arm(failing);
@@ -196,11 +196,11 @@ class Checker {
         if (!failing && !gpu.failure.empty()) throw GpuError(gpu.failure);
       }
       prepared.verify();
-      ++config.tally.passed;
+      ++config.checked.passed;
     } catch (const std::exception& error) {
       check_interrupt(run);
       const std::vector<std::string> inputs = prepared.inputs();
-      config.tally.failures.push_back(
+      config.checked.failures.push_back(
           fmt::format("--policy {} --cpu-backend {} --launch {} --memory {}{}{}: {}",
                       name(run.policy), name(config.backend), name(run.launch), name(config.memory),
                       inputs.empty() ? "" : " on " + inputs.front(),

@@ -14,7 +14,7 @@ inline constexpr const char* check_summary =
     "Compare a workload with its reference in every way that it can run";
 
 /// The checks of one command on one device.
-struct CheckTally {
+struct DeviceChecks {
   std::string command;
   std::string device;
   std::uint64_t passed = 0;
@@ -23,7 +23,7 @@ struct CheckTally {
 };
 
 struct CheckLog {
-  std::vector<CheckTally> tallies{};
+  std::vector<DeviceChecks> checks{};
   /// What was not checked, and why.
   std::vector<std::string> notes{};
 };

@@ -13,11 +13,12 @@ constexpr std::size_t failures_shown = 5;
 
 std::string checks_text(const CheckLog& log) {
   std::string text;
-  for (const CheckTally& tally : log.tallies) {
-    text += fmt::format("{} on device {}: {} passed, {} failed, {} unsupported\n", tally.command,
-                        tally.device, tally.passed, tally.failures.size(), tally.unsupported);
-    for (std::size_t i = 0; i < std::min(tally.failures.size(), failures_shown); ++i) {
-      text += "  " + shown(tally.failures[i]) + '\n';
+  for (const DeviceChecks& checked : log.checks) {
+    text +=
+        fmt::format("{} on device {}: {} passed, {} failed, {} unsupported\n", checked.command,
+                    checked.device, checked.passed, checked.failures.size(), checked.unsupported);
+    for (std::size_t i = 0; i < std::min(checked.failures.size(), failures_shown); ++i) {
+      text += "  " + shown(checked.failures[i]) + '\n';
     }
   }
   for (const std::string& note : log.notes) text += "note: " + shown(note) + '\n';
@@ -25,15 +26,15 @@ std::string checks_text(const CheckLog& log) {
 }
 
 std::string checks_json(const CheckLog& log) {
-  Json checks = Json::array();
-  for (const CheckTally& tally : log.tallies) {
-    checks.push_back(Json{{"workload", tally.command},
-                          {"device", tally.device},
-                          {"passed", tally.passed},
-                          {"unsupported", tally.unsupported},
-                          {"failures", tally.failures}});
+  Json list = Json::array();
+  for (const DeviceChecks& checked : log.checks) {
+    list.push_back(Json{{"workload", checked.command},
+                        {"device", checked.device},
+                        {"passed", checked.passed},
+                        {"unsupported", checked.unsupported},
+                        {"failures", checked.failures}});
   }
-  return json_line({{"checks", checks}, {"notes", log.notes}});
+  return json_line({{"checks", list}, {"notes", log.notes}});
 }
 
 }  // namespace
@@ -41,7 +42,7 @@ std::string checks_json(const CheckLog& log) {
 Reply check_reply(const CheckLog& log, bool json) {
   return {.out = json ? checks_json(log) : checks_text(log),
           .failed = std::ranges::any_of(
-              log.tallies, [](const CheckTally& tally) { return !tally.failures.empty(); })};
+              log.checks, [](const DeviceChecks& checked) { return !checked.failures.empty(); })};
 }
 
 }  // namespace yoke::cli

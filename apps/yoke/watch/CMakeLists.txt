@@ -1,6 +1,7 @@
 # The command.
 add_library(yoke_watching STATIC
-  analysis/judge.cpp analysis/ledger.cpp analysis/order.cpp analysis/tally.cpp analysis/timer.cpp
+  analysis/call_counts.cpp analysis/judge.cpp analysis/ledger.cpp analysis/order.cpp
+  analysis/timer.cpp
   output/addr2line.cpp output/findings.cpp output/places.cpp output/stats_file.cpp
   output/trace_file.cpp inbox.cpp program.cpp watch.cpp)
 target_include_directories(yoke_watching PUBLIC ..)

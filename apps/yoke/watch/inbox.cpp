@@ -41,9 +41,9 @@ TextId Inbox::read_text(std::uint32_t size) {
 std::optional<Event> Inbox::next() {
   const std::uint64_t unread = ring_->written.load(std::memory_order_acquire) - read_;
   if (damaged_ || unread == 0) return std::nullopt;
-  Record record{};
+  RingEntry record{};
   ring_->get(read_, &record, sizeof record);
-  damaged_ = std::max(record.name_size, record.stack_size) > Record::longest_text ||
+  damaged_ = std::max(record.name_size, record.stack_size) > RingEntry::longest_text ||
              sizeof record + record.name_size + record.stack_size > unread ||
              unread > Ring::capacity || record.event.time < latest_;
   if (damaged_) {

@@ -67,7 +67,7 @@ cli::Reply run_watch(const cli::Words& words) {
   if (!parsed.help.empty()) return {parsed.help};
   const plugin::Arguments& options = parsed.arguments;
 
-  Tally tally;
+  CallCounts calls;
   std::vector<Listener*> listeners;
   std::optional<io::OutputFile> report;
   std::optional<StatsFile> stats;
@@ -75,14 +75,14 @@ cli::Reply run_watch(const cli::Words& words) {
   if (options.has("--report")) report.emplace(options.text("--report"));
   if (options.has("--stats")) listeners = stats.emplace(options.text("--stats")).listeners();
   if (options.has("--trace")) listeners.push_back(&trace.emplace(options.text("--trace")));
-  listeners.push_back(&tally);
+  listeners.push_back(&calls);
 
   Inbox inbox;
   Judge judge(listeners);
   const Ending ending = follow(parsed.operands, inbox, judge);
 
   const Places places(inbox.texts(), inbox.stacks());
-  const Findings findings(tally, places, parsed.every_value["--ignore"]);
+  const Findings findings(calls, places, parsed.every_value["--ignore"]);
   cli::Reply reply{.err = findings.text(), .status = ending.status};
   reply.failed = options.has("--strict") && findings.fails_strict();
   if (ending.signal != 0) {

@@ -13,7 +13,7 @@
 namespace yoke::detail {
 namespace {
 
-/// Each is a row of every dump.
+/// Kept modest, since each bucket is a row of every dump.
 constexpr std::size_t max_buckets = 65536;
 /// Up to here a double holds every whole number, so a sample meets the exact edges.
 constexpr std::int64_t max_bucket_edge = std::int64_t{1} << 52;

@@ -78,7 +78,8 @@ struct alignas(128) RunCounters::Counters {
   std::atomic<Clock::time_point> gpu_end{};  ///< The clock's epoch until the GPU has drained.
   std::atomic<bool> failed{false};
 
-  /// Those, as `look` found them. Every count in a dump comes from here, so they all agree.
+  /// A snapshot of the counters above, taken by `look`. A dump reads only this, so its counts
+  /// agree.
   struct Seen {
     Totals totals;
     std::uint64_t claimed = 0;
@@ -215,7 +216,8 @@ void RunCounters::begin(const Region& region) {
   cpu_end_ = Clock::time_point{};
 }
 
-// Acquire: pairs with the releases above. Each thing read implies those that are read after it.
+// Acquire: pairs with the releases above. A lane claims, then finishes, then ends, and this reads
+// them in the reverse order. So a dump that sees a later step also sees the earlier ones.
 void RunCounters::look() {
   const Clock::time_point cpu_end = cpu_end_.load(std::memory_order_acquire);
   for (const auto* side : {&cpu_, &gpu_}) {

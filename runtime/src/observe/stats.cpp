@@ -96,7 +96,7 @@ struct Stats::State {
     StatsDump made = region.heading(point, cpu, gpu);
     std::string warning = region.warning(made, cpu, gpu);
     made.complete &= open_work.empty();
-    // A run's own dump inside a longer work item is where its user asked for it.
+    // Warn only of a dump by hand. A run's own dump may well fall inside a longer work item.
     if (!open_work.empty() && !point && warning.empty()) {
       const auto [work_id, thread_id] = open_work.begin()->first;
       warning =

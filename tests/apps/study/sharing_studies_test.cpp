@@ -104,7 +104,7 @@ void expect_early_dumps_to_miss_work(StudyRequest request, Side first, bool in_p
 
   EXPECT_EQ(found.run.report.cpu_end_seconds < found.run.report.gpu_end_seconds, cpu_first);
   ASSERT_EQ(found.placements.size(), 4);
-  for (const Placement& one : found.placements) {
+  for (const PlacedDump& one : found.placements) {
     SCOPED_TRACE(name(one.point));
     const double early_side = cpu_first ? one.cpu_done : one.gpu_done;
     const double late_side = cpu_first ? one.gpu_done : one.cpu_done;

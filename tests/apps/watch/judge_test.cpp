@@ -3,7 +3,7 @@
 #include <string>
 
 #include "story.hpp"
-#include "watch/analysis/tally.hpp"
+#include "watch/analysis/call_counts.hpp"
 
 namespace yoke::watch::testing {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::uint64_t stream_a = 10, stream_b = 20, an_event = 30, helper = 20
 
 class WatchJudge : public ::testing::Test, public Listener, public Story {
  public:
-  WatchJudge() : Story({this, &tally}) {}
+  WatchJudge() : Story({this, &calls}) {}
 
   /// A letter for each mark: clean, unordered, or in flight.
   std::string verdicts() {
@@ -27,7 +27,7 @@ class WatchJudge : public ::testing::Test, public Listener, public Story {
   void waited(const Event& /*wait*/, Order::Waited /*how*/) override {}
   void passed(const Event& /*event*/) override {}
 
-  Tally tally;
+  CallCounts calls;
   std::string letters;
 };
 
@@ -37,7 +37,7 @@ TEST_F(WatchJudge, AMarkIsInFlightThenLuckyThenClean) {
   mark();
   now += 100;
   mark();
-  wait(Scope::device);
+  wait(WaitKind::device);
   mark();
   EXPECT_EQ(verdicts(), "cfuc");
 }
@@ -45,7 +45,7 @@ TEST_F(WatchJudge, AMarkIsInFlightThenLuckyThenClean) {
 TEST_F(WatchJudge, TimesThatComeLateStillCountAndLostOnesLeaveItUnordered) {
   const std::uint64_t call = launch(stream_a, 0);
   mark();
-  wait(Scope::device);
+  wait(WaitKind::device);
   launch(stream_a, 0);
   mark();
   EXPECT_EQ(letters, "");
@@ -57,35 +57,35 @@ TEST_F(WatchJudge, RefusedWorkAndFailedWaitsDoNotCount) {
   tell({.kind = Kind::work_refused, .object = launch(stream_a, 0)});
   mark();
   launch(stream_a);
-  begin_wait(Scope::stream, stream_a);
+  begin_wait(WaitKind::stream, stream_a);
   mark();
   EXPECT_EQ(verdicts(), "cf");
 }
 
 TEST_F(WatchJudge, AStreamsSyncCoversOnlyThatStream) {
   launch(stream_a);
-  wait(Scope::stream, stream_b);
+  wait(WaitKind::stream, stream_b);
   mark();
-  wait(Scope::stream, stream_a);
+  wait(WaitKind::stream, stream_a);
   mark();
   EXPECT_EQ(verdicts(), "fc");
 }
 
 TEST_F(WatchJudge, TheLegacyStreamWaitsForBlockingStreamsAndTheyForIt) {
   launch(stream_a);
-  wait(Scope::stream, legacy_stream);
+  wait(WaitKind::stream, legacy_stream);
   mark();
   launch(legacy_stream);
   launch(stream_a);
-  wait(Scope::stream, stream_a);
+  wait(WaitKind::stream, stream_a);
   mark();
   tell({.kind = Kind::stream_made, .non_blocking = true, .stream = stream_b});
   launch(stream_b);
-  wait(Scope::stream, legacy_stream);
+  wait(WaitKind::stream, legacy_stream);
   mark();
   launch(legacy_stream);
   launch(stream_b);
-  wait(Scope::stream, stream_b);
+  wait(WaitKind::stream, stream_b);
   mark();
   EXPECT_EQ(verdicts(), "ccff");
 }
@@ -93,7 +93,7 @@ TEST_F(WatchJudge, TheLegacyStreamWaitsForBlockingStreamsAndTheyForIt) {
 TEST_F(WatchJudge, EachThreadHasItsOwnDefaultStream) {
   launch(per_thread_stream);
   thread = helper;
-  wait(Scope::stream, per_thread_stream);
+  wait(WaitKind::stream, per_thread_stream);
   mark();
   EXPECT_EQ(verdicts(), "f");
 }
@@ -101,7 +101,7 @@ TEST_F(WatchJudge, EachThreadHasItsOwnDefaultStream) {
 TEST_F(WatchJudge, ADevicesSyncCoversOnlyThatDevice) {
   launch(legacy_stream);
   context = 2;
-  wait(Scope::device);
+  wait(WaitKind::device);
   mark();
   EXPECT_EQ(verdicts(), "f");
 }
@@ -109,20 +109,20 @@ TEST_F(WatchJudge, ADevicesSyncCoversOnlyThatDevice) {
 TEST_F(WatchJudge, AnEventCoversWhatCameBeforeIt) {
   on_stream(Kind::event_recorded, stream_a, an_event);
   launch(stream_a);
-  wait(Scope::event, an_event);
+  wait(WaitKind::event, an_event);
   mark();
   on_stream(Kind::event_recorded, stream_a, an_event);
   on_stream(Kind::stream_waited, stream_b, an_event);
   mark();
-  wait(Scope::stream, stream_b);
+  wait(WaitKind::stream, stream_b);
   mark();
   EXPECT_EQ(verdicts(), "ffc");
 }
 
 TEST_F(WatchJudge, ACopyIsASyncUnlessItStaysOnTheGpu) {
-  for (const Route route : {Route::on_gpu, Route::from_gpu}) {
+  for (const CopyKind route : {CopyKind::on_gpu, CopyKind::from_gpu}) {
     launch(legacy_stream, long_after, WorkKind::copy, route);
-    wait(Scope::copy, legacy_stream);
+    wait(WaitKind::copy, legacy_stream);
     mark();
   }
   EXPECT_EQ(verdicts(), "fc");
@@ -145,7 +145,7 @@ TEST_F(WatchJudge, AnotherThreadsSyncCountsOnlyAfterTheJoin) {
   launch(legacy_stream, 1);
   start_thread(helper);
   const std::uint64_t parent = std::exchange(thread, helper);
-  wait(Scope::device);
+  wait(WaitKind::device);
   tell({.kind = Kind::thread_ended});
   thread = parent;
   mark();
@@ -155,7 +155,7 @@ TEST_F(WatchJudge, AnotherThreadsSyncCountsOnlyAfterTheJoin) {
   thread = helper;
   mark();
   EXPECT_EQ(verdicts(), "ucc");
-  EXPECT_EQ(tally.marks.begin()->second.worst.value().missed.first_wait->value().thread, helper);
+  EXPECT_EQ(calls.marks.begin()->second.worst.value().missed.first_wait->value().thread, helper);
 }
 
 TEST_F(WatchJudge, ABarrierPassesOnOnlyWhatWasKnownInItsRound) {
@@ -165,7 +165,7 @@ TEST_F(WatchJudge, ABarrierPassesOnOnlyWhatWasKnownInItsRound) {
   };
   launch(stream_a);
   as(100, Kind::arrived), as(helper, Kind::arrived), as(helper, Kind::left);
-  wait(Scope::device);
+  wait(WaitKind::device);
   as(helper, Kind::arrived), as(100, Kind::left);
   mark();
   as(100, Kind::arrived), as(100, Kind::left);
@@ -177,15 +177,15 @@ TEST_F(WatchJudge, ANewThreadWithAnOldIdHasANewDefaultStream) {
   launch(per_thread_stream);
   tell({.kind = Kind::thread_ended});
   tell({.kind = Kind::thread_began});
-  wait(Scope::stream, per_thread_stream);
+  wait(WaitKind::stream, per_thread_stream);
   mark();
-  wait(Scope::device);
+  wait(WaitKind::device);
   mark();
   EXPECT_EQ(verdicts(), "fc");
 }
 
 TEST_F(WatchJudge, ASyncDoesNotCoverWorkSentWhileItWaits) {
-  begin_wait(Scope::device);
+  begin_wait(WaitKind::device);
   const std::uint64_t waiter = std::exchange(thread, helper);
   launch(stream_a);
   thread = waiter;
@@ -209,14 +209,14 @@ TEST_F(WatchJudge, TheTallyKeepsTheCallWithMostLeftAndCountsNeedlessSyncs) {
   for (const Time length : {50, 900, 1}) {
     launch(stream_a, length);
     mark();
-    wait(Scope::device);
+    wait(WaitKind::device);
   }
-  wait(Scope::device);
-  const MarkCounts& counts = tally.marks.begin()->second;
+  wait(WaitKind::device);
+  const MarkCounts& counts = calls.marks.begin()->second;
   EXPECT_THAT((std::array{counts.calls, counts.in_flight, counts.unordered}),
               ::testing::ElementsAre(3, 2, 3));
   EXPECT_EQ(counts.worst.value().left(), 898U);
-  EXPECT_THAT(tally.syncs.begin()->second, ::testing::FieldsAre(4, 1, 4));
+  EXPECT_THAT(calls.syncs.begin()->second, ::testing::FieldsAre(4, 1, 4));
 }
 
 TEST(WatchTimer, HoldsNoMoreThanItsCapacity) {

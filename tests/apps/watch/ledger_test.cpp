@@ -25,8 +25,8 @@ TEST(WatchLedger, AnEarlyDumpMissesTheKernelAndTheNextHasItsRest) {
   books.story.now += 38;
   books.story.mark(Hook::dump_reset);
   books.story.now += 100;
-  books.story.launch(legacy_stream, 1, WorkKind::copy, Route::from_gpu);
-  books.story.wait(Scope::device);
+  books.story.launch(legacy_stream, 1, WorkKind::copy, CopyKind::from_gpu);
+  books.story.wait(WaitKind::device);
   books.story.mark();
 
   ASSERT_EQ(books.dumps.size(), 2U);
@@ -41,7 +41,7 @@ TEST(WatchLedger, AnEarlyDumpMissesTheKernelAndTheNextHasItsRest) {
 TEST(WatchLedger, ASyncOutweighsTheGpusClock) {
   Books books(Ledger::DumpAt::dumps);
   books.story.launch(legacy_stream);
-  books.story.wait(Scope::device);
+  books.story.wait(WaitKind::device);
   books.story.mark();
   EXPECT_EQ(books.dumps.at(0).unfinished, 0U);
   EXPECT_EQ(books.dumps.at(0).counts.kernels.count, 1U);

@@ -31,14 +31,14 @@ class Story {
 
   /// Work that begins at once, and ends `length` ticks later. It is not timed if that is 0.
   std::uint64_t launch(std::uint64_t stream, Time length = long_after,
-                       WorkKind kind = WorkKind::kernel, Route route = Route::unknown) {
+                       WorkKind kind = WorkKind::kernel, CopyKind route = CopyKind::unknown) {
     const std::uint64_t call = ++calls_;
     tell({.kind = Kind::work_sent, .work = kind, .stream = stream, .object = call});
     if (length != 0) time(call, now, now + length, route);
     return call;
   }
 
-  void time(std::uint64_t call, Time begin, Time end, Route route = Route::unknown) {
+  void time(std::uint64_t call, Time begin, Time end, CopyKind route = CopyKind::unknown) {
     tell({.kind = Kind::work_timed,
           .route = route,
           .object = call,
@@ -47,11 +47,11 @@ class Story {
           .end = end});
   }
 
-  void begin_wait(Scope scope, std::uint64_t what = 0) {
+  void begin_wait(WaitKind scope, std::uint64_t what = 0) {
     tell({.kind = Kind::wait_began, .scope = scope, .stream = what, .object = what});
   }
   void end_wait() { tell({.kind = Kind::wait_ended, .name = 1}); }
-  void wait(Scope scope, std::uint64_t what = 0) {
+  void wait(WaitKind scope, std::uint64_t what = 0) {
     begin_wait(scope, what);
     end_wait();
   }

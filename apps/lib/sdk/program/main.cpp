@@ -29,8 +29,8 @@ void allow_many_files() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-// A file that is opened while a standard stream is closed takes its number, and gets its text. The
-// stand-in is open the wrong way, so that it still fails as a closed stream does.
+// If a standard stream is closed, the next file to be opened takes its descriptor and receives what
+// is printed. So open /dev/null in its place, in the wrong direction, so that using it still fails.
 void hold_closed_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) >= 0) continue;

@@ -35,7 +35,8 @@ void* open_plugin(const std::string& path) {
     return library;
   }
   const std::string cause = dlerror();  // NOLINT(concurrency-mt-unsafe): glibc's is per thread.
-  // Where a symbol is missing because the version differs, the version is the better message.
+  // A plugin for another version may fail on a missing symbol. Load it lazily to name the version
+  // instead.
   if (void* library = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL)) check_version(library, path);
   refuse_plugin(path, "cannot be loaded: " + cause);
 }

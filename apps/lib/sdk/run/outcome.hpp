@@ -17,7 +17,7 @@ struct Outcome {
   std::vector<std::string> inputs;
   std::string_view memory;      ///< The name of a Memory, or "streamed".
   std::vector<double> seconds;  ///< Of each timed repetition, the fastest first.
-  Report typical;               ///< That whose shares are reported.
+  Report typical;               ///< The repetition whose shares of the tasks are reported.
   bool verified = false;
   plugin::Result result;
   bool explained = false;

@@ -28,7 +28,7 @@ Recorders::Recorders(const CommonOptions& options, Runtime& runtime)
 Report Recorders::run(const WorkloadRef& workload) {
   const bool in_one_call = dump_at_ == std::vector{SyncPoint::after_both};
   Report report = in_one_call ? runtime_.run(workload, run_) : run_in_steps(workload);
-  // Only now, so that the disk's speed is no part of the run.
+  // Dumps are written after the run, so that the disk's speed is no part of its time.
   if (stats_file_) stats_file_->write(dumps_.view());
   dumps_.str({});
   return report;

@@ -8,8 +8,9 @@ namespace {
 JudgedMark judge_mark(const Event& mark, const Order& order) {
   const std::vector<const Work*> unordered = order.unordered_for(mark.thread);
   if (unordered.empty()) return {mark};
-  // Times are looked at only now, so a skew between the clocks cannot fault a mark after a sync.
-  // Work with no times may still be running, so it ranks just below that which is seen to.
+  // Order alone decides whether a mark is clean, so a skew between the CPU's and the GPU's clocks
+  // cannot fault a mark that follows a sync. Times only pick the work to report: that which ended
+  // last. Work with no times may still be running, so it counts as ending at the mark.
   const Work* last = std::ranges::max(unordered, {}, [&](const Work* work) {
     return work->sent.end != 0 ? work->sent.end : mark.time;
   });

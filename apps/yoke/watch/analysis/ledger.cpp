@@ -30,8 +30,8 @@ void Ledger::count(const Event& work) {
   if (work.work == WorkKind::graph) kind = &counts_.graphs;
   ++kind->count;
   kind->time += work.end - std::min(work.end, std::max(work.begin, reset_));
-  if (work.route == Route::to_gpu) counts_.bytes_to_gpu += work.amount;
-  if (work.route == Route::from_gpu) counts_.bytes_from_gpu += work.amount;
+  if (work.route == CopyKind::to_gpu) counts_.bytes_to_gpu += work.amount;
+  if (work.route == CopyKind::from_gpu) counts_.bytes_from_gpu += work.amount;
 }
 
 void Ledger::count_work_item(const Event& mark) {
@@ -51,7 +51,8 @@ void Ledger::marked(const JudgedMark& mark) {
   const Event& event = mark.event;
   advance_to(event.time);
   if (event.hook == Hook::clock) return;
-  // The GPU's clock may be a little ahead, and a sync is surer.
+  // A clean mark follows a sync, so all of its process's work has ended. Count that work now, even
+  // if the GPU's clock, which may run a little ahead, says that it ends later.
   if (mark.verdict == Verdict::clean) {
     std::erase_if(unfinished_, [&](const auto& entry) {
       if (entry.second.process == event.process) count(entry.second);

@@ -9,7 +9,7 @@ namespace yoke::watch {
 enum class Verdict : std::uint8_t {
   clean,
   unordered,  ///< No sync comes before the mark, though the work was not seen to be running.
-  in_flight,  ///< Nor had the work ended.
+  in_flight,  ///< No sync comes before the mark, and the work was still running.
 };
 
 constexpr const char* name(Verdict verdict) {

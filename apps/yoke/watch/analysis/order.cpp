@@ -69,8 +69,8 @@ std::optional<std::size_t> Order::send(const Event& work) {
 void Order::begin_wait(const Event& event) {
   std::optional<Wait>& wait = threads_[event.thread].wait;
   wait = Wait{event.time};
-  if (event.scope == Scope::device) return add_streams(wait->covers, event.context, false);
-  if (event.scope == Scope::event) {
+  if (event.scope == WaitKind::device) return add_streams(wait->covers, event.context, false);
+  if (event.scope == WaitKind::event) {
     if (objects_.contains(event.object)) wait->covers = objects_[event.object].carries;
     return;
   }
@@ -78,7 +78,7 @@ void Order::begin_wait(const Event& event) {
   wait->covers = stream.done_after;
   if (stream.legacy) add_streams(wait->covers, stream.context, true);
   // cudaMemcpy returns at once if both ends are on a GPU.
-  if (event.scope == Scope::copy && stream.last.sent.route == Route::on_gpu) wait.reset();
+  if (event.scope == WaitKind::copy && stream.last.sent.route == CopyKind::on_gpu) wait.reset();
 }
 
 std::optional<Order::Waited> Order::end_wait(const Event& wait) {
@@ -101,7 +101,8 @@ void Order::end_capture(const Stream& origin) {
   }
 }
 
-// The first to leave ends the round for all, since it may be back before the others have left.
+// The first thread to leave a barrier ends the round for every thread in it. Otherwise that thread
+// could arrive for the next round while the others are still counted in this one.
 void Order::leave_barrier(const Event& event) {
   const auto found = barriers_.find(event.object);
   if (found == barriers_.end() || !found->second.waiting.contains(event.thread)) return;

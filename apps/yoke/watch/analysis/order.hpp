@@ -33,7 +33,7 @@ class Order {
     Time since = 0;
     bool needless = false;  ///< The thread knew already that all it waited for had ended.
   };
-  /// None if it was no wait after all.
+  /// Returns nothing if the call turned out not to wait, as a copy within a GPU does not.
   std::optional<Waited> end_wait(const Event& wait);
 
   /// The last work of each stream, where the thread does not know it to have ended.
@@ -44,7 +44,7 @@ class Order {
    public:
     [[nodiscard]] std::uint64_t at(std::size_t stream) const;
     void raise(std::size_t stream, std::uint64_t number);
-    /// Whether it learned anything.
+    /// Returns whether `other` raised any of the numbers.
     bool merge(const Frontier& other);
 
    private:
@@ -56,7 +56,7 @@ class Order {
     std::uint64_t context = 0;
     bool legacy = false;
     bool blocking = true;   ///< It and its context's legacy stream wait for each other.
-    Frontier done_after{};  ///< What has ended once all that is in it has.
+    Frontier done_after{};  ///< All work that is sure to have ended once this stream's has.
     std::uint64_t last_number = 0;
     Work last{};
     const Stream* capture = nullptr;  ///< The stream in which its capture began.

@@ -7,7 +7,9 @@ namespace yoke::watch {
 void Timer::put(const Event& event) {
   const Call call{event.process, event.object};
   if (event.kind != Kind::work_timed && event.kind != Kind::work_refused) {
-    // A query that fails never ends, and a loop of them must not crowd out the work that it awaits.
+    // A query that finds the GPU busy sends no `wait_ended`. Keep only the latest of a thread's run
+    // of them, so that a polling loop does not fill the queue and push out work that is still to be
+    // timed.
     if (event.kind == Kind::wait_began && !held_.empty() && held_.back().kind == Kind::wait_began &&
         held_.back().process == event.process && held_.back().thread == event.thread) {
       held_.pop_back();

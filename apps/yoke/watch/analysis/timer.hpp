@@ -1,5 +1,5 @@
-// A piece of work's times come long after the marks that need them. This holds the events back
-// until they have come, and keeps their order.
+// The GPU's times for a piece of work arrive long after the marks that need them. A Timer holds
+// events back, in order, until those times have arrived.
 #pragma once
 
 #include <deque>
@@ -13,7 +13,8 @@ namespace yoke::watch {
 
 class Timer {
  public:
-  /// Some work is never timed, so beyond this many events the oldest goes on without.
+  /// Some work is never timed. Once this many events are held, the oldest is released with no
+  /// times.
   static constexpr std::size_t default_capacity = std::size_t{1} << 17;
 
   explicit Timer(std::size_t capacity = default_capacity) : capacity_(capacity) {}

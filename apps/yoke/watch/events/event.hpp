@@ -45,8 +45,8 @@ enum class Kind : std::uint8_t {
 
 enum class Hook : std::uint8_t { clock, reset, dump, dump_reset, work_begin, work_end };
 enum class WorkKind : std::uint8_t { kernel, copy, memset, graph };
-enum class Route : std::uint8_t { unknown, to_gpu, from_gpu, on_gpu };
-enum class Scope : std::uint8_t { device, stream, event, copy };
+enum class CopyKind : std::uint8_t { unknown, to_gpu, from_gpu, on_gpu };
+enum class WaitKind : std::uint8_t { device, stream, event, copy };
 
 // CUDA's own handles for its two default streams.
 constexpr std::uint64_t legacy_stream = 1;
@@ -56,8 +56,8 @@ struct Event {
   Kind kind{};
   Hook hook{};
   WorkKind work{};
-  Route route{};
-  Scope scope{};
+  CopyKind route{};
+  WaitKind scope{};
   bool non_blocking = false;
   std::uint32_t process = 0;
   std::uint64_t thread = 0;

@@ -17,7 +17,7 @@ namespace yoke::watch {
 constexpr const char* ring_variable = "YOKE_WATCH";
 
 /// In the ring, it is followed by its two texts.
-struct Record {
+struct RingEntry {
   static constexpr std::uint32_t longest_text = 4096;
 
   Event event;

@@ -19,7 +19,7 @@ std::string counted(std::uint64_t count, const char* noun) {
 /// "at kernel.cu:12", or "after train.py:3".
 std::string at(const Frame& frame) { return (frame.after ? "" : "at ") + frame.location(); }
 
-/// Calls from different callers are one site. A new one goes last.
+/// Finds the site at the same place as `like`, whoever its callers are, or appends one.
 template <class Counts>
 Site<Counts>& site_for(std::vector<Site<Counts>>& sites, const Site<Counts>& like) {
   const auto found = std::ranges::find_if(sites, [&](const Site<Counts>& site) {
@@ -65,21 +65,22 @@ cli::Json site_json(const Site<Counts>& site) {
 
 }  // namespace
 
-Findings::Findings(const Tally& tally, const Places& places, const std::vector<std::string>& ignore)
-    : places_(places), gpu_seen_(tally.work_count != 0), unused_ignores_(ignore) {
-  if (!tally.attached) {
+Findings::Findings(const CallCounts& calls, const Places& places,
+                   const std::vector<std::string>& ignore)
+    : places_(places), gpu_seen_(calls.work_count != 0), unused_ignores_(ignore) {
+  if (!calls.attached) {
     warnings_.emplace_back(
         "the probe was not loaded, as it is not into a statically linked or set-uid program");
   }
-  for (const TextId cause : tally.blind) warnings_.push_back(places.text(cause));
-  add_marks(tally, ignore);
-  for (const auto& [call, counts] : tally.syncs) {
+  for (const TextId cause : calls.blind) warnings_.push_back(places.text(cause));
+  add_marks(calls, ignore);
+  for (const auto& [call, counts] : calls.syncs) {
     site_for(syncs_, {places.text(call.second), places.of(call.first)}).counts.add(counts);
   }
 }
 
-void Findings::add_marks(const Tally& tally, const std::vector<std::string>& ignore) {
-  for (const auto& [call, counts] : tally.marks) {
+void Findings::add_marks(const CallCounts& calls, const std::vector<std::string>& ignore) {
+  for (const auto& [call, counts] : calls.marks) {
     Site<MarkCounts> like{places_.text(call.second), places_.of(call.first)};
     if (!like.kind.starts_with("m5_") && places_.in_library(call.first)) continue;
     for (const std::string& pattern : ignore) {

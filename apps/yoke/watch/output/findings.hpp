@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sdk/run/json.hpp"
-#include "watch/analysis/tally.hpp"
+#include "watch/analysis/call_counts.hpp"
 #include "watch/output/places.hpp"
 
 namespace yoke::watch {
@@ -22,7 +22,7 @@ class Findings {
  public:
   /// A mark is ignored if one of `ignore` is its kind, its function or its file, or is the
   /// location of it or of a caller. `places` must outlive this.
-  Findings(const Tally& tally, const Places& places, const std::vector<std::string>& ignore);
+  Findings(const CallCounts& calls, const Places& places, const std::vector<std::string>& ignore);
 
   /// Whether a mark that is not ignored was in flight or unordered, or there may have been one.
   [[nodiscard]] bool fails_strict() const;
@@ -34,7 +34,7 @@ class Findings {
   [[nodiscard]] bool blind() const { return !warnings_.empty(); }
 
  private:
-  void add_marks(const Tally& tally, const std::vector<std::string>& ignore);
+  void add_marks(const CallCounts& calls, const std::vector<std::string>& ignore);
   [[nodiscard]] std::string verdict(const Site<MarkCounts>& site) const;
   [[nodiscard]] std::size_t flagged() const;
   [[nodiscard]] std::string headline() const;

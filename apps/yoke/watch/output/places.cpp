@@ -34,7 +34,7 @@ std::string qualified_name(std::string function) {
   return function.substr(function.rfind(' ') + 1);
 }
 
-/// With no lines, and so by the name alone.
+/// Judges by the name alone, for code that has no line information.
 bool in_cuda_runtime(const Frame& frame) {
   const std::string name = qualified_name(frame.function);
   return frame.line == 0 &&
@@ -129,7 +129,7 @@ Frames Places::of(TextId stack, TextId kernel) const {
 
 bool Places::in_library(TextId stack) const {
   const Frames& all = stacks_.at(stack);
-  // A statically linked std::chrono is only the way to the clock.
+  // Skip a statically linked std::chrono: the code that called it is what read the clock.
   const auto reader = std::ranges::find_if(
       all, [](const Frame& frame) { return !frame.function.starts_with("std::chrono::"); });
   // With no lines, the program's own code may have been inlined into a template of the library.
@@ -145,8 +145,8 @@ std::string Places::describe(const Event& work) const {
   }
   std::string words = work.work == WorkKind::copy ? "a copy" : "a memset";
   if (work.amount != 0) words += fmt::format(" of {} bytes", work.amount);
-  if (work.route == Route::to_gpu) words += " to the GPU";
-  if (work.route == Route::from_gpu) words += " from the GPU";
+  if (work.route == CopyKind::to_gpu) words += " to the GPU";
+  if (work.route == CopyKind::from_gpu) words += " from the GPU";
   return words;
 }
 

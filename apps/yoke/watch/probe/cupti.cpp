@@ -21,22 +21,23 @@ namespace {
 void* cupti;
 CUpti_SubscriberHandle subscriber;
 pid_t attached_process;
-/// Found once: dlsym takes a lock that a thread which waits for CUPTI may hold.
+/// Looked up once, in advance. dlsym takes the loader's lock, and a thread that is waiting for
+/// CUPTI may hold it.
 decltype(&cuptiActivityGetNextRecord) next_record;
 
-Route route_of(std::uint8_t copy_kind) {
+CopyKind route_of(std::uint8_t copy_kind) {
   switch (copy_kind) {
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-      return Route::to_gpu;
+      return CopyKind::to_gpu;
     case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
     case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-      return Route::from_gpu;
+      return CopyKind::from_gpu;
     case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
     case CUPTI_ACTIVITY_MEMCPY_KIND_UNKNOWN:
-      return Route::unknown;
+      return CopyKind::unknown;
     default:
-      return Route::on_gpu;
+      return CopyKind::on_gpu;
   }
 }
 
@@ -90,7 +91,8 @@ void on_callback(void* /*data*/, CUpti_CallbackDomain domain, CUpti_CallbackId i
   }
 }
 
-/// Held for each flush, and kept after the last, since the driver then shuts down.
+/// Locked for each flush. The last flush leaves it locked, so that none runs while the driver shuts
+/// down.
 pthread_mutex_t flushing = PTHREAD_MUTEX_INITIALIZER;
 
 /// CUPTI hands over only full buffers by itself, and a crash loses what it holds.

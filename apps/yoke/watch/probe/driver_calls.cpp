@@ -141,7 +141,7 @@ class CallReport {
   }
 
   /// It covers only the work that was sent before it began. One with no name is not listed.
-  void wait(Scope scope, std::string_view name = {}) {
+  void wait(WaitKind scope, std::string_view name = {}) {
     event_.scope = scope;
     if (begins_) {
       send(as(Kind::wait_began));
@@ -191,19 +191,19 @@ void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& call) {
       return report.work(WorkKind::copy);
     case Meaning::blocking_copy:
       report.work(WorkKind::copy);
-      return report.wait(Scope::copy, "cudaMemcpy");
+      return report.wait(WaitKind::copy, "cudaMemcpy");
     case Meaning::device_sync:
-      return report.wait(Scope::device, "cudaDeviceSynchronize");
+      return report.wait(WaitKind::device, "cudaDeviceSynchronize");
     case Meaning::device_reset:
-      return report.wait(Scope::device);
+      return report.wait(WaitKind::device);
     case Meaning::stream_sync:
-      return report.wait(Scope::stream, "cudaStreamSynchronize");
+      return report.wait(WaitKind::stream, "cudaStreamSynchronize");
     case Meaning::stream_query:
-      return report.wait(Scope::stream);
+      return report.wait(WaitKind::stream);
     case Meaning::event_sync:
-      return report.wait(Scope::event, "cudaEventSynchronize");
+      return report.wait(WaitKind::event, "cudaEventSynchronize");
     case Meaning::event_query:
-      return report.wait(Scope::event);
+      return report.wait(WaitKind::event);
     case Meaning::make_stream:
       return report.once_done(Kind::stream_made);
     case Meaning::begin_capture:

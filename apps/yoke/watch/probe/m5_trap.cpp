@@ -78,7 +78,8 @@ void on_illegal_instruction(int /*signal*/, siginfo_t* info, void* context) {
   const auto* code = reinterpret_cast<const unsigned char*>(registers[REG_RIP]);
   const bool was_sent = info->si_code <= 0;
   if (was_sent || code[0] != 0x0F || code[1] != 0x04) {
-    // It is the program's own. An instruction raises it again when this returns.
+    // The signal is not from an m5 instruction, so it goes to the program's own handling. An
+    // illegal instruction raises it again when this returns.
     YOKE_NEXT(sigaction)(SIGILL, &programs_action, nullptr);
     if (was_sent) static_cast<void>(raise(SIGILL));
     return;
@@ -126,7 +127,8 @@ const sigset_t* without_sigill(int how, const sigset_t* signals, sigset_t& room)
 
 void trap_m5_instructions() { trapping = install_trap(&programs_action) == 0; }
 
-// A crash reporter takes SIGILL with the other faults, and must not get the m5 instructions.
+// A crash reporter installs a handler for SIGILL along with those for other faults. These wrappers
+// keep the probe's handler in front of it, so that it never sees an m5 instruction.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved.
 
 YOKE_EXPORT int sigaction(int number, const struct sigaction* action,

@@ -3,7 +3,7 @@
 namespace yoke::watch {
 namespace {
 
-/// The handle is kept, so that the module cannot go and leave its address to another.
+/// The handle is never closed, so that the module cannot be unloaded and its address reused.
 void* find_through(const link_map* module, const char* name) {
   if (module == nullptr || *module->l_name == '\0') return nullptr;
   void* handle = dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD);

@@ -1,4 +1,4 @@
-// Finds the function that one of the probe's stands in front of.
+// Finds the library function that a function of the probe replaces.
 #pragma once
 
 #include <dlfcn.h>
@@ -23,8 +23,8 @@ struct SymbolName {
   std::array<char, size> text{};
 };
 
-/// It is looked up as the probe loads, since dlsym clears an error that the program has yet to
-/// read. Another library's constructor may call before that.
+/// The function is looked up when the probe loads: a later dlsym would clear a dlerror that the
+/// program has yet to read. If another library's constructor calls earlier, it is looked up then.
 template <SymbolName name>
 class Next {
  public:

@@ -8,12 +8,13 @@ namespace yoke::watch {
 /// Whether the process is a CPython of version 3.9 or later.
 bool is_python();
 
-/// Has the clocks replaced just before the interpreter runs its script. Call it when Python starts
-/// to ignore SIGPIPE: any sooner, and it has yet to choose the allocator that frees the hook.
+/// Arranges for the clocks to be replaced just before the interpreter runs its script. Call it when
+/// Python starts to ignore SIGPIPE. Before that, Python has not chosen the allocator that will
+/// later free the hook.
 void hook_python();
 
-/// This thread's latest reading, as a stack. A launch comes with Python's lock released, when its
-/// frames cannot be read, so this is the nearest that it can be placed.
+/// The Python stack at this thread's latest reading of a clock. It stands in for that of a launch,
+/// which happens with Python's lock released, when the frames cannot be read.
 std::string_view last_python_line();
 
 }  // namespace yoke::watch

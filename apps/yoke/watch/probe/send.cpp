@@ -22,7 +22,8 @@ namespace {
 std::atomic<Ring*> ring;
 std::uint32_t this_process;
 
-/// A signal's handler might never return, and leave the ring locked. It might also send.
+/// Blocks signals and cancellation during a send. A handler that never returned would leave the
+/// ring locked, and one that sent an event itself would deadlock.
 class Undisturbed {
  public:
   Undisturbed() {
@@ -40,7 +41,8 @@ class Undisturbed {
     YOKE_NEXT(pthread_sigmask)(SIG_SETMASK, &signals_, nullptr);
   }
 
-  /// What a send calls may be wrapped by a library that reads a clock.
+  /// Stops recursion: another library may wrap a function that a send calls, and read a clock in
+  /// it.
   static inline thread_local bool active;
 
  private:
@@ -62,9 +64,9 @@ bool wait_for_room(Ring& shared, std::uint64_t end) {
 void write_record(Event event, std::string_view name, std::string_view stack) {
   Ring& shared = *ring;
   const auto size_of = [](std::string_view text) {
-    return static_cast<std::uint32_t>(std::min<std::size_t>(text.size(), Record::longest_text));
+    return static_cast<std::uint32_t>(std::min<std::size_t>(text.size(), RingEntry::longest_text));
   };
-  Record record{event, size_of(name), size_of(stack)};
+  RingEntry record{event, size_of(name), size_of(stack)};
   record.event.process = this_process;
   record.event.thread = pthread_self();
 
@@ -85,7 +87,8 @@ Ring* open_ring() {
   const char* path = std::getenv(ring_variable);  // NOLINT(concurrency-mt-unsafe): before main.
   const int file = path != nullptr ? open(path, O_RDWR | O_CLOEXEC) : -1;
   if (file < 0) return nullptr;
-  // The path names a process. If that has ended, it may now lead to another's file.
+  // The path is under /proc/PID. If the watcher has ended, it may now lead to another process's
+  // file.
   struct stat status{};
   const bool is_ring = fstat(file, &status) == 0 && status.st_size == sizeof(Ring);
   void* memory = is_ring ? mmap(nullptr, sizeof(Ring), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)

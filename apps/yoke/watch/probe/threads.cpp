@@ -14,7 +14,7 @@ extern "C" [[gnu::weak]] void __tsan_init();  // NOLINT(bugprone-reserved-identi
 namespace yoke::watch {
 namespace {
 
-/// Until there is GPU work, a thread has nothing to pass on.
+/// Nothing is sent before CUDA has started, since there is no GPU work yet to put in order.
 void tell(Kind kind, std::uint64_t object) {
   if (gpu_attached()) send({.kind = kind, .object = object});
 }
@@ -46,7 +46,7 @@ void* run_thread(void* data) {
   return start.body(start.argument);
 }
 
-/// The addresses of its two members stand for its start and its end.
+/// The addresses of its two members serve as the ids of the region's start and end.
 struct ParallelRegion {
   void (*body)(void*);
   void* argument;
@@ -75,7 +75,7 @@ void run_parallel(NextFor& next, const char* name, ParallelRegion region, Rest..
 }
 
 void pass_barrier(NextFor& next, const char* name, const void* caller) {
-  // The barrier may be the tail call of the region's body.
+  // If the barrier is the tail call of the region's body, `caller` is not in the body's module.
   if (current_region != nullptr) caller = reinterpret_cast<const void*>(current_region->body);
   if (current_region != nullptr) tell(Kind::arrived, id_of(current_region));
   reinterpret_cast<void (*)()>(next.find(name, caller))();

@@ -1,4 +1,4 @@
-#include "watch/analysis/tally.hpp"
+#include "watch/analysis/call_counts.hpp"
 
 namespace yoke::watch {
 
@@ -20,7 +20,7 @@ void SyncCounts::add(const SyncCounts& more) {
   waited += more.waited;
 }
 
-void Tally::marked(const JudgedMark& mark) {
+void CallCounts::marked(const JudgedMark& mark) {
   MarkCounts call{.calls = 1, .in_flight = mark.verdict == Verdict::in_flight ? 1U : 0U};
   if (mark.missed != nullptr) {
     call.unordered = 1;
@@ -29,11 +29,11 @@ void Tally::marked(const JudgedMark& mark) {
   marks[{mark.event.stack, mark.event.name}].add(call);
 }
 
-void Tally::waited(const Event& wait, Order::Waited how) {
+void CallCounts::waited(const Event& wait, Order::Waited how) {
   syncs[{wait.stack, wait.name}].add({1, how.needless ? 1U : 0U, wait.time - how.since});
 }
 
-void Tally::passed(const Event& event) {
+void CallCounts::passed(const Event& event) {
   attached |= event.kind == Kind::process_began;
   if (event.kind == Kind::blind) blind.insert(event.name);
 }

@@ -40,7 +40,7 @@ struct SyncCounts {
   void add(const SyncCounts& more);
 };
 
-class Tally final : public Listener {
+class CallCounts final : public Listener {
  public:
   using Call = std::pair<TextId, TextId>;  ///< A stack, and the name of what it called.
 
