@@ -23,6 +23,12 @@ find_package(nlohmann_json REQUIRED)
 add_subdirectory(runtime)
 add_subdirectory(workloads)
 add_subdirectory(apps/lib/io) # It is installed, so it is built even without the programs.
+# A plugin links only yoke::runtime. An installation has every header in one folder, and a build
+# offers the plugin interface in the same way.
+foreach(folder IN ITEMS workloads apps/lib/sdk)
+  target_include_directories(yoke_runtime
+    INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}/include>)
+endforeach()
 # Before 1.0, a minor version may change the ABI.
 set_target_properties(yoke_runtime yoke_workloads yoke_io PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -1,5 +1,5 @@
 # Shared, so that a plugin and the program that loads it use one copy.
-add_library(yoke_runtime SHARED src/layout.cpp src/loop_plan.cpp src/plugin.cpp)
+add_library(yoke_runtime SHARED src/layout.cpp src/loop_plan.cpp)
 add_library(yoke::runtime ALIAS yoke_runtime)
 
 configure_file(include/yoke/config.hpp.in include/yoke/config.hpp)

@@ -12,14 +12,14 @@ SEARCHED = [
     ROOT / folder
     for folder in (
         "runtime/include runtime/src workloads/include workloads "
-        "apps/lib/io/include apps/lib apps/yoke apps"
+        "apps/lib/io/include apps/lib/sdk/include apps/lib apps/yoke apps"
     ).split()
 ]
 
 # Each of these folders, with all that is in it, may include only those before it in its list.
 ORDERS = {
     ".": "runtime workloads apps",
-    "apps": "examples lib yoke mpi bench python",
+    "apps": "lib examples yoke mpi bench python",
     "apps/lib": "io charts sdk",
     "apps/yoke": "commands chai tools study watch",
 }

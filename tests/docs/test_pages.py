@@ -80,7 +80,8 @@ class Pages(unittest.TestCase):
 
     def test_the_reference_names_each_public_header(self):
         reference = (ROOT / "docs/api.md").read_text("utf-8")
-        headers = [file.name.removesuffix(".in") for file in ROOT.glob("*/include/yoke/*.*")]
+        files = [*ROOT.glob("*/include/yoke/*.*"), *ROOT.glob("apps/lib/*/include/yoke/*.*")]
+        headers = [file.name.removesuffix(".in") for file in files]
         self.assertIn("runtime.hpp", headers)
         self.assertEqual([name for name in headers if f"<yoke/{name}>" not in reference], [])
 

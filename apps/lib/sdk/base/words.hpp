@@ -20,14 +20,7 @@ std::vector<plugin::Arguments> list_items(const plugin::Arguments& arguments,
 /// Such as "1.25 ms".
 std::string duration_text(double seconds);
 
-/// The names of an enumeration's values, for Option::choices.
-template <class Values>
-Words names_of(const Values& values) {
-  Words names;
-  names.reserve(values.size());
-  for (const auto value : values) names.emplace_back(name(value));
-  return names;
-}
+using plugin::names_of;
 
 /// The one of `values` that has this name.
 template <class Values>

@@ -94,7 +94,7 @@ io::ReadOptions read_file_options(const Arguments& arguments) {
   read.all_pages = text_if_given(arguments, "--page") == "all";
   if (!read.all_pages) read.page = whole_if_given(arguments, "--page");
   if (arguments.has("--format")) read.format = io::parse_format(arguments.text("--format"));
-  if (arguments.has("--dtype")) read.dtype = named(all_dtypes, arguments.text("--dtype"));
+  if (arguments.has("--dtype")) read.dtype = arguments.choice("--dtype", all_dtypes);
   if (arguments.has("--decimal")) read.decimal = arguments.text("--decimal").front();
   if (arguments.has("--endian")) {
     read.endian = arguments.text("--endian") == "big" ? std::endian::big : std::endian::little;
@@ -125,7 +125,7 @@ DataOptions read_data_options(const Arguments& arguments, const Words& files) {
 }
 
 void read_policy(const Arguments& arguments, RunOptions& run) {
-  run.policy = named(all_policies, arguments.text("--policy"));
+  run.policy = arguments.choice("--policy", all_policies);
   if (!arguments.has("--alpha")) return;
   if (arguments.has("--policy") && run.policy != Policy::static_split) {
     throw InvalidArgument("--alpha goes only with --policy static");
@@ -148,7 +148,7 @@ std::chrono::nanoseconds read_timeout(const Arguments& arguments) {
 }
 
 RunOptions read_run_options(const Arguments& arguments, std::stop_token stop) {
-  RunOptions run{.launch = named(all_launches, arguments.text("--launch")),
+  RunOptions run{.launch = arguments.choice("--launch", all_launches),
                  .blocks = tuned(arguments, "--blocks", max_blocks),
                  .block_threads = tuned(arguments, "--block-threads", 1024),
                  .stop = std::move(stop)};
@@ -164,22 +164,16 @@ RunOptions read_run_options(const Arguments& arguments, std::stop_token stop) {
 RuntimeOptions read_runtime_options(const Arguments& arguments) {
   const bool verbose = arguments.has("-v") && !arguments.has("--log-level");
   return {.threads = tuned(arguments, "--threads", max_threads),
-          .cpu_backend = named(all_backends, arguments.text("--cpu-backend")),
+          .cpu_backend = arguments.choice("--cpu-backend", all_backends),
           .devices = read_devices(arguments, "--device"),
           .logger = stderr_logger(verbose ? "debug" : arguments.text("--log-level")),
           .gpu_memory = whole_if_given(arguments, "--gpu-memory")};
 }
 
 std::vector<SyncPoint> read_placements(const Arguments& arguments) {
-  const Words known = names_of(all_sync_points);
   std::vector<SyncPoint> points;
-  for (const std::string& item : split(arguments.text("--dump-at"), ',')) {
-    if (std::ranges::count(known, item) == 0) {
-      throw InvalidArgument(
-          "--dump-at takes after-launch, after-cpu-join, after-gpu-sync and after-both, not '" +
-          item + "'");
-    }
-    const SyncPoint point = named(all_sync_points, item);
+  for (const Arguments& item : arguments.items("--dump-at")) {
+    const SyncPoint point = item.choice("--dump-at", all_sync_points);
     if (std::ranges::count(points, point) == 0) points.push_back(point);
   }
   return points;
@@ -267,7 +261,7 @@ CommonOptions read_common_options(const Parsed& parsed, std::stop_token stop) {
       .explain = arguments.has("--explain"),
       .output = output_path(arguments)};
   read_recording(arguments, options);
-  if (arguments.has("--memory")) options.memory = named(all_memories, arguments.text("--memory"));
+  if (arguments.has("--memory")) options.memory = arguments.choice("--memory", all_memories);
   return options;
 }
 

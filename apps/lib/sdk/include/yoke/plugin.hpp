@@ -1,10 +1,15 @@
 // Makes a workload a command of the `yoke` program. The program reads the files, places the data,
 // and supplies the common options, stats, traces, studies and conformance checks.
+//
+// The interface is all in its headers, so a plugin need link only yoke::runtime.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <charconv>
 #include <cstdint>
+#include <cstring>
 #include <functional>
-#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -14,6 +19,7 @@
 #include <variant>
 #include <vector>
 
+#include "yoke/arguments.hpp"
 #include "yoke/config.hpp"
 #include "yoke/layout.hpp"
 #include "yoke/runtime.hpp"
@@ -41,52 +47,6 @@ namespace yoke::plugin {
 
 /// The extents of a row-major array.
 using Shape = std::vector<std::uint64_t>;
-
-/// Of a file that an option names. No output may replace one that is read.
-enum class FileUse : std::uint8_t {
-  none,
-  read,
-  written,  ///< From Result::files, along with the other outputs.
-};
-
-struct Option {
-  std::string name;  ///< As it is typed: "--bins".
-  std::string help{};
-  /// What the help calls its values, a word for each: "N", or "LO HI". Empty for a flag.
-  std::string values{};
-  /// The value when the option is absent; if several, with spaces between.
-  std::string fallback{};
-  std::vector<std::string> choices{};
-  bool required = false;  ///< `yoke study` and `yoke check` use the fallback all the same.
-  std::vector<std::string> unless{};  ///< It is not required where one of these is given.
-  FileUse file = FileUse::none;
-};
-
-/// The whole numbers that an option may take, both ends included.
-struct Limits {
-  std::uint64_t least = 0;
-  std::uint64_t most = std::numeric_limits<std::uint64_t>::max();
-};
-
-/// The options' values, by name. `index` picks one of an option's several values. Text that does
-/// not read as asked throws an InvalidArgument that names the option.
-class Arguments {
- public:
-  void set(const std::string& option, std::vector<std::string> values);
-  void set_fallback(const std::string& option, std::vector<std::string> values);
-
-  /// Whether the user gave the option.
-  [[nodiscard]] bool has(std::string_view option) const;
-  [[nodiscard]] const std::string& text(std::string_view option, std::size_t index = 0) const;
-  [[nodiscard]] std::uint64_t whole(std::string_view option, Limits limits = {},
-                                    std::size_t index = 0) const;
-  /// A finite number.
-  [[nodiscard]] double real(std::string_view option, std::size_t index = 0) const;
-
- private:
-  std::map<std::string, std::vector<std::string>, std::less<>> given_;
-  std::map<std::string, std::vector<std::string>, std::less<>> fallbacks_;
-};
 
 /// An array that a command reads: a file, or seeded data when the user names none.
 struct Input {
@@ -183,7 +143,13 @@ struct Result {
   std::shared_ptr<const io::Metadata> metadata{};
 
   /// That of `array`. Throws InvalidArgument if there is none, and Error if `shape` does not fit.
-  [[nodiscard]] Layout layout() const;
+  [[nodiscard]] Layout layout() const {
+    if (!array) throw InvalidArgument("this command has no array for -o to write");
+    Layout whole{array->dtype, shape.value_or(Shape{array->size}), colour, false, metadata};
+    if (whole.size() == array->size) return whole;
+    throw Error("the command's result has " + std::to_string(array->size) +
+                " elements, but says that it is " + whole.text());
+  }
 };
 
 /// A command with its options read and its data loaded.
@@ -204,7 +170,32 @@ class Instance {
 };
 
 /// For Instance::mismatch: where two host arrays first differ in their bits; empty if nowhere.
-std::string difference(View result, View reference);
+inline std::string difference(View result, View reference) {
+  if (result.on_device || reference.on_device) {
+    throw InvalidArgument("only arrays in host memory can be compared");
+  }
+  const auto array_text = [](View view) {
+    return std::to_string(view.size) + " elements of " + std::string(name(view.dtype));
+  };
+  if (result.dtype != reference.dtype || result.size != reference.size) {
+    return "the result has " + array_text(result) + ", and the reference " + array_text(reference);
+  }
+  const std::uint64_t bytes = result.bytes().size;
+  if (bytes == 0 || std::memcmp(result.data, reference.data, bytes) == 0) return {};
+  const auto* first = static_cast<const std::byte*>(result.data);
+  const auto* odd =
+      std::mismatch(first, first + bytes, static_cast<const std::byte*>(reference.data)).first;
+  const std::uint64_t index = static_cast<std::uint64_t>(odd - first) / size_of(result.dtype);
+  const auto element_text = [index](View view) {
+    std::array<char, 32> digits{};
+    char* const end = dispatch(view.dtype, [&](auto zero) {
+      return std::to_chars(digits.begin(), digits.end(), view.as<decltype(zero)>()[index]).ptr;
+    });
+    return std::string(digits.data(), end);
+  };
+  return "element " + std::to_string(index) + " is " + element_text(result) +
+         ", and the reference has " + element_text(reference);
+}
 
 struct Command {
   std::string name;
