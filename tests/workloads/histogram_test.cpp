@@ -239,6 +239,15 @@ TEST_P(HistogramRules, MoreBinsThanSharedMemoryOrAWorkerHolds) {
   }
 }
 
+TEST(HistogramCpu, ASplitByOutputOfMoreBinsThanAWorkerHolds) {
+  Runtime runtime(options_for(Rig::none));
+  std::vector<float> samples(1000, 7);
+  samples.insert(samples.end(), {-1, 0, 1.5e6, 1.5e6, 3e6, 4e6, NAN});
+  const HistogramOptions options{
+      .bins = 3'000'000, .range = Interval{0, 3e6}, .split = Split::output};
+  EXPECT_TRUE(histogram(runtime, samples, options) == reference::histogram(samples, options));
+}
+
 TEST_P(HistogramRules, BytesSplitAtEveryAlignment) {
   Random random(5);
   const Values samples = random_values(random, DType::u8, 301);
@@ -332,14 +341,15 @@ YOKE_ON_EACH_DEVICE(HistogramRules);
 void expect_shortcut_is_taken(View samples, const HistogramOptions& options) {
   using detail::batch_samples;
   if (detail::widest_simd != detail::Simd::avx512) return;
-  const detail::Slots slots(samples.dtype, {reference::histogram(samples, options).edges});
+  const detail::BinAxis axis(samples.dtype,
+                             detail::BinEdges{reference::histogram(samples, options).edges});
   std::size_t narrowed = 0;
   for (std::size_t first = 0; first + batch_samples <= samples.size; first += batch_samples) {
     const auto* batch =
         static_cast<const std::byte*>(samples.data) + first * size_of(samples.dtype);
     std::array<std::uint8_t, batch_samples> bytes{};
 #ifdef __x86_64__
-    narrowed += detail::narrow_if_inside(slots.map(), batch, bytes.data()) ? 1 : 0;
+    narrowed += detail::narrow_if_inside(axis.map(), batch, bytes.data()) ? 1 : 0;
 #endif
   }
   EXPECT_GT(narrowed, 0) << name(samples.dtype) << " from "
@@ -366,17 +376,30 @@ void expect_every_instruction_set_agrees() {
       if (dtype == DType::f32 && samples.view().size != 0) samples.view().as<float>()[0] = NAN;
     }
     const HistogramResult expected = reference::histogram(samples.view(), options);
-    const detail::Edges edges{expected.edges, expected.exact_edges};
-    const detail::Slots slots(dtype, edges);
+    const detail::BinEdges edges{expected.edges, expected.exact_edges};
+    const detail::BinAxis axis(dtype, edges);
     for (const auto method : std::set{detail::ByteMethod::tables, detail::best_byte_method()}) {
       for_each_simd_target([&] {
-        detail::SlotCounts counts(slots, method);
-        counts.count(
-            {static_cast<const std::byte*>(samples.view().data), samples.view().bytes().size},
-            {0, slots.count()});
-        std::vector<std::uint64_t> table(slots.count());
-        counts.move_into(table);
-        EXPECT_TRUE(slots.fold(table, edges) == expected)
+        detail::SlotCounts counter(axis, method);
+        const Range all{0, axis.slots()};
+        counter.count(
+            {static_cast<const std::byte*>(samples.view().data), samples.view().bytes().size}, all);
+        const std::span<const std::uint32_t> counts = counter.totals(all);
+        const auto sum = [&](std::uint64_t first, std::uint64_t end) {
+          return std::reduce(counts.data() + first, counts.data() + end, std::uint64_t{0});
+        };
+        const auto place = [&](std::size_t edge) { return axis.first_place(edge, edges); };
+        HistogramResult result{{},
+                               edges.nearest,
+                               sum(0, place(0)),
+                               sum(place(edges.bins()), all.end - 1),
+                               counts.back(),
+                               {},
+                               edges.exact};
+        for (std::size_t bin = 0; bin < edges.bins(); ++bin) {
+          result.counts.push_back(sum(place(bin), place(bin + 1)));
+        }
+        EXPECT_TRUE(result == expected)
             << "trial " << trial << ", method " << static_cast<int>(method);
       });
     }

@@ -74,14 +74,14 @@ std::vector<double> spaced_evenly(Interval range, std::uint64_t bins, Rounding r
 
 /// Even bins for integers. An inner edge is the first integer that is not below the true one.
 std::vector<long double> spaced_in_integers(Interval range, std::uint64_t bins) {
-  // A Whole has room for this many bits on each side of the point, times the most bins.
+  // An Int128 has room for this many bits on each side of the point, times the most bins.
   constexpr int whole_bits = 70, fraction_bits = 30;
   std::vector<long double> edges(bins + 1);
   if (std::max(-range.lo, range.hi) < std::ldexp(1.0L, whole_bits)) {
-    const auto lo = static_cast<Whole>(std::ldexp(range.lo, fraction_bits));
-    const Whole width = static_cast<Whole>(std::ldexp(range.hi, fraction_bits)) - lo;
+    const auto lo = static_cast<Int128>(std::ldexp(range.lo, fraction_bits));
+    const Int128 width = static_cast<Int128>(std::ldexp(range.hi, fraction_bits)) - lo;
     for (std::uint64_t edge = 1; edge < bins; ++edge) {
-      const Whole fixed = lo + (width * edge + bins - 1) / bins;
+      const Int128 fixed = lo + (width * edge + bins - 1) / bins;
       edges[edge] = static_cast<long double>(-(-fixed >> fraction_bits));
     }
   } else {
@@ -170,8 +170,8 @@ long double last_that_rounds_to(double edge, bool upward) {
 }
 
 /// Adds the exact edges, where the samples need them.
-Edges for_samples(DType dtype, std::vector<double> nearest, const HistogramOptions& options) {
-  Edges edges{std::move(nearest)};
+BinEdges for_samples(DType dtype, std::vector<double> nearest, const HistogramOptions& options) {
+  BinEdges edges{std::move(nearest)};
   if (!is_wide_integer(dtype) || std::ranges::none_of(edges.nearest, is_coarse)) return edges;
   edges.exact.assign(edges.nearest.begin(), edges.nearest.end());
   for (std::size_t at = 0; options.round_samples && at <= edges.bins(); ++at) {
@@ -230,7 +230,7 @@ void validate(DType dtype, const HistogramOptions& options) {
   if (options.range) require_finite(*options.range, "");
 }
 
-Edges make_edges(DType dtype, const HistogramOptions& options) {
+BinEdges make_edges(DType dtype, const HistogramOptions& options) {
   const bool keeps_64_bits = is_wide_integer(dtype) && !options.round_samples;
   if (!options.edges.empty()) return for_samples(dtype, options.edges, options);
   if (const std::vector<long double>& given = options.exact_edges; !given.empty()) {

@@ -9,10 +9,10 @@
 namespace yoke::detail {
 
 /// It holds any 64-bit integer, and the one after it.
-__extension__ using Whole = __int128;
+__extension__ using Int128 = __int128;
 
 /// As in a HistogramResult. Samples are compared with `exact`, unless that is empty.
-struct Edges {
+struct BinEdges {
   std::vector<double> nearest{};
   std::vector<long double> exact{};
 
@@ -27,7 +27,7 @@ void validate_percents(std::span<const double> percents);
 
 /// The options must have edges, a range or an extent. Even edges of f32 samples are exact f32s.
 /// Throws InvalidArgument if the range is not finite or the edges do not increase.
-Edges make_edges(DType dtype, const HistogramOptions& options);
+BinEdges make_edges(DType dtype, const HistogramOptions& options);
 
 /// Rounds to the precision of some samples.
 using Rounding = double (*)(double);

@@ -1,207 +1,173 @@
 #include <algorithm>
+#include <bit>
 
-#include "histogram/core.hpp"
-#include "histogram/gpu_map.hpp"
-#include "histogram/shortcuts.cuh"
+#include "histogram/fill.hpp"
+#include "histogram/gpu_loops.cuh"
 #include "view_checks.hpp"
-#include "yoke/histogram.hpp"
+#include "word.hpp"
 #include "yoke/kernel.cuh"
 
 namespace yoke {
+namespace detail {
 namespace {
 
-using Count = unsigned long long;
+constexpr unsigned selection_tile_bytes = 16 << 10;
+constexpr unsigned most_bytes_beside_tile = 40 << 10;
+constexpr std::uint64_t sweep_step = 1 << 14;
 
-/// Counts the samples that fall in some slots. A block keeps as many of those slots as fit in
-/// shared memory, and adds them to the table at its end; the others go to the table directly.
-template <class Map>
-struct SlotCounter {
-  using Sample = typename Map::Sample;
-
-  Map map;
-  Count* table;  ///< At the first slot that is wanted.
-  std::uint32_t first_slot;
-  std::uint32_t wanted_slots;
-  std::uint32_t shared_slots;
-  bool all_slots_shared;
-
-  // Each thread's own.
-  std::uint32_t samples_since_flush = 0;
-  std::uint32_t run_slot = 0;
-  std::uint32_t run_length = 0;
-
-  __device__ void begin() const {
-    for (unsigned slot = threadIdx.x; slot < shared_slots; slot += blockDim.x) counters()[slot] = 0;
-  }
-
-  __device__ void operator()(Block& block) {
-    const Sample* samples = block.input<Sample>();
-    const auto size = static_cast<std::uint32_t>(block.input_size<Sample>());
-    if (!all_slots_shared) return count_wanted(samples, size);
-    const auto shortcut = detail::shortcut_for(map, counters());
-    // The choice of method is kept out of the loop where it matters most.
-    if constexpr (requires { map.method; }) {
-      if (map.method != detail::EdgeMethod::compute) return count_wanted(samples, size);
-      read(samples, size, shortcut,
-           [&](Sample sample) { atomicAdd(&counters()[map.by_computed_edge(sample)], 1U); });
-    } else {
-      read(samples, size, shortcut,
-           [&](Sample sample) { atomicAdd(&counters()[map(sample)], 1U); });
-    }
-    make_room_after(size);
-  }
-
-  __device__ void count_wanted(const Sample* samples, std::uint32_t size) {
-    read(samples, size, detail::NoShortcut{}, [&](Sample sample) {
-      const std::uint32_t slot = map(sample) - first_slot;
-      if (slot < shared_slots) {
-        atomicAdd(&counters()[slot], 1U);
-      } else if (slot < wanted_slots) {
-        // One addition for each run of equal slots, or flat data would queue up at one address.
-        if (slot != run_slot) end_run();
-        run_slot = slot;
-        ++run_length;
-      }
-    });
-    make_room_after(size);
-  }
-
-  __device__ void end() {
-    end_run();
-    __syncthreads();
-    for (unsigned slot = threadIdx.x; slot < shared_slots; slot += blockDim.x) {
-      if (counters()[slot] != 0) atomicAdd(&table[slot], Count{counters()[slot]});
-      counters()[slot] = 0;
-    }
-  }
-
-  __device__ static unsigned* counters() { return Block::shared<unsigned>(); }
-
-  __device__ void end_run() {
-    if (run_length != 0) atomicAdd(&table[run_slot], Count{run_length});
-    run_length = 0;
-  }
-
-  /// Empties the 32-bit counters while they still have room for one more task.
-  __device__ void make_room_after(std::uint32_t size) {
-    samples_since_flush += size;
-    if (samples_since_flush < 1U << 31) return;
-    samples_since_flush = 0;
-    end();
-    __syncthreads();
-  }
-
-  /// Reads by aligned 16-byte vectors, several in flight, and the two ends one by one. It visits
-  /// each sample of a vector, unless `shortcut` has dealt with the whole.
-  template <class Shortcut, class Visit>
-  __device__ static void read(const Sample* samples, std::uint32_t size, Shortcut shortcut,
-                              Visit visit) {
-    constexpr unsigned per_vector = sizeof(uint4) / sizeof(Sample);
-    constexpr unsigned depth = 4;
-    const unsigned to_alignment = -reinterpret_cast<std::uintptr_t>(samples) % sizeof(uint4);
-    const unsigned head = min(size, static_cast<unsigned>(to_alignment / sizeof(Sample)));
-    const unsigned vectors = (size - head) / per_vector;
-    const unsigned loose = size - vectors * per_vector;
-    if (threadIdx.x < loose) {
-      visit(samples[threadIdx.x < head ? threadIdx.x : threadIdx.x + vectors * per_vector]);
-    }
-
-    const auto* aligned = reinterpret_cast<const uint4*>(samples + head);
-    for (unsigned first = threadIdx.x; first < vectors; first += depth * blockDim.x) {
-      uint4 loaded[depth]{};
-#pragma unroll
-      for (unsigned k = 0; k < depth; ++k) {
-        if (first + k * blockDim.x < vectors) loaded[k] = __ldcs(&aligned[first + k * blockDim.x]);
-      }
-#pragma unroll
-      for (unsigned k = 0; k < depth; ++k) {
-        if (first + k * blockDim.x >= vectors) break;
-        if (shortcut(loaded[k])) continue;
-        Sample parts[per_vector];
-        memcpy(parts, &loaded[k], sizeof(uint4));
-#pragma unroll
-        for (const Sample sample : parts) visit(sample);
-      }
-    }
-  }
+/// Bytes have a slot for each value, so they need no comparison.
+struct ByteMap {
+  using Sample = std::uint8_t;
+  std::uint32_t sign;
+  __device__ std::uint32_t operator()(Sample sample) const { return (sample ^ sign) + 1; }
 };
 
-constexpr std::uint64_t sweep_step = 1 << 14;
+ByteMap for_gpu(GpuContext& /*gpu*/, const CellMap<std::uint8_t>& map) { return {map.sign}; }
+
+template <class Map>
+Map for_gpu(GpuContext& gpu, Map map) {
+  if constexpr (requires { map.edges; }) {
+    if (map.edges != nullptr) map.edges = gpu.upload(std::span(map.edges, map.bins + 1)).data();
+  }
+  return map;
+}
+
+template <class Map>
+struct ByBins {
+  using Sample = typename Map::Sample;
+  Map map;
+  const std::uint32_t* places;
+
+  __device__ std::uint32_t operator()(Sample sample, std::uint32_t /*group*/) const {
+    const std::uint32_t slot = map(sample);
+    return places != nullptr ? places[slot] : slot;
+  }
+  __device__ static double checked(double weight) { return weight; }
+};
+
+template <class Word>
+struct ByDigits : DigitMap {
+  using Sample = Word;
+};
 
 /// Split::output: the whole grid reads every sample once, for the bins of one lease.
 template <class Map>
 __global__ void __launch_bounds__(1024, 1)
-    count_own_bins(SlotCounter<Map> counter, const typename Map::Sample* samples,
-                   std::uint64_t size) {
-  counter.begin();
+    count_own_bins(VectorLoop<Map> loop, const typename Map::Sample* samples, std::uint64_t size) {
+  loop.begin();
   __syncthreads();
   for (std::uint64_t step = blockIdx.x; step * sweep_step < size; step += gridDim.x) {
     const Range part = items_of({step, step + 1}, sweep_step, size);
-    counter.count_wanted(samples + part.begin, static_cast<std::uint32_t>(part.size()));
+    loop.count_wanted(samples + part.begin, static_cast<std::uint32_t>(part.size()));
+    loop.make_room_after(sweep_step);
   }
-  counter.end();
+  loop.end();
 }
 
 template <class Map>
-SlotCounter<Map> make_counter(const Map& map, DeviceSpan<Count> table, Range wanted,
-                              std::size_t shared_bytes) {
-  const std::uint64_t shared_slots = std::min(wanted.size(), shared_bytes / sizeof(unsigned));
+VectorLoop<Map> vector_loop(const Map& map, DeviceSpan<GpuEntry> table, Range wanted,
+                            std::size_t shared_bytes) {
+  const auto shared =
+      static_cast<std::uint32_t>(std::min(wanted.size(), shared_bytes / sizeof(unsigned)));
   return {.map = map,
-          .table = table.data() + wanted.begin,
-          .first_slot = static_cast<std::uint32_t>(wanted.begin),
+          .storage = {table.data(), static_cast<std::uint32_t>(wanted.begin), shared, false},
           .wanted_slots = static_cast<std::uint32_t>(wanted.size()),
-          .shared_slots = static_cast<std::uint32_t>(shared_slots),
-          .all_slots_shared = shared_slots == table.size()};
+          .all_slots_shared = shared == table.size()};
 }
 
 template <class Map>
-Kernel split_by_input(GpuContext& gpu, const Map& map, DeviceSpan<Count> table, bool on_device) {
-  const auto counter = make_counter(map, table, {0, table.size()}, gpu.info().shared_bytes);
-  const std::size_t shared_bytes = counter.shared_slots * sizeof(unsigned);
+Kernel by_vectors(GpuContext& gpu, const HistogramFill& fill, const Map& map,
+                  DeviceSpan<GpuEntry> table) {
+  const auto loop = vector_loop(map, table, {0, table.size()}, gpu.info().shared_bytes);
+  const std::size_t shared_bytes = loop.storage.shared_bytes();
+  const bool on_device = may_be_on_gpu(fill.samples);
   // At the speed of GPU memory, it counts that small blocks wait less at barriers.
   unsigned threads = on_device ? 256 : 512;
   // A large table leaves room for few blocks on a multiprocessor, so those must be large.
   if (shared_bytes > 24 << 10) threads = shared_bytes > 48 << 10 ? 1024 : 512;
   // Half the multiprocessors fill the link, and fewer blocks have fewer tables to add up.
-  return kernel(counter, {.blocks = on_device ? 0 : gpu.info().multiprocessors / 2,
-                          .block_threads = threads,
-                          .shared_bytes = shared_bytes});
+  return kernel(loop, {.blocks = on_device ? 0 : gpu.info().multiprocessors / 2,
+                       .block_threads = threads,
+                       .shared_bytes = shared_bytes});
 }
 
 template <class Map>
-LeaseBody split_by_output(GpuContext& gpu, const Map& map, DeviceSpan<Count> table,
-                          const detail::HistogramCore& core) {
+LeaseBody by_output(GpuContext& gpu, const HistogramFill& fill, const Map& map,
+                    DeviceSpan<GpuEntry> table) {
   const RunOptions& run = gpu.options();
   const auto blocks = static_cast<unsigned>(
       std::min<std::uint64_t>(run.blocks != 0 ? run.blocks : 2 * gpu.info().multiprocessors,
-                              task_count(core.samples.size, sweep_step)));
+                              task_count(fill.samples.size, sweep_step)));
   const unsigned threads = run.block_threads != 0 ? run.block_threads : 512;
-  return [=, &core](const Lease& lease) {
-    const Range wanted = core.slots.owned_by(lease.tasks, core.edges);
+  return [=, &fill](const Lease& lease) {
+    const Range wanted = fill.axis.places_of(lease.tasks, *fill.task_edges);
     if (wanted.empty()) return;
-    const auto counter = make_counter(map, table, wanted, 48 << 10);
-    count_own_bins<<<blocks, threads, counter.shared_slots * sizeof(unsigned), lease.stream>>>(
-        counter, lease.data<const typename Map::Sample>(0), core.samples.size);
+    const auto loop = vector_loop(map, table, wanted, 48 << 10);
+    count_own_bins<<<blocks, threads, loop.storage.shared_bytes(), lease.stream>>>(
+        loop, lease.data<const typename Map::Sample>(0), fill.samples.size);
     check_cuda(cudaGetLastError(), "the launch of count_own_bins");
   };
 }
 
+template <class Axis>
+Kernel by_tiles(GpuContext& gpu, const HistogramFill& fill, const Axis& axis,
+                DeviceSpan<GpuEntry> table) {
+  GroupMap groups = fill.groups();
+  if (groups.ends != nullptr) groups.ends = gpu.upload(fill.selection.groups.ends).data();
+  const bool weighted = fill.selection.weights.has_value();
+  const std::uint32_t row_size = fill.axis.row_size();
+  const std::uint32_t tile_size = selection_tile_bytes / fill.layout.bytes_per_sample() / 16 * 16;
+  std::size_t shared =
+      std::min<std::size_t>(table.size(), most_bytes_beside_tile / (weighted ? 8 : 4));
+  const bool follows = shared < table.size() && groups.count > 1;
+  // Storage that is flushed after each tile must have fewer entries than the tile has samples.
+  if (follows) {
+    const std::uint64_t rows = task_count(tile_size, groups.run) + 1;
+    shared = groups.run < row_size ? 0 : std::min<std::size_t>(shared, rows * row_size);
+  }
+  const BlockTable storage{table.data(), 0, static_cast<std::uint32_t>(shared), weighted};
+  const unsigned tile_offset = (storage.shared_bytes() + 15) / 16 * 16;
+  return kernel(
+      TileLoop<Axis>{axis, storage, fill.layout, groups, row_size, tile_size, tile_offset, follows},
+      {.block_threads = may_be_on_gpu(fill.samples) ? 256U : 512U,
+       .shared_bytes = tile_offset + selection_tile_bytes + 3 * tile_slack_bytes});
+}
+
+GpuBody body_for(GpuContext& gpu, const HistogramFill& fill, DigitMap map,
+                 DeviceSpan<GpuEntry> table) {
+  map.prefixes =
+      gpu.upload(std::span(map.prefixes, fill.selection.groups.count * map.wanted)).data();
+  return dispatch_word(fill.samples.dtype, [&]<class Word>(Word) {
+    return by_tiles(gpu, fill, ByDigits<Word>{map}, table);
+  });
+}
+
+template <class HostMap>
+GpuBody body_for(GpuContext& gpu, const HistogramFill& fill, const HostMap& host_map,
+                 DeviceSpan<GpuEntry> table) {
+  auto map = for_gpu(gpu, host_map);
+  if (fill.task_edges != nullptr) return by_output(gpu, fill, map, table);
+  if (!is_selective(fill.selection)) return by_vectors(gpu, fill, map, table);
+  const std::span<const std::uint32_t> places = fill.axis.places();
+  const ByBins<decltype(map)> axis{map, places.empty() ? nullptr : gpu.upload(places).data()};
+  return by_tiles(gpu, fill, axis, table);
+}
+
 }  // namespace
 
-GpuBody Histogram::gpu(GpuContext& gpu) {
-  detail::HistogramCore& core = *core_;
-  if (core.tally) return core.tally->gpu(gpu);
-  const DeviceSpan<Count> table = gpu.zeroed<Count>(core.table.size());
-  gpu.collect(table, [&core](std::span<const Count> counts) {
-    for (std::size_t slot = 0; slot < counts.size(); ++slot) core.table[slot] += counts[slot];
+GpuBody HistogramFill::gpu(GpuContext& gpu) {
+  const DeviceSpan<GpuEntry> on_gpu = gpu.zeroed<GpuEntry>(table.size());
+  gpu.collect(on_gpu, [this](std::span<const GpuEntry> entries) {
+    const bool weighted = selection.weights.has_value();
+    for (std::size_t at = 0; at < entries.size(); ++at) {
+      table[at] += weighted ? std::bit_cast<double>(entries[at]) : static_cast<double>(entries[at]);
+    }
   });
-  return std::visit(
-      [&](const auto& host_map) -> GpuBody {
-        const auto map = detail::for_gpu(gpu, host_map);
-        if (core.options.split == Split::output) return split_by_output(gpu, map, table, core);
-        return split_by_input(gpu, map, table, detail::may_be_on_gpu(core.samples));
-      },
-      core.slots.map());
+  return std::visit([&](const auto& map) { return body_for(gpu, *this, map, on_gpu); }, axis.map());
 }
+
+}  // namespace detail
+
+GpuBody Histogram::gpu(GpuContext& gpu) { return fill_->gpu(gpu); }
 
 }  // namespace yoke

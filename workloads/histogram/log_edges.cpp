@@ -108,17 +108,17 @@ std::vector<Fraction> meanings_of(long double end, Rounding round) {
 }
 
 /// A geometric series that goes from one end of a range to the other in `steps`.
-struct Series {
+struct Progression {
   Fraction first;
   Fraction factor;
   int steps = 0;
 };
 
 /// The longest series whose terms all fall on edges.
-Series rational_series(Interval range, std::uint64_t bins, Rounding round) {
+Progression rational_series(Interval range, std::uint64_t bins, Rounding round) {
   // With a factor of at least 2, or of 64-bit parts, no series of doubles is longer.
   constexpr std::uint64_t most_steps = 2100;
-  Series best;
+  Progression best;
   for (const Fraction& lo : meanings_of(range.lo, round)) {
     for (const Fraction& hi : meanings_of(range.hi, round)) {
       const std::optional<Fraction> ratio = product(hi, lo.inverse());
@@ -145,7 +145,7 @@ std::vector<long double> spaced_by_ratio(Interval range, std::uint64_t bins, Rou
     const double rounded = round(nearest);
     edges[edge] = rounded != nearest && std::isnormal(rounded) ? rounded : value;
   };
-  const Series series = rational_series(range, bins, round);
+  const Progression series = rational_series(range, bins, round);
   std::optional<Fraction> term = series.first;
   for (int step = 1; step < series.steps && (term = product(*term, series.factor)); ++step) {
     if (const long double value = evaluate(*term); value != 0)

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "histogram/slots.hpp"
+#include "histogram/bin_axis.hpp"
 
 namespace yoke::detail {
 

@@ -9,8 +9,7 @@
 #include <numeric>
 
 #include "histogram/edges.hpp"
-#include "histogram/tally.hpp"
-#include "view_checks.hpp"
+#include "histogram/fill.hpp"
 
 namespace yoke {
 namespace detail {
@@ -88,11 +87,10 @@ void DigitCounts::merge(const DigitCounts& other) {
 
 DigitCounts count_digits(Runtime& runtime, View samples, const Selection& selection,
                          const DigitPass& pass, const RunOptions& run) {
-  require_aligned(samples, "the samples");
   validate(samples, selection);
-  Tally tally(samples, selection, digit_map(samples.dtype, pass));
-  runtime.run(tally, run);
-  return {std::move(tally.table)};
+  HistogramFill fill(samples, selection, {samples.dtype, digit_map(samples.dtype, pass)});
+  runtime.run(fill, run);
+  return {std::move(fill.table)};
 }
 
 std::vector<Scalar> search_percentiles(DType dtype, std::span<const double> percents,

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "histogram/edges.hpp"
-#include "histogram/tally.hpp"
+#include "histogram/fill.hpp"
 #include "yoke/histogram.hpp"
 
 namespace yoke::detail {
@@ -73,7 +73,7 @@ HistogramResult histogram(View samples, const HistogramOptions& options) {
   HistogramOptions complete = options;
   if (!options.range && !options.extent) complete.extent = detail::plain_extent(samples, selection);
 
-  const detail::Edges edges = detail::make_edges(samples.dtype, complete);
+  const detail::BinEdges edges = detail::make_edges(samples.dtype, complete);
   HistogramResult result{.edges = edges.nearest, .exact_edges = edges.exact};
   const std::size_t bins = edges.bins();
   selection.weights ? result.sums.resize(selection.groups.count * bins)

@@ -57,7 +57,13 @@ HWY_FLATTEN void map_samples(Map map, const std::byte* bytes, std::size_t count,
 }
 
 void map_batch(const AnySlotMap& any, const std::byte* samples, std::span<std::uint32_t> slots) {
-  std::visit([&](const auto& map) { map_samples(map, samples, slots.size(), slots.data()); }, any);
+  std::visit(
+      [&]<class Map>(const Map& map) {
+        if constexpr (!std::is_same_v<Map, DigitMap>) {
+          map_samples(map, samples, slots.size(), slots.data());
+        }
+      },
+      any);
 }
 
 HWY_FLATTEN void narrow_batch(std::span<const std::uint32_t> slots, std::uint32_t slot_count,
@@ -74,7 +80,7 @@ HWY_FLATTEN void narrow_batch(std::span<const std::uint32_t> slots, std::uint32_
   }
 }
 
-HWY_FLATTEN void weigh_batch(const Stretch& batch, DType weight_type, const std::uint32_t* slots,
+HWY_FLATTEN void weigh_batch(const SampleSpan& batch, DType weight_type, const std::uint32_t* slots,
                              std::uint32_t slot_count, double* __restrict amounts) {
   const std::size_t size = batch.size;
   if (batch.weights == nullptr) {
@@ -144,7 +150,7 @@ void narrow_to_bytes(std::span<const std::uint32_t> slots, std::uint32_t slot_co
   YOKE_WIDEST(narrow_batch)(slots, slot_count, bytes, outer);
 }
 
-void weigh(const Stretch& batch, DType weight_type, const std::uint32_t* slots,
+void weigh(const SampleSpan& batch, DType weight_type, const std::uint32_t* slots,
            std::uint32_t slot_count, double* amounts) {
   YOKE_WIDEST(weigh_batch)(batch, weight_type, slots, slot_count, amounts);
 }

@@ -6,8 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "histogram/slots.hpp"
-#include "histogram/tally_map.hpp"
+#include "histogram/bin_axis.hpp"
 
 namespace yoke::detail {
 
@@ -20,7 +19,7 @@ inline std::array<std::uint32_t, outer_slots> outer_of(std::uint32_t slot_count)
   return {0, slot_count - 2, slot_count - 1};
 }
 
-/// Fills `slots` from as many samples.
+/// Fills `slots` from as many samples. It is not for a DigitMap.
 void map_to_slots(const AnySlotMap& map, const std::byte* samples, std::span<std::uint32_t> slots);
 
 /// Writes the byte for each of `slots`, and counts the outer ones into `outer`.
@@ -28,7 +27,7 @@ void narrow_to_bytes(std::span<const std::uint32_t> slots, std::uint32_t slot_co
                      std::uint8_t* bytes, OuterCounts& outer);
 
 /// What each sample of a batch adds to its slot: its weight, 1 or 0.
-void weigh(const Stretch& batch, DType weight_type, const std::uint32_t* slots,
+void weigh(const SampleSpan& batch, DType weight_type, const std::uint32_t* slots,
            std::uint32_t slot_count, double* amounts);
 
 inline constexpr std::size_t most_channels = 4;

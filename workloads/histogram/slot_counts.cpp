@@ -1,9 +1,7 @@
 #include "histogram/slot_counts.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
-#include <limits>
 #include <utility>
 
 #include "histogram/narrowing.hpp"
@@ -22,8 +20,8 @@ constexpr std::uint32_t counters_in_cache = 5000;
 /// Takes samples a batch at a time.
 class SlotReader {
  public:
-  SlotReader(const Slots& slots, std::span<const std::byte> samples)
-      : map_(slots.map()), size_(slots.sample_bytes()), rest_(samples), ahead_(samples.data()) {}
+  SlotReader(const BinAxis& axis, std::span<const std::byte> samples)
+      : map_(axis.map()), size_(axis.sample_bytes()), rest_(samples), ahead_(samples.data()) {}
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
   Prefetcher& ahead() { return ahead_; }
@@ -58,15 +56,6 @@ class SlotReader {
   alignas(64) SlotBatch batch_{};
 };
 
-std::span<std::uint32_t> keep_only(Range wanted, std::span<std::uint32_t> slots) {
-  std::size_t kept = 0;
-  for (const std::uint32_t slot : slots) {
-    slots[kept] = slot;
-    kept += slot - wanted.begin < wanted.size() ? 1 : 0;
-  }
-  return slots.first(kept);
-}
-
 void increment(std::span<const std::uint32_t> slots,
                const std::array<std::uint32_t*, most_copies> tables) {
   std::size_t at = 0;
@@ -78,48 +67,41 @@ void increment(std::span<const std::uint32_t> slots,
 
 }  // namespace
 
-SlotCounts::SlotCounts(const Slots& slots, ByteMethod method)
-    : slots_(slots),
+std::span<std::uint32_t> keep_only(Range wanted, std::span<std::uint32_t> slots) {
+  std::size_t kept = 0;
+  for (const std::uint32_t slot : slots) {
+    slots[kept] = slot;
+    kept += slot - wanted.begin < wanted.size() ? 1 : 0;
+  }
+  return slots.first(kept);
+}
+
+SlotCounts::SlotCounts(const BinAxis& axis, ByteMethod method)
+    : axis_(axis),
       method_(method),
-      byte_map_(std::get_if<CellMap<std::uint8_t>>(&slots.map())),
+      byte_map_(std::get_if<CellMap<std::uint8_t>>(&axis.map())),
       // Only the bit-matrix counter is enough quicker than increments to pay for the narrowing.
       as_bytes_(byte_map_ != nullptr ||
-                (method == ByteMethod::bit_matrix && slots.count() <= 256 + outer_slots)),
+                (method == ByteMethod::bit_matrix && axis.slots() <= 256 + outer_slots)),
       copies_(as_bytes_
                   ? 1
-                  : std::bit_floor(std::clamp(counters_in_cache / slots.count(), 1U, most_copies))),
-      recent_(std::size_t{copies_} * slots.count()) {}
+                  : std::bit_floor(std::clamp(counters_in_cache / axis.slots(), 1U, most_copies))),
+      counts_(std::size_t{copies_} * axis.slots()) {}
 
 void SlotCounts::count(std::span<const std::byte> samples, Range wanted) {
-  if (recent_bytes_ + samples.size() > std::numeric_limits<std::uint32_t>::max()) {
-    std::vector<std::uint64_t> total(slots_.count());
-    move_into(total);
-    earlier_ = std::move(total);
-  }
-  recent_bytes_ += samples.size();
-
-  const Range all{0, slots_.count()};
-  if (!as_bytes_) {
-    count_in_tables(samples, wanted);
-  } else if (wanted == all) {
-    count_as_bytes(samples);
-  } else {
-    empty_byte_counter(all);
-    count_as_bytes(samples);
-    empty_byte_counter(wanted);
-  }
+  as_bytes_ ? count_as_bytes(samples) : count_in_tables(samples, wanted);
 }
 
 void SlotCounts::count_in_tables(std::span<const std::byte> samples, Range wanted) {
   std::array<std::uint32_t*, most_copies> tables{};
   for (std::size_t copy = 0; copy < most_copies; ++copy)
-    tables[copy] = &recent_[copy % copies_ * slots_.count()];
-  for (SlotReader reader(slots_, samples); !reader.done();) {
+    tables[copy] = &counts_[copy % copies_ * axis_.slots()];
+  for (SlotReader reader(axis_, samples); !reader.done();) {
     reader.fetch();
     std::span<std::uint32_t> slots = reader.take_slots();
-    if (wanted.size() < slots_.count()) slots = keep_only(wanted, slots);
+    if (wanted.size() < axis_.slots()) slots = keep_only(wanted, slots);
     if (!slots.empty() && all_equal(slots)) {
-      recent_[slots.front()] += static_cast<std::uint32_t>(slots.size());
+      counts_[slots.front()] += static_cast<std::uint32_t>(slots.size());
     } else {
       increment(slots, tables);
     }
@@ -133,66 +115,44 @@ void SlotCounts::count_as_bytes(std::span<const std::byte> samples) {
     return byte_counter_->add(
         {reinterpret_cast<const std::uint8_t*>(samples.data()), samples.size()}, ahead);
   }
-  SlotReader reader(slots_, samples);
+  SlotReader reader(axis_, samples);
   static_assert(ByteCounter::batch_size % batch_samples == 0);
   alignas(64) std::array<std::uint8_t, ByteCounter::batch_size> bytes{};
   for (std::size_t filled = 0; !reader.done();) {
     reader.fetch(1);
-    filled += reader.take_bytes(&bytes[filled]) ? batch_samples
-                                                : narrow(reader.take_slots(), &bytes[filled]);
+    if (reader.take_bytes(&bytes[filled])) {
+      filled += batch_samples;
+    } else {
+      const std::span<const std::uint32_t> slots = reader.take_slots();
+      narrow_to_bytes(slots, axis_.slots(), &bytes[filled], outer_);
+      filled += slots.size();
+    }
     if (filled == bytes.size() || reader.done()) {
       byte_counter_->add({bytes.data(), std::exchange(filled, 0)}, reader.ahead());
     }
   }
 }
 
-std::size_t SlotCounts::narrow(std::span<const std::uint32_t> slots, std::uint8_t* bytes) {
-  narrow_to_bytes(slots, slots_.count(), bytes, outer_);
-  return slots.size();
-}
-
-void SlotCounts::empty_byte_counter(Range wanted) {
-  if (!byte_counter_) return;
-  ByteCounts counts = std::exchange(byte_counter_, nullptr)->counts();
-  const auto keep = [&](std::uint32_t slot, std::uint32_t count) {
-    if (slot - wanted.begin < wanted.size()) recent_[slot] += count;
-  };
-  for (std::size_t which = 0; which < outer_slots; ++which) {
-    const std::uint32_t slot = outer_of(slots_.count())[which];
-    counts[byte_for(slot)] -= outer_[which];
-    keep(slot, std::exchange(outer_[which], 0));
-  }
-  for (std::uint32_t value = 0; value < slots_.count() - outer_slots; ++value) {
-    keep(byte_map_ != nullptr ? (*byte_map_)(static_cast<std::uint8_t>(value)) : value + 1,
-         counts[value]);
-  }
-}
-
-void SlotCounts::move_into(std::span<std::uint64_t> table) {
-  empty_byte_counter({0, table.size()});
-  for (std::size_t copy = 0; copy < copies_; ++copy) {
-    for (std::size_t slot = 0; slot < table.size(); ++slot) {
-      table[slot] += std::exchange(recent_[copy * table.size() + slot], 0);
+std::span<std::uint32_t> SlotCounts::totals(Range wanted) {
+  const std::uint32_t slots = axis_.slots();
+  if (byte_counter_) {
+    ByteCounts bytes = std::exchange(byte_counter_, nullptr)->counts();
+    for (std::size_t which = 0; which < outer_slots; ++which) {
+      const std::uint32_t slot = outer_of(slots)[which];
+      bytes[byte_for(slot)] -= outer_[which];
+      counts_[slot] = std::exchange(outer_[which], 0);
+    }
+    for (std::uint32_t value = 0; value < slots - outer_slots; ++value) {
+      const auto byte = static_cast<std::uint8_t>(value);
+      counts_[byte_map_ != nullptr ? (*byte_map_)(byte) : value + 1] = bytes[value];
     }
   }
-  for (std::size_t slot = 0; slot < earlier_.size(); ++slot) table[slot] += earlier_[slot];
-  earlier_.clear();
-  recent_bytes_ = 0;
-}
-
-void count_into_shared(const Slots& slots, std::span<const std::byte> samples, Range wanted,
-                       std::span<std::uint64_t> table) {
-  for (SlotReader reader(slots, samples); !reader.done();) {
-    reader.fetch();
-    const std::span<const std::uint32_t> batch = keep_only(wanted, reader.take_slots());
-    for (const std::uint32_t slot : batch) __builtin_prefetch(&table[slot], 1);
-    // One addition for each run of equal slots, or flat data would have every worker on one line.
-    for (std::size_t first = 0, end = 0; first < batch.size(); first = end) {
-      while (end < batch.size() && batch[end] == batch[first]) ++end;
-      // Relaxed: the table is read only after the workers have joined.
-      std::atomic_ref(table[batch[first]]).fetch_add(end - first, std::memory_order_relaxed);
+  for (std::size_t copy = 1; copy < copies_; ++copy) {
+    for (std::size_t slot = wanted.begin; slot < wanted.end; ++slot) {
+      counts_[slot] += std::exchange(counts_[copy * slots + slot], 0);
     }
   }
+  return std::span(counts_).subspan(wanted.begin, wanted.size());
 }
 
 }  // namespace yoke::detail

@@ -1,4 +1,4 @@
-// The CPU's counting: one worker's private tables, and the loop that fills a common one.
+// The CPU's quick inner loops, for samples that each count 1.
 #pragma once
 
 #include <cstdint>
@@ -6,29 +6,26 @@
 #include <span>
 #include <vector>
 
+#include "histogram/bin_axis.hpp"
 #include "histogram/byte_counter.hpp"
 #include "histogram/slot_batch.hpp"
-#include "histogram/slots.hpp"
 
 namespace yoke::detail {
 
 class SlotCounts {
  public:
-  explicit SlotCounts(const Slots& slots, ByteMethod method = best_byte_method());
+  explicit SlotCounts(const BinAxis& axis, ByteMethod method = best_byte_method());
 
-  /// Counts the samples that fall in the slots `wanted`. One call takes less than 4 GiB.
+  /// Counts the samples that fall in the slots `wanted`, which stay the same until totals() is called.
   void count(std::span<const std::byte> samples, Range wanted);
-  /// Adds the counts to `table`, and starts again from zero.
-  void move_into(std::span<std::uint64_t> table);
+  /// The counts of those slots, modulo 2^32. Zero them to start again.
+  std::span<std::uint32_t> totals(Range wanted);
 
  private:
   void count_in_tables(std::span<const std::byte> samples, Range wanted);
   void count_as_bytes(std::span<const std::byte> samples);
-  /// Writes the byte for each slot, notes the outer ones, and returns how many there are in all.
-  std::size_t narrow(std::span<const std::uint32_t> slots, std::uint8_t* bytes);
-  void empty_byte_counter(Range wanted);
 
-  const Slots& slots_;
+  const BinAxis& axis_;
   ByteMethod method_;
   /// Set if the samples are bytes. Otherwise they may still be counted as bytes, by their slots.
   const CellMap<std::uint8_t>* byte_map_;
@@ -39,14 +36,10 @@ class SlotCounts {
 
   std::uint32_t copies_;
   /// Narrow counters, in several copies while they fit the first-level cache.
-  std::vector<std::uint32_t> recent_;
-  std::uint64_t recent_bytes_ = 0;
-  /// Takes them over before they can overflow. Empty until then.
-  std::vector<std::uint64_t> earlier_;
+  std::vector<std::uint32_t> counts_;
 };
 
-/// Counts the samples that fall in the slots `wanted` straight into a table that others use too.
-void count_into_shared(const Slots& slots, std::span<const std::byte> samples, Range wanted,
-                       std::span<std::uint64_t> table);
+/// Moves the slots that are `wanted` to the front, and returns them.
+std::span<std::uint32_t> keep_only(Range wanted, std::span<std::uint32_t> slots);
 
 }  // namespace yoke::detail

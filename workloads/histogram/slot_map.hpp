@@ -1,9 +1,11 @@
-// Both sides count samples into slots, by the same arithmetic; the host then folds slots into bins.
-// Slots ascend with the samples. The first is for those too low, and the last two for those too
+// The arithmetic that turns a sample into a *slot*, which is a bin or a part of one. Both sides use
+// it. Slots ascend with the samples. The first is for those too low, and the last two for those too
 // high and for NaN.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include "yoke/range.hpp"
@@ -136,5 +138,45 @@ struct EdgeMap {
     return static_cast<std::uint32_t>(value == value ? slot : bins + 2);
   }
 };
+
+/// For one pass of the search for percentiles. A sample's *key* is its bits, changed so that keys
+/// ascend with the samples. Those that begin with a wanted prefix are counted by their next digit.
+struct DigitMap {
+  std::uint64_t sign;      ///< The top bit of a signed type, or 0.
+  std::uint64_t infinity;  ///< Its bits, or 0 for an integer type.
+  unsigned shift;          ///< How many bits come after the digit.
+  unsigned digit_bits;
+  std::uint32_t wanted;  ///< How many prefixes each group has.
+  const std::uint64_t* prefixes;
+
+  [[nodiscard]] YOKE_HD std::uint32_t slots() const { return (wanted << digit_bits) + outer_slots; }
+
+  /// Of equal prefixes, the first gets the sample.
+  YOKE_HD std::uint32_t operator()(std::uint64_t bits, std::uint32_t group) const {
+    if (infinity != 0 && (bits & ~sign) > infinity) return slots() - 1;
+    const bool negative = infinity != 0 && (bits & sign) != 0;
+    const std::uint64_t digits = (bits ^ (negative ? sign | (sign - 1) : sign)) >> shift;
+    const auto digit = static_cast<std::uint32_t>(digits) & ((1U << digit_bits) - 1);
+    for (std::uint32_t which = 0; which < wanted; ++which) {
+      if (digits >> digit_bits != prefixes[std::size_t{group} * wanted + which]) continue;
+      return 1 + (which << digit_bits) + digit;
+    }
+    return 0;
+  }
+
+  /// A negative weight spoils its sum, so that the search can refuse it.
+  YOKE_HD static double checked(double weight) {
+    return weight < 0 ? std::numeric_limits<double>::quiet_NaN() : weight;
+  }
+
+  [[nodiscard]] std::uint64_t bits_of(std::uint64_t key) const {
+    return key ^ (infinity != 0 && (key & sign) == 0 ? sign | (sign - 1) : sign);
+  }
+};
+
+/// Weights count only in the inner slots. The outer ones hold numbers of samples.
+YOKE_HD inline bool is_inner(std::uint32_t slot, std::uint32_t slots) {
+  return slot - 1 < slots - outer_slots;
+}
 
 }  // namespace yoke::detail

@@ -12,7 +12,6 @@
 #include "commands/heights.hpp"
 #include "commands/hist_check.hpp"
 #include "commands/plot.hpp"
-#include "io/base/array.hpp"
 #include "io/formats/detect.hpp"
 #include "sdk/base/words.hpp"
 #include "yoke/histogram.hpp"
@@ -170,7 +169,7 @@ class Hist {
       result.fields.push_back({"percentiles", whole_percentiles_, lists});
     }
     if (host_.arguments().has("--plot")) {
-      const std::string about = io::Layout{dtype(), host_.layout(0).shape}.text();
+      const std::string about = Layout{dtype(), host_.layout(0).shape}.text();
       result.files["--plot"] = plot(histogram, per_, options_.log, about);
     }
     if (extent_seconds_) {

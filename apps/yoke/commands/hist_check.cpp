@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
-#include <cstring>
 
-#include "io/base/array.hpp"
 #include "yoke/partial.hpp"
 
 namespace yoke::cli {
@@ -19,15 +18,22 @@ std::vector<double> sizes_of(View weights) {
   return sizes;
 }
 
-/// Puts `piece` in its place in `whole`, which it makes if need be.
-void collect(std::optional<io::HostArray>& whole, std::uint64_t size, std::uint64_t first,
-             const std::optional<View>& piece) {
-  if (!piece) return;
-  if (!whole) whole.emplace(io::Layout{piece->dtype, {size}});
-  if (piece->size != 0)
-    std::memcpy(io::slice(whole->view(), first, piece->size).data, piece->data,
-                piece->bytes().size);
-}
+/// An array that is put together from its pieces, which come in order.
+struct Joined {
+  void append(const std::optional<View>& piece, std::uint64_t whole_size) {
+    if (!piece) return;
+    if (!view) {
+      words.resize(task_count(whole_size * size_of(piece->dtype), sizeof(std::uint64_t)));
+      view = View{words.data(), 0, piece->dtype};
+    }
+    std::copy_n(static_cast<const std::byte*>(piece->data), piece->bytes().size,
+                reinterpret_cast<std::byte*>(words.data()) + view->bytes().size);
+    view->size += piece->size;
+  }
+
+  std::vector<std::uint64_t> words;
+  std::optional<View> view;
+};
 
 }  // namespace
 
@@ -79,20 +85,21 @@ std::string HistCheck::mismatch(const HistogramResult& got) const {
 
 std::string percentile_mismatch(plugin::Host& host, std::span<const double> percents,
                                 std::span<const Scalar> got) {
-  std::optional<io::HostArray> samples;
-  std::optional<io::HostArray> weights;
-  std::optional<io::HostArray> mask;
+  Joined samples;
+  Joined weights;
+  Joined mask;
   Selection whole;
   host.for_each_piece([&, size = host.layout(0).size()](View piece) {
     const Selection selection = host.selection(piece);
     whole.groups = selection.groups;
-    collect(samples, size, selection.first, piece);
-    collect(weights, size, selection.first, selection.weights);
-    collect(mask, size, selection.first, selection.mask);
+    samples.append(piece, size);
+    weights.append(selection.weights, size);
+    mask.append(selection.mask, size);
   });
-  if (weights) whole.weights = View(*weights);
-  if (mask) whole.mask = View(*mask);
-  const std::vector<Scalar> expected = reference::percentiles(samples.value(), percents, whole);
+  whole.weights = weights.view;
+  whole.mask = mask.view;
+  const std::vector<Scalar> expected =
+      reference::percentiles(samples.view.value(), percents, whole);
   for (std::size_t at = 0; at < expected.size(); ++at) {
     const bool are_zero = got[at].to<double>() == 0 && expected[at].to<double>() == 0;
     if (are_zero || got[at].text() == expected[at].text()) continue;

@@ -18,9 +18,9 @@
 namespace yoke {
 
 namespace detail {
-struct HistogramCore;
-class SlotCounts;
-class TallyWorker;
+struct BinEdges;
+struct HistogramFill;
+class FillWorker;
 }  // namespace detail
 
 inline constexpr std::uint64_t max_bins = std::uint64_t{1} << 24;
@@ -110,20 +110,19 @@ class Histogram {
   /// That of the last run, unspecified if it failed.
   [[nodiscard]] HistogramResult result() const;
 
-  struct State {
-    std::shared_ptr<detail::SlotCounts> plain;
-    std::shared_ptr<detail::TallyWorker> selective;
-  };
+  using State = std::shared_ptr<detail::FillWorker>;
 
   [[nodiscard]] Plan plan() const;
   void before_run();
   State make_state(Side side);
   void cpu(const Claim& claim, State& state);
-  void merge(State& state);
+  static void merge(State& state);
   GpuBody gpu(GpuContext& gpu);
 
  private:
-  std::shared_ptr<detail::HistogramCore> core_;
+  HistogramOptions options_;
+  std::shared_ptr<detail::BinEdges> edges_;  ///< It has none if they are to come from the counts.
+  std::shared_ptr<detail::HistogramFill> fill_;
 };
 
 /// The samples' min and max, for HistogramOptions::extent. no_extent if there are no samples, and

@@ -1,0 +1,190 @@
+#include "histogram/bin_axis.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "histogram/slot_batch.hpp"
+#include "word.hpp"
+
+namespace yoke::detail {
+namespace {
+
+// Cells need no table of edges, but many more of them than bins would fall out of the cache.
+constexpr std::uint64_t cells_always_allowed = 1 << 12;
+
+Cells values_of(DType dtype) {
+  const Int128 count = Int128{1} << (8 * size_of(dtype));
+  return is_signed(dtype) ? Cells{-count / 2, count / 2} : Cells{0, count};
+}
+
+/// The first of `values` that is not below an edge; for the last edge, the first that is above it.
+Int128 threshold(std::size_t edge, const BinEdges& edges, const Cells& values) {
+  const bool last = edge == edges.bins();
+  const auto rounded = [&](auto value) { return last ? std::floor(value) : std::ceil(value); };
+  Int128 whole = 0;
+  if (const double nearest = edges.nearest[edge];
+      edges.exact.empty() && std::abs(nearest) < 0x1p62) {
+    whole = static_cast<std::int64_t>(rounded(nearest));  // Much quicker than the general case.
+  } else {
+    const long double exact = edges.exact.empty() ? nearest : edges.exact[edge];
+    whole = static_cast<Int128>(rounded(std::clamp(exact, -0x1p65L, 0x1p65L)));
+  }
+  return std::clamp(whole + (last ? 1 : 0), values.first, values.end);
+}
+
+/// Cells that no edge cuts through, if they suit the samples better than a comparison with edges.
+std::optional<Cells> cells_for(DType dtype, const BinEdges& edges) {
+  if (is_float(dtype)) return std::nullopt;
+  const std::size_t size = size_of(dtype);
+  const Cells values = values_of(dtype);
+  if (size == 1 || edges.empty()) return values;
+  Cells cells{threshold(0, edges, values), threshold(edges.bins(), edges, values)};
+  if (cells.first == cells.end) return size == 2 ? std::optional(values) : std::nullopt;
+
+  // The widest cell that divides every inner edge's distance from the first.
+  std::uint64_t distances = std::uint64_t{1} << (8 * size - 1);
+  for (std::size_t edge = 1; edge < edges.bins(); ++edge) {
+    const Int128 value = threshold(edge, edges, values);
+    if (value < cells.end) distances |= static_cast<std::uint64_t>(value - cells.first);
+  }
+  cells.shift = static_cast<unsigned>(std::countr_zero(distances));
+  const bool few = cells.up_to(cells.end) <= std::max(cells_always_allowed, edges.bins());
+  return size == 2 || few ? std::optional(cells) : std::nullopt;
+}
+
+/// The edges as a sample of type Real meets them: it has passed one if it is not below it.
+template <class Real>
+std::vector<Real> thresholds(std::span<const double> edges) {
+  using Limits = std::numeric_limits<Real>;
+  std::vector<Real> table(edges.size());
+  for (std::size_t edge = 0; edge < edges.size(); ++edge) {
+    const auto near = static_cast<Real>(edges[edge]);
+    const bool falls_short = edge + 1 < edges.size() ? near < edges[edge] : near <= edges[edge];
+    table[edge] = falls_short ? std::nextafter(near, Limits::infinity()) : near;
+  }
+  // Nothing passes an infinite last edge, and no comparison with NaN holds.
+  if (edges.back() == Limits::infinity()) table.back() = Limits::quiet_NaN();
+  return table;
+}
+
+/// Whether the map's multiplication finds each of `edges` from its own value.
+template <class T, class Edge>
+bool guesses_well(const EdgeMap<T>& map, const std::vector<Edge>& edges) {
+  if (!std::isfinite(map.scale) || map.scale <= 0) return false;
+  std::int32_t index = 0;
+  return std::ranges::all_of(edges, [&](Edge edge) {
+    return map.nearest_edge(static_cast<EdgeMap<T>::Real>(edge)) == index++;
+  });
+}
+
+/// The map points into `table`.
+template <class T>
+EdgeMap<T> edge_map(const BinEdges& edges, std::vector<typename EdgeMap<T>::Edge>& table) {
+  using Real = EdgeMap<T>::Real;
+  std::vector<Real> reals = thresholds<Real>(edges.nearest);
+  const double width = edges.nearest.back() - edges.nearest.front();
+  const auto bins = static_cast<std::int32_t>(edges.bins());
+  EdgeMap<T> map{.edges = nullptr,
+                 .lo = reals.front(),
+                 .step = static_cast<Real>(width / bins),
+                 .top = reals.back(),
+                 .scale = static_cast<Real>(bins / width),
+                 .bins = bins,
+                 .method = EdgeMethod::compute};
+  std::int32_t index = 0;
+  const auto is_computed = [&](Real edge) { return map.computed_edge(index++) == edge; };
+  if (edges.exact.empty() && std::ranges::all_of(reals, is_computed) && guesses_well(map, reals)) {
+    return map;
+  }
+  if constexpr (EdgeMap<T>::whole_edges) {
+    const Cells values = values_of(dtype_of<T>());
+    for (std::int32_t edge = 0; edge <= bins; ++edge) {
+      const Int128 first = threshold(edge, edges, values);
+      map.passable += first < values.end ? 1 : 0;
+      table.push_back(static_cast<T>(std::min(first, values.end - 1)));
+    }
+  } else {
+    table = std::move(reals);
+  }
+  map.edges = table.data();
+  map.method = guesses_well(map, table) ? EdgeMethod::look_up : EdgeMethod::search;
+  return map;
+}
+
+}  // namespace
+
+BinAxis::BinAxis(DType dtype, const BinEdges& edges, bool place_per_bin)
+    : dtype_(dtype), cells_(cells_for(dtype, edges)) {
+  const auto inner = static_cast<std::uint32_t>(cells_ ? cells_->up_to(cells_->end) : edges.bins());
+  slots_ = inner + outer_slots;
+  dispatch(dtype, [&]<class T>(T) {
+    if constexpr (std::is_integral_v<T>) {
+      using Key = std::make_unsigned_t<T>;
+      constexpr auto sign = static_cast<Key>(std::numeric_limits<T>::min());
+      const auto key = [](Int128 value) {
+        return static_cast<Key>(static_cast<Key>(value) ^ sign);
+      };
+      if (cells_) {
+        map_ = CellMap<Key>{sign, key(cells_->first), key(cells_->end - 1), cells_->shift, inner};
+        return;
+      }
+    }
+    if constexpr (sizeof(T) > 2) {
+      const auto table = std::make_shared<std::vector<typename EdgeMap<T>::Edge>>();
+      map_ = edge_map<T>(edges, *table);
+      stored_edges_ = table;
+    }
+  });
+  if (!place_per_bin || !cells_) return;
+  std::vector<std::uint32_t> places;
+  const auto above = static_cast<std::uint32_t>(edges.bins() + 1);
+  for (std::uint32_t edge = 0; edge < above; ++edge) places.resize(first_place(edge, edges), edge);
+  places.resize(slots_ - 1, above);
+  places.push_back(above + 1);
+  std::uint32_t slot = 0;
+  const auto is_own = [&](std::uint32_t place) { return place == slot++; };
+  if (!std::ranges::all_of(places, is_own)) places_ = std::move(places);
+}
+
+void BinAxis::find(const SampleSpan& batch, const GroupMap& groups,
+                   std::span<std::uint32_t> found) const {
+  if (!by_digits()) {
+    map_to_slots(map_, batch.samples, found);
+    if (places_.empty()) return;
+    for (std::uint32_t& place : found) place = places_[place];
+    return;
+  }
+  dispatch_word(dtype_, [&]<class Word>(Word bits) {
+    const DigitMap map = std::get<DigitMap>(map_);
+    GroupCursor cursor(groups, batch.first);
+    for (std::size_t at = 0; at < found.size(); ++at, cursor.advance()) {
+      std::memcpy(&bits, batch.samples + at * sizeof(Word), sizeof(Word));
+      found[at] = map(bits, cursor.group());
+    }
+  });
+}
+
+std::uint64_t BinAxis::first_place(std::size_t edge, const BinEdges& edges) const {
+  if (!cells_ || !places_.empty()) return edge + 1;
+  return 1 + static_cast<std::uint64_t>(cells_->up_to(threshold(edge, edges, *cells_)));
+}
+
+Range BinAxis::places_of(Range bins, const BinEdges& edges) const {
+  return {bins.begin == 0 ? 0 : first_place(bins.begin, edges),
+          bins.end == edges.bins() ? row_size() : first_place(bins.end, edges)};
+}
+
+Interval BinAxis::extent(std::span<const double> row) const {
+  const auto used = [](double samples) { return samples != 0; };
+  const auto lowest = std::ranges::find_if(row, used);
+  if (lowest == row.end()) return no_extent;
+  const auto highest = std::find_if(row.rbegin(), row.rend(), used).base() - 1;
+  const auto before = static_cast<std::int64_t>(values_of(dtype_).first) - 1;
+  return {static_cast<double>(before + (lowest - row.begin())),
+          static_cast<double>(before + (highest - row.begin()))};
+}
+
+}  // namespace yoke::detail
