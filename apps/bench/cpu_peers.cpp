@@ -34,14 +34,11 @@ std::vector<std::uint64_t> count_with_tables(std::span<const T> samples, unsigne
     const T* sample = samples.data() + range.begin();
     const T* const end = sample + range.size();
     const std::size_t step = stride;
-    constexpr std::size_t line = detail::line_bytes / sizeof(T);
-    for (; sample + line <= end; sample += line) {
-      detail::prefetch_beyond<detail::line_bytes>(sample);
-      for (std::size_t at = 0; at < line; at += Tables) {
-        std::array<T, Tables> group{};
-        std::memcpy(group.data(), sample + at, sizeof(group));
-        for (std::size_t k = 0; k < Tables; ++k) ++tables[k * step + bin_of(group[k])];
-      }
+    // It is bound by its increments, and a prefetch only slows it.
+    for (; sample + Tables <= end; sample += Tables) {
+      std::array<T, Tables> group{};
+      std::memcpy(group.data(), sample, sizeof(group));
+      for (std::size_t k = 0; k < Tables; ++k) ++tables[k * step + bin_of(group[k])];
     }
     for (; sample < end; ++sample) ++tables[bin_of(*sample)];
   });
