@@ -25,7 +25,7 @@ add_subdirectory(workloads)
 add_subdirectory(apps/lib/io) # It is installed, so it is built even without the programs.
 # A plugin links only yoke::runtime. An installation has every header in one folder, and a build
 # offers the plugin interface in the same way.
-foreach(folder IN ITEMS workloads apps/lib/sdk)
+foreach(folder IN ITEMS workloads apps/lib/charts apps/lib/sdk)
   target_include_directories(yoke_runtime
     INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}/include>)
 endforeach()

@@ -24,7 +24,7 @@ if(TARGET yoke_watch)
   install(DIRECTORY apps/yoke/watch/m5ops/gem5 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/yoke/m5ops)
 endif()
 install(DIRECTORY runtime/include/ ${PROJECT_BINARY_DIR}/runtime/include/ workloads/include/
-                  apps/lib/io/include/ apps/lib/sdk/include/
+                  apps/lib/io/include/ apps/lib/charts/include/ apps/lib/sdk/include/
         TYPE INCLUDE PATTERN *.in EXCLUDE)
 # The pages link to one another and to the examples, so these keep their places in the checkout.
 install(FILES README.md TYPE DOC COMPONENT docs)

@@ -67,12 +67,12 @@ class Entrant {
       if (runner_->choice) times_by_choice[choice].push_back(seconds);
     }
     std::ranges::sort(times);
-    const double median = study::median(times);
+    const double median = charts::median(times);
     const std::size_t quarter = times.size() / 4;
     Row row{of, runner_->name, median,
             (times[times.size() - 1 - quarter] - times[quarter]) / median};
     for (const auto& [choice, own] : times_by_choice)
-      row.choices[choice] = {own.size(), study::median(own)};
+      row.choices[choice] = {own.size(), charts::median(own)};
     return row;
   }
 
@@ -131,7 +131,7 @@ double time_once(const Runner& runner) {
 
 std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Rounds rounds) try {
   std::vector<Entrant> field(runners.begin(), runners.end());
-  study::RunningOrder order(field.size());
+  charts::RunningOrder order(field.size());
   unsigned round = 0;
   const auto race = [&](auto runners_in, unsigned least, double seconds) {
     const Clock::time_point start = Clock::now();

@@ -26,10 +26,10 @@ std::string as_text(const std::vector<Row>& rows) {
   std::string text = rows.front().of.name() + "\n";
   for (const Row& row : rows) {
     text += fmt::format("  {:<18}{:>10}{:>12}   spread {:.0f}%", row.runner,
-                        study::time_text(row.seconds),
-                        row.of.bytes > 0 ? study::rate_text(rate_of(row)) : "", 100 * row.spread);
+                        charts::time_text(row.seconds),
+                        row.of.bytes > 0 ? charts::rate_text(rate_of(row)) : "", 100 * row.spread);
     for (const auto& [choice, turns] : row.choices)
-      text += fmt::format(", {} x {} at {}", turns.count, choice, study::time_text(turns.seconds));
+      text += fmt::format(", {} x {} at {}", turns.count, choice, charts::time_text(turns.seconds));
     text += '\n';
   }
   return text;
@@ -53,7 +53,7 @@ std::string as_json(const std::vector<Row>& rows) {
 }
 
 std::string as_svg(std::vector<Row> rows, const std::string& machine) {
-  using namespace study;
+  using namespace charts;
   constexpr double line_height = 24;
   std::erase_if(rows, std::not_fn(is_charted));
   const auto starts_case = [&](std::size_t i) {

@@ -36,7 +36,7 @@ class Rank {
 
   cli::Reply run() {
     // With no stop token: a rank must not leave alone, and a cancelled run ends them all.
-    const auto timings = study::repeat({options_.warmup, options_.reps}, [&](bool timed) {
+    const auto timings = charts::repeat({options_.warmup, options_.reps}, [&](bool timed) {
       Summary summary = repetition();
       if (!timed) return summary;
       if (!options_.stats.empty()) dump_stats(summary);
@@ -101,7 +101,7 @@ class Rank {
     });
   }
 
-  void conclude(const study::Timings<Summary>& timings) {
+  void conclude(const charts::Timings<Summary>& timings) {
     const auto& [seconds, typical] = timings;
     cli::Outcome outcome = output_->outcome(command_.name, *prepared_, {seconds, typical.total});
     outcome.more_text = typical.table();

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sdk/run/outcome.hpp"
+#include "yoke/figures.hpp"
 
 namespace yoke::mpi {
 namespace {
@@ -84,8 +85,9 @@ std::string Summary::table() const {
                                         "busy", "host and GPUs");
   for (std::size_t index = 0; index < ranks.size(); ++index) {
     const auto& [host, shards, report] = ranks[index];
-    text += fmt::format(row, index, shards, report.cpu_workers, report.tasks.cpu, report.tasks.gpu,
-                        cli::duration_text(report.seconds), host + ", " + report.device);
+    text +=
+        fmt::format(row, index, shards, report.cpu_workers, report.tasks.cpu, report.tasks.gpu,
+                    time_text(report.seconds, charts::Digits::report), host + ", " + report.device);
   }
   return text;
 }

@@ -8,12 +8,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = re.compile(r'^#include ["<]([^">]+)[">]', re.MULTILINE)
-SEARCHED = [
-    ROOT / folder
-    for folder in (
-        "runtime/include runtime/src workloads/include workloads "
-        "apps/lib/io/include apps/lib/sdk/include apps/lib apps/yoke apps"
-    ).split()
+INSTALLED = [*ROOT.glob("*/include"), *ROOT.glob("apps/lib/*/include")]
+SEARCHED = INSTALLED + [
+    ROOT / folder for folder in ("runtime/src", "workloads", "apps/lib", "apps/yoke", "apps")
 ]
 
 # Each of these folders, with all that is in it, may include only those before it in its list.

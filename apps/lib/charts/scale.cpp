@@ -7,7 +7,7 @@
 #include <cmath>
 #include <utility>
 
-namespace yoke::study {
+namespace yoke::charts {
 namespace {
 
 /// Multiples of `step`, from at or below `low` to at or above `high`.
@@ -54,8 +54,6 @@ std::string tick_text(double value) { return fmt::format("{:.9g}", value); }
 
 }  // namespace
 
-bool Axis::shows(double value) const { return std::isfinite(value) && (!logarithmic || value > 0); }
-
 Scale::Scale(Axis axis, std::span<const double> values, double from_pixel, double to_pixel)
     : axis_(std::move(axis)),
       ticks_(ticks_for(axis_, values)),
@@ -87,4 +85,4 @@ void Scale::draw_left(Svg& svg, Box area) const {
            {.anchor = "middle", .upright = true});
 }
 
-}  // namespace yoke::study
+}  // namespace yoke::charts

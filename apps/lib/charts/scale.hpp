@@ -7,15 +7,7 @@
 
 #include "charts/svg.hpp"
 
-namespace yoke::study {
-
-struct Axis {
-  std::string label{};       ///< With its unit: "time (ms)".
-  bool logarithmic = false;  ///< It then has no place for values that are not positive.
-  bool from_zero = true;     ///< If it is linear.
-
-  [[nodiscard]] bool shows(double value) const;
-};
+namespace yoke::charts {
 
 /// Maps values to pixels, over round limits that take in all of `values` that the axis shows.
 class Scale {
@@ -39,4 +31,4 @@ class Scale {
   double to_pixel_;
 };
 
-}  // namespace yoke::study
+}  // namespace yoke::charts

@@ -6,7 +6,7 @@
 
 #include "yoke/detail/text.hpp"
 
-namespace yoke::study {
+namespace yoke::charts {
 namespace {
 
 std::string xml_text(std::string_view text) {
@@ -98,4 +98,4 @@ std::string Svg::document(double height) const {
       width_, height, title_, shapes_);
 }
 
-}  // namespace yoke::study
+}  // namespace yoke::charts

@@ -6,12 +6,9 @@
 #include <string>
 #include <string_view>
 
-namespace yoke::study {
+#include "yoke/chart.hpp"
 
-struct Point {
-  double x = 0;
-  double y = 0;
-};
+namespace yoke::charts {
 
 struct Box {
   double left = 0;
@@ -19,15 +16,6 @@ struct Box {
   double right = 0;
   double bottom = 0;
 };
-
-namespace colour {
-inline constexpr std::string_view ink = "#1f2933", muted = "#616e7c", grid = "#e4e7eb";
-// These stay apart under the common kinds of colour blindness.
-inline constexpr std::string_view blue = "#0072b2", green = "#009e73", red = "#d55e00",
-                                  pink = "#cc79a7", orange = "#e69f00", sky = "#56b4e9",
-                                  slate = "#3e4c59", grey = "#9aa5b1";
-inline constexpr std::array series{blue, green, red, pink, orange, sky, slate, grey};
-}  // namespace colour
 
 struct Font {
   double size = 12;
@@ -75,4 +63,4 @@ class Svg {
 /// About how wide `text` is drawn. It errs on the wide side, since the viewer picks the font.
 double text_width(std::string_view text, double font_size = Font{}.size);
 
-}  // namespace yoke::study
+}  // namespace yoke::charts

@@ -5,7 +5,9 @@
 #include <string_view>
 #include <vector>
 
-namespace yoke::study {
+#include "yoke/figures.hpp"
+
+namespace yoke::charts {
 
 /// Rows of ASCII cells. The first has the titles.
 using Table = std::vector<std::vector<std::string>>;
@@ -13,11 +15,7 @@ using Table = std::vector<std::vector<std::string>>;
 /// `alignment` has a '<' or a '>' for each column. The columns past its end align right.
 std::string table_text(const Table& table, std::string_view alignment = "");
 
-/// Three significant figures, in a unit that suits them: "31.2 ms", "850 us".
-std::string time_text(double seconds);
-/// "64.0 GB/s".
-std::string rate_text(double bytes_per_second);
 /// "27.3%". Only exactly none reads as 0%, and only exactly all as 100%.
 std::string percent_text(double share);
 
-}  // namespace yoke::study
+}  // namespace yoke::charts

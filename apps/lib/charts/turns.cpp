@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-namespace yoke::study {
+namespace yoke::charts {
 
 RunningOrder::RunningOrder(std::size_t rivals)
     : followers_(rivals, std::vector<unsigned>(rivals)), last_(rivals - 1) {}
@@ -35,4 +35,4 @@ double median(std::vector<double> values) {
   return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
 }
 
-}  // namespace yoke::study
+}  // namespace yoke::charts

@@ -12,7 +12,7 @@
 #include "yoke/error.hpp"
 #include "yoke/trace.hpp"
 
-namespace yoke::study {
+namespace yoke::charts {
 
 /// Rivals take turns, so that a drift in the machine's speed favours none of them. A run is also
 /// affected by the one before it, so each rival follows each other about equally often.
@@ -49,7 +49,7 @@ struct Timings {
   std::vector<double> seconds{};  ///< Of each timed run, the fastest first.
   Run typical{};  ///< The median run. Past 100 runs it is one close to that, as few are kept.
 
-  [[nodiscard]] double median() const { return study::median(seconds); }
+  [[nodiscard]] double median() const { return charts::median(seconds); }
 };
 
 /// Calls `run(rival, is_timed)` for each rival in each round, and gives each rival's timings.
@@ -83,4 +83,4 @@ auto repeat(const Repeats& repeats, Work run) {
   return take_turns(repeats, 1, [&](std::size_t, bool is_timed) { return run(is_timed); }).front();
 }
 
-}  // namespace yoke::study
+}  // namespace yoke::charts

@@ -3,15 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <utility>
 
 #include "chai/flags.hpp"
-#include "io/write/result_file.hpp"
 #include "sdk/options/logging.hpp"
 #include "sdk/options/paths.hpp"
 #include "sdk/program/command_line.hpp"
 #include "sdk/run/recorders.hpp"
+#include "sdk/run/run_command.hpp"
 #include "yoke/detail/cancel_scope.hpp"
 
 namespace yoke::cli {
@@ -88,13 +89,6 @@ std::string proxy_lines(const std::vector<TracedRun>& runs, double total) {
          line("GPU Proxy: Copy Back", copies(Transfer::Direction::from_gpu));
 }
 
-void write_result(io::ResultFile& file, const plugin::Result& result) {
-  const View array = result.array.value();
-  const io::Layout layout{array.dtype, result.shape.value_or(plugin::Shape{array.size})};
-  if (result.edges.empty()) return file.write(layout, array);
-  file.write_histogram(layout, array, result.edges);
-}
-
 Reply run_benchmark(const Benchmark& benchmark, const plugin::Arguments& flags,
                     CommonOptions options) {
   std::optional<io::ResultFile> file;
@@ -121,22 +115,21 @@ Reply run_benchmark(const Benchmark& benchmark, const plugin::Arguments& flags,
   Trace proxies;
   if (benchmark.frames) run.observers.push_back(&proxies);
   Recorders recorders(options, runtime);
-  for (unsigned rep = 0; rep < options.warmup; ++rep) runtime.run(loaded->fresh(), untimed);
-  double total = 0;
-  for (unsigned rep = 0; rep < options.reps; ++rep) total += recorders.run(loaded->fresh()).seconds;
+  const auto timings = charts::repeat({options.warmup, options.reps, run.stop}, [&](bool timed) {
+    return timed ? recorders.run(loaded->fresh()) : runtime.run(loaded->fresh(), untimed);
+  });
+  const double total = std::reduce(timings.seconds.begin(), timings.seconds.end());
   reply.out += benchmark.frames ? proxy_lines(proxies.runs(), total)
                                 : phase_line("Kernel", total / options.reps);
 
   const std::string mismatch = loaded->mismatch();
   check_interrupt(run);
   reply.failed = !mismatch.empty();
-  if (reply.failed) reply.err = "yoke: the result is wrong: " + mismatch + '\n';
-  if (file && !reply.failed) {
-    file->commit_with(recorders.files());
-    write_result(*file, loaded->result());
-  } else {
-    io::commit_together(recorders.files());
+  if (reply.failed) {
+    reply.err = complaint("the result is wrong: " + mismatch);
+    file.reset();
   }
+  commit_result(file, file ? loaded->result() : plugin::Result{}, recorders.files());
   start = Clock::now();
   loaded.reset();
   reply.out += phase_line("Deallocation", seconds_in(Clock::now() - start));

@@ -63,7 +63,7 @@ void read_sharing(const Benchmark& benchmark, const plugin::Arguments& flags,
     for (const std::string flag : {"-a", "-l"}) {
       if (flags.has(flag)) throw InvalidArgument(flag + " and --policy both say who gets the work");
     }
-    run.policy = cli::named(chai_policies, flags.text("--policy"));
+    run.policy = flags.choice("--policy", chai_policies);
     return;
   }
   const double alpha = benchmark.defaults.a.empty() ? -1 : flags.real("-a");
@@ -118,7 +118,7 @@ cli::CommonOptions read_flags(const Benchmark& benchmark, const plugin::Argument
   run.stop = std::move(stop);
   options.warmup = count(benchmark.frames ? "--warm-passes" : "-w", 0, cli::max_reps);
   options.reps = count(benchmark.frames ? "--passes" : "-r", 1, cli::max_reps);
-  if (flags.has("--memory")) options.memory = cli::named(chai_memories, flags.text("--memory"));
+  if (flags.has("--memory")) options.memory = flags.choice("--memory", chai_memories);
   read_sharing(benchmark, flags, options);
   cli::read_recording(flags, options);
   cli::refuse_idle_dump_at(flags);

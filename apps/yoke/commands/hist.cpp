@@ -13,7 +13,7 @@
 #include "commands/hist_check.hpp"
 #include "commands/plot.hpp"
 #include "io/formats/detect.hpp"
-#include "sdk/base/words.hpp"
+#include "yoke/figures.hpp"
 #include "yoke/histogram.hpp"
 #include "yoke/observer.hpp"
 #include "yoke/piecewise.hpp"
@@ -28,7 +28,7 @@ bool splits_input(const plugin::Arguments& arguments) {
 std::vector<std::string> numbers_in(const plugin::Arguments& arguments, const std::string& option) {
   std::vector<std::string> items;
   if (!arguments.has(option)) return items;
-  for (const plugin::Arguments& item : list_items(arguments, option)) {
+  for (const plugin::Arguments& item : arguments.items(option)) {
     items.push_back(item.text(option));
     if (Scalar::parse(items.back())) continue;
     throw InvalidArgument(option + " takes numbers with commas between, not '" + items.back() +
@@ -170,10 +170,11 @@ class Hist {
     }
     if (host_.arguments().has("--plot")) {
       const std::string about = Layout{dtype(), host_.layout(0).shape}.text();
-      result.files["--plot"] = plot(histogram, per_, options_.log, about);
+      result.charts["--plot"] = plot(histogram, per_, options_.log, about);
     }
     if (extent_seconds_) {
-      result.text += "a first pass found the range in " + duration_text(*extent_seconds_) +
+      result.text += "a first pass found the range in " +
+                     charts::time_text(*extent_seconds_, charts::Digits::report) +
                      "; --range saves it\n";
       result.fields.push_back({"extent_seconds", *extent_seconds_});
     }

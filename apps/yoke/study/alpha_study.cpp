@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "charts/line_chart.hpp"
+#include "charts/draw.hpp"
 #include "charts/table.hpp"
 #include "study/loaded_workload.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "charts/line_chart.hpp"
+#include "charts/draw.hpp"
 #include "charts/table.hpp"
 
 namespace yoke::study {

@@ -11,6 +11,8 @@
 
 namespace yoke::study {
 
+using namespace charts;
+
 struct StudyRequest {
   plugin::Arguments arguments{};  ///< For the workload.
   cli::CommonOptions options{};   ///< The study's own options are in its `given`.

@@ -71,7 +71,7 @@ double median_latency(DelayStreams& streams, WaitScope scope, unsigned waits, bo
     const Clock::duration waited = Clock::now() - start;
     return Seconds(waited - streams.drain()).count();
   };
-  return repeat({0, waits, stop}, latency).median();
+  return charts::repeat({0, waits, stop}, latency).median();
 }
 
 WaitCost cost_of(DelayStreams& streams, WaitScope scope, WaitMode mode, unsigned waits,

@@ -3,11 +3,11 @@
 #include <array>
 #include <limits>
 
-#include "charts/line_chart.hpp"
+#include "charts/draw.hpp"
 #include "charts/table.hpp"
 #include "charts/turns.hpp"
 
-namespace yoke::study {
+namespace yoke::charts {
 namespace {
 
 using testing::HasSubstr;
@@ -24,6 +24,9 @@ TEST(Numbers, ReadWellAtTheEdgesOfTheirUnits) {
   EXPECT_EQ(time_text(0.03124), "31.2 ms");
   EXPECT_EQ(time_text(0.0009996), "1.00 ms");
   EXPECT_EQ(time_text(850e-6), "850 us");
+  EXPECT_EQ(time_text(0.03124, Digits::report), "31.24 ms");
+  EXPECT_EQ(time_text(0.0009996, Digits::report), "999.6 us");
+  EXPECT_EQ(time_text(1.25, Digits::report), "1.250 s");
   EXPECT_EQ(rate_text(64e9), "64.0 GB/s");
   EXPECT_EQ(percent_text(0.99999), "99.9%");
   EXPECT_EQ(percent_text(1), "100%");
@@ -59,4 +62,4 @@ TEST(Charts, LeaveOutWhatAnAxisCannotShow) {
 }
 
 }  // namespace
-}  // namespace yoke::study
+}  // namespace yoke::charts

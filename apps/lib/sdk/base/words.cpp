@@ -1,7 +1,5 @@
 #include "sdk/base/words.hpp"
 
-#include <fmt/format.h>
-
 namespace yoke::cli {
 
 Words split(const std::string& list, char separator) {
@@ -24,12 +22,6 @@ std::vector<plugin::Arguments> list_items(const plugin::Arguments& arguments,
     items.emplace_back().set(option, {item});
   }
   return items;
-}
-
-std::string duration_text(double seconds) {
-  if (seconds < 1e-3) return fmt::format("{:.1f} us", seconds * 1e6);
-  if (seconds < 1) return fmt::format("{:.2f} ms", seconds * 1e3);
-  return fmt::format("{:.3f} s", seconds);
 }
 
 }  // namespace yoke::cli

@@ -17,9 +17,6 @@ Words split(const std::string& list, char separator);
 std::vector<plugin::Arguments> list_items(const plugin::Arguments& arguments,
                                           const std::string& option);
 
-/// Such as "1.25 ms".
-std::string duration_text(double seconds);
-
 using plugin::names_of;
 
 /// The one of `values` that has this name.

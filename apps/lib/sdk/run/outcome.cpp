@@ -10,9 +10,12 @@
 #include "charts/turns.hpp"
 #include "io/base/array.hpp"
 #include "sdk/base/terminal.hpp"
+#include "yoke/figures.hpp"
 
 namespace yoke::cli {
 namespace {
+
+std::string duration_text(double seconds) { return time_text(seconds, charts::Digits::report); }
 
 std::string share_line(std::string_view side, std::uint64_t tasks, std::uint64_t total,
                        const std::string& who) {
@@ -34,7 +37,7 @@ std::string share_lines(const Report& report) {
 }
 
 std::string time_line(const Outcome& outcome) {
-  const double seconds = study::median(outcome.seconds);
+  const double seconds = charts::median(outcome.seconds);
   const Report& report = outcome.typical;
   std::string line = "time  " + duration_text(seconds);
   if (outcome.seconds.size() > 1) {
@@ -179,7 +182,7 @@ void write_json(const Outcome& outcome, const Put& put) {
            {"policy", name(report.policy)},
            {"memory", outcome.memory},
            {"reps", outcome.seconds.size()},
-           {"seconds", study::median(outcome.seconds)},
+           {"seconds", charts::median(outcome.seconds)},
            {"min_seconds", outcome.seconds.front()},
            {"max_seconds", outcome.seconds.back()},
            {"bytes", report.bytes},

@@ -2,10 +2,22 @@
 
 #include <utility>
 
+#include "charts/draw.hpp"
 #include "sdk/options/paths.hpp"
 #include "sdk/run/recorders.hpp"
 
 namespace yoke::cli {
+namespace {
+
+std::string contents_for(const std::string& option, const plugin::Result& result) {
+  if (result.files.contains(option)) return result.files.at(option);
+  if (!result.charts.contains(option)) {
+    throw Error("the command has nothing for " + option + " to write");
+  }
+  return std::visit([](const auto& chart) { return to_svg(chart); }, result.charts.at(option));
+}
+
+}  // namespace
 
 // Starting CUDA is slow. It must not fall in a run that the user means to measure, and a one-shot
 // run that may never need it must not wait for it.
@@ -17,6 +29,15 @@ void start_gpus_if_wanted(Runtime& runtime, const CommonOptions& options) {
     throw Unsupported("--policy " + std::string(name(policy)) +
                       " needs a GPU: " + runtime.why_no_gpu());
   }
+}
+
+void commit_result(std::optional<io::ResultFile>& file, const plugin::Result& result,
+                   std::vector<io::OutputFile*> others) {
+  if (!file) return io::commit_together(others);
+  const Layout layout = result.layout();
+  file->commit_with(std::move(others));
+  result.edges.empty() ? file->write(layout, result.array.value())
+                       : file->write_histogram(layout, result.array.value(), result.edges);
 }
 
 Output::Output(const plugin::Command& command, const plugin::Arguments& arguments,
@@ -31,7 +52,7 @@ Output::Output(const plugin::Command& command, const plugin::Arguments& argument
 }
 
 Outcome Output::outcome(const std::string& command, Prepared& prepared,
-                        study::Timings<Report> timings) const {
+                        charts::Timings<Report> timings) const {
   plugin::Result result = prepared.result();
   for (const Source& source : prepared.host().sources()) {
     if (!source.ignored) continue;
@@ -54,20 +75,10 @@ void Output::conclude(const Outcome& outcome, std::vector<io::OutputFile*> other
   check_interrupt(options_.run);
   const plugin::Result& result = outcome.result;
   for (auto& [option, file] : own_files_) {
-    const auto contents = result.files.find(option);
-    if (contents == result.files.end())
-      throw Error("the command has nothing for " + option + " to write");
-    file.write(contents->second);
+    file.write(contents_for(option, result));
     others.push_back(&file);
   }
-  if (!file_) {
-    io::commit_together(others);
-  } else {
-    const Layout layout = result.layout();
-    file_->commit_with(std::move(others));
-    result.edges.empty() ? file_->write(layout, result.array.value())
-                         : file_->write_histogram(layout, result.array.value(), result.edges);
-  }
+  commit_result(file_, result, std::move(others));
   const auto put = [&](std::string_view text) {
     stdout_is_taken_ ? print_err(text) : print_out(text);
   };
@@ -86,7 +97,7 @@ Reply run_command(const plugin::Command& command, const plugin::Arguments& argum
   start_gpus_if_wanted(runtime, options);
   Prepared prepared(command, std::move(host));
 
-  auto timings = study::repeat({options.warmup, options.reps, options.run.stop}, [&](bool timed) {
+  auto timings = charts::repeat({options.warmup, options.reps, options.run.stop}, [&](bool timed) {
     if (!timed) return runtime.run(prepared.fresh(), options.run);
     Report report = recorders.run(prepared.fresh());
     if (options.verify) prepared.verify();

@@ -20,6 +20,11 @@ Reply run_command(const plugin::Command& command, const plugin::Arguments& argum
 /// vain.
 void start_gpus_if_wanted(Runtime& runtime, const CommonOptions& options);
 
+/// Writes the result's array to `file`, if there is one. It replaces that and the `others`, or
+/// none.
+void commit_result(std::optional<io::ResultFile>& file, const plugin::Result& result,
+                   std::vector<io::OutputFile*> others);
+
 /// The report and the output files of a command.
 class Output {
  public:
@@ -29,7 +34,7 @@ class Output {
 
   /// Of the latest run.
   Outcome outcome(const std::string& command, Prepared& prepared,
-                  study::Timings<Report> timings) const;
+                  charts::Timings<Report> timings) const;
   /// Replaces the files and the `others`, or none of them, and then prints the report.
   void conclude(const Outcome& outcome, std::vector<io::OutputFile*> others);
 

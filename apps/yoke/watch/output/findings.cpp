@@ -10,7 +10,7 @@
 namespace yoke::watch {
 namespace {
 
-std::string time_text(Time time) { return study::time_text(seconds(time)); }
+std::string time_text(Time time) { return charts::time_text(seconds(time)); }
 
 std::string counted(std::uint64_t count, const char* noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -173,13 +173,13 @@ std::string Findings::text() const {
   }
   if (syncs_.empty()) return text;
 
-  study::Table table{{"  sync", "calls", "needless", "waited", "where"}};
+  charts::Table table{{"  sync", "calls", "needless", "waited", "where"}};
   for (const auto& site : syncs_) {
     table.push_back({"  " + site.kind, std::to_string(site.counts.calls),
                      std::to_string(site.counts.needless), time_text(site.counts.waited),
                      cli::shown(site.frames[0].location())});
   }
-  return text + '\n' + study::table_text(table, "<>>><");
+  return text + '\n' + charts::table_text(table, "<>>><");
 }
 
 cli::Json Findings::json(int exit_status) const {

@@ -20,6 +20,7 @@
 #include <vector>
 
 #include "yoke/arguments.hpp"
+#include "yoke/chart.hpp"
 #include "yoke/config.hpp"
 #include "yoke/layout.hpp"
 #include "yoke/runtime.hpp"
@@ -139,6 +140,8 @@ struct Result {
   std::span<const double> edges{};
   /// What to write to the file of each option with FileUse::written, by the option's name.
   std::map<std::string, std::string> files{};
+  /// The same for a file that is to hold a chart, as SVG.
+  std::map<std::string, yoke::charts::Chart> charts{};
   /// What -o writes with `array`. It comes from an input's Layout, and must still be true.
   std::shared_ptr<const io::Metadata> metadata{};
 
