@@ -115,7 +115,7 @@ class Array(NDArrayOperatorsMixin, Plain):
         return self._cells
 
 
-class Part(NDArray[Any], Plain):
+class Part(np.ndarray[Any, Any], Plain):
     """A copy of some elements of an Array, which passes writes on to it as a view would.
 
     It is marked read-only, so that numpy refuses each kind of write that cannot be passed on.
