@@ -38,7 +38,7 @@ std::pair<double, double> find_extent(Call& call, nb::handle data, nb::handle ke
   call.run(bytes_in(samples), [&](const RunOptions& run) {
     found = detail::selected_extent(*call.runtime, samples.view(), {.mask = view_of(mask)}, run);
   });
-  return {found.lo, found.hi};
+  return {static_cast<double>(found.lo), static_cast<double>(found.hi)};
 }
 
 /// `bins` is their number, or their edges as float64.
@@ -48,7 +48,8 @@ nb::tuple count(Call& call, nb::handle data, nb::handle bins,
   const Operand samples(data);
   const std::optional<Operand> weights = maybe_operand(weigh);
   const std::optional<Operand> mask = maybe_operand(keep);
-  HistogramOptions options{.selection = {view_of(weights), view_of(mask), {groups, run_length}}};
+  HistogramOptions options{.selection = {view_of(weights), view_of(mask), {groups, run_length}},
+                           .round_samples = true};
   const bool has_edges = !nb::isinstance<nb::int_>(bins);
   if (has_edges) {
     const Operand edges(bins);
