@@ -166,7 +166,7 @@ struct PairSums {
 
   [[nodiscard]] yoke::Plan plan() const {
     return {.tasks = yoke::task_count(sums.size(), 4),
-            .uses = {yoke::read(pairs).per_task(8), yoke::write(sums).per_task(4)}};
+            .uses = {yoke::read(pairs).per_task(8), yoke::overwrite(sums).per_task(4)}};
   }
 
   void cpu(const yoke::Claim& claim) const {
@@ -215,14 +215,13 @@ TEST(PipelinesPage, TheSquaresAreSummed) {
   const auto produce = [&](const yoke::Batch& batch) {
     const std::uint64_t first = batch.items().begin;
     batch.run(yoke::loop(yoke::Grid(yoke::Range{0, batch.items().size()}),
-                         yoke::uses(yoke::write(batch.output(squares))),
+                         yoke::uses(yoke::overwrite(batch.output(squares))),
                          [=] YOKE_HD(std::uint64_t i, yoke::Tile<double> out) {
                            out[i] = double((first + i) * (first + i));
                          }));
   };
   const auto consume = [&](const yoke::Batch& batch) {
-    for (const double square : batch.input(squares).host().first(batch.items().size()))
-      total += square;
+    for (const double square : batch.input(squares).host()) total += square;
   };
   runtime.run(
       yoke::pipeline(items, batch_size, {{produce, yoke::Side::gpu}, {consume, yoke::Side::cpu}}));

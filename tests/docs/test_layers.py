@@ -31,7 +31,7 @@ RUNTIME_MAY_INCLUDE = {
     "cuda": "base memory device",
     "transfer": "base memory device",
     "run": "base memory cpu schedule device transfer",
-    "compose": "base schedule transfer run",
+    "compose": "base schedule device transfer run",
 }
 
 

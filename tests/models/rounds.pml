@@ -20,16 +20,17 @@ bool ahead, shared, gpu_open = true;
 
 inline send() {
   gpu_items = items; gpu_seen = seen;
-#ifdef BUG_SUMS_FROM_HOST
   gpu_sum = sum;
-#else
-  gpu_sum = 0;
-#endif
   spare_seen = seen; spare_sum = sum; ahead = true
 }
 
 inline fetch() {
-  items = next | gpu_items; seen = seen | gpu_seen; sum = sum + gpu_sum;
+  items = next | gpu_items; seen = seen | gpu_seen;
+#ifdef BUG_SUMS_TWICE
+  sum = sum + gpu_sum;
+#else
+  sum = sum + gpu_sum - spare_sum;
+#endif
   next = 0; ahead = false; shared = false
 }
 
@@ -110,6 +111,6 @@ active proctype rounds() {
   :: else
   fi;
 #endif
-  FORBID(item_lost, sum + (ahead -> gpu_sum : 0) < NODES);
+  FORBID(item_lost, sum + (ahead -> gpu_sum - spare_sum : 0) < NODES);
   FORBID(wrong_values, seen != ALL || sum != NODES)
 }

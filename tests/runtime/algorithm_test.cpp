@@ -65,13 +65,47 @@ TEST_P(Loops, TransformReduceNeedsNoIdentity) {
 
 YOKE_ON_EACH_DEVICE(Loops);
 
-TEST(LoopsWithoutNvcc, HaveNoGpuBodyInABuildThatCouldLaunchOne) {
+TEST(LoopsWithoutNvcc, RunOnTheEmulatedGpu) {
   Runtime runtime(options_for(Rig::emulated));
-  const auto index = [] YOKE_HD(std::uint64_t i) { return i; };
+  const auto index = [](std::uint64_t i) { return i; };
   const auto [sum, report] = transform_reduce(runtime, {0, 10'000}, std::uint64_t{0}, std::plus{},
-                                              index, {}, {.policy = Policy::dynamic});
+                                              index, {}, {.policy = Policy::gpu});
   EXPECT_EQ(sum, 49'995'000);
-  EXPECT_EQ(report.tasks.gpu == 0, built_with_cuda);
+  EXPECT_EQ(report.tasks.gpu, report.tasks.total);
+}
+
+TEST(LoopSpellings, AnyIntegersMakeAGridAndRunOptionsMayStandAlone) {
+  Runtime runtime(options_for(Rig::emulated));
+  const auto plus = std::plus<std::uint64_t>{};
+  const auto one = [](std::uint64_t /*y*/, std::uint64_t /*x*/) { return 1; };
+  const RunOptions on_gpu{.policy = Policy::gpu};
+  for (const int n : {7, 2}) {
+    const auto [cells, report] = transform_reduce(runtime, Grid{{1, n - 1}, {0U, n}}, uses(),
+                                                  std::uint64_t{0}, plus, one, on_gpu);
+    EXPECT_EQ(cells, (n - 2) * n);
+    EXPECT_EQ(report.policy, Policy::gpu);
+    const auto nothing = [](std::uint64_t /*i*/) {};
+    EXPECT_EQ(for_each(runtime, {0, n}, nothing, {.policy = Policy::gpu}).tasks.gpu, 1);
+    EXPECT_EQ(for_each(runtime, {0, n}, uses(), nothing, {.task_size = 1}).tasks.total, n);
+    EXPECT_EQ(for_each(runtime, {0, n}, uses(), nothing, {}).policy, Policy::automatic);
+  }
+  EXPECT_THAT(thrown_by<InvalidArgument>([] { return Grid{{1, -1}}; }), HasSubstr("index -1"));
+}
+
+TEST(LoopOnAFaultyGpu, IsRunAgainOnlyIfItSaysThatItMayBe) {
+  Runtime runtime(options_for({{.on_step = [](std::string_view step) {
+    if (step == "harvest") throw GpuError("sabotage");
+  }}}));
+  const std::vector<int> ones(10'000, 1);
+  Buffer<int> sums(runtime, ones.size());
+  const RunOptions shared{.policy = Policy::dynamic};
+  const auto add = [to = sums.data()](std::uint64_t i, Tile<const int> in) { to[i] += in[i]; };
+  EXPECT_THROW(for_each(runtime, {0, ones.size()}, uses(read(ones)), add, shared), GpuError);
+  EXPECT_EQ(std::ranges::max(sums), 1);
+
+  const auto set = [to = sums.data()](std::uint64_t i, Tile<const int> in) { to[i] = 2 * in[i]; };
+  for_each(runtime, {0, ones.size()}, uses(read(ones)), set, {.repeatable = true}, shared);
+  EXPECT_EQ(std::ranges::count(sums, 2), ones.size());
 }
 
 TEST(LoopErrors, ABadRangeIsRefusedAndABodysExceptionIsPassedOn) {

@@ -67,7 +67,7 @@ Plan Matmul::plan() const {
       .max_claim = std::max<std::uint64_t>(1, claim_rows / shape.task_size),
       .max_lease = std::max<std::uint64_t>(1, lease_rows / shape.task_size),
       .uses = {read(a, {shape.m, shape.k}).per_task(shape.task_size), read_all(b),
-               write(c, {shape.m, shape.n}).per_task(shape.task_size)},
+               overwrite(c, {shape.m, shape.n}).per_task(shape.task_size)},
       .flops = 2 * static_cast<double>(c.size) * static_cast<double>(shape.k)};
 }
 

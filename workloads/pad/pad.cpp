@@ -150,7 +150,7 @@ Plan Padding::plan() const {
   plan.variant += "/apart";
   plan.uses = {
       read(core_->source).rows([=](Range tasks) { return elements(layout.source(tasks)); }),
-      write(core_->target).rows([=](Range tasks) { return elements(layout.target(tasks)); })};
+      overwrite(core_->target).rows([=](Range tasks) { return elements(layout.target(tasks)); })};
   return plan;
 }
 

@@ -58,7 +58,7 @@ Plan Vote::plan() const {
           .task_bytes = task_groups_ * vote_group_size * size_of(values_.dtype),
           .input = values_.bytes(),
           .repeatable = true,
-          .uses = {write(groups_).per_task(task_groups_)}};
+          .uses = {overwrite(groups_).per_task(task_groups_)}};
 }
 
 void Vote::cpu(const Claim& claim) const {

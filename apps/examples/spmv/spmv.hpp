@@ -26,7 +26,7 @@ inline yoke::TransformReduceRun<double> step(yoke::Runtime& runtime, const Matri
   auto squares = yoke::transform_reduce(
       runtime, yoke::Grid{{0, y.size()}},
       yoke::uses(yoke::read(matrix.starts).halo(1), yoke::read(matrix.columns).rows(entries),
-                 yoke::read(matrix.values).rows(entries), yoke::read_all(x), yoke::write(y)),
+                 yoke::read(matrix.values).rows(entries), yoke::read_all(x), yoke::overwrite(y)),
       0.0, std::plus{},
       [=] YOKE_HD(std::uint64_t row, yoke::Tile<const int> starts, yoke::Tile<const int> columns,
                   yoke::Tile<const float> values, yoke::Tile<const float> in,

@@ -1,7 +1,6 @@
 // How a job says what it touches, so that the runtime can move it. docs/arrays.md is the guide.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -11,19 +10,28 @@
 
 #include "yoke/array.hpp"
 #include "yoke/extents.hpp"
+#include "yoke/options.hpp"
 #include "yoke/range.hpp"
 #include "yoke/view.hpp"
 
 namespace yoke {
 
-/// One array, and the rows of it that each task touches. Make one with the functions below.
+/// One array, and how each task touches it. Make one with the functions below.
 class Access {
  public:
-  enum class Mode : std::uint8_t { read, write, update, read_all };
+  enum class Mode : std::uint8_t { read, write, overwrite, update };
+  /// The part of the array that a task may touch.
+  enum class Reach : std::uint8_t {
+    own_rows,
+    whole,
+    by_address,  ///< The whole, through the body's own pointers. So it can never be moved.
+    gpu_alone,   ///< The whole, if the task runs on the job's one GPU. CPU workers leave it alone.
+  };
 
   /// What the runtime reads. It may change from release to release.
   struct Detail {
     Mode mode = Mode::read;
+    Reach reach = Reach::own_rows;
     Bytes memory{};
     Extents shape{};
     std::size_t element_bytes = 1;
@@ -32,8 +40,15 @@ class Access {
     std::uint64_t task_indices = 1;
     std::function<Range(Range)> row_map{};
     std::uint64_t halo = 0;
-    /// The part of the second and the third axis that is written, if not all of it.
-    std::array<std::optional<Range>, 2> written{};
+    /// Each byte is read just once, so a kernel loses nothing by reading it across the link.
+    bool single_pass = false;
+    /// Supplies the bytes of `memory`, whose data is then null.
+    InputReader reader{};
+    /// For a loop: the caller's values, with which each side's own copy is combined by the `rule`.
+    /// Each worker and each block has a copy, or else each side, which is `memory` for the GPU.
+    std::optional<MutableView> totals{};
+    CombineRule rule = CombineRule::sum;
+    bool copy_per_worker = false;
   };
 
   explicit Access(Detail given) : detail(std::move(given)) {}
@@ -66,6 +81,14 @@ class Use : public Access {
   [[nodiscard]] Use per_task(std::uint64_t rows) const {
     Use use = *this;
     use.detail.task_indices = rows;
+    return use;
+  }
+
+  /// Streams a read() from `reader`, a few rows at a time. Only the size of the data counts.
+  [[nodiscard]] Use from(const InputReader& reader) const {
+    Use use = *this;
+    use.detail.memory = {nullptr, detail.memory.size};
+    use.detail.reader = reader;
     return use;
   }
 };
@@ -110,14 +133,18 @@ Use<T> describe(R& range) {
 
 template <Access::Mode mode, class T>
 auto declare(Use<T> use, const ShapeIfAny& shape) {
-  constexpr bool writes = mode == Access::Mode::write || mode == Access::Mode::update;
+  constexpr bool writes = mode != Access::Mode::read;
   static_assert(!writes || !std::is_const_v<T>,
-                "yoke::write and yoke::update need an array that is not const");
+                "yoke::write, overwrite and update need an array that is not const");
   use.detail.mode = mode;
   use.detail.shape = shape.extents.value_or(use.detail.shape);
-  using Declared = Use<std::conditional_t<writes, T, const T>>;
-  return std::conditional_t<mode == Access::Mode::read_all, WholeUse<const T>, Declared>(
-      std::move(use.detail));
+  return Use<std::conditional_t<writes, T, const T>>(std::move(use.detail));
+}
+
+template <class T>
+WholeUse<T> whole(Use<T> use) {
+  use.detail.reach = Access::Reach::whole;
+  return WholeUse<T>(std::move(use.detail));
 }
 
 }  // namespace detail
@@ -130,10 +157,16 @@ template <class Data>
 auto read(Data&& data, const detail::ShapeIfAny& shape = {}) {
   return detail::declare<Access::Mode::read>(detail::describe(data), shape);
 }
-/// A task sets every cell that it has of its own rows, and reads none before setting it.
+/// A task may set any cells of its own rows. The others keep their values.
 template <class Data>
 auto write(Data&& data, const detail::ShapeIfAny& shape = {}) {
   return detail::declare<Access::Mode::write>(detail::describe(data), shape);
+}
+/// A task sets every cell of its own rows, and reads none before setting it. So the old rows need
+/// not cross the link.
+template <class Data>
+auto overwrite(Data&& data, const detail::ShapeIfAny& shape = {}) {
+  return detail::declare<Access::Mode::overwrite>(detail::describe(data), shape);
 }
 /// A task may read and may write its own rows.
 template <class Data>
@@ -143,7 +176,7 @@ auto update(Data&& data, const detail::ShapeIfAny& shape = {}) {
 /// Every task may read all of it.
 template <class Data>
 auto read_all(Data&& data, const detail::ShapeIfAny& shape = {}) {
-  return detail::declare<Access::Mode::read_all>(detail::describe(data), shape);
+  return detail::whole(yoke::read(data, shape));
 }
 
 }  // namespace yoke

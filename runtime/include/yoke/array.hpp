@@ -12,6 +12,7 @@
 
 namespace yoke {
 
+class Batch;
 class Runtime;
 
 namespace detail {
@@ -24,6 +25,8 @@ struct ArrayMemory {
 
 ArrayMemory make_array(Runtime& runtime, Extents shape, std::size_t element_bytes);
 ArrayMemory borrow_array(Runtime& runtime, Bytes memory, Extents shape, std::size_t element_bytes);
+/// What Array::host and Array::edit do.
+void hand_out(ArrayState& array, bool writable);
 
 }  // namespace detail
 
@@ -45,8 +48,12 @@ class Array {
     return *this;
   }
 
-  /// An Array whose host memory is the caller's, which must outlive it. Until then, reach that
-  /// memory only through host() and edit(). The destructor brings it up to date.
+  /// An Array whose host memory is the caller's, which must outlive it. A job may name that memory
+  /// in any way; other code reaches it through host() and edit() until the Array is destroyed.
+  ///
+  /// The destructor brings the memory up to date. If a GPU has failed with the only copy of some
+  /// rows, and no exception has told the program so, it calls std::terminate. To get the exception
+  /// instead, call host() first.
   static Array borrow(Runtime& runtime, std::span<T> memory, Extents shape) {
     Array array;
     array.memory_ = detail::borrow_array(runtime, bytes_of(memory), shape, sizeof(T));
@@ -64,14 +71,14 @@ class Array {
 
   /// Brings back what only a GPU has. The span is good until a run writes the array.
   std::span<const T> host() const {
-    if (memory_.state) detail::read_on_host(*memory_.state);
+    if (memory_.state) detail::hand_out(*memory_.state, false);
     return {static_cast<const T*>(memory_.data), size()};
   }
   /// The same, and drops the GPUs' copies. Write through the span only until the next run.
   std::span<T> edit()
     requires(!std::is_const_v<T>)
   {
-    if (memory_.state) detail::edit_on_host(*memory_.state);
+    if (memory_.state) detail::hand_out(*memory_.state, true);
     return {static_cast<T*>(memory_.data), size()};
   }
 
@@ -92,6 +99,8 @@ class Array {
   }
 
  private:
+  friend class Batch;
+
   template <class Void>
   [[nodiscard]] BasicView<Void> view() const {
     BasicView<Void> whole(memory_.data, size(), dtype_of<T>());

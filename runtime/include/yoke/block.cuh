@@ -72,7 +72,7 @@ class Block {
   /// Where element 0 of Plan::uses[use] is. Only the rows that this task has declared are there.
   template <class T>
   __device__ T* data(unsigned use) const {
-    return static_cast<T*>(loop_.args().uses[use]);
+    return static_cast<T*>(ticket_.origin(loop_.args(), use));
   }
 
   /// The KernelShape::shared_bytes of shared memory, 16-byte aligned. It lasts from task to task.

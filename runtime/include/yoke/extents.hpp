@@ -22,6 +22,11 @@ class Extents {
   std::uint64_t operator[](unsigned axis) const { return axis < rank_ ? lengths_.at(axis) : 1; }
   /// The number of elements.
   [[nodiscard]] std::uint64_t size() const { return (*this)[0] * (*this)[1] * (*this)[2]; }
+  [[nodiscard]] Extents with_rows(std::uint64_t rows) const {
+    Extents changed = *this;
+    changed.lengths_[0] = rows;
+    return changed;
+  }
 
   bool operator==(const Extents&) const = default;
 

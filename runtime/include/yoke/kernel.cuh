@@ -10,6 +10,17 @@
 #include "yoke/gpu.hpp"
 
 namespace yoke {
+namespace detail {
+
+/// Each program and plugin has a CUDA runtime of its own, and only a handle is good in all.
+template <class Function>
+void* handle_of(Function* kernel) {
+  cudaKernel_t handle = nullptr;
+  check_cuda(cudaGetKernel(&handle, kernel), "cudaGetKernel");
+  return handle;
+}
+
+}  // namespace detail
 
 /// `body` is copied to each GPU thread byte for byte, so a member can hold that thread's state.
 /// All the threads of a block call:
@@ -21,10 +32,8 @@ namespace yoke {
 /// A run may launch many times, and a block may draw no task at all.
 template <class Body>
 Kernel kernel(const Body& body, KernelShape shape = {}) {
-  cudaKernel_t handle = nullptr;
-  check_cuda(cudaGetKernel(&handle, detail::task_kernel<Body>), "cudaGetKernel");
   const auto* bytes = reinterpret_cast<const std::byte*>(&body);
-  return {detail::KernelCode{handle, {bytes, bytes + sizeof(Body)}}, shape};
+  return {{detail::handle_of(detail::task_kernel<Body>), {bytes, bytes + sizeof(Body)}}, shape};
 }
 
 }  // namespace yoke

@@ -111,8 +111,8 @@ struct RunOptions {
   std::optional<Stream> cuda_stream{};
   /// Runs the CPU workers in the calling thread's oneTBB arena instead of the runtime's own.
   bool callers_arena = false;
-  /// Streams a Plan::input that is not in memory, such as a file. Give the workload a view that
-  /// has the size and null data. Only a few MiB of it are held at a time.
+  /// Streams the job's one input that is not in memory, such as a file. Give the workload a view
+  /// that has the size and null data. Only a few MiB of it are held at a time.
   InputReader read_input{};
 };
 

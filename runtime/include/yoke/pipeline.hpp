@@ -19,17 +19,19 @@ class PipelineRun;
 inline constexpr unsigned pipe_depth = 3;
 }  // namespace detail
 
-/// What one stage hands to later ones: an Array of this shape for each batch that is under way.
+/// What one stage hands to later ones: an Array of this shape for each batch that is under way,
+/// which starts as zeros. If it has a row for each item of a batch, a short batch has fewer rows.
 /// One pipeline uses it at a time.
 template <class T>
 class Pipe {
  public:
-  Pipe(Runtime& runtime, Extents shape) {
+  Pipe(Runtime& runtime, Extents shape) : shape_(shape) {
     for (Array<T>& slot : slots_) slot = Array<T>(runtime, shape);
   }
 
  private:
   friend class Batch;
+  Extents shape_;
   std::array<Array<T>, detail::pipe_depth> slots_;
 };
 
@@ -42,11 +44,14 @@ class Batch {
   /// it as output, and only then can it be an input. Anything else is an InvalidArgument.
   template <class T>
   [[nodiscard]] Array<T>& output(Pipe<T>& pipe) const {
-    return pipe.slots_.at(slot_of(&pipe, true));
+    Array<T>& array = pipe.slots_.at(slot_);
+    open_output(&pipe, pipe.shape_, array.memory_);
+    return array;
   }
   template <class T>
   [[nodiscard]] const Array<T>& input(const Pipe<T>& pipe) const {
-    return pipe.slots_.at(slot_of(&pipe, false));
+    open_input(&pipe);
+    return pipe.slots_.at(slot_);
   }
 
   /// Runs a loop() or any other workload on the stage's side, and returns when it has ended.
@@ -56,7 +61,8 @@ class Batch {
   friend class detail::PipelineRun;
   Batch(detail::PipelineRun& run, std::size_t stage, unsigned slot, Range items)
       : run_(&run), stage_(stage), slot_(slot), items_(items) {}
-  unsigned slot_of(const void* pipe, bool writes) const;
+  void open_output(const void* pipe, Extents shape, detail::ArrayMemory& array) const;
+  void open_input(const void* pipe) const;
 
   detail::PipelineRun* run_;
   std::size_t stage_;

@@ -10,6 +10,11 @@
 #define YOKE_HD
 #endif
 
+// Where such a function calls one that is not marked, nvcc would warn and leave the call out.
+#ifdef __NVCC__
+#pragma nv_diag_error 20011, 20014
+#endif
+
 namespace yoke {
 
 /// The indices from `begin` up to, but not including, `end`.
@@ -25,7 +30,10 @@ struct Range {
 };
 
 /// The most arrays that one job can declare.
-inline constexpr unsigned max_uses = 16;
+inline constexpr unsigned max_uses = 20;
+
+/// How two changes to one value become one: see combine_into.
+enum class CombineRule : std::uint8_t { min, max, sum };
 
 /// How many tasks of `task_size` items cover `items`.
 YOKE_HD constexpr std::uint64_t task_count(std::uint64_t items, std::uint64_t task_size) {

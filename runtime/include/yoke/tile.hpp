@@ -1,15 +1,12 @@
 // What a loop's body is handed for each array that the loop declares.
 //
 // With YOKE_CHECKED defined, as it is in a Debug build, a body that reaches outside what was
-// declared fails the run with the array's place in uses() and the index.
+// declared fails the run with the array's place in uses() and the index. NVRTC compiles this too.
 #pragma once
 
-#include <atomic>
-#include <bit>
 #include <cstdint>
-#include <cstdio>
-#include <type_traits>
 
+#include "yoke/detail/device_std.hpp"
 #include "yoke/range.hpp"
 
 #ifdef YOKE_CHECKED
@@ -19,9 +16,6 @@
 #endif
 
 namespace yoke {
-
-/// How two changes to one value become one: see combine_into.
-enum class CombineRule : std::uint8_t { min, max, sum };
 
 namespace detail {
 
@@ -36,6 +30,7 @@ struct Binding {
   /// memory; or where an array that is read whole has a copy there.
   std::uint64_t offset = 0;
   CombineRule rule = CombineRule::sum;
+  bool is_workers_own = false;  ///< A CPU worker has put memory of its own in the array's place.
   // For the checks.
   Range allowed[3] = {};
   bool own_rows = false;  ///< A call has only the rows of its indices, and the halo.
@@ -87,7 +82,8 @@ YOKE_HD T load_relaxed(T& place) {
 template <class T>
 YOKE_HD T add_relaxed(T& place, T amount) {
 #ifdef __CUDA_ARCH__
-  using Word = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, unsigned long long, T>;
+  using Word =
+      std::conditional_t<sizeof(T) == 8 && !std::is_same_v<T, double>, unsigned long long, T>;
   return static_cast<T>(atomicAdd(reinterpret_cast<Word*>(&place), static_cast<Word>(amount)));
 #else
   return std::atomic_ref(place).fetch_add(amount, std::memory_order_relaxed);
@@ -99,10 +95,12 @@ template <class T>
 YOKE_HD bool replace_relaxed(T& place, T& seen, T value) {
 #ifdef __CUDA_ARCH__
   using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
-  const auto expected = std::bit_cast<Word>(seen);
-  const Word found =
-      atomicCAS(reinterpret_cast<Word*>(&place), expected, std::bit_cast<Word>(value));
-  seen = std::bit_cast<T>(found);
+  Word expected = 0;
+  Word wanted = 0;
+  memcpy(&expected, &seen, sizeof(T));
+  memcpy(&wanted, &value, sizeof(T));
+  const Word found = atomicCAS(reinterpret_cast<Word*>(&place), expected, wanted);
+  memcpy(&seen, &found, sizeof(T));
   return found == expected;
 #else
   return std::atomic_ref(place).compare_exchange_weak(seen, value, std::memory_order_relaxed);
@@ -117,7 +115,7 @@ inline namespace YOKE_TILE_CHECKS {
 /// index alone is the element's place in it, whatever its shape.
 template <class T>
 class Tile {
-  static_assert(!std::is_void_v<T>,
+  static_assert(!std::is_same_v<const T, const void>,
                 "a loop needs typed data: declare view.as<T>(), and not a View");
 
  public:
@@ -189,7 +187,7 @@ class Combined {
   YOKE_HD Combined(T* values, const detail::Binding& binding)
       : values_(values, binding), rule_(binding.rule) {}
 
-  /// At least as good as it was when the round began. A sum cannot be read until the run has ended.
+  /// It shows all that earlier rounds offered, and may show some offers of this one.
   YOKE_HD T operator[](std::uint64_t i) const { return detail::load_relaxed(values_[i]); }
 
   /// Applies the rule. Returns whether this side's copy changed, which a sum is taken to.

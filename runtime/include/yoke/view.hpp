@@ -45,12 +45,6 @@ namespace detail {
 
 class ArrayState;
 
-/// What Array::host and Array::edit do.
-void read_on_host(ArrayState& array);
-void edit_on_host(ArrayState& array);
-/// One or the other, unless a run is writing the array in host memory: its bodies may ask.
-void view_on_host(ArrayState& array, bool writable);
-
 template <class R>
 using ElementOf = std::remove_pointer_t<decltype(std::data(std::declval<R&>()))>;
 
@@ -75,6 +69,12 @@ struct Bytes {
   bool on_device = false;
   detail::ArrayState* array = nullptr;  ///< Set if it is the memory of an Array.
 };
+
+namespace detail {
+/// Makes host memory fit for the host to read, or to write, whatever Arrays it belongs to. It does
+/// nothing to an Array that a run is writing in host memory, since that run's bodies may ask.
+void view_on_host(Bytes memory, bool writable);
+}  // namespace detail
 
 /// The memory of a vector, span, Buffer, DeviceSpan or the like.
 template <class R>
@@ -126,7 +126,7 @@ struct BasicView {
   template <Element T>
   [[nodiscard]] auto as() const {
     if (on_device) throw InvalidArgument("the view is of GPU memory, which the host cannot read");
-    if (array != nullptr) detail::view_on_host(*array, !std::is_const_v<Void>);
+    detail::view_on_host(bytes(), !std::is_const_v<Void>);
     return std::span(data_as<T>(), size);
   }
 };

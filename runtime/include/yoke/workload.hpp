@@ -3,9 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -54,9 +52,6 @@ struct Plan {
   /// The arithmetic of the whole job, if that decides its time more than its bytes do. With it,
   /// Policy::automatic can send for the GPU before the first task has been timed.
   double flops = 0;
-  /// For a streamed `input` that is more than what RunOptions::read_input gives, such as several
-  /// arrays side by side: fills `to` with that of some tasks. Workers call it concurrently.
-  std::function<void(Range tasks, std::span<std::byte> to, const InputReader& read_input)> gather{};
 };
 
 namespace detail {

@@ -19,11 +19,4 @@ inline std::uint64_t tasks_in(std::uint64_t bytes, const Plan& plan) {
   return plan.task_bytes == 0 ? 1 : std::max<std::uint64_t>(1, bytes / plan.task_bytes);
 }
 
-/// The part of the plan's input that belongs to `tasks`. Its data is null if it is streamed.
-inline Bytes input_of(const Plan& plan, Range tasks) {
-  const Range part = items_of(tasks, plan.task_bytes, plan.input.size);
-  const auto* const data = static_cast<const char*>(plan.input.data);
-  return {data != nullptr ? data + part.begin : nullptr, part.size(), plan.input.on_device};
-}
-
 }  // namespace yoke::detail

@@ -5,7 +5,6 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
-#include <bit>
 #include <map>
 
 #include "base/seconds.hpp"
@@ -16,15 +15,14 @@ namespace detail {
 
 struct Pipeline final : Composite {
   [[nodiscard]] Plan plan() const override { return {.name = name}; }
-  [[nodiscard]] bool has_gpu_body() const override { return true; }
+  [[nodiscard]] bool has_gpu_body(bool /*emulated*/) const override { return true; }
   void conduct(CompositeRun& run) override;
 
-  /// Pipelines are alike if they share a name, their stages' code, and a size of batch within a
-  /// factor of 2.
-  [[nodiscard]] std::uint64_t kind() const {
-    std::string text = name + std::to_string(std::bit_width(std::min(items, batch_size)));
-    for (const Stage& stage : stages) text += stage.body.target_type().name();
-    return std::hash<std::string>{}(text);
+  /// A whole batch, as a job for the cost model.
+  [[nodiscard]] Plan batch_plan() const {
+    Plan made{.name = name, .variant = "batch", .tasks = std::min(items, batch_size)};
+    for (const Stage& stage : stages) made.variant += stage.body.target_type().name();
+    return made;
   }
 
   std::string name;
@@ -44,7 +42,7 @@ class PipelineRun {
     const auto on_gpu = std::ranges::count(policies_, Policy::gpu);
     two_drivers_ = on_gpu != 0 && on_gpu != std::ssize(policies_);
     if (std::ranges::count(policies_, Policy::automatic) == std::ssize(policies_))
-      kind_ = pipeline.kind();
+      batch_plan_ = pipeline.batch_plan();
   }
 
   void conduct() {
@@ -63,16 +61,21 @@ class PipelineRun {
   }
 
   // A slot is one batch's, which is in one stage at a time.
-  void note_use(const void* pipe, std::size_t stage, unsigned slot, bool writes) {
-    std::map<const void*, std::size_t>& writers = writers_.at(slot);
-    if (!writes && !writers.contains(pipe)) {
-      throw InvalidArgument(fmt::format("stage {} of {} reads a pipe before any stage writes it",
-                                        stage, pipeline_.name));
-    }
-    if (writes && writers.emplace(pipe, stage).first->second != stage) {
+  void open_output(const void* pipe, const Batch& batch, Extents shape, ArrayMemory& array) {
+    const auto [writer, first] = writers_.at(batch.slot_).emplace(pipe, batch.stage_);
+    if (writer->second != batch.stage_) {
       throw InvalidArgument(fmt::format("stages {} and {} of {} both write one pipe",
-                                        writers.at(pipe), stage, pipeline_.name));
+                                        writer->second, batch.stage_, pipeline_.name));
     }
+    if (!first) return;
+    array.state->clear();
+    array.shape = shape[0] == pipeline_.batch_size ? shape.with_rows(batch.items().size()) : shape;
+  }
+
+  void open_input(const void* pipe, const Batch& batch) const {
+    if (writers_.at(batch.slot_).contains(pipe)) return;
+    throw InvalidArgument(fmt::format("stage {} of {} reads a pipe before any stage writes it",
+                                      batch.stage_, pipeline_.name));
   }
 
  private:
@@ -105,18 +108,25 @@ class PipelineRun {
     return std::nullopt;
   }
 
+  void begin_batch(const Plan& plan) {
+    advice_ = run_.engine()->planner.model().advise_batch(plan);
+    const Choice choice = advice_->decision.choice;
+    favoured_.reset();
+    if (choice != Choice::both) favoured_ = choice == Choice::cpu ? Side::cpu : Side::gpu;
+    began_ = Clock::now();
+  }
+
   void run_stage(std::size_t stage, const Batch& batch) {
-    BatchModel& model = run_.engine()->batches;
     // A short last batch follows the one before it, and is not timed.
-    const bool is_timed = kind_ && run_.engine()->gpus.pins() != nullptr &&
-                          (batch.items().size() == pipeline_.batch_size || batches_ == 1);
-    if (is_timed && stage == 0) {
-      favoured_ = model.advise(*kind_);
-      began_ = Clock::now();
+    if (stage == 0 && batch_plan_ && batch.items().size() == batch_plan_->tasks &&
+        run_.engine()->gpus.pins() != nullptr) {
+      begin_batch(*batch_plan_);
     }
     pipeline_.stages[stage].body(batch);
-    if (is_timed && began_ && stage + 1 == done_.size())
-      model.learn(*kind_, favoured_, in_seconds(Clock::now() - *began_));
+    if (!advice_ || stage + 1 != done_.size()) return;
+    run_.engine()->planner.model().learn(*advice_, {.seconds = in_seconds(Clock::now() - began_),
+                                                    .used_gpus = favoured_ != Side::cpu});
+    advice_.reset();
   }
 
   void drive(bool for_gpu) {
@@ -140,9 +150,10 @@ class PipelineRun {
   bool two_drivers_ = false;
   std::array<std::map<const void*, std::size_t>, pipe_depth> writers_;
   // Only where Policy::automatic places every stage, so that one batch is under way at a time.
-  std::optional<std::uint64_t> kind_;
+  std::optional<Plan> batch_plan_;
+  std::optional<Advice> advice_;
   std::optional<Side> favoured_;
-  std::optional<Clock::time_point> began_;
+  Clock::time_point began_;
 
   std::mutex mutex_;
   std::condition_variable moved_;
@@ -155,10 +166,11 @@ void Pipeline::conduct(CompositeRun& run) { PipelineRun(*this, run).conduct(); }
 
 void Batch::run(const WorkloadRef& workload) const { run_->run_part(stage_, workload.job_); }
 
-unsigned Batch::slot_of(const void* pipe, bool writes) const {
-  run_->note_use(pipe, stage_, slot_, writes);
-  return slot_;
+void Batch::open_output(const void* pipe, Extents shape, detail::ArrayMemory& array) const {
+  run_->open_output(pipe, *this, shape, array);
 }
+
+void Batch::open_input(const void* pipe) const { run_->open_input(pipe, *this); }
 
 WorkloadRef pipeline(std::uint64_t items, std::uint64_t batch_size, std::vector<Stage> stages,
                      std::string name) {

@@ -1,167 +1,156 @@
-// Runs one round after another, each on the sides that the policy gives it.
+// Runs one round after another, each as a loop on the sides that the policy gives it.
 #include "yoke/rounds.hpp"
 
 #include <spdlog/logger.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/seconds.hpp"
 #include "compose/round_state.hpp"
-#include "schedule/round_model.hpp"
-#include "transfer/operand.hpp"
+#include "run/composite.hpp"
 
 namespace yoke::detail {
 namespace {
 
-/// The next round, as a plain workload.
-class Round final : public AnyWorkload {
+/// The next round. Each CPU worker pushes to a queue of its own.
+class Round final : public Loop {
  public:
-  Round(std::unique_ptr<RoundCode> code, std::size_t item_bytes, std::span<const LoopUse> uses,
-        const RoundsOptions& options)
-      : state(item_bytes, uses), code_(std::move(code)), task_size_(options.task_size) {
-    const LoopPlan loop(typeid(RoundCode), std::array{Range{}}, uses, 0, {});
-    common = {.name = options.name,
-              .task_bytes = task_size_ * item_bytes,
-              .per_lease_only = true,
-              .uses = loop.plan.uses};
-    for (std::size_t use = 0; use < uses.size(); ++use) {
-      Binding& binding = bindings_.emplace_back(loop.binding(use, {}));
-      if (const auto* target = std::get_if<CombineTarget>(&uses[use])) binding.rule = target->rule;
-    }
+  Round(LoopCode code, RoundState& state, const RoundsOptions& options, unsigned gpu,
+        bool gives_way)
+      : Loop(std::move(code), std::array{Range{0, state.items()}}, state.accesses(),
+             {.task_size = options.task_size, .name = options.name}),
+        state_(state),
+        gpu_(gpu),
+        gives_way_(gives_way) {
+    plan_.per_lease_only = true;
+    plan_.max_lease = plan_.tasks;
+    // What is read whole says nothing of how long a task takes.
+    const std::size_t item_bytes = plan_.uses.front().detail.element_bytes;
+    plan_.task_bytes = options.task_size * item_bytes;
+    plan_.bytes = state.items() * item_bytes;
   }
 
-  [[nodiscard]] std::uint64_t tasks() const { return task_count(state.items(), task_size_); }
-
-  [[nodiscard]] Plan plan() const override {
-    Plan made = common;
-    made.tasks = made.max_lease = tasks();
-    made.bytes = state.items() * (made.task_bytes / task_size_);
-    return made;
-  }
-  [[nodiscard]] bool has_cpu_body() const override { return true; }
-  [[nodiscard]] bool has_gpu_body() const override { return code_->suits_gpu(); }
-  [[nodiscard]] std::optional<unsigned> only_gpu() const override { return state.gpu(); }
-  [[nodiscard]] bool gives_way() const override { return chose_gpu; }
-  void before_run() override {}
-
+  [[nodiscard]] std::optional<unsigned> only_gpu() const override { return gpu_; }
+  [[nodiscard]] bool gives_way() const override { return gives_way_; }
   std::unique_ptr<CpuBody> cpu_body(Side side) override {
-    return std::make_unique<Body>(*this, side);
+    return side == Side::cpu ? std::make_unique<Pusher>(*this) : Loop::cpu_body(side);
   }
-
-  GpuBody gpu_body(GpuContext& gpu) override {
-    const unsigned threads = gpu.options().block_threads != 0 ? gpu.options().block_threads : 128;
-    const unsigned most_blocks = gpu.options().blocks != 0 ? gpu.options().blocks : max_blocks;
-    return [=, this](const Lease& lease) {
-      const RoundPart part = part_for(Side::gpu, lease.tasks, lease);
-      const std::uint64_t blocks =
-          std::min<std::uint64_t>(task_count(part.places.size(), threads), most_blocks);
-      code_->launch(part, bindings_, static_cast<unsigned>(blocks), threads, lease.stream);
-    };
-  }
-
-  RoundState state;
-  Plan common;  ///< What the plans of all the rounds have.
-  bool chose_gpu = false;
 
  private:
-  class Body final : public CpuBody {
+  class Pusher final : public Runner {
    public:
-    Body(Round& round, Side side) : round_(round), side_(side) {}
-
-    void run(const Claim& claim) override {
-      for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end && !claim.cancelled();
-           ++task) {
-        RoundPart part = round_.part_for(side_, {task, task + 1}, claim);
-        if (side_ == Side::cpu) part.queue.own = &pushed_;
-        round_.code_->run(part, round_.bindings_);
-      }
+    explicit Pusher(Round& round) : Runner(round, Side::cpu), state_(round.state_) {
+      substitute(RoundState::queue_use, &pushed_);
     }
-    void merge() override { round_.state.take(pushed_); }
+    void merge() override { state_.take(pushed_); }
 
    private:
-    Round& round_;
-    Side side_;
+    RoundState& state_;
     OwnQueue pushed_;
     [[maybe_unused]] CacheLineGap gap_{};
   };
 
-  template <class ClaimOrLease>
-  [[nodiscard]] RoundPart part_for(Side side, Range some, const ClaimOrLease& arrays) const {
-    RoundPart part = state.part_for(side);
-    part.places = items_of(some, task_size_, state.items());
-    for (std::size_t use = 0; use < bindings_.size(); ++use) {
-      void*& origin = std::span(part.origins)[use];
-      if (origin == nullptr) origin = arrays.template data<void>(use);
-    }
-    return part;
-  }
-
-  std::unique_ptr<RoundCode> code_;
-  std::uint64_t task_size_;
-  std::vector<Binding> bindings_;
+  RoundState& state_;
+  unsigned gpu_;
+  bool gives_way_;
 };
+
+/// Whether a word of the body points into memory that a GPU can write.
+bool holds_pinned_address(const LoopCode& code, PinTable& pins) {
+  for (std::size_t at = 0; at + sizeof(void*) <= code.bytes; at += sizeof(void*)) {
+    const void* word = nullptr;
+    std::memcpy(static_cast<void*>(&word), displace(code.functions.get(), at), sizeof(word));
+    if (word != nullptr && pins.hold({word, 1}, PinUse::write)) return true;
+  }
+  return false;
+}
 
 class Rounds final : public Composite {
  public:
-  Rounds(std::shared_ptr<Round> round, std::span<const std::byte> first,
-         std::optional<std::uint64_t> gpu_from)
-      : round_(std::move(round)), first_(first), gpu_from_(gpu_from) {}
+  Rounds(std::function<LoopCode(RoundNumbers)> code, std::size_t item_bytes,
+         std::span<const std::byte> first, std::vector<Access> uses, const RoundsOptions& options)
+      : code_(std::move(code)),
+        first_(first),
+        options_(options),
+        state_(item_bytes, std::move(uses)),
+        items_plan_{.name = options.name, .variant = code_({}).name, .task_bytes = item_bytes} {}
 
-  [[nodiscard]] Plan plan() const override { return round_->common; }
-  [[nodiscard]] bool has_gpu_body() const override { return round_->has_gpu_body(); }
+  [[nodiscard]] Plan plan() const override {
+    return {.name = options_.name, .per_lease_only = true, .uses = state_.inputs()};
+  }
+  [[nodiscard]] bool has_gpu_body(bool emulated) const override {
+    return emulated || code_({}).gpu;
+  }
 
   void conduct(CompositeRun& run) override {
-    RoundState& state = round_->state;
-    state.begin(run, first_);
-    round_->chose_gpu = run.policy() == Policy::automatic;
-    gpu_is_open_ = has_gpu_body() && run.engine()->gpus.size() != 0;
-    while (state.items() != 0) {
-      const RoundProspect next = prospect(*run.engine());
-      const Policy policy = policy_for(run, next);
-      if (policy != Policy::cpu && run_with_gpu(run, policy, next)) continue;
-      if (state.side() == Side::gpu) model_.learn_move(time_of([&] { state.fetch(); }));
-      model_.learn(next, Side::cpu, time_of([&] { run.run_part(round_, Policy::cpu); }));
-      state.end_cpu_round();
+    state_.begin(first_);
+    gpu_ = nullptr;
+    gpu_is_open_ = run.engine()->planner.suits_gpus(*this) && run.engine()->gpus.size() != 0;
+    while (state_.items() != 0 || state_.side() == Side::gpu) {
+      try {
+        step(run);
+      } catch (const GpuError& error) {
+        go_back_to_cpu(run, error);
+      } catch (const BufferUndefined& error) {
+        go_back_to_cpu(run, error);
+      } catch (const Unsupported& error) {  // Another run has found the GPU broken.
+        go_back_to_cpu(run, error);
+      }
     }
-    if (state.side() == Side::gpu) model_.learn_move(time_of([&] { state.fetch(); }));
   }
 
  private:
-  template <class Action>
-  static double time_of(Action action) {
-    const Clock::time_point start = Clock::now();
-    action();
-    return in_seconds(Clock::now() - start);
-  }
+  [[nodiscard]] unsigned gpu_index() const { return gpu_ != nullptr ? gpu_->index() : 0; }
 
-  [[nodiscard]] RoundProspect prospect(Engine& engine) const {
-    const RoundState& state = round_->state;
-    RoundProspect next{.items = state.items(),
-                       .workers = static_cast<double>(
-                           std::min<std::uint64_t>(engine.options.threads, round_->tasks())),
-                       .side = state.side(),
-                       .cold = engine.gpus.pins() == nullptr,
-                       .state_bytes = static_cast<double>(state.bytes())};
-    for (const Access& use : round_->common.uses) {
-      ArrayState* const array = use.detail.memory.array;
-      if (array == nullptr || array->pinned()) continue;
-      next.to_cache += static_cast<double>(array->all().size()) / expected_runs(array->runs());
+  /// Runs the next round, or brings the work back from the GPU.
+  void step(CompositeRun& run) {
+    const bool chooses = run.policy() == Policy::automatic && gpu_is_open_ && !options_.gpu_from;
+    advice_.reset();
+    if (chooses && state_.items() != 0) advice_ = advise(*run.engine());
+    if (const Policy policy = policy_for(run); policy != Policy::cpu) {
+      try {
+        return run_with_gpu(run, policy);
+      } catch (const GpuHeld&) {  // NOLINT(bugprone-empty-catch): the CPU goes on meanwhile.
+      }
     }
-    return next;
+    if (state_.side() == Side::gpu) return join(run);
+    run_round(run, Policy::cpu);
+    state_.end_cpu_round();
   }
 
-  Policy policy_for(CompositeRun& run, const RoundProspect& next) {
+  /// To the cost model each item is a task, since a short round's time goes by its items.
+  Advice advise(Engine& engine) {
+    items_plan_.tasks = state_.items();
+    if (std::exchange(home_.side, state_.side()) != state_.side()) home_.move = {};
+    home_.bytes = static_cast<double>(state_.bytes());
+    const std::uint64_t tasks = task_count(state_.items(), options_.task_size);
+    Prospect round{
+        .plan = &items_plan_,
+        .workers = static_cast<double>(std::min<std::uint64_t>(engine.options.threads, tasks)),
+        .cold = engine.gpus.pins() == nullptr,
+        .home = &home_};
+    for (const Access& input : state_.inputs()) {
+      ArrayState* const array = input.detail.memory.array;
+      if (array == nullptr || array->pinned()) continue;
+      round.to_pin += static_cast<double>(array->all().size()) / expected_runs(array->runs());
+    }
+    return engine.planner.model().advise(round);
+  }
+
+  Policy policy_for(CompositeRun& run) {
     const Policy policy = run.policy();
+    if (state_.items() == 0) return Policy::cpu;
     if (policy != Policy::automatic && policy != Policy::dynamic) return policy;
     if (!gpu_is_open_) return Policy::cpu;
     if (policy == Policy::automatic) {
-      if (gpu_from_ ? next.items < *gpu_from_ : model_.choose(next) == Side::cpu)
+      if (advice_ ? advice_->decision.choice == Choice::cpu : state_.items() < options_.gpu_from)
         return Policy::cpu;
-      if (next.side == Side::gpu) return Policy::gpu;
+      if (state_.side() == Side::gpu) return Policy::gpu;
       // The CPU goes on while the GPU starts, and while another run holds it.
       GpuSet& gpus = run.engine()->gpus;
       gpus.start();
-      if ((next.cold && !gpu_from_) || std::ranges::any_of(gpus.working(), &Gpu::busy))
+      if ((advice_ && advice_->job.cold) || std::ranges::any_of(gpus.working(), &Gpu::busy))
         return Policy::cpu;
     }
     gpu_is_open_ = run.can_have_gpu();
@@ -169,89 +158,91 @@ class Rounds final : public Composite {
     return policy == Policy::automatic ? Policy::gpu : policy;
   }
 
-  /// False if the CPU should run this round after all.
-  bool run_with_gpu(CompositeRun& run, Policy policy, const RoundProspect& next) {
-    RoundState& state = round_->state;
-    const bool shared = policy != Policy::gpu;
-    try {
-      if (state.side() == Side::cpu) {
-        const std::vector<Gpu*> gpus = run.engine()->gpus.await_working();
-        if (gpus.empty()) throw GpuError(run.engine()->gpus.why_none_works());
-        state.send_to(*gpus.front(), shared);
-      }
-      const Clock::time_point start = Clock::now();
-      run.run_part(round_, policy);
-      if (!state.end_gpu_round()) {
-        state.undo();
-        return true;
-      }
-      if (!shared) model_.learn(next, Side::gpu, in_seconds(Clock::now() - start));
-    } catch (const GpuHeld&) {
-      return false;
-    } catch (const GpuError& error) {
-      return take_over(run, error);
-    } catch (const Unsupported& error) {  // Another run has found it broken.
-      return take_over(run, error);
+  Report run_round(CompositeRun& run, Policy policy) {
+    const Clock::time_point start = Clock::now();
+    Report report =
+        run.run_part(std::make_shared<Round>(code_(state_.numbers()), state_, options_, gpu_index(),
+                                             run.policy() == Policy::automatic),
+                     policy);
+    if (policy != Policy::cpu && !state_.end_gpu_round()) {
+      undo("its queue was full");
+    } else if (advice_) {
+      advice_->decision.choice = policy == Policy::cpu ? Choice::cpu : Choice::gpu;
+      run.engine()->planner.model().learn(*advice_,
+                                          {.seconds = in_seconds(Clock::now() - start),
+                                           .used_gpus = policy != Policy::cpu,
+                                           .link_bytes = static_cast<double>(report.link.to_gpu)});
     }
-    if (shared) state.fetch();
-    return true;
+    return report;
+  }
+
+  void run_with_gpu(CompositeRun& run, Policy policy) {
+    const bool shared = policy != Policy::gpu;
+    if (state_.side() == Side::cpu) {
+      state_.copy_for_gpu(*run.engine(), shared);
+      const std::vector<Gpu*> gpus = run.engine()->gpus.await_working();
+      if (gpus.empty()) throw GpuError(run.engine()->gpus.why_none_works());
+      gpu_ = gpus.front();
+    }
+    const Report report = run_round(run, policy);
+    if (!report.gpus.empty() && !report.gpus.front().failure.empty()) gpu_is_open_ = false;
+    if (shared && state_.side() == Side::gpu) join(run);
+  }
+
+  void join(CompositeRun& run) {
+    const Clock::time_point start = Clock::now();
+    state_.join(*run.engine(), [&](const Transfer& transfer) { run.transferred(transfer); });
+    home_.move_seconds.add(in_seconds(Clock::now() - start));
+  }
+
+  /// The rounds that the host has not seen will run again.
+  void undo(const std::string& why) {
+    if (gpu_ != nullptr && holds_pinned_address(code_({}), gpu_->device().pins())) {
+      throw Error(
+          fmt::format("{} cannot run its rounds again after the GPU stopped ({}), since the body "
+                      "holds a pointer "
+                      "into pinned memory; declare that memory with read_all or combine_into",
+                      options_.name, why));
+    }
+    state_.undo();
   }
 
   /// From a handler.
-  bool take_over(CompositeRun& run, const Error& error) {
-    if (run.policy() != Policy::automatic && run.policy() != Policy::dynamic) throw;
+  void go_back_to_cpu(CompositeRun& run, const Error& error) {
+    const bool may = run.policy() == Policy::automatic || run.policy() == Policy::dynamic;
+    if (!may || state_.side() != Side::gpu) throw;
+    undo(error.what());
     run.engine()->options.logger->warn("the GPU failed, so the CPU takes over {}: {}",
-                                       round_->common.name, error.what());
-    run.gpu_failed(round_->state.gpu(), error.what());
+                                       options_.name, error.what());
+    run.gpu_failed(gpu_index(), error.what());
     gpu_is_open_ = false;
-    round_->state.undo();
-    return true;
   }
 
-  std::shared_ptr<Round> round_;
+  std::function<LoopCode(RoundNumbers)> code_;
   std::span<const std::byte> first_;
-  std::optional<std::uint64_t> gpu_from_;
-  RoundModel model_;
+  RoundsOptions options_;
+  RoundState state_;
+  Plan items_plan_;
+  Home home_;
+  std::optional<Advice> advice_;  ///< For the round in hand, if the model chose its side.
+  Gpu* gpu_ = nullptr;            ///< Once one has taken part in this run.
   bool gpu_is_open_ = false;
 };
 
-void check_uses(std::span<const LoopUse> uses) {
-  std::vector<Range> memory;
-  for (const LoopUse& use : uses) {
-    const auto* const access = std::get_if<Access>(&use);
-    if (const auto* const target = std::get_if<CombineTarget>(&use)) {
-      memory.push_back(addresses({target->values, target->count * size_of(target->dtype)}));
-    } else if (access != nullptr && access->detail.mode == Access::Mode::read_all) {
-      memory.push_back(addresses(access->detail.memory));
-    } else {
-      throw InvalidArgument(fmt::format(
-          "rounds take only read_all and combine_into, and array {} of the uses is neither",
-          memory.size()));
-    }
-  }
-  for (std::size_t use = 0; use < uses.size(); ++use) {
-    for (std::size_t other = 0; other < uses.size(); ++other) {
-      if (other == use || !std::holds_alternative<CombineTarget>(uses[use]) ||
-          intersect(memory[use], memory[other]).empty())
-        continue;
-      throw InvalidArgument(
-          fmt::format("array {} of the uses is combined, and overlaps array {}", use, other));
-    }
-  }
-}
-
 }  // namespace
 
-WorkloadRef make_rounds(std::unique_ptr<RoundCode> code, std::size_t item_bytes,
-                        std::span<const std::byte> first, std::span<const LoopUse> uses,
+WorkloadRef make_rounds(std::function<LoopCode(RoundNumbers)> code, std::size_t item_bytes,
+                        std::span<const std::byte> first, std::vector<Access> uses,
                         const RoundsOptions& options) {
   if (options.task_size == 0 || options.task_size >> 32 != 0) {
     throw InvalidArgument("the task_size of rounds must be from 1 to 2^32 - 1");
   }
-  check_uses(uses);
+  if (uses.size() + RoundState::own_uses > max_uses) {
+    throw InvalidArgument(fmt::format("rounds may declare {} arrays, and these have {}",
+                                      max_uses - RoundState::own_uses, uses.size()));
+  }
   return WorkloadRef(
-      std::make_shared<Rounds>(std::make_shared<Round>(std::move(code), item_bytes, uses, options),
-                               first, options.gpu_from));
+      std::make_shared<Rounds>(std::move(code), item_bytes, first, std::move(uses), options));
 }
 
 }  // namespace yoke::detail

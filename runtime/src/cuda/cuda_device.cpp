@@ -56,12 +56,16 @@ bool host_can_write(Bytes bytes) {
   return !maps.eof();
 }
 
-PinUse register_host_memory(int id, Bytes bytes, PinUse use) {
+std::optional<PinUse> register_host_memory(int id, Bytes bytes, PinUse use) {
   const DeviceScope scope(id);
   void* const data = const_cast<void*>(bytes.data);  // NOLINT(*-const-cast): CUDA's signature
   constexpr unsigned flags = cudaHostRegisterPortable | cudaHostRegisterMapped;
   const cudaError_t status = cudaHostRegister(data, bytes.size, flags);
   if (status == cudaSuccess) return PinUse::write;
+  if (status == cudaErrorHostMemoryAlreadyRegistered) {
+    cudaGetLastError();
+    return std::nullopt;
+  }
   // A file's mapping can be pinned only for reading. A plan does not say whether it writes its
   // `shared` memory, but none writes what the host cannot.
   const PinUse granted = host_can_write(bytes) ? PinUse::read : PinUse::write;
@@ -92,7 +96,7 @@ std::shared_ptr<PinTable> process_pins(int id) {
   static const auto table = std::make_shared<PinTable>(PinTable::System{
       .pin = [id](Bytes bytes, PinUse use) { return register_host_memory(id, bytes, use); },
       .unpin = [id](const void* data) { unregister_host_memory(id, data); },
-      .pinned_by_others = driver_has_pinned});
+      .pinned_by_others = pinned_from});
   return table;
 }
 
@@ -108,7 +112,7 @@ class CudaMemory final : public DeviceMemory {
 
   void copy(void* to, const void* from, std::size_t bytes) const override {
     const DeviceScope scope(id_);
-    YOKE_CUDA_CALL(cudaMemcpyAsync, to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread);
+    enqueue({to, from, bytes}, cudaStreamPerThread);
     YOKE_CUDA_CALL(cudaStreamSynchronize, cudaStreamPerThread);
   }
 

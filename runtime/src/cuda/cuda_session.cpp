@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string>
 
-#include "base/plan_bytes.hpp"
+#include "cuda/driver.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -17,21 +17,6 @@ struct LoopCounters {
   Counter served;
   Counter wait_ns;
 };
-
-void enqueue(const Copy& copy, cudaMemcpyKind kind, cudaStream_t stream) {
-  if (copy.lines == 1 && copy.planes == 1) {
-    YOKE_CUDA_CALL(cudaMemcpyAsync, copy.to, copy.from, copy.width, kind, stream);
-    return;
-  }
-  const std::size_t height = std::max(copy.lines, copy.plane_pitch / copy.line_pitch);
-  cudaMemcpy3DParms box{};
-  // NOLINTNEXTLINE(*-const-cast): CUDA's signature
-  box.srcPtr = {const_cast<void*>(copy.from), copy.line_pitch, copy.width, height};
-  box.dstPtr = {copy.to, copy.line_pitch, copy.width, height};
-  box.extent = {copy.width, copy.lines, copy.planes};
-  box.kind = kind;
-  YOKE_CUDA_CALL(cudaMemcpy3DAsync, &box, stream);
-}
 
 bool has_passed(cudaEvent_t event, const char* what) {
   const cudaError_t status = cudaEventQuery(event);
@@ -66,14 +51,14 @@ class CudaSession final : public Session, GpuContext {
   }
   void copy_in(const Copy& copy) override {
     uploads_ = true;
-    enqueue(copy, cudaMemcpyHostToDevice, workspace_.upload_stream());
+    enqueue(copy, workspace_.upload_stream());
   }
   bool copied_in(unsigned index) override {
     return has_passed(resources_.slots.at(index).copied_in.get(), "a copy");
   }
   void copy_out(unsigned index, const Copy& copy) override {
     cudaStream_t queue = workspace_.stream(index);
-    enqueue(copy, cudaMemcpyDeviceToHost, queue);
+    enqueue(copy, queue);
     YOKE_CUDA_CALL(cudaEventRecord, resources_.slots.at(index).copied_out.get(), queue);
   }
   bool copied_out(unsigned index) override {
@@ -98,9 +83,11 @@ class CudaSession final : public Session, GpuContext {
     if (Kernel* kernel = std::get_if<Kernel>(&body_)) {
       launch_task_loop(*kernel, index, args);
     } else {
-      const Bytes input = input_of(setup_.plan, args.lease);
+      const Plan& plan = setup_.plan;
+      const std::uint64_t input_bytes =
+          items_of(args.lease, plan.task_bytes, plan.input.size).size();
       std::get<LeaseBody>(body_)({args.lease,
-                                  {args.input, input.size, input.on_device},
+                                  {args.input, input_bytes, plan.input.on_device},
                                   index,
                                   queue,
                                   std::to_array(args.uses)});
@@ -194,9 +181,8 @@ class CudaSession final : public Session, GpuContext {
     args.first_ticket = drawn_.at(index);
     drawn_.at(index) += args.lease.size() + grid;
     std::array<void*, 2> arguments{&args, kernel.code.body.data()};
-    YOKE_CUDA_CALL(cudaLaunchKernel, kernel.code.handle, dim3(grid),
-                   dim3(kernel.shape.block_threads), arguments.data(), kernel.shape.shared_bytes,
-                   workspace_.stream(index));
+    launch_kernel(kernel.code.handle, {grid, kernel.shape.block_threads, kernel.shape.shared_bytes},
+                  arguments.data(), workspace_.stream(index));
   }
 
   [[nodiscard]] cudaEvent_t end_of(const CudaResources::Slot& slot) const {
@@ -219,7 +205,7 @@ class CudaSession final : public Session, GpuContext {
   }
   void upload_bytes(void* to, Bytes from) override {
     if (from.size == 0) return;
-    YOKE_CUDA_CALL(cudaMemcpyAsync, to, from.data, from.size, cudaMemcpyDefault, stream());
+    enqueue({to, from.data, from.size}, stream());
   }
   void collect_bytes(Bytes from, std::function<void(const void*)> merge) override {
     workspace_.collect(from, std::move(merge));
@@ -244,6 +230,21 @@ class CudaSession final : public Session, GpuContext {
 };
 
 }  // namespace
+
+FullGrid full_grid(GpuContext& gpu, void* kernel, std::size_t shared_bytes) {
+  FullGrid& grid =
+      gpu.cached<std::map<std::pair<void*, std::size_t>, FullGrid>>()[{kernel, shared_bytes}];
+  if (grid.threads == 0) {
+    YOKE_CUDA_CALL(cudaOccupancyMaxPotentialBlockSize, &grid.blocks, &grid.threads, kernel,
+                   shared_bytes);
+  }
+  return grid;
+}
+
+void launch_kernel(void* kernel, KernelShape shape, void** arguments, Stream stream) {
+  YOKE_CUDA_CALL(cudaLaunchKernel, kernel, dim3(shape.blocks), dim3(shape.block_threads), arguments,
+                 shape.shared_bytes, stream);
+}
 
 std::unique_ptr<Session> open_cuda_session(CudaResources& resources, const SessionSetup& setup) {
   return std::make_unique<CudaSession>(resources, setup);

@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include <algorithm>
 #include <array>
 
 #include "cuda/handles.hpp"
@@ -59,11 +60,25 @@ PointerAttributes facts_about(const void* address) {
 
 }  // namespace
 
-bool driver_has_pinned(Bytes bytes) {
-  const PointerAttributes facts = facts_about(bytes.data);
-  const auto begin = reinterpret_cast<CUdeviceptr>(bytes.data);
-  return facts.type == CU_MEMORYTYPE_HOST && begin >= facts.start &&
-         begin + bytes.size <= facts.start + facts.size;
+std::uint64_t pinned_from(const void* address) {
+  const PointerAttributes facts = facts_about(address);
+  const auto at = reinterpret_cast<CUdeviceptr>(address);
+  const bool inside = facts.start <= at && at < facts.start + facts.size;
+  return facts.type == CU_MEMORYTYPE_HOST && inside ? facts.start + facts.size - at : 0;
+}
+
+// CUDA refuses a copy that starts in a pinned allocation and runs past its end.
+void enqueue(Copy copy, Stream stream) {
+  const cudaError_t status =
+      cudaMemcpyAsync(copy.to, copy.from, copy.bytes, cudaMemcpyDefault, stream);
+  const std::uint64_t first =
+      status == cudaErrorInvalidValue ? std::max(pinned_from(copy.to), pinned_from(copy.from)) : 0;
+  if (first == 0 || first >= copy.bytes) return check_cuda(status, "cudaMemcpyAsync");
+  cudaGetLastError();
+  enqueue({copy.to, copy.from, first}, stream);
+  enqueue({static_cast<char*>(copy.to) + first, static_cast<const char*>(copy.from) + first,
+           copy.bytes - first},
+          stream);
 }
 
 std::optional<int> device_holding(const void* address) {

@@ -4,12 +4,15 @@
 
 #include <optional>
 
-#include "yoke/view.hpp"
+#include "device/device.hpp"
 
 namespace yoke::detail {
 
-/// Whether all of `bytes` lies in one pinned allocation that a GPU reaches by the same address.
-bool driver_has_pinned(Bytes bytes);
+/// The bytes from `address` to the end of the pinned allocation that it lies in, or 0.
+std::uint64_t pinned_from(const void* address);
+
+/// cudaMemcpyAsync, for host memory that may be pinned in several pieces or only in part.
+void enqueue(Copy copy, Stream stream);
 
 /// The device whose memory this is.
 std::optional<int> device_holding(const void* address);

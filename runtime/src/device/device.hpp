@@ -27,17 +27,10 @@ struct SessionSetup {
   void* after = nullptr;
 };
 
-/// A box of bytes, with the same pitches at both ends: `planes` of `lines` of `width` bytes.
 struct Copy {
   void* to;
   const void* from;
-  std::uint64_t width;
-  std::uint64_t lines = 1;
-  std::uint64_t line_pitch = 0;
-  std::uint64_t planes = 1;
-  std::uint64_t plane_pitch = 0;  ///< A multiple of `line_pitch`.
-
-  [[nodiscard]] std::uint64_t bytes() const { return width * lines * planes; }
+  std::uint64_t bytes;
 };
 
 /// What a drained GPU hands back. It no longer depends on the device.
@@ -106,6 +99,16 @@ class Device {
 /// For memory that a job takes for the host's. Throws InvalidArgument if it is a GPU's. If it is
 /// managed memory, this waits for the default stream, after which it is as good as pageable.
 void ready_for_host(const void* address);
+
+/// The blocks of a kernel that fill a GPU, at the size that suits it best.
+struct FullGrid {
+  int blocks = 0;
+  int threads = 0;
+};
+
+// For a GPU body of the runtime's own. `kernel` is a cudaKernel_t.
+FullGrid full_grid(GpuContext& gpu, void* kernel, std::size_t shared_bytes);
+void launch_kernel(void* kernel, KernelShape shape, void** arguments, Stream stream);
 
 /// Throws GpuError, with the reason, if there is no such device to use.
 std::unique_ptr<Device> open_cuda_device(int id);

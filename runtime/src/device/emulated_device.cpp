@@ -99,12 +99,12 @@ class EmulatedSession final : public Session {
   }
   void copy_in(const Copy& copy) override {
     take_step(options_, "copy-in");
-    copy_now(copy);
+    std::memcpy(copy.to, copy.from, copy.bytes);
   }
   bool copied_in(unsigned /*slot*/) override { return true; }
   void copy_out(unsigned /*slot*/, const Copy& copy) override {
     take_step(options_, "copy-out");
-    copy_now(copy);
+    std::memcpy(copy.to, copy.from, copy.bytes);
   }
   bool copied_out(unsigned /*slot*/) override { return true; }
 
@@ -162,9 +162,11 @@ class EmulatedSession final : public Session {
       loop.run([&](Ticket ticket) {
         if (!bodies_[block]) bodies_[block] = job_.cpu_body(Side::gpu);
         nap(options_.task_delay);
+        std::array<void*, max_uses> origins{};
+        for (unsigned use = 0; use < uses_; ++use) origins.at(use) = ticket.origin(args, use);
         bodies_[block]->run(Claim({ticket.task, ticket.task + 1},
                                   {ticket.input, loop.input_bytes(ticket.task)}, context,
-                                  std::span(args.uses).first(uses_)));
+                                  std::span(origins).first(uses_)));
       });
     } catch (const std::exception& error) {
       fault(error.what());
@@ -239,14 +241,14 @@ std::unique_ptr<Device> open_emulated_device(const EmulatedGpu& options,
 }
 
 std::shared_ptr<PinTable> make_emulated_pins(const EmulatedGpu& options) {
-  return std::make_shared<PinTable>(
-      PinTable::System{.pin =
-                           [options](Bytes /*bytes*/, PinUse /*use*/) {
-                             take_step(options, "pin");
-                             return PinUse::write;
-                           },
-                       .unpin = [](const void* /*data*/) {},
-                       .pinned_by_others = [](Bytes /*bytes*/) { return false; }});
+  return std::make_shared<PinTable>(PinTable::System{
+      .pin =
+          [options](Bytes /*bytes*/, PinUse /*use*/) {
+            take_step(options, "pin");
+            return std::optional(PinUse::write);
+          },
+      .unpin = [](const void* /*data*/) {},
+      .pinned_by_others = [](const void* /*address*/) { return std::uint64_t{0}; }});
 }
 
 }  // namespace yoke::detail

@@ -21,16 +21,6 @@ void take_step(const EmulatedGpu& options, std::string_view name) {
   }
 }
 
-void copy_now(const Copy& copy) {
-  for (std::uint64_t plane = 0; plane < copy.planes; ++plane) {
-    for (std::uint64_t line = 0; line < copy.lines; ++line) {
-      const std::uint64_t at = plane * copy.plane_pitch + line * copy.line_pitch;
-      std::memcpy(static_cast<char*>(copy.to) + at, static_cast<const char*>(copy.from) + at,
-                  copy.width);
-    }
-  }
-}
-
 class EmulatedHeap::Allocation final : public DeviceMemory {
  public:
   Allocation(std::shared_ptr<EmulatedHeap> heap, std::size_t bytes)

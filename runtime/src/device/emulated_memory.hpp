@@ -12,8 +12,6 @@ namespace yoke::detail {
 /// Calls EmulatedGpu::on_step, and turns what that throws into a GpuError.
 void take_step(const EmulatedGpu& options, std::string_view name);
 
-void copy_now(const Copy& copy);
-
 /// Its allocations start out as garbage, so that a missing copy gives a wrong result. They may
 /// outlive the device.
 class EmulatedHeap : public std::enable_shared_from_this<EmulatedHeap> {

@@ -1,5 +1,6 @@
 #include <map>
 #include <mutex>
+#include <tuple>
 #include <utility>
 
 #include "jit/nvrtc.hpp"
@@ -15,20 +16,21 @@ class JitCompilations {
  public:
   explicit JitCompilations(JitSource source) : source_(std::move(source)) {}
 
-  const KernelImage& image(int compute_capability, std::size_t body_size) {
+  const KernelImage& image(int compute_capability, std::size_t body_size, JitTarget target) {
+    const std::string kernel = kernel_name(target);
     // Held while compiling, so that a second GPU of one kind waits for the first one's image.
     const std::scoped_lock lock(mutex_);
-    const std::pair key(compute_capability, body_size);
+    const std::tuple key(compute_capability, body_size, kernel);
     if (const auto found = images_.find(key); found != images_.end()) return found->second;
     KernelImage image =
-        compile_with_nvrtc(translation_unit(source_, body_size), compute_capability);
+        compile_with_nvrtc(translation_unit(source_, body_size, kernel), compute_capability);
     return images_.emplace(key, std::move(image)).first->second;
   }
 
  private:
   JitSource source_;
   std::mutex mutex_;
-  std::map<std::pair<int, std::size_t>, KernelImage> images_;
+  std::map<std::tuple<int, std::size_t, std::string>, KernelImage> images_;
 };
 
 namespace {
@@ -66,12 +68,14 @@ class LoadedImages {
 JitProgram::JitProgram(JitSource source)
     : compilations_(std::make_shared<detail::JitCompilations>(std::move(source))) {}
 
-void JitProgram::compile(int compute_capability, std::size_t body_size) const {
-  compilations_->image(compute_capability, body_size);
+void JitProgram::compile(int compute_capability, std::size_t body_size,
+                         detail::JitTarget target) const {
+  compilations_->image(compute_capability, body_size, target);
 }
 
-void* JitProgram::load(GpuContext& gpu, std::size_t body_size) const {
-  const detail::KernelImage& image = compilations_->image(gpu.info().compute_capability, body_size);
+void* JitProgram::load(GpuContext& gpu, std::size_t body_size, detail::JitTarget target) const {
+  const detail::KernelImage& image =
+      compilations_->image(gpu.info().compute_capability, body_size, target);
   return gpu.cached<detail::LoadedImages>().kernel(image);
 }
 

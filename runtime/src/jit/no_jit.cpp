@@ -14,11 +14,13 @@ namespace {
 
 JitProgram::JitProgram(JitSource /*source*/) {}
 
-void JitProgram::compile(int /*compute_capability*/, std::size_t /*body_size*/) const {
+void JitProgram::compile(int /*compute_capability*/, std::size_t /*body_size*/,
+                         detail::JitTarget /*target*/) const {
   refuse_to_compile();
 }
 
-void* JitProgram::load(GpuContext& /*gpu*/, std::size_t /*body_size*/) const {
+void* JitProgram::load(GpuContext& /*gpu*/, std::size_t /*body_size*/,
+                       detail::JitTarget /*target*/) const {
   refuse_to_compile();
 }
 

@@ -1,6 +1,10 @@
 #include "jit/translation_unit.hpp"
 
+#include <cxxabi.h>
+
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 
 namespace yoke::detail {
 namespace {
@@ -33,7 +37,7 @@ using ptrdiff_t = long;
 // A template, so that the diagnostic gives both sizes.
 constexpr const char* prelude_text = R"(#include <cstddef>
 #include <cstdint>
-#include <yoke/block.cuh>
+#include <yoke/detail/loop_kernels.cuh>
 namespace yoke::detail {
 template <int device_bytes, int host_bytes>
 struct SameSize {
@@ -74,16 +78,36 @@ std::vector<std::string> options_for(const JitSource& source) {
 
 }  // namespace
 
-TranslationUnit translation_unit(const JitSource& source, std::size_t body_size) {
-  const std::string size_check = "template struct yoke::detail::SameSize<sizeof(" +
-                                 source.body_type + "), " + std::to_string(body_size) + ">;\n";
+// A loop's kernel is named by the host's types, which the source defines again outside any unnamed
+// namespace.
+std::string kernel_name(JitTarget target) {
+  if (target.loop_kernel == nullptr) return "yoke::detail::task_kernel<yoke::detail::BodyInText>";
+  const std::unique_ptr<char, decltype(&std::free)> pointer(
+      abi::__cxa_demangle(target.loop_kernel->name(), nullptr, nullptr, nullptr), &std::free);
+  std::string code = pointer.get();
+  code.pop_back();
+  constexpr std::string_view unnamed = "(anonymous namespace)::";
+  for (auto at = code.find(unnamed); at != std::string::npos; at = code.find(unnamed))
+    code.erase(at, unnamed.size());
+  const bool strides = target.launch == LoopLaunch::striding;
+  return (strides ? "yoke::detail::stride_kernel<" : "yoke::detail::task_kernel<") + code + ">";
+}
+
+TranslationUnit translation_unit(const JitSource& source, std::size_t body_size,
+                                 std::string kernel) {
+  const std::string ending = "using yoke_body_type = " + source.body_type + ";\n" +
+                             "namespace yoke::detail { using BodyInText = ::yoke_body_type; }\n" +
+                             "template struct yoke::detail::SameSize<sizeof(yoke_body_type), " +
+                             std::to_string(body_size) + ">;\n";
+  std::vector<std::string> options = options_for(source);
+  if (kernel.find("yoke::checked::") != std::string::npos) options.emplace_back("-DYOKE_CHECKED");
   return {.file = source.file,
           .text = line_directive(1, "<yoke>") + prelude_text +
                   line_directive(source.line, source.file) + source.text +
-                  line_directive(1, "<body_type>") + size_check,
-          .kernel = "yoke::detail::task_kernel<" + source.body_type + ">",
+                  line_directive(1, "<body_type>") + ending,
+          .kernel = std::move(kernel),
           .headers = headers_for(source),
-          .options = options_for(source)};
+          .options = std::move(options)};
 }
 
 }  // namespace yoke::detail

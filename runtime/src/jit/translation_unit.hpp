@@ -1,4 +1,4 @@
-// Wraps a user's source in yoke's device-side task loop.
+// Wraps a user's source in yoke's device-side task loop, or in a loop's kernel.
 #pragma once
 
 #include <cstddef>
@@ -18,7 +18,11 @@ struct TranslationUnit {
   std::vector<std::string> options;
 };
 
+/// A C++ expression that names it.
+std::string kernel_name(JitTarget target);
+
 /// It compiles only if the source's body type has `body_size` bytes.
-TranslationUnit translation_unit(const JitSource& source, std::size_t body_size);
+TranslationUnit translation_unit(const JitSource& source, std::size_t body_size,
+                                 std::string kernel);
 
 }  // namespace yoke::detail

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "yoke/view.hpp"
 
@@ -21,18 +22,20 @@ enum class PinUse : std::uint8_t { read, write };
 /// had found it pinned.
 class PinTable : public std::enable_shared_from_this<PinTable> {
  public:
-  /// What pinning means. `pinned_by_others` finds memory that the program pinned by itself.
+  /// What pinning means.
   struct System {
-    std::function<PinUse(Bytes, PinUse)> pin;  ///< It may grant more than is asked.
+    /// It may grant more than is asked. It gives nothing if some of the bytes are pinned already.
+    std::function<std::optional<PinUse>(Bytes, PinUse)> pin;
     std::function<void(const void*)> unpin;
-    std::function<bool(Bytes)> pinned_by_others;
+    /// How many bytes from an address on the program has pinned by itself.
+    std::function<std::uint64_t(const void*)> pinned_by_others;
   };
 
   explicit PinTable(System system) : system_(std::move(system)) {}
 
   /// A hold on `bytes` if all of it is pinned already.
   Pin hold(Bytes bytes, PinUse use);
-  /// The same, but pins it if need be.
+  /// The same, but pins the parts that are not.
   Pin pin(Bytes bytes, PinUse use = PinUse::write);
 
  private:
@@ -43,7 +46,8 @@ class PinTable : public std::enable_shared_from_this<PinTable> {
   };
   using Entries = std::map<const char*, Entry>;
 
-  Pin hold_locked(Bytes bytes, PinUse use);
+  Pin cover(Bytes bytes, PinUse use, bool may_pin);
+  Entries::iterator pin_start(Bytes gap, PinUse use);
   Pin share(Entries::iterator entry);
 
   System system_;

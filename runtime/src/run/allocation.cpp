@@ -45,13 +45,10 @@ std::unique_ptr<DeviceMemory> allocate_on_device(Runtime& runtime, std::size_t c
   Engine& engine = *Engine::of(runtime);
   const std::vector<Gpu*> gpus = engine.gpus.await_working();
   if (gpus.empty()) throw Unsupported("device memory needs a GPU: " + runtime.why_no_gpu());
-  return allocate_on(engine, *gpus.front(), checked_bytes(count, size));
-}
-
-std::unique_ptr<DeviceMemory> allocate_on(Engine& engine, Gpu& gpu, std::size_t bytes) {
+  const std::size_t bytes = checked_bytes(count, size);
   do {
-    if (auto memory = gpu.device().try_allocate(bytes)) return memory;
-  } while (engine.arrays->make_room(gpu.index(), {}));
+    if (auto memory = gpus.front()->device().try_allocate(bytes)) return memory;
+  } while (engine.arrays->make_room(gpus.front()->index(), {}));
   throw GpuError("cudaMalloc failed: the GPU is out of memory for " + std::to_string(bytes) +
                  " bytes");
 }

@@ -28,8 +28,7 @@ void PerLeaseChannel::send(const PendingLease& lease) {
   unsigned slot = 0;
   while (std::ranges::count(launches_, slot, &InFlight::slot) != 0) ++slot;
   args_.lease = lease.tasks;
-  args_.input = lease.staged;
-  transfers_.bring_in(slot, lease.tasks, args_);
+  transfers_.bring_in(slot, lease.tasks, lease.staged, args_);
   session_.launch(slot, args_);
   launches_.push_back({lease, slot});
 }
@@ -64,8 +63,8 @@ std::uint64_t PerLeaseChannel::queued_tasks() const {
 }
 
 PersistentChannel::PersistentChannel(HostMailbox& mailbox, Transfers& transfers,
-                                     std::uint64_t task_bytes, std::size_t window)
-    : mailbox_(mailbox.mailbox()), transfers_(transfers), task_bytes_(task_bytes), window_(window) {
+                                     const JobData& data, std::size_t window)
+    : mailbox_(mailbox.mailbox()), transfers_(transfers), data_(data), window_(window) {
   std::ranges::fill(mailbox_.orders, 0);
   std::ranges::fill(mailbox_.done, 0);
 }
@@ -78,14 +77,18 @@ bool PersistentChannel::has_room() {
 }
 
 void PersistentChannel::send(const PendingLease& lease) {
-  auto input = reinterpret_cast<Word>(lease.staged);
   for (std::uint64_t task = lease.tasks.begin; task < lease.tasks.end; ++task, ++issued_) {
     const std::uint64_t entry = issued_ % Mailbox::capacity;
-    HostMailbox::word(mailbox_.inputs[entry]).store(input, std::memory_order_relaxed);
+    if (lease.staged != nullptr) {
+      const auto store = [](Word& word, const void* address) {
+        HostMailbox::word(word).store(reinterpret_cast<Word>(address), std::memory_order_relaxed);
+      };
+      store(mailbox_.inputs[entry], data_.input({task, task + 1}, *lease.staged).data);
+      store(mailbox_.slots[entry], lease.staged);
+    }
     // Release: a block reads the input's address, and the staged input, once it sees the order.
     HostMailbox::word(mailbox_.orders[entry])
         .store(Mailbox::order_for(issued_, task), std::memory_order_release);
-    input += task_bytes_;
   }
   leases_.push_back(lease);
 }

@@ -87,7 +87,7 @@ class PersistentChannel final : public Channel {
 
   /// Clears the rings, so make it before the launch. Every task must have been brought in to slot
   /// 0.
-  PersistentChannel(HostMailbox& mailbox, Transfers& transfers, std::uint64_t task_bytes,
+  PersistentChannel(HostMailbox& mailbox, Transfers& transfers, const JobData& data,
                     std::size_t window);
 
   bool has_room() override;
@@ -100,7 +100,7 @@ class PersistentChannel final : public Channel {
  private:
   Mailbox& mailbox_;
   Transfers& transfers_;
-  std::uint64_t task_bytes_;
+  const JobData& data_;
   std::size_t window_;
   std::deque<PendingLease> leases_;
   std::uint64_t issued_ = 0;    ///< Tickets with an order.

@@ -49,14 +49,14 @@ CompositeRun::CompositeRun(std::shared_ptr<Engine> engine, std::shared_ptr<Compo
                            RunOptions options)
     : Running(std::move(engine), std::move(options)),
       job_(std::move(job)),
-      plan_(job_->plan()),
+      plan_(validated(job_->plan(), options_)),
+      operands_(operands_of(plan_)),
       policy_(options_.policy),
       pass_stop_on_(options_.stop, [this] { stop_parts_.request_stop(); }),
       lanes_(options_.observers.empty() ? 0 : engine_->options.threads + engine_->gpus.size()),
       total_{.workload = plan_.name, .policy = options_.policy} {
-  validate(plan_, options_);
-  require_own_arrays(operands_of(plan_), *engine_->arrays);
-  const Admission admission = engine_->planner.admit(*job_, plan_, options_);
+  require_own_arrays(operands_, *engine_->arrays);
+  const Admission admission = engine_->planner.admit(*job_, plan_, operands_, options_);
   if (!admission.obstacle.empty()) throw Unsupported(admission.obstacle);
   if (admission.needs.cpu != admission.needs.gpu)
     policy_ = admission.needs.cpu ? Policy::cpu : Policy::gpu;
@@ -130,7 +130,7 @@ TaskCounts CompositeRun::progress() const {
 }
 
 bool CompositeRun::can_have_gpu() const {
-  return engine_->planner.admit(*job_, plan_, {.policy = Policy::gpu}).obstacle.empty();
+  return engine_->planner.admit(*job_, plan_, operands_, {.policy = Policy::gpu}).obstacle.empty();
 }
 
 Report CompositeRun::run_part(const std::shared_ptr<AnyWorkload>& part, Policy policy,

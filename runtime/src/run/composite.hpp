@@ -85,6 +85,7 @@ class CompositeRun final : public Running {
 
   std::shared_ptr<Composite> job_;
   Plan plan_;
+  std::vector<Operand> operands_;
   Policy policy_;
   std::shared_ptr<GpuHold> hold_ = GpuHold::current();
   std::stop_source stop_parts_;

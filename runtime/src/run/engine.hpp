@@ -9,7 +9,6 @@
 #include "device/gpu_set.hpp"
 #include "memory/scratch_pool.hpp"
 #include "run/planner.hpp"
-#include "schedule/batch_model.hpp"
 #include "transfer/array_cache.hpp"
 #include "yoke/runtime.hpp"
 
@@ -30,13 +29,9 @@ class Engine {
   ScratchPool scratch;
   GpuSet gpus{options};
   Planner planner{options, gpus, *arrays};
-  BatchModel batches;
 
  private:
   std::atomic<std::shared_ptr<Engine>*> heir_{nullptr};
 };
-
-/// Arrays give way to it. Throws GpuError if there is no room even so.
-std::unique_ptr<DeviceMemory> allocate_on(Engine& engine, Gpu& gpu, std::size_t bytes);
 
 }  // namespace yoke::detail

@@ -20,15 +20,6 @@ ScratchPool::Handle cleared_flags(ScratchPool& pool, const Plan& plan, Memory me
   return flags;
 }
 
-Plan validated(Plan plan, const RunOptions& options) {
-  validate(plan, options);
-  any_memory(plan, [](const Bytes& bytes) {
-    if (!bytes.on_device && bytes.data != nullptr && bytes.size != 0) ready_for_host(bytes.data);
-    return false;
-  });
-  return plan;
-}
-
 std::shared_ptr<GpuHold> hold_for(const Plan& plan, const RunSetup& setup) {
   using Yields = GpuHold::Yields;
   if (setup.gpus.empty()) return GpuHold::current();
@@ -44,7 +35,8 @@ Execution::Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload
     : Running(std::move(engine), std::move(options)),
       job_(std::move(job)),
       plan_(validated(job_->plan(), options_)),
-      data_(plan_, options_, *engine_->arrays),
+      data_(plan_, options_, *engine_->arrays,
+            [this](const Transfer& transfer) { settled_.push_back(transfer); }),
       setup_(engine_->planner.arrange(*job_, data_, options_, favoured)),
       hold_(hold_for(plan_, setup_)),
       progress_(plan_, setup_.participants, [this] { return in_seconds(Clock::now() - start_); }),
@@ -129,6 +121,7 @@ void Execution::begin() {
             .bytes = total_bytes(plan_),
             .gpu_lanes = feeders_.empty() ? 0 : engine_->gpus.size(),
             .begin = start_});
+  std::ranges::for_each(settled_, std::ref(state_.transferred));
   std::ranges::for_each(setup_.evictions, std::ref(state_.transferred));
 }
 
@@ -186,7 +179,7 @@ bool Execution::mind_gpus_on_call(const Worker& worker) {
 
 bool Execution::cpu_is_wanted() const {
   return !dispatcher_.cpu_exhausted() ||
-         (setup_.placement.staged && std::ranges::any_of(feeders_, &Feeder::wants_leases));
+         (setup_.placement.staged.any() && std::ranges::any_of(feeders_, &Feeder::wants_leases));
 }
 
 // From those that failed, were given up, or were held by another run.
@@ -244,7 +237,7 @@ void Execution::learn() {
   if (!setup_.advice || taken_over_) return;
   Sample sample = progress_.sample();
   sample.link_bytes = static_cast<double>(state_.bytes_to_gpu + state_.bytes_from_gpu);
-  engine_->planner.learn(*setup_.advice, sample);
+  engine_->planner.model().learn(*setup_.advice, sample);
 }
 
 void Execution::throw_failure(const std::exception_ptr& cause) const {

@@ -45,6 +45,7 @@ class Execution final : public Running {
 
   std::shared_ptr<AnyWorkload> job_;
   Plan plan_;
+  std::vector<Transfer> settled_;  ///< From Arrays whose memory the plan names in another way.
   JobData data_;
   RunSetup setup_;
   /// Its own, if it has GPUs; or else that of the run whose body started it, if any.

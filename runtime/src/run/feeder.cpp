@@ -33,7 +33,8 @@ void Feeder::start_here() {
   if (!gpu_.take_turn_here(*turn_)) gpu_.take_turn(turn_);
 }
 
-// The run that is ahead may be long, or may be waiting for this one.
+// If another run is ahead, the CPU must not wait for this GPU's first claim. That run may be long,
+// or may itself be waiting for this one.
 void Feeder::join_queue() {
   if (gpu_.join_queue()) run_.dispatcher.stop_waiting_for_gpus();
   queued_ = true;
@@ -110,7 +111,7 @@ void Feeder::drive() {
   report_.name = device.info().name;
 
   // The planner may have looked before any GPU had started, when all memory counts as pageable.
-  const Placement placement(data.operands(), &device.pins());
+  const Placement placement(data, &device.pins());
   report_.launch = choose_launch(data, run_.options, placement, device.info());
   const std::vector<Range>& resident = run_.setup.participants.resident;
   Transfers transfers({.data = data,
@@ -152,7 +153,10 @@ void Feeder::drive() {
   args.mailbox = &mailbox.mailbox();
   args.flags = run_.flags != nullptr ? static_cast<Word*>(run_.flags->data()) : nullptr;
   args.resident = persistent;
-  args.staged = placement.staged;
+  args.staged = placement.staged.any();
+  if (persistent)
+    args.staged_uses =
+        static_cast<std::uint32_t>(placement.staged.to_ulong()) & ~(~0U << plan.uses.size());
   args.task_bytes = plan.task_bytes;
   args.input_bytes = plan.input.size;
   if (persistent) {
@@ -172,8 +176,8 @@ void Feeder::drive() {
 // calls, and the companion does the feeding.
 void Feeder::drive_persistent(Session& session, Transfers& transfers, HostMailbox& mailbox,
                               LaunchArgs args) {
-  transfers.bring_in(0, {0, run_.plan.tasks}, args);
-  PersistentChannel channel(mailbox, transfers, args.task_bytes,
+  transfers.bring_in(0, {0, run_.plan.tasks}, nullptr, args);
+  PersistentChannel channel(mailbox, transfers, run_.data,
                             args.staged ? leases_.staging_slots() : ordered_window(run_.plan));
   std::atomic<bool> kernel_gone{false};
   std::exception_ptr feeding_error;

@@ -10,9 +10,9 @@ void LeaseLoop::open(const Placement& placement, LeaseLimits limits) {
   limits_ = limits;
   staged_ = placement.staged;
   shares_a_core_ = feeder_mostly_naps(run_.plan, run_.options, placement);
-  if (staged_) {
+  if (staged_.any()) {
     staging_.open(run_.engine.scratch, gpu_.device().pins(),
-                  input_of(run_.plan, {0, limits.moved}).size);
+                  run_.data.slot_bytes(staged_, std::max(limits.moved, limits.resident)));
   }
   run_.dispatcher.gpu_ready();
 }
@@ -28,9 +28,10 @@ void LeaseLoop::run(Channel& channel, const std::function<void()>& check) {
     }
     if (closed && channel.in_flight() == 0) return;
     check();
-    const bool well_fed =
-        !closed && !staged_ && channel.queued_tasks() * run_.plan.task_bytes >= bytes_to_nap_on;
-    // To yield a core that it shares would lose it for a worker's whole time slice.
+    const bool well_fed = !closed && staged_.none() &&
+                          channel.queued_tasks() * run_.plan.task_bytes >= bytes_to_nap_on;
+    // A feeder that shares a core naps. If it yielded, a worker would keep it for a whole time
+    // slice.
     if (well_fed || (shares_a_core_ && !run_.dispatcher.cpu_exhausted())) {
       nap(feeder_nap);
       backoff.reset();
@@ -44,7 +45,7 @@ bool LeaseLoop::take_back(Channel& channel) {
     gpu_.device().step("receive");
     run_.progress.gpu_finished(number_, done->tasks);
     run_.record(Activity::Kind::work, lane_, done->tasks, done->claimed);
-    if (staged_) staging_.recycle(*done);
+    if (staged_.any()) staging_.recycle(*done);
     resident_in_flight_ -= is_resident(*done) ? 1 : 0;
     any = true;
   }
@@ -65,7 +66,7 @@ bool LeaseLoop::top_up(Channel& channel) {
 }
 
 std::optional<PendingLease> LeaseLoop::next_lease() {
-  if (staged_) return staging_.take();
+  if (staged_.any()) return staging_.take();
   LeaseLimits limits = limits_;
   // Resident leases leave the link idle, so they get one slot while there are rows to stream.
   if (resident_in_flight_ != 0 && run_.dispatcher.worklist().left_for_gpu() != 0)
@@ -84,7 +85,7 @@ bool LeaseLoop::stage(Lane worker) {
     const GpuHold::Scope scope(GpuHold::firm());
     lease.claimed = run_.stamp(Activity::Kind::staging, worker);
     run_.announce(lane_, lease.tasks);
-    run_.data.fetch_input(lease.tasks, lease.staged);
+    run_.data.fill_slot(staged_, lease.tasks, lease.staged);
     run_.record(Activity::Kind::staging, worker, lease.tasks, lease.claimed);
   });
 }

@@ -42,7 +42,7 @@ class LeaseLoop {
   Lane lane_;
   Staging staging_;
   LeaseLimits limits_;
-  bool staged_ = false;
+  OperandSet staged_;
   bool shares_a_core_ = false;
   unsigned resident_in_flight_ = 0;
 };

@@ -20,8 +20,9 @@ bool gpus_are_withheld() {
   return hold && !hold->yields();
 }
 
-bool holds_device_data(Gpu& gpu, const Plan& plan) {
-  return !any_memory(plan, [&](const Bytes& bytes) {
+bool holds_device_data(Gpu& gpu, std::span<const Operand> operands) {
+  return std::ranges::none_of(operands, [&](const Operand& operand) {
+    const Bytes& bytes = operand.memory();
     return bytes.on_device && bytes.size != 0 && !gpu.device().owns(bytes.data);
   });
 }
@@ -66,16 +67,17 @@ Decision without_a_choice(const RunSetup& setup, const RunOptions& options) {
 
 }  // namespace
 
-Admission Planner::admit(const AnyWorkload& job, const Plan& plan, const RunOptions& options) {
-  Admission admission{.needs = Needs(job, plan, options)};
+Admission Planner::admit(const AnyWorkload& job, const Plan& plan,
+                         std::span<const Operand> operands, const RunOptions& options) {
+  Admission admission{.needs = Needs(job, operands, options)};
   std::string& found = admission.obstacle;
-  found = obstacle(job, plan, options, options_);
+  found = obstacle(job, plan, operands, options, options_);
   if (!found.empty() || !admission.needs.gpu) return admission;
   if (gpus_are_withheld()) {
     found = nested_obstacle;
     return admission;
   }
-  admission.gpus = gpus_for(plan, admission.needs);
+  admission.gpus = gpus_for(plan, operands, admission.needs);
   if (admission.gpus.empty()) {
     found =
         gpus_.working().empty()
@@ -85,11 +87,12 @@ Admission Planner::admit(const AnyWorkload& job, const Plan& plan, const RunOpti
   return admission;
 }
 
-std::vector<Gpu*> Planner::gpus_for(const Plan& plan, const Needs& needs) {
+std::vector<Gpu*> Planner::gpus_for(const Plan& plan, std::span<const Operand> operands,
+                                    const Needs& needs) {
   std::vector<Gpu*> gpus = gpus_.await_working();
   if (needs.only_gpu) std::erase_if(gpus, [&](Gpu* gpu) { return gpu->index() != needs.only_gpu; });
   if (needs.on_device) {
-    std::erase_if(gpus, [&](Gpu* gpu) { return !holds_device_data(*gpu, plan); });
+    std::erase_if(gpus, [&](Gpu* gpu) { return !holds_device_data(*gpu, operands); });
     if (!gpus.empty()) return {gpus.front()};
   }
   if (plan.in_place) keep_one_for_each_device(gpus);
@@ -99,19 +102,19 @@ std::vector<Gpu*> Planner::gpus_for(const Plan& plan, const Needs& needs) {
 RunSetup Planner::arrange(const AnyWorkload& job, const JobData& data, const RunOptions& options,
                           std::optional<Side> favoured) {
   const Plan& plan = data.plan();
-  auto [needs, refusal, gpus] = admit(job, plan, options);
+  auto [needs, refusal, gpus] = admit(job, plan, data.operands(), options);
   if (!refusal.empty()) throw Unsupported(refusal);
   if (const auto outer = GpuHold::current(); outer && needs.gpu && !outer->give_up()) {
     throw Unsupported(nested_obstacle);
   }
-  const bool gpu_has_work = plan.tasks != 0 && job.has_gpu_body() && !gpus_are_withheld();
+  const bool gpu_has_work = plan.tasks != 0 && suits_gpus(job) && !gpus_are_withheld();
   if (!gpu_has_work) {
     gpus.clear();
   } else if (!needs.gpu && options.policy == Policy::dynamic) {
-    gpus = gpus_for(plan, needs);
+    gpus = gpus_for(plan, data.operands(), needs);
   }
 
-  RunSetup setup{.placement = Placement(data.operands(), gpus_.pins()),
+  RunSetup setup{.placement = Placement(data, gpus_.pins()),
                  .gpus = std::move(gpus),
                  .cpu_can_take_over = !needs.gpu};
   Participants& participants = setup.participants;
@@ -168,7 +171,7 @@ void Planner::arrange_automatically(const JobData& data, std::optional<Side> fav
                .workers = static_cast<double>(most_workers(plan)),
                .gpus = static_cast<double>(setup.gpus.size()),
                .cold = cold,
-               .staged = setup.placement.staged,
+               .staged = setup.placement.staged.any(),
                .cacheable = data.cacheable(),
                .favoured = favoured};
   count_bytes_to_move(data, setup.placement, job);
@@ -212,7 +215,7 @@ unsigned Planner::most_workers(const Plan& plan) const {
 
 void Planner::count_workers(const JobData& data, const RunOptions& options, RunSetup& setup) const {
   Participants& participants = setup.participants;
-  if (participants.policy == Policy::gpu && !setup.placement.staged) return;
+  if (participants.policy == Policy::gpu && setup.placement.staged.none()) return;
   const unsigned most = most_workers(data.plan());
   const unsigned cores = usable_cores();
   // A busy feeder that has to share a core misses its GPU's requests for a whole time slice.

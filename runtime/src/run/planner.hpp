@@ -42,14 +42,20 @@ class Planner {
   Planner(const RuntimeOptions& options, GpuSet& gpus, ArrayCache& arrays)
       : options_(options), gpus_(gpus), arrays_(arrays) {}
 
-  Admission admit(const AnyWorkload& job, const Plan& plan, const RunOptions& options);
+  Admission admit(const AnyWorkload& job, const Plan& plan, std::span<const Operand> operands,
+                  const RunOptions& options);
   /// Throws Unsupported if there is an obstacle. Only Policy::automatic heeds `favoured`.
   RunSetup arrange(const AnyWorkload& job, const JobData& data, const RunOptions& options,
                    std::optional<Side> favoured);
-  void learn(const Advice& advice, const Sample& sample) { model_.learn(advice, sample); }
+  [[nodiscard]] CostModel& model() { return model_; }
+  /// Whether the workload has a body for this runtime's kind of GPU.
+  [[nodiscard]] bool suits_gpus(const AnyWorkload& job) const {
+    return job.has_gpu_body(!options_.devices.emulated_gpus.empty());
+  }
 
  private:
-  std::vector<Gpu*> gpus_for(const Plan& plan, const Needs& needs);
+  std::vector<Gpu*> gpus_for(const Plan& plan, std::span<const Operand> operands,
+                             const Needs& needs);
   void reserve_rows(const JobData& data, RunSetup& setup);
   void arrange_automatically(const JobData& data, std::optional<Side> favoured, RunSetup& setup);
   void count_workers(const JobData& data, const RunOptions& options, RunSetup& setup) const;

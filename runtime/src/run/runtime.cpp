@@ -54,11 +54,12 @@ Run Runtime::launch(const WorkloadRef& workload, const RunOptions& options) {
 }
 
 Support Runtime::supports(const WorkloadRef& workload, const RunOptions& options) {
-  const Plan plan = workload.plan();
+  detail::Engine& engine = *detail::Engine::of(*this);
   const RunOptions implied = detail::with_implied_policy(options);
-  detail::validate(plan, implied);
-  detail::require_own_arrays(detail::operands_of(plan), *detail::Engine::of(*this)->arrays);
-  return {detail::Engine::of(*this)->planner.admit(*workload.job_, plan, implied).obstacle};
+  const Plan plan = detail::validated(workload.plan(), implied);
+  const std::vector<detail::Operand> operands = detail::operands_of(plan);
+  detail::require_own_arrays(operands, *engine.arrays);
+  return {engine.planner.admit(*workload.job_, plan, operands, implied).obstacle};
 }
 
 std::vector<GpuInfo> Runtime::gpus() {

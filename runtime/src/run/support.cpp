@@ -16,12 +16,18 @@ void require_at_most(std::uint64_t value, std::uint64_t limit, const char* what)
                         std::to_string(limit));
 }
 
-bool can_be_streamed(const Plan& plan) {
-  const auto is_absent = [&](const Bytes& bytes) {
-    return &bytes != &plan.input && bytes.size != 0 && !bytes.data;
-  };
-  return !plan.in_place && !plan.input.on_device && (plan.input.size != 0 || plan.tasks == 0) &&
-         !any_memory(plan, is_absent);
+std::string obstacle_to_streaming(const Plan& plan, std::span<const Operand> operands,
+                                  const RunOptions& options) {
+  unsigned without_reader = 0;
+  for (const Operand& operand : operands) {
+    if (!operand.streamed()) continue;
+    if (plan.in_place || operand.whole() || operand.writes() || operand.memory().on_device)
+      return plan.name + " needs its data in memory here, so it cannot take it from read_input";
+    without_reader += operand.use().reader ? 0 : 1;
+  }
+  if (plan.tasks == 0 || without_reader == (options.read_input ? 1 : 0)) return {};
+  return plan.name +
+         " must have one input with null data if the run has a read_input, and else none";
 }
 
 constexpr unsigned max_emulated_blocks = 256;
@@ -46,7 +52,7 @@ RunOptions with_implied_policy(RunOptions options) {
   return options;
 }
 
-void validate(const Plan& plan, const RunOptions& options) {
+Plan validated(Plan plan, const RunOptions& options) {
   if (options.alpha) {
     require(*options.alpha >= 0 && *options.alpha <= 1, "alpha must be from 0 to 1");
     require(options.policy == Policy::static_split, "alpha goes only with the static policy");
@@ -65,23 +71,21 @@ void validate(const Plan& plan, const RunOptions& options) {
   require(std::isfinite(plan.flops) && plan.flops >= 0,
           "the plan's flops must be finite, and not negative");
   require(!plan.in_place || !plan.repeatable, "an in-place plan cannot be repeatable");
-  require(
-      plan.input.size == 0 || (plan.input.data == nullptr) == static_cast<bool>(options.read_input),
-      "the plan's input must have null data if the run has a read_input, and only then");
+  return plan;
 }
 
-Needs::Needs(const AnyWorkload& job, const Plan& plan, const RunOptions& options)
+Needs::Needs(const AnyWorkload& job, std::span<const Operand> operands, const RunOptions& options)
     : only_gpu(job.only_gpu()),
-      on_device(any_memory(plan, std::mem_fn(&Bytes::on_device))),
+      on_device(std::ranges::any_of(operands, &Bytes::on_device, &Operand::memory)),
       cpu(options.policy == Policy::cpu ||
           (options.policy == Policy::static_split && options.alpha != 0)),
       gpu(options.policy == Policy::gpu ||
           (options.policy == Policy::static_split && options.alpha != 1) || on_device ||
           !job.has_cpu_body()) {}
 
-std::string obstacle(const AnyWorkload& job, const Plan& plan, const RunOptions& options,
-                     const RuntimeOptions& runtime) {
-  const Needs needs(job, plan, options);
+std::string obstacle(const AnyWorkload& job, const Plan& plan, std::span<const Operand> operands,
+                     const RunOptions& options, const RuntimeOptions& runtime) {
+  const Needs needs(job, operands, options);
   const Devices& devices = runtime.devices;
   if (needs.cpu && needs.on_device) {
     return "the data is in GPU memory, so the CPU cannot take a share of it";
@@ -89,8 +93,9 @@ std::string obstacle(const AnyWorkload& job, const Plan& plan, const RunOptions&
   if (needs.cpu && !job.has_cpu_body()) {
     return plan.name + " has no CPU body, so the CPU cannot take a share of it";
   }
-  if (needs.gpu && !job.has_gpu_body()) {
-    return plan.name + " has no GPU body, so a GPU cannot take a share of it";
+  if (needs.gpu && !job.has_gpu_body(!devices.emulated_gpus.empty())) {
+    return plan.name + " has no GPU body, so a GPU cannot take a share of it" +
+           (job.has_gpu_body(true) ? "; compile it with nvcc" : "");
   }
   if (!devices.emulated_gpus.empty() && !job.has_cpu_body()) {
     return plan.name + " has no CPU body, which is what an emulated GPU runs";
@@ -101,16 +106,13 @@ std::string obstacle(const AnyWorkload& job, const Plan& plan, const RunOptions&
   if (plan.in_place && plan.per_lease_only) {
     return plan.name + " is in place, so its GPU body must be a Kernel, which has tile flags";
   }
-  if (options.read_input && !can_be_streamed(plan)) {
-    return plan.name + " needs its data in memory here, so it cannot take it from read_input";
-  }
   if (options.cuda_stream && devices.cuda_ids && devices.cuda_ids->size() > 1) {
     return "a caller's stream belongs to one GPU, but the runtime has several";
   }
   if (options.callers_arena && runtime.cpu_backend != CpuBackend::tbb) {
     return "a caller's arena needs the tbb back end";
   }
-  return {};
+  return obstacle_to_streaming(plan, operands, options);
 }
 
 }  // namespace yoke::detail

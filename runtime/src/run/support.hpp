@@ -1,11 +1,10 @@
 // The rules for which runs exist. Runtime::supports and Runtime::run both go by these.
 #pragma once
 
-#include <algorithm>
-#include <functional>
+#include <span>
 #include <string>
 
-#include "yoke/workload.hpp"
+#include "transfer/operand.hpp"
 
 namespace yoke::detail {
 
@@ -14,19 +13,11 @@ RunOptions with_implied_policy(RunOptions options);
 
 /// Throws InvalidArgument if a value is malformed in itself.
 void validate(const RuntimeOptions& options);
-void validate(const Plan& plan, const RunOptions& options);
-
-/// Whether `holds(bytes)` for any memory that the plan names.
-template <class Holds>
-bool any_memory(const Plan& plan, Holds holds) {
-  return holds(plan.input) || std::ranges::any_of(plan.shared, holds) ||
-         std::ranges::any_of(plan.uses,
-                             [&](const Access& use) { return holds(use.detail.memory); });
-}
+Plan validated(Plan plan, const RunOptions& options);
 
 /// Which sides a run cannot do without.
 struct Needs {
-  Needs(const AnyWorkload& job, const Plan& plan, const RunOptions& options);
+  Needs(const AnyWorkload& job, std::span<const Operand> operands, const RunOptions& options);
 
   std::optional<unsigned> only_gpu;
   bool on_device;
@@ -35,7 +26,7 @@ struct Needs {
 };
 
 /// Why the run cannot be made on a runtime with these options, even if its GPUs work; or nothing.
-std::string obstacle(const AnyWorkload& job, const Plan& plan, const RunOptions& options,
-                     const RuntimeOptions& runtime);
+std::string obstacle(const AnyWorkload& job, const Plan& plan, std::span<const Operand> operands,
+                     const RunOptions& options, const RuntimeOptions& runtime);
 
 }  // namespace yoke::detail

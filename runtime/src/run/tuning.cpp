@@ -34,7 +34,7 @@ std::uint64_t copied_bytes(const JobData& data, const Placement& placement, bool
     if (operand.whole() || (resident && operand.array() != nullptr)) continue;
     if (!is_copied(operand, data.plan(), placement)) continue;
     const std::uint64_t size = operand.bytes_of({0, data.plan().tasks}).size();
-    bytes.to_gpu += operand.is_output_only() ? 0 : size;
+    bytes.to_gpu += operand.needs_old_rows() ? size : 0;
     bytes.from_gpu += operand.writes() ? size : 0;
   }
   return std::max(bytes.to_gpu, bytes.from_gpu);
@@ -44,7 +44,8 @@ std::uint64_t largest_lease(const JobData& data, const Placement& placement, boo
                             bool streams) {
   const Plan& plan = data.plan();
   if (plan.max_lease != 0) return plan.max_lease;
-  if (placement.staged) return tasks_in(staged_lease_bytes, plan);
+  if (placement.staged.any())
+    return tasks_in(placement.copies_slots ? least_copied_lease_bytes : staged_lease_bytes, plan);
   if (plan.costly_claims) return plan.tasks;
   const std::uint64_t copied = plan.uses.empty() ? 0 : copied_bytes(data, placement, resident);
   if (copied != 0) {
@@ -70,7 +71,8 @@ Launch choose_launch(const JobData& data, const RunOptions& options, const Place
   if (gpu.watchdog) return Launch::per_lease;
   const auto copied = [&](const Operand& operand) { return is_copied(operand, plan, placement); };
   if (placement.memory == Memory::device || plan.per_lease_only || data.cacheable() ||
-      (!placement.staged && std::ranges::any_of(data.operands(), copied))) {
+      placement.copies_slots ||
+      (placement.staged.none() && std::ranges::any_of(data.operands(), copied))) {
     return Launch::per_lease;
   }
   return plan.in_place || total_bytes(plan) >= long_job_bytes ? Launch::resident
@@ -81,7 +83,8 @@ Launch choose_launch(const JobData& data, const RunOptions& options, const Place
 // when the input is staged, and in place each holds a tile that CPU workers may have to wait for.
 unsigned useful_blocks(const JobData& data, const Placement& placement, unsigned multiprocessors) {
   if (placement.memory == Memory::device || data.cacheable()) return max_blocks;
-  return data.plan().in_place || placement.staged ? 32 : 2 * multiprocessors;
+  const bool reads_slots = placement.staged.any() && !placement.copies_slots;
+  return data.plan().in_place || reads_slots ? 32 : 2 * multiprocessors;
 }
 
 LeaseLimits launched_lease_limits(const JobData& data, const Placement& placement, bool streams) {
@@ -96,7 +99,8 @@ LeaseLimits ordered_lease_limits(const JobData& data, const Placement& placement
   const Plan& plan = data.plan();
   std::uint64_t tasks =
       std::max<std::uint64_t>(blocks, plan.in_place ? 0 : tasks_in(4 << 20, plan));
-  if (plan.max_lease != 0 || placement.staged) tasks = launched_lease_limits(data, placement).moved;
+  if (plan.max_lease != 0 || placement.staged.any())
+    tasks = launched_lease_limits(data, placement).moved;
   return {.moved = std::min(tasks, PersistentChannel::max_lease)};
 }
 

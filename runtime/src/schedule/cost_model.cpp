@@ -32,20 +32,23 @@ double interval(Choice choice, const Prospect& job, const Costs& costs) {
                    costs.cpu_task / tasks_of(job)});
 }
 
-/// The costs are fresher than a loser's trials, though sharing the memory may have doubled them.
+/// The least time that a choice could take now. The costs are newer than a loser's last run, but
+/// may be up to twice too high, since they were measured while both sides used the memory.
 double least_seconds(Choice choice, const Prospect& job, const Costs& costs) {
   return tasks_of(job) * interval(choice, job, costs) / 2;
 }
 
 double least_latency(const Prospect& job) {
-  return guess::launch_seconds + 2 * job.pinned_for_run / guess::pinning_bytes;
+  // A round also sends back its count of items.
+  return (job.home != nullptr ? 2 : 1) * guess::launch_seconds +
+         2 * job.pinned_for_run / guess::pinning_bytes;
 }
 
 bool is_worth_a_launch(Choice choice, const Prospect& job, double best) {
   return choice == Choice::cpu || best >= least_latency(job);
 }
 
-/// What a choice costs beside its tasks, where a GPU takes `to_bring_in`.
+/// What a choice costs beside its tasks. `to_bring_in` is the time that a GPU takes to join.
 double fixed_seconds(Choice choice, const Prospect& job, double to_bring_in) {
   const double moves = (choice == Choice::cached ? job.to_cache : job.to_host) / guess::link_bytes;
   if (choice == Choice::cpu) return moves;
@@ -55,7 +58,7 @@ double fixed_seconds(Choice choice, const Prospect& job, double to_bring_in) {
 
 /// How much quicker a choice may be than its forecast, which rests on that many runs.
 double benefit_of_doubt(double seconds, double by_costs, std::size_t runs) {
-  // What the costs do not explain of a sole run may have gone on setting something up.
+  // A first run may have spent time on setting up: as much as it took beyond what the costs say.
   const double set_up = std::min(seconds - by_costs, guess::kernel_load_seconds);
   if (runs < 2) return std::max({doubt * seconds, std::min(jitter_seconds, seconds), set_up});
   const bool warm = runs == Estimate::kept || static_cast<double>(runs) * seconds > jitter_seconds;
@@ -69,9 +72,10 @@ double benefit_of_doubt(double seconds, double by_costs, std::size_t runs) {
 CostModel::Record& CostModel::record_of(const Prospect& job) {
   const Plan& plan = *job.plan;
   const std::hash<std::string> hash;
-  return record_for(records_,
-                    {hash(plan.name), hash(plan.variant), static_cast<std::uint64_t>(job.memory),
-                     std::bit_floor(plan.tasks), std::bit_floor(plan.task_bytes)});
+  constexpr std::size_t most_kinds = 4096;
+  if (records_.size() >= most_kinds) records_.clear();
+  return records_[{hash(plan.name), hash(plan.variant), static_cast<std::uint64_t>(job.memory),
+                   std::bit_floor(plan.tasks), std::bit_floor(plan.task_bytes)}];
 }
 
 void CostModel::choose_quickest(const Record& record, double once, Advice& advice) {
@@ -88,7 +92,7 @@ void CostModel::choose_quickest(const Record& record, double once, Advice& advic
     decision.forecasts.at(static_cast<std::size_t>(choice)) = {fixed + work, runs != 0};
     const bool may_gain = least_seconds(choice, job, decision.costs) < work;
     double hope = fixed + work - (may_gain ? benefit_of_doubt(work, by_costs, runs) : 0);
-    // The choice that has just run goes on for as long as it wins.
+    // Judge the choice that has just run by that run too, so that it goes on while it is winning.
     if (runs != 0 && trials.waited == 0)
       hope = std::min(hope, fixed + tasks_of(job) * trials.seconds.latest());
     if (hope >= best) continue;
@@ -97,6 +101,18 @@ void CostModel::choose_quickest(const Record& record, double once, Advice& advic
     decision.reason =
         runs == 0 ? "it may be the fastest" : "it has been the fastest, or close to it";
   }
+}
+
+void CostModel::choose_home(double once, Advice& advice) {
+  Home& home = *advice.job.home;
+  Decision& decision = advice.decision;
+  const auto [stay, go] = home.side == Side::cpu ? std::pair(Choice::cpu, Choice::gpu)
+                                                 : std::pair(Choice::gpu, Choice::cpu);
+  const double there_and_back =
+      2 * home.move_seconds.usual(guess::launch_seconds + home.bytes / guess::link_bytes);
+  const bool moves = home.move.pays(decision.forecast(stay).seconds - decision.forecast(go).seconds,
+                                    there_and_back + (go == Choice::gpu ? once : 0));
+  decision.choice = moves ? go : stay;
 }
 
 bool CostModel::choose_favoured(Advice& advice) {
@@ -122,14 +138,15 @@ void CostModel::choose_retrial(const Record& record, Advice& advice) {
     const Trials& loser = record.trials.at(index);
     const double seconds = decision.forecast(choice).seconds;
     if (seconds <= best || !is_worth_a_launch(choice, job, best)) continue;
-    // What slowed its rival then, or it alone lately, may have passed.
+    // Retry a loser against the best case: its old time may have been taken under a load that has
+    // since ended. So it is set beside the winner's time of then, if that was longer than now.
     const double hope = std::max(seconds - tasks_of(job) * loser.seconds.spread(),
                                  least_seconds(choice, job, decision.costs));
     const double loss = hope - std::max(best, tasks_of(job) * record.rivals.at(index));
     if (!loser.is_due(loss, best)) continue;
     decision.choice = choice;
     decision.reason = "it is slower, but due another try";
-    // Or a GPU that was once slow would get no lease by which to show that it has changed.
+    // Forget the GPU's old speed. If that was low, it would get no lease, and so no new speed.
     if (job.plan->flops == 0) advice.known.gpu_task = 0;
     advice.retrial = true;
     return;
@@ -142,11 +159,16 @@ Advice CostModel::advise(const Prospect& job) {
   const double tasks = tasks_of(job);
   const bool first = record.cpu_task.count() == 0;
   const double latency = record.latency.usual(least_latency(job));
+  const bool loads =
+      job.home != nullptr ? !job.home->kernels_loaded : first && !record.kernels_loaded;
   const double once = (job.cold ? guess::start_seconds : 0) + job.to_pin / guess::pinning_bytes +
-                      (first && !record.kernels_loaded ? guess::kernel_load_seconds : 0);
+                      (loads ? guess::kernel_load_seconds : 0);
+  // Other jobs with the same home say more of a task than its bytes do.
+  const double quickest = job.home != nullptr ? job.home->quickest_task : 0;
   const Costs costs{
-      record.cpu_task.usual(task_at(job, guess::core_bytes, guess::core_flops)),
-      record.gpu_task.usual(task_at(job, guess::link_bytes, guess::gpu_flops)),
+      record.cpu_task.usual(std::max(quickest, task_at(job, guess::core_bytes, guess::core_flops))),
+      record.gpu_task.usual(std::max(quickest * guess::core_bytes / guess::gpu_bytes,
+                                     task_at(job, guess::link_bytes, guess::gpu_flops))),
       job.staged ? record.staging_task.usual(task_at(job, guess::core_bytes, INFINITY)) : 0,
       latency + once};
   Advice advice{
@@ -154,30 +176,46 @@ Advice CostModel::advise(const Prospect& job) {
       {.costs = costs},
       {record.cpu_task.usual(), record.gpu_task.usual(job.plan->flops > 0 ? costs.gpu_task : 0),
        record.staging_task.usual(), costs.latency},
-      record.gpu_speeds};
+      record.gpu_speeds,
+      record.runs};
   Decision& decision = advice.decision;
-  choose_quickest(record, once, advice);
+  choose_quickest(record, job.home != nullptr ? 0 : once, advice);
+  if (job.home != nullptr) {
+    choose_home(once, advice);
+    return advice;
+  }
   const bool favoured = !job.cold && !first && choose_favoured(advice);
   if (!job.cold && !favoured) choose_retrial(record, advice);
   if (advice.retrial) return advice;
 
   const double best = decision.forecast(decision.choice).seconds;
-  // Bytes say little of how long a task takes. Stated flops say enough.
+  // A first forecast from bytes alone is poor, so the GPUs stay on call. One from flops is trusted
+  // unless the job is long enough for an error in it to matter.
   const bool unknown = first && (job.plan->flops == 0 || best / doubt > costs.latency);
   advice.on_call = decision.choice == Choice::cpu &&
                    (unknown || (record.trials[0].seconds.count() > 1 && best > jitter_seconds));
   if (job.cold && !first) {
     const double warm = latency + tasks * std::min(interval(Choice::both, job, costs),
                                                    interval(Choice::gpu, job, costs));
-    lost_while_cold_ += std::max(0.0, best - warm);
-    advice.start_gpus = lost_while_cold_ > guess::start_seconds;
+    advice.start_gpus = start_.pays(std::max(0.0, best - warm), guess::start_seconds);
+  }
+  return advice;
+}
+
+Advice CostModel::advise_batch(const Plan& batch) {
+  Advice advice = advise({.plan = &batch});
+  advice.on_call = false;
+  // The runs make their own trials first.
+  if (advice.earlier_runs < 2 * Estimate::kept) {
+    advice.decision.choice = Choice::both;
+    advice.retrial = false;
   }
   return advice;
 }
 
 bool Advice::calls_gpus(double elapsed, double claimed, double cpu_task) const {
   Costs costs = decision.costs;
-  // The first claims are the least typical.
+  // Wait until some claims have been timed after the first, which are slow while caches fill.
   if (cpu_task == 0 || elapsed < 2 * curiosity * costs.latency) return false;
   costs.cpu_task = cpu_task;
   const double tasks = tasks_of(job);
@@ -202,6 +240,11 @@ void CostModel::learn(const Advice& advice, const Sample& sample) {
   record.cpu_task.add(alone && !advice.on_call ? sample.seconds * job.workers / tasks
                                                : sample.costs.cpu_task);
   record.staging_task.add(sample.costs.staging_task);
+  ++record.runs;
+  if (Home* const home = job.home; home != nullptr && alone) {
+    const double task = record.cpu_task.latest();
+    home->quickest_task = home->quickest_task != 0 ? std::min(home->quickest_task, task) : task;
+  }
 
   double rival = INFINITY;
   for (const Choice each : all_choices) {
@@ -209,8 +252,10 @@ void CostModel::learn(const Advice& advice, const Sample& sample) {
     const double seconds = advice.decision.forecast(each).seconds;
     if (seconds > 0) rival = std::min(rival, seconds);
   }
-  // A run that started, pinned or loaded something says little of the next.
-  const bool loaded = sample.used_gpus && !std::exchange(record.kernels_loaded, true);
+  // Do not learn a choice's time from a run that also started CUDA, pinned memory or loaded
+  // kernels.
+  bool& kernels_loaded = job.home != nullptr ? job.home->kernels_loaded : record.kernels_loaded;
+  const bool loaded = sample.used_gpus && !std::exchange(kernels_loaded, true);
   if (!alone && (loaded || job.cold || job.to_pin > 0 || (first && advice.on_call))) return;
   if (advice.retrial && sample.costs.gpu_task > 0) record.gpu_task.forget();
   record.gpu_task.add(sample.costs.gpu_task);
@@ -219,7 +264,8 @@ void CostModel::learn(const Advice& advice, const Sample& sample) {
 
   Trials& trials = record.trials.at(static_cast<std::size_t>(choice));
   if (advice.retrial) trials.forget();
-  const double moved = choice == Choice::cached ? sample.link_bytes : job.to_host;
+  const double moved =
+      choice == Choice::cached || job.home != nullptr ? sample.link_bytes : job.to_host;
   trials.add(std::max(sample.seconds - moved / guess::link_bytes, sample.seconds / 100) / tasks);
   record.rivals.at(static_cast<std::size_t>(choice)) = rival / tasks;
 }

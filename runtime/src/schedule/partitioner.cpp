@@ -63,7 +63,8 @@ double Partitioner::measured_claim(const Snapshot& now) const {
   const Costs& known = participants_.known;
   const double workers = std::max(participants_.workers, 1U);
   double most = INFINITY;
-  // Claims start small while a task's time is unknown. A costly one is split only once.
+  // Claims start small while a task's time is unknown. Where claims are costly, a worker gets one
+  // small claim and then the rest of its share.
   if (known.cpu_task == 0 && costly_claims_) {
     const double first = std::ceil(real(largest_claim_) / 8);
     most = now.cpu.done == 0 ? first : std::max(first, std::ceil(real(tasks_) / workers) - first);
@@ -75,7 +76,7 @@ double Partitioner::measured_claim(const Snapshot& now) const {
 
   const double gpu = rate(now.gpu, known.gpu_task, participants_.gpus);
   const double rest = real(now.unclaimed + now.backlog);
-  // A GPU that is overdue is expected to be as late again.
+  // The time until the GPUs join. If they are overdue, expect them to take as long again.
   const double wait =
       gpu > 0 && now.backlog + now.gpu.done != 0 ? 0 : std::abs(known.latency - *now.since_call);
   const double seconds_left = gpu > 0 ? (rest + wait * gpu) / (cpu + gpu) : wait;
@@ -85,20 +86,20 @@ double Partitioner::measured_claim(const Snapshot& now) const {
   // A worker that also stages must be back before the GPUs run dry.
   if (known.staging_task > 0 && known.staging_task < known.cpu_task)
     most = std::min(most, (wait + queued / 2) / known.cpu_task + 1);
-  // And none at all that the GPUs alone would outrun.
+  // Give a worker no task if the GPUs would finish everything before it finished that one.
   return queued > 0 ? std::min(most, cpu / workers * rest / gpu) : most;
 }
 
 std::uint64_t Partitioner::gpu_lease(const Snapshot& now, std::uint64_t largest) const {
   if (participants_.policy == Policy::automatic) return measured_lease(now, largest);
   if (participants_.policy != Policy::dynamic && participants_.gpus == 1) return largest;
-  // Others draw on the same tasks, and a GPU holds several leases at once.
+  // Keep a lease to a part of what is left, since others need tasks too and a GPU holds several.
   const std::uint64_t pool = costly_claims_ ? tasks_ : now.unclaimed;
   return std::min(largest, pool / (std::uint64_t{4} * participants_.gpus) + 1);
 }
 
 std::uint64_t Partitioner::resident_lease(std::uint64_t unclaimed, std::uint64_t largest) const {
-  // Under no other policy does anyone else draw on them.
+  // Only under Policy::dynamic may the CPU take resident tasks, so only then are some left for it.
   return participants_.policy == Policy::dynamic ? std::min(largest, unclaimed / 4 + 1) : largest;
 }
 
@@ -110,7 +111,8 @@ std::uint64_t Partitioner::measured_lease(const Snapshot& now, std::uint64_t lar
   const Costs& known = participants_.known;
   const double own = rate(now.gpu, known.gpu_task / now.gpu_speed, 1);
   const double others = rate(now.cpu, known.cpu_task, participants_.workers) + now.other_gpus_rate;
-  // Smaller leases would end closer together, but each has a fixed cost. Staged ones start small.
+  // Smaller leases let the sides end closer together, but each has a fixed cost, so there is a
+  // floor. It is a larger part of a staged lease, since those are small already.
   const double parts = now.staging_task > 0 ? 4 : 16;
   const double smallest = std::max(1.0, real(std::min(largest, tasks_)) / parts);
   if (own == 0) return static_cast<std::uint64_t>(std::ceil(smallest / 4));
@@ -124,7 +126,8 @@ std::uint64_t Partitioner::measured_lease(const Snapshot& now, std::uint64_t lar
   return in_time ? static_cast<std::uint64_t>(lease) : 0;
 }
 
-// What is known counts as a sixteenth of the job, so this run's own pace soon outweighs it.
+// The speed from earlier runs weighs as much as a sixteenth of this job's tasks, so the pace that
+// this run measures soon outweighs it.
 double Partitioner::rate(Pace pace, double known, unsigned count) const {
   const double prior = known > 0 ? real(tasks_) / 16 : 0;
   const double seconds = (pace.done > 0 ? pace.seconds : 0) + prior * known / std::max(count, 1U);

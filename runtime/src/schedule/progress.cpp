@@ -96,7 +96,7 @@ Snapshot Progress::snapshot(std::optional<unsigned> gpu, std::uint64_t unclaimed
   now.since_call = now.cpu.seconds - called_at;
   const bool staged = staging_.count() != 0;
   if (gpu || staged) now.cpu_task = running_.usual(participants_.known.cpu_task);
-  // Workers that stage are not slow: they would run tasks in that time, if the GPUs took no more.
+  // Leave staging out of the workers' pace. If the GPUs took no more, that time would go on tasks.
   if (staged && now.cpu_task > 0)
     now.cpu.seconds = static_cast<double>(now.cpu.done) * now.cpu_task / participants_.workers;
   if (gpu) {
@@ -131,7 +131,7 @@ Sample Progress::sample() const {
     const Pace pace = pace_of_gpu(gpu);
     if (pace.seconds <= 0 || participants_.resident_tasks() != 0) continue;
     gpu_rate += sample.gpu_speeds.emplace_back(static_cast<double>(pace.done) / pace.seconds);
-    // It sets up before its first lease, and hands its results over once no task is left.
+    // A GPU's latency is its set-up before the first lease, and its hand-over after the last task.
     sample.costs.latency =
         ledgers_[gpu].first_lease_at.load(relaxed) - called_at_.load(relaxed) +
         std::max(0.0, gpu_end - std::max(cpu_ended_at_, ledgers_[gpu].last_done_at.load(relaxed)));

@@ -36,8 +36,8 @@ class Progress {
   /// The caller has asked for the result, perhaps long after the sides ended.
   void result_wanted();
 
-  /// Whether it wants to hear how long an activity takes. The first worker speaks for all, but it
-  /// may never get to stage a lease.
+  /// Whether it wants to hear how long an activity takes. Work is timed on the first worker alone.
+  /// Staging is timed on all, since the first may never get to stage a lease.
   [[nodiscard]] bool times(Activity::Kind kind, Lane lane) const {
     return participants_.policy == Policy::automatic && lane.side == Side::cpu &&
            (lane.index == 0 || kind == Activity::Kind::staging);

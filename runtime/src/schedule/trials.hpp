@@ -1,9 +1,8 @@
-// What a model keeps of each way to run a job, and when a way that has lost runs again.
+// What the cost model keeps of each choice for a kind of job, and when a loser runs again.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
-#include <map>
 
 #include "base/estimate.hpp"
 
@@ -11,9 +10,9 @@ namespace yoke::detail {
 
 /// Waking threads and filling caches can delay any run by this long.
 inline constexpr double jitter_seconds = 1e-3;
-/// A way may be this much quicker than a forecast that rests on one run or none.
+/// A choice may be this much quicker than a forecast that rests on one run or none.
 inline constexpr double doubt = 0.25;
-/// The share of the time that goes on trying a loser again. There are mostly two.
+/// The share of the time that goes on trying a loser again. A job mostly has two losers.
 inline constexpr double curiosity = 0.01;
 
 /// A very short job speeds up over its first runs, as the workers and their caches warm up.
@@ -21,7 +20,7 @@ inline double warming(double seconds) { return std::min(doubt * jitter_seconds, 
 
 struct Trials {
   Estimate seconds;
-  double waited = 0;  ///< The time given to other ways since its last run.
+  double waited = 0;  ///< The time given to other choices since its last run.
 
   void add(double sample) {
     seconds.add(sample);
@@ -33,8 +32,8 @@ struct Trials {
     seconds.forget();
     in_mean_ = 0;
   }
-  /// A way that is dropped keeps its last figure, so a bad streak would rule a quicker but less
-  /// steady way out until its next try. Its longer mean prevents that, unless much has changed.
+  /// The median of its last few runs, or its longer mean if that is somewhat lower. A loser keeps
+  /// this figure until its next try, so a bad streak alone should not make it one.
   [[nodiscard]] double expected() const {
     const double lately = seconds.usual();
     return lately < (1 + 2 * doubt) * mean_ ? std::min(lately, mean_) : lately;
@@ -48,13 +47,5 @@ struct Trials {
   double mean_ = 0;
   std::size_t in_mean_ = 0;
 };
-
-/// A model that has met very many kinds of job starts afresh.
-template <class Kind, class Record>
-Record& record_for(std::map<Kind, Record>& records, const Kind& kind) {
-  constexpr std::size_t most_kinds = 4096;
-  if (records.size() >= most_kinds) records.clear();
-  return records[kind];
-}
 
 }  // namespace yoke::detail

@@ -36,7 +36,7 @@ class ArrayCache::Reservation {
               const TransferSink& sink)
       : cache_(cache), gpu_(gpu.index()), device_(gpu.device()), sink_(sink) {
     for (const Operand& operand : operands) {
-      if (operand.array() == nullptr || operand.role() == Operand::Role::shared) continue;
+      if (operand.array() == nullptr || operand.by_address()) continue;
       operands_.push_back(&operand);
       widest_halo_ = std::max(widest_halo_, operand.use().halo);
       if (std::exchange(operand.array()->last_wanted, ++cache.reservations_) == 0) {

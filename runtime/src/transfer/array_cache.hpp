@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "base/process.hpp"
 #include "device/gpu.hpp"
 #include "transfer/array_state.hpp"
 #include "transfer/operand.hpp"
@@ -22,6 +23,7 @@ class ArrayCache {
   ArrayCache(std::optional<std::uint64_t> budget, std::shared_ptr<spdlog::logger> logger);
 
   [[nodiscard]] spdlog::logger& log() const { return *logger_; }
+  [[nodiscard]] bool inherited() const { return origin_.inherited(); }
 
   /// Gives the operands' Arrays windows on `gpu` for as long a start of `tasks` as there is room
   /// for, and returns that. The Arrays that have gone unwanted the longest give way. The caller's
@@ -39,6 +41,7 @@ class ArrayCache {
   std::vector<std::shared_ptr<ArrayState>> residents(unsigned gpu);
   bool evict_one(unsigned gpu, const TransferSink& sink);
 
+  Origin origin_;
   std::uint64_t budget_;
   std::shared_ptr<spdlog::logger> logger_;
   std::mutex mutex_;  ///< Taken before any Array's.

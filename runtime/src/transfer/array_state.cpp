@@ -2,7 +2,10 @@
 
 #include <spdlog/logger.h>
 
+#include <cstring>
+
 #include "base/on_exit.hpp"
+#include "transfer/aliases.hpp"
 #include "transfer/array_cache.hpp"
 #include "transfer/operand.hpp"
 
@@ -34,13 +37,23 @@ ArrayState::ArrayState(std::shared_ptr<ArrayCache> cache, Bytes memory)
                                    : own_pages_.emplace(memory.size).data()),
       size_(memory.size) {}
 
+ArrayState::~ArrayState() {
+  if (registered_) unregister_array(*this);
+}
+
 void ArrayState::give_back() noexcept {
+  std::unique_lock state(mutex_);
+  const bool is_told = loss_is_told_ || std::uncaught_exceptions() != 0;
+  given_back_ = true;
+  state.unlock();
   try {
     open_on_host(all(), true, false, {});
   } catch (const std::exception& error) {
-    cache_->log().error("borrowed memory is left out of date: {}", error.what());
-    written_on_host(all());  // So that nothing tries again.
+    cache_->log().critical("borrowed memory is left out of date: {}", error.what());
+    // A destructor cannot throw, and the program would go on with stale rows.
+    if (!is_told && !cache_->inherited()) std::terminate();
   }
+  written_on_host(all());
   const std::scoped_lock lock(pin_mutex_);
   pin_.reset();
 }
@@ -56,6 +69,7 @@ void ArrayState::pin(PinTable& pins, PinUse use) {
 
 void ArrayState::begin_use(bool writes) {
   const std::scoped_lock lock(mutex_);
+  if (given_back_) throw InvalidArgument("the job names a borrowing Array that has been destroyed");
   if (being_written_ || (writes && users_ != 0)) {
     throw InvalidArgument(std::string("an Array cannot be ") + (writes ? "written" : "read") +
                           " while a run that " + (being_written_ ? "writes" : "reads") +
@@ -89,21 +103,42 @@ void ArrayState::hand_out(bool writable) {
     end_use();
     runs_ = runs;
   });
+  settle_aliases({data_, size_, false, this}, writable, {});
   open_on_host(all(), true, writable, {});
 }
 
+void ArrayState::clear() {
+  begin_use(true);
+  written_on_host(all());
+  const std::scoped_lock lock(mutex_);
+  blanks_.add(all());
+  host_is_all_ = false;
+  --users_;
+  being_written_ = false;
+}
+
+void ArrayState::zero_blanks(Range bytes) {
+  for (const Range part : blanks_.present(bytes))
+    std::memset(displace(data_, part.begin), 0, part.size());
+  blanks_.remove(bytes);
+}
+
 void ArrayState::open_on_host(Range bytes, bool needs_old, bool writes, const TransferSink& sink) {
-  if (!has_copies_.load()) return;
+  if (host_is_all_.load()) return;
   Locked lock(mutex_, sink);
+  if (needs_old) zero_blanks(bytes);
+  const bool was_told = std::exchange(loss_is_told_, true);  // It stays so if this throws.
   for (auto& [gpu, copy] : copies_) {
     if (needs_old) write_back(gpu, copy, bytes, lock);
     if (writes) copy.drop_clean(bytes);
   }
+  loss_is_told_ = was_told;
 }
 
 void ArrayState::written_on_host(Range bytes) {
-  if (!has_copies_.load()) return;
+  if (host_is_all_.load()) return;
   const std::scoped_lock lock(mutex_);
+  blanks_.remove(bytes);
   for (auto& [gpu, copy] : copies_) {
     copy.valid.remove(bytes);
     copy.dirty.remove(bytes);
@@ -119,6 +154,7 @@ Window ArrayState::window(unsigned gpu) {
 std::vector<Range> ArrayState::fill(unsigned gpu, Range bytes, const TransferSink& sink) {
   Locked lock(mutex_, sink);
   RangeSet& valid = copies_.at(gpu).valid;
+  zero_blanks(bytes);
   std::vector<Range> gaps = valid.absent(bytes);
   for (const Range gap : gaps) {
     for (auto& [other, copy] : copies_) write_back(other, copy, gap, lock);
@@ -129,6 +165,7 @@ std::vector<Range> ArrayState::fill(unsigned gpu, Range bytes, const TransferSin
 
 void ArrayState::written_on_gpu(unsigned gpu, Range bytes) {
   const std::scoped_lock lock(mutex_);
+  blanks_.remove(bytes);
   for (auto& [each, copy] : copies_) {
     for (RangeSet* set : {&copy.valid, &copy.dirty}) {
       each == gpu ? set->add(bytes) : set->remove(bytes);
@@ -159,7 +196,8 @@ void ArrayState::attach(unsigned gpu, Range bytes, std::unique_ptr<DeviceMemory>
   const Window window{bytes, displace(memory->data(), bytes.begin % gpu_alignment - bytes.begin)};
   const std::scoped_lock lock(mutex_);
   copies_.emplace(gpu, GpuCopy{std::move(memory), window});
-  has_copies_ = true;
+  host_is_all_ = false;
+  if (!std::exchange(registered_, true)) register_array(*this);
 }
 
 bool ArrayState::evict(unsigned gpu, unsigned users, const TransferSink& sink) {
@@ -169,7 +207,7 @@ bool ArrayState::evict(unsigned gpu, unsigned users, const TransferSink& sink) {
   if (users_ > users) return false;
   write_back(gpu, copy->second, all(), lock);
   copies_.erase(copy);
-  has_copies_ = !copies_.empty();
+  host_is_all_ = copies_.empty() && blanks_.count(all()) == 0;
   return true;
 }
 
@@ -190,12 +228,12 @@ void ArrayState::write_back(unsigned gpu, GpuCopy& copy, Range bytes, Locked& lo
   }
 }
 
-void read_on_host(ArrayState& array) { array.hand_out(false); }
+void hand_out(ArrayState& array, bool writable) { array.hand_out(writable); }
 
-void edit_on_host(ArrayState& array) { array.hand_out(true); }
-
-void view_on_host(ArrayState& array, bool writable) {
-  if (!array.being_written() || array.cached(array.all()) != 0) array.hand_out(writable);
+void view_on_host(Bytes memory, bool writable) {
+  ArrayState* const array = memory.array;
+  if (array == nullptr) return settle_aliases(memory, writable, {});
+  if (!array->being_written() || array->cached(array->all()) != 0) array->hand_out(writable);
 }
 
 }  // namespace yoke::detail

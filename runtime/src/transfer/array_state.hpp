@@ -40,7 +40,10 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
  public:
   /// With null data it makes its own memory.
   ArrayState(std::shared_ptr<ArrayCache> cache, Bytes memory);
-  /// Brings borrowed memory up to date, and unpins it.
+  ArrayState(const ArrayState&) = delete;
+  ArrayState& operator=(const ArrayState&) = delete;
+  ~ArrayState();
+  /// Brings borrowed memory up to date, unpins it, and refuses any further use.
   void give_back() noexcept;
 
   [[nodiscard]] void* data() const { return data_; }
@@ -58,6 +61,8 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   [[nodiscard]] std::uint64_t runs() const { return runs_.load(); }
   /// Array::host or Array::edit.
   void hand_out(bool writable);
+  /// Makes it all zeros. No byte is set until something needs it.
+  void clear();
 
   /// Before the host's bytes are used. A write that does not need the old ones leaves dirty bytes
   /// as they are, so that they still count if it never ends.
@@ -94,6 +99,7 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   };
   class Locked;
 
+  void zero_blanks(Range bytes);
   void write_back(unsigned gpu, GpuCopy& copy, Range bytes, Locked& lock);
 
   std::shared_ptr<ArrayCache> cache_;
@@ -102,8 +108,8 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   std::uint64_t size_;
   std::atomic<bool> pinned_{false};
   std::atomic<std::uint64_t> runs_{0};
-  /// Keeps workers off the mutex while no GPU has a window.
-  std::atomic<bool> has_copies_{false};
+  /// Keeps workers off the mutex while no GPU has a window and no byte is blank.
+  std::atomic<bool> host_is_all_{true};
 
   std::mutex pin_mutex_;  ///< Apart, since pinning is slow.
   Pin pin_;
@@ -111,6 +117,10 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   std::mutex mutex_;
   unsigned users_ = 0;
   bool being_written_ = false;
+  bool given_back_ = false;
+  bool loss_is_told_ = false;  ///< BufferUndefined has been thrown for it.
+  bool registered_ = false;    ///< With register_array.
+  RangeSet blanks_;            ///< Bytes that count as zeros, whatever the host's memory holds.
   std::map<unsigned, GpuCopy> copies_;
 };
 

@@ -5,11 +5,17 @@
 #include <map>
 
 #include "base/plan_bytes.hpp"
+#include "transfer/aliases.hpp"
 
 namespace yoke::detail {
 namespace {
 // Longer parts take fewer reads; a shorter one is still in the core's cache for the body.
 constexpr std::uint64_t streamed_part_bytes = 256 << 10;
+
+std::uint64_t aligned(std::uint64_t bytes) {
+  return task_count(bytes, gpu_alignment) * gpu_alignment;
+}
+
 }  // namespace
 
 void require_own_arrays(std::span<const Operand> operands, const ArrayCache& cache) {
@@ -21,20 +27,25 @@ void require_own_arrays(std::span<const Operand> operands, const ArrayCache& cac
   }
 }
 
-JobData::JobData(const Plan& plan, const RunOptions& options, const ArrayCache& cache)
+JobData::JobData(const Plan& plan, const RunOptions& options, const ArrayCache& cache,
+                 const TransferSink& sink)
     : plan_(plan), read_input_(options.read_input), operands_(operands_of(plan)) {
   require_own_arrays(operands_, cache);
-  for (std::size_t use = 0; use < plan.uses.size(); ++use) {
-    origins_.at(use) = operands_[use].origin(operands_[use].base());
-  }
+  // In place, claims must ascend; and nothing can be copied for a kernel that is already running.
+  bool may_cache = !plan.in_place && options.launch != Launch::resident;
   std::map<ArrayState*, bool> written;
   for (const Operand& operand : operands_) {
+    note_use(operand, sink);
     if (operand.array() == nullptr) continue;
     written[operand.array()] |= operand.writes();
-    cacheable_ |= operand.role() != Operand::Role::shared;
+    if (operand.by_address()) continue;
+    cacheable_ = true;
+    // A GPU's copy would miss what a body writes through its own pointer.
+    may_cache &= std::ranges::none_of(operands_, [&](const Operand& other) {
+      return other.by_address() && overlap(other.memory(), operand.memory());
+    });
   }
-  // In place, claims must ascend; and nothing can be copied for a kernel that is already running.
-  cacheable_ &= !plan.in_place && options.launch != Launch::resident;
+  cacheable_ &= may_cache;
   arrays_.reserve(written.size());
   for (const auto& [array, writes] : written) {
     array->begin_use(writes);
@@ -42,44 +53,76 @@ JobData::JobData(const Plan& plan, const RunOptions& options, const ArrayCache& 
   }
 }
 
-Bytes JobData::fetch_input(Range tasks, void* to) const {
-  const Bytes input = input_of(plan_, tasks);
-  if (input.size == 0) return {};
-  const std::span bytes(static_cast<std::byte*>(to), input.size);
-  if (read_input_ && plan_.gather) {
-    plan_.gather(tasks, bytes, read_input_);
-  } else if (read_input_) {
-    read_input_(tasks.begin * plan_.task_bytes, bytes);
-  } else {
-    std::memcpy(to, input.data, input.size);
+void JobData::note_use(const Operand& operand, const TransferSink& sink) {
+  const Bytes& memory = operand.memory();
+  if (!memory.on_device && memory.data != nullptr && memory.size != 0) ready_for_host(memory.data);
+  settle_aliases(memory, operand.writes(), sink);
+  if (operand.by_address()) return;
+  origins_.at(operand.index()) = operand.origin(operand.base());
+  streamed_[operand.index()] = operand.streamed();
+}
+
+Bytes JobData::input(Range tasks, const Origins& origins) const {
+  const Range part = items_of(tasks, plan_.task_bytes, plan_.input.size);
+  if (plan_.input.size == 0) return {};
+  return {displace(origins.at(plan_.uses.size()), part.begin), part.size(), plan_.input.on_device};
+}
+
+std::uint64_t JobData::slot_bytes(OperandSet which, std::uint64_t tasks) const {
+  std::uint64_t bytes = aligned(sizeof(Origins));
+  for (const Operand& operand : operands_) {
+    if (has(which, operand))
+      bytes += gpu_alignment + aligned(operand.most_bytes(tasks, plan_.tasks));
   }
-  return {to, input.size};
+  return bytes;
+}
+
+const Origins& JobData::fill_slot(OperandSet which, Range tasks, void* slot) const {
+  Origins& origins = *new (slot) Origins(origins_);
+  std::uint64_t used = sizeof(Origins);
+  for (const Operand& operand : operands_) {
+    if (!has(which, operand)) continue;
+    const Range bytes = operand.bytes_of(tasks);
+    const std::uint64_t place = aligned(used) + bytes.begin % gpu_alignment;
+    const std::span to(static_cast<std::byte*>(slot) + place, bytes.size());
+    used = place + bytes.size();
+    origins.at(operand.index()) = displace(slot, place - bytes.begin);
+    if (bytes.empty()) continue;
+    if (operand.streamed()) {
+      (operand.use().reader ? operand.use().reader : read_input_)(bytes.begin, to);
+    } else {
+      std::memcpy(to.data(), operand.base() + bytes.begin, to.size());
+    }
+  }
+  return origins;
 }
 
 void JobData::run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
                           std::unique_ptr<Pages>& buffer, const TransferSink& sink) const {
   for (const Operand& operand : operands_) {
-    if (ArrayState* const array = operand.array()) {
-      // A persistent kernel's feeder writes every dirty row back, which must not undo this claim.
-      const bool needs_old = operand.needs_old_rows() || !cacheable_;
-      array->open_on_host(operand.bytes_of(tasks), needs_old, operand.writes(), sink);
-    }
+    if (operand.array() == nullptr || operand.use().reach == Access::Reach::gpu_alone) continue;
+    // A persistent kernel's feeder writes every dirty row back, which must not undo this claim.
+    const bool needs_old = operand.needs_old_rows() || !cacheable_;
+    operand.array()->open_on_host(operand.bytes_of(tasks), needs_old, operand.writes(), sink);
   }
-  const auto origins = std::span(origins_).first(plan_.uses.size());
-  if (!read_input_) return body.run(Claim(tasks, input_of(plan_, tasks), context, origins));
+  const auto run = [&](Range part, const Origins& origins) {
+    body.run(
+        Claim(part, input(part, origins), context, std::span(origins).first(plan_.uses.size())));
+  };
+  if (streamed_.none()) return run(tasks, origins_);
 
   const std::uint64_t step = tasks_in(streamed_part_bytes, plan_);
-  if (!buffer) buffer = std::make_unique<Pages>(input_of(plan_, {0, step}).size);
+  if (!buffer) buffer = std::make_unique<Pages>(slot_bytes(streamed_, step));
   for (std::uint64_t first = tasks.begin; first < tasks.end && !context.cancelled();
        first += step) {
     const Range part{first, std::min(first + step, tasks.end)};
-    body.run(Claim(part, fetch_input(part, buffer->data()), context, origins));
+    run(part, fill_slot(streamed_, part, buffer->data()));
   }
 }
 
 void JobData::finish_on_host(Range tasks) const {
   for (const Operand& operand : operands_) {
-    if (operand.array() != nullptr && !operand.needs_old_rows()) {
+    if (operand.array() != nullptr && !operand.needs_old_rows() && !operand.whole()) {
       operand.array()->written_on_host(operand.bytes_of(tasks));
     }
   }

@@ -12,10 +12,14 @@
 
 namespace yoke::detail {
 
+/// Where element 0 is, for each of Plan::uses and then for Plan::input.
+using Origins = std::array<void*, max_uses + 1>;
+
 class JobData {
  public:
   /// Begins to use the plan's Arrays. Throws InvalidArgument if one is not `cache`'s, or is busy.
-  JobData(const Plan& plan, const RunOptions& options, const ArrayCache& cache);
+  JobData(const Plan& plan, const RunOptions& options, const ArrayCache& cache,
+          const TransferSink& sink);
   JobData(const JobData&) = delete;
   JobData& operator=(const JobData&) = delete;
 
@@ -27,11 +31,16 @@ class JobData {
   /// Whether it has Arrays that a GPU could keep.
   [[nodiscard]] bool cacheable() const { return cacheable_; }
 
-  /// Puts the input of `tasks` at `to`, from host memory or from the caller's reader.
-  Bytes fetch_input(Range tasks, void* to) const;
+  /// The part of Plan::input that belongs to `tasks`.
+  [[nodiscard]] Bytes input(Range tasks, const Origins& origins) const;
 
-  /// Calls `body` on the claim of `tasks` in host memory, or on several parts of it if its input is
-  /// streamed. `buffer` is the worker's own, for those.
+  /// The size of a slot that holds those operands for any `tasks` consecutive tasks.
+  [[nodiscard]] std::uint64_t slot_bytes(OperandSet which, std::uint64_t tasks) const;
+  /// Fills such a slot, from host memory or from the readers. It begins with the Origins.
+  const Origins& fill_slot(OperandSet which, Range tasks, void* slot) const;
+
+  /// Calls `body` on the claim of `tasks` in host memory, or on several parts of it if an operand
+  /// is streamed. `buffer` is the worker's own slot for those.
   void run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
                    std::unique_ptr<Pages>& buffer, const TransferSink& sink) const;
   /// Once the body has run them all.
@@ -43,10 +52,13 @@ class JobData {
     void operator()(ArrayState* array) const { array->end_use(); }
   };
 
+  void note_use(const Operand& operand, const TransferSink& sink);
+
   const Plan& plan_;
   const InputReader& read_input_;
   std::vector<Operand> operands_;
-  std::array<void*, max_uses> origins_{};
+  Origins origins_{};
+  OperandSet streamed_;
   std::vector<std::unique_ptr<ArrayState, EndUse>> arrays_;
   bool cacheable_ = false;
 };

@@ -4,22 +4,17 @@
 
 #include <algorithm>
 
-#include "base/range_set.hpp"
 #include "transfer/array_state.hpp"
 
 namespace yoke::detail {
 namespace {
 
-// A copy of narrower lines is slower than bringing the rows over and copying them back whole. CUDA
-// has no larger pitch.
-constexpr std::uint64_t narrowest_line_bytes = 256;
-constexpr std::uint64_t largest_pitch = (std::uint64_t{1} << 31) - 1;
-
-void check_declaration(const Operand& operand, std::size_t index, std::uint64_t tasks) {
+void check_declaration(const Operand& operand, std::uint64_t tasks) {
   const Access::Detail& use = operand.use();
   const auto refuse = [&](const std::string& fault) {
-    throw InvalidArgument(fmt::format("array {} of the job's uses {}", index, fault));
+    throw InvalidArgument(fmt::format("array {} of the job's uses {}", operand.index(), fault));
   };
+  if (use.totals) refuse("is from sum_into or combine_into, which a Plan does not take");
   std::uint64_t bytes = use.element_bytes;
   bool overflows = false;
   for (unsigned axis = 0; axis < 3; ++axis) {
@@ -55,8 +50,8 @@ void check_declaration(const Operand& operand, std::size_t index, std::uint64_t 
 /// Whether each task has the same rows of both, and no others.
 bool in_step(const Operand& one, const Operand& other) {
   const auto plain = [](const Operand& operand) {
-    return operand.role() == Operand::Role::declared && !operand.whole() &&
-           operand.use().halo == 0 && !operand.use().row_map;
+    const Access::Detail& use = operand.use();
+    return !operand.whole() && !use.single_pass && use.halo == 0 && !use.row_map;
   };
   return plain(one) && plain(other) && addresses(one.memory()) == addresses(other.memory()) &&
          one.array() == other.array() && one.bytes_of({0, 1}) == other.bytes_of({0, 1});
@@ -65,10 +60,7 @@ bool in_step(const Operand& one, const Operand& other) {
 void check_overlaps(std::vector<Operand>& operands, std::size_t index) {
   Operand& writer = operands[index];
   for (Operand& other : operands) {
-    if (&other == &writer ||
-        intersect(addresses(writer.memory()), addresses(other.memory())).empty()) {
-      continue;
-    }
+    if (&other == &writer || !overlap(writer.memory(), other.memory())) continue;
     if (other.writes() || !in_step(writer, other)) {
       throw InvalidArgument(fmt::format(
           "array {} of the job's uses is written, but it is also {}; write to a second array",
@@ -90,31 +82,14 @@ Range with_halo(Range rows, std::uint64_t halo, std::uint64_t count) {
   return {rows.begin - std::min(halo, rows.begin), rows.end + std::min(halo, count - rows.end)};
 }
 
-Operand::Operand(Role role, Access::Detail use)
-    : role_(role),
+Operand::Operand(unsigned index, Access::Detail use)
+    : index_(index),
       use_(std::move(use)),
       base_(displace(array() != nullptr ? array()->data() : memory().data, 0)),
       offset_(addresses(memory()).begin - reinterpret_cast<std::uintptr_t>(base_)),
       row_bytes_(use_.shape[1] * use_.shape[2] * use_.element_bytes) {}
 
 char* Operand::origin(char* placed) const { return displace(placed, offset_); }
-
-bool Operand::whole() const { return role_ == Role::shared || use_.mode == Access::Mode::read_all; }
-
-bool Operand::writes() const {
-  return use_.mode == Access::Mode::write || use_.mode == Access::Mode::update;
-}
-
-bool Operand::needs_old_rows() const {
-  return use_.mode != Access::Mode::write || written(1).size() != use_.shape[1] ||
-         written(2).size() != use_.shape[2];
-}
-
-bool Operand::is_output_only() const {
-  if (use_.mode != Access::Mode::write) return false;
-  return !needs_old_rows() ||
-         (written_box().width >= narrowest_line_bytes && row_bytes_ <= largest_pitch);
-}
 
 Range Operand::bytes_of(Range tasks, std::uint64_t halo) const {
   if (whole()) return {offset_, offset_ + memory().size};
@@ -134,38 +109,19 @@ Range Operand::bytes_of(Range tasks, std::uint64_t halo) const {
   return {offset_ + bytes.begin, offset_ + bytes.end};
 }
 
-Copy Operand::copy_back(Range bytes, char* placed) const {
-  if (!is_output_only() || !needs_old_rows()) {
-    return {base_ + bytes.begin, displace(placed, bytes.begin), bytes.size()};
-  }
-  Copy box = written_box();
-  const std::uint64_t first =
-      bytes.begin + (written(1).begin * use_.shape[2] + written(2).begin) * use_.element_bytes;
-  box.to = base_ + first;
-  box.from = displace(placed, first);
-  (box.plane_pitch != 0 ? box.planes : box.lines) = bytes.size() / row_bytes_;
-  return box;
-}
-
-Range Operand::written(unsigned axis) const {
-  return use_.written.at(axis - 1).value_or(Range{0, use_.shape[axis]});
-}
-
-/// That of one row, with no addresses.
-Copy Operand::written_box() const {
-  const std::uint64_t line_bytes = use_.shape[2] * use_.element_bytes;
-  if (written(2).size() == use_.shape[2]) {
-    return {nullptr, nullptr, written(1).size() * line_bytes, 1, row_bytes_};
-  }
-  return {nullptr, nullptr,   written(2).size() * use_.element_bytes, written(1).size(), line_bytes,
-          1,       row_bytes_};
+std::uint64_t Operand::most_bytes(std::uint64_t count, std::uint64_t tasks) const {
+  // With no map, the first tasks lack only the halo before them.
+  if (!use_.row_map)
+    return bytes_of({0, count}).size() + std::min(use_.halo, use_.shape[0]) * row_bytes_;
+  std::uint64_t most = 0;
+  for (std::uint64_t first = 0; first < tasks; ++first)
+    most = std::max(most, bytes_of({first, std::min(first + count, tasks)}).size());
+  return most;
 }
 
 PinUse use_of(const Bytes& bytes, std::span<const Operand> operands) {
-  const Range range = addresses(bytes);
   const auto writes_there = [&](const Operand& operand) {
-    const Range its = addresses(operand.memory());
-    return operand.writes() && its.begin < range.end && range.begin < its.end;
+    return operand.writes() && overlap(bytes, operand.memory());
   };
   return std::ranges::any_of(operands, writes_there) ? PinUse::write : PinUse::read;
 }
@@ -176,20 +132,19 @@ std::vector<Operand> operands_of(const Plan& plan) {
                                       plan.uses.size()));
   }
   std::vector<Operand> operands;
-  for (const Access& access : plan.uses) {
-    operands.emplace_back(Operand::Role::declared, access.detail);
-    check_declaration(operands.back(), operands.size() - 1, plan.tasks);
-  }
+  operands.reserve(plan.uses.size() + 1 + plan.shared.size());
+  const auto add = [&](Access::Detail use) -> const Operand& {
+    return operands.emplace_back(static_cast<unsigned>(operands.size()), std::move(use));
+  };
+  for (const Access& access : plan.uses) check_declaration(add(access.detail), plan.tasks);
   if (plan.input.size != 0) {
-    operands.emplace_back(Operand::Role::input,
-                          Access::Detail{.memory = plan.input,
-                                         .shape = task_count(plan.input.size, plan.task_bytes),
-                                         .element_bytes = plan.task_bytes});
+    add({.memory = plan.input,
+         .shape = task_count(plan.input.size, plan.task_bytes),
+         .element_bytes = plan.task_bytes,
+         .single_pass = true});
   }
-  for (const Bytes& bytes : plan.shared) {
-    operands.emplace_back(Operand::Role::shared,
-                          Access::Detail{.mode = Access::Mode::update, .memory = bytes});
-  }
+  for (const Bytes& bytes : plan.shared)
+    add({.mode = Access::Mode::update, .reach = Access::Reach::by_address, .memory = bytes});
   for (std::size_t index = 0; index < plan.uses.size(); ++index) {
     if (operands[index].writes()) check_overlaps(operands, index);
   }

@@ -1,24 +1,25 @@
 // One array of a job, and the bytes of it that some tasks touch.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "base/range_set.hpp"
 #include "device/device.hpp"
 #include "yoke/workload.hpp"
 
 namespace yoke::detail {
 
-/// An entry of Plan::uses or Plan::shared, or Plan::input. Its byte ranges count from `base`.
+/// An Access of a job, tied to its tasks. Its byte ranges count from `base`.
 class Operand {
  public:
-  enum class Role : std::uint8_t { declared, input, shared };
+  Operand(unsigned index, Access::Detail use);
 
-  Operand(Role role, Access::Detail use);
-
-  [[nodiscard]] Role role() const { return role_; }
+  /// Its place among the job's operands.
+  [[nodiscard]] unsigned index() const { return index_; }
   [[nodiscard]] const Access::Detail& use() const { return use_; }
   [[nodiscard]] const Bytes& memory() const { return use_.memory; }
   [[nodiscard]] ArrayState* array() const { return use_.memory.array; }
@@ -28,39 +29,39 @@ class Operand {
   [[nodiscard]] char* origin(char* placed) const;
 
   /// Whether any task may touch any of it.
-  [[nodiscard]] bool whole() const;
-  [[nodiscard]] bool writes() const;
+  [[nodiscard]] bool whole() const { return use_.reach != Access::Reach::own_rows; }
+  [[nodiscard]] bool by_address() const { return use_.reach == Access::Reach::by_address; }
+  [[nodiscard]] bool writes() const { return use_.mode != Access::Mode::read; }
   /// Whether a task's rows still depend on what they held before it ran.
-  [[nodiscard]] bool needs_old_rows() const;
-  /// Whether a GPU can do without them anyway, by copying back only the cells that it wrote.
-  [[nodiscard]] bool is_output_only() const;
+  [[nodiscard]] bool needs_old_rows() const { return use_.mode != Access::Mode::overwrite; }
+  /// Whether its bytes come from a reader, and not from memory.
+  [[nodiscard]] bool streamed() const { return memory().size != 0 && memory().data == nullptr; }
   /// Another operand reads the same rows.
-  void mark_aliased() {
-    use_.mode = Access::Mode::update;
-    aliased_ = true;
-  }
-  [[nodiscard]] bool aliased() const { return aliased_; }
+  void mark_aliased() { use_.mode = Access::Mode::update; }
 
   /// Throws InvalidArgument if the row map leaves the array.
   [[nodiscard]] Range bytes_of(Range tasks) const { return bytes_of(tasks, use_.halo); }
   [[nodiscard]] Range bytes_of(Range tasks, std::uint64_t halo) const;
-  /// What tasks wrote of their `bytes`, from a GPU's copy in which `base` stands at `placed`.
-  [[nodiscard]] Copy copy_back(Range bytes, char* placed) const;
+  /// The most bytes that any `count` consecutive tasks have, out of `tasks`.
+  [[nodiscard]] std::uint64_t most_bytes(std::uint64_t count, std::uint64_t tasks) const;
 
   /// The operand that writes these same rows, and whose copy of them this one reads.
   std::optional<std::size_t> same_as;
 
  private:
-  [[nodiscard]] Range written(unsigned axis) const;
-  [[nodiscard]] Copy written_box() const;
-
-  Role role_;
+  unsigned index_;
   Access::Detail use_;
   char* base_;
   std::uint64_t offset_;
   std::uint64_t row_bytes_;
-  bool aliased_ = false;
 };
+
+/// Some of a job's operands, by their index. Only Plan::uses and Plan::input can be among them.
+using OperandSet = std::bitset<max_uses + 1>;
+
+inline bool has(OperandSet set, const Operand& operand) {
+  return operand.index() < set.size() && set[operand.index()];
+}
 
 /// `rows` and their halo, as far as they lie among `count` rows.
 Range with_halo(Range rows, std::uint64_t halo, std::uint64_t count);
@@ -68,6 +69,11 @@ Range with_halo(Range rows, std::uint64_t halo, std::uint64_t count);
 inline Range addresses(const Bytes& bytes) {
   const auto begin = reinterpret_cast<std::uintptr_t>(bytes.data);
   return {begin, begin + bytes.size};
+}
+
+inline bool overlap(const Bytes& one, const Bytes& other) {
+  return one.data != nullptr && other.data != nullptr &&
+         !intersect(addresses(one), addresses(other)).empty();
 }
 
 /// PinUse::write if any of the operands may write to some of `bytes`.
@@ -79,8 +85,8 @@ inline char* displace(const void* address, std::uint64_t bytes) {
   return reinterpret_cast<char*>(reinterpret_cast<std::uintptr_t>(address) + bytes);
 }
 
-/// Those of Plan::uses come first, in order. Throws InvalidArgument if they do not fit their tasks
-/// or each other.
+/// Lowers all that a plan names to accesses: Plan::uses, then Plan::input if it has bytes, then
+/// Plan::shared. Throws InvalidArgument if they do not fit their tasks or each other.
 std::vector<Operand> operands_of(const Plan& plan);
 
 }  // namespace yoke::detail

@@ -5,6 +5,18 @@
 namespace yoke::detail {
 namespace {
 
+// Less than this is pinned sooner than workers can be set to stage it.
+constexpr std::uint64_t least_staged_bytes = 32 << 20;
+
+/// Whether pageable memory is better staged than pinned. Staging makes every lease short.
+bool suits_staging(const Operand& operand, const Plan& plan) {
+  if (operand.use().single_pass || operand.streamed()) return true;
+  const bool short_leases_do = !plan.in_place && !plan.costly_claims && plan.max_lease == 0;
+  return short_leases_do && !operand.writes() && !operand.whole() && !operand.same_as &&
+         !operand.use().row_map && operand.memory().size >= least_staged_bytes &&
+         operand.bytes_of({0, 1}).size() <= least_staged_bytes / 16;
+}
+
 std::vector<Bytes> join_overlaps(std::vector<Bytes> ranges) {
   std::ranges::sort(ranges, {}, &Bytes::data);
   std::vector<Bytes> joined;
@@ -25,7 +37,8 @@ std::vector<Bytes> join_overlaps(std::vector<Bytes> ranges) {
 
 }  // namespace
 
-Placement::Placement(std::span<const Operand> operands, PinTable* pins) {
+Placement::Placement(const JobData& data, PinTable* pins) {
+  const std::span<const Operand> operands = data.operands();
   bool on_device = false;
   for (const Operand& operand : operands) {
     const Bytes& bytes = operand.memory();
@@ -35,8 +48,9 @@ Placement::Placement(std::span<const Operand> operands, PinTable* pins) {
                       ? pins->hold(bytes, use_of(bytes, operands))
                       : nullptr) {
       held.push_back(std::move(pin));
-    } else if (operand.role() == Operand::Role::input) {
-      staged = true;
+    } else if (suits_staging(operand, data.plan())) {
+      staged.set(operand.index());
+      copies_slots = copies_slots || !operand.use().single_pass;
     } else {
       to_pin.push_back(bytes);
     }
@@ -44,7 +58,7 @@ Placement::Placement(std::span<const Operand> operands, PinTable* pins) {
   to_pin = join_overlaps(std::move(to_pin));
   if (on_device) {
     memory = Memory::device;
-  } else if (pins == nullptr || staged || !to_pin.empty()) {
+  } else if (pins == nullptr || staged.any() || !to_pin.empty()) {
     memory = Memory::pageable;
   }
 }

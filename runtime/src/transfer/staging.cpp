@@ -10,19 +10,17 @@ namespace {
 // More slots let more workers copy at once; fewer stay in the last-level cache for the GPU to read.
 constexpr std::uint64_t staging_bytes = 32 << 20;
 constexpr std::uint64_t most_slots = 32;
-constexpr std::uint64_t slot_alignment = 256;
 
 }  // namespace
 
-void Staging::open(ScratchPool& pool, PinTable& pins, std::uint64_t lease_bytes) {
-  const std::uint64_t slot_bytes = task_count(lease_bytes, slot_alignment) * slot_alignment;
+void Staging::open(ScratchPool& pool, PinTable& pins, std::uint64_t slot_bytes) {
   slots_ = std::clamp<std::uint64_t>(staging_bytes / slot_bytes, lease_slots + 1, most_slots);
   memory_ = pool.borrow(slots_ * slot_bytes);
   memory_->pin(pins);
 
   const std::scoped_lock lock(mutex_);
   for (std::size_t slot = 0; slot < slots_; ++slot) {
-    free_.push_back(static_cast<char*>(memory_->data()) + slot * slot_bytes);
+    free_.push_back(reinterpret_cast<Origins*>(displace(memory_->data(), slot * slot_bytes)));
   }
   open_ = true;
   has_free_.store(true, std::memory_order_relaxed);

@@ -1,4 +1,5 @@
-// How pageable input reaches a GPU: CPU workers copy each lease into a small pinned slot.
+// How pageable or streamed data reaches a GPU: CPU workers copy each lease into a small pinned
+// slot.
 #pragma once
 
 #include <atomic>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "memory/scratch_pool.hpp"
+#include "transfer/job_data.hpp"
 #include "yoke/observer.hpp"
 
 namespace yoke::detail {
@@ -16,14 +18,14 @@ namespace yoke::detail {
 /// A lease on its way through a feeder.
 struct PendingLease {
   Range tasks;
-  char* staged = nullptr;  ///< The slot that has its input, if that is staged.
+  Origins* staged = nullptr;  ///< The start of its staging slot, if it has one.
   Clock::time_point claimed;
 };
 
 class Staging {
  public:
   // For the feeder.
-  void open(ScratchPool& pool, PinTable& pins, std::uint64_t lease_bytes);
+  void open(ScratchPool& pool, PinTable& pins, std::uint64_t slot_bytes);
   /// No claim is made for the GPU after this returns.
   void close();
   [[nodiscard]] std::size_t slots() const { return slots_; }
@@ -48,7 +50,7 @@ class Staging {
 
   std::mutex mutex_;
   bool open_ = false;
-  std::vector<char*> free_;  ///< A stack, so that the slots in use stay in cache.
+  std::vector<Origins*> free_;  ///< A stack, so that the slots in use stay in cache.
   std::deque<PendingLease> filled_;
   std::size_t filling_ = 0;
 };

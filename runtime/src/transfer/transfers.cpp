@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/plan_bytes.hpp"
-
 namespace yoke::detail {
 namespace {
 
@@ -25,12 +23,12 @@ std::uint64_t mapped_bytes(const Operand& operand, Range tasks, std::uint64_t al
 Route usual_route(const Operand& operand, const Plan& plan, const Placement& placement,
                   Launch launch) {
   if (operand.memory().on_device) return Route::device;
-  const bool input = operand.role() == Operand::Role::input;
-  if (input && placement.staged) return Route::staged;
-  if (launch == Launch::resident || plan.in_place || operand.role() == Operand::Role::shared) {
+  // Only whole rows of a task's own can be copied back.
+  if (launch == Launch::resident || plan.in_place || (operand.whole() && operand.writes()))
     return Route::mapped;
-  }
-  return input && plan.input.size < least_copied_input_bytes ? Route::mapped : Route::copied;
+  const bool short_way =
+      has(placement.staged, operand) || operand.memory().size < least_copied_input_bytes;
+  return operand.use().single_pass && short_way ? Route::mapped : Route::copied;
 }
 
 Transfers::Transfers(const Setup& setup, PinTable& pins, Placement placement, Launch launch)
@@ -65,38 +63,38 @@ void Transfers::open(Session& session, Launch launch) {
   launch_ = launch;
 }
 
-void Transfers::bring_in(unsigned slot_index, Range tasks, LaunchArgs& args) {
+void Transfers::bring_in(unsigned slot_index, Range tasks, const Origins* staged,
+                         LaunchArgs& args) {
   const Plan& plan = setup_.data.plan();
   Slot& slot = slots_.at(slot_index);
   slot.places.resize(operands_.size());
   slot.in = {
       .direction = Transfer::Direction::to_gpu, .gpu = setup_.gpu, .begin = now(), .end = {}};
-  for (std::size_t index = 0; index < operands_.size(); ++index) {
-    const Operand& operand = operands_[index];
-    Place& place = slot.places[index];
+  Origins origins{};
+  for (const Operand& operand : operands_) {
+    Place& place = slot.places[operand.index()];
     if (operand.same_as) continue;
+    const bool in_slot = has(placement_.staged, operand);
     place.route = usual_route(operand, plan, placement_, launch_);
     place.bytes = operand.bytes_of(tasks);
-    place.placed = operand.base();
-    if (place.route == Route::staged) continue;
+    place.placed = place.on_host = in_slot && staged != nullptr
+                                       ? static_cast<char*>(staged->at(operand.index()))
+                                       : operand.base();
     const bool placed = place.route == Route::device || place.bytes.empty() ||
                         place_resident(operand, tasks, place, slot) ||
-                        (place.route == Route::copied && place_copied(index, place, slot));
-    if (!placed) place_mapped(operand, place);
-    char* const origin = operand.origin(place.placed);
-    if (operand.role() == Operand::Role::declared) args.uses[index] = origin;
-    if (operand.role() == Operand::Role::input) {
-      args.input = displace(origin, tasks.begin * plan.task_bytes);
-    }
+                        (place.route == Route::copied && place_copied(operand, place, slot));
+    if (!placed) place.route = Route::mapped;
+    if (!placed && !in_slot) place_mapped(operand, place);
+    if (!operand.by_address()) origins.at(operand.index()) = operand.origin(place.placed);
   }
-  for (std::size_t use = 0; use < plan.uses.size(); ++use) {
-    args.uses[use] = args.uses[operands_[use].same_as.value_or(use)];
-  }
+  args.input = static_cast<const char*>(setup_.data.input(tasks, origins).data);
+  for (std::size_t use = 0; use < plan.uses.size(); ++use)
+    args.uses[use] = origins.at(operands_[use].same_as.value_or(use));
 }
 
 bool Transfers::place_resident(const Operand& operand, Range tasks, Place& place, Slot& slot) {
   ArrayState* const array = operand.array();
-  if (array == nullptr || !setup_.data.cacheable() || operand.role() == Operand::Role::shared ||
+  if (array == nullptr || !setup_.data.cacheable() || operand.by_address() ||
       !(operand.whole() || contains(setup_.resident, tasks))) {
     return false;
   }
@@ -106,14 +104,14 @@ bool Transfers::place_resident(const Operand& operand, Range tasks, Place& place
   place.placed = window.placed;
   if (operand.needs_old_rows()) {
     for (const Range gap : array->fill(setup_.gpu, place.bytes, setup_.sink)) {
-      copy_in(operand, gap, place.placed, slot);
+      copy_in(gap, place, slot);
     }
   }
   return true;
 }
 
-bool Transfers::place_copied(std::size_t index, Place& place, Slot& slot) {
-  const Operand& operand = operands_[index];
+bool Transfers::place_copied(const Operand& operand, Place& place, Slot& slot) {
+  const unsigned index = operand.index();
   if (whole_copies_[index] != nullptr) {
     place.placed = whole_copies_[index];
     return true;
@@ -132,14 +130,13 @@ bool Transfers::place_copied(std::size_t index, Place& place, Slot& slot) {
   if (ArrayState* const array = operand.array()) {
     array->open_on_host(place.bytes, operand.needs_old_rows(), operand.writes(), setup_.sink);
   }
-  if (!operand.is_output_only()) copy_in(operand, place.bytes, place.placed, slot);
+  if (operand.needs_old_rows()) copy_in(place.bytes, place, slot);
   if (operand.whole()) whole_copies_[index] = place.placed;
   copies_back_ |= operand.writes();
   return true;
 }
 
-void Transfers::place_mapped(const Operand& operand, Place& place) {
-  place.route = Route::mapped;
+void Transfers::place_mapped(const Operand& operand, const Place& place) {
   for (const Bytes& bytes : std::exchange(placement_.to_pin, {})) {
     placement_.held.push_back(pins_.pin(bytes, use_of(bytes, operands_)));
   }
@@ -148,8 +145,9 @@ void Transfers::place_mapped(const Operand& operand, Place& place) {
   }
 }
 
-void Transfers::copy_in(const Operand& operand, Range bytes, char* placed, Slot& slot) {
-  session_->copy_in({displace(placed, bytes.begin), operand.base() + bytes.begin, bytes.size()});
+void Transfers::copy_in(Range bytes, const Place& place, Slot& slot) {
+  session_->copy_in(
+      {displace(place.placed, bytes.begin), displace(place.on_host, bytes.begin), bytes.size()});
   slot.in.bytes += bytes.size();
 }
 
@@ -170,9 +168,9 @@ bool Transfers::send_back(unsigned slot_index) {
   for (std::size_t index = 0; index < operands_.size(); ++index) {
     const Place& place = slot.places[index];
     if (place.route != Route::copied || !operands_[index].writes() || place.bytes.empty()) continue;
-    const Copy copy = operands_[index].copy_back(place.bytes, place.placed);
-    session_->copy_out(slot_index, copy);
-    slot.out.bytes += copy.bytes();
+    session_->copy_out(slot_index, {place.on_host + place.bytes.begin,
+                                    displace(place.placed, place.bytes.begin), place.bytes.size()});
+    slot.out.bytes += place.bytes.size();
   }
   return slot.out.bytes != 0;
 }
@@ -185,9 +183,10 @@ void Transfers::finish(unsigned slot_index, Range tasks, Clock::time_point sent)
   for (std::size_t index = 0; index < operands_.size(); ++index) {
     const Operand& operand = operands_[index];
     const Place& place = slot.places[index];
-    if (place.route == Route::mapped || place.route == Route::staged) {
+    if (place.route == Route::mapped) {
       const std::uint64_t bytes = mapped_bytes(operand, tasks, setup_.data.plan().tasks);
-      read.bytes += operand.use().mode != Access::Mode::write ? bytes : 0;
+      const Access::Mode mode = operand.use().mode;
+      read.bytes += mode == Access::Mode::read || mode == Access::Mode::update ? bytes : 0;
       written.bytes += operand.writes() ? bytes : 0;
     } else if (operand.writes() && place.route == Route::resident) {
       resident_writes_.emplace_back(operand.array(), place.bytes);

@@ -16,10 +16,10 @@ enum class Route : std::uint8_t {
   resident,  ///< In an Array's window, where it stays. Only absent rows are copied.
   copied,    ///< By the copy engine, to and from a buffer that lasts the run.
   mapped,    ///< The kernel reaches across the link into pinned memory.
-  staged,    ///< The same, after a worker has copied it to a pinned slot.
 };
 
-/// The route of an operand that is not resident, if the GPU has room for buffers.
+/// The route of an operand that is not resident, if the GPU has room for buffers. That of a staged
+/// one starts at its staging slot.
 Route usual_route(const Operand& operand, const Plan& plan, const Placement& placement,
                   Launch launch);
 
@@ -45,8 +45,9 @@ class Transfers {
   void open(Session& session, Launch launch);
   [[nodiscard]] bool copies_back() const { return copies_back_; }
 
-  /// Enqueues the copies that `tasks` need, and sets the addresses in `args`.
-  void bring_in(unsigned slot, Range tasks, LaunchArgs& args);
+  /// Enqueues the copies that `tasks` need, and sets the addresses in `args`. `staged` is their
+  /// staging slot, if they have one.
+  void bring_in(unsigned slot, Range tasks, const Origins* staged, LaunchArgs& args);
   /// Reports those copies if they have ended.
   void watch(unsigned slot);
   /// Once the kernel is known to have run every task, since a buffer may hold garbage until then.
@@ -67,7 +68,9 @@ class Transfers {
   struct Place {
     Route route = Route::device;
     Range bytes{};
-    char* placed = nullptr;  ///< Where the operand's base stands.
+    char* on_host =
+        nullptr;             ///< Where the operand's base stands in its memory or its staging slot.
+    char* placed = nullptr;  ///< Where it stands for the kernel.
     Buffer buffer{};         ///< Kept from lease to lease.
   };
   struct Slot {
@@ -77,9 +80,9 @@ class Transfers {
   };
 
   bool place_resident(const Operand& operand, Range tasks, Place& place, Slot& slot);
-  bool place_copied(std::size_t index, Place& place, Slot& slot);
-  void place_mapped(const Operand& operand, Place& place);
-  void copy_in(const Operand& operand, Range bytes, char* placed, Slot& slot);
+  bool place_copied(const Operand& operand, Place& place, Slot& slot);
+  void place_mapped(const Operand& operand, const Place& place);
+  void copy_in(Range bytes, const Place& place, Slot& slot);
   void report(Transfer& transfer);
   [[nodiscard]] Clock::time_point now() const;
 

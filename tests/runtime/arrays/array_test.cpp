@@ -1,6 +1,7 @@
 // Where an Array's rows stay, and what crosses the link.
 #include <atomic>
 #include <latch>
+#include <numeric>
 
 #include "runtime/arrays/fixture.hpp"
 #include "runtime/core/scripted.hpp"
@@ -46,7 +47,7 @@ TEST_P(Arrays, StreamOnlyWhatIsPastTheBudget) {
   PingPong grids(limited, 100, 200);
   for (int step = 0; step < 3; ++step) grids.step(on_gpu);
   const Report report = grids.step(on_gpu);
-  EXPECT_NEAR(static_cast<int>(report.link.to_gpu / row_bytes), 27, 3);
+  EXPECT_NEAR(static_cast<int>(report.link.to_gpu / row_bytes), 27 + 25, 4);
   EXPECT_NEAR(static_cast<int>(report.link.from_gpu / row_bytes), 25, 3);
   EXPECT_TRUE(grids.right());
 }
@@ -82,10 +83,69 @@ TEST_P(Arrays, BorrowMemoryAndLeaveItUpToDate) {
   {
     const auto a = Array<const Cell>::borrow(runtime, from, {30, 70});
     auto b = Array<Cell>::borrow(runtime, to, {30, 70});
-    EXPECT_EQ(mix.run(runtime, mix.all(), read(a).halo(1), write(b), on_gpu).link.to_gpu, 8400);
+    EXPECT_EQ(mix.run(runtime, mix.all(), read(a).halo(1), overwrite(b), on_gpu).link.to_gpu, 8400);
     EXPECT_EQ(to, Cells(2100));
   }
   EXPECT_EQ(to, expected);
+}
+
+TEST_P(Arrays, AreUpToDateUnderAnyOtherNameForTheirMemory) {
+  const Mix mix{.rows = 30, .cols = 70, .updates = true};
+  const Extents shape{30, 70};
+  const Cells from = random_cells(2100);
+  Cells memory(3000, 1), expected(2100, 1);
+  const std::span lent = std::span(memory).subspan(500, 2100);
+  auto array = Array<Cell>::borrow(runtime, lent, shape);
+  auto twin = Array<Cell>::borrow(runtime, lent, shape);
+  const auto step = [&](const Use<Cell>& to, const RunOptions& run) {
+    mix.run(runtime, mix.all(), read(from, shape).halo(1), to, run);
+    mix.plainly(mix.all(), from, expected);
+  };
+  for (const RunOptions& run : {on_cpu, on_gpu}) {
+    step(update(array), on_gpu);
+    EXPECT_EQ(reduce(runtime, memory, {}, run).value.to<std::uint64_t>(),
+              std::accumulate(expected.begin(), expected.end(), std::uint64_t{900}));
+    step(update(lent, shape), run);
+    step(update(array), on_gpu);
+    step(update(twin), run);
+    step(update(array), on_gpu);
+    EXPECT_EQ(contents(twin), expected);
+  }
+}
+
+TEST(ArraysAsTotals, GetWhatASumAddsBesideWhatTheGpuWrote) {
+  Runtime runtime(options_for(Rig::emulated));
+  Cells memory(8, 1);
+  auto array = Array<Cell>::borrow(runtime, memory);
+  for (int turn = 0; turn < 2; ++turn) {
+    const auto both = [](std::uint64_t i, Tile<Cell> cells, Sum<Cell> sum) {
+      cells[i] *= 2;
+      sum.add(0, 1);
+    };
+    for_each(runtime, {0, 8}, uses(update(array), sum_into(memory)), both, on_gpu);
+  }
+  EXPECT_THAT(contents(array), testing::ElementsAre(28, 4, 4, 4, 4, 4, 4, 4));
+}
+
+/// The GPU is lost with the only copy of a borrowed cell.
+void lose_borrowed_rows(bool asks) {
+  std::atomic<bool> lost{false};
+  Runtime runtime(options_for({{.on_step = [&](std::string_view /*step*/) {
+    if (lost) throw std::runtime_error("gone");
+  }}}));
+  Cells memory(1);
+  auto array = Array<Cell>::borrow(runtime, memory);
+  for_each(
+      runtime, {0, 1}, uses(update(array)), [](std::uint64_t, Tile<Cell> to) { ++to[0]; }, on_gpu);
+  lost = true;
+  if (!asks) return;
+  EXPECT_THROW(array.host(), BufferUndefined);
+}
+
+TEST(BorrowedRowsThatAreLost, EndTheProgramUnlessItWasTold) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_DEATH(lose_borrowed_rows(false), "only copy of some rows");
+  lose_borrowed_rows(true);
 }
 
 TEST_P(Arrays, OutliveTheirRuntime) {
@@ -208,7 +268,7 @@ void expect_loss_is_told(Runtime& runtime, const std::function<void(PingPong&)>&
   // It is whole again once it has been overwritten.
   const Mix mix{50, 60};
   const Cells source = random_cells(3000);
-  mix.run(runtime, mix.all(), read(source, {50, 60}).halo(1), write(grids.a), on_cpu);
+  mix.run(runtime, mix.all(), read(source, {50, 60}).halo(1), overwrite(grids.a), on_cpu);
   mix.plainly(mix.all(), source, grids.from);
   EXPECT_EQ(contents(grids.a), grids.from);
 }

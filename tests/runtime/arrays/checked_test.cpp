@@ -24,7 +24,8 @@ TEST(CheckedTile, NamesTheArrayAndTheIndex) {
         shift_fault(runtime, {2, 0, 0}, run),
         HasSubstr("array 0 of its uses at (6, 2), but that call has only [3, 6) by [0, 8)"));
     EXPECT_THAT(shift_fault(runtime, {0, -3, 0}, run), HasSubstr("array 0 of its uses at (4, -1)"));
-    EXPECT_THAT(shift_fault(runtime, {0, 0, 1}, run), HasSubstr("array 1 of its uses at (4, 3)"));
+    EXPECT_EQ(shift_fault(runtime, {0, 0, 5}, run), "none");
+    EXPECT_THAT(shift_fault(runtime, {0, 0, 6}, run), HasSubstr("array 1 of its uses at (4, 8)"));
   }
 }
 

@@ -1,4 +1,5 @@
 // Loops that declare what they touch.
+#include <atomic>
 #include <numeric>
 
 #include "runtime/arrays/fixture.hpp"
@@ -52,6 +53,75 @@ TEST_P(Grids, PlainVectorsGoInAndComeOutAndKeepTheCellsOutsideTheGrid) {
       mix.run(runtime, grid, read(from, shape).halo(1), write(to, shape), run);
       ASSERT_TRUE(to == expected) << name(run.policy) << " on " << mix.rows << " by " << mix.cols;
     }
+  }
+}
+
+TEST_P(Grids, AWriteKeepsWhatItSkipsAndMaySetItsWalls) {
+  const Extents shape{300, 512};
+  const Cells before = random_cells(shape.size());
+  Cells expected = before;
+  for (std::uint64_t at = 0; at < expected.size(); ++at) {
+    if (at % 2 == 1) expected[at] = 1;
+    if (at % 512 == 0 || at % 512 == 511) expected[at] = 2;
+  }
+  for (const std::uint64_t budget : {1 << 20, 200'000, 0}) {
+    Runtime limited(with_budget(options_for(GetParam()), budget));
+    for (const RunOptions& run : every_way_to_share()) {
+      Cells plain = before;
+      Array<Cell> array = array_of(limited, before, shape);
+      mark_odd_cells_and_walls(limited, shape, write(plain, shape), run);
+      mark_odd_cells_and_walls(limited, shape, write(array), run);
+      ASSERT_TRUE(plain == expected && contents(array) == expected) << name(run.policy) << budget;
+    }
+  }
+}
+
+TEST_P(Grids, AnOverwriteSendsNoOldRowsUnlessTheGridLeavesCellsOut) {
+  const Mix mix{.rows = 40, .cols = 100, .reach = 0};
+  const Extents shape{mix.rows, mix.cols};
+  const Cells from = random_cells(shape.size());
+  for (const bool all : {true, false}) {
+    const Grid grid{{0, 40}, {all ? 0 : 1, 100}};
+    Cells to = random_cells(shape.size(), 2), expected = to;
+    mix.plainly(grid, from, expected);
+    EXPECT_EQ(mix.run(runtime, grid, read(from, shape), overwrite(to, shape), on_gpu).link.to_gpu,
+              (all ? 1 : 2) * shape.size() * sizeof(Cell));
+    EXPECT_TRUE(to == expected);
+  }
+}
+
+struct StagingCount : Observer {
+  void on_activity(const Activity& activity) override {
+    if (activity.kind == Activity::Kind::staging) tasks += activity.tasks.size();
+  }
+  std::atomic<std::uint64_t> tasks{0};
+};
+
+TEST_P(Grids, ALoopStreamsFromAReaderAndStagesALargeVector) {
+  for (const Mix mix : {Mix{1500, 701}, Mix{quick() ? 9U : 2100U, 4099}}) {
+    const Extents shape{mix.rows, mix.cols};
+    const Cells from = random_cells(shape.size());
+    Cells expected(shape.size());
+    mix.plainly(mix.all(), from, expected);
+    std::atomic<std::uint64_t> longest{0};
+    const InputReader reader = [&](std::uint64_t offset, std::span<std::byte> to) {
+      std::ranges::copy(std::as_bytes(std::span(from)).subspan(offset, to.size()), to.begin());
+      longest = std::max<std::uint64_t>(longest, to.size());
+    };
+    const bool streams = mix.cols == 701;
+    const Use<const Cell> rows = read(from, shape).halo(1);
+    for (const RunOptions& run : every_way_to_share()) {
+      Array<Cell> to(runtime, shape);
+      StagingCount staging;
+      RunOptions traced = run;
+      traced.observers = {&staging};
+      const Report report =
+          mix.run(runtime, mix.all(), streams ? rows.from(reader) : rows, overwrite(to), traced);
+      ASSERT_TRUE(contents(to) == expected) << name(run.policy) << ", " << mix.cols;
+      if (report.tasks.gpu == 0 || (quick() && !streams)) continue;
+      EXPECT_EQ(staging.tasks, report.tasks.gpu);
+    }
+    EXPECT_LT(longest, 2 << 20);
   }
 }
 
@@ -174,11 +244,8 @@ TEST(WrongUse, IsRefusedWithItsCauseBeforeAnyDataChanges) {
               })),
               HasSubstr("gives task 1 a row that an earlier task has"));
   EXPECT_THAT(refusal(all, read(a.host(), {8, 6}), write(a)), HasSubstr("apart from its Array"));
-  EXPECT_THAT(thrown_by<InvalidArgument>([&] {
-                for_each(runtime, {0, 8}, uses(read_all(a), sum_into(a.edit())),
-                         [](std::uint64_t, Tile<const Cell>, Sum<Cell> sum) { sum.add(0, 1); });
-              }),
-              HasSubstr("totals of sum_into"));
+  EXPECT_THAT(refusal(all, read(a), write(b).from([](std::uint64_t, std::span<std::byte>) {})),
+              HasSubstr("needs its data in memory"));
   EXPECT_TRUE(grids.right());
 
   Cells memory(10);

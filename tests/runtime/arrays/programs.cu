@@ -18,22 +18,19 @@ struct MixBody {
   }
 };
 
-using MixLoop =
-    detail::Loop<2, detail::NoValue, detail::NoValue, MixBody, Tile<const Cell>, Tile<Cell>>;
+struct FailingLoop : detail::Loop {
+  FailingLoop(const Loop& loop, unsigned lease) : Loop(loop), fail_lease(lease) {}
 
-struct FailingLoop : MixLoop {
-  unsigned fail_lease;
-
-#ifdef __CUDACC__
-  GpuBody gpu(GpuContext& gpu) {  // NOLINT(*-shadowing-*): workloads have no virtual members
-    GpuBody body = MixLoop::gpu(gpu);
+  GpuBody gpu_body(GpuContext& gpu) override {
+    GpuBody body = Loop::gpu_body(gpu);
     if (fail_lease == 0 || !std::holds_alternative<LeaseBody>(body)) return body;
     return [launch = std::get<LeaseBody>(body), left = fail_lease](const Lease& lease) mutable {
       launch(lease);
       if (--left == 0) throw GpuError("sabotage");
     };
   }
-#endif
+
+  unsigned fail_lease;
 };
 
 struct JoinCounts {
@@ -56,8 +53,10 @@ struct OneResidue {
 
 Report Mix::run(Runtime& runtime, Grid<2> grid, const Use<const Cell>& from, const Use<Cell>& to,
                 const RunOptions& options) const {
-  FailingLoop loop{{grid, uses(from, to), {}, {}, {*this}, {.task_size = 1}}, fail_lease};
-  return runtime.run(loop, options);
+  const detail::NoValue none;
+  const auto loop = detail::make_loop(grid, uses(from, to), none, none, MixBody{*this},
+                                      {.task_size = 1, .repeatable = !updates});
+  return runtime.run(WorkloadRef(std::make_shared<FailingLoop>(*loop, fail_lease)), options);
 }
 
 Report smooth(Runtime& runtime, const Array<float>& from, Array<float>& to, const RunOptions& run) {
@@ -80,6 +79,16 @@ std::uint64_t number_cells(Runtime& runtime, Grid<3> grid, const Use<Cell>& to,
   return transform_reduce(runtime, grid, uses(to), std::uint64_t{0}, std::plus{}, number,
                           {.task_size = 2}, run)
       .value;
+}
+
+void mark_odd_cells_and_walls(Runtime& runtime, Extents shape, const Use<Cell>& to,
+                              const RunOptions& run) {
+  const std::uint64_t last = shape[1] - 1;
+  const auto mark = [=] YOKE_HD(std::uint64_t y, std::uint64_t x, Tile<Cell> out) {
+    if (x % 2 == 1) out(y, x) = 1;
+    if (x == 1) out(y, 0) = out(y, last) = 2;
+  };
+  for_each(runtime, Grid{{0, shape[0]}, {1, last}}, uses(to), mark, run);
 }
 
 void count_values(Runtime& runtime, const Cells& values, std::span<std::int64_t> counts,

@@ -50,6 +50,10 @@ Report smooth(Runtime& runtime, const Array<float>& from, Array<float>& to, cons
 std::uint64_t number_cells(Runtime& runtime, Grid<3> grid, const Use<Cell>& to,
                            const RunOptions& run);
 
+/// Loops over the inner columns. It sets the odd ones to 1, and the first and the last to 2.
+void mark_odd_cells_and_walls(Runtime& runtime, Extents shape, const Use<Cell>& to,
+                              const RunOptions& run);
+
 /// Adds the count of each value modulo the size of `counts`, and each value's half by its last bit.
 void count_values(Runtime& runtime, const Cells& values, std::span<std::int64_t> counts,
                   std::span<double> halves, const RunOptions& run);

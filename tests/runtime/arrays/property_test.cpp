@@ -56,6 +56,9 @@ class ArrayModel {
       arrays_.at(which).edit()[at] = plain_.at(which)[at] = static_cast<Cell>(random_.next());
     } else if (choice == 1) {
       ASSERT_TRUE(contents(arrays_.at(which)) == plain_.at(which));
+    } else if (choice == 3) {
+      ASSERT_EQ(reduce(runtime_, lent_, {}, sharing()).value.text(),
+                reference::reduce(plain_[0]).text());
     } else if (choice == 2) {
       ASSERT_EQ(reduce(runtime_, arrays_.at(which), {.task_size = 1}, sharing()).value.text(),
                 reference::reduce(plain_.at(which)).text());
@@ -102,6 +105,13 @@ class ArrayModel {
     return {begin, random_.between(std::max(begin, length * 2 / 3), length)};
   }
 
+  Use<Cell> target(std::size_t which, bool updates) {
+    Array<Cell>& array = arrays_.at(which);
+    if (updates) return update(array);
+    if (which == 0 && random_.one_in(3)) return write(lent_, shape_);
+    return random_.one_in(2) ? write(array) : overwrite(array);
+  }
+
   void loop(std::size_t from, std::size_t to) {
     const bool gathers = random_.one_in(4);
     Mix mix{.rows = shape_[0],
@@ -124,11 +134,10 @@ class ArrayModel {
       mix.fail_lease = static_cast<unsigned>(random_.between(1, 2));
     }
     try {
-      const Report report =
-          mix.run(runtime_, grid,
-                  gathers ? Use<const Cell>(read_all(arrays_.at(from)))
-                          : read(arrays_.at(from)).halo(mix.reach),
-                  mix.updates ? update(arrays_.at(to)) : write(arrays_.at(to)), run);
+      const Report report = mix.run(runtime_, grid,
+                                    gathers ? Use<const Cell>(read_all(arrays_.at(from)))
+                                            : read(arrays_.at(from)).halo(mix.reach),
+                                    target(to, mix.updates), run);
       steps_.set(0);
       seen_.taken_over += std::ranges::any_of(
           report.gpus, [](const GpuReport& gpu) { return !gpu.failure.empty(); });

@@ -29,7 +29,7 @@ TEST(Routes, EachKindOfMemoryTakesItsOwn) {
                  }};
     if (declared) {
       job.its_plan.uses = {
-          Access({.mode = Access::Mode::read_all, .memory = bytes, .shape = bytes.size})};
+          Access({.reach = Access::Reach::whole, .memory = bytes, .shape = bytes.size})};
     } else {
       job.its_plan.input = bytes;
     }
@@ -69,7 +69,7 @@ TEST(Routes, MappingAnArrayDoesNotUndoWhatTheCpuIsWriting) {
     if (armed && step == "launch") mapped.count_down();
   }}}));
   Array<Cell> array(runtime, 2);
-  Scripted job{{.tasks = 2, .uses = {write(array)}}, [&](const Claim& claim) {
+  Scripted job{{.tasks = 2, .uses = {overwrite(array)}}, [&](const Claim& claim) {
                  claim.data<Cell>(0)[claim.tasks().begin] = armed ? 2 : 1;
                  if (armed && claim.tasks().begin == 0) {
                    cpu_wrote.count_down();

@@ -161,6 +161,28 @@ TEST_P(Pipelines, AFailureOrAStopAnywhereEndsBothSides) {
   }
 }
 
+TEST_P(Pipelines, ABatchNeverSeesTheRowsOfAnEarlierOne) {
+  constexpr std::uint64_t batch_size = 100;
+  const std::vector<std::uint32_t> ones(batch_size, 1);
+  for (const Side side : {Side::cpu, Side::gpu}) {
+    Pipe<std::uint32_t> by_item(runtime, batch_size), other(runtime, 70);
+    std::vector<std::uint64_t> sizes, totals;
+    // Each batch sets fewer rows of `other` than the one before.
+    const auto produce = [&](const Batch& batch) {
+      batch.run(scale(read(ones), overwrite(batch.output(by_item)), batch.items().size(), 0));
+      batch.run(scale(read(ones), write(batch.output(other)), 60 - batch.items().begin / 10, 0));
+    };
+    const auto consume = [&](const Batch& batch) {
+      sizes.push_back(batch.input(by_item).size());
+      const std::span rows = batch.input(other).host();
+      totals.push_back(std::accumulate(rows.begin(), rows.end(), 0U));
+    };
+    runtime.run(pipeline(450, batch_size, {{produce, side}, {consume, Side::cpu}}));
+    EXPECT_THAT(sizes, testing::ElementsAre(100, 100, 100, 100, 50));
+    EXPECT_THAT(totals, testing::ElementsAre(180, 150, 120, 90, 60));
+  }
+}
+
 TEST(PipelineRules, TheCpuStandsInWhereThereIsNoGpu) {
   Runtime runtime(options_for(Rig::none));
   Chain chain(runtime, 1000);

@@ -24,6 +24,16 @@ struct Branch {
   }
 };
 
+struct CarrySum {
+  std::uint64_t size;
+
+  YOKE_HD void operator()(std::uint32_t at, Queue<std::uint32_t> next,
+                          Combined<std::uint64_t> sums) const {
+    sums.offer(at + 1, sums[at]);
+    if (at + 2 < size) next.push(at + 1);
+  }
+};
+
 struct Scale {
   std::uint32_t amount;
 
@@ -80,9 +90,15 @@ bool Tree::right() const {
 
 std::uint64_t Tree::depth() const { return round_of(nodes - 1, fan) + 1; }
 
+WorkloadRef running_sums(const std::uint32_t& first, std::span<std::uint64_t> sums) {
+  return rounds(std::span(&first, 1), uses(combine_into(sums, CombineRule::sum)),
+                CarrySum{sums.size()});
+}
+
 WorkloadRef scale(const Use<const std::uint32_t>& from, const Use<std::uint32_t>& to,
                   std::uint64_t count, std::uint32_t amount) {
-  return loop(Grid(Range{0, count}), uses(from, to), Scale{amount}, {.task_size = 32});
+  return loop(Grid(Range{0, count}), uses(from, to), Scale{amount},
+              {.task_size = 32, .repeatable = true});
 }
 
 }  // namespace yoke::test

@@ -32,6 +32,9 @@ struct Tree {
   std::vector<double> last_node;
 };
 
+/// Round n adds sums[n] to sums[n + 1], from the item `first` on.
+WorkloadRef running_sums(const std::uint32_t& first, std::span<std::uint64_t> sums);
+
 /// `to` becomes 3 * `from` + `amount`, in the first `count` elements.
 WorkloadRef scale(const Use<const std::uint32_t>& from, const Use<std::uint32_t>& to,
                   std::uint64_t count, std::uint32_t amount);

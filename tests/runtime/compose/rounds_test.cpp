@@ -116,7 +116,7 @@ TEST_P(Rounds, StatsSeeOneRegionThatIsCompleteOnlyAtItsEnd) {
 }
 
 TEST(RoundsOnAFaultyGpu, TheCpuRedoesWhatOnlyTheGpuHad) {
-  for (const char* fault : {"launch", "open", "harvest", "allocate"}) {
+  for (const char* fault : {"launch", "open", "harvest", "fetch"}) {
     for (const Policy policy : {Policy::automatic, Policy::dynamic, Policy::gpu}) {
       std::atomic<int> left = 4;
       Runtime runtime(options_for({{.on_step = [&](std::string_view step) {
@@ -125,7 +125,8 @@ TEST(RoundsOnAFaultyGpu, TheCpuRedoesWhatOnlyTheGpuHad) {
       Tree tree(runtime, 3000, 3);
       const WorkloadRef search = tree.rounds({.task_size = 8, .gpu_from = 2});
       if (policy == Policy::gpu) {
-        EXPECT_THROW(runtime.run(search, {.policy = policy}), GpuError) << fault;
+        EXPECT_THAT(thrown_by<Error>([&] { runtime.run(search, {.policy = policy}); }),
+                    HasSubstr("sabotage"));
         continue;
       }
       EXPECT_NE(runtime.run(search, {.policy = policy}).gpus.at(0).failure, "");
@@ -150,10 +151,10 @@ TEST(RoundsBesideAnotherRun, TheyDoNotWaitForItsGpu) {
     searched.get_future().wait();
   }}}));
   Tree tree(runtime, 3000, 3);
-  Tree small(runtime, 1, 1);
   start_other = [&] {
-    other = std::async(std::launch::async,
-                       [&] { runtime.run(small.rounds(), {.policy = Policy::gpu}); });
+    other = std::async(std::launch::async, [&] {
+      for_each(runtime, {0, 1}, [](std::uint64_t) {}, {.policy = Policy::gpu});
+    });
     held.wait();
   };
   const Report report = runtime.run(tree.rounds({.task_size = 1, .gpu_from = 0}));
@@ -161,6 +162,43 @@ TEST(RoundsBesideAnotherRun, TheyDoNotWaitForItsGpu) {
   other.get();
   EXPECT_TRUE(tree.right());
   EXPECT_EQ(report.tasks.gpu, 1 + 3);
+}
+
+TEST_P(Rounds, NeedNoRoomOnTheGpu) {
+  RuntimeOptions options = options_for(GetParam());
+  for (const std::uint64_t budget : {0, 30'000}) {
+    options.gpu_memory = budget;
+    Runtime limited(options);
+    for (const Policy policy : {Policy::gpu, Policy::dynamic}) {
+      Tree tree(limited, 3000, 3);
+      EXPECT_GT(limited.run(tree.rounds(), {.policy = policy}).tasks.gpu, 0);
+      EXPECT_TRUE(tree.right()) << budget << ", " << name(policy);
+    }
+  }
+}
+
+TEST_P(Rounds, ASumShowsWhatEarlierRoundsAndTheCallerPutInIt) {
+  for (const Policy policy : {Policy::cpu, Policy::gpu, Policy::dynamic}) {
+    std::vector<std::uint64_t> sums{100, 0, 1, 0};
+    const std::uint32_t first = 0;
+    runtime.run(running_sums(first, sums), {.policy = policy});
+    EXPECT_THAT(sums, testing::ElementsAre(100, 100, 101, 101)) << name(policy);
+  }
+}
+
+TEST(RoundsThatWriteThroughAPointer, AreNotRunTwice) {
+  Runtime runtime(options_for(Rig::emulated));
+  Buffer<int> calls(runtime, 1);
+  const std::vector<int> first{0};
+  const auto flood = [count = calls.data()](int item, Queue<int> next) {
+    if (item != 0) return;
+    ++*count;
+    for (int child = 1; child < 10'000; ++child) next.push(child);
+  };
+  EXPECT_THAT(
+      thrown_by<Error>([&] { runtime.run(rounds(first, uses(), flood), {.policy = Policy::gpu}); }),
+      HasSubstr("pointer into pinned memory"));
+  EXPECT_EQ(calls[0], 1);
 }
 
 TEST(RoundsWithNoGpu, TheyRunOnTheCpuUnlessToldOtherwise) {

@@ -116,13 +116,40 @@ TEST(Process, AGpuIsOnOfferNativelyOrUnderWslUnlessItIsHidden) {
 TEST(Process, APinForReadingIsNotLentToAWriter) {
   using detail::PinUse;
   const auto table = std::make_shared<detail::PinTable>(
-      detail::PinTable::System{.pin = [](Bytes, PinUse use) { return use; },
+      detail::PinTable::System{.pin = [](Bytes, PinUse use) { return std::optional(use); },
                                .unpin = [](const void*) {},
-                               .pinned_by_others = [](Bytes) { return false; }});
+                               .pinned_by_others = [](const void*) { return std::uint64_t{0}; }});
   const std::array<char, 8> memory{};
   const detail::Pin reader = table->pin(bytes_of(memory), PinUse::read);
   EXPECT_TRUE(table->hold(bytes_of(memory), PinUse::read));
   EXPECT_FALSE(table->hold(bytes_of(memory), PinUse::write));
+}
+
+TEST(Process, MemoryThatIsPinnedInPartIsPinnedAroundThat) {
+  using detail::PinUse;
+  const std::array<char, 1000> memory{};
+  std::vector<int> pins(memory.size());
+  std::fill_n(&pins[333], 100, 1);  // The program's own.
+  std::map<const void*, std::span<int>> made;
+  const auto place = [&](const void* at) { return static_cast<const char*>(at) - memory.data(); };
+  const auto table = std::make_shared<detail::PinTable>(detail::PinTable::System{
+      .pin = [&](Bytes bytes, PinUse use) -> std::optional<PinUse> {
+        const std::span part = std::span(pins).subspan(place(bytes.data), bytes.size);
+        if (std::ranges::count(part, 1) != 0) return std::nullopt;
+        std::ranges::fill(made[bytes.data] = part, 1);
+        return use;
+      },
+      .unpin = [&](const void* data) { std::ranges::fill(made.at(data), 0); },
+      .pinned_by_others = [&](const void* at) -> std::uint64_t {
+        return place(at) >= 333 && place(at) < 433 ? 433 - place(at) : 0;
+      }});
+  detail::Pin part = table->pin({&memory[700], 50});
+  EXPECT_FALSE(table->hold(bytes_of(memory), PinUse::read));
+  detail::Pin all = table->pin(bytes_of(memory));
+  part.reset();
+  EXPECT_EQ(std::ranges::count(pins, 1), 1000);
+  all.reset();
+  EXPECT_EQ(std::ranges::count(pins, 1), 100);
 }
 
 // The mock stays loaded, so this is done in a process of its own.

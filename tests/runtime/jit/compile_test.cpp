@@ -40,6 +40,24 @@ TEST(JitCompile, AcceptsABodyForOldCurrentAndFutureGpus) {
   }
 }
 
+TEST(JitCompile, TakesALoopsBodyAndNamesAWrongUse) {
+  const JitProgram program({.body_type = "Count", .text = R"(
+      struct Count {
+        int* out; int value;
+        void operator()(std::uint64_t y, std::uint64_t x, yoke::Tile<const float> in,
+                        yoke::Tile<const int> table, yoke::Sum<double> sum) const {
+          sum.add(table[y], in(y, x));
+        }
+      };)"});
+  const std::vector<float> cells;
+  const std::vector<int> table;
+  std::vector<double> sums;
+  const Grid grid{{0, 1}, {0, 1}};
+  EXPECT_NO_THROW(
+      program.check<PointerAndInt>(grid, uses(read(cells), read_all(table), sum_into(sums))));
+  EXPECT_THROW(program.check<PointerAndInt>(grid, uses(read(cells))), CompileError);
+}
+
 TEST(JitCompile, AGpuThatIsTooOldIsAGpuError) {
   EXPECT_THAT(checking(sound_source(), 20),
               ThrowsMessage<GpuError>(HasSubstr("compute capability 20")));

@@ -65,6 +65,39 @@ TEST_F(GpuJit, RunsBesideTheCpuUnderBothLaunchStyles) {
   }
 }
 
+struct Scaled {
+  int by;
+
+  std::int64_t operator()(std::uint64_t y, std::uint64_t x, Tile<int> cells) const {
+    return cells(y, x) *= by;
+  }
+};
+
+class JitLoops : public test::OnDevice {};
+YOKE_ON_EACH_DEVICE(JitLoops);
+
+TEST_P(JitLoops, ABodyInTextRunsOnAnArrayAndReduces) {
+  const JitProgram program({.body_type = "Scaled", .text = R"(
+      struct Scaled {
+        int by;
+        std::int64_t operator()(std::uint64_t y, std::uint64_t x, yoke::Tile<int> cells) const {
+          return cells(y, x) *= by;
+        }
+      };)"});
+  Array<int> cells(runtime, {100, 300});
+  std::ranges::fill(cells.edit(), 1);
+  int value = 1;
+  for (const Launch launch : {Launch::automatic, Launch::resident}) {
+    const auto [sum, report] = transform_reduce(
+        runtime, Grid{{0, 100}, {0, 300}}, uses(update(cells)), std::int64_t{5}, std::plus{},
+        program.body(Scaled{3}), {.policy = Policy::dynamic, .launch = launch});
+    value *= 3;
+    EXPECT_EQ(sum, 5 + 30'000 * value);
+    EXPECT_EQ(std::ranges::count(cells.host(), value), 30'000);
+    EXPECT_GT(std::min(report.tasks.cpu, report.tasks.gpu), 0);
+  }
+}
+
 TEST_F(GpuJit, SourcesWithOneTypeNameStayApart) {
   for (const int value : {1, 2, 1}) {
     const Stamping workload{out, std::to_string(value)};

@@ -27,7 +27,8 @@ class AnyWorkload {
   virtual ~AnyWorkload() = default;
   [[nodiscard]] virtual Plan plan() const = 0;
   [[nodiscard]] virtual bool has_cpu_body() const = 0;
-  [[nodiscard]] virtual bool has_gpu_body() const = 0;
+  /// An emulated GPU runs the CPU body, so a workload may have a body for that and for no real one.
+  [[nodiscard]] virtual bool has_gpu_body(bool emulated) const = 0;
   virtual void before_run() = 0;
   virtual std::unique_ptr<CpuBody> cpu_body(Side side) = 0;
   virtual GpuBody gpu_body(GpuContext& gpu) = 0;
@@ -60,11 +61,10 @@ class StatefulBody final : public CpuBody {
   CacheLineGap gap_;
 };
 
-/// `Held` is W& to refer to a workload, and W to own one.
-template <class W, class Held = W&>
+template <class W>
 class WorkloadOf final : public AnyWorkload {
  public:
-  explicit WorkloadOf(Held workload) : workload_(std::forward<Held>(workload)) {}
+  explicit WorkloadOf(W& workload) : workload_(workload) {}
 
   [[nodiscard]] Plan plan() const override {
     Plan plan = workload_.plan();
@@ -80,7 +80,7 @@ class WorkloadOf final : public AnyWorkload {
   [[nodiscard]] bool has_cpu_body() const override {
     return HasPlainCpuBody<W> || HasStatefulCpuBody<W>;
   }
-  [[nodiscard]] bool has_gpu_body() const override { return HasGpuBody<W>; }
+  [[nodiscard]] bool has_gpu_body(bool /*emulated*/) const override { return HasGpuBody<W>; }
 
   void before_run() override {
     if constexpr (HasBeforeRun<W>) workload_.before_run();
@@ -105,7 +105,7 @@ class WorkloadOf final : public AnyWorkload {
   }
 
  private:
-  Held workload_;
+  W& workload_;
 };
 
 template <class W>

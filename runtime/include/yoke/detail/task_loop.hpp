@@ -52,6 +52,7 @@ struct Mailbox {
   Word end;  ///< `open`, then the number of tickets that there will ever be.
   alignas(128) Word orders[capacity];
   Word inputs[capacity];  ///< Where each ticket's input was staged.
+  Word slots[capacity];   ///< Its staging slot, which begins with the origins of what is in it.
 
   // Written by the device.
   alignas(128) Word started;
@@ -72,6 +73,8 @@ struct LaunchArgs {
   /// orders.
   bool resident;
   bool staged;
+  /// For a persistent launch, a bit for each of Plan::uses that is in the ticket's staging slot.
+  std::uint32_t staged_uses;
   Range lease;
   std::uint64_t first_ticket;
   /// The input of the task `lease.begin`, and the sizes in the Plan.
@@ -86,6 +89,12 @@ struct Ticket {
   static constexpr std::uint64_t no_task = ~std::uint64_t{0};
   std::uint64_t task;
   const char* input;
+  void* const* staged_origins;
+
+  /// Where element 0 of Plan::uses[use] is for this task.
+  YOKE_HD void* origin(const LaunchArgs& args, unsigned use) const {
+    return (args.staged_uses >> use & 1) != 0 ? staged_origins[use] : args.uses[use];
+  }
 };
 
 /// Long enough for a feeder on an overloaded host; short enough to free the GPU of a stopped one.
@@ -110,7 +119,7 @@ class TaskLoop {
     std::uint64_t number = 0;
     std::uint64_t checked = machine_.nanoseconds();
     while (true) {
-      Ticket ticket{Ticket::no_task, nullptr};
+      Ticket ticket{Ticket::no_task, nullptr, nullptr};
       if (machine_.leads() && !told_to_stop(checked)) ticket = draw(number);
       ticket = machine_.broadcast(ticket);
       if (ticket.task == Ticket::no_task) return;
@@ -169,8 +178,8 @@ class TaskLoop {
     machine_.step("draw");
     number = machine_.fetch_add(args_.tickets, 1) - args_.first_ticket;
     if (args_.resident) return await_order(number);
-    if (number >= args_.lease.size()) return {Ticket::no_task, nullptr};
-    return {args_.lease.begin + number, input_at(number)};
+    if (number >= args_.lease.size()) return {Ticket::no_task, nullptr, nullptr};
+    return {args_.lease.begin + number, input_at(number), nullptr};
   }
 
   YOKE_IN_BLOCK Ticket await_order(std::uint64_t number) {
@@ -187,11 +196,14 @@ class TaskLoop {
       return ordered || number >= machine_.load(&mailbox.end);
     });
     machine_.fetch_add(args_.served, 1);
-    if (!ordered) return {Ticket::no_task, nullptr};
+    if (!ordered) return {Ticket::no_task, nullptr, nullptr};
     const std::uint64_t task = Mailbox::task_of(order);
-    if (!args_.staged) return {task, input_at(task)};
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return {task, reinterpret_cast<const char*>(machine_.load(&mailbox.inputs[entry]))};
+    if (!args_.staged) return {task, input_at(task), nullptr};
+    const Word slot = args_.staged_uses != 0 ? machine_.load(&mailbox.slots[entry]) : 0;
+    // NOLINTBEGIN(performance-no-int-to-ptr)
+    return {task, reinterpret_cast<const char*>(machine_.load(&mailbox.inputs[entry])),
+            reinterpret_cast<void* const*>(slot)};
+    // NOLINTEND(performance-no-int-to-ptr)
   }
 
   YOKE_IN_BLOCK const char* input_at(std::uint64_t tasks_in) const {

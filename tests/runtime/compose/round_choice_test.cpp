@@ -1,13 +1,32 @@
 // The choice of a side for each round, on made-up machines, against the best that any could do.
-#include "schedule/round_model.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <vector>
 
+#include "schedule/cost_model.hpp"
+
 namespace yoke::detail {
 namespace {
+
+/// Asks the cost model as rounds() does.
+struct RoundChooser {
+  CostModel model;
+  Home home;
+  Plan plan{.task_bytes = 4};
+
+  /// Chooses a side, and says that the round took `seconds(side)` there.
+  template <class Seconds>
+  Side run(std::uint64_t items, double workers, Side from, bool cold, Seconds seconds) {
+    plan.tasks = items;
+    if (std::exchange(home.side, from) != from) home.move = {};
+    const Advice advice =
+        model.advise({.plan = &plan, .workers = workers, .cold = cold, .home = &home});
+    const Side side = advice.decision.choice == Choice::cpu ? Side::cpu : Side::gpu;
+    model.learn(advice, {.seconds = seconds(side), .used_gpus = side == Side::gpu});
+    return side;
+  }
+};
 
 struct RoundMachine {
   double cpu_item = 100e-9;
@@ -35,15 +54,14 @@ struct RoundMachine {
     return std::min(on_cpu, on_gpu + move);
   }
 
-  double search(RoundModel& model, const std::vector<std::uint64_t>& rounds) const {
+  double search(RoundChooser& model, const std::vector<std::uint64_t>& rounds) const {
     double total = 0;
     Side side = Side::cpu;
     for (const std::uint64_t items : rounds) {
-      const RoundProspect round{items, workers(items), side};
-      side = model.choose(round);
-      if (side != round.side) model.learn_move(move);
-      model.learn(round, side, seconds(side, items));
-      total += seconds(side, items) + (side != round.side ? move : 0);
+      const auto time_on = [&](Side chosen) { return seconds(chosen, items); };
+      const Side from = std::exchange(side, model.run(items, workers(items), side, false, time_on));
+      if (side != from) model.home.move_seconds.add(move);
+      total += time_on(side) + (side != from ? move : 0);
     }
     return total + (side == Side::gpu ? move : 0);
   }
@@ -57,13 +75,13 @@ std::vector<std::uint64_t> frontier(std::uint64_t step, std::uint64_t widest) {
   return rounds;
 }
 
-TEST(RoundModel, IsCloseToTheOracleFromTheThirdSearch) {
+TEST(RoundChoice, IsCloseToTheOracleFromTheThirdSearch) {
   const std::vector<std::uint64_t> wide{1, 16, 256, 4096, 65'000, 1'000'000, 5'000'000, 90'000, 3};
   for (const RoundMachine machine :
        {RoundMachine{}, RoundMachine{.gpu_item = 50e-9}, RoundMachine{.cpu_item = 2e-6},
         RoundMachine{.gpu_latency = 1e-3}, RoundMachine{.move = 50e-3}}) {
     for (const auto& rounds : {frontier(4, 1000), frontier(100, 100'000), wide}) {
-      RoundModel model;
+      RoundChooser model;
       for (int search = 0; search < 2; ++search) machine.search(model, rounds);
       // It cannot know that a round will be the last wide one, so it may lose one move each way.
       EXPECT_LE(machine.search(model, rounds), 1.05 * machine.oracle(rounds) + 4 * machine.move);
@@ -71,19 +89,18 @@ TEST(RoundModel, IsCloseToTheOracleFromTheThirdSearch) {
   }
 }
 
-TEST(RoundModel, ANarrowFrontierNeverLeavesTheCpu) {
+TEST(RoundChoice, ANarrowFrontierNeverLeavesTheCpu) {
   const RoundMachine machine;
-  RoundModel model;
+  RoundChooser model;
   const std::vector<std::uint64_t> rounds = frontier(1, 300);
   for (int search = 0; search < 100; ++search)
     ASSERT_DOUBLE_EQ(machine.search(model, rounds), machine.oracle(rounds));
 }
 
-TEST(RoundModel, CudaIsStartedOnlyOnceThatWouldHavePaid) {
-  RoundModel model;
-  const RoundProspect round{.items = 1'000'000, .workers = 16, .cold = true};
+TEST(RoundChoice, CudaIsStartedOnlyOnceThatWouldHavePaid) {
+  RoundChooser model;
   int rounds = 0;
-  for (; model.choose(round) == Side::cpu; ++rounds) model.learn(round, Side::cpu, 0.1);
+  while (model.run(1'000'000, 16, Side::cpu, true, [](Side) { return 0.1; }) == Side::cpu) ++rounds;
   EXPECT_GE(rounds, 6);
   EXPECT_LE(rounds, 8);
 }

@@ -1,6 +1,4 @@
 // Favouring a side for whole batches, on made-up times.
-#include "schedule/batch_model.hpp"
-
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -11,32 +9,36 @@
 namespace yoke::detail {
 namespace {
 
-/// A letter for each batch: f where its runs are free, or else the favoured side's.
-std::string ways(BatchModel& model, double free, double gpu, double cpu, int batches) {
+/// A letter for the choice in each batch, as a pipeline asks for it: b where its runs are free, or
+/// else the favoured side's.
+std::string ways(CostModel& model, double free, double gpu, double cpu, int batches) {
+  const Plan plan{.tasks = 16};
   std::string letters;
   for (int batch = 0; batch < batches; ++batch) {
-    const std::optional<Side> side = model.advise(1);
-    model.learn(1, side, !side ? free : side == Side::gpu ? gpu : cpu);
-    letters += side ? name(*side).front() : 'f';
+    const Advice advice = model.advise_batch(plan);
+    const Choice choice = advice.decision.choice;
+    const double seconds = choice == Choice::both ? free : choice == Choice::gpu ? gpu : cpu;
+    model.learn(advice, {.seconds = seconds, .used_gpus = choice != Choice::cpu});
+    letters += name(choice).front();
   }
   return letters;
 }
 
-TEST(BatchModel, ASideIsFavouredOnlyWhereThatIsQuicker) {
-  const std::string trials = std::string(16, 'f') + "ggcc";
+TEST(BatchChoice, ASideIsFavouredOnlyWhereThatIsQuicker) {
   for (const auto& [free, gpu, cpu, letter] :
-       {std::tuple{9e-3, 3e-3, 6e-3, 'g'}, {9e-3, 6e-3, 3e-3, 'c'}, {3e-3, 6e-3, 9e-3, 'f'}}) {
-    BatchModel model;
-    EXPECT_EQ(ways(model, free, gpu, cpu, 100), trials + std::string(80, letter));
-    EXPECT_EQ(model.advise(2), std::nullopt) << "another kind starts afresh";
+       {std::tuple{9e-3, 3e-3, 6e-3, 'g'}, {9e-3, 6e-3, 3e-3, 'c'}, {3e-3, 6e-3, 9e-3, 'b'}}) {
+    CostModel model;
+    const std::string letters = ways(model, free, gpu, cpu, 100);
+    EXPECT_EQ(letters.substr(0, 16), std::string(16, 'b'));
+    EXPECT_EQ(letters.substr(20), std::string(80, letter)) << letters;
   }
 }
 
-TEST(BatchModel, ALoserIsTriedAgainButSeldom) {
-  BatchModel model;
+TEST(BatchChoice, ALoserIsTriedAgainButSeldom) {
+  CostModel model;
   const std::string letters = ways(model, 9e-3, 3e-3, 6e-3, 2000);
   EXPECT_GT(std::ranges::count(letters, 'g'), 1940);
-  EXPECT_GT(std::ranges::count(ways(model, 1e-3, 3e-3, 6e-3, 1000).substr(500), 'f'), 480);
+  EXPECT_GT(std::ranges::count(ways(model, 1e-3, 3e-3, 6e-3, 1000).substr(500), 'b'), 480);
 }
 
 TEST(FavouredSide, IsHeededUnlessItIsFarBehind) {

@@ -1,0 +1,114 @@
+// A loop as data: a grid, its accesses, and an entry to its body for each side. It depends on no
+// type of the caller's. Include <yoke/algorithm.hpp>, not this.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "yoke/detail/loop_frame.hpp"
+#include "yoke/grid.hpp"
+#include "yoke/workload.hpp"
+
+namespace yoke::detail {
+
+/// One claim of a loop, as the CPU's entry is given it.
+struct LoopCall {
+  const LoopTasks& tasks;
+  const Claim& claim;
+  void* const* origins;
+  const Binding* bindings;
+  std::byte* fold;  ///< The worker's Fold.
+};
+
+/// The two kernels of loop_kernels.cuh.
+enum class LoopLaunch : std::uint8_t { by_task, striding };
+
+/// A loop's join and body, with their types erased.
+struct LoopCode {
+  std::string name;  ///< It tells this body's times from those of others.
+  /// A LoopFunctions, whose bytes are copied to the GPU.
+  std::shared_ptr<const void> functions;
+  std::size_t bytes = 0;
+  std::size_t alignment = 1;
+  std::size_t fold_bytes = 0;  ///< 0 for a loop with no value.
+  void (*cpu)(const void* functions, const LoopCall& call) = nullptr;
+  void (*join)(const void* functions, std::byte* fold, const std::byte* more) = nullptr;
+  /// Gives a cudaKernel_t. It is empty if the body was compiled for the CPU alone.
+  std::function<void*(GpuContext& gpu, LoopLaunch launch)> gpu{};
+};
+
+/// Combines `more` with `values`, element by element. For a sum, `more` began as `base`, if that is
+/// given, and otherwise as zeros.
+void combine(MutableView values, CombineRule rule, const void* more, const void* base = nullptr);
+
+class Loop : public AnyWorkload {
+ public:
+  /// Throws InvalidArgument for an axis that runs backwards, is too long, or leaves an array.
+  Loop(LoopCode code, std::span<const Range> axes, std::vector<Access> uses,
+       const LoopOptions& options);
+
+  [[nodiscard]] Plan plan() const override { return plan_; }
+  [[nodiscard]] bool has_cpu_body() const override { return true; }
+  [[nodiscard]] bool has_gpu_body(bool emulated) const override { return emulated || code_.gpu; }
+  void before_run() override {}
+  std::unique_ptr<CpuBody> cpu_body(Side side) override;
+  GpuBody gpu_body(GpuContext& gpu) override;
+
+  /// The Fold that the results of its runs are joined to.
+  [[nodiscard]] std::byte* total() { return total_.data(); }
+
+ protected:
+  /// One CPU worker, or one block of an emulated GPU.
+  class Runner : public CpuBody {
+   public:
+    Runner(Loop& loop, Side side);
+    void run(const Claim& claim) override;
+    void merge() override;
+    /// The body finds `origin` in the place of that array.
+    void substitute(std::size_t use, void* origin);
+
+   private:
+    Loop& loop_;
+    std::vector<std::byte> own_;  ///< Its sums, and then its Fold.
+    std::vector<Binding> bindings_;
+    std::array<void*, max_uses> origins_{};
+    [[maybe_unused]] CacheLineGap gap_{};
+  };
+
+  Plan plan_;
+
+ private:
+  void declare(Access::Detail& access, std::span<const Range> axes);
+  void place_in_block();
+  /// Gives the checks the rows that the maps give for these tasks.
+  void narrow(std::span<Binding> bindings, Range tasks) const;
+  void merge_sums(const std::byte* sums) const;
+  void merge_folds(std::span<const std::byte> folds);
+  std::byte* collected_folds(GpuContext& gpu, std::uint64_t count);
+  [[nodiscard]] std::vector<std::byte> kernel_argument(const LoopFrame& frame, Range tasks) const;
+  LeaseBody striding_body(GpuContext& gpu, LoopFrame frame);
+
+  struct Totals {
+    std::size_t use;
+    MutableView values;
+    bool copy_per_worker;
+  };
+
+  LoopCode code_;
+  LoopTasks tasks_;
+  std::vector<Binding> bindings_;
+  std::vector<Totals> totals_;
+  std::vector<std::shared_ptr<ArrayState>> arrays_;  ///< They last, whatever their handles do.
+  std::vector<std::byte> total_;
+  std::size_t sum_bytes_ = 0;
+  InBlock in_block_ = InBlock::nothing;
+  std::size_t block_bytes_ = 0;
+  bool aliased_ = false;  ///< Two of the arrays overlap, and one of them is written.
+};
+
+}  // namespace yoke::detail

@@ -1,0 +1,68 @@
+// The indices of a loop, and its options.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "yoke/error.hpp"
+#include "yoke/range.hpp"
+#include "yoke/view.hpp"
+
+namespace yoke {
+
+/// A Range that can be written `{begin, end}` with integers of any type.
+struct Axis : Range {
+  Axis(Range range = {}) : Range(range) {}  // NOLINT(*-explicit-*)
+  /// Throws InvalidArgument if one is negative.
+  Axis(std::integral auto first, std::integral auto past_last)
+      : Range{index(first), index(past_last)} {}
+
+ private:
+  template <class Integer>
+  static std::uint64_t index(Integer value) {
+    if constexpr (std::is_signed_v<Integer>) {
+      if (value < 0)
+        throw InvalidArgument("a loop's range cannot have the index " + std::to_string(value));
+    }
+    return static_cast<std::uint64_t>(value);
+  }
+};
+
+/// The indices of a loop, as a range for each of one to three axes. Tasks divide the first.
+template <unsigned Rank>
+struct Grid {
+  explicit Grid(Axis only)
+    requires(Rank == 1)
+      : axes{Range(only)} {}
+  Grid(Axis rows, Axis cols)
+    requires(Rank == 2)
+      : axes{Range(rows), Range(cols)} {}
+  Grid(Axis planes, Axis rows, Axis cols)
+    requires(Rank == 3)
+      : axes{Range(planes), Range(rows), Range(cols)} {}
+
+  std::array<Range, Rank> axes;
+};
+
+Grid(Axis) -> Grid<1>;
+Grid(Axis, Axis) -> Grid<2>;
+Grid(Axis, Axis, Axis) -> Grid<3>;
+
+struct LoopOptions {
+  /// Memory that the body reaches through captured pointers, as `{yoke::bytes_of(x)}`. Pageable
+  /// memory is pinned if a GPU takes part, and device memory keeps the run on its GPU. A Buffer
+  /// need not be named.
+  std::vector<Bytes> shared{};
+  /// Indices of the first axis in a task; 0 suits it to the grid. Lower it for few indices and a
+  /// slow body.
+  std::uint64_t task_size = 0;
+  /// The body may be called again for an index, which lets the CPU take over from a GPU that fails.
+  bool repeatable = false;
+  /// For reports and stats, in place of the function's name.
+  std::string name{};
+};
+
+}  // namespace yoke

@@ -1,0 +1,246 @@
+// A loop's plan, its CPU workers and its merge. loop_launch.cpp has its GPU body.
+#include "yoke/detail/loop.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <string>
+
+#include "transfer/aliases.hpp"
+#include "transfer/operand.hpp"
+
+namespace yoke::detail {
+namespace {
+
+/// More tasks let the sides end closer together, but each may cost a block barrier and a partial
+/// result. A task is at least long enough to give each thread of a block a few indices.
+constexpr std::uint64_t most_loop_tasks = 16384;
+constexpr std::uint64_t least_loop_task_cells = 2048;
+constexpr std::uint64_t most_partial_result_bytes = 16 << 20;
+
+/// What an index is taken to cost where the body's memory is not named.
+constexpr std::uint64_t assumed_index_bytes = 8;
+/// So that no count of indices or of their bytes overflows.
+constexpr std::uint64_t most_loop_indices = std::uint64_t{1} << 59;
+constexpr std::size_t sum_alignment = 16;
+/// A block's shared memory is faster than its cache, which is what is left of the same storage.
+constexpr std::size_t most_block_bytes = 32 << 10;
+
+/// Throws unless the axes are sound.
+std::uint64_t count_cells(std::span<const Range> axes) {
+  std::uint64_t cells = 1;
+  for (const Range axis : axes) {
+    const bool backwards = axis.end < axis.begin;
+    if (backwards || __builtin_mul_overflow(cells, axis.size(), &cells) ||
+        cells > most_loop_indices) {
+      throw InvalidArgument(
+          fmt::format("the index range from {} to {} {}", axis.begin, axis.end,
+                      backwards ? "runs backwards" : "makes the loop longer than 2^59"));
+    }
+  }
+  return cells;
+}
+
+LoopTasks cut_loop(std::span<const Range> axes, std::size_t value_bytes,
+                   const LoopOptions& options) {
+  const std::uint64_t indices = std::max<std::uint64_t>(axes.front().size(), 1);
+  const std::uint64_t row_cells = std::max<std::uint64_t>(count_cells(axes) / indices, 1);
+  const std::uint64_t most_tasks =
+      std::clamp<std::uint64_t>(most_partial_result_bytes / (value_bytes + 1), 1, most_loop_tasks);
+  const std::uint64_t size =
+      options.task_size != 0
+          ? options.task_size
+          : std::max(task_count(least_loop_task_cells, row_cells), task_count(indices, most_tasks));
+  LoopTasks tasks{
+      {.cells = axes.back()}, static_cast<unsigned>(axes.size()), std::min(size, indices)};
+  if (axes.size() >= 2) tasks.grid.lines = axes[axes.size() - 2];
+  if (axes.size() == 3) tasks.grid.planes = axes.front();
+  return tasks;
+}
+
+void require_inside(std::span<const Range> axes, const Extents& shape, std::size_t use) {
+  if (shape.rank() < axes.size()) {
+    throw InvalidArgument(fmt::format(
+        "the grid has {} axes, but array {} of its uses has {}; give it a shape, or use read_all",
+        axes.size(), use, shape.rank()));
+  }
+  for (unsigned axis = 0; axis < axes.size(); ++axis) {
+    if (axes[axis].end <= shape[axis]) continue;
+    throw InvalidArgument(
+        fmt::format("the grid lies outside array {} of its uses: axis {} runs from {} to {}, but "
+                    "its length is {}",
+                    use, axis, axes[axis].begin, axes[axis].end, shape[axis]));
+  }
+}
+
+std::size_t aligned_for_sums(std::size_t bytes) {
+  return task_count(bytes, sum_alignment) * sum_alignment;
+}
+
+}  // namespace
+
+void combine(MutableView values, CombineRule rule, const void* more, const void* base) {
+  settle_aliases(values.bytes(), true, {});
+  dispatch(values.dtype, [&]<class T>(T /*zero*/) {
+    if constexpr (sizeof(T) >= 4) {
+      T* const own = static_cast<T*>(values.data);
+      for (std::uint64_t i = 0; i < values.size; ++i) {
+        const T other = static_cast<const T*>(more)[i];
+        const T began = base != nullptr ? static_cast<const T*>(base)[i] : T{0};
+        if (rule == CombineRule::min) own[i] = std::min(own[i], other);
+        if (rule == CombineRule::max) own[i] = std::max(own[i], other);
+        if (rule == CombineRule::sum && other != began) own[i] += other - began;
+      }
+    }
+  });
+}
+
+Loop::Loop(LoopCode code, std::span<const Range> axes, std::vector<Access> uses,
+           const LoopOptions& options)
+    : code_(std::move(code)),
+      tasks_(cut_loop(axes, code_.fold_bytes, options)),
+      total_(code_.fold_bytes) {
+  const std::uint64_t cells = count_cells(axes);
+  const char* const function = code_.fold_bytes != 0 ? "transform_reduce" : "for_each";
+  plan_ = {.name = options.name.empty() ? function : options.name,
+           .variant = code_.name,
+           .tasks = cells != 0 ? task_count(axes.front().size(), tasks_.task_size) : 0,
+           .shared = options.shared,
+           .repeatable = options.repeatable,
+           .uses = std::move(uses)};
+  bindings_.reserve(plan_.uses.size());
+  for (Access& access : plan_.uses) declare(access.detail, axes);
+  place_in_block();
+
+  std::uint64_t bytes = 0;
+  for (const Operand& operand : operands_of(plan_)) {
+    if (operand.use().reach != Access::Reach::gpu_alone)
+      bytes += operand.bytes_of({0, plan_.tasks}).size();
+    aliased_ = aliased_ || operand.same_as;
+    if (operand.array() != nullptr) arrays_.push_back(operand.array()->shared_from_this());
+  }
+  if (plan_.tasks == 0) return;
+  plan_.task_bytes = bytes != 0
+                         ? task_count(bytes, plan_.tasks)
+                         : cells / axes.front().size() * tasks_.task_size * assumed_index_bytes;
+  if (!plan_.uses.empty()) plan_.bytes = bytes;
+}
+
+/// Ties the access to the loop's tasks and grid.
+void Loop::declare(Access::Detail& access, std::span<const Range> axes) {
+  const auto use = static_cast<unsigned>(bindings_.size());
+  const Extents shape = access.shape;
+  if (std::max(shape[1], shape[2]) >> 32 != 0) {
+    throw InvalidArgument(fmt::format(
+        "array {} of the loop's uses has 2^32 elements or more along an axis that is not its first",
+        use));
+  }
+  Binding& binding = bindings_.emplace_back(
+      Binding{.use = use,
+              .rank = shape.rank(),
+              .lengths = {shape[0], shape[1], shape[2]},
+              .rule = access.rule,
+              .allowed = {{0, shape[0]}, {0, shape[1]}, {0, shape[2]}},
+              .own_rows = access.reach == Access::Reach::own_rows && !access.row_map,
+              .halo = access.halo});
+  access.indices = axes.front();
+  access.task_indices = tasks_.task_size;
+  if (binding.own_rows) {
+    require_inside(axes, shape, use);
+    // Cells that lie outside the grid keep their values, so their rows must cross after all.
+    for (unsigned axis = 1; axis < axes.size(); ++axis) {
+      if (access.mode == Access::Mode::overwrite && axes[axis].size() != shape[axis])
+        access.mode = Access::Mode::write;
+    }
+  }
+  if (const std::optional<MutableView> values = std::exchange(access.totals, std::nullopt)) {
+    totals_.push_back({use, *values, access.copy_per_worker});
+    if (access.memory.size == 0) access.shape = 0;  // The runtime has nothing to move.
+    if (!access.copy_per_worker) return;
+    binding.offset = sum_bytes_;
+    sum_bytes_ += aligned_for_sums(values->bytes().size);
+  }
+}
+
+void Loop::place_in_block() {
+  std::size_t end = sum_bytes_;
+  for (Binding& binding : bindings_) {
+    const Access::Detail& access = plan_.uses[binding.use].detail;
+    if (access.reach != Access::Reach::whole || access.memory.size == 0) continue;
+    binding.offset = end;
+    end += aligned_for_sums(access.memory.size);
+  }
+  if (sum_bytes_ > most_block_bytes) return;
+  in_block_ = end <= most_block_bytes ? InBlock::all : InBlock::sums;
+  block_bytes_ = in_block_ == InBlock::all ? end : sum_bytes_;
+}
+
+void Loop::narrow(std::span<Binding> bindings, Range tasks) const {
+  for (Binding& binding : bindings) {
+    const Access::Detail& access = plan_.uses[binding.use].detail;
+    if (!access.row_map) continue;
+    const Range rows = access.row_map(tasks_.part(access.indices, tasks));
+    binding.allowed[0] = with_halo(rows, access.halo, access.shape[0]);
+  }
+}
+
+void Loop::merge_sums(const std::byte* sums) const {
+  for (const Totals& each : totals_) {
+    if (each.copy_per_worker)
+      combine(each.values, CombineRule::sum, sums + bindings_[each.use].offset);
+  }
+}
+
+void Loop::merge_folds(std::span<const std::byte> folds) {
+  for (std::size_t at = 0; at < folds.size(); at += code_.fold_bytes)
+    code_.join(code_.functions.get(), total_.data(), &folds[at]);
+}
+
+std::unique_ptr<CpuBody> Loop::cpu_body(Side side) { return std::make_unique<Runner>(*this, side); }
+
+Loop::Runner::Runner(Loop& loop, Side side) : loop_(loop), bindings_(loop.bindings_) {
+  const std::size_t own_bytes = loop.sum_bytes_ + loop.code_.fold_bytes;
+  if (own_bytes != 0) own_.resize(own_bytes + sizeof(CacheLineGap));
+  for (const Totals& each : loop.totals_) {
+    if (each.copy_per_worker) {
+      substitute(each.use, own_.data() + bindings_[each.use].offset);
+    } else if (side == Side::cpu) {
+      substitute(each.use, each.values.data);
+    }
+  }
+}
+
+void Loop::Runner::substitute(std::size_t use, void* origin) {
+  origins_.at(use) = origin;
+  bindings_[use].is_workers_own = true;
+}
+
+void Loop::Runner::run(const Claim& claim) {
+  for (const Binding& binding : bindings_) {
+    if (!binding.is_workers_own) origins_.at(binding.use) = claim.data<void>(binding.use);
+  }
+  loop_.narrow(bindings_, claim.tasks());
+  loop_.code_.cpu(loop_.code_.functions.get(), {loop_.tasks_, claim, origins_.data(),
+                                                bindings_.data(), own_.data() + loop_.sum_bytes_});
+}
+
+void Loop::Runner::merge() {
+  loop_.merge_sums(own_.data());
+  loop_.merge_folds(std::span(own_).subspan(loop_.sum_bytes_, loop_.code_.fold_bytes));
+}
+
+void refuse_index(const Binding& binding, const std::uint64_t (&indices)[3], unsigned count) {
+  std::string given;
+  std::string declared;
+  for (unsigned axis = 0; axis < count; ++axis) {
+    given += fmt::format("{}{}", axis == 0 ? "" : ", ", static_cast<std::int64_t>(indices[axis]));
+  }
+  for (unsigned axis = 0; axis < binding.rank; ++axis) {
+    declared += fmt::format("{}[{}, {})", axis == 0 ? "" : " by ", binding.allowed[axis].begin,
+                            binding.allowed[axis].end);
+  }
+  throw Error(fmt::format("a body reached array {} of its uses at ({}), but that call has only {}",
+                          binding.use, given, declared));
+}
+
+}  // namespace yoke::detail

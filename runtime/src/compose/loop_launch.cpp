@@ -1,0 +1,115 @@
+// A loop's GPU body: which of its two kernels runs, on what grid and with what argument.
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <limits>
+
+#include "device/device.hpp"
+#include "yoke/detail/loop.hpp"
+
+namespace yoke::detail {
+namespace {
+
+constexpr unsigned warp_width = 32;
+
+/// On one axis, blocks of `large_threads` keep a multiprocessor on few stretches of the range, so
+/// that what their indices gather stays in its cache.
+PatchGrid cut_into_patches(Box box, unsigned rank, unsigned multiprocessors,
+                           unsigned large_threads) {
+  constexpr std::uint64_t cells_to_fill_a_multiprocessor = 8 * 2048;
+  const std::uint64_t cells = box.planes.size() * box.lines.size() * box.cells.size();
+  const std::uint64_t fills = cells / (multiprocessors * cells_to_fill_a_multiprocessor);
+  PatchGrid grid{box};
+  // A thread divides to find a patch on several axes, so it takes more of each.
+  grid.depth = static_cast<unsigned>(
+      std::clamp<std::uint64_t>(fills, 1, rank == 1 ? 8 : PatchGrid::most_depth));
+  if (rank == 1) {
+    if (fills != 0) grid.threads = std::max(large_threads, grid.threads);
+    grid.patches = task_count(cells, std::uint64_t{grid.threads} * grid.depth);
+    return grid;
+  }
+  // Warps start on a multiple of 32, as the lines of memory do.
+  grid.first_cell =
+      box.cells.begin - (box.cells.size() >= grid.threads ? box.cells.begin % warp_width : 0);
+  const std::uint64_t width = box.cells.end - grid.first_cell;
+  grid.lanes = static_cast<unsigned>(std::bit_ceil(std::min<std::uint64_t>(width, grid.threads)));
+  if (grid.lanes < warp_width) grid.depth = 1;
+  grid.across = task_count(width, grid.lanes);
+  grid.down = task_count(box.lines.size(), std::uint64_t{grid.threads} / grid.lanes * grid.depth);
+  grid.patches = grid.across * grid.down * box.planes.size();
+  return grid;
+}
+
+}  // namespace
+
+GpuBody Loop::gpu_body(GpuContext& gpu) {
+  const DeviceSpan<std::byte> sums = gpu.zeroed<std::byte>(sum_bytes_);
+  gpu.collect(sums, [this](std::span<const std::byte> all) { merge_sums(all.data()); });
+  LoopFrame frame{.tasks = tasks_, .sums = reinterpret_cast<char*>(sums.data())};
+  const RunOptions& run = gpu.options();
+  const bool may_stride = tasks_.rank != 1 || !bindings_.empty();
+  if (may_stride && !aliased_ && run.launch != Launch::resident && run.blocks == 0 &&
+      run.block_threads == 0) {
+    return striding_body(gpu, frame);
+  }
+  frame.folds = collected_folds(gpu, plan_.tasks);
+  return Kernel{{code_.gpu(gpu, LoopLaunch::by_task), kernel_argument(frame, {0, plan_.tasks})}};
+}
+
+LeaseBody Loop::striding_body(GpuContext& gpu, LoopFrame frame) {
+  constexpr std::size_t most_fold_bytes = 8 << 20;
+  void* const kernel = code_.gpu(gpu, LoopLaunch::striding);
+  const unsigned multiprocessors = gpu.info().multiprocessors;
+  const FullGrid full = full_grid(gpu, kernel, block_bytes_);
+  const std::uint64_t gpu_threads = std::uint64_t{1} * full.blocks * full.threads;
+  const std::uint64_t slot_folds =
+      std::min(task_count(gpu_threads, PatchGrid::usual_threads),
+               most_fold_bytes / lease_slots / std::max<std::size_t>(code_.fold_bytes, 1));
+  std::byte* const folds = collected_folds(gpu, lease_slots * slot_folds);
+  frame.in_block = in_block_;
+
+  return [=, this](const Lease& lease) mutable {
+    const PatchGrid& grid = frame.patch_grid =
+        cut_into_patches(tasks_.box_of(lease.tasks), tasks_.rank, multiprocessors, full.threads);
+    frame.folds = folds + lease.slot * slot_folds * code_.fold_bytes;
+    std::ranges::copy(lease.uses, std::begin(frame.origins));
+    for (const Totals& each : totals_) {
+      if (each.copy_per_worker) frame.origins[each.use] = frame.sums + bindings_[each.use].offset;
+    }
+    // A block that has something to load or to hand in takes many patches, and any other one.
+    const std::uint64_t most_blocks =
+        code_.fold_bytes != 0 || block_bytes_ != 0
+            ? std::min(slot_folds, task_count(gpu_threads, grid.threads))
+            : std::numeric_limits<int>::max();
+    std::vector<std::byte> argument = kernel_argument(frame, lease.tasks);
+    void** const at = frame.origins;
+    std::array<void*, 7> arguments{argument.data(), at, at + 1, at + 2, at + 3, at + 4, at + 5};
+    launch_kernel(
+        kernel,
+        {static_cast<unsigned>(std::min(grid.patches, most_blocks)), grid.threads, block_bytes_},
+        arguments.data(), lease.stream);
+  };
+}
+
+std::byte* Loop::collected_folds(GpuContext& gpu, std::uint64_t count) {
+  if (code_.fold_bytes == 0) return nullptr;
+  const DeviceSpan<std::byte> folds = gpu.zeroed<std::byte>(count * code_.fold_bytes);
+  gpu.collect(folds, [this](std::span<const std::byte> all) { merge_folds(all); });
+  return folds.data();
+}
+
+/// The bytes of a LoopKernel, which has one more Binding than the loop has uses.
+std::vector<std::byte> Loop::kernel_argument(const LoopFrame& frame, Range tasks) const {
+  const std::size_t alignment = std::max(code_.alignment, alignof(LoopFrame));
+  const auto aligned = [&](std::size_t bytes) { return task_count(bytes, alignment) * alignment; };
+  std::vector<Binding> bindings = bindings_;
+  narrow(bindings, tasks);
+  const std::size_t functions_at = aligned(sizeof(frame) + (bindings.size() + 1) * sizeof(Binding));
+  std::vector<std::byte> bytes(aligned(functions_at + code_.bytes));
+  std::memcpy(bytes.data(), &frame, sizeof(frame));
+  std::ranges::copy(std::as_bytes(std::span(bindings)), &bytes[sizeof(frame)]);
+  std::memcpy(&bytes[functions_at], code_.functions.get(), code_.bytes);
+  return bytes;
+}
+
+}  // namespace yoke::detail
