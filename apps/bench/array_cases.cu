@@ -11,30 +11,35 @@
 
 namespace yoke::bench {
 
-// Outside the unnamed namespace, where nvcc allows extended lambdas.
+// Outside the unnamed namespace, where nvcc allows extended lambdas. As their peers do, these copy
+// the walls, and so set whole rows.
 
 Report stencil_by_runs(Runtime& runtime, const Array<float>& from, Array<float>& to,
                        const RunOptions& run) {
+  const std::uint64_t last = to.shape()[1] - 1;
   return for_each(
-      runtime, Grid{{1, to.shape()[0] - 1}, {1, to.shape()[1] - 1}},
-      uses(read(from).halo(1), write(to)),
-      [] YOKE_HD(std::uint64_t y, Range xs, Tile<const float> in, Tile<float> out) {
+      runtime, Grid{{1, to.shape()[0] - 1}, {0, last + 1}}, uses(read(from).halo(1), overwrite(to)),
+      [=] YOKE_HD(std::uint64_t y, Range xs, Tile<const float> in, Tile<float> out) {
+        if (xs.begin == 0) out(y, xs.begin++) = in(y, 0);
+        if (xs.end > last) out(y, --xs.end) = in(y, last);
         for (std::uint64_t x = xs.begin; x < xs.end; ++x) {
           out(y, x) = 0.25F * ((in(y, x - 1) + in(y, x + 1)) + (in(y - 1, x) + in(y + 1, x)));
         }
       },
-      {}, run);
+      run);
 }
 
 Report stencil_by_cells(Runtime& runtime, const Array<float>& from, Array<float>& to,
                         const RunOptions& run) {
+  const std::uint64_t last = to.shape()[1] - 1;
   return for_each(
-      runtime, Grid{{1, to.shape()[0] - 1}, {1, to.shape()[1] - 1}},
-      uses(read(from).halo(1), write(to)),
-      [] YOKE_HD(std::uint64_t y, std::uint64_t x, Tile<const float> in, Tile<float> out) {
-        out(y, x) = 0.25F * ((in(y, x - 1) + in(y, x + 1)) + (in(y - 1, x) + in(y + 1, x)));
+      runtime, Grid{{1, to.shape()[0] - 1}, {0, last + 1}}, uses(read(from).halo(1), overwrite(to)),
+      [=] YOKE_HD(std::uint64_t y, std::uint64_t x, Tile<const float> in, Tile<float> out) {
+        out(y, x) = x == 0 || x == last
+                        ? in(y, x)
+                        : 0.25F * ((in(y, x - 1) + in(y, x + 1)) + (in(y - 1, x) + in(y + 1, x)));
       },
-      {}, run);
+      run);
 }
 
 namespace {

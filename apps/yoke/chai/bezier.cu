@@ -84,8 +84,9 @@ class Bezier final : public plugin::Instance {
     std::ranges::fill(out_, Point{});
     const unsigned order = surface_.degree + 1;
     const std::uint64_t n = surface_.side;
-    return loop(Grid{{0, n}, {0, n}}, uses(read_all(control_, {order, order}), write(out_, {n, n})),
-                surface_, {.task_size = rows_in_task_, .name = "bs"});
+    return loop(Grid{{0, n}, {0, n}},
+                uses(read_all(control_, {order, order}), overwrite(out_, {n, n})), surface_,
+                {.task_size = rows_in_task_, .name = "bs"});
   }
 
   plugin::Result result() override {

@@ -87,7 +87,7 @@ struct WholeFrames {
             .repeatable = true,
             .max_claim = 1,
             .uses = {read(std::span(input, frames * pixels)).per_task(pixels),
-                     write(std::span(edges, frames * pixels)).per_task(pixels)}};
+                     overwrite(std::span(edges, frames * pixels)).per_task(pixels)}};
   }
   [[nodiscard]] State make_state(Side /*side*/) const {
     return {std::vector<Pixel>(pixels), std::vector<Gradient>(pixels)};
@@ -178,12 +178,12 @@ class Edges final : public plugin::Instance {
     if (!pipelined_) return whole_;
     const auto gradients = [this](const Batch& batch) {
       const auto in = read(of(batch, frames_.pixels), shape_of(batch.items().size()));
-      run(batch, uses(in, write(batch.output(blurred_))));
-      run(batch, uses(in, read(batch.input(blurred_)), write(batch.output(gradients_))));
+      run(batch, uses(in, overwrite(batch.output(blurred_))));
+      run(batch, uses(in, read(batch.input(blurred_)), overwrite(batch.output(gradients_))));
     };
     const auto edges = [this](const Batch& batch) {
       run(batch, uses(read(batch.input(gradients_)),
-                      write(of(batch, edges_), shape_of(batch.items().size()))));
+                      overwrite(of(batch, edges_), shape_of(batch.items().size()))));
     };
     return pipeline(
         whole_.frames, batch_frames,

@@ -22,7 +22,7 @@ struct CountFrames {
             .tasks = counts.size() / bins,
             .task_bytes = pixels * sizeof(std::int32_t),
             .repeatable = true,
-            .uses = {read(frames), write(counts).per_task(bins)}};
+            .uses = {read(frames), overwrite(counts).per_task(bins)}};
   }
 
   void cpu(const Claim& claim) const {
@@ -103,7 +103,7 @@ class FrameQueue final : public plugin::Instance {
       const Range tasks = batch.items();
       const std::span own = frames_.subspan(tasks.begin * pixels_, tasks.size() * pixels_);
       batch.run(loop(Grid{{0, tasks.size()}, {0, pixels_}},
-                     uses(read(own, {tasks.size(), pixels_}), write(batch.output(queue_))),
+                     uses(read(own, {tasks.size(), pixels_}), overwrite(batch.output(queue_))),
                      Enqueue{}));
     };
     const auto consume = [this](const Batch& batch) {

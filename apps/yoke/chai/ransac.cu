@@ -121,7 +121,7 @@ class Ransac final : public plugin::Instance {
     const auto fitting = [=, this](const Batch& batch) {
       const auto pairs = pairs_.subspan(batch.items().begin, batch.items().size());
       batch.run(loop(Grid(Range{0, pairs.size()}),
-                     uses(read(pairs), vectors, write(batch.output(models_))), body_));
+                     uses(read(pairs), vectors, overwrite(batch.output(models_))), body_));
     };
     const auto scoring = [=, this](const Batch& batch) {
       const auto counts = std::span(outliers_).subspan(batch.items().begin, batch.items().size());

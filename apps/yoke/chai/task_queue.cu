@@ -73,7 +73,7 @@ class TaskQueue final : public plugin::Instance {
     std::ranges::fill(values_, 0);
     const auto produce = [this](const Batch& batch) {
       batch.run(loop(Grid(Range{0, batch.items().size()}),
-                     uses(read_all(heavy_), write(batch.output(queue_))),
+                     uses(read_all(heavy_), overwrite(batch.output(queue_))),
                      Produce{batch.items().begin, turns_}));
       std::ranges::copy(values_of(batch), batch.output(queued_values_).edit().begin());
     };
@@ -81,7 +81,7 @@ class TaskQueue final : public plugin::Instance {
       const std::uint64_t count = batch.items().size();
       batch.run(loop(Grid{{0, count}, {0, width_}},
                      uses(read_all(batch.input(queue_)), read(batch.input(queued_values_)),
-                          write(values_of(batch), {count, width_})),
+                          overwrite(values_of(batch), {count, width_})),
                      Consume{width_},
                      {.task_size = setting_.as_in_chai(std::uint64_t{1}).value_or(0)}));
     };

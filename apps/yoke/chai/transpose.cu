@@ -96,7 +96,7 @@ class Transpose final : public plugin::Instance {
       // Chai finds its cycles in each timed run, so they are cut again in each.
       std::ranges::copy(cut_cycles(move_), stretches_.begin());
       batch.run(
-          loop(grid, uses(read_all(stretches_), write(batch.output(saved_))), move_, in_place));
+          loop(grid, uses(read_all(stretches_), overwrite(batch.output(saved_))), move_, in_place));
     };
     const auto move = [=, this](const Batch& batch) {
       batch.run(
