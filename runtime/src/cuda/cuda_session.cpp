@@ -234,9 +234,15 @@ class CudaSession final : public Session, GpuContext {
 FullGrid full_grid(GpuContext& gpu, void* kernel, std::size_t shared_bytes) {
   FullGrid& grid =
       gpu.cached<std::map<std::pair<void*, std::size_t>, FullGrid>>()[{kernel, shared_bytes}];
-  if (grid.threads == 0) {
-    YOKE_CUDA_CALL(cudaOccupancyMaxPotentialBlockSize, &grid.blocks, &grid.threads, kernel,
+  if (grid.threads != 0) return grid;
+  cudaFuncAttributes attributes{};
+  YOKE_CUDA_CALL(cudaFuncGetAttributes, &attributes, kernel);
+  for (int threads = attributes.maxThreadsPerBlock; threads >= 32; threads -= 32) {
+    int blocks = 0;
+    YOKE_CUDA_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel, threads,
                    shared_bytes);
+    blocks *= static_cast<int>(gpu.info().multiprocessors);
+    if (blocks * threads > grid.blocks * grid.threads) grid = {blocks, threads};
   }
   return grid;
 }
