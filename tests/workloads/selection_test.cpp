@@ -154,7 +154,7 @@ TEST_P(Selections, PercentilesAreSamples) {
               ElementsAre("3", "nan"));
 }
 
-TEST_P(Selections, AllThreeArraysCanBeStreamed) {
+TEST_P(Selections, AnyOfTheThreeArraysCanBeStreamed) {
   Random random(5);
   constexpr std::uint64_t size = 200'003;
   const Values samples = random_values(random, DType::i16, size);
@@ -167,16 +167,17 @@ TEST_P(Selections, AllThreeArraysCanBeStreamed) {
   };
   const InputReader read_weights = reader(weights);
   const InputReader read_mask = reader(mask);
-  run.read_input = reader(samples);
-  const Selection streamed{View{nullptr, size, weights.view().dtype},
-                           View{nullptr, size, DType::u8},
-                           {3},
-                           1,
-                           &read_weights,
-                           &read_mask};
-  EXPECT_TRUE(
-      histogram(runtime, {nullptr, size, DType::i16}, {.selection = streamed}, run) ==
-      reference::histogram(samples.view(), {.selection = {weights.view(), mask.view(), {3}, 1}}));
+  const HistogramResult expected =
+      reference::histogram(samples.view(), {.selection = {weights.view(), mask.view(), {3}, 1}});
+  for (unsigned streamed = 1; streamed < 8; ++streamed) {
+    const auto view = [&](unsigned bit, const Values& values) {
+      return (streamed & bit) != 0 ? View{nullptr, size, values.view().dtype} : View(values.view());
+    };
+    run.read_input = (streamed & 1) != 0 ? reader(samples) : InputReader{};
+    const Selection selection{view(2, weights), view(4, mask), {3}, 1, &read_weights, &read_mask};
+    EXPECT_TRUE(histogram(runtime, view(1, samples), {.selection = selection}, run) == expected)
+        << streamed;
+  }
 }
 
 YOKE_ON_EACH_SIDE(Selections);

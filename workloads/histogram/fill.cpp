@@ -23,9 +23,7 @@ constexpr std::uint64_t most_task_samples = 1 << 30;
 // A claim split by output reads all the samples, and must still notice a cancellation.
 constexpr std::uint64_t bytes_between_checks = 16 << 20;
 
-bool is_streamed(const std::optional<View>& view) {
-  return view && view->size != 0 && view->data == nullptr;
-}
+bool is_streamed(View view) { return view.size != 0 && view.data == nullptr; }
 
 void validate_beside(View samples, const std::optional<View>& view, const InputReader* reader,
                      const std::string& label) {
@@ -35,9 +33,8 @@ void validate_beside(View samples, const std::optional<View>& view, const InputR
                           std::to_string(view->size) + " elements in the " + label);
   }
   require_aligned(*view, "the " + label);
-  if (is_streamed(view) && (reader == nullptr || samples.data != nullptr)) {
-    throw InvalidArgument("to be streamed, the " + label +
-                          " must have a reader, and the samples must be streamed too");
+  if (is_streamed(*view) && reader == nullptr) {
+    throw InvalidArgument("to be streamed, the " + label + " must have a reader");
   }
 }
 
@@ -45,20 +42,15 @@ TaskLayout lay_out_tasks(View samples, const Selection& selection, std::uint64_t
   const auto bytes_in = [](const std::optional<View>& view) {
     return static_cast<std::uint32_t>(view ? size_of(view->dtype) : 0);
   };
-  const bool interleaved = is_streamed(selection.weights) || is_streamed(selection.mask);
-  // So that each of three interleaved arrays is aligned.
-  const std::uint64_t unit = interleaved ? sizeof(double) : 1;
   const std::uint64_t usual_bytes = may_be_on_gpu(samples) ? device_task_bytes : host_task_bytes;
   if (task_size == 0) task_size = usual_bytes / size_of(samples.dtype);
-  task_size = task_count(std::min(task_size, most_task_samples), unit) * unit;
   return {selection.first,
           samples.size,
-          static_cast<std::uint32_t>(task_size),
+          static_cast<std::uint32_t>(std::min(task_size, most_task_samples)),
           bytes_in(samples),
           bytes_in(selection.weights),
           bytes_in(selection.mask),
-          selection.weights ? selection.weights->dtype : DType::u8,
-          interleaved};
+          selection.weights ? selection.weights->dtype : DType::u8};
 }
 
 std::vector<double> table_for(const Groups& groups, std::uint32_t row_size) {
@@ -68,20 +60,6 @@ std::vector<double> table_for(const Groups& groups, std::uint32_t row_size) {
                           std::to_string(most_table_slots) + " counts that one run can hold");
   }
   return std::vector<double>(groups.count * row_size);
-}
-
-void read_interleaved(const TaskLayout& layout, const Selection& selection, Range tasks,
-                      std::byte* to, const InputReader& read_samples) {
-  for (std::uint64_t task = tasks.begin; task < tasks.end; ++task) {
-    const Range items = items_of({task, task + 1}, layout.task_size, layout.size);
-    const auto read = [&](const InputReader* reader, std::uint64_t bytes) {
-      if (bytes != 0) (*reader)(items.begin* bytes, {to, items.size() * bytes});
-      to += layout.task_size * bytes;
-    };
-    read(&read_samples, layout.sample_bytes);
-    read(selection.read_weights, layout.weight_bytes);
-    read(selection.read_mask, layout.mask_bytes);
-  }
 }
 
 }  // namespace
@@ -105,10 +83,6 @@ void validate(View samples, const Selection& selection) {
   if (selection.mask && size_of(selection.mask->dtype) != 1) {
     throw InvalidArgument("the mask must be of bytes, and it is " +
                           std::string(name(selection.mask->dtype)));
-  }
-  if (selection.weights && selection.mask &&
-      is_streamed(selection.weights) != is_streamed(selection.mask)) {
-    throw InvalidArgument("the weights and the mask must both be streamed, or both be in memory");
   }
 }
 
@@ -145,18 +119,13 @@ Plan HistogramFill::plan() const {
     return plan;
   }
   plan.tasks = task_count(samples.size, layout.task_size);
-  plan.task_bytes = layout.task_bytes();
+  plan.task_bytes = std::uint64_t{layout.task_size} * layout.sample_bytes;
   plan.input = samples.bytes();
-  if (layout.interleaved) {
-    plan.bytes = samples.size * layout.bytes_per_sample();
-    plan.input.size = plan.tasks * plan.task_bytes;
-    plan.gather = [this](Range tasks, std::span<std::byte> to, const InputReader& read_input) {
-      read_interleaved(layout, selection, tasks, to.data(), read_input);
-    };
-    return plan;
-  }
-  for (const std::optional<View>& beside : {selection.weights, selection.mask}) {
-    if (beside) plan.uses.push_back(read(*beside).per_task(layout.task_size));
+  for (const auto& [view, reader] : {std::pair{selection.weights, selection.read_weights},
+                                     std::pair{selection.mask, selection.read_mask}}) {
+    if (!view) continue;
+    const auto use = read(*view).per_task(layout.task_size);
+    plan.uses.push_back(is_streamed(*view) ? use.from(*reader) : use);
   }
   return plan;
 }
@@ -171,22 +140,15 @@ std::shared_ptr<FillWorker> HistogramFill::make_state(Side side) {
 
 void HistogramFill::cpu(const Claim& claim, std::shared_ptr<FillWorker>& worker) const {
   const auto origin = [&](unsigned use) { return claim.data<const std::byte>(use); };
-  const auto add = [&](SampleSpan rest) {
-    while (rest.size != 0 && !claim.cancelled()) {
-      worker->add(layout.take(rest, bytes_between_checks / layout.sample_bytes));
-    }
-  };
-  if (task_edges != nullptr) {
-    const Range places = axis.places_of(claim.tasks(), *task_edges);
-    if (places.empty()) return;
+  SampleSpan rest{};
+  if (task_edges == nullptr) {
+    rest = layout.span_of(claim.tasks(), claim.input<std::byte>().data(), origin);
+  } else if (const Range places = axis.places_of(claim.tasks(), *task_edges); !places.empty()) {
     worker->restrict_to(places);
-    return add({origin(0), nullptr, nullptr, 0, samples.size});
+    rest = {origin(0), nullptr, nullptr, 0, samples.size};
   }
-  const std::byte* input = claim.input<std::byte>().data();
-  if (!layout.interleaved) return add(layout.span_of(claim.tasks(), input, origin));
-  for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end; ++task) {
-    add(layout.span_of({task, task + 1}, input, origin));
-    input += layout.task_bytes();
+  while (rest.size != 0 && !claim.cancelled()) {
+    worker->add(layout.take(rest, bytes_between_checks / layout.sample_bytes));
   }
 }
 

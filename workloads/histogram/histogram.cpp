@@ -27,7 +27,7 @@ HistogramResult result_of(const detail::HistogramFill& fill, detail::BinEdges ed
     auto next = row;
     const auto sum_up_to = [&](std::uint64_t place) {
       const auto first = std::exchange(next, row + static_cast<std::ptrdiff_t>(place));
-      return std::reduce(first, next);
+      return next - first == 1 ? *first : std::reduce(first, next);
     };
     result.below += whole(sum_up_to(axis.first_place(0, edges)));
     for (std::size_t bin = 0; bin < edges.bins(); ++bin) {

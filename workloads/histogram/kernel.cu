@@ -116,7 +116,9 @@ Kernel by_tiles(GpuContext& gpu, const HistogramFill& fill, const Axis& axis,
   if (groups.ends != nullptr) groups.ends = gpu.upload(fill.selection.groups.ends).data();
   const bool weighted = fill.selection.weights.has_value();
   const std::uint32_t row_size = fill.axis.row_size();
-  const std::uint32_t tile_size = selection_tile_bytes / fill.layout.bytes_per_sample() / 16 * 16;
+  const TaskLayout& layout = fill.layout;
+  const std::uint32_t bytes_each = layout.sample_bytes + layout.weight_bytes + layout.mask_bytes;
+  const std::uint32_t tile_size = selection_tile_bytes / bytes_each / 16 * 16;
   std::size_t shared =
       std::min<std::size_t>(table.size(), most_bytes_beside_tile / (weighted ? 8 : 4));
   const bool follows = shared < table.size() && groups.count > 1;
@@ -128,7 +130,7 @@ Kernel by_tiles(GpuContext& gpu, const HistogramFill& fill, const Axis& axis,
   const BlockTable storage{table.data(), 0, static_cast<std::uint32_t>(shared), weighted};
   const unsigned tile_offset = (storage.shared_bytes() + 15) / 16 * 16;
   return kernel(
-      TileLoop<Axis>{axis, storage, fill.layout, groups, row_size, tile_size, tile_offset, follows},
+      TileLoop<Axis>{axis, storage, layout, groups, row_size, tile_size, tile_offset, follows},
       {.block_threads = may_be_on_gpu(fill.samples) ? 256U : 512U,
        .shared_bytes = tile_offset + selection_tile_bytes + 3 * tile_slack_bytes});
 }

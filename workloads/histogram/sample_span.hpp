@@ -28,28 +28,16 @@ struct TaskLayout {
   std::uint32_t weight_bytes;  ///< These two are 0 where there is no such array.
   std::uint32_t mask_bytes;
   DType weight_type;
-  /// A task's input is its samples, its weights and its mask, each with room for a whole task.
-  /// Otherwise it is the samples alone, and the other two are the plan's uses.
-  bool interleaved;
 
-  [[nodiscard]] YOKE_HD std::uint32_t bytes_per_sample() const {
-    return sample_bytes + weight_bytes + mask_bytes;
-  }
-  [[nodiscard]] YOKE_HD std::uint64_t task_bytes() const {
-    return std::uint64_t{task_size} * (interleaved ? bytes_per_sample() : sample_bytes);
-  }
-
-  /// The one place that finds the three arrays. `input` is that of these tasks, and
-  /// `origin(use)` gives element 0 of a use. Interleaved tasks must be taken one at a time.
+  /// The samples are the plan's input, and the weights and the mask its uses. `input` is that of
+  /// these tasks, and `origin(use)` gives element 0 of a use.
   template <class Origin>
   YOKE_HD SampleSpan span_of(Range tasks, const std::byte* input, const Origin& origin) const {
     const Range items = items_of(tasks, task_size, size);
-    const auto find = [&](unsigned use, std::uint32_t bytes, std::uint64_t bytes_before) {
-      if (bytes == 0) return static_cast<const std::byte*>(nullptr);
-      return interleaved ? input + task_size * bytes_before : origin(use) + items.begin * bytes;
+    const auto find = [&](unsigned use, std::uint32_t bytes) {
+      return bytes != 0 ? origin(use) + items.begin * bytes : nullptr;
     };
-    return {input, find(0, weight_bytes, sample_bytes),
-            find(weight_bytes != 0 ? 1 : 0, mask_bytes, sample_bytes + weight_bytes),
+    return {input, find(0, weight_bytes), find(weight_bytes != 0 ? 1 : 0, mask_bytes),
             first + items.begin, items.size()};
   }
 

@@ -16,7 +16,8 @@ class SlotCounts {
  public:
   explicit SlotCounts(const BinAxis& axis, ByteMethod method = best_byte_method());
 
-  /// Counts the samples that fall in the slots `wanted`, which stay the same until totals() is called.
+  /// Counts the samples that fall in the slots `wanted`, which stay the same until totals() is
+  /// called.
   void count(std::span<const std::byte> samples, Range wanted);
   /// The counts of those slots, modulo 2^32. Zero them to start again.
   std::span<std::uint32_t> totals(Range wanted);
