@@ -110,7 +110,7 @@ void Dataset::load(MutableView to) const {
     refuse("{}: loading needs host memory for {} {} elements", files().front().path,
            layout().size(), name(layout().dtype));
   }
-  if (to.array != nullptr) detail::view_on_host(*to.array, true);
+  if (to.array != nullptr) detail::view_on_host(to.bytes(), true);
   std::uint64_t first = 0;
   for (const InputFile& file : parts_->inputs) {
     file.read_into(slice(to, first, file.layout().size()));
