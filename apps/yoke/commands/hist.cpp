@@ -1,10 +1,12 @@
 #include <fmt/format.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <cfenv>
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
 #include <iterator>
 #include <optional>
 
@@ -12,7 +14,6 @@
 #include "commands/heights.hpp"
 #include "commands/hist_check.hpp"
 #include "commands/plot.hpp"
-#include "io/formats/detect.hpp"
 #include "yoke/figures.hpp"
 #include "yoke/histogram.hpp"
 #include "yoke/observer.hpp"
@@ -23,6 +24,10 @@ namespace {
 
 bool splits_input(const plugin::Arguments& arguments) {
   return arguments.text("--split") == "input";
+}
+
+bool has_extension(const std::filesystem::path& path, const char* extension) {
+  return strcasecmp(path.extension().c_str(), extension) == 0;
 }
 
 std::vector<std::string> numbers_in(const plugin::Arguments& arguments, const std::string& option) {
@@ -90,7 +95,7 @@ HistogramOptions histogram_options(plugin::Host& host) {
   }
   if (arguments.has("--edges") && arguments.has("--bins"))
     throw InvalidArgument("give --edges or --bins, but not both");
-  if (arguments.has("--plot") && io::extension(arguments.text("--plot")) != ".svg") {
+  if (arguments.has("--plot") && !has_extension(arguments.text("--plot"), ".svg")) {
     throw InvalidArgument("--plot writes SVG, so its file must end in .svg");
   }
   // A histogram of no samples refuses bad options before the real ones are read.
@@ -104,7 +109,7 @@ HistogramOptions histogram_options(plugin::Host& host) {
 
 /// The CSV table takes its edges as doubles.
 void refuse_rounded_csv(const plugin::Arguments& arguments, const HistogramResult& histogram) {
-  if (!arguments.has("-o") || io::extension(arguments.text("-o")) != ".csv") return;
+  if (!arguments.has("-o") || !has_extension(arguments.text("-o"), ".csv")) return;
   const auto rounded = std::ranges::mismatch(histogram.exact_edges, histogram.edges).in1;
   if (rounded == histogram.exact_edges.end()) return;
   throw InvalidArgument("CSV would round the edge " + Scalar::nearest(*rounded).text() +
