@@ -124,5 +124,31 @@ TEST_F(Input, ReadsAPipe) {
   writer.join();
 }
 
+using MemoryLimit = FileTest;
+
+TEST_F(MemoryLimit, IsTheTightestOfTheProcessesGroupAndItsParents) {
+  const auto limit_among = [&](const std::string& root,
+                               const std::vector<std::pair<std::string, std::string>>& files) {
+    for (const auto& [name, text] : files) {
+      const std::filesystem::path file = std::filesystem::path(root) / name;
+      std::filesystem::create_directories(path(file.parent_path()));
+      save(text + '\n', file);
+    }
+    return memory_limit(1000, 50, path(root));
+  };
+  EXPECT_EQ(limit_among("none", {}), 1050);
+  EXPECT_EQ(limit_among("v2", {{"proc/self/cgroup", "0::/pod/job"},
+                               {"sys/fs/cgroup/pod/job/memory.max", "max"},
+                               {"sys/fs/cgroup/pod/job/memory.swap.max", "7"},
+                               {"sys/fs/cgroup/pod/memory.max", "300"},
+                               {"sys/fs/cgroup/other/memory.max", "1"}}),
+            307);
+  EXPECT_EQ(limit_among("v1", {{"proc/self/cgroup", "3:cpu:/other\n2:memory:/slurm/job"},
+                               {"sys/fs/cgroup/memory/slurm/job/memory.limit_in_bytes", "200"},
+                               {"sys/fs/cgroup/memory/slurm/memory.memsw.limit_in_bytes", "220"},
+                               {"sys/fs/cgroup/memory/other/memory.limit_in_bytes", "1"}}),
+            220);
+}
+
 }  // namespace
 }  // namespace yoke::io

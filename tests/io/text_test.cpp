@@ -42,6 +42,9 @@ TEST_F(Text, ReadsATableHoweverItWasSaved) {
        }) {
     expect_table(text, "2x3 f64", {1.5, 2, -3, 4, 1234.5, 6});
   }
+  expect_table("Run 7\nDay 2\na,b\n1,2\n", "1x2 i64", {1, 2});
+  expect_table("1,2\n \t\n3,4\n", "2x2 i64", {1, 2, 3, 4});
+  expect_table("Report\n\"\"\nlevel\n1\n", "1x1 i64", {1});
   expect_table("Samples,2\nx,y\n1,2\n", "1x2 i64", {1, 2});
   expect_table("Run 7\n\nheight in m\n1\n2\n", "2x1 i64", {1, 2});
 }
@@ -50,22 +53,20 @@ TEST_F(Text, ReadsUtf16AndUtf32) {
   const Values units{'a', 'b', 0x010a, '\r', '\n', '1', '\t', 0x2212, '2', '\r', '\n'};
   for (const std::endian order : {std::endian::little, std::endian::big}) {
     for (const std::string& bytes :
-         {encode(units, DType::u16, order),
-          encode({0xfeff}, DType::u16, order) + encode(units, DType::u16, order),
+         {encode({0xfeff}, DType::u16, order) + encode(units, DType::u16, order),
           encode({0xfeff}, DType::u32, order) + encode(units, DType::u32, order)}) {
       expect_array(save(bytes), "1x2 i64", {1, -2});
     }
   }
 }
 
-TEST_F(Text, ABadUtf16UnitSpoilsOnlyItsOwnCell) {
+TEST_F(Text, RefusesABadUtf16UnitButNotOneThatABlockCuts) {
   const auto utf16 = [](const Values& units) {
     return encode({0xfeff}, DType::u16, std::endian::little) +
            encode(units, DType::u16, std::endian::little);
   };
-  expect_table(utf16({'a', 0xd800, '\n', '7', '\n'}) + 'x', "1x1 i64", {7});
   EXPECT_THAT(fault(utf16({'7', '\n', '1', 0xdc00, '2'})),
-              HasSubstr(R"(row 2, column 1: "1\xef\xbf\xbd2")"));
+              HasSubstr("not valid UTF-16LE at byte 8"));
 
   // A block ends between the halves of a surrogate pair.
   Values units(32766, 'a');
@@ -79,6 +80,11 @@ TEST_F(Text, KeepsEveryBitOfWholeNumbers) {
   EXPECT_THAT(fault("1,9223372036854775808\n"),
               HasSubstr("column 2: \"9223372036854775808\" does not fit i64"));
   expect_table("0.5,9223372036854775808\n", "1x2 f64", {0.5, 0x1p63});
+  for (const char* const text : {"0.5,9007199254740993\n", "-9007199254740993\nNA\n"}) {
+    EXPECT_THAT(fault(text), HasSubstr("9007199254740993\" would be rounded"));
+  }
+  expect_table("0.5,9007199254740993\n", "1x2 f64", {0.5, 0x1p53}, {.dtype = DType::f64});
+  expect_table("9007199254740992\nNA\n", "1 i64", {0x1p53}, {.skip_nodata = true});
   expect_table("1.0,-Inf\n", "1x2 f64", {1, -HUGE_VAL});
   EXPECT_TRUE(std::isnan(values_of(InputFile(save("NaN\n1\n")).read()).at(0)));
 }
@@ -94,8 +100,8 @@ TEST_F(Text, GivesTheRowAndColumnOfAFault) {
       {"a,b\r\n\r\n1,2\r\n3,x\r\n", "row 4, column 2: \"x\" is not a number"},
       {"1,2,3\n4,5\n", "row 2, column 3: the rows are ragged"},
       {"1 2\n3 4 5\n", "row 2, column 3: the rows are ragged"},
-      {"1\t2\t3\n4\t\t6\n", "row 2, column 2: the cell is empty"},
-      {"1,2\n#N/A,4\n", "row 2, column 1: \"#N/A\""},
+      {"1,2\n#REF!,4\n", "row 2, column 1: \"#REF!\""},
+      {"1,2\n3,1.#INF\n", "row 2, column 2"},
       {"1,5;2\n3.5;4\n", "row 2, column 1: \"3.5\" is not a number where the decimal mark is ','"},
       {"1\n\x1b[2J\n", "row 2, column 1: \"\\x1b[2J\""},
       {"1\n1e999\n", "row 2, column 1"},
@@ -110,15 +116,46 @@ TEST_F(Text, GivesTheRowAndColumnOfAFault) {
 TEST_F(Text, NeverTakesABadFirstRowForAHeader) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"1,x,3\n4,5,6\n", "row 1, column 2"},      {"a,b\nabout 1,2\n3,4\n", "row 2, column 1"},
-      {",2,3\n4,5,6\n", "row 1, column 1"},       {"1,2,\n4,5,6\n", "row 1, column 3"},
       {"1,2,note\n4,5\n", "row 1, column 3"},     {"1kg,2kg\n3,4\n", "row 1, column 1"},
-      {"#DIV/0!\n1\n", "row 1, column 1"},        {"NA,NA\n1,2\n", "row 1, column 1"},
+      {"#DIV/0!\n1\n", "row 1, column 1"},        {"3;40 // a; b\n4;41\n", "row 1, column 2"},
       {"height\ntall\n1\n", "row 2, column 1"},   {"\xef\xbc\x91\n2\n", "row 1, column 1"},
       {"a,b,c\n1,x\n4,5,6\n", "row 2, column 2"},
   };
   for (const auto& [text, cause] : cases) EXPECT_THAT(fault(text), HasSubstr(cause)) << text;
   EXPECT_THAT(fault("id,2024\n1,2\n"), HasSubstr("give --skip-rows 1"));
   expect_table("id,2024\n1,2\n", "1x2 i64", {1, 2}, {.skip_rows = 1});
+}
+
+TEST_F(Text, LeavesOutMissingValuesWhereverTheyAre) {
+  for (const char* const text :
+       {",1,\n2,,3\n", "NA,1,NA\n2,#N/A,3\n", "a,b\n,\n1,2\n3,\n", "a;b\n1;2\n;\n3;NULL\n;\n",
+        "NA\tNA\n1\t2\n\t3\n", "x\n\"\"\n1\nNA\n2\n\"\"\n3\n", "1 NA\nNA 2\n3 NA # late\n"}) {
+    expect_table(text, "3 i64", {1, 2, 3}, {.skip_nodata = true});
+    EXPECT_EQ(InputFile(path("table.CSV"), {.skip_nodata = true}).remarks().ignored, 3) << text;
+  }
+  const Values kept = values_of(InputFile(save("1,\n3,4\n")).read());
+  EXPECT_THAT(kept, testing::ElementsAre(1, testing::IsNan(), 3, 4));
+  EXPECT_THAT(fault("1,\n3,4\n", {.dtype = DType::i32}),
+              HasSubstr("missing value, which i32 cannot"));
+}
+
+TEST_F(Text, KeepsAFirstRowThatHasAComment) {
+  for (const char* const text : {"3;40#warm-up; 5 min\n4;41\n", "3,40 # a, b\n4,41\n",
+                                 "3 40 #a b\n4 41\n", "3\t40#a\tb\n4\t41\n"}) {
+    expect_table(text, "2x2 i64", {3, 40, 4, 41});
+  }
+  expect_table("Lot 4 #2,5\nLot 5,7\n", "2x1 i64", {5, 7}, {.columns = {"2"}});
+}
+
+TEST_F(Text, AsksWhetherARowThatCountsIsAHeader) {
+  for (const char* const text : {"0,1,2\n10,20,30\n", "Run A\n\n0 1 2\n5 6 7\n", "0\t1\n.5\t2\n",
+                                 "0\n1.5\n2.5\n", "2020;2021\n5;6\n", "\"0\",\"1\"\n5,6\n"}) {
+    EXPECT_THAT(fault(text), HasSubstr("may be a header or data")) << text;
+  }
+  expect_table("0,1\n5,6\n", "1x2 i64", {5, 6}, {.skip_rows = 1});
+  expect_table("0,1\n5,6\n", "2x2 i64", {0, 1, 5, 6}, {.skip_rows = 0});
+  expect_table("0,1\n2,3\n", "2x2 i64", {0, 1, 2, 3});
+  expect_table("a,b\n0,1\n5,6\n", "2x2 i64", {0, 1, 5, 6});
 }
 
 TEST_F(Text, AsksWhereAMarkIsAmbiguous) {

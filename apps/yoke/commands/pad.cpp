@@ -92,8 +92,8 @@ PadOptions pad_options(plugin::Host& host, PadDirection direction) {
   return options;
 }
 
-io::Layout layout_of(const plugin::Layout& input, const PadOptions& options, bool padded) {
-  io::Layout layout{input.dtype, {}, input.channels};
+Layout layout_of(const Layout& input, const PadOptions& options, bool padded) {
+  Layout layout{input.dtype, {}, input.channels};
   for (const PadAxis& axis : options.axes)
     layout.shape.push_back(padded ? axis.padded() : axis.length);
   return layout;
@@ -115,11 +115,13 @@ class PadInstance final : public plugin::Instance {
   }
 
   plugin::Result result() override {
+    const std::shared_ptr<const io::Metadata>& metadata = host_.layout(0).metadata;
     return {.text = before_.text() + " became " + after_.text() + ", in place",
             .fields = {{"dtype", std::string(name(after_.dtype))}, {"shape", View(after_.shape)}},
             .array = reshaped(),
             .shape = after_.shape,
-            .colour = after_.channels};
+            .colour = after_.channels,
+            .metadata = metadata ? io::padded(*metadata, options_, direction_) : nullptr};
   }
 
   std::string mismatch() override {
@@ -138,8 +140,8 @@ class PadInstance final : public plugin::Instance {
   plugin::Host& host_;
   PadDirection direction_;
   PadOptions options_;
-  io::Layout before_;
-  io::Layout after_;
+  Layout before_;
+  Layout after_;
   MutableView buffer_;
   std::optional<Padding> workload_;
   std::unique_ptr<io::HostArray> expected_;

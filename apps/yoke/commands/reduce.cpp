@@ -16,12 +16,15 @@ DType sum_type(DType dtype) {
   return is_signed(dtype) ? DType::i64 : DType::u64;
 }
 
+/// A whole number has no decimals, as in the text.
 plugin::Field value_field(const Scalar& value) {
-  if (!value.is_float()) {
+  const double real = value.to<double>().value_or(0);
+  // A large float is not exact, and an integer has no negative zero.
+  if (!value.is_float() || (std::abs(real) < 0x1p53 && value.text() != "-0")) {
     if (const auto whole = value.to<std::int64_t>()) return {"value", *whole};
     if (const auto large = value.to<std::uint64_t>()) return {"value", *large};
   }
-  return {"value", value.to<double>().value_or(0)};
+  return {"value", real};
 }
 
 double as_real(const Scalar& value) { return value.to<double>().value_or(NAN); }

@@ -14,6 +14,8 @@
 #include <utility>
 #include <vector>
 
+#include "yoke/detail/cgroup.hpp"
+
 namespace yoke::detail {
 namespace {
 
@@ -92,22 +94,32 @@ void ask_for_short_time_slices() {
   if (attributes.policy == SCHED_OTHER) syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-std::optional<unsigned> cgroup_quota(const std::filesystem::path& root) {
-  std::optional<unsigned> tightest;
+std::vector<std::filesystem::path> cgroup_folders(const std::string& controller,
+                                                  const std::filesystem::path& root) {
+  std::vector<std::filesystem::path> folders;
   std::ifstream memberships(root / "proc/self/cgroup");
   // Each line is ID:CONTROLLERS:PATH, and version 2 has no controllers there.
   for (std::string id, controllers, path; std::getline(memberships, id, ':') &&
                                           std::getline(memberships, controllers, ':') &&
                                           std::getline(memberships, path);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+    const bool is_version_1 = !controllers.empty();
+    if (is_version_1 && (',' + controllers + ',').find(',' + controller + ',') == std::string::npos)
       continue;
-    const std::filesystem::path mount = root / "sys/fs/cgroup" / (controllers.empty() ? "" : "cpu");
+    const std::filesystem::path mount = root / "sys/fs/cgroup" / (is_version_1 ? controller : "");
     for (std::filesystem::path group = path;; group = group.parent_path()) {
-      if (const double quota = quota_of(mount / group.relative_path()); quota > 0) {
-        const auto cores = static_cast<unsigned>(std::ceil(quota));
-        tightest = std::min(cores, tightest.value_or(cores));
-      }
+      folders.push_back(mount / group.relative_path());
       if (!group.has_relative_path()) break;
+    }
+  }
+  return folders;
+}
+
+std::optional<unsigned> cgroup_quota(const std::filesystem::path& root) {
+  std::optional<unsigned> tightest;
+  for (const std::filesystem::path& group : cgroup_folders("cpu", root)) {
+    if (const double quota = quota_of(group); quota > 0) {
+      const auto cores = static_cast<unsigned>(std::ceil(quota));
+      tightest = std::min(cores, tightest.value_or(cores));
     }
   }
   return tightest;

@@ -17,6 +17,9 @@ LINES = THRESHOLD.with_name("liblines.so")
 FAULTY = THRESHOLD.with_name("libfaulty_plugin.so")
 STALE = THRESHOLD.with_name("libstale_plugin.so")
 
+# With no FILE, yoke would read a pipe that the tests inherited.
+os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
 EMULATED = ("--device", "emulated", "--policy", "dynamic")
 
 

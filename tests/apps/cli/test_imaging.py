@@ -1,19 +1,49 @@
 """Histograms with a selection, padding on any axes, and images as output."""
 
-import os
+import struct
 import unittest
+from itertools import permutations
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 from harness import EMULATED, Case, random_array
-from test_inputs import Image, tiff
+from test_inputs import FIELD_BYTES, Image, png, table, tiff
 
 MODES = "constant", "edge", "reflect", "symmetric", "wrap"
 
 
 def counts_of(groups, edges):
     return [np.histogram(group, edges)[0].tolist() for group in groups]
+
+
+def directories(name):
+    """The fields of each directory of a little-endian classic TIFF: text, bytes or numbers."""
+    raw, found = Path(name).read_bytes(), []
+    (at,) = struct.unpack_from("<I", raw, 4)
+    while at:
+        (count,) = struct.unpack_from("<H", raw, at)
+        found.append({})
+        for entry in range(at + 2, at + 2 + 12 * count, 12):
+            tag, kind, length, offset = struct.unpack_from("<HHII", raw, entry)
+            size = length * FIELD_BYTES[kind]
+            body = raw[entry + 8 if size <= 4 else offset :][:size]
+            code = {3: "u2", 4: "u4", 12: "f8"}.get(kind)
+            text = body[:-1].decode() if kind == 2 else body
+            found[-1][tag] = np.frombuffer(body, code).tolist() if code else text
+        (at,) = struct.unpack_from("<I", raw, at + 2 + 12 * count)
+    return found
+
+
+def ome(order, sizes, inside="<TiffData/>"):
+    lengths = " ".join(f'Size{axis}="{size}"' for axis, size in sizes.items())
+    pixels = f'<Pixels DimensionOrder="XY{order}" SizeX="5" SizeY="4" {lengths}>{inside}</Pixels>'
+    return f'<?xml version="1.0"?><OME xmlns="urn:ome" UUID="urn:1"><Image>{pixels}</Image></OME>'
+
+
+def stack_of(planes, description):
+    first, *others = planes.reshape(-1, 4, 5)
+    return tiff(Image(first, {270: description}), *map(Image, others))
 
 
 class Selections(Case):
@@ -62,6 +92,41 @@ class Selections(Case):
             self.assertEqual(result["counts"], counts_of(groups, result["edges"]), per)
             want = [np.percentile(one, [0, 37.5], method="inverted_cdf") for one in groups]
             self.assertEqual(result["percentiles"], np.array(want).tolist())
+
+    def test_channels_that_are_pages_in_any_order(self):
+        sizes = {"C": 3, "Z": 2, "T": 4}
+        described = [(order, ome(order, sizes)) for order in map("".join, permutations("CZT"))]
+        planes = "".join(
+            f'<TiffData IFD="{page}" FirstC="{page // 8}" FirstT="{page % 4}" '
+            f'FirstZ="{page // 4 % 2}"/>'
+            for page in range(24)
+        )
+        described += [
+            ("TZC", ome("CZT", sizes, planes)),
+            ("CZT", "ImageJ=1.54\nimages=24\nchannels=3\nslices=2\nframes=4\n"),
+            ("ZCT", '{"shape": [4, 3, 2, 4, 5], "axes": "TCZYX"}'),
+        ]
+        for order, description in described:
+            stack = random_array((*(sizes[axis] for axis in order[::-1]), 4, 5), "u1")
+            result = self.result(stack_of(stack, description), "--per", "channel", "--bins", 9)
+            channels = np.moveaxis(stack, order[::-1].index("C"), 0)
+            self.assertEqual(result["counts"], counts_of(channels, result["edges"]), description)
+        unplaced = stack_of(stack, ome("CZT", {"C": 2}))
+        self.refused("does not give each page", "hist", unplaced, "--per", "channel")
+
+    def test_the_channels_of_a_palette_are_its_colours(self):
+        colours = np.uint8([[0, 10, 20], [30, 200, 255]])
+        ramps = (np.pad(colours.T.astype(int), [(0, 0), (0, 254)]) * 257).ravel().tolist()
+        image = Image(np.uint8([[0, 1, 1]]), {262: [3], 320: ramps})
+        flags = "--per", "channel", "--bins", 256, "--range", 0, 256
+        indexed = png(b"PLTE" + colours.tobytes(), row=b"\x60", width=3, bits=1, colour=3)
+        for name in indexed, tiff(image):
+            result = self.result(name, *flags)
+            self.assertEqual(result["counts"], counts_of(colours[[0, 1, 1]].T, range(257)))
+        image.tags[42113] = "0"
+        result = self.result(tiff(image), *flags)
+        self.assertEqual(result["counts"], counts_of(colours[[1, 1]].T, range(257)))
+        self.assertEqual(result["ignored"], 3)
 
     def test_a_page_that_was_picked_is_not_called_page_0(self):
         name = tiff(*map(Image, random_array((3, 4, 5), "u1")))
@@ -227,21 +292,6 @@ class Padding(Case):
         self.report("pad", self.save(stack), "--pad", 0, "-o", "a.tif")
         self.assert_same(self.written("pad", "a.tif", "--page", 2, "--pad", 0), stack[2])
 
-    def test_an_image_that_will_look_different_is_remarked_on(self):
-        grey, four = np.ones((2, 3), "u1"), np.ones((2, 3, 4), "u1")
-        for image, note in [
-            (Image(grey), r"\A\Z"),
-            (Image(four, {262: [2], 338: [2]}), r"\A\Z"),
-            (Image(grey, {262: [0]}), "white as 0"),
-            (Image(grey, {262: [3], 320: [0] * 768}), "a palette"),
-            (Image(grey, {258: [1]}), "1-bit"),
-            (Image(four, {262: [5]}), "not plain grey, RGB or alpha"),
-            (Image(four, {262: [2], 338: [0]}), "not plain grey, RGB or alpha"),
-        ]:
-            pad = "pad", tiff(image), "--pad", 1, "-o"
-            self.assertRegex(self.yoke(*pad, "a.png").stderr.decode(), note)
-            self.assertFalse(self.yoke(*pad, "a.npy").stderr)
-
     def test_what_cannot_be_done_is_refused(self):
         pad = "pad", self.save(np.zeros((2, 3)))
         self.refused("--pad is required, or else --before", *pad)
@@ -251,10 +301,108 @@ class Padding(Case):
         self.refused("--fill is for", *pad, "--pad", 1, "--mode", "edge", "--fill", 1)
         self.refused("more than the 3", "unpad", "in.npy", "--before", 2, "--after", 2)
         self.refused("a PNG holds u8 or u16", *pad, "--pad", 1, "-o", "a.png")
-        os.symlink("/dev/null", "null.tif")
-        self.refused("regular file", *pad, "--pad", 1, "-o", "null.tif")
         self.refused("pages of rows", "pad", self.save(np.zeros(3)), "--pad", 1, "-o", "a.tif")
         self.refused("empty", "pad", self.save(np.zeros((2, 0))), "--pad", 1, "--mode", "wrap")
+
+
+class Metadata(Case):
+    BORDER = "--axis", "0,1", "--before", "2,3", "--after", 1
+    GREY = np.arange(20, dtype="u1").reshape(4, 5)
+
+    def padded(self, name, *flags):
+        """Pads it in place, with no word of any loss."""
+        said = self.yoke("pad", name, *(flags or self.BORDER), "-o", name).stderr
+        self.assertNotIn(b"does not get", said)
+        return name
+
+    def test_a_tiff_keeps_what_does_not_depend_on_its_size(self):
+        kept = {262: [3], 320: list(range(768)), 274: [6], 282: [300], 296: [3], 315: "an author"}
+        kept |= {34675: b"a profile", 34735: [1, 1, 0, 0], 34737: "WGS 84|", 42113: "7"}
+        (got,) = directories(self.padded(tiff(Image(self.GREY, kept))))
+        self.assertEqual({tag: got[tag] for tag in kept}, kept)
+        self.assertEqual((got[256], got[257]), ([9], [7]))
+
+    def test_each_pixel_stays_where_it_was_on_the_earth(self):
+        turned = [2.0, 1, 0, 100, 1, -2, 0, 500, 0, 0, 0, 0, 0, 0, 0, 1]
+        for tags, tag, want in (
+            ({33550: [10.0, 20, 0], 33922: [0.0, 0, 0, 100, 500, 0]}, 33922, [0, 0, 0, 70, 540, 0]),
+            ({33922: [0.0, 0, 0, 8, 9, 0] * 2}, 33922, [3, 2, 0, 8, 9, 0] * 2),
+            ({34264: turned}, 34264, [2, 1, 0, 92, 1, -2, 0, 501, *turned[8:]]),
+            ({50844: [1.0] * 92}, 50844, [1, 1, 3, 4] + [1] * 88),
+        ):
+            name = self.padded(tiff(Image(self.GREY, tags)))
+            self.assertEqual(directories(name)[0][tag], want)
+            self.yoke("unpad", name, *self.BORDER, "-o", name)
+            self.assertEqual(directories(name)[0][tag], tags[tag])
+
+    def test_a_mask_is_padded_as_its_image_is(self):
+        shown = self.GREY % 3 != 0
+        for mode in "constant", "wrap":
+            name = tiff(Image(self.GREY), Image(shown.astype("u1"), {254: [4]}))
+            self.padded(name, *self.BORDER, "--mode", mode)
+            result = self.report("reduce", name, "--op", "sum")["result"]
+            want, hidden = (np.pad(one, [(2, 1), (3, 1)], mode) for one in (self.GREY, ~shown))
+            self.assertEqual(
+                (result["value"], result["ignored"]), (want[~hidden].sum(), hidden.sum())
+            )
+
+    def test_a_stack_is_still_described_truly(self):
+        stack, flags = random_array((6, 4, 5), "u1"), ("--page", "all", "--before", 3)
+        for description, want in (
+            (
+                "ImageJ=1\nimages=6\nchannels=3\nunit=um\n",
+                "xorigin=3\nimages=6\nchannels=3\nunit=um",
+            ),
+            (ome("CZT", {"C": 3, "Z": 2}), 'SizeX="8" SizeY="4" SizeC="3"'),
+            ('{"shape": [2, 3, 4, 5], "axes": "ZCYX"}', '[2, 3, 4, 8], "axes": "ZCYX"'),
+        ):
+            name = self.padded(stack_of(stack, description), *flags)
+            self.assertIn(want, directories(name)[0][270])
+            self.assertEqual(
+                len(self.report("hist", name, "--per", "channel")["result"]["counts"]), 3
+            )
+
+    def test_a_png_keeps_its_palette_depth_and_other_chunks(self):
+        chunks = b"gAMA\0\0\1\0", b"PLTEabcdef", b"tRNS\0", b"tEXtTitle\0map"
+        name = png(*chunks, row=b"\x40", width=2, bits=2, colour=3)
+        self.refused("only the values 0 to 1", "pad", name, "--pad", 1, "--fill", 2, "-o", name)
+        raw = Path(self.padded(name, "--pad", 1)).read_bytes()
+        self.assertEqual(raw[24:26], b"\2\3")
+        self.assertEqual(sorted(chunks, key=raw.index), list(chunks))
+        self.yoke("pad", name, "--pad", 0, "-o", "out.tif")
+        self.assertEqual(directories("out.tif")[0][320][:2], [ord("a") * 257, ord("d") * 257])
+        self.assertEqual(self.written("pad", "out.tif", "--pad", 0).tolist(), [[1, 0, 0]])
+
+    def test_a_table_keeps_its_header_and_its_way_of_writing(self):
+        for text, want in (
+            ('Run 7\n\n"x, m",n\n0.5,3\n', 'Run 7\n\npad1,"x, m",n\n0.0,0.5,3\n'),
+            ("# nodata=-1\n# a,b\n-1,3\n", "# nodata=-1\n# pad1,a,b\n0,-1,3\n"),
+            (
+                "a;b\n1,5;NA\n2,5;1700000000000000000\n",
+                "pad1;a;b\n0,0;1,5;NA\n0,0;2,5;1700000000000000000\n",
+            ),
+        ):
+            Path(table(text)).rename("t.csv")
+            self.assertEqual(Path(self.padded("t.csv", "--before", 1)).read_text(), want)
+        self.refused("would be rounded", "pad", table("0.5,9007199254740993\n"), "--pad", 1)
+
+    def test_what_would_be_lost_is_refused_in_place_and_otherwise_named(self):
+        def check(name, lost, *flags):
+            before, flags = Path(name).read_bytes(), ("--before", 1, *flags, "-o")
+            self.refused(f"would lose .*{lost}", "pad", name, *flags, name)
+            self.assertEqual(Path(name).read_bytes(), before)
+            self.assertIn(lost, self.yoke("pad", name, *flags, "other-" + name).stderr.decode())
+
+        check(tiff(Image(self.GREY), Image(self.GREY)), "other pages", "--page", 0)
+        check(tiff(Image(self.GREY), Image(self.GREY[:2], {254: [1]})), "smaller images")
+        check(tiff(Image(self.GREY, {65000: [8]})), "field 65000")
+        Path("in.tfw").touch()
+        check(tiff(Image(self.GREY)), "in.tfw")
+        check(Path(table("a,b\n3,5\n")).rename("t.csv").name, "other columns", "--columns", "a")
+        check(Path(table("1,2\n3,4 # odd\n")).rename("t.csv").name, "comments")
+        name = tiff(Image(self.GREY, {274: [6], 33922: [0.0] * 6}))
+        said = self.yoke("pad", name, "--pad", 1, "-o", "out.png").stderr
+        self.assertIn(b"its orientation, its georeference", said)
 
 
 if __name__ == "__main__":

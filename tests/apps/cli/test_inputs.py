@@ -7,6 +7,7 @@ import json
 import lzma
 import pickle
 import struct
+import subprocess
 import tarfile
 import unittest
 import wave
@@ -14,9 +15,33 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from harness import EMULATED, Case, random_array
+from harness import EMULATED, Case, command_line, random_array
 
 SUM = ("reduce", "--op", "sum")
+
+
+FIELD_BYTES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 7: 1, 12: 8}
+
+
+def field(value):
+    """The type and the bytes of a TIFF field: text, bytes, doubles or longs."""
+    if isinstance(value, str):
+        return 2, value.encode() + b"\0"
+    if isinstance(value, bytes):
+        return 1, value
+    kind, code = (12, "d") if isinstance(value[0], float) else (4, "I")
+    return kind, struct.pack(f"<{len(value)}{code}", *value)
+
+
+def png(*chunks, row=b"\7", width=1, bits=8, colour=0):
+    header = b"IHDR" + struct.pack(">IIBBBBB", width, 1, bits, colour, 0, 0, 0)
+    parts = [header, *chunks, b"IDAT" + zlib.compress(b"\0" + row), b"IEND"]
+    body = b"".join(
+        struct.pack(">I", len(part) - 4) + part + struct.pack(">I", zlib.crc32(part))
+        for part in parts
+    )
+    Path("in.png").write_bytes(b"\x89PNG\r\n\x1a\n" + body)
+    return "in.png"
 
 
 class Image:
@@ -42,9 +67,8 @@ class Image:
             tags[330] = [child.append_to(data) for child in self.children]
         entries = b""
         for tag, value in sorted(tags.items()):
-            is_text = isinstance(value, str)
-            body = value.encode() + b"\0" if is_text else struct.pack(f"<{len(value)}I", *value)
-            entries += struct.pack("<HHI", tag, 2 if is_text else 4, len(value) + is_text)
+            kind, body = field(value)
+            entries += struct.pack("<HHI", tag, kind, len(body) // FIELD_BYTES[kind])
             entries += body.ljust(4, b"\0") if len(body) <= 4 else struct.pack("<I", len(data))
             data += body + bytes(len(body) % 2)
         offset = len(data)
@@ -95,6 +119,51 @@ class Nodata(Inputs):
                 self.total(tiff(Image(np.float32([[value, 2]]), {42113: declared}))), 2
             )
         self.assertEqual(self.total(tiff(Image(np.uint8([[241, 2]]), {42113: "-9999"}))), 243)
+
+    def test_the_tag_is_read_and_matched_as_by_gdal(self):
+        for dtype, value, declared in (
+            ("f4", -9999.5, "-9999,5"),
+            ("i2", -9999, "-9999,0"),
+            ("i2", -7, "-7.5"),
+            *(("f4", np.nan, text) for text in ("1.#QNAN", "-1.#IND00", "1.#SNAN", "-nan(ind)")),
+            ("f4", -np.inf, "-1.#INF"),
+            ("f8", np.finfo("f8").min, "-1.79769313486232e+308"),
+            ("f8", np.inf, "1.#INF00"),
+            ("f8", np.float32(-9999.9), "-9999.9"),
+            ("f4", np.finfo("f4").min, "-3.4e+38"),
+        ):
+            name = tiff(Image(np.array([[value, 2]], dtype), {42113: declared}))
+            self.assertEqual(self.total(name), 2, declared)
+        self.assertEqual(self.total(tiff(Image(np.float64([[8.0001]]), {42113: "8"}))), 8.0001)
+        self.assertEqual(self.total("in.tif", "--nodata", 8.000101), 8.0001)
+        self.refused("is not a number", *SUM, tiff(Image(np.uint8([[0, 2]]), {42113: "x"})))
+        self.assertEqual(self.total("in.tif", "--nodata", "none"), 2)
+
+    def test_nodata_values_mark_a_pixel_only_where_every_band_matches(self):
+        items = '<GDALMetadata><Item name="NODATA_VALUES">1 2 3</Item></GDALMetadata>'
+        name = tiff(Image(np.uint8([[[1, 2, 3], [1, 2, 4]]]), {42112: items}))
+        result = self.report(*SUM, name)["result"]
+        self.assertEqual((result["value"], result["ignored"]), (7, 3))
+
+    def test_nan_is_left_out_along_with_a_value(self):
+        values = np.float32([[np.nan, -1, 2]])
+        for more in (), ("--nodata", "nan"):
+            self.assertEqual(self.total(tiff(Image(values, {42113: "-1"})), *more), 2)
+        self.assertEqual(self.total(self.save(values), "--nodata", -1), 2)
+
+    def test_nodata_in_a_file_beside_the_image_is_not_passed_over(self):
+        name = tiff(Image(np.uint8([[9, 2]])))
+        Path("in.tif.aux.xml").write_text("<PAMDataset><NoDataValue>9</NoDataValue></PAMDataset>")
+        self.refused("aux.xml file beside it", *SUM, name)
+        self.assertEqual(self.total(name, "--nodata", 9), 2)
+        self.assertEqual(self.total(tiff(Image(np.uint8([[9, 2]]), {42113: "9"}))), 2)
+
+    def test_missing_cells_are_left_out_and_keep_the_others_in_their_columns(self):
+        name = table("a,b\n1,\nNA,2\n1,2\n")
+        result = self.report("hist", name, "--per", "column", "--bins", 2, "--verify")["result"]
+        self.assertEqual((result["counts"], result["ignored"]), ([[2, 0], [0, 2]], 2))
+        result = self.report(*SUM, name, "--nodata", 2, "--stream")["result"]
+        self.assertEqual((result["value"], result["ignored"]), (2, 4))
 
     def test_a_mask_covers_every_channel_and_not_the_next_page(self):
         image = Image(np.arange(12, dtype="u1").reshape(2, 2, 3))
@@ -177,16 +246,6 @@ class Images(Inputs):
             self.refused("this libtiff cannot decode", *SUM, name)
 
     def test_an_animated_png_needs_a_page(self):
-        def png(*chunks):
-            header = b"IHDR" + struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0)
-            parts = [header, *chunks, b"IDAT" + zlib.compress(b"\0\7"), b"IEND"]
-            body = b"".join(
-                struct.pack(">I", len(part) - 4) + part + struct.pack(">I", zlib.crc32(part))
-                for part in parts
-            )
-            Path("in.png").write_bytes(b"\x89PNG\r\n\x1a\n" + body)
-            return "in.png"
-
         control = b"fcTL" + bytes(26)
         self.assertEqual(self.total(png(b"acTL" + struct.pack(">II", 1, 0), control)), 7)
         self.refused("animated PNG of 3", *SUM, png(b"acTL" + struct.pack(">II", 3, 0), control))
@@ -214,9 +273,8 @@ class Tables(Inputs):
     def test_what_may_be_an_index_is_not_counted_in_silence(self):
         self.refused("index.*--columns 2,3", *SUM, table("a b\n1 5 6\n2 7 8\n"))
         self.assertEqual(self.total("in.txt", "--columns", "b"), 14)
-        self.assertIn("numbers the rows", self.notes(table("id,a\n1,5\n2,7\n")))
         self.refused("index", *SUM, table("a,b\n3,5,6\n8,7,8\n"))
-        self.assertEqual(self.notes(table("Two words\n4 5 6\n9 7 8\n")), "")
+        self.assertEqual(self.notes(table("Two words\n\n4 5 6\n9 7 8\n")), "")
 
     def test_the_advice_for_labels_leads_to_the_result(self):
         name = table("Harvest\nplot,day,kg\nfar north,2024-05-01,4.5\nsouth,2024-05-02,2\n")
@@ -225,14 +283,15 @@ class Tables(Inputs):
             for columns in 3, "kg":
                 self.assertEqual(self.total(name, "--columns", columns, *more), 6.5)
 
-    def test_totals_are_left_out_with_the_labels(self):
+    def test_a_total_is_left_out_only_where_it_adds_up(self):
         for text, more in (
-            (",kg\na,1\nb,2\nTotal,3\n", ()),
+            (",kg,n\na,1,0\nb,2,0\nTotal,3,\n", ()),
             ("k,KG\na,1\nb,2\nSUM:,3\n", ("--columns", "kg")),
         ):
             self.assertEqual(self.total(table(text), *more), 3)
-            self.assertIn("totals, such as row 4", self.notes("in.txt", *more))
-        self.assertIn("column 3 has no name", self.notes(table("a,b,\n1,2,0\n")))
+            self.assertIn("row 4 is the total", self.notes("in.txt", *more))
+        for rows in "a,5\nTotal,7\nb,1", "a,1\nb,2\nTotal,4", "a,1\nb,2\nTotal,3\nc,1", "Total,1":
+            self.refused("labelled as a total", *SUM, table("k,v\n" + rows), "--columns", "v")
 
     def test_columns_come_in_the_order_given(self):
         for text in "a,b,c\n1,2,3\n4,,6\n", "# a b c\n1 2 3\n4 x 6 # late\n":
@@ -244,19 +303,15 @@ class Tables(Inputs):
         self.refused("1 to 3", *SUM, "in.txt", "--columns", 4)
         self.refused("several columns named", *SUM, table("a,a\n1,2\n"), "--columns", "a")
         self.refused("ragged", *SUM, table("x 1 5\nfar y 3 4\n"), "--columns", 3)
-        self.refused("row 2, column 2.*empty", *SUM, table("k,v\nx,\ny,2\n"), "--columns", "v")
+        result = self.report(*SUM, table("k,v\nx,\ny,2\n"), "--columns", "v")["result"]
+        self.assertEqual((result["value"], result["ignored"]), (2, 1))
         self.refused("for tables", *SUM, self.save(np.ones(2)), "--columns", 1)
 
     def test_no_row_of_data_is_taken_for_a_header_or_a_blank(self):
         for row, text in (
-            (1, "NA,,7\n1,2,3\n"),
-            (1, "NA,,\n1,2,3\n"),
             (2, "a,b,c\nx,,7\n1,2,3\n"),
             (1, " 1.5-312.6\n 2.5 -61.5\n"),
             (1, " 1.5******\n 2.5 -61.5\n"),
-            (2, 'level\n""\n4\n'),
-            (3, 'level\n4\n""\n5\n'),
-            (1, '""\n4\n'),
         ):
             self.refused(f"row {row}\\b", *SUM, table(text))
 
@@ -270,7 +325,7 @@ class Tables(Inputs):
 
     def test_only_a_comment_after_a_number_is_cut_off(self):
         self.assertEqual(self.total(table("Run #,x\n1,2 # odd, this\n3,4\n")), 10)
-        self.refused("#N/A", *SUM, table("1 2\n3 #N/A\n"))
+        self.assertEqual(self.total(table("1 2\n3 #N/A\n")), 6)
 
 
 class Containers(Inputs):
@@ -341,12 +396,21 @@ class StandardStreams(Inputs):
             self.refused("would overwrite", *SUM, "-", "--stats", "in.txt", stdin=file)
         self.refused("both write", "pad", "in.txt", "--pad", 1, "-o", "-", "--json")
 
-    def test_piped_data_that_is_not_read_gets_a_warning(self):
-        run = self.yoke(*SUM, "--json", input=b"1\n")
+    def test_with_no_file_and_no_size_a_pipe_or_a_redirected_file_is_read(self):
+        with Path(table("1 2\n3 4\n")).open("rb") as file:
+            for source in {"stdin": file}, {"input": b"1 2\n3 4\n"}:
+                self.assertIn(b"sum = 10\n", self.yoke(*SUM, **source).stdout)
+            self.refused("would overwrite", *SUM, "--stats", "in.txt", stdin=file)
+        self.refused("standard input is empty", *SUM, input=b"")
+        self.refused("several files", "matmul", input=b"1\n")
+        run = self.yoke(*SUM, "--size", 9, "--json", input=b"1\n")
         self.assertIn("seeded", json.loads(run.stdout)["inputs"][0])
-        self.assertIn(b"give - to read", run.stderr)
-        self.assertEqual(self.yoke(*SUM, "--size", 9, input=b"1\n").stderr, b"")
-        self.assertEqual(self.notes(), "")
+
+    def test_a_wait_for_the_pipe_is_explained(self):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with subprocess.Popen(command_line(SUM), env=self.environment(), **pipes) as process:
+            self.assertIn(b"waiting for the standard input", process.stderr.readline())
+            self.assertIn(b"sum = 5\n", process.communicate(b"5\n")[0])
 
 
 if __name__ == "__main__":

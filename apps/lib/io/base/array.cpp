@@ -9,19 +9,16 @@
 #include <limits>
 #include <utility>
 
+#include "yoke/detail/cgroup.hpp"
+
 namespace yoke::io {
 namespace {
 
-std::uint64_t memory_limit() {
+std::uint64_t process_limit() {
   struct sysinfo machine{};
   if (sysinfo(&machine) != 0) return std::numeric_limits<std::uint64_t>::max();
-  std::uint64_t limit = std::uint64_t{machine.totalram} * machine.mem_unit;
-  for (const char* path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    std::ifstream file(path);
-    if (std::uint64_t container = 0; file >> container) limit = std::min(limit, container);
-  }
-  limit += std::uint64_t{machine.totalswap} * machine.mem_unit;
+  const std::uint64_t unit = machine.mem_unit;
+  std::uint64_t limit = memory_limit(machine.totalram * unit, machine.totalswap * unit, "/");
   if (rlimit process{}; getrlimit(RLIMIT_AS, &process) == 0) {
     limit = std::min<std::uint64_t>(limit, process.rlim_cur);
   }
@@ -32,8 +29,24 @@ std::string mebibytes(std::uint64_t bytes) { return std::to_string(bytes >> 20) 
 
 }  // namespace
 
+std::uint64_t memory_limit(std::uint64_t memory, std::uint64_t swap,
+                           const std::filesystem::path& root) {
+  std::uint64_t both = std::numeric_limits<std::uint64_t>::max();
+  for (const std::filesystem::path& group : detail::cgroup_folders("memory", root)) {
+    // Where there is no limit, version 2 writes "max" and version 1 a huge number.
+    const auto lower = [&](std::uint64_t& limit, const char* name) {
+      if (std::uint64_t set = 0; std::ifstream(group / name) >> set) limit = std::min(limit, set);
+    };
+    lower(memory, "memory.max");
+    lower(swap, "memory.swap.max");
+    lower(memory, "memory.limit_in_bytes");
+    lower(both, "memory.memsw.limit_in_bytes");
+  }
+  return std::min(memory + swap, both);
+}
+
 void require_memory(std::uint64_t bytes, const std::string& what) {
-  static const std::uint64_t limit = memory_limit();
+  static const std::uint64_t limit = process_limit();
   if (bytes > limit) {
     throw InvalidArgument(what + " needs " + mebibytes(bytes) + " of memory, but there is only " +
                           mebibytes(limit));

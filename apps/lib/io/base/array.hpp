@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -18,6 +19,11 @@ BasicView<Void> slice(BasicView<Void> view, std::uint64_t first, std::uint64_t c
   return {static_cast<Byte*>(view.data) + first * size_of(view.dtype), count, view.dtype,
           view.on_device};
 }
+
+/// How much of a machine's `memory` and `swap` this process's cgroups let it use. /proc and /sys
+/// are looked for under `root`.
+std::uint64_t memory_limit(std::uint64_t memory, std::uint64_t swap,
+                           const std::filesystem::path& root);
 
 /// Throws InvalidArgument, naming `what`, if `bytes` is more than this process can have: the
 /// machine's memory and swap, or a lower limit on the process or its container.

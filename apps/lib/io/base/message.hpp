@@ -15,6 +15,13 @@ template <class... Args>
   throw InvalidArgument(fmt::format(format, args...));
 }
 
+/// Only the letters of ASCII change.
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
 /// Text from a file, in quotes, cut short, and with nothing that a terminal would act on.
 inline std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;

@@ -88,11 +88,7 @@ bool has_line_of_numbers(std::string_view text) {
 
 std::string extension(const std::string& path) {
   const std::size_t dot = path.find_last_of("./");
-  std::string ending = dot != std::string::npos && path[dot] == '.' ? path.substr(dot) : "";
-  for (char& c : ending) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return ending;
+  return dot != std::string::npos && path[dot] == '.' ? lower_case(path.substr(dot)) : "";
 }
 
 std::string_view raw_flag(const ReadOptions& options) {
@@ -109,7 +105,8 @@ Format detect_format(const Source& source, const std::string& path, const ReadOp
   const std::optional<Format> signed_as = by_signature(head);
   if (signed_as == Format::npy || signed_as == Format::png) return *signed_as;
 
-  const std::string text = peek_text(source, 0, probe_bytes);
+  std::uint64_t offset = 0;
+  const std::string text = next_text(source, offset);
   const bool printable = is_printable(text);
   const bool is_table = printable && has_line_of_numbers(text);
   // Whoever gives an offset knows of the header.

@@ -3,20 +3,21 @@
 
 #include <bit>
 #include <cstdint>
+#include <span>
+#include <vector>
 
 namespace yoke::io {
 
-/// Exact, for subnormals, infinities and NaNs too.
-inline float widen_half(std::uint16_t half) {
-  const std::uint32_t sign = (half & 0x8000U) << 16U;
-  const std::uint32_t exponent = (half & 0x7c00U) >> 10U;
-  const std::uint32_t fraction = half & 0x3ffU;
-  if (exponent == 0) {
-    const float subnormal = static_cast<float>(fraction) * 0x1p-24F;
-    return sign != 0 ? -subnormal : subnormal;
-  }
-  const std::uint32_t rebiased = exponent == 31 ? 255 : exponent - 15 + 127;
-  return std::bit_cast<float>(sign | rebiased << 23U | fraction << 13U);
+/// The float for each pattern of 16 bits. A table is faster than the compiler's own conversion.
+inline std::span<const float> widened_halves() {
+  static const std::vector<float> table = [] {
+    std::vector<float> floats(std::size_t{1} << 16);
+    for (std::size_t bits = 0; bits < floats.size(); ++bits) {
+      floats[bits] = std::bit_cast<_Float16>(static_cast<std::uint16_t>(bits));
+    }
+    return floats;
+  }();
+  return table;
 }
 
 }  // namespace yoke::io

@@ -5,6 +5,7 @@
 #include "io/base/message.hpp"
 #include "io/formats/detect.hpp"
 #include "io/formats/nodata.hpp"
+#include "io/formats/palette.hpp"
 #include "io/formats/payload.hpp"
 #include "yoke/detail/cancel_scope.hpp"
 
@@ -91,6 +92,13 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options) : path
     }
     reader->remarks.declared_nodata = declared_nodata(*reader);
     reader_ = std::move(reader);
+    if ((options.skip_nodata || options.masked) && !options.nodata && format_ != Format::text) {
+      refuse_nodata_beside(path, reader_->nodata(0));
+    }
+    if (options.colours && !reader_->palette(0).colours.empty()) {
+      if (options.skip_nodata) refuse("a palette's colours cannot be read with skip_nodata");
+      indices_ = std::exchange(reader_, colours_of(reader_));
+    }
     if (options.skip_nodata) reader_ = without_nodata(reader_, options.nodata);
   });
 }
@@ -131,8 +139,18 @@ bool InputFile::has_ranges() const { return by_range(*reader_) != nullptr; }
 
 InputFile InputFile::validity(const std::optional<Scalar>& nodata) const {
   InputFile flags = *this;
-  flags.reader_ = naming(path_, [&] { return validity_of(reader_, nodata); });
+  flags.reader_ = naming(path_, [&] { return validity_of(indices_ ? indices_ : reader_, nodata); });
+  if (indices_) flags.reader_ = for_each_channel(flags.reader_, *reader_);
   return flags;
+}
+
+Metadata InputFile::metadata() const {
+  Metadata metadata = naming(path_, [&] { return reader_->metadata(); });
+  metadata.format = format_;
+  metadata.path = path_;
+  metadata.has_channels = layout().channels;
+  if (!reader_->unread.empty()) metadata.lose(reader_->unread);
+  return metadata;
 }
 
 void InputFile::read_range(std::uint64_t first, MutableView to) const {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/base/array.hpp"
+#include "io/base/metadata.hpp"
 
 namespace yoke::io {
 
@@ -28,6 +28,8 @@ class InputFile {
   [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] const Layout& layout() const;
   [[nodiscard]] const Remarks& remarks() const;
+
+  [[nodiscard]] Metadata metadata() const;
 
   /// Needs only a few MiB beyond `to`, or one strip or tile of a TIFF.
   void read_into(MutableView to) const;
@@ -52,6 +54,7 @@ class InputFile {
   std::string path_;
   Format format_ = Format::raw;
   std::shared_ptr<const Reader> reader_;
+  std::shared_ptr<const Reader> indices_;  ///< Set where `reader_` gives a palette's colours.
 };
 
 }  // namespace yoke::io

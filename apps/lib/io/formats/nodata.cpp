@@ -1,10 +1,14 @@
 #include "io/formats/nodata.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <filesystem>
 #include <limits>
 #include <numeric>
+#include <pugixml.hpp>
 #include <vector>
 
 #include "io/base/message.hpp"
@@ -17,16 +21,36 @@ namespace {
 constexpr std::uint64_t stretch_elements = std::uint64_t{1} << 22;
 
 template <class T>
-bool stands_for(T sample, T nodata) {
+bool stands_for(T sample, T nodata, bool by_gdal) {
   if constexpr (std::is_floating_point_v<T>) {
     // The commonest value is the end of f32's range, which is written to as few as six digits.
     const auto is_extreme = [](double value) {
       return std::abs(std::abs(value) / std::numeric_limits<float>::max() - 1) < 1e-5;
     };
-    if (std::isnan(nodata)) return std::isnan(sample);
-    if (is_extreme(nodata)) return is_extreme(sample) && (sample < 0) == (nodata < 0);
+    if (std::isnan(sample)) return true;
+    if (is_extreme(nodata) && is_extreme(sample) && (sample < 0) == (nodata < 0)) return true;
+    // GDAL adds in the samples' type, so near the end of its range the tolerance is infinite.
+    constexpr T tolerance = 2 * std::numeric_limits<float>::epsilon();
+    if (by_gdal && std::abs(sample - nodata) < tolerance * std::abs(sample + nodata)) return true;
   }
   return sample == nodata;
+}
+
+/// None if no sample can be it. For an integer type, GDAL cuts the fraction off a value in range.
+template <class T>
+std::optional<T> as_sample(const Scalar& value, bool by_gdal) {
+  const double real = value.to<double>().value_or(0);
+  if constexpr (std::is_floating_point_v<T>) {
+    return value.to<T>().value_or(static_cast<T>(std::copysign(INFINITY, real)));
+  } else {
+    const bool cuts = by_gdal && value.is_float() && Scalar(std::floor(real)).to<T>() &&
+                      Scalar(std::ceil(real)).to<T>();
+    return cuts ? static_cast<T>(real) : value.to<T>();
+  }
+}
+
+bool marks_any(const Nodata& nodata) {
+  return nodata.value || !nodata.pixel.empty() || nodata.masked || nodata.has_gaps;
 }
 
 /// A file in pieces, with which of their samples are data.
@@ -52,9 +76,7 @@ class DataPieces {
     return items_of({piece, piece + 1}, stretch_elements, reader->layout().size()).size();
   }
 
-  [[nodiscard]] bool is_all_data(std::uint64_t piece) const {
-    return !given_ && !reader->nodata(piece).value && !reader->nodata(piece).masked;
-  }
+  [[nodiscard]] bool is_all_data(std::uint64_t piece) const { return !marks_any(rule(piece)); }
 
   [[nodiscard]] Piece read(std::uint64_t piece) const {
     HostArray samples({reader->layout().dtype, {size(piece)}});
@@ -62,15 +84,27 @@ class DataPieces {
     auto* const to = static_cast<std::byte*>(samples.view().data);
     payload_ != nullptr ? payload_->read_range(piece * stretch_elements, size(piece), to)
                         : reader->read_page(piece, to);
-    const Nodata nodata = given_ ? Nodata{given_} : reader->nodata(piece);
-    if (nodata.masked) apply_mask(reader->read_mask(piece), is_data);
-    if (nodata.value) apply_value(samples, *nodata.value, is_data);
+    const Nodata nodata = rule(piece);
+    if (nodata.masked || nodata.has_gaps) apply_mask(reader->read_mask(piece), is_data);
+    dispatch(samples.layout().dtype,
+             [&]<class T>(T) { apply_values(View(samples).as<T>(), nodata, is_data); });
     return {std::move(samples), std::move(is_data)};
   }
 
   std::shared_ptr<const Reader> reader;
 
  private:
+  /// A given value takes the place of what the file declares, but NaN only adds to it.
+  [[nodiscard]] Nodata rule(std::uint64_t piece) const {
+    Nodata declared = reader->nodata(piece);
+    if (given_ && !std::isnan(given_->to<double>().value_or(0))) {
+      return {.value = given_, .has_gaps = declared.has_gaps};
+    }
+    if (!declared.fault.empty()) refuse("{}; give --nodata V, or --nodata none", declared.fault);
+    if (!declared.value) declared.value = given_;
+    return declared;
+  }
+
   /// `mask` has a byte for each sample or for each pixel.
   static void apply_mask(View mask, std::span<std::uint8_t> is_data) {
     const std::span<const std::uint8_t> bytes = mask.as<std::uint8_t>();
@@ -79,14 +113,21 @@ class DataPieces {
       is_data[at] = bytes[at / channels] != 0 ? 1 : 0;
   }
 
-  static void apply_value(View samples, const Scalar& value, std::span<std::uint8_t> is_data) {
-    dispatch(samples.dtype, [&]<class T>(T) {
-      const std::optional<T> nodata = value.to<T>();
-      if (!nodata) return;
-      const std::span<const T> all = samples.as<T>();
-      for (std::uint64_t at = 0; at < all.size(); ++at)
-        is_data[at] = stands_for(all[at], *nodata) ? 0 : is_data[at];
-    });
+  template <class T>
+  static void apply_values(std::span<const T> all, const Nodata& nodata,
+                           std::span<std::uint8_t> is_data) {
+    if (nodata.value || !nodata.pixel.empty()) {
+      const std::optional<T> value = as_sample<T>(nodata.value.value_or(NAN), nodata.by_gdal);
+      for (std::uint64_t at = 0; value && at < all.size(); ++at) {
+        if (stands_for(all[at], *value, nodata.by_gdal)) is_data[at] = 0;
+      }
+    }
+    std::vector<std::optional<T>> pixel;
+    for (const Scalar& value : nodata.pixel) pixel.push_back(as_sample<T>(value, true));
+    for (std::uint64_t at = 0; !pixel.empty() && at < all.size(); at += pixel.size()) {
+      if (std::equal(pixel.begin(), pixel.end(), &all[at]))
+        std::fill_n(&is_data[at], pixel.size(), 0);
+    }
   }
 
   const PayloadReader* payload_;
@@ -160,16 +201,37 @@ class PieceReader final : public Reader {
 
 std::string declared_nodata(const Reader& reader) {
   for (std::uint64_t page = 0; page < reader.pages(); ++page) {
-    const auto [value, masked] = reader.nodata(page);
-    if (value) return "the nodata value " + value->text() + (masked ? " and a mask" : "");
-    if (masked) return "a mask";
+    const Nodata nodata = reader.nodata(page);
+    std::vector<std::string> ways;
+    if (nodata.value) ways.push_back("the nodata value " + nodata.value->text());
+    if (!nodata.pixel.empty()) ways.emplace_back("NODATA_VALUES");
+    if (!nodata.fault.empty()) ways.emplace_back("a nodata value");
+    if (nodata.masked) ways.emplace_back("a mask");
+    if (!ways.empty()) return fmt::to_string(fmt::join(ways, " and "));
   }
   return {};
 }
 
+void refuse_nodata_beside(const std::string& path, const Nodata& declared) {
+  std::error_code unknown;
+  const bool has_mask = std::filesystem::exists(path + ".msk", unknown);
+  pugi::xml_document notes;
+  const auto is_other = [&](const pugi::xpath_node& found) {
+    const std::optional<Scalar> value = Scalar::parse(found.node().child_value());
+    return !value || !declared.value || value->text() != declared.value->text();
+  };
+  if (has_mask ||
+      (notes.load_file((path + ".aux.xml").c_str()) &&
+       std::ranges::any_of(notes.select_nodes("//NoDataValue | //MDI[@key='NODATA_VALUES']"),
+                           is_other))) {
+    refuse("the {} file beside it marks nodata, and is not read; give --nodata V, or --nodata none",
+           has_mask ? ".msk" : ".aux.xml");
+  }
+}
+
 std::shared_ptr<const Reader> without_nodata(std::shared_ptr<const Reader> reader,
                                              const std::optional<Scalar>& given) {
-  if (!given && declared_nodata(*reader).empty()) return reader;
+  if (!given && declared_nodata(*reader).empty() && !reader->nodata(0).has_gaps) return reader;
   auto data = std::make_shared<PieceReader>(DataPieces(reader, given), false);
   return data->remarks.ignored == 0 ? reader : data;
 }

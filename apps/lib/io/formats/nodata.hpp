@@ -8,6 +8,9 @@ namespace yoke::io {
 /// Such as "the nodata value -9999" or "a mask". Empty if the file declares neither.
 std::string declared_nodata(const Reader& reader);
 
+/// Throws InvalidArgument if one of GDAL's files beside `path` marks more than it declares.
+void refuse_nodata_beside(const std::string& path, const Nodata& declared);
+
 /// Gives a reader of the other samples, as one axis, or `reader` itself if it has none to leave
 /// out. It reads the whole file to count them, unless there is no value or mask to go by.
 std::shared_ptr<const Reader> without_nodata(std::shared_ptr<const Reader> reader,

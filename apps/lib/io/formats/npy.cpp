@@ -171,12 +171,14 @@ std::unique_ptr<Reader> open_npy(const Source& source) {
   const auto [dtype, stored] = parse_type(fields.descr);
   const std::endian endian = fields.descr.starts_with('>') ? std::endian::big : std::endian::little;
   auto reader = std::make_unique<PayloadReader>(
-      source, Layout{dtype, fields.shape}, Storage{offset, endian, stored, fields.fortran_order});
+      source, Layout{dtype, fields.shape},
+      PayloadEncoding{offset, endian, stored, fields.fortran_order});
   reader->remarks.half = stored == Stored::half;
   const std::uint64_t end = offset + reader->layout().bytes() / (stored == Stored::half ? 2 : 1);
   if (source.peek(end, npy_magic.size()) == npy_magic) {
     reader->remarks.notes.emplace_back(
         "more arrays follow its first, which alone is read, as by numpy.load");
+    reader->unread = "its other arrays";
   }
   return reader;
 }

@@ -40,10 +40,11 @@ void swap_bytes(std::byte* elements, std::uint64_t count, std::size_t size) {
 
 /// Goes backwards, so that no float lands on a half that is yet to be read.
 void widen_halves_in_place(std::byte* elements, std::uint64_t count) {
+  const std::span<const float> floats = widened_halves();
   for (std::uint64_t i = count; i-- > 0;) {
     std::uint16_t half = 0;
     std::memcpy(&half, elements + i * sizeof half, sizeof half);
-    const float value = widen_half(half);
+    const float value = floats[half];
     std::memcpy(elements + i * sizeof value, &value, sizeof value);
   }
 }
@@ -99,7 +100,7 @@ void read_transposed(const PayloadReader& reader, std::byte* to) {
 
 }  // namespace
 
-PayloadReader::PayloadReader(Source source, Layout layout, const Storage& storage)
+PayloadReader::PayloadReader(Source source, Layout layout, const PayloadEncoding& storage)
     : Reader(std::move(layout)), source_(std::move(source)), storage_(storage) {
   const std::uint64_t needed = this->layout().size() * stored_size();
   const std::uint64_t held = source_.size() - std::min(storage.offset, source_.size());

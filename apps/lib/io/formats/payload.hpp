@@ -14,7 +14,7 @@ enum class Stored : std::uint8_t {
   half,     ///< Becomes f32.
 };
 
-struct Storage {
+struct PayloadEncoding {
   std::uint64_t offset = 0;
   std::endian endian = std::endian::little;
   Stored stored = Stored::as_is;
@@ -24,7 +24,7 @@ struct Storage {
 class PayloadReader final : public Reader {
  public:
   /// Throws InvalidArgument if the file is too short.
-  PayloadReader(Source source, Layout layout, const Storage& storage);
+  PayloadReader(Source source, Layout layout, const PayloadEncoding& storage);
 
   void read_page(std::uint64_t page, std::byte* to) const override;
   /// In the order of the file.
@@ -35,7 +35,7 @@ class PayloadReader final : public Reader {
   [[nodiscard]] std::uint64_t stored_size() const;
 
   Source source_;
-  Storage storage_;
+  PayloadEncoding storage_;
 };
 
 /// Null unless the reader has ranges, in an order that will do.

@@ -114,7 +114,8 @@ std::unique_ptr<Reader> open_binary_pgm(const Source& source, const Layout& layo
                                         std::uint64_t offset) {
   // One space ends the header, so a line feed after it is a sample, unless that leaves a byte over.
   if (source.peek(offset - 1, 2) == "\r\n" && source.size() - offset > layout.bytes()) ++offset;
-  auto reader = std::make_unique<PayloadReader>(source, layout, Storage{offset, std::endian::big});
+  auto reader =
+      std::make_unique<PayloadReader>(source, layout, PayloadEncoding{offset, std::endian::big});
   if (!PgmScanner(source, offset + layout.bytes()).at_end()) {
     refuse("it holds more than the one {} image that its header gives", layout.text());
   }

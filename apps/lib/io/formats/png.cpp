@@ -36,10 +36,23 @@ class PngDecoder {
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
 
-  [[nodiscard]] std::string appearance() const {
-    if (png_get_color_type(state_.png, state_.info) == PNG_COLOR_TYPE_PALETTE) return "a palette";
-    const int bits = png_get_bit_depth(state_.png, state_.info);
-    return bits < 8 ? fmt::format("{}-bit samples", bits) : "";
+  [[nodiscard]] unsigned bits() const { return png_get_bit_depth(state_.png, state_.info); }
+
+  [[nodiscard]] Palette palette() const {
+    if (png_get_color_type(state_.png, state_.info) != PNG_COLOR_TYPE_PALETTE) return {};
+    png_colorp colours = nullptr;
+    png_bytep alphas = nullptr;
+    int count = 0;
+    int alpha_count = 0;
+    png_get_PLTE(state_.png, state_.info, &colours, &count);
+    png_get_tRNS(state_.png, state_.info, &alphas, &alpha_count, nullptr);
+    Palette palette{.channels = alpha_count == 0 ? 3U : 4U};
+    for (int at = 0; at < count; ++at) {
+      palette.colours.insert(palette.colours.end(),
+                             {colours[at].red, colours[at].green, colours[at].blue});
+      if (alpha_count != 0) palette.colours.push_back(at < alpha_count ? alphas[at] : 255);
+    }
+    return palette;
   }
 
   void decode(std::byte* to) {
@@ -109,28 +122,62 @@ class PngDecoder {
   Layout layout_;
 };
 
+std::uint32_t number_at(const std::string& bytes, std::size_t at) {
+  return png_get_uint_32(reinterpret_cast<png_const_bytep>(&bytes[at]));
+}
+
+/// Calls `use(name, offset, length)` for each chunk's data, until it returns false.
+template <class Use>
+void for_each_chunk(const Source& source, Use use) {
+  constexpr std::uint64_t lead = 8, checksum = 4;
+  for (std::uint64_t at = lead;;) {
+    const std::string start = source.peek(at, lead);
+    if (start.size() < lead || !use(start.substr(4), at + lead, number_at(start, 0))) return;
+    at += lead + number_at(start, 0) + checksum;
+  }
+}
+
 /// An animation says how long it is before the first image, which is itself a frame only if it has
 /// a control chunk.
 std::uint64_t frames_in(const Source& source) {
-  const auto number_at = [](const std::string& bytes, std::size_t at) {
-    return png_get_uint_32(reinterpret_cast<png_const_bytep>(&bytes[at]));
-  };
-  constexpr std::uint64_t lead = 8, checksum = 4;
   std::uint64_t frames = 1;
-  for (std::uint64_t at = lead;;) {
-    const std::string chunk = source.peek(at, lead + 4);
-    if (chunk.size() < lead + 4 || chunk.substr(4, 4) == "IDAT") return frames;
-    if (chunk.substr(4, 4) == "acTL") frames += number_at(chunk, lead);
-    if (chunk.substr(4, 4) == "fcTL" && frames > 1) --frames;
-    at += lead + number_at(chunk, 0) + checksum;
-  }
+  for_each_chunk(source, [&](const std::string& name, std::uint64_t offset, std::uint64_t) {
+    if (name == "acTL") frames += number_at(source.peek(offset, 4) + "....", 0);
+    if (name == "fcTL" && frames > 1) --frames;
+    return name != "IDAT";
+  });
+  return frames;
 }
 
 class PngReader final : public Reader {
  public:
   PngReader(Source source, const PngDecoder& header)
-      : Reader(header.layout()), source_(std::move(source)) {
-    remarks.appearance = header.appearance();
+      : Reader(header.layout()),
+        source_(std::move(source)),
+        bits_(header.bits()),
+        palette_(header.palette()) {}
+
+  [[nodiscard]] Palette palette(std::uint64_t /*page*/) const override { return palette_; }
+
+  [[nodiscard]] Metadata metadata() const override {
+    constexpr std::string_view about_colours =
+        "PLTE tRNS gAMA cHRM sRGB iCCP sBIT bKGD sPLT tIME cICP mDCV cLLI pCAL sCAL";
+    Metadata metadata{.bits = bits_ < 8 ? bits_ : 0, .palette = palette_};
+    for_each_chunk(source_,
+                   [&](const std::string& name, std::uint64_t offset, std::uint64_t length) {
+                     // A last letter in lower case says that the chunk does not depend on the
+                     // pixels.
+                     if (name[3] >= 'a' || about_colours.find(name) != std::string_view::npos) {
+                       metadata.chunks.push_back({name, source_.peek(offset, length)});
+                     } else if (name == "acTL") {
+                       metadata.lose("its animation");
+                     } else if (std::string_view("IHDR IDAT IEND hIST fcTL fdAT").find(name) ==
+                                std::string_view::npos) {
+                       metadata.lose("its chunk " + excerpt(name));
+                     }
+                     return name != "IEND";
+                   });
+    return metadata;
   }
 
   void read_page(std::uint64_t /*page*/, std::byte* to) const override {
@@ -141,6 +188,8 @@ class PngReader final : public Reader {
 
  private:
   Source source_;
+  unsigned bits_;
+  Palette palette_;
 };
 
 }  // namespace

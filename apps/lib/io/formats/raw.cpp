@@ -40,13 +40,15 @@ Layout raw_layout(std::uint64_t bytes, DType dtype, const ReadOptions& options) 
 
 std::unique_ptr<Reader> open_raw(const Source& source, const ReadOptions& options) {
   if (!options.dtype) refuse("a raw file does not say its element type; give --dtype");
-  const Storage storage{.offset = options.offset.value_or(0),
-                        .endian = options.endian.value_or(std::endian::little)};
+  const PayloadEncoding storage{.offset = options.offset.value_or(0),
+                                .endian = options.endian.value_or(std::endian::little)};
   if (storage.offset > source.size()) {
     refuse("--offset {} is past its end, at byte {}", storage.offset, source.size());
   }
-  return std::make_unique<PayloadReader>(
+  auto reader = std::make_unique<PayloadReader>(
       source, raw_layout(source.size() - storage.offset, *options.dtype, options), storage);
+  if (reader->layout().bytes() != source.size()) reader->unread = "the bytes around its samples";
+  return reader;
 }
 
 std::unique_ptr<Reader> open_iml(const Source& source, const ReadOptions& options) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <utility>
 
+#include "io/base/metadata.hpp"
 #include "io/formats/input_file.hpp"
 #include "io/formats/source.hpp"
 
@@ -15,7 +16,11 @@ namespace yoke::io {
 /// What a file says of the samples of a page that are not data.
 struct Nodata {
   std::optional<Scalar> value{};
+  bool by_gdal = false;         ///< A float that is near `value` stands for it, by GDAL's rule.
+  std::vector<Scalar> pixel{};  ///< A pixel is not data if each channel holds its value here.
   bool masked = false;
+  bool has_gaps = false;  ///< Some samples are absent. read_mask marks them, whatever the options.
+  std::string fault{};    ///< Why what the file declares cannot be followed.
 };
 
 /// InputFile checks every argument, so a reader need not. Reads may come from several threads.
@@ -35,7 +40,12 @@ class Reader {
     return HostArray({DType::u8, {0}});
   }
 
+  /// Empty unless the page's samples are indices into one.
+  [[nodiscard]] virtual Palette palette(std::uint64_t /*page*/) const { return {}; }
+  [[nodiscard]] virtual Metadata metadata() const { return {}; }
+
   Remarks remarks;
+  std::string unread;    ///< Such as "its other arrays", which a copy of the samples would lack.
   bool c_order = false;  ///< That of ReadOptions.
 
  private:

@@ -1,214 +1,282 @@
 // CSV, TSV and other tables of numbers. One pass checks every cell and finds the type and shape,
 // and another stores the values, so the text is never held in memory.
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <functional>
+#include <utility>
 
 #include "io/base/message.hpp"
+#include "io/formats/headings.hpp"
 #include "io/formats/reader.hpp"
-#include "io/formats/text_columns.hpp"
 #include "io/formats/text_number.hpp"
-#include "io/formats/text_rows.hpp"
 
 namespace yoke::io {
 namespace {
 
-struct Cell {
+struct TableCell {
   std::uint64_t row;
-  std::size_t column;
+  std::size_t column;  ///< From 0.
   std::string_view text;
-  Number number;
+  std::optional<Number> number;  ///< None if it is missing.
+
+  [[nodiscard]] std::string fault(std::string_view problem) const {
+    return fmt::format("row {}, column {}: {} {}", row, column + 1, excerpt(text), problem);
+  }
 };
 
-/// Goes through a table's cells in order, and refuses any that is missing, extra or not a number.
+/// Goes through a table's cells in order, and refuses a ragged row or a cell that is no value.
 class TableScan {
  public:
-  TableScan(const Source& source, const Dialect& dialect)
-      : reader_(source, dialect.first_row), dialect_(dialect) {}
-
-  /// Returns the table's shape.
-  std::vector<std::uint64_t> run(const std::function<void(const Cell&)>& visit) {
-    std::uint64_t rows = 0;
-    while (reader_.next(row_)) {
-      split_cells(row_.text, dialect_.separator, cells_);
-      // Where the labels are not read, nothing else would keep it from being counted.
-      if (rows != 0 && (dialect_.index_columns != 0 || !dialect_.columns.empty()) &&
-          is_total_row(cells_)) {
+  TableScan(const Source& source, const Dialect& dialect,
+            const std::function<void(const TableCell&)>& visit)
+      : reader(source, dialect.top.back().number),
+        dialect_(dialect),
+        width_(cells_of(dialect.top.back().text, dialect.separator).size()),
+        needed_(std::max(dialect.separator == ' ' ? width_ : 0,
+                         std::ranges::max(dialect.columns) + 1)) {
+    while (reader.next(row_)) {
+      if (total_row != 0) refuse_total(total_row);
+      split_cells(row_.text, dialect.separator, cells_);
+      check_width();
+      if (is_total()) {
         total_row = row_.number;
         continue;
       }
-      std::fill_n(cells_.begin(), std::min(dialect_.index_columns, cells_.size()), "");
-      if (rows == 0) take_columns();
-      if (!dialect_.columns.empty()) check_chosen_columns();
-      for (const std::size_t index : columns_) {
-        if (index < cells_.size()) visit({row_.number, index + 1, cells_[index], number_at(index)});
+      // Inside the table, a line of bare separators is a row of missing values.
+      if (rows == 0 && dialect.top.size() > 1) row_.empty_above = dialect.top.back().empty_above;
+      for (; row_.empty_above != 0 && width_ > 1 && dialect.separator != ' '; --row_.empty_above) {
+        for (const std::size_t column : dialect.columns) {
+          visit({row_.number - row_.empty_above, column, "", std::nullopt});
+        }
+        ++rows;
       }
-      if (dialect_.columns.empty()) check_columns();
+      for (const std::size_t column : dialect.columns) visit(cell_in(column));
       ++rows;
     }
-    return {rows, columns_.size()};
   }
 
-  std::uint64_t total_row = 0;  ///< The last that was left out as one, or 0.
+  RowReader reader;
+  std::uint64_t rows = 0;
+  std::uint64_t total_row = 0;  ///< The one that was left out, or 0.
+  bool has_labels = false;      ///< Some cell outside the columns is filled.
 
  private:
-  static bool is_filled(std::string_view cell) { return !cell.empty(); }
-
-  /// The first row sets the columns. Those on either side of them must stay empty.
-  void take_columns() {
-    first_row_ = row_.number;
-    first_row_cells_ = cells_.size();
-    end_ = filled_width(cells_);
-    begin_ = std::min<std::size_t>(std::ranges::find_if(cells_, is_filled) - cells_.begin(), end_);
-    columns_ = dialect_.columns;
-    for (std::size_t index = begin_; index < end_ && dialect_.columns.empty(); ++index) {
-      columns_.push_back(index);
+  void check_width() {
+    std::size_t fault = cells_.size() < needed_ ? cells_.size() + 1 : 0;
+    for (std::size_t column = 0; cells_.size() != dialect_.columns.size() && column < cells_.size();
+         ++column) {
+      if (cells_[column].empty() || is_read(column)) continue;
+      has_labels = true;
+      const std::size_t room = dialect_.columns_were_given ? width_ : dialect_.index_columns;
+      if (column >= room && fault == 0) fault = column + 1;
     }
-  }
-
-  /// A cell too many, or too few between spaces, would move the columns.
-  void check_chosen_columns() const {
-    if (filled_width(cells_) > first_row_cells_) refuse_ragged(first_row_cells_);
-    if (cells_.size() <= std::ranges::max(columns_) ||
-        (dialect_.separator == ' ' && cells_.size() != first_row_cells_)) {
-      refuse_ragged(cells_.size());
-    }
-  }
-
-  void check_columns() const {
-    for (std::size_t index = 0; index < cells_.size(); ++index) {
-      if ((index >= begin_ && index < end_) || cells_[index].empty()) continue;
-      if (index >= first_row_cells_) refuse_ragged(index);
-      refuse_cell(first_row_, index + 1, "the cell is empty" + header_hint(first_row_));
-    }
-    if (cells_.size() < end_) refuse_ragged(cells_.size());
-    if (end_ == 0)
-      refuse_cell(row_.number, dialect_.index_columns + 1,
-                  "the cell is empty" + header_hint(row_.number));
-  }
-
-  [[noreturn]] void refuse_ragged(std::size_t index) const {
-    const bool one_column = dialect_.separator == ',' && std::max(cells_.size(), end_) == 2;
+    if (fault == 0) return;
     refuse_cell(
-        row_.number, index + 1,
-        fmt::format("the rows are ragged: this one ends at column {}, but row {} at column {}{}",
-                    cells_.size(), first_row_, end_,
-                    one_column ? "; if the commas are decimal marks, give --decimal ," : ""));
+        row_.number, fault,
+        fmt::format("the rows are ragged: this one ends at column {}, but row {} at column {}",
+                    cells_.size(), dialect_.top.back().number, needed_));
   }
 
-  [[nodiscard]] Number number_at(std::size_t index) const {
-    const std::string_view cell = cells_[index];
-    if (const std::optional<Number> number = parse_number(cell, dialect_.decimal)) return *number;
-    std::string problem = cell.empty() ? "the cell is empty" : excerpt(cell) + " is not a number";
-    if (is_number(cell))
+  [[nodiscard]] bool is_read(std::size_t column) const {
+    return dialect_.columns_were_given ? std::ranges::count(dialect_.columns, column) != 0
+                                       : std::ranges::binary_search(dialect_.columns, column);
+  }
+
+  /// A label alone proves nothing, so a total must also be last and add up the rows above it.
+  bool is_total() {
+    constexpr std::array<std::string_view, 5> words{"total", "totals", "subtotal", "grand total",
+                                                    "sum"};
+    if (!has_labels) return false;
+    const auto label = std::ranges::find_if_not(cells_, &std::string_view::empty);
+    const bool is_labelled =
+        label != cells_.end() &&
+        std::ranges::count(words, lower_case(label->substr(0, label->find(':')))) != 0;
+    if (!is_labelled) return false;
+    for (const std::size_t column : dialect_.columns) {
+      const double above = std::exchange(sums_[column], 0);
+      const bool adds_up =
+          !cell_in(column).number || std::abs(sums_[column] - above) <= 1e-9 * std::abs(above);
+      if (rows < 2 || !adds_up) refuse_total(row_.number);
+    }
+    return true;
+  }
+
+  [[noreturn]] static void refuse_total(std::uint64_t row) {
+    refuse(
+        "row {} is labelled as a total, but is not a last row that adds up the others; put # "
+        "before it if it is a total, or give it another label if it is data",
+        row);
+  }
+
+  TableCell cell_in(std::size_t column) {
+    const std::string_view text = cells_[column];
+    const TableCell cell{row_.number, column, text, parse_number(text, dialect_.decimal)};
+    if (cell.number && has_labels) sums_[column] += cell.number->value.to<double>().value_or(0);
+    if (cell.number || is_missing(text)) return cell;
+    std::string problem = "is not a number";
+    if (is_number(text))
       problem += fmt::format(" where the decimal mark is '{}'", dialect_.decimal);
-    refuse_cell(row_.number, index + 1, problem + header_hint(row_.number));
+    if (rows == 0) {
+      // To skip one more row would only move a column's fault down.
+      problem += dialect_.rows_were_skipped
+                     ? "; --columns can leave a column out"
+                     : fmt::format("; if the row is a header, give --skip-rows {}", cell.row);
+    }
+    refuse("{}", cell.fault(problem));
   }
 
-  [[nodiscard]] std::string header_hint(std::uint64_t row) const {
-    if (row != first_row_) return "";
-    // To skip one more row would only move a column's fault down.
-    if (dialect_.rows_were_skipped) return "; --columns can leave a column out";
-    return fmt::format("; if the row is a header, give --skip-rows {}", row);
-  }
-
-  RowReader reader_;
-  Dialect dialect_;
+  const Dialect& dialect_;
+  std::size_t width_;   ///< The cells of the first row.
+  std::size_t needed_;  ///< The fewest that a row may have.
   Row row_;
   Cells cells_;
-  std::vector<std::size_t> columns_;
-  std::uint64_t first_row_ = 0;
-  std::size_t first_row_cells_ = 0;
-  std::size_t begin_ = 0;
-  std::size_t end_ = 0;
+  std::vector<double> sums_ = std::vector<double>(needed_);
 };
 
-/// The first cell with some flaw, which is a fault only if the rest of the table makes it one.
-class DeferredError {
- public:
-  void note(const Cell& cell) {
-    if (row_ != 0) return;
-    row_ = cell.row;
-    column_ = cell.column;
-    text_ = excerpt(cell.text);
-  }
-
-  void refuse_if_noted(std::string_view problem) const {
-    if (row_ != 0) refuse_cell(row_, column_, fmt::format("{} {}", text_, problem));
-  }
-
- private:
-  std::uint64_t row_ = 0;
-  std::size_t column_ = 0;
-  std::string text_;
-};
-
-void store(const Cell& cell, DType dtype, void* to) {
-  if (!cell.number.value.store(dtype, to)) {
-    refuse_cell(cell.row, cell.column,
-                fmt::format("{} does not fit {}", excerpt(cell.text), name(dtype)));
-  }
+/// A missing value becomes NaN, or 0 in an integer type.
+void store(const TableCell& cell, DType dtype, void* to) {
+  const Scalar value = cell.number ? cell.number->value : is_float(dtype) ? Scalar(NAN) : Scalar(0);
+  if (!value.store(dtype, to))
+    refuse("{}", cell.fault(fmt::format("does not fit {}", name(dtype))));
 }
 
-Layout find_layout(const Source& source, Dialect& dialect, const ReadOptions& options) {
-  bool all_whole = true;
-  // Thousands marks are believed once a cell such as 1,234.5 or 1,234,567 proves them.
-  bool grouping_known = options.decimal.has_value();
-  DeferredError grouped;
-  DeferredError too_wide;
-  TableScan scan(source, dialect);
-  std::vector<std::uint64_t> shape = scan.run([&](const Cell& cell) {
-    if (std::uint64_t unused = 0; options.dtype) store(cell, *options.dtype, &unused);
-    all_whole = all_whole && cell.number.whole;
-    if (all_whole && !cell.number.value.to<std::int64_t>()) too_wide.note(cell);
-    if (cell.number.grouped && !grouping_known) {
-      grouping_known = !parse_number(cell.text, other_mark(dialect.decimal));
-      grouped.note(cell);
-    }
-  });
-  if (scan.total_row != 0) {
-    dialect.notes.push_back(
-        fmt::format("rows of totals, such as row {}, are left out", scan.total_row));
+/// What the first pass learns. A fault is that of the first such cell, and counts only if the rest
+/// of the table makes it one.
+struct TableSurvey {
+  TableSurvey(const Source& source, const Dialect& dialect, const ReadOptions& options)
+      : grouping_known(options.decimal.has_value()) {
+    fractional.resize(std::ranges::max(dialect.columns) + 1);
+    const TableScan scan(source, dialect, [&](const TableCell& cell) {
+      if (std::uint64_t unused = 0; options.dtype) store(cell, *options.dtype, &unused);
+      take(cell, dialect.decimal);
+    });
+    total_row = scan.total_row;
+    has_labels = scan.has_labels;
+    comments = scan.reader.comments;
+    if (!grouping_known && !grouped.empty()) refuse("{}", grouped);
+    // Only a command that leaves the missing values out can do without NaN.
+    as_nan = !missing.empty() && !options.skip_nodata && !options.masked;
+    const bool is_whole = !as_nan && std::ranges::count(fractional, true) == 0;
+    layout = {options.dtype.value_or(is_whole ? DType::i64 : DType::f64),
+              {scan.rows, dialect.columns.size()}};
+    if (as_nan && !is_float(layout.dtype))
+      refuse("{}, which {} cannot hold", missing, name(layout.dtype));
+    const std::string& fault = is_whole ? too_wide : rounded;
+    if (!options.dtype && !fault.empty()) refuse("{}", fault);
   }
-  if (!grouping_known) {
-    grouped.refuse_if_noted(
+
+  void take(const TableCell& cell, char decimal) {
+    if (!cell.number) {
+      if (missing.empty()) missing_text = cell.text;
+      if (missing.empty()) missing = cell.fault("is a missing value");
+      return;
+    }
+    const auto& [value, whole, has_groups] = *cell.number;
+    if (!whole) fractional[cell.column] = true;
+    has_nan = has_nan || (!whole && cell.text.find_first_of("aA") != std::string_view::npos);
+    // Any number of up to 15 digits fits both types.
+    if (whole && cell.text.size() > 15) check_size(cell, value);
+    // Thousands marks are believed once a cell such as 1,234.5 or 1,234,567 proves them.
+    if (!has_groups || grouping_known) return;
+    grouping_known = !parse_number(cell.text, other_mark(decimal));
+    if (!grouped.empty()) return;
+    grouped = cell.fault(
         "is ambiguous: its mark may be decimal or divide thousands; give --decimal . or --decimal "
         ",");
   }
-  if (all_whole && !options.dtype) {
-    too_wide.refuse_if_noted("does not fit i64; give --dtype u64, or --dtype f64 to round it");
+
+  void check_size(const TableCell& cell, const Scalar& value) {
+    if (too_wide.empty() && !value.to<std::int64_t>()) {
+      too_wide = cell.fault("does not fit i64; give --dtype u64, or --dtype f64 to round it");
+    }
+    const Scalar real = value.to<double>().value_or(0);
+    const bool is_exact = !value.is_float() &&
+                          real.to<std::int64_t>() == value.to<std::int64_t>() &&
+                          real.to<std::uint64_t>() == value.to<std::uint64_t>();
+    if (!rounded.empty() || is_exact) return;
+    rounded = cell.fault(
+        "would be rounded, since other cells make the table f64; give --columns to read its column "
+        "alone, or --dtype f64 to round it");
   }
-  return {options.dtype.value_or(all_whole ? DType::i64 : DType::f64), std::move(shape)};
-}
+
+  Layout layout;
+  std::vector<bool> fractional;                     ///< For each column of the file.
+  std::string missing, grouped, too_wide, rounded;  ///< Faults.
+  std::string missing_text;
+  bool grouping_known;
+  bool has_nan = false, as_nan = false, has_labels = false;
+  std::uint64_t total_row = 0, comments = 0;
+};
 
 class TextReader final : public Reader {
  public:
-  TextReader(const Source& source, Dialect dialect, const ReadOptions& options)
-      : Reader(find_layout(source, dialect, options)), source_(source), dialect_(dialect) {
-    remarks.notes = dialect.notes;
+  TextReader(Source source, const Dialect& dialect, const TableSurvey& survey)
+      : Reader(survey.layout), source_(std::move(source)), dialect_(dialect), survey_(survey) {
+    if (dialect.index_columns != 0) {
+      remarks.notes.push_back(
+          fmt::format("column {} has no name, so it is taken for the row index and left out; "
+                      "--columns overrides that",
+                      dialect.index_columns));
+    }
+    if (survey.total_row != 0) {
+      remarks.notes.push_back(
+          fmt::format("row {} is the total of the others, and is left out", survey.total_row));
+    }
+    if (survey.as_nan) remarks.notes.push_back(survey.missing + "; such cells are read as NaN");
   }
 
-  [[nodiscard]] Nodata nodata(std::uint64_t /*page*/) const override { return {dialect_.nodata}; }
+  [[nodiscard]] Nodata nodata(std::uint64_t /*page*/) const override {
+    return {.value = dialect_.nodata, .has_gaps = !survey_.missing.empty()};
+  }
 
   void read_page(std::uint64_t /*page*/, std::byte* to) const override {
-    const std::size_t size = size_of(layout().dtype);
-    const std::byte* const end = to + layout().bytes();
-    const auto shape = TableScan(source_, dialect_).run([&](const Cell& cell) {
-      if (to == end) return;
-      store(cell, layout().dtype, to);
-      to += size;
+    const DType dtype = layout().dtype;
+    for_each([&](const TableCell& cell, std::uint64_t at) {
+      store(cell, dtype, to + at * size_of(dtype));
     });
-    if (shape != layout().shape) refuse("it changed while it was being read");
+  }
+
+  [[nodiscard]] HostArray read_mask(std::uint64_t /*page*/) const override {
+    HostArray mask({DType::u8, layout().shape});
+    auto* const flags = static_cast<std::uint8_t*>(mask.view().data);
+    for_each([&](const TableCell& cell, std::uint64_t at) { flags[at] = cell.number ? 1 : 0; });
+    return mask;
+  }
+
+  [[nodiscard]] Metadata metadata() const override {
+    Metadata metadata = headings_of(source_, dialect_);
+    Metadata::Table& table = metadata.table;
+    if (!survey_.missing.empty() && !survey_.has_nan) table.missing = survey_.missing_text;
+    for (const std::size_t column : dialect_.columns)
+      table.whole.push_back(!survey_.fractional[column]);
+    if (survey_.comments != 0) metadata.lose("the comments among its rows");
+    if (survey_.has_labels) metadata.lose("its index or its other columns");
+    if (survey_.total_row != 0) metadata.lose("its total");
+    return metadata;
   }
 
  private:
+  template <class Use>
+  void for_each(Use use) const {
+    const std::uint64_t size = layout().size();
+    std::uint64_t at = 0;
+    const TableScan scan(source_, dialect_, [&](const TableCell& cell) {
+      if (at < size) use(cell, at++);
+    });
+    if (scan.rows != layout().shape[0]) refuse("it changed while it was being read");
+  }
+
   Source source_;
   Dialect dialect_;
+  TableSurvey survey_;
 };
 
 }  // namespace
 
 std::unique_ptr<Reader> open_text(const Source& source, const ReadOptions& options) {
-  return std::make_unique<TextReader>(source, find_dialect(source, options), options);
+  const Dialect dialect = find_dialect(source, options);
+  return std::make_unique<TextReader>(source, dialect, TableSurvey(source, dialect, options));
 }
 
 }  // namespace yoke::io

@@ -3,42 +3,26 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <map>
 #include <span>
 #include <vector>
 
 #include "io/base/message.hpp"
-#include "io/formats/text_first_row.hpp"
+#include "io/formats/text_head.hpp"
 #include "io/formats/text_number.hpp"
 
 namespace yoke::io {
 namespace {
 
-/// Those that cannot be part of a number come first.
-constexpr std::string_view separators = ";\t|, ";
-
 /// The most rows, comments and blank ones apart, in which to look for the first row of numbers.
 constexpr std::size_t max_head_rows = 1000;
 
-Cells cells_of(std::string_view text, char separator) {
-  Cells cells;
-  split_cells(text, separator, cells);
-  return cells;
-}
-
-Cells filled_cells(std::string_view text, char separator) {
-  Cells cells = cells_of(text, separator);
-  std::erase(cells, std::string_view());
-  return cells;
-}
-
 bool is_row_of_numbers(std::string_view text, char separator) {
-  const Cells cells = filled_cells(text, separator);
-  return !cells.empty() && std::ranges::all_of(cells, is_number);
+  const Cells cells = cells_of(text, separator);
+  return std::ranges::any_of(cells, is_number) && std::ranges::all_of(cells, is_value);
 }
 
-bool has_space(std::string_view cell) { return cell.find(' ') != std::string_view::npos; }
-
-std::vector<Row> read_head(const Source& source, std::uint64_t first_line) {
+std::vector<Row> first_rows(const Source& source, std::uint64_t first_line) {
   constexpr std::size_t enough_bytes = std::size_t{1} << 22;  // Bounds the cost of very wide rows.
   RowReader reader(source, first_line);
   std::vector<Row> rows;
@@ -51,112 +35,84 @@ std::vector<Row> read_head(const Source& source, std::uint64_t first_line) {
   return rows;
 }
 
-/// The separator that cuts `text` into numbers, if it has one.
-std::optional<char> separator_of(std::string_view text, bool decimal_comma) {
-  Cells cells;
-  for (const char separator : separators) {
-    if (separator == ',' && decimal_comma && text.find('"') == std::string_view::npos) continue;
-    split_cells(text, separator, cells);
-    // A tab beside one number is an indent.
-    if (separator == '\t') std::erase(cells, std::string_view());
-    // A space may divide thousands, but between these it more often divides columns.
-    if ((separator == ',' || separator == '\t') && std::ranges::any_of(cells, has_space)) continue;
-    if (cells.size() > 1 && is_row_of_numbers(text, separator)) return separator;
+/// The first separator that cuts a number out of `text`; 0 if none does.
+char separator_of(std::string_view text, bool decimal_comma) {
+  // A space may divide thousands, but in "1,5 2,5" it more often divides columns.
+  const bool by_spaces =
+      text.find(' ') != text.npos && cells_of(text, ' ').size() > 1 && is_row_of_numbers(text, ' ');
+  for (const char separator : by_spaces ? std::string_view("; ") : ";\t|, ") {
+    if (separator == ',' && decimal_comma && text.find('"') == text.npos) continue;
+    const Cells cells = cells_of(text, separator);
+    if (cells.size() > 1 && std::ranges::any_of(cells, is_number)) return separator;
   }
-  return std::nullopt;
+  return 0;
 }
 
+/// That of the most rows. A row of numbers outweighs all titles, and the later row wins a tie.
 char find_separator(std::span<const Row> head, bool decimal_comma) {
-  const std::string& top = head.front().text;
-  if (top.size() == 5 && top.starts_with("sep=")) return top.back();  // Excel's own way to say it.
-  for (const Row& row : head) {
-    if (const auto separator = separator_of(row.text, decimal_comma)) return *separator;
-  }
   const char lone = decimal_comma ? ';' : ',';
-  if (std::ranges::any_of(head,
-                          [&](const Row& row) { return is_row_of_numbers(row.text, lone); })) {
-    return lone;
+  std::map<char, std::size_t> votes;
+  char best = lone;
+  for (const Row& row : head) {
+    const char found = separator_of(row.text, decimal_comma);
+    const char separator = found != 0 ? found : lone;
+    votes[separator] += is_row_of_numbers(row.text, separator) ? max_head_rows : found != 0 ? 1 : 0;
+    if (votes[separator] >= votes[best]) best = separator;
   }
-  // No row is all numbers, as in a table with labels.
-  const auto merit = [&](char separator) {
-    const Cells cells = filled_cells(head.back().text, separator);
-    const bool usable = cells.size() > 1 && (separator != ',' || !decimal_comma);
-    return usable ? 1 + std::ranges::count_if(cells, is_number) : 0;
-  };
-  // Labels hold spaces far more often than they hold the other marks.
-  const char best = std::ranges::max(separators.substr(0, separators.size() - 1), {}, merit);
-  if (merit(best) > 1 || (merit(best) == 1 && merit(' ') < 2)) return best;
-  return merit(' ') > 0 ? ' ' : lone;
+  return best;
 }
 
-bool are_adjacent(const Row& above, const Row& below) { return above.number + 1 == below.number; }
-
-/// "12 480" is two columns, unless the rows also read as numbers with a space between thousands,
-/// and something hints that they are: a header of that many cells, a group such as 035, or ragged
-/// rows.
-char settle_spaces(std::span<const Row> head, const ReadOptions& options) {
-  const auto is_data = [](const Row& row) { return is_row_of_numbers(row.text, ' '); };
+/// "1,5" and "12 480" are two columns, unless all rows also read as fewer numbers with that mark
+/// inside, and something hints that they are: a header of that many cells, a part such as 035, or
+/// ragged rows. Then an option must say.
+char settle_marks(std::span<const Row> head, char mark, const ReadOptions& options) {
+  const auto is_data = [&](const Row& row) { return is_row_of_numbers(row.text, mark); };
   const auto first = std::ranges::find_if(head, is_data);
-  if (first == head.end()) return ' ';
-  for (const char separator : {';', '\t', ','}) {
-    const std::size_t width = filled_cells(first->text, separator).size();
-    const std::size_t words = filled_cells(first->text, ' ').size();
-    bool hinted = first != head.begin() && are_adjacent(first[-1], *first) &&
-                  filled_cells(first[-1].text, separator).size() == width &&
-                  filled_cells(first[-1].text, ' ').size() != words;
-    const Row* example = nullptr;
-    const bool fits = std::all_of(first, head.end(), [&](const Row& row) {
-      const Cells cells = filled_cells(row.text, separator);
-      const bool spaced = std::ranges::any_of(cells, has_space);
-      if (spaced && example == nullptr) example = &row;
-      hinted = hinted || filled_cells(row.text, ' ').size() != words ||
-               std::ranges::any_of(cells, [](auto cell) { return cell.find(" 0") != cell.npos; });
-      return cells.size() == width && std::ranges::all_of(cells, is_number);
-    });
-    if (!fits || !hinted || example == nullptr) continue;
-    if (options.decimal) return separator;
-    if (!options.columns.empty()) break;
+  if (first == head.end() || !options.columns.empty() || (mark == ',' && options.decimal))
+    return mark;
+  const auto width = [](const Row& row, char by) { return cells_of(row.text, by).size(); };
+  const std::span<const Row> rows(first, head.end());
+  for (const char other : {';', '\t', ','}) {
+    const auto fits = [&](const Row& row) {
+      return width(row, other) == width(*first, other) &&
+             std::ranges::all_of(cells_of(row.text, other), is_value);
+    };
+    const auto hints = [&](const Row& row) {
+      const std::size_t zero = row.text.find({mark, '0'});
+      return width(row, mark) != width(*first, mark) ||
+             (zero != std::string::npos &&
+              std::isdigit(static_cast<unsigned char>(row.text[zero + 2])) != 0);
+    };
+    const auto example = std::ranges::find_if(
+        rows, [&](const Row& row) { return width(row, mark) > width(row, other); });
+    const bool under_header =
+        first != head.begin() && first[-1].number + 1 == first->number &&
+        width(first[-1], other) == width(*first, other) &&
+        (mark == ' ' ? width(first[-1], mark) != width(*first, mark) : width(first[-1], mark) == 1);
+    if (example == rows.end() || !std::ranges::all_of(rows, fits) ||
+        (!under_header && std::ranges::none_of(rows, hints)))
+      continue;
+    if (options.decimal) return other;
     refuse_cell(example->number, 1,
-                fmt::format("{} is ambiguous: give --decimal . or --decimal , if a space divides "
-                            "thousands, or --columns if it divides columns",
-                            excerpt(example->text)));
+                excerpt(example->text) + " is ambiguous: give " +
+                    (mark == ',' ? "--decimal , if it is one number, or --decimal . if the comma "
+                                   "divides columns"
+                                 : "--decimal . or --decimal , if a space divides thousands, or "
+                                   "--columns if it divides columns"));
   }
-  return ' ';
-}
-
-/// "1,5" is two columns, unless every row could be one number and something hints that it is: a
-/// header of one cell just above, or a second cell such as 05.
-void check_comma_separates(std::span<const Row> head, std::size_t first) {
-  bool hinted = first > 0 && are_adjacent(head[first - 1], head[first]) &&
-                cells_of(head[first - 1].text, ',').size() == 1 &&
-                !head[first - 1].text.starts_with("sep=");
-  const Row* example = nullptr;
-  for (const Row& row : head.subspan(first)) {
-    if (!is_number(row.text)) return;
-    const Cells cells = filled_cells(row.text, ',');
-    if (cells.size() < 2) continue;
-    if (example == nullptr) example = &row;
-    hinted = hinted || (cells[1].size() > 1 && cells[1][0] == '0' && cells[1][1] != '.');
-  }
-  if (hinted && example != nullptr) {
-    refuse_cell(example->number, 1,
-                fmt::format("{} is ambiguous: give --decimal , if it is one number, or --decimal . "
-                            "if the comma divides columns",
-                            excerpt(example->text)));
-  }
+  return mark;
 }
 
 /// The first cell that reads with only one mark decides.
 char find_decimal(const Source& source, const Dialect& dialect) {
   // Where semicolons divide cells the comma is the usual decimal mark, and elsewhere the point.
   const char usual = dialect.separator == ';' ? ',' : '.';
-  RowReader reader(source, dialect.first_row);
+  RowReader reader(source, dialect.top.back().number);
   Cells cells;
   for (Row row; reader.next(row);) {
     split_cells(row.text, dialect.separator, cells);
-    for (std::size_t column = dialect.index_columns; column < cells.size(); ++column) {
-      const std::string_view cell = cells[column];
-      if (!dialect.columns.empty() && std::ranges::count(dialect.columns, column) == 0) continue;
+    for (const std::size_t column : dialect.columns) {
+      const std::string_view cell = column < cells.size() ? cells[column] : "";
       if (std::ranges::none_of(cell, [](char c) { return c == '.' || c == ','; })) continue;
       const bool as_usual = parse_number(cell, usual).has_value();
       if (as_usual != parse_number(cell, other_mark(usual)).has_value()) {
@@ -167,27 +123,23 @@ char find_decimal(const Source& source, const Dialect& dialect) {
   return usual;
 }
 
-/// The letters that begin a line, in lower case, and the rest without the marks around it.
+/// The word that begins a line, in lower case, and the rest without the marks around it.
 std::pair<std::string, std::string_view> key_and_value(std::string_view line) {
   constexpr std::string_view marks = " \t:=,;\"";
   line.remove_prefix(std::min(line.find_first_not_of(marks), line.size()));
-  std::string key;
-  for (;
-       !line.empty() && (std::isalpha(static_cast<unsigned char>(line[0])) != 0 || line[0] == '_');
-       line.remove_prefix(1)) {
-    key += static_cast<char>(std::tolower(line[0]));
-  }
+  const std::string key = lower_case(line.substr(0, line.find_first_of(marks)));
+  line.remove_prefix(key.size());
   line.remove_prefix(std::min(line.find_first_not_of(marks), line.size()));
   return {key, line.substr(0, line.find_last_not_of(marks) + 1)};
 }
 
 /// As the notes or the comments above the table declare it.
-std::optional<Scalar> find_nodata(std::span<const Row> head, std::size_t first, char decimal) {
+std::optional<Scalar> find_nodata(std::span<const Row> top, char decimal) {
   constexpr std::array<std::string_view, 7> keys{"nodata_value",  "nodata",     "no_data",   "null",
                                                  "missing_value", "fill_value", "_fillvalue"};
-  for (std::size_t row = 0; row <= first; ++row) {
-    std::vector<std::string> lines = head[row].comments;
-    if (row < first) lines.push_back(head[row].text);
+  for (const Row& row : top) {
+    std::vector<std::string> lines = row.comments;
+    lines.push_back(row.text);
     for (const std::string& line : lines) {
       const auto [key, value] = key_and_value(line);
       if (std::ranges::count(keys, key) == 0) continue;
@@ -224,30 +176,30 @@ Dialect find_dialect(const Source& source, const ReadOptions& options) {
     refuse("--decimal must be a point or a comma");
   }
   const std::uint64_t skipped = std::min(options.skip_rows.value_or(0), source.size());
-  const std::vector<Row> below = read_head(source, skipped + 1);
-  if (below.empty())
-    refuse("it is empty{}: it has no row of numbers", skipped != 0 ? " after --skip-rows" : "");
-
-  Dialect dialect{.separator = find_separator(below, options.decimal == ','),
+  std::vector<Row> below = first_rows(source, skipped + 1);
+  // Excel's own way to name the separator.
+  const bool is_named =
+      !below.empty() && below[0].text.size() == 5 && below[0].text.starts_with("sep=");
+  Dialect dialect{.separator = is_named ? below[0].text.back() : ',',
+                  .columns_were_given = !options.columns.empty(),
                   .rows_were_skipped = options.skip_rows.has_value()};
-  std::vector<Row> rows = read_skipped(source, skipped);
-  std::size_t first = rows.size() + esri_header_rows(below);
-  const bool start_is_known = options.skip_rows || first != 0;
-  rows.insert(rows.end(), below.begin(), below.end());
-  if (dialect.separator == ' ') dialect.separator = settle_spaces(below, options);
-
-  const TableHead head(rows, dialect.separator);
-  const ChosenColumns chosen =
-      options.columns.empty() ? ChosenColumns{} : find_columns(head, options.columns);
-  dialect.columns = chosen.columns;
-  if (!start_is_known) first = find_first_row(head, chosen);
-  dialect.first_row = rows[first].number;
-  if (dialect.separator == ',' && !options.decimal && dialect.columns.empty()) {
-    check_comma_separates(options.skip_rows ? below : rows, options.skip_rows ? 0 : first);
+  if (is_named) below.erase(below.begin());
+  if (below.empty()) {
+    refuse("it is empty{}: it has no row of numbers", skipped != 0 ? " after --skip-rows" : "");
   }
-  if (dialect.columns.empty() && esri_header_rows(rows) == 0) find_index(head, first, dialect);
+  if (!is_named) dialect.separator = find_separator(below, options.decimal == ',');
+  if (!is_named && (dialect.separator == ' ' || dialect.separator == ',')) {
+    dialect.separator = settle_marks(below, dialect.separator, options);
+  }
+
+  std::vector<Row> rows = read_skipped(source, skipped);
+  const std::size_t first = rows.size() + esri_header_rows(below);
+  dialect.is_esri = first != rows.size();
+  rows.insert(rows.end(), below.begin(), below.end());
+  read_head(rows, options.skip_rows || first != 0 ? std::optional(first) : std::nullopt, options,
+            dialect);
   dialect.decimal = options.decimal ? *options.decimal : find_decimal(source, dialect);
-  dialect.nodata = find_nodata(rows, first, dialect.decimal);
+  dialect.nodata = find_nodata(dialect.top, dialect.decimal);
   return dialect;
 }
 

@@ -8,20 +8,21 @@
 #include <vector>
 
 #include "io/formats/input_file.hpp"
-#include "io/formats/source.hpp"
+#include "io/formats/text_rows.hpp"
 
 namespace yoke::io {
 
 struct Dialect {
   char separator = ',';  ///< As split_cells takes it.
   char decimal = '.';
-  std::uint64_t first_row = 1;     ///< The first row of numbers, or one that is meant to be.
-  bool rows_were_skipped = false;  ///< By the user.
-  /// Those to read, from 0. If there are none, it is all that the first row fills, after the index.
-  std::vector<std::size_t> columns{};
+  /// The titles and headers, and last the first row of data.
+  std::vector<Row> top{};
+  std::vector<std::size_t> columns{};  ///< Those to read, from 0.
+  bool columns_were_given = false;     ///< If not, all others but the index must be empty.
+  bool rows_were_skipped = false;      ///< By the user.
+  bool is_esri = false;                ///< The titles are the header of an ESRI grid.
   std::size_t index_columns = 0;
   std::optional<Scalar> nodata{};
-  std::vector<std::string> notes{};
 };
 
 /// Throws InvalidArgument where the file could be read in two ways.

@@ -5,64 +5,41 @@
 #include <algorithm>
 #include <array>
 #include <string_view>
+#include <utility>
 
-#include "io/base/descriptor.hpp"
 #include "io/base/message.hpp"
 
 namespace yoke::io {
-namespace {
 
-struct Encoding {
-  std::string_view start;  ///< How a file begins; a '?' is any byte but 0.
-  const char* name;
-  std::size_t unit;
-};
+std::string next_text(const Source& source, std::uint64_t& offset) {
+  using Mark = std::pair<std::string_view, const char*>;
+  constexpr std::array<Mark, 4> marks{{{{"\xff\xfe\0\0", 4}, "UTF-32LE"},
+                                       {{"\0\0\xfe\xff", 4}, "UTF-32BE"},
+                                       {"\xff\xfe", "UTF-16LE"},
+                                       {"\xfe\xff", "UTF-16BE"}}};
+  const std::string start = source.peek(0, 4);
+  const auto* const mark =
+      std::ranges::find_if(marks, [&](const Mark& one) { return start.starts_with(one.first); });
+  std::string bytes = source.peek(offset, std::uint64_t{1} << 16);
+  offset += bytes.size();
+  if (mark == marks.end() || bytes.empty()) return bytes;
 
-constexpr std::array<Encoding, 6> wide_encodings{{
-    {{"\xff\xfe\0\0", 4}, "UTF-32LE", 4},
-    {{"\0\0\xfe\xff", 4}, "UTF-32BE", 4},
-    {"\xff\xfe", "UTF-16LE", 2},
-    {"\xfe\xff", "UTF-16BE", 2},
-    {{"?\0?\0", 4}, "UTF-16LE", 2},
-    {{"\0?\0?", 4}, "UTF-16BE", 2},
-}};
-
-std::string to_utf8(std::string bytes, const Encoding& encoding) {
   std::string text(2 * bytes.size(), '\0');
-  iconv_t converter = iconv_open("UTF-8", encoding.name);
+  iconv_t converter = iconv_open("UTF-8", mark->second);
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    refuse("cannot decode {}: {}", encoding.name, errno_text());
+    refuse("cannot decode {}: {}", mark->second, errno_text());
   }
   char* from = bytes.data();
   char* to = text.data();
-  std::size_t left = bytes.size() - bytes.size() % encoding.unit;
+  std::size_t left = bytes.size();
   std::size_t room = text.size();
-  // iconv's //IGNORE would drop a bad unit, and so join the digits on either side of it.
-  while (iconv(converter, &from, &left, &to, &room) == static_cast<std::size_t>(-1)) {
-    constexpr std::string_view replacement = "\xef\xbf\xbd";
-    to = std::ranges::copy(replacement, to).out;
-    room -= replacement.size();
-    from += encoding.unit;
-    left -= encoding.unit;
-  }
+  // It stops before a character that is bad or cut in two, and the next block starts there.
+  iconv(converter, &from, &left, &to, &room);
   iconv_close(converter);
+  offset -= left;
+  if (left == bytes.size()) refuse("it is not valid {} at byte {}", mark->second, offset);
   text.resize(text.size() - room);
   return text;
-}
-
-}  // namespace
-
-std::string peek_text(const Source& source, std::uint64_t offset, std::uint64_t count) {
-  const auto matches = [](char byte, char wanted) {
-    return wanted == '?' ? byte != 0 : byte == wanted;
-  };
-  const std::string start = source.peek(0, 4);
-  for (const Encoding& encoding : wide_encodings) {
-    if (std::ranges::equal(start.substr(0, encoding.start.size()), encoding.start, matches)) {
-      return to_utf8(source.peek(offset, count), encoding);
-    }
-  }
-  return source.peek(offset, count);
 }
 
 }  // namespace yoke::io

@@ -8,9 +8,9 @@
 
 namespace yoke::io {
 
-/// Source::peek, with UTF-16 and UTF-32 converted. `offset` and `count` are multiples of 4.
-/// A unit that is no character, or half of one, becomes U+FFFD. Other bytes come as they are, since
-/// an 8-bit code page spells a number as ASCII does.
-std::string peek_text(const Source& source, std::uint64_t offset, std::uint64_t count);
+/// The next block of text from byte `offset`, which it moves on. It is empty at the end.
+/// A byte-order mark names the encoding. Without one the bytes come as they are, since UTF-8 and
+/// the 8-bit code pages all spell a number as ASCII does.
+std::string next_text(const Source& source, std::uint64_t& offset);
 
 }  // namespace yoke::io

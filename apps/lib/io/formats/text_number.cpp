@@ -79,4 +79,11 @@ std::optional<Number> parse_number(std::string_view cell, char decimal) {
   return parse_local(cell, decimal);
 }
 
+bool is_missing(std::string_view cell) {
+  constexpr std::array<std::string_view, 16> words{"",     "NA",   "N/A",  "n/a",  "na",  "<NA>",
+                                                   "NULL", "null", "None", "none", "\\N", "-",
+                                                   ".",    "?",    "#N/A", "#NV"};
+  return std::ranges::find(words, cell) != words.end();
+}
+
 }  // namespace yoke::io

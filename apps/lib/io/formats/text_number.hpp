@@ -24,4 +24,9 @@ inline bool is_number(std::string_view cell) {
   return parse_number(cell, '.') || parse_number(cell, ',');
 }
 
+/// Whether a cell is empty, or a word such as NA.
+bool is_missing(std::string_view cell);
+
+inline bool is_value(std::string_view cell) { return is_number(cell) || is_missing(cell); }
+
 }  // namespace yoke::io

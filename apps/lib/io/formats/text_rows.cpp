@@ -45,24 +45,26 @@ bool ends_in_quotes(std::string_view line, bool open) {
   return open;
 }
 
+/// A spreadsheet's #N/A and #DIV/0! are cells.
 bool is_comment(std::string_view line) {
+  if (line.find('#') == line.npos) return false;
   line = trimmed(line);
-  return line.starts_with('#') &&
-         !marks_missing_value(line.substr(0, line.find_first_of(",;| \t")));
+  const std::string_view word = line.substr(0, line.find_first_of(",;| \t"));
+  const bool is_error = word.size() > 3 && (word.ends_with('!') || word.ends_with('?'));
+  return line.starts_with('#') && !is_error && !is_missing(word);
 }
 
-/// It follows a number and a space, so that "Run #" is a name and "1.#INF" a bad cell.
-void cut_trailing_comment(std::string& line) {
+/// Where a comment after a value starts, if there is one. "Lot 4 #2" is a label, and "1.#INF" a
+/// bad cell.
+std::size_t trailing_comment(std::string_view line) {
   const std::size_t mark = line.find('#');
-  if (mark == std::string::npos || mark == 0 || !is_blank(line[mark - 1])) return;
-  const std::string_view before = trimmed(std::string_view(line).substr(0, mark));
-  if (before.empty() || ends_in_quotes(before, false) || !is_comment(&line[mark])) return;
-  if (is_number(before.substr(before.find_last_of(" \t,;|") + 1))) line.resize(mark);
-}
-
-/// A lone "" is how a CSV writer marks a missing value in a single column.
-bool holds_nothing(std::string_view text) {
-  return std::ranges::all_of(trimmed(text), is_separator);
+  if (mark == line.npos || !is_comment(line.substr(mark))) return line.npos;
+  const std::string_view before = trimmed(line.substr(0, mark));
+  const std::string_view marks = line.substr(mark).starts_with("# ") ? ",;|\t " : ",;|\t";
+  const Cells words = cells_of(before.substr(before.find_last_of(marks) + 1), ' ');
+  const bool follows_value = !words.empty() && std::ranges::all_of(words, is_value);
+  return follows_value && line[mark - 1] != '.' && !ends_in_quotes(before, false) ? mark
+                                                                                  : line.npos;
 }
 
 std::string_view unquoted(std::string_view cell) {
@@ -79,10 +81,8 @@ RowReader::RowReader(const Source& source, std::uint64_t first_line)
 }
 
 bool RowReader::has_more() {
-  constexpr std::uint64_t block_bytes = std::uint64_t{1} << 16;
   if (used_ == block_.size()) {
-    block_ = peek_text(source_, offset_, block_bytes);
-    offset_ += block_bytes;
+    block_ = next_text(source_, offset_);
     used_ = 0;
   }
   return !block_.empty();
@@ -111,25 +111,37 @@ bool RowReader::append_line(std::string& text) {
 bool RowReader::next(Row& row) {
   constexpr std::size_t most_comments = 64;
   row.comments.clear();
+  row.empty_above = 0;
+  std::uint64_t tabs_only = 0;  // Such lines are blank, unless tabs divide the cells.
   while (true) {
     row.text.clear();
     if (!append_line(row.text)) return false;
     row.number = lines_;
     if (lines_ < first_line_) continue;
     if (is_comment(row.text)) {
+      ++comments;
       if (row.comments.size() == most_comments) row.comments.erase(row.comments.begin());
       row.comments.push_back(row.text.substr(row.text.find('#') + 1));
       continue;
     }
-    cut_trailing_comment(row.text);
+    if (const std::size_t mark = trailing_comment(row.text); mark != std::string::npos) {
+      ++comments;
+      row.text.resize(mark);
+    }
     for (bool open = ends_in_quotes(row.text, false); open;) {
       row.text += ' ';
       const std::size_t start = row.text.size();
       if (!append_line(row.text)) refuse("row {} opens a quote that never closes", row.number);
       open = ends_in_quotes(std::string_view(row.text).substr(start), true);
     }
-    if (!holds_nothing(row.text)) return true;
+    if (!std::ranges::all_of(trimmed(row.text), is_separator)) break;
+    if (row.text.find_first_of(",;|") != std::string::npos)
+      ++row.empty_above;
+    else if (row.text.find('\t') != std::string::npos)
+      ++tabs_only;
   }
+  if (tabs_only != 0 && row.text.find('\t') != std::string::npos) row.empty_above += tabs_only;
+  return true;
 }
 
 void split_cells(std::string_view text, char separator, Cells& cells) {
@@ -148,12 +160,9 @@ void split_cells(std::string_view text, char separator, Cells& cells) {
   }
 }
 
-bool marks_missing_value(std::string_view cell) {
-  constexpr std::array<std::string_view, 12> words{"NA",   "N/A",  "n/a", "na", "NULL", "null",
-                                                   "None", "none", "-",   "?",  "#N/A", "#NV"};
-  const bool spreadsheet_error =
-      cell.starts_with('#') && cell.size() > 3 && (cell.ends_with('!') || cell.ends_with('?'));
-  return spreadsheet_error || std::ranges::find(words, cell) != words.end();
+std::size_t filled_width(const Cells& cells) {
+  const auto is_filled = [](std::string_view cell) { return !cell.empty(); };
+  return std::find_if(cells.rbegin(), cells.rend(), is_filled).base() - cells.begin();
 }
 
 }  // namespace yoke::io

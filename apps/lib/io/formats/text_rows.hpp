@@ -14,6 +14,7 @@ struct Row {
   std::uint64_t number = 0;           ///< Of the line that it starts on, from 1.
   std::string text;                   ///< It spans lines where a quoted cell does.
   std::vector<std::string> comments;  ///< The last few since the row before, without their '#'.
+  std::uint64_t empty_above = 0;      ///< The lines of bare separators since the row before.
 };
 
 using Cells = std::vector<std::string_view>;
@@ -26,6 +27,8 @@ class RowReader {
 
   /// False at the end of the file.
   bool next(Row& row);
+
+  std::uint64_t comments = 0;  ///< How many it has passed, of both kinds.
 
  private:
   bool append_line(std::string& text);
@@ -43,7 +46,13 @@ class RowReader {
 /// A `separator` of ' ' is any run of spaces and tabs.
 void split_cells(std::string_view text, char separator, Cells& cells);
 
-/// Whether a cell stands for a value that is missing, such as N/A or #DIV/0!.
-bool marks_missing_value(std::string_view cell);
+inline Cells cells_of(std::string_view text, char separator) {
+  Cells cells;
+  split_cells(text, separator, cells);
+  return cells;
+}
+
+/// One past the last cell that is not empty.
+std::size_t filled_width(const Cells& cells);
 
 }  // namespace yoke::io

@@ -1,9 +1,15 @@
 // TIFF and BigTIFF, as a stack of pages.
+#include <algorithm>
+#include <functional>
+#include <set>
 #include <vector>
 
 #include "io/base/message.hpp"
+#include "io/formats/tiff_description.hpp"
+#include "io/formats/tiff_gdal.hpp"
 #include "io/formats/tiff_page.hpp"
 #include "io/formats/tiff_stack.hpp"
+#include "io/formats/tiff_tags.hpp"
 
 namespace yoke::io {
 namespace {
@@ -28,8 +34,13 @@ Layout stack_layout(const std::vector<TiffEntry>& pages) {
 
 class TiffReader final : public Reader {
  public:
-  TiffReader(Source source, std::vector<TiffEntry> pages)
-      : Reader(stack_layout(pages)), source_(std::move(source)), pages_(std::move(pages)) {}
+  TiffReader(Source source, TiffStack stack)
+      : Reader(stack_layout(stack.pages)),
+        source_(std::move(source)),
+        pages_(std::move(stack.pages)),
+        is_whole_(stack.is_whole) {
+    remarks = std::move(stack.remarks);
+  }
 
   [[nodiscard]] std::uint64_t pages() const override { return pages_.size(); }
   [[nodiscard]] const Layout& page_layout(std::uint64_t page) const override {
@@ -42,12 +53,10 @@ class TiffReader final : public Reader {
     file.open_directory(pages_[page].directory, pages_[page].shift);
     const TiffPage image(file);
     if (image.layout() != pages_[page].layout) refuse("it changed while it was being read");
-    image.decode(to, pages_[page].nodata.value_or(0));
+    image.decode(to, pages_[page].nodata.value.value_or(0));
   }
 
-  [[nodiscard]] Nodata nodata(std::uint64_t page) const override {
-    return {pages_[page].nodata, pages_[page].mask != 0};
-  }
+  [[nodiscard]] Nodata nodata(std::uint64_t page) const override { return pages_[page].nodata; }
 
   [[nodiscard]] HostArray read_mask(std::uint64_t page) const override {
     TiffFile file(source_);
@@ -63,18 +72,72 @@ class TiffReader final : public Reader {
     return mask;
   }
 
+  [[nodiscard]] Palette palette(std::uint64_t page) const override {
+    TiffFile file(source_);
+    file.open_directory(pages_[page].directory, 0);
+    return TiffPage(file).palette();
+  }
+
+  [[nodiscard]] Metadata metadata() const override {
+    Metadata metadata{.palette = palette(0)};
+    TiffFile file(source_);
+    metadata.endian = file.endian();
+    std::set<std::uint64_t> known;
+    for (const TiffEntry& page : pages_) {
+      if (!known.insert(page.directory).second) {  // The pages of a run share a directory.
+        metadata.pages.push_back(colour_tags(metadata.pages.back()));
+        continue;
+      }
+      known.insert(page.mask);
+      file.open_directory(page.directory, 0);
+      const unsigned bits = TiffPage(file).packed_bits();
+      if (!metadata.pages.empty() && bits != metadata.bits)
+        refuse("its pages differ in their bits; pick one with --page");
+      metadata.bits = bits;
+      add_page_tags(file.tags(), metadata);
+      if (page.nodata.value)
+        metadata.pages.back()[gdal_nodata_tag] = TiffTag::of_text(page.nodata.value->text());
+    }
+    if (!is_whole_) {
+      metadata.lose("its other pages");
+      describe_as_plain_stack(metadata);
+    }
+    for (TiffFile chain(source_); is_whole_ && chain.next_directory();) {
+      if (!known.contains(TIFFCurrentDirOffset(chain.get()))) metadata.lose("its smaller images");
+    }
+    if (std::ranges::any_of(pages_, [](const TiffEntry& page) { return page.mask != 0; }))
+      metadata.mask = hidden_pixels();
+    return metadata;
+  }
+
  private:
+  /// The masks of all pages, as Metadata::mask has them.
+  [[nodiscard]] std::shared_ptr<const HostArray> hidden_pixels() const {
+    Layout pixels{DType::u8, layout().shape};
+    if (layout().channels) pixels.shape.pop_back();
+    auto hidden = std::make_shared<HostArray>(pixels);
+    const std::uint64_t size = pixels.size() / pages();
+    for (std::uint64_t page = 0; page < pages(); ++page) {
+      if (pages_[page].mask == 0) continue;
+      const HostArray mask = read_mask(page);
+      if (mask.layout().size() != size)
+        refuse("its mask differs by channel, so it cannot be carried over");
+      std::ranges::transform(mask.view().as<std::uint8_t>(),
+                             static_cast<std::uint8_t*>(hidden->view().data) + page * size,
+                             std::logical_not());
+    }
+    return hidden;
+  }
+
   Source source_;
   std::vector<TiffEntry> pages_;
+  bool is_whole_;
 };
 
 }  // namespace
 
 std::unique_ptr<Reader> open_tiff(const Source& source, const ReadOptions& options) {
-  TiffStack stack = list_tiff_pages(source, options);
-  auto reader = std::make_unique<TiffReader>(source, std::move(stack.pages));
-  reader->remarks = std::move(stack.remarks);
-  return reader;
+  return std::make_unique<TiffReader>(source, list_tiff_pages(source, options));
 }
 
 }  // namespace yoke::io

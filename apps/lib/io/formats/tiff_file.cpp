@@ -31,7 +31,7 @@ void check_tiff(Call call) {
   refuse("it is a truncated or damaged TIFF: {}", cause);
 }
 
-TiffFile::Stream& stream_of(thandle_t handle) { return *static_cast<TiffFile::Stream*>(handle); }
+TiffFile::Cursor& stream_of(thandle_t handle) { return *static_cast<TiffFile::Cursor*>(handle); }
 
 tmsize_t read_stream(thandle_t handle, void* to, tmsize_t wanted) {
   auto& [source, position, shift] = stream_of(handle);
@@ -47,13 +47,11 @@ tmsize_t read_stream(thandle_t handle, void* to, tmsize_t wanted) {
 }
 
 toff_t seek_stream(thandle_t handle, toff_t offset, int whence) {
-  TiffFile::Stream& stream = stream_of(handle);
+  TiffFile::Cursor& stream = stream_of(handle);
   if (whence == SEEK_CUR) offset += stream.position;
   if (whence == SEEK_END) offset += stream.source.size();
   return stream.position = offset;
 }
-
-}  // namespace
 
 void silence_libtiff() {
   static std::once_flag handlers_set;
@@ -62,6 +60,8 @@ void silence_libtiff() {
     TIFFSetWarningHandler(nullptr);
   });
 }
+
+}  // namespace
 
 TiffFile::TiffFile(Source source) : stream_{std::move(source)} {
   silence_libtiff();
@@ -88,17 +88,10 @@ void TiffFile::open_directory(std::uint64_t offset, std::uint64_t shift) {
   stream_.shift = shift;
 }
 
-std::uint64_t TiffFile::number_in(std::string_view bytes) const {
-  std::uint64_t number = 0;
-  for (std::size_t index = 0; index < bytes.size(); ++index) {
-    const std::size_t at = TIFFIsBigEndian(get()) != 0 ? index : bytes.size() - 1 - index;
-    number = number << 8U | static_cast<std::uint8_t>(bytes[at]);
-  }
-  return number;
-}
-
 // An entry is a tag, a type, a count, and the value if it fits or else its offset.
-std::optional<TiffFile::Entry> TiffFile::raw_entry(std::uint16_t tag) const {
+TiffTags TiffFile::tags(std::optional<std::uint16_t> only, std::uint64_t most) const {
+  TiffTags tags;
+  std::uint64_t total = 0;
   const Source& source = stream_.source;
   const std::size_t word = source.peek(2, 2).find('+') != std::string::npos ? 8 : 4;
   const std::size_t lead = word == 8 ? 8 : 2;
@@ -107,16 +100,21 @@ std::optional<TiffFile::Entry> TiffFile::raw_entry(std::uint16_t tag) const {
   const std::string entries =
       source.peek(directory + lead, number_in(source.peek(directory, lead)) * size);
   for (std::string_view entry = entries; entry.size() >= size; entry.remove_prefix(size)) {
-    if (number_in(entry.substr(0, 2)) != tag) continue;
+    const auto number = static_cast<std::uint16_t>(number_in(entry.substr(0, 2)));
+    if (only.value_or(number) != number || tags.contains(number)) continue;
     const auto type =
         static_cast<TIFFDataType>(std::min<std::uint64_t>(number_in(entry.substr(2, 2)), 31));
     const std::uint64_t count = number_in(entry.substr(4, word));
-    const std::size_t bytes = TIFFDataWidth(type) * std::min<std::uint64_t>(count, 64);
+    const std::size_t bytes = TIFFDataWidth(type) * std::min<std::uint64_t>(count, most);
     const std::string_view value = entry.substr(4 + word, word);
-    return Entry{count, bytes <= word ? std::string(value.substr(0, bytes))
-                                      : source.peek(number_in(value), bytes)};
+    TiffTag& tag = tags[number] = {
+        static_cast<std::uint16_t>(type), count,
+        bytes <= word ? std::string(value.substr(0, bytes)) : source.peek(number_in(value), bytes)};
+    total += tag.bytes.size();
+    if (total > 2 * source.size())
+      refuse("it is a damaged TIFF: its fields are longer than the file");
   }
-  return std::nullopt;
+  return tags;
 }
 
 void TiffFile::read_block(std::uint32_t block, void* to, std::uint64_t bytes) {

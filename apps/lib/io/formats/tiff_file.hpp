@@ -8,12 +8,10 @@
 #include <optional>
 #include <string>
 
+#include "io/base/metadata.hpp"
 #include "io/formats/source.hpp"
 
 namespace yoke::io {
-
-/// Keeps libtiff from printing its errors and warnings.
-void silence_libtiff();
 
 /// For one thread. It starts on no directory.
 class TiffFile {
@@ -39,26 +37,33 @@ class TiffFile {
     return value;
   }
 
-  struct Entry {
-    std::uint64_t count = 0;
-    std::string bytes{};  ///< Of at most 64 values.
-  };
-  /// A field as the file has it, where libtiff would drop it, pad it or not know it.
-  [[nodiscard]] std::optional<Entry> raw_entry(std::uint16_t tag) const;
+  /// The fields as the file has them, where libtiff would drop, pad or not know one. Each has at
+  /// most `most` values. With `only`, the others are left out.
+  [[nodiscard]] TiffTags tags(std::optional<std::uint16_t> only = {},
+                              std::uint64_t most = UINT32_MAX) const;
+  /// One of them, whose count is 0 if it is absent.
+  [[nodiscard]] TiffTag tag(std::uint16_t number, std::uint64_t most = UINT32_MAX) const {
+    return tags(number, most)[number];
+  }
+  [[nodiscard]] std::endian endian() const {
+    return TIFFIsBigEndian(get()) != 0 ? std::endian::big : std::endian::little;
+  }
   /// The number in these bytes, in the file's order.
-  [[nodiscard]] std::uint64_t number_in(std::string_view bytes) const;
+  [[nodiscard]] std::uint64_t number_in(std::string_view bytes) const {
+    return io::number_in(bytes, endian());
+  }
 
   /// Decodes the first `bytes` bytes of a strip or tile.
   void read_block(std::uint32_t block, void* to, std::uint64_t bytes);
 
-  struct Stream {
+  struct Cursor {
     Source source;
     std::uint64_t position = 0;
     std::uint64_t shift = 0;
   };
 
  private:
-  Stream stream_;
+  Cursor stream_;
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
   bool started_ = false;
 };

@@ -1,14 +1,13 @@
 #include "io/formats/tiff_page.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <optional>
 
 #include "io/base/message.hpp"
 #include "io/formats/half.hpp"
 #include "io/formats/reader.hpp"
-#include "io/formats/text_number.hpp"
-#include "io/formats/text_rows.hpp"
 
 namespace yoke::io {
 namespace {
@@ -57,17 +56,6 @@ std::uint16_t packed_sample(const std::byte* row, std::uint64_t index, std::uint
 
 }  // namespace
 
-std::optional<Scalar> nodata_of(const TiffFile& file) {
-  constexpr std::uint16_t gdal_nodata = 42113;
-  const std::string field = file.raw_entry(gdal_nodata).value_or(TiffFile::Entry{}).bytes;
-  const std::string_view text = std::string_view(field).substr(0, field.find('\0'));
-  Cells words;
-  split_cells(text, ' ', words);
-  const std::optional<Number> number =
-      words.size() == 1 ? parse_number(words[0], '.') : std::nullopt;
-  return number ? std::optional(number->value) : std::nullopt;
-}
-
 TiffPage::TiffPage(TiffFile& file)
     : file_(&file),
       rows_(file.field<std::uint32_t>(TIFFTAG_IMAGELENGTH)),
@@ -114,25 +102,31 @@ void TiffPage::set_up_colour() const {
   if (across != 1 || down != 1) refuse("subsampled YCbCr is supported only with JPEG compression");
 }
 
-std::string TiffPage::appearance() const {
-  const auto colour = file_->field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
-  if (colour == PHOTOMETRIC_PALETTE) return "a palette";
-  if (colour == PHOTOMETRIC_MINISWHITE) return "white as 0";
-  if (bits_ < size_of(layout_.dtype) * 8 && !is_half()) return fmt::format("{}-bit samples", bits_);
-  std::uint16_t extras = 0;
-  const std::uint16_t* kinds = nullptr;
-  TIFFGetFieldDefaulted(file_->get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
-  const bool is_rgb = colour == PHOTOMETRIC_RGB || colour == PHOTOMETRIC_YCBCR;
-  const bool has_alpha = extras == 1 && *kinds == EXTRASAMPLE_UNASSALPHA;
-  const bool is_plain = channels_ == (is_rgb ? 3U : 1U) + (has_alpha ? 1U : 0U);
-  return is_plain ? "" : "channels that are not plain grey, RGB or alpha";
+Palette TiffPage::palette() const {
+  std::array<const std::uint16_t*, 3> ramps{};
+  if (file_->field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) != PHOTOMETRIC_PALETTE || channels_ != 1 ||
+      bits_ > 16 || is_signed(layout_.dtype) || is_float(layout_.dtype) ||
+      TIFFGetField(file_->get(), TIFFTAG_COLORMAP, ramps.data(), &ramps[1], &ramps[2]) == 0) {
+    return {};
+  }
+  Palette palette;
+  for (std::uint64_t at = 0; at < std::uint64_t{3} << bits_; ++at) {
+    palette.colours.push_back(ramps.at(at % 3)[at / 3]);
+  }
+  // The field has 16 bits, but most programs store 8 there: times 256 or 257, or as they are.
+  const auto is_scaled = [](std::uint16_t value) { return value % 256 == 0 || value % 257 == 0; };
+  if (std::ranges::all_of(palette.colours, is_scaled)) {
+    for (std::uint16_t& value : palette.colours) value >>= 8U;
+  } else if (std::ranges::max(palette.colours) > 255) {
+    palette.dtype = DType::u16;
+  }
+  return palette;
 }
 
 // libtiff knows predictors only under the codecs that it writes them for.
 void TiffPage::find_predictor() {
   if (file_->field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_PACKBITS) return;
-  const std::uint64_t predictor =
-      file_->number_in(file_->raw_entry(TIFFTAG_PREDICTOR).value_or(TiffFile::Entry{}).bytes);
+  const std::uint64_t predictor = file_->number_in(file_->tag(TIFFTAG_PREDICTOR, 1).bytes);
   differenced_ = predictor > PREDICTOR_NONE;
   if (differenced_ && (predictor != PREDICTOR_HORIZONTAL || bits_ != size_of(layout_.dtype) * 8)) {
     refuse("predictor {} on {}-bit samples is not supported under PackBits; save it with Deflate",
@@ -176,9 +170,8 @@ void TiffPage::check_fits_file() const {
     refuse("its strips or tiles do not cover a {} image", layout_.text());
   }
   // libtiff pads a list that is too short with the zeros that mark an unwritten block.
-  const std::uint64_t listed = file_->raw_entry(tiled_ ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS)
-                                   .value_or(TiffFile::Entry{})
-                                   .count;
+  const std::uint64_t listed =
+      file_->tag(tiled_ ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS, 1).count;
   const auto ratio = max_ratio(file_->field<std::uint16_t>(TIFFTAG_COMPRESSION));
   for (std::uint32_t index = 0; index < blocks(); ++index) {
     if (is_unwritten(index) && index < listed) continue;
@@ -197,7 +190,7 @@ std::uint64_t TiffPage::blocks() const {
   return divide_up(rows_, block_rows_) * divide_up(cols_, block_cols_) * planes_;
 }
 
-TiffPage::Block TiffPage::block(std::uint64_t index) const {
+TiffPage::Patch TiffPage::block(std::uint64_t index) const {
   const std::uint64_t across = divide_up(cols_, block_cols_);
   const std::uint64_t down = divide_up(rows_, block_rows_);
   const std::uint64_t top = index / across % down * block_rows_;
@@ -218,7 +211,7 @@ void TiffPage::unpack_row(const std::byte* from, std::uint64_t samples, std::byt
     } else if (layout_.dtype == DType::f32) {
       std::uint16_t half = 0;
       std::memcpy(&half, from + i * sizeof half, sizeof half);
-      const float value = widen_half(half);
+      const float value = widened_halves()[half];
       std::memcpy(to, &value, sizeof value);
     } else if (const std::uint16_t value = packed_sample(from, i, bits_); size == 1) {
       *to = static_cast<std::byte>(value);

@@ -9,9 +9,6 @@
 
 namespace yoke::io {
 
-/// The value that GDAL's tag declares for the directory.
-std::optional<Scalar> nodata_of(const TiffFile& file);
-
 class TiffPage {
  public:
   /// Throws InvalidArgument if the image is of an unsupported kind, or cannot fit in the file.
@@ -19,8 +16,11 @@ class TiffPage {
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] bool is_half() const { return layout_.dtype == DType::f32 && bits_ == 16; }
-  /// See Remarks::appearance.
-  [[nodiscard]] std::string appearance() const;
+  /// Those of a sample, if they do not fill its integer type; or else 0.
+  [[nodiscard]] unsigned packed_bits() const {
+    return bits_ == size_of(layout_.dtype) * 8 || is_half() ? 0 : static_cast<unsigned>(bits_);
+  }
+  [[nodiscard]] Palette palette() const;
   /// A sparse file leaves out the strips or tiles that hold nothing.
   [[nodiscard]] std::uint64_t unwritten_blocks() const;
   /// Those are filled with `blank`, or with 0 if a sample cannot hold it.
@@ -28,7 +28,7 @@ class TiffPage {
 
  private:
   /// The part of the image that a strip or tile covers.
-  struct Block {
+  struct Patch {
     std::uint64_t top, left, rows, cols, plane;
   };
 
@@ -38,7 +38,7 @@ class TiffPage {
   [[nodiscard]] bool is_unwritten(std::uint32_t index) const;
   void undo_differences(std::byte* block, std::uint64_t rows) const;
   [[nodiscard]] std::uint64_t blocks() const;
-  [[nodiscard]] Block block(std::uint64_t index) const;
+  [[nodiscard]] Patch block(std::uint64_t index) const;
   void unpack_row(const std::byte* from, std::uint64_t samples, std::byte* to) const;
 
   TiffFile* file_;

@@ -1,11 +1,12 @@
 #include "io/formats/tiff_stack.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <string_view>
 
 #include "io/base/message.hpp"
+#include "io/formats/tiff_description.hpp"
+#include "io/formats/tiff_gdal.hpp"
 #include "io/formats/tiff_page.hpp"
 
 namespace yoke::io {
@@ -14,24 +15,8 @@ namespace {
 /// The same as libtiff's limit on directories.
 constexpr std::uint64_t max_pages = std::uint64_t{1} << 20;
 
-std::string_view description_of(const TiffFile& file) {
-  const char* const field = file.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-  return field != nullptr ? field : "";
-}
-
-/// The product of the numbers that follow `key`, up to `end`.
-std::uint64_t product_after(std::string_view text, std::string_view key, char end) {
-  const std::size_t at = text.find(key);
-  if (at == std::string_view::npos) return 1;
-  text.remove_prefix(at + key.size());
-  text = text.substr(0, text.find(end));
-  std::uint64_t product = 1;
-  for (const char *next = text.data(), *last = next + text.size(); next != last;) {
-    std::uint64_t factor = 1;
-    next = std::max(std::from_chars(next, last, factor).ptr, next + 1);
-    if (__builtin_mul_overflow(product, factor, &product)) refuse("its size overflows 64 bits");
-  }
-  return product;
+std::string description_of(const TiffFile& file) {
+  return file.tag(TIFFTAG_IMAGEDESCRIPTION).text();
 }
 
 /// Some programs write one directory for a whole stack, with each page's samples after the last
@@ -42,10 +27,7 @@ std::uint64_t run_length(TiffFile& file) {
   const void* entries = nullptr;
   if (TIFFGetField(file.get(), metamorph_planes, &planes, &entries) != 0) return planes;
 
-  const std::string_view text = description_of(file);
-  if (text.starts_with("ImageJ=")) return product_after(text, "\nimages=", '\n');
-  if (text.find(R"("truncated": true)") == std::string_view::npos) return 1;
-  return product_after(text, R"("shape": [)", ']') / TiffPage(file).layout().size();
+  return described_run(description_of(file), [&] { return TiffPage(file).layout().size(); });
 }
 
 [[noreturn]] void refuse_page(std::uint64_t wanted, std::uint64_t pages) {
@@ -60,6 +42,7 @@ std::vector<TiffEntry> list_run(TiffFile& file, std::optional<std::uint64_t> wan
   const bool plain = file.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
   const std::uint64_t held =
       plain ? (file.size() - TIFFGetStrileOffset(file.get(), 0)) / layout.bytes() : 0;
+  const Nodata nodata = gdal_nodata(file);
   std::vector<TiffEntry> pages;
   for (std::uint64_t page = 0; page < count; ++page) {
     if (wanted.value_or(page) != page) continue;
@@ -67,7 +50,7 @@ std::vector<TiffEntry> list_run(TiffFile& file, std::optional<std::uint64_t> wan
       refuse("it describes {} pages in one directory, but is {}; --page 0 reads the first", count,
              plain ? "truncated" : "compressed");
     }
-    pages.push_back({layout, TIFFCurrentDirOffset(file.get()), page * layout.bytes()});
+    pages.push_back({layout, TIFFCurrentDirOffset(file.get()), page * layout.bytes(), nodata});
   }
   return pages;
 }
@@ -151,9 +134,9 @@ std::vector<Directory> list_images(TiffFile& file, const Source& source, std::ui
 /// Slide scanners flag neither their levels nor their pictures of the label.
 bool is_slide(const TiffFile& file) {
   constexpr std::uint16_t hamamatsu_flag = 65420;
-  const std::string_view text = description_of(file);
-  return text.starts_with("Aperio") || text.find("PerkinElmer-QPI") != text.npos ||
-         text.find("DPUfsImport") != text.npos || file.raw_entry(hamamatsu_flag).has_value();
+  const std::string text = description_of(file);
+  return text.starts_with("Aperio") || text.find("PerkinElmer-QPI") != std::string::npos ||
+         text.find("DPUfsImport") != std::string::npos || file.tag(hamamatsu_flag, 1).count != 0;
 }
 
 void drop_unflagged_levels(std::vector<Directory>& images, bool slide, Remarks& remarks) {
@@ -181,18 +164,24 @@ TiffStack list_tiff_pages(const Source& source, const ReadOptions& options) {
   TiffFile file(source);
   file.next_directory();
   TiffStack stack;
+  const auto place_channels = [&, description = description_of(file)] {
+    if (!options.page) stack.remarks.page_channels = page_channels(description, stack.pages.size());
+  };
   if (TIFFLastDirectory(file.get()) != 0 && run_length(file) > 1) {
     stack.remarks.half = TiffPage(file).is_half();
     stack.pages = list_run(file, options.page);
+    stack.is_whole = !options.page;
+    place_channels();
     return stack;
   }
   const bool slide = is_slide(file);
-  const std::optional<Scalar> first_nodata = nodata_of(file);
+  const Nodata first_nodata = gdal_nodata(file);
   std::vector<Directory> images =
       list_images(file, source, std::min(options.page.value_or(max_pages), max_pages) + 1);
   if (images.empty()) refuse("it holds only thumbnails or masks");
   if (options.page) {
     if (*options.page >= images.size()) refuse_page(*options.page, images.size());
+    stack.is_whole = images.size() == 1;
     images = {images[*options.page]};
   } else if (!options.all_pages) {
     drop_unflagged_levels(images, slide, stack.remarks);
@@ -203,17 +192,18 @@ TiffStack list_tiff_pages(const Source& source, const ReadOptions& options) {
   for (const Directory& image : images) {
     if (TIFFCurrentDirOffset(file.get()) != image.offset) file.open_directory(image.offset, 0);
     const TiffPage page(file);
-    const std::optional<Scalar> nodata = nodata_of(file);
-    stack.pages.push_back(
-        {page.layout(), image.offset, 0, nodata ? nodata : first_nodata, image.mask});
+    Nodata nodata = gdal_nodata(file);
+    if (!nodata.value) nodata.value = first_nodata.value;
+    nodata.masked = image.mask != 0;
+    stack.pages.push_back({page.layout(), image.offset, 0, nodata, image.mask});
     stack.remarks.half &= page.is_half();
-    stack.remarks.appearance = page.appearance();
-    if (!stack.pages.back().nodata && image.mask == 0) zero_blocks += page.unwritten_blocks();
+    if (!nodata.value && !nodata.masked) zero_blocks += page.unwritten_blocks();
   }
   if (zero_blocks != 0) {
     stack.remarks.notes.push_back(fmt::format(
         "it is sparse: {} strips or tiles were never written, and stand for 0", zero_blocks));
   }
+  place_channels();
   return stack;
 }
 

@@ -101,6 +101,10 @@ Dataset Dataset::validity(const std::optional<Scalar>& nodata) const {
   return flags;
 }
 
+std::shared_ptr<const Metadata> Dataset::metadata() const {
+  return std::make_shared<Metadata>(parts_->inputs.front().metadata());
+}
+
 std::span<const Dataset::File> Dataset::files() const { return parts_->files; }
 
 const Layout& Dataset::layout() const { return parts_->layout; }

@@ -1,11 +1,12 @@
 // Writes an array as a PNG or a TIFF.
 #pragma once
 
-#include "io/base/array.hpp"
+#include "io/base/metadata.hpp"
 #include "io/write/output_file.hpp"
 
 namespace yoke::io {
 
+// Each writes what it can of the layout's metadata.
 // Each throws InvalidArgument, before it writes, for a type or a shape that the format cannot hold.
 
 /// u8 or u16, as rows by columns, with up to four channels.

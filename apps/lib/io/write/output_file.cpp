@@ -97,8 +97,6 @@ class OutputFile::Sink {
     }
   }
 
-  [[nodiscard]] int temporary() const { return target_.empty() ? -1 : file_.get(); }
-
   void finish() {
     flush();
     if (target_.empty() || std::exchange(finished_, true)) return;
@@ -182,12 +180,6 @@ void OutputFile::attempt(Step step) {
 
 void OutputFile::write(std::string_view bytes) {
   attempt([&] { sink_->write(bytes); });
-}
-
-int OutputFile::seekable() const {
-  if (!sink_ || sink_->temporary() < 0)
-    refuse("cannot write {}: this format needs a regular file", path_);
-  return sink_->temporary();
 }
 
 void OutputFile::finish() {

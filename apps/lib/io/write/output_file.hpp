@@ -24,9 +24,6 @@ class OutputFile {
 
   /// These throw Error if the system fails them, after which the file cannot be committed.
   void write(std::string_view bytes);
-  /// In place of write(), for a library that seeks and reads back. Throws InvalidArgument if the
-  /// target is written directly.
-  [[nodiscard]] int seekable() const;
   /// All of a commit that may well fail, as on a full disk. Only the rename is left.
   void finish();
   void commit();

@@ -4,6 +4,8 @@
 #include <array>
 #include <csetjmp>
 #include <exception>
+#include <span>
+#include <utility>
 
 #include "io/base/message.hpp"
 #include "io/write/image.hpp"
@@ -18,7 +20,7 @@ struct PngEncoder {
   ~PngEncoder() { png_destroy_write_struct(&png, &info); }
 
   /// libpng reports an error by longjmp, so nothing in here has a destructor.
-  bool encode(const Layout& layout, int colour_type, const std::byte* data) {
+  bool encode(const Layout& layout, int bits, int colour_type, const std::byte* data) {
     const std::uint64_t rows = layout.shape[0];
     const std::uint64_t row_bytes = layout.bytes() / rows;
     if (info == nullptr) return false;
@@ -26,9 +28,22 @@ struct PngEncoder {
     png_set_write_fn(png, this, on_write, [](png_structp) {});
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_IHDR(png, info, static_cast<png_uint_32>(layout.shape[1]),
-                 static_cast<png_uint_32>(rows), layout.dtype == DType::u8 ? 8 : 16, colour_type,
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    png_write_info(png, info);
+                 static_cast<png_uint_32>(rows), bits, colour_type, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    if (!palette.empty()) png_set_PLTE(png, info, palette.data(), static_cast<int>(palette.size()));
+    png_write_info_before_PLTE(png, info);
+    // The chunks keep their order, and libpng writes the palette in its place among them.
+    bool has_info = false;
+    for (const PngChunk& chunk : chunks) {
+      if (chunk.name == "PLTE" && !palette.empty()) {
+        if (!std::exchange(has_info, true)) png_write_info(png, info);
+        continue;
+      }
+      png_write_chunk(png, reinterpret_cast<png_const_bytep>(chunk.name.data()),
+                      reinterpret_cast<png_const_bytep>(chunk.data.data()), chunk.data.size());
+    }
+    if (!has_info) png_write_info(png, info);
+    png_set_packing(png);
     png_set_swap(png);
     for (std::uint64_t row = 0; row < rows; ++row) {
       png_write_row(png, reinterpret_cast<png_const_bytep>(data + row * row_bytes));
@@ -48,6 +63,8 @@ struct PngEncoder {
   }
 
   OutputFile& file;
+  std::vector<png_color> palette;
+  std::span<const PngChunk> chunks;
   std::exception_ptr failure;
   png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
   png_infop info = png_create_info_struct(png);
@@ -70,7 +87,21 @@ void write_png(OutputFile& file, const Layout& layout, const std::byte* data) {
   constexpr std::array types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
                              PNG_COLOR_TYPE_RGB_ALPHA};
   PngEncoder encoder(file);
-  if (encoder.encode(layout, types.at(channels - 1), data)) return;
+  int bits = layout.dtype == DType::u8 ? 8 : 16;
+  if (const Metadata* const metadata = layout.metadata.get()) {
+    encoder.chunks = metadata->chunks;
+    if (png_holds_bits(*metadata) && channels == 1) bits = static_cast<int>(metadata->bits);
+    const Palette& palette = metadata->palette;
+    const unsigned shift = palette.dtype == DType::u8 ? 0 : 8;
+    for (std::size_t at = 0; bits != 16 && at < palette.colours.size(); at += palette.channels) {
+      const auto part = [&](std::size_t channel) {
+        return static_cast<png_byte>(palette.colours[at + channel] >> shift);
+      };
+      encoder.palette.push_back({part(0), part(1), part(2)});
+    }
+  }
+  const int type = encoder.palette.empty() ? types.at(channels - 1) : PNG_COLOR_TYPE_PALETTE;
+  if (encoder.encode(layout, bits, type, data)) return;
   if (encoder.failure) std::rethrow_exception(encoder.failure);
   throw Error("cannot write " + file.path() + ": libpng failed");
 }

@@ -17,34 +17,82 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, ".npy output is a copy of memory");
 
-Format format_named(const std::string& path) {
-  const std::string ending = extension(path);
-  if (ending.empty() || ending == ".npy") return Format::npy;
-  if (ending == ".csv") return Format::text;
-  if (ending == ".png") return Format::png;
-  if (ending == ".tif" || ending == ".tiff") return Format::tiff;
-  refuse("cannot write {}: the extension must be .npy or .csv, or for an image .png or .tif", path);
+/// The shortest text that reads back as the same value, and for a float as a float.
+template <class T>
+char* print_cell(std::array<char, 40>& text, T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    char* const end =
+        std::to_chars(text.data(), &text.back(), std::isnan(value) ? std::abs(value) : value).ptr;
+    return std::strpbrk(text.data(), ".en") == nullptr ? std::copy_n(".0", 2, end) : end;
+  } else {
+    return std::to_chars(text.data(), &text.back(), value).ptr;
+  }
 }
 
-/// The shortest text that reads back as the same value, and for a float as a float.
 template <class T>
 void write_cell(OutputFile& file, T value, char after) {
   std::array<char, 40> text{};
-  char* end = text.data();
-  if constexpr (std::is_floating_point_v<T>) {
-    end = std::to_chars(end, &text.back(), std::isnan(value) ? std::abs(value) : value).ptr;
-    if (std::strpbrk(text.data(), ".en") == nullptr) end = std::copy_n(".0", 2, end);
-  } else {
-    end = std::to_chars(end, &text.back(), value).ptr;
-  }
-  *end++ = after;
-  file.write({text.data(), end});
+  char* const end = print_cell(text, value);
+  *end = after;
+  file.write({text.data(), end + 1});
 }
 
 std::uint64_t cells_in_line(const Layout& layout) {
   const std::size_t axes = layout.shape.size();
   if (axes < 2) return 1;
   return layout.shape.back() * (layout.channels ? layout.shape[axes - 2] : 1);
+}
+
+/// In quotes where a reader would take it for more than a name.
+std::string quoted_name(std::string_view name) {
+  if (name.find_first_of(",;\t|\"#") == std::string_view::npos) return std::string(name);
+  std::string quoted = "\"";
+  for (; !name.empty(); name.remove_prefix(name.starts_with("\"\"") ? 2 : 1)) {
+    quoted.append(name[0] == '"' ? 2 : 1, name[0]);
+  }
+  return quoted + '"';
+}
+
+/// Writes an array that was read from a table in the way that the table was written.
+template <class T>
+void write_table(OutputFile& file, const Metadata::Table& table, std::span<const T> values) {
+  const std::string_view separator = table.semicolons ? ";" : ",";
+  for (const auto& [lead, names] : table.headings) {
+    file.write(lead);
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      file.write(fmt::format("{}{}", at == 0 ? "" : separator, quoted_name(names[at])));
+    }
+    file.write("\n");
+  }
+  const std::size_t width = table.whole.size();
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    const auto real = static_cast<double>(values[at]);
+    std::array<char, 40> digits{};
+    std::string text(digits.data(), print_cell(digits, values[at]));
+    if (std::is_floating_point_v<T> && table.whole[at % width] && std::abs(real) < 0x1p64 &&
+        real == std::trunc(real)) {
+      text = fmt::format("{:.0f}", real);
+    }
+    if (table.semicolons) std::ranges::replace(text, '.', ',');
+    // A reader skips a line of bare separators at either end, so a row's first cell is not bare.
+    if (std::isnan(real) && table.missing)
+      text = table.missing->empty() && at % width == 0 ? "\"\"" : *table.missing;
+    file.write(text.append((at + 1) % width == 0 ? "\n" : separator));
+  }
+}
+
+/// A sample that its bits or its palette cannot hold would be written as another.
+void check_samples_fit(const Metadata& metadata, View data, const std::string& path) {
+  if (metadata.bits == 0 && metadata.palette.colours.empty()) return;
+  const std::uint64_t limit = metadata.palette.colours.empty() ? std::uint64_t{1} << metadata.bits
+                                                               : metadata.palette.size();
+  const std::uint64_t largest = data.dtype == DType::u8
+                                    ? std::ranges::max(data.as<std::uint8_t>())
+                                    : std::ranges::max(data.as<std::uint16_t>());
+  if (largest < limit) return;
+  refuse("cannot write {}: the {} of {} only the values 0 to {}, and the result has {}", path,
+         metadata.palette.colours.empty() ? "bits" : "colours", metadata.path + " allow", limit - 1,
+         largest);
 }
 
 void write_csv(OutputFile& file, const Layout& layout, View data) {
@@ -56,6 +104,9 @@ void write_csv(OutputFile& file, const Layout& layout, View data) {
         std::conditional_t<std::is_floating_point_v<T>, T,
                            std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
     const auto values = data.as<T>();
+    if (layout.metadata && layout.metadata->format == Format::text) {
+      return write_table<T>(file, layout.metadata->table, values.first(size));
+    }
     for (std::uint64_t i = 0; i < size; ++i) {
       write_cell<Printed>(file, values[i], (i + 1) % width == 0 ? '\n' : ',');
     }
@@ -64,7 +115,16 @@ void write_csv(OutputFile& file, const Layout& layout, View data) {
 
 }  // namespace
 
-ResultFile::ResultFile(const std::string& path) : format_(format_named(path)), file_(path) {}
+Format output_format(const std::string& path) {
+  const std::string ending = extension(path);
+  if (ending.empty() || ending == ".npy") return Format::npy;
+  if (ending == ".csv") return Format::text;
+  if (ending == ".png") return Format::png;
+  if (ending == ".tif" || ending == ".tiff") return Format::tiff;
+  refuse("cannot write {}: the extension must be .npy or .csv, or for an image .png or .tif", path);
+}
+
+ResultFile::ResultFile(const std::string& path) : format_(output_format(path)), file_(path) {}
 
 void ResultFile::commit() {
   others_.push_back(&file_);
@@ -77,6 +137,10 @@ void ResultFile::write(const Layout& layout, View data) {
            layout.text());
   }
   const auto* const bytes = static_cast<const std::byte*>(data.data);
+  if (layout.metadata && layout.size() != 0 &&
+      (format_ == Format::png || format_ == Format::tiff)) {
+    check_samples_fit(*layout.metadata, slice(data, 0, layout.size()), file_.path());
+  }
   if (format_ == Format::text) {
     write_csv(file_, layout, data);
   } else if (format_ == Format::png) {

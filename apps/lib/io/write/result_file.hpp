@@ -12,11 +12,14 @@
 
 namespace yoke::io {
 
+/// By the extension, in any case. A name with none, such as /dev/stdout, gets .npy. Throws
+/// InvalidArgument for an extension that yoke does not write.
+Format output_format(const std::string& path);
+
 /// Takes one result. Each write commits the file, and needs only a few MiB beyond the data.
 class ResultFile {
  public:
-  /// The extension picks the format, in any case; a name with none, such as /dev/stdout, gets .npy.
-  /// Throws InvalidArgument for any other extension, or if `path` cannot be written.
+  /// Throws InvalidArgument if `path` has no output_format, or cannot be written.
   explicit ResultFile(const std::string& path);
 
   /// Has the write commit these too, or none. The result is renamed last: where it replaces the

@@ -1,12 +1,17 @@
 #include "sdk/data/host.hpp"
 
+#include <fmt/ranges.h>
 #include <spdlog/logger.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <future>
 #include <utility>
 
-#include "io/formats/detect.hpp"
+#include "io/formats/source.hpp"
+#include "io/write/carry.hpp"
+#include "io/write/result_file.hpp"
+#include "sdk/options/paths.hpp"
 #include "yoke/detail/cancel_scope.hpp"
 
 namespace yoke::cli {
@@ -18,9 +23,53 @@ constexpr std::uint64_t most_loaded_bytes = 256 << 20;
 // and a smaller one makes the edges of a histogram more often.
 constexpr std::uint64_t reference_piece_bytes = 16 << 20;
 
+constexpr std::string_view for_seeded_data = "for seeded data, give --size or </dev/null";
+
+/// Reads the standard input to its end. A script may leave it open by mistake, so a wait is
+/// explained.
+void await_standard_input(spdlog::logger& logger) {
+  std::future<io::Source> input = std::async(std::launch::async, [] { return io::Source("-"); });
+  if (input.wait_for(std::chrono::seconds(1)) != std::future_status::ready) {
+    logger.warn("waiting for the standard input, since no FILE was given; {}", for_seeded_data);
+  }
+  if (input.get().size() != 0) return;
+  throw InvalidArgument(
+      fmt::format("no FILE was given, and the standard input is empty; {}", for_seeded_data));
+}
+
+DataOptions with_standard_input(const plugin::Command& command, const plugin::Arguments& arguments,
+                                const CommonOptions& options, spdlog::logger& logger) {
+  if (command.inputs.size() > 1) {
+    throw InvalidArgument(
+        fmt::format("{} takes several files, so name them, with - for the standard input; {}",
+                    command.name, for_seeded_data));
+  }
+  Words written{options.stats, options.trace};
+  for (const plugin::Option& option : command.options) {
+    if (option.file == plugin::FileUse::written && arguments.has(option.name))
+      written.push_back(arguments.text(option.name));
+  }
+  for (const std::string& path : written) {
+    if (!path.empty() && same_file(path, "/dev/stdin"))
+      throw InvalidArgument("writing " + path + " would overwrite the input");
+  }
+  await_standard_input(logger);
+  DataOptions data = options.data;
+  data.files = {"-"};
+  return data;
+}
+
+/// A .npy is asked for to get the bare samples, so it matters only if it replaces the input.
+bool needs_metadata(const std::string& output, const Words& files) {
+  if (output.empty() || files.size() != 1) return false;
+  return io::output_format(output) != io::Format::npy ||
+         same_file(output, files[0] == "-" ? "/dev/stdin" : files[0]);
+}
+
 /// Opening a table reads all of it. Where that is the first pass of a stream, --timeout covers it.
 std::vector<Source> open_in_time(const plugin::Command& command, const plugin::Arguments& arguments,
-                                 const CommonOptions& options, bool may_stream) {
+                                 const CommonOptions& options, bool may_stream,
+                                 spdlog::logger& logger) {
   const bool streamable = may_stream && can_stream(command, arguments);
   const auto is_large = [](const std::string& path) {
     std::error_code unknown;
@@ -35,16 +84,16 @@ std::vector<Source> open_in_time(const plugin::Command& command, const plugin::A
       throw Cancelled("the first pass over the files passed the timeout");
     }
   });
-  return open_sources(command, options.data, asks_for_selection(command, arguments));
-}
-
-void note_lost_appearance(Source& source, const std::string& output) {
-  const std::string ending = io::extension(output);
-  if (!source.files || (ending != ".png" && !ending.starts_with(".tif"))) return;
-  const io::Dataset::File& file = source.files->files().front();
-  if (file.remarks.appearance.empty()) return;
-  source.notes.push_back(file.path + " has " + file.remarks.appearance + ", and " + output +
-                         " holds only the samples, so it will look different");
+  // A study or a check, which does not stream, keeps to its seeded data unless it is given "-".
+  const DataOptions data = may_stream && means_standard_input(command, options.data)
+                               ? with_standard_input(command, arguments, options, logger)
+                               : options.data;
+  const bool places = asks_for_selection(command, arguments);
+  return open_sources(
+      command, data,
+      {.places = places,
+       .colours = places && arguments.has("--per") && arguments.text("--per") == "channel",
+       .metadata = needs_metadata(options.output, data.files)});
 }
 
 }  // namespace
@@ -66,12 +115,12 @@ CommandHost::CommandHost(const plugin::Command& command, plugin::Arguments argum
       run_(options.run),
       task_size_(options.task_size),
       memory_(options.memory.value_or(asks_for_gpu(run_) ? Memory::pinned : Memory::pageable)),
+      output_(options.output),
       runtime_(runtime),
-      sources_(open_in_time(command, arguments_, options, may_stream)),
+      sources_(open_in_time(command, arguments_, options, may_stream, *runtime.logger())),
       read_(sources_.size()),
       originals_(sources_.size()) {
   if (asks_for_selection(command, arguments_)) selector_ = Selector(arguments_, sources_.front());
-  for (Source& source : sources_) note_lost_appearance(source, options.output);
   if (may_stream && !options.memory && can_stream(command, arguments_)) {
     const std::optional<io::Dataset>& files = sources_.front().files;
     if (files && (options.stream || files->layout().bytes() > most_loaded_bytes)) stream_ = &*files;
@@ -99,7 +148,19 @@ void CommandHost::log_notes() const {
   }
 }
 
-const plugin::Layout& CommandHost::layout(std::size_t input) const {
+void CommandHost::check_losses(const io::Metadata& metadata) const {
+  const io::Format format = io::output_format(output_);
+  const bool replaces = same_file(output_, metadata.path == "-" ? "/dev/stdin" : metadata.path);
+  const std::string lost = fmt::to_string(fmt::join(io::losses(metadata, format), ", "));
+  if (lost.empty()) return;
+  if (replaces) {
+    throw InvalidArgument(
+        fmt::format("{}: to replace it would lose {}; write to another file", output_, lost));
+  }
+  runtime_.logger()->warn("{}: {} does not get {}", metadata.path, output_, lost);
+}
+
+const Layout& CommandHost::layout(std::size_t input) const {
   if (input >= sources_.size()) throw Error("the command asks for an input it did not declare");
   return sources_[input].layout;
 }

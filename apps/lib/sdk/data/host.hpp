@@ -46,6 +46,10 @@ class CommandHost : public plugin::Host, private Observer {
   /// Warns of the choices that were made as the inputs were opened.
   void log_notes() const;
 
+  /// Warns of what -o cannot hold of a result's metadata. Throws InvalidArgument instead if it
+  /// would replace the input, and so the only copy.
+  void check_losses(const io::Metadata& metadata) const;
+
   /// Undoes what the last run wrote.
   void restore();
 
@@ -85,6 +89,7 @@ class CommandHost : public plugin::Host, private Observer {
   RunOptions run_;
   std::uint64_t task_size_;
   Memory memory_;
+  std::string output_;
   Runtime& runtime_;
   std::vector<Source> sources_;
   const io::Dataset* stream_ = nullptr;

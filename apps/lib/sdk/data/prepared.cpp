@@ -19,6 +19,12 @@ WorkloadRef Prepared::fresh() {
   return instance_->fresh();
 }
 
+plugin::Result Prepared::result() {
+  plugin::Result result = instance_->result();
+  if (result.metadata) host_->check_losses(*result.metadata);
+  return result;
+}
+
 void Prepared::verify() {
   const std::string mismatch = instance_->mismatch();
   if (!mismatch.empty()) throw Error("the result is wrong: " + mismatch);

@@ -17,7 +17,7 @@ class Prepared {
   /// Restores the input, and gives the workload for one run. It lasts until the next call.
   WorkloadRef fresh();
   /// These two speak of the latest run.
-  plugin::Result result() { return instance_->result(); }
+  plugin::Result result();
   /// Throws an Error that says where the result differs from the reference, if it does.
   void verify();
 

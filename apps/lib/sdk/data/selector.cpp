@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "io/base/array.hpp"
 
@@ -19,14 +20,14 @@ std::uint64_t product(Shape::const_iterator first, Shape::const_iterator last) {
 }
 
 /// One file, as pages of rows of pixels. Its rows and columns are 0 if its pages differ.
-struct Frames {
+struct FileGeometry {
   Shape page_sizes;
   std::uint64_t rows = 0;
   std::uint64_t cols = 0;
   std::uint64_t channels = 1;
 };
 
-Frames frames_of(const io::Dataset::File& file, const std::string& per, Words& notes) {
+FileGeometry frames_of(const io::Dataset::File& file, const std::string& per, Words& notes) {
   Shape shape = file.layout.shape;
   if (file.pages > 1 && shape.size() == 1) return {file.page_sizes, 0, 0, file.channels};
   // A .npy does not say what its axes are.
@@ -37,7 +38,7 @@ Frames frames_of(const io::Dataset::File& file, const std::string& per, Words& n
     notes.push_back(fmt::format("{}: its last axis, of {}, is taken for the channels of a pixel",
                                 file.path, shape.back()));
   }
-  Frames frames;
+  FileGeometry frames;
   if (file.layout.channels || looks_like_colour || (may_be_colour && per == "channel")) {
     frames.channels = shape.back();
     shape.pop_back();
@@ -50,7 +51,8 @@ Frames frames_of(const io::Dataset::File& file, const std::string& per, Words& n
   return frames;
 }
 
-Groups groups_in_page(const std::string& per, const io::Dataset::File& file, const Frames& frames) {
+Groups groups_in_page(const std::string& per, const io::Dataset::File& file,
+                      const FileGeometry& frames) {
   Groups groups{frames.channels};
   if (per == "column") groups = {frames.cols, frames.channels};
   if (per == "row")
@@ -61,11 +63,48 @@ Groups groups_in_page(const std::string& per, const io::Dataset::File& file, con
       file.pages > 1 ? "has pages of different shapes; pick one with --page" : "is empty"));
 }
 
+/// The groups of channels that are pages, as in a hyperstack; none if the files have no such.
+std::optional<Groups> channels_of_pages(std::span<const io::Dataset::File> files) {
+  std::vector<std::int64_t> channels;
+  Shape starts{0};
+  for (const io::Dataset::File& file : files) {
+    const std::vector<std::int64_t>& own = file.remarks.page_channels;
+    for (std::size_t page = 0; page < file.page_sizes.size(); ++page) {
+      channels.push_back(page < own.size() ? own[page] : 0);
+      starts.push_back(starts.back() + file.page_sizes[page]);
+    }
+  }
+  const std::set<std::int64_t> distinct(channels.begin(), channels.end());
+  if (channels.size() < 2 || (distinct.size() == 1 && channels[0] >= 0)) return std::nullopt;
+  const auto refuse = [&](const char* cause) {
+    throw InvalidArgument(fmt::format("--per channel: {} {}; --per page keeps the pages apart",
+                                      files.size() == 1 ? files.front().path : "the set of files",
+                                      cause));
+  };
+  if (*distinct.begin() < 0)
+    refuse("has an OME description that does not give each page a channel");
+  if (std::ranges::any_of(files, [](const auto& file) { return file.channels != 1; })) {
+    refuse("has channels both as pages and within a pixel");
+  }
+  const std::vector order(distinct.begin(), distinct.end());
+  const auto second = std::ranges::adjacent_find(channels, std::not_equal_to()) + 1;
+  const Groups groups{order.size(), std::max<std::uint64_t>(starts[second - channels.begin()], 1)};
+  for (std::size_t page = 0; page < channels.size(); ++page) {
+    const std::uint64_t turn = starts[page] / groups.run;
+    if (order[turn % groups.count] != channels[page] ||
+        starts[page + 1] > (turn + 1) * groups.run) {
+      refuse("has channels whose pages do not take equal turns, in order");
+    }
+  }
+  return groups;
+}
+
 Groups groups_per(const std::string& per, std::span<const io::Dataset::File> files, Words& notes) {
-  std::optional<Groups> groups;
+  std::optional<Groups> groups = per == "channel" ? channels_of_pages(files) : std::nullopt;
+  if (groups) return *groups;
   Shape ends;
   for (const io::Dataset::File& file : files) {
-    const Frames frames = frames_of(file, per, notes);
+    const FileGeometry frames = frames_of(file, per, notes);
     for (const std::uint64_t size : frames.page_sizes)
       ends.push_back(size + (ends.empty() ? 0 : ends.back()));
     if (per == "page") continue;
@@ -96,7 +135,7 @@ io::Layout joint_layout(const Source& source) {
 }
 
 /// How many samples in a row share an element of `part`, whose axes must be a stretch of `whole`'s.
-std::uint64_t run_of(const io::Layout& part, const io::Layout& whole, const Frames& image,
+std::uint64_t run_of(const io::Layout& part, const io::Layout& whole, const FileGeometry& image,
                      const std::string& about, Words& notes) {
   if (whole.shape.size() >= 2 && part.shape == Shape{image.rows, image.cols}) return image.channels;
   Shape own = part.shape;
@@ -174,12 +213,12 @@ Selector::Selector(const plugin::Arguments& arguments, Source& source) {
   const std::string per = arguments.has("--per") ? arguments.text("--per") : "";
   if (!per.empty()) groups = groups_per(per, inputs, source.notes);
   Words unsaid;
-  const Frames image = frames_of(inputs.front(), per, unsaid);
+  const FileGeometry image = frames_of(inputs.front(), per, unsaid);
   std::vector<Beside> masks;
   const auto open = [&](const std::string& option) -> Beside {
     const std::string& path = arguments.text(option);
     try {
-      files.emplace_back(Words{path}, io::ReadOptions{.c_order = true});
+      files.emplace_back(Words{path}, io::ReadOptions{.masked = true, .c_order = true});
     } catch (const InvalidArgument& error) {
       throw InvalidArgument(
           fmt::format("{} {} (the options that describe a file do not apply to "
@@ -192,8 +231,9 @@ Selector::Selector(const plugin::Arguments& arguments, Source& source) {
     const io::Dataset validity = file.validity();
     if (const io::Remarks& remarks = validity.files().front().remarks; remarks.ignored != 0) {
       source.notes.push_back(
-          fmt::format("{} declares {}, so the samples under {} of its own do not count", about,
-                      remarks.declared_nodata, remarks.ignored));
+          fmt::format("{} has {}, so the samples under {} of its own do not count", about,
+                      remarks.declared_nodata.empty() ? "missing values" : remarks.declared_nodata,
+                      remarks.ignored));
       masks.push_back({DType::u8, repeated(files.emplace_back(validity), run)});
     }
     return {file.layout().dtype, repeated(file, run)};

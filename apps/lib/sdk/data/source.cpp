@@ -46,14 +46,16 @@ void take_remarks(const io::Dataset::File& file, const io::ReadOptions& read, So
 }
 
 Source file_source(const Words& paths, const io::ReadOptions& asked, const plugin::Input& input,
-                   bool pooled, bool keeps_places) {
+                   bool pooled, Needs needs) {
   const bool can_skip = pooled && input.skips_nodata;
   if (asked.nodata && !can_skip) {
     throw InvalidArgument("this command cannot leave samples out, so it takes no --nodata");
   }
   io::ReadOptions read = asked;
-  read.skip_nodata &= can_skip && !keeps_places;
-  read.c_order = keeps_places;
+  read.masked = asked.skip_nodata && can_skip && needs.places;
+  read.skip_nodata &= can_skip && !needs.places;
+  read.c_order = needs.places;
+  read.colours = needs.colours;
   const io::Dataset files(paths, read);
   const bool is_even = files.layout().shape.size() > 1;
   if (const std::uint64_t pages = files.files().front().pages;
@@ -64,19 +66,14 @@ Source file_source(const Words& paths, const io::ReadOptions& asked, const plugi
   }
   Source source{.layout = files.layout(), .files = files, .pooled = pooled};
   source.layout.half = true;
+  if (needs.metadata && !pooled) source.layout.metadata = files.metadata();
   if (can_skip) source.ignored = 0;
-  if (can_skip && keeps_places && asked.skip_nodata) source.validity = files.validity(asked.nodata);
+  if (read.masked) source.validity = files.validity(asked.nodata);
   for (const io::Dataset::File& file : (source.validity ? *source.validity : files).files()) {
     take_remarks(file, asked, source);
   }
   if (source.ignored == 0) source.validity.reset();
   return source;
-}
-
-/// Whether the user piped or redirected something in. It does not wait for the writer.
-bool has_standard_input() {
-  struct stat status{};
-  return fstat(STDIN_FILENO, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISREG(status.st_mode));
 }
 
 }  // namespace
@@ -102,11 +99,11 @@ void Source::read_into(MutableView to, Runtime& runtime, const std::stop_token& 
 }
 
 std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data,
-                                 bool keeps_places) {
+                                 Needs needs) {
   const std::vector<plugin::Input>& inputs = command.inputs;
   if (!data.files.empty()) {
     if (inputs.size() == 1 && inputs.front().pooled) {
-      return {file_source(data.files, data.read, inputs.front(), true, keeps_places)};
+      return {file_source(data.files, data.read, inputs.front(), true, needs)};
     }
     if (data.files.size() != inputs.size()) {
       throw InvalidArgument(fmt::format("{} takes {} input file{}, not {}", command.name,
@@ -117,16 +114,20 @@ std::vector<Source> open_sources(const plugin::Command& command, const DataOptio
   std::vector<Source> sources;
   sources.reserve(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    sources.push_back(data.files.empty()
-                          ? seeded_source(inputs[i], data, i)
-                          : file_source({data.files[i]}, data.read, inputs[i], false, false));
-  }
-  const bool has_size = data.read.size || data.read.rows || data.read.cols;
-  if (data.files.empty() && !sources.empty() && !has_size && has_standard_input()) {
-    sources.front().notes.emplace_back(
-        "no FILE was given, so the data is seeded and not the standard input; give - to read that");
+    sources.push_back(data.files.empty() ? seeded_source(inputs[i], data, i)
+                                         : file_source({data.files[i]}, data.read, inputs[i], false,
+                                                       {.metadata = needs.metadata}));
   }
   return sources;
+}
+
+bool means_standard_input(const plugin::Command& command, const DataOptions& data) {
+  const bool is_seeded = data.read.size || data.read.rows || data.read.cols || data.seed != 0;
+  struct stat input{};
+  // Some shells make a pipeline of sockets.
+  return data.files.empty() && !command.inputs.empty() && !is_seeded &&
+         fstat(STDIN_FILENO, &input) == 0 &&
+         (S_ISFIFO(input.st_mode) || S_ISREG(input.st_mode) || S_ISSOCK(input.st_mode));
 }
 
 }  // namespace yoke::cli

@@ -27,8 +27,19 @@ struct Source {
   void read_into(MutableView to, Runtime& runtime, const std::stop_token& stop) const;
 };
 
+/// What a command's options ask of its files.
+struct Needs {
+  bool places = false;    ///< Each sample must keep its place, even one that is nodata.
+  bool colours = false;   ///< See io::ReadOptions::colours.
+  bool metadata = false;  ///< For Layout::metadata.
+};
+
 /// One for each of the command's inputs. It reads only the files' headers.
 std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data,
-                                 bool keeps_places);
+                                 Needs needs);
+
+/// Whether a command with no FILE is to read the standard input: something is piped or redirected
+/// into it, and no option describes seeded data.
+bool means_standard_input(const plugin::Command& command, const DataOptions& data);
 
 }  // namespace yoke::cli

@@ -11,6 +11,7 @@
 
 #include "yoke/layout.hpp"
 #include "yoke/options.hpp"
+#include "yoke/pad.hpp"
 #include "yoke/range.hpp"
 #include "yoke/scalar.hpp"
 #include "yoke/view.hpp"
@@ -49,10 +50,15 @@ struct ReadOptions {
   /// Leave out the samples that are `nodata`, or by default those that the file marks by a value or
   /// a mask. A file that has any is then one long axis, and opening it reads all of it.
   bool skip_nodata = false;
+  /// The caller leaves them out itself, by Dataset::validity. Without this or `skip_nodata`, a
+  /// table's missing values are NaN.
+  bool masked = false;
   std::optional<Scalar> nodata{};
 
   /// Stream even a Fortran-order .npy in C order. Such a file is then held in memory.
   bool c_order = false;
+  /// Read the colours of an image that has a palette, and not its indices.
+  bool colours = false;
 };
 
 /// What else was found as a file was opened.
@@ -62,9 +68,14 @@ struct Remarks {
   std::string declared_nodata{};  ///< Such as "the nodata value -9999" or "a mask".
   std::uint64_t ignored = 0;      ///< The samples that ReadOptions::skip_nodata left out.
   bool half = false;              ///< Its f32 samples are stored as f16.
-  /// What a viewer needs to know beside the samples, such as "a palette". Empty for a plain image.
-  std::string appearance{};
+  /// Where the channels are pages, as in a hyperstack: the channel of each page, from 0. It is -1
+  /// for a page that the file's description does not place.
+  std::vector<std::int64_t> page_channels{};
 };
+
+/// The metadata of an array, once it has been padded or unpadded by `options.axes`.
+std::shared_ptr<const Metadata> padded(const Metadata& metadata, const PadOptions& options,
+                                       PadDirection direction);
 
 /// One file or many as a single array, which may be larger than memory.
 /// Bad input throws InvalidArgument with a message that starts with the path.
@@ -97,6 +108,9 @@ class Dataset {
   /// Unlike ReadOptions::skip_nodata, it leaves each sample in its place. It reads all of a file
   /// that may have any, for Remarks::ignored.
   [[nodiscard]] Dataset validity(const std::optional<Scalar>& nodata = {}) const;
+
+  /// What the first file holds beside its samples.
+  [[nodiscard]] std::shared_ptr<const Metadata> metadata() const;
 
   // To stream, give a workload view(), and its run reader(). The elements come in the order that
   // they are stored, which is C order except in a Fortran-order .npy; see ReadOptions::c_order.
