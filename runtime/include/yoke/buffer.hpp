@@ -80,9 +80,15 @@ class DeviceBuffer : public DeviceSpan<T> {
   }
 
   /// Fills the start of the buffer, and returns when the copy is done.
-  void upload(std::span<const T> from) { copy(this->data(), from.data(), from.size()); }
+  void upload(std::span<const T> from) {
+    detail::view_on_host(bytes_of(from), false);
+    copy(this->data(), from.data(), from.size());
+  }
   /// Reads the start of the buffer, and returns when the copy is done.
-  void download(std::span<T> to) const { copy(to.data(), this->data(), to.size()); }
+  void download(std::span<T> to) const {
+    detail::view_on_host(bytes_of(to), true);
+    copy(to.data(), this->data(), to.size());
+  }
 
  private:
   DeviceBuffer(std::unique_ptr<detail::DeviceMemory> memory, std::size_t size)

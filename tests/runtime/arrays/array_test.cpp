@@ -111,6 +111,13 @@ TEST_P(Arrays, AreUpToDateUnderAnyOtherNameForTheirMemory) {
     step(update(array), on_gpu);
     EXPECT_EQ(contents(twin), expected);
   }
+  step(update(array), on_gpu);
+  DeviceBuffer<Cell> buffer(runtime, lent.size());
+  buffer.upload(lent);
+  const Cells uploaded = expected;
+  step(update(array), on_gpu);
+  buffer.download(lent);
+  EXPECT_EQ(contents(array), uploaded);
 }
 
 TEST(ArraysAsTotals, GetWhatASumAddsBesideWhatTheGpuWrote) {
