@@ -47,7 +47,7 @@ inline namespace YOKE_LOOP_SIDES {
 // In all of these, `grid` is a Grid, or a Range or `{begin, end}` for one axis.
 
 /// The workload behind for_each, for Runtime::launch, a stage of a pipeline or a plugin.
-template <class Indices = Axis, class... Handles, class Body>
+template <class Indices = GridAxis, class... Handles, class Body>
 WorkloadRef loop(Indices grid, const detail::Uses<Handles...>& uses, Body body,
                  const LoopOptions& options = {}) {
   const detail::NoValue none;
@@ -55,7 +55,7 @@ WorkloadRef loop(Indices grid, const detail::Uses<Handles...>& uses, Body body,
 }
 
 /// Calls the body once for each point of the grid.
-template <class Indices = Axis, class... Handles, class Body>
+template <class Indices = GridAxis, class... Handles, class Body>
 Report for_each(Runtime& runtime, Indices grid, const detail::Uses<Handles...>& uses, Body body,
                 const LoopOptions& options = {}, const RunOptions& run = {}) {
   return runtime.run(yoke::loop(grid, uses, std::move(body), options), run);
@@ -64,7 +64,7 @@ Report for_each(Runtime& runtime, Indices grid, const detail::Uses<Handles...>& 
 /// Joins `init` and each result of `transform`, as std::transform_reduce does. `join` is
 /// associative and commutative, and runs on both sides: std::plus{}, say. The order varies from run
 /// to run, and so may a float result's last bits.
-template <class Indices = Axis, class... Handles, class T, class Join, class Transform>
+template <class Indices = GridAxis, class... Handles, class T, class Join, class Transform>
 TransformReduceRun<T> transform_reduce(Runtime& runtime, Indices grid,
                                        const detail::Uses<Handles...>& uses, T init, Join join,
                                        Transform transform, const LoopOptions& options = {},
@@ -78,13 +78,13 @@ TransformReduceRun<T> transform_reduce(Runtime& runtime, Indices grid,
 // The same for a body that has only what it captures.
 
 template <class Body>
-Report for_each(Runtime& runtime, Axis indices, Body body, const LoopOptions& options = {},
+Report for_each(Runtime& runtime, GridAxis indices, Body body, const LoopOptions& options = {},
                 const RunOptions& run = {}) {
   return for_each(runtime, indices, uses(), std::move(body), options, run);
 }
 
 template <class T, class Join, class Transform>
-TransformReduceRun<T> transform_reduce(Runtime& runtime, Axis indices, T init, Join join,
+TransformReduceRun<T> transform_reduce(Runtime& runtime, GridAxis indices, T init, Join join,
                                        Transform transform, const LoopOptions& options = {},
                                        const RunOptions& run = {}) {
   return transform_reduce(runtime, indices, uses(), init, std::move(join), std::move(transform),
@@ -94,19 +94,19 @@ TransformReduceRun<T> transform_reduce(Runtime& runtime, Axis indices, T init, J
 // And all four with RunOptions alone. The wrapper makes each a worse match than its twin above, so
 // that `{}` is not ambiguous.
 
-template <class Indices = Axis, class... Handles, class Body>
+template <class Indices = GridAxis, class... Handles, class Body>
 Report for_each(std::reference_wrapper<Runtime> runtime, Indices grid,
                 const detail::Uses<Handles...>& uses, Body body, const RunOptions& run) {
   return for_each(runtime.get(), grid, uses, std::move(body), {}, run);
 }
 
 template <class Body>
-Report for_each(std::reference_wrapper<Runtime> runtime, Axis indices, Body body,
+Report for_each(std::reference_wrapper<Runtime> runtime, GridAxis indices, Body body,
                 const RunOptions& run) {
   return for_each(runtime.get(), indices, uses(), std::move(body), {}, run);
 }
 
-template <class Indices = Axis, class... Handles, class T, class Join, class Transform>
+template <class Indices = GridAxis, class... Handles, class T, class Join, class Transform>
 TransformReduceRun<T> transform_reduce(std::reference_wrapper<Runtime> runtime, Indices grid,
                                        const detail::Uses<Handles...>& uses, T init, Join join,
                                        Transform transform, const RunOptions& run) {
@@ -115,7 +115,7 @@ TransformReduceRun<T> transform_reduce(std::reference_wrapper<Runtime> runtime, 
 }
 
 template <class T, class Join, class Transform>
-TransformReduceRun<T> transform_reduce(std::reference_wrapper<Runtime> runtime, Axis indices,
+TransformReduceRun<T> transform_reduce(std::reference_wrapper<Runtime> runtime, GridAxis indices,
                                        T init, Join join, Transform transform,
                                        const RunOptions& run) {
   return transform_reduce(runtime.get(), indices, uses(), init, std::move(join),

@@ -14,10 +14,10 @@
 namespace yoke {
 
 /// A Range that can be written `{begin, end}` with integers of any type.
-struct Axis : Range {
-  Axis(Range range = {}) : Range(range) {}  // NOLINT(*-explicit-*)
+struct GridAxis : Range {
+  GridAxis(Range range = {}) : Range(range) {}  // NOLINT(*-explicit-*)
   /// Throws InvalidArgument if one is negative.
-  Axis(std::integral auto first, std::integral auto past_last)
+  GridAxis(std::integral auto first, std::integral auto past_last)
       : Range{index(first), index(past_last)} {}
 
  private:
@@ -34,22 +34,22 @@ struct Axis : Range {
 /// The indices of a loop, as a range for each of one to three axes. Tasks divide the first.
 template <unsigned Rank>
 struct Grid {
-  explicit Grid(Axis only)
+  explicit Grid(GridAxis only)
     requires(Rank == 1)
       : axes{Range(only)} {}
-  Grid(Axis rows, Axis cols)
+  Grid(GridAxis rows, GridAxis cols)
     requires(Rank == 2)
       : axes{Range(rows), Range(cols)} {}
-  Grid(Axis planes, Axis rows, Axis cols)
+  Grid(GridAxis planes, GridAxis rows, GridAxis cols)
     requires(Rank == 3)
       : axes{Range(planes), Range(rows), Range(cols)} {}
 
   std::array<Range, Rank> axes;
 };
 
-Grid(Axis) -> Grid<1>;
-Grid(Axis, Axis) -> Grid<2>;
-Grid(Axis, Axis, Axis) -> Grid<3>;
+Grid(GridAxis) -> Grid<1>;
+Grid(GridAxis, GridAxis) -> Grid<2>;
+Grid(GridAxis, GridAxis, GridAxis) -> Grid<3>;
 
 struct LoopOptions {
   /// Memory that the body reaches through captured pointers, as `{yoke::bytes_of(x)}`. Pageable
