@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <set>
+#include <tuple>
 #include <utility>
 
 namespace yoke::cli {
@@ -178,6 +179,10 @@ Parsed skim(const std::vector<OptionGroup>& groups, const Words& words) {
   const auto dashes = std::ranges::find(words, "--");
   for (auto word = words.begin(); word != dashes; ++word) {
     auto [option, value] = option_in(groups, *word);
+    // A short flag may have another option joined to it, as in -vo.
+    while (option != nullptr && value_count(*option) == 0 && !value.empty()) {
+      std::tie(option, value) = option_in(groups, '-' + value);
+    }
     if (option == nullptr) parsed.operands.push_back(*word);
     if (option == nullptr || value_count(*option) == 0) continue;
     if (value.empty() && word + 1 != dashes && !word[1].starts_with("--")) value = *++word;
