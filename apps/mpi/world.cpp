@@ -7,9 +7,8 @@
 #include <chrono>
 #include <cstdlib>
 #include <limits>
-#include <new>
 #include <thread>
-#include "sdk/run/reply.hpp"
+#include "sdk/program/main.hpp"
 
 namespace yoke::mpi {
 namespace {
@@ -17,29 +16,12 @@ namespace {
 // A shorter nap answers a rank sooner, but interrupts the workers more often.
 constexpr std::chrono::microseconds nap{100};
 
-struct Failure {
-  bool bad_input = false;
-  std::string cause{};  ///< Empty if there was none.
+using cli::attempt;
+using cli::Failure;
 
-  [[noreturn]] void raise() const {
-    if (bad_input) throw InvalidArgument(cause);
-    throw Error(cause);
-  }
-};
-
-Failure attempt(const std::function<void()>& step) {
-  try {
-    step();
-  } catch (const InvalidArgument& error) {
-    return {true, error.what()};
-  } catch (const std::bad_alloc&) {
-    return {false, "out of memory"};
-  } catch (const std::exception& error) {
-    return {false, error.what()};
-  } catch (...) {
-    return {false, "the workload threw something that is not a std::exception"};
-  }
-  return {};
+[[noreturn]] void rethrow(const Failure& failure) {
+  if (failure.status == cli::exit_bad_usage) throw InvalidArgument(failure.cause);
+  throw Error(failure.cause);
 }
 
 void wait_for_all() {
@@ -129,21 +111,21 @@ void World::merge(const std::function<std::string()>& give,
     MPI_Bcast(bytes.data(), size, MPI_BYTE, 0, MPI_COMM_WORLD);
     take(bytes);
   });
-  if (!failure.cause.empty()) abort(failure.cause, failure.bad_input);
+  if (failure.status != 0) abort(failure.cause, failure.status);
 }
 
 void World::together(const std::function<void()>& step) {
   const Failure own = attempt(step);
-  if (failed_together_) own.raise();  // An inner call has told all the ranks already.
+  if (failed_together_) rethrow(own);  // An inner call has told all the ranks already.
   wait_for_all();
   Failure first;
   std::string blamed;
   unsigned alike = 0;
   for (std::string_view packet :
-       exchange(own.cause.empty() ? "" : pack(own.bad_input, own.cause, blame(own.cause)))) {
+       exchange(own.status == 0 ? "" : pack(own.status, own.cause, blame(own.cause)))) {
     if (packet.empty()) continue;
     Failure other;
-    unpack(packet, other.bad_input, other.cause);
+    unpack(packet, other.status, other.cause);
     if (alike == 0) {
       first = other;
       unpack(packet, blamed);
@@ -153,7 +135,7 @@ void World::together(const std::function<void()>& step) {
   if (alike == 0) return;
   failed_together_ = true;
   if (alike != size_) first.cause = blamed;
-  first.raise();
+  rethrow(first);
 }
 
 void World::require_same(const std::string& own, const std::string& complaint) {
@@ -163,9 +145,8 @@ void World::require_same(const std::string& own, const std::string& complaint) {
   });
 }
 
-void World::abort(const std::string& cause, bool bad_input) const {
+void World::abort(const std::string& cause, int status) const {
   cli::print_err(cli::complaint(blame(cause)));
-  const int status = bad_input ? cli::exit_bad_usage : cli::exit_failed;
   MPI_Abort(MPI_COMM_WORLD, status);
   std::_Exit(status);
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sdk/run/reply.hpp"
 #include "yoke/detail/packet.hpp"
 
 namespace yoke::mpi {
@@ -44,7 +45,7 @@ class World {
   /// Whether `together` has thrown, so that all ranks know to end.
   [[nodiscard]] bool failed_together() const { return failed_together_; }
   /// Ends the job, for a failure of which the others cannot be told.
-  [[noreturn]] void abort(const std::string& cause, bool bad_input = false) const;
+  [[noreturn]] void abort(const std::string& cause, int status = cli::exit_failed) const;
 
  private:
   [[nodiscard]] std::string blame(const std::string& cause) const;

@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "base/on_exit.hpp"
 #include "yoke/error.hpp"
 
 namespace yoke::detail {
@@ -26,13 +27,8 @@ void begin_only_run(std::atomic<bool>& observing, Begin begin) {
 template <class End>
 void end_only_run(std::atomic<bool>& observing, End end) {
   // Release: pairs with the acquire above.
-  try {
-    end();
-  } catch (...) {
-    observing.store(false, std::memory_order_release);
-    throw;
-  }
-  observing.store(false, std::memory_order_release);
+  const OnExit release([&] { observing.store(false, std::memory_order_release); });
+  end();
 }
 
 }  // namespace yoke::detail

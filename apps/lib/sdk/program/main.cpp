@@ -16,11 +16,6 @@
 namespace yoke::cli {
 namespace {
 
-int complain(int status, const std::string& cause) {
-  print_err(complaint(cause));
-  return status;
-}
-
 // Every input stays open from its header to its data, and the usual soft limit is only 1024 files.
 void allow_many_files() {
   rlimit limit{};
@@ -40,27 +35,33 @@ void hold_closed_streams() {
 
 }  // namespace
 
+Failure attempt(const std::function<void()>& step) try {
+  step();
+  return {};
+} catch (const InvalidArgument& error) {
+  return {exit_bad_usage, error.what()};
+} catch (const CompileError& error) {
+  return {exit_failed, error.what(), true};
+} catch (const std::bad_alloc&) {
+  return {exit_failed, "out of memory"};
+} catch (const std::exception& error) {
+  return {exit_failed, error.what()};
+} catch (...) {
+  return {exit_failed, "the workload threw something that is not a std::exception"};
+}
+
 int answer(const std::function<Reply()>& work, const std::stop_token& stop) {
   hold_closed_streams();
-  try {
-    const Reply reply = work();
+  Reply reply;
+  auto [status, cause, is_log] = attempt([&] {
+    reply = work();
     print_err(reply.err);
     print_out(reply.out);
-    if (reply.status != 0) return reply.status;
-    return reply.failed ? exit_failed : 0;
-  } catch (const InvalidArgument& error) {
-    return complain(exit_bad_usage, error.what());
-  } catch (const CompileError& error) {
-    print_err("yoke: " + std::string(error.what()) + '\n');  // A compiler's log keeps its lines.
-    return exit_failed;
-  } catch (const std::bad_alloc&) {
-    return complain(exit_failed, "out of memory");
-  } catch (const std::exception& error) {
-    const std::string prefix = stop.stop_requested() ? "interrupted: " : "";
-    return complain(exit_failed, prefix + error.what());
-  } catch (...) {
-    return complain(exit_failed, "the workload threw something that is not a std::exception");
-  }
+  });
+  if (status == 0) return reply.status == 0 && reply.failed ? exit_failed : reply.status;
+  if (status == exit_failed && stop.stop_requested()) cause.insert(0, "interrupted: ");
+  print_err(is_log ? "yoke: " + cause + '\n' : complaint(cause));
+  return status;
 }
 
 int run_main(int argc, char** argv, Program program) {

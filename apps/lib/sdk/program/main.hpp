@@ -12,6 +12,15 @@ namespace yoke::cli {
 /// `words` are the arguments after the program's name. Bad usage or input is an InvalidArgument.
 using Program = Reply (*)(const Words& words, const std::stop_token& stop);
 
+struct Failure {
+  int status = 0;  ///< For the exit; 0 if nothing failed.
+  std::string cause{};
+  bool is_log = false;  ///< The cause is a compiler's output, whose lines are to be kept.
+};
+
+/// Calls `step`, and says what it threw.
+Failure attempt(const std::function<void()>& step);
+
 /// Prints the reply, or what `work` throws, and gives the exit status.
 int answer(const std::function<Reply()>& work, const std::stop_token& stop = {});
 
