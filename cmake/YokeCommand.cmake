@@ -2,7 +2,7 @@
 
 add_library(yoke_commands STATIC built_in.cpp)
 target_include_directories(yoke_commands PUBLIC ${PROJECT_SOURCE_DIR}/apps/yoke PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(yoke_commands PUBLIC yoke_sdk yoke::workloads PRIVATE yoke_charts spdlog::spdlog)
+target_link_libraries(yoke_commands PUBLIC yoke_sdk yoke::workloads PRIVATE spdlog::spdlog)
 file(GENERATE OUTPUT built_in.inc CONTENT "$<TARGET_PROPERTY:yoke_commands,YOKE_ENTRIES>\n")
 
 # yoke_command(NAME file... [CUDA file...])

@@ -89,6 +89,16 @@ class Layers(unittest.TestCase):
             for pair, user, used in pairs_under(parent, self.pairs):
                 self.assertLessEqual(order.index(used), order.index(user), pair)
 
+    def test_the_built_in_commands_and_the_examples_use_only_what_is_installed(self):
+        for folder in "apps/yoke/commands", "apps/examples":
+            own = [pair for pair in self.pairs if pair[0].is_relative_to(folder)]
+            self.assertIn("plugin.hpp", [header.name for _, header in own])
+            allowed = [*INSTALLED, ROOT / folder]
+            private = [
+                pair for pair in own if not any(map((ROOT / pair[1]).is_relative_to, allowed))
+            ]
+            self.assertEqual(private, [])
+
     def test_the_runtime_keeps_its_layers(self):
         for pair, user, used in pairs_under("runtime/src", self.pairs):
             self.assertIn(used, [user, *RUNTIME_MAY_INCLUDE[user].split()], pair)

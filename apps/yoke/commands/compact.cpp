@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "commands/read_element.hpp"
-#include "io/base/array.hpp"
+#include "yoke/io.hpp"
 
 namespace yoke::cli {
 namespace {

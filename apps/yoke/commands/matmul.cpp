@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "io/base/array.hpp"
 #include "yoke/plugin.hpp"
 
 namespace yoke::cli {

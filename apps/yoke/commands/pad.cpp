@@ -9,8 +9,7 @@
 #include <optional>
 
 #include "commands/read_element.hpp"
-#include "io/base/array.hpp"
-#include "sdk/base/words.hpp"
+#include "yoke/io.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -28,7 +27,7 @@ std::vector<std::size_t> chosen_axes(plugin::Host& host) {
     return {shape.size() - (host.layout(0).channels ? 2 : 1)};
   }
   std::vector<std::size_t> axes;
-  for (const plugin::Arguments& item : list_items(host.arguments(), "--axis")) {
+  for (const plugin::Arguments& item : host.arguments().items("--axis")) {
     const std::optional<std::int64_t> axis =
         Scalar::parse(item.text("--axis")).value_or(0.5).to<std::int64_t>();
     if (!axis || *axis < -count || *axis >= count) {
@@ -52,7 +51,7 @@ std::vector<PadAxis> asked_axes(plugin::Host& host) {
   for (const std::uint64_t length : host.layout(0).shape) axes.push_back({length});
   const auto read = [&](const std::string& option, std::uint64_t PadAxis::* amount,
                         std::uint64_t least) {
-    const std::vector<plugin::Arguments> items = list_items(arguments, option);
+    const std::vector<plugin::Arguments> items = arguments.items(option);
     if (items.size() != 1 && items.size() != chosen.size()) {
       throw InvalidArgument(fmt::format("{} takes one number, or one for each of --axis, not '{}'",
                                         option, arguments.text(option)));
@@ -74,7 +73,7 @@ PadOptions pad_options(plugin::Host& host, PadDirection direction) {
   PadOptions options{.task_size = host.task_size(), .axes = asked_axes(host)};
   if (direction == PadDirection::pad) {
     options.fill = read_element(arguments, "--fill", host.layout(0).dtype);
-    options.mode = named(all_pad_modes, arguments.text("--mode"));
+    options.mode = arguments.choice("--mode", all_pad_modes);
     if (options.mode != PadMode::constant && arguments.has("--fill"))
       throw InvalidArgument("--fill is for --mode constant");
     return options;
@@ -167,7 +166,7 @@ plugin::Command pad_command() {
                   {"--to-multiple", "Add at the end until the length is a multiple of this", "M"},
                   axis_option(),
                   {"--mode", "What they hold, as in numpy.pad", "", "constant",
-                   names_of(all_pad_modes)},
+                   plugin::names_of(all_pad_modes)},
                   {"--fill", "The constant", "V", "0"}},
       .inputs = {{.dtype = DType::f64, .shape = {8192, 1000}}},
       .prepare = [](plugin::Host& host) {

@@ -5,7 +5,6 @@
 #include <optional>
 #include <vector>
 
-#include "sdk/base/words.hpp"
 #include "yoke/piecewise.hpp"
 
 namespace yoke::cli {
@@ -77,9 +76,8 @@ class Reduce {
  public:
   explicit Reduce(plugin::Host& host)
       : host_(host),
-        options_{named(all_reduce_ops, host.arguments().text("--op")),
-                 named(all_reduce_strategies, host.arguments().text("--strategy")),
-                 host.task_size()} {
+        options_{host.arguments().choice("--op", all_reduce_ops),
+                 host.arguments().choice("--strategy", all_reduce_strategies), host.task_size()} {
     if (options_.op != ReduceOp::sum && host.layout(0).size() == 0) {
       throw InvalidArgument("empty data has no " + std::string(name(options_.op)));
     }
@@ -125,9 +123,9 @@ plugin::Command reduce_command() {
   return plugin::piecewise<Reduce>(
       {.name = "reduce",
        .summary = "The sum, min or max of all values",
-       .options = {{"--op", "What to find", "", "sum", names_of(all_reduce_ops), true},
+       .options = {{"--op", "What to find", "", "sum", plugin::names_of(all_reduce_ops), true},
                    {"--strategy", "The GPU's kernel", "", "shuffle",
-                    names_of(all_reduce_strategies)}},
+                    plugin::names_of(all_reduce_strategies)}},
        .inputs = {{.skips_nodata = true}}});
 }
 

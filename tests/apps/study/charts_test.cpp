@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "charts/draw.hpp"
+#include "charts/scale.hpp"
 #include "charts/table.hpp"
 #include "charts/turns.hpp"
 

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "yoke/layout.hpp"
@@ -127,6 +129,35 @@ class Dataset {
  private:
   class Parts;
   std::shared_ptr<Parts> parts_;
+};
+
+/// `count` elements of `view`, from `first` on.
+template <class Void>
+BasicView<Void> slice(BasicView<Void> view, std::uint64_t first, std::uint64_t count) {
+  using Byte = std::conditional_t<std::is_const_v<Void>, const std::byte, std::byte>;
+  return {static_cast<Byte*>(view.data) + first * size_of(view.dtype), count, view.dtype,
+          view.on_device};
+}
+
+/// Owns its elements, in pageable memory. They start as zeros.
+class HostArray {
+ public:
+  /// Throws InvalidArgument if they do not fit in memory.
+  explicit HostArray(Layout layout);
+
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] View view() const { return {data_.get(), layout_.size(), layout_.dtype}; }
+  [[nodiscard]] MutableView view() { return {data_.get(), layout_.size(), layout_.dtype}; }
+  operator View() const { return view(); }   // NOLINT(*-explicit-*)
+  operator MutableView() { return view(); }  // NOLINT(*-explicit-*)
+
+ private:
+  struct Free {
+    void operator()(void* data) const;
+  };
+
+  Layout layout_;
+  std::unique_ptr<void, Free> data_;
 };
 
 }  // namespace yoke::io
