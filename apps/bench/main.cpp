@@ -7,6 +7,7 @@
 #include "bench/bench.hpp"
 #include "bench/output.hpp"
 #include "io/write/output_file.hpp"
+#include "yoke/detail/text.hpp"
 #include "yoke/scalar.hpp"
 
 namespace yoke::bench {
@@ -109,7 +110,7 @@ int main(int argc, char** argv) {
     }
     return 0;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "yoke-bench: %s\n", error.what());
+    std::fprintf(stderr, "yoke-bench: %s\n", yoke::detail::printable(error.what(), "\n").c_str());
     return dynamic_cast<const yoke::InvalidArgument*>(&error) != nullptr ? 2 : 1;
   }
 }
