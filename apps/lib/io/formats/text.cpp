@@ -174,7 +174,9 @@ struct TableSurvey {
     }
     const auto& [value, whole, has_groups] = *cell.number;
     if (!whole) fractional[cell.column] = true;
-    has_nan = has_nan || (!whole && cell.text.find_first_of("aA") != std::string_view::npos);
+    // No other number ends as "nan", "NaN" or "nan(ind)" does.
+    has_nan =
+        has_nan || cell.text.back() == 'n' || cell.text.back() == 'N' || cell.text.back() == ')';
     // Any number of up to 15 digits fits both types.
     if (whole && cell.text.size() > 15) check_size(cell, value);
     // Thousands marks are believed once a cell such as 1,234.5 or 1,234,567 proves them.

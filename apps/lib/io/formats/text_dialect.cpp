@@ -41,6 +41,7 @@ char separator_of(std::string_view text, bool decimal_comma) {
   const bool by_spaces =
       text.find(' ') != text.npos && cells_of(text, ' ').size() > 1 && is_row_of_numbers(text, ' ');
   for (const char separator : by_spaces ? std::string_view("; ") : ";\t|, ") {
+    if (text.find(separator) == text.npos) continue;
     if (separator == ',' && decimal_comma && text.find('"') == text.npos) continue;
     const Cells cells = cells_of(text, separator);
     if (cells.size() > 1 && std::ranges::any_of(cells, is_number)) return separator;
@@ -58,6 +59,7 @@ char find_separator(std::span<const Row> head, bool decimal_comma) {
     const char separator = found != 0 ? found : lone;
     votes[separator] += is_row_of_numbers(row.text, separator) ? max_head_rows : found != 0 ? 1 : 0;
     if (votes[separator] >= votes[best]) best = separator;
+    if (votes[best] >= 3 * max_head_rows) break;  // Three rows of numbers are enough.
   }
   return best;
 }
@@ -77,6 +79,7 @@ char settle_marks(std::span<const Row> head, char mark, const ReadOptions& optio
       return width(row, other) == width(*first, other) &&
              std::ranges::all_of(cells_of(row.text, other), is_value);
     };
+    if (other == mark || !std::ranges::all_of(rows, fits)) continue;
     const auto hints = [&](const Row& row) {
       const std::size_t zero = row.text.find({mark, '0'});
       return width(row, mark) != width(*first, mark) ||
@@ -89,9 +92,7 @@ char settle_marks(std::span<const Row> head, char mark, const ReadOptions& optio
         first != head.begin() && first[-1].number + 1 == first->number &&
         width(first[-1], other) == width(*first, other) &&
         (mark == ' ' ? width(first[-1], mark) != width(*first, mark) : width(first[-1], mark) == 1);
-    if (example == rows.end() || !std::ranges::all_of(rows, fits) ||
-        (!under_header && std::ranges::none_of(rows, hints)))
-      continue;
+    if (example == rows.end() || (!under_header && std::ranges::none_of(rows, hints))) continue;
     if (options.decimal) return other;
     refuse_cell(example->number, 1,
                 excerpt(example->text) + " is ambiguous: give " +

@@ -19,10 +19,14 @@ constexpr std::array<std::string_view, 5> paddings{" ", "\t", "\xc2\xa0", "\xef\
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 bool is_separator(char c) { return is_blank(c) || c == ',' || c == ';' || c == '|'; }
 
+/// Whether it has no padding and no quotes, as nearly every cell does.
+bool is_bare(std::string_view text) {
+  const auto is_visible = [](char c) { return c > '"' && c <= '~'; };
+  return !text.empty() && is_visible(text.front()) && is_visible(text.back());
+}
+
 std::string_view trimmed(std::string_view text) {
-  const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
-  for (std::size_t before = 0; before != text.size() && !text.empty();) {
-    if (is_visible(text.front()) && is_visible(text.back())) break;
+  for (std::size_t before = 0; before != text.size() && !is_bare(text);) {
     before = text.size();
     for (const std::string_view padding : paddings) {
       if (text.starts_with(padding)) text.remove_prefix(padding.size());
@@ -65,6 +69,17 @@ std::size_t trailing_comment(std::string_view line) {
   const bool follows_value = !words.empty() && std::ranges::all_of(words, is_value);
   return follows_value && line[mark - 1] != '.' && !ends_in_quotes(before, false) ? mark
                                                                                   : line.npos;
+}
+
+std::size_t cell_end(std::string_view text, std::size_t at, char separator) {
+  const char also = separator == ' ' ? '\t' : separator;
+  for (bool quoted = false; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"')
+      quoted = !quoted && (at == 0 || is_separator(text[at - 1]) || text[at - 1] == '"');
+    if (!quoted && (c == separator || c == also)) break;
+  }
+  return at;
 }
 
 std::string_view unquoted(std::string_view cell) {
@@ -146,17 +161,12 @@ bool RowReader::next(Row& row) {
 
 void split_cells(std::string_view text, char separator, Cells& cells) {
   cells.clear();
-  std::size_t start = 0;
-  bool quoted = false;
-  for (std::size_t at = 0; at <= text.size(); ++at) {
-    if (at < text.size()) {
-      const char c = text[at];
-      if (c == '"')
-        quoted = !quoted && (at == 0 || is_separator(text[at - 1]) || text[at - 1] == '"');
-      if (quoted || (separator == ' ' ? !is_blank(c) : c != separator)) continue;
-    }
-    if (separator != ' ' || at != start) cells.push_back(unquoted(text.substr(start, at - start)));
-    start = at + 1;
+  const bool is_plain = separator != ' ' && text.find('"') == std::string_view::npos;
+  for (std::size_t start = 0, end = 0; start <= text.size(); start = end + 1) {
+    end = is_plain ? std::min(text.find(separator, start), text.size())
+                   : cell_end(text, start, separator);
+    const std::string_view cell = text.substr(start, end - start);
+    if (separator != ' ' || !cell.empty()) cells.push_back(is_bare(cell) ? cell : unquoted(cell));
   }
 }
 

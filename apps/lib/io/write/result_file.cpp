@@ -164,13 +164,14 @@ void ResultFile::write_histogram(const Layout& layout, View counts, std::span<co
   if (format_ != Format::text) return write(layout, counts);
   const bool grouped = layout.shape.size() > 1;
   file_.write(fmt::format("{}lo,hi,{}\n", grouped ? "group," : "", is_sum ? "sum" : "count"));
+  const auto sums = is_sum ? counts.as<double>() : std::span<const double>();
+  const auto wholes = is_sum ? std::span<const std::uint64_t>() : counts.as<std::uint64_t>();
   const std::uint64_t bins = edges.size() - 1;
   for (std::uint64_t at = 0; at < counts.size; ++at) {
     if (grouped) write_cell(file_, at / bins, ',');
     write_cell(file_, edges[at % bins], ',');
     write_cell(file_, edges[at % bins + 1], ',');
-    is_sum ? write_cell(file_, counts.as<double>()[at], '\n')
-           : write_cell(file_, counts.as<std::uint64_t>()[at], '\n');
+    is_sum ? write_cell(file_, sums[at], '\n') : write_cell(file_, wholes[at], '\n');
   }
   commit();
 }
