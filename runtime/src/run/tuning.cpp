@@ -45,7 +45,8 @@ std::uint64_t largest_lease(const JobData& data, const Placement& placement, boo
   const Plan& plan = data.plan();
   if (plan.max_lease != 0) return plan.max_lease;
   if (placement.staged.any())
-    return tasks_in(placement.copies_slots ? least_copied_lease_bytes : staged_lease_bytes, plan);
+    return data.tasks_in(placement.copies_slots ? least_copied_lease_bytes : staged_lease_bytes,
+                         placement.staged);
   if (plan.costly_claims) return plan.tasks;
   const std::uint64_t copied = plan.uses.empty() ? 0 : copied_bytes(data, placement, resident);
   if (copied != 0) {

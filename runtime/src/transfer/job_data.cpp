@@ -4,7 +4,6 @@
 #include <cstring>
 #include <map>
 
-#include "base/plan_bytes.hpp"
 #include "transfer/aliases.hpp"
 
 namespace yoke::detail {
@@ -68,6 +67,15 @@ Bytes JobData::input(Range tasks, const Origins& origins) const {
   return {displace(origins.at(plan_.uses.size()), part.begin), part.size(), plan_.input.on_device};
 }
 
+std::uint64_t JobData::tasks_in(std::uint64_t bytes, OperandSet which) const {
+  std::uint64_t all = 0;
+  for (const Operand& operand : operands_) {
+    if (has(which, operand)) all += operand.bytes_of({0, plan_.tasks}, 0).size();
+  }
+  const std::uint64_t task = all / std::max<std::uint64_t>(plan_.tasks, 1);
+  return std::max<std::uint64_t>(1, bytes / std::max({task, plan_.task_bytes, std::uint64_t{1}}));
+}
+
 std::uint64_t JobData::slot_bytes(OperandSet which, std::uint64_t tasks) const {
   std::uint64_t bytes = aligned(sizeof(Origins));
   for (const Operand& operand : operands_) {
@@ -111,7 +119,7 @@ void JobData::run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
   };
   if (streamed_.none()) return run(tasks, origins_);
 
-  const std::uint64_t step = tasks_in(streamed_part_bytes, plan_);
+  const std::uint64_t step = tasks_in(streamed_part_bytes, streamed_);
   if (!buffer) buffer = std::make_unique<Pages>(slot_bytes(streamed_, step));
   for (std::uint64_t first = tasks.begin; first < tasks.end && !context.cancelled();
        first += step) {

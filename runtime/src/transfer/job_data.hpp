@@ -34,6 +34,8 @@ class JobData {
   /// The part of Plan::input that belongs to `tasks`.
   [[nodiscard]] Bytes input(Range tasks, const Origins& origins) const;
 
+  /// How many tasks work through about `bytes`, and have no more of those operands. At least one.
+  [[nodiscard]] std::uint64_t tasks_in(std::uint64_t bytes, OperandSet which) const;
   /// The size of a slot that holds those operands for any `tasks` consecutive tasks.
   [[nodiscard]] std::uint64_t slot_bytes(OperandSet which, std::uint64_t tasks) const;
   /// Fills such a slot, from host memory or from the readers. It begins with the Origins.
