@@ -62,7 +62,7 @@ class Rank {
   // input's sizes are compared too, since one path can lead to different files on different
   // machines.
   void require_one_job() {
-    const cli::Source& source = host_->sources().front();
+    const cli::CommandInput& source = host_->sources().front();
     std::string input = pack(source.layout.dtype);
     for (const auto& file : source.files.value().files()) input += pack(file.layout.size());
     world_.require_same(input, "its input, " + source.text() + ", differs from that of rank 0");

@@ -47,14 +47,7 @@ void require_finite(Interval range, const char* remedy) {
 
 double as_f64(double value) { return value; }
 double as_f32(double value) { return static_cast<float>(value); }
-
-double as_f16(double value) {
-  constexpr int fraction_bits = 10, least_exponent = -14;
-  if (value == 0 || !std::isfinite(value)) return value;
-  const double unit = std::ldexp(1, std::max(std::ilogb(value), least_exponent) - fraction_bits);
-  const double rounded = std::nearbyint(value / unit) * unit;
-  return std::abs(rounded) > 65504 ? rounded * std::numeric_limits<double>::infinity() : rounded;
-}
+double as_f16(double value) { return static_cast<_Float16>(value); }
 
 /// numpy.linspace, in the precision that `round` gives.
 std::vector<double> spaced_evenly(Interval range, std::uint64_t bins, Rounding round) {

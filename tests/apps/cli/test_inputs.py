@@ -401,6 +401,7 @@ class StandardStreams(Inputs):
             for source in {"stdin": file}, {"input": b"1 2\n3 4\n"}:
                 self.assertIn(b"sum = 10\n", self.yoke(*SUM, **source).stdout)
             self.refused("would overwrite", *SUM, "--stats", "in.txt", stdin=file)
+        self.assertIn(b"sum = 2\n", self.yoke(*SUM, "--columns", "b", input=b"a,b\n1,2\n").stdout)
         self.refused("standard input is empty", *SUM, input=b"")
         self.refused("several files", "matmul", input=b"1\n")
         run = self.yoke(*SUM, "--size", 9, "--json", input=b"1\n")

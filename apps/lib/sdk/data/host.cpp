@@ -67,9 +67,10 @@ bool needs_metadata(const std::string& output, const Words& files) {
 }
 
 /// Opening a table reads all of it. Where that is the first pass of a stream, --timeout covers it.
-std::vector<Source> open_in_time(const plugin::Command& command, const plugin::Arguments& arguments,
-                                 const CommonOptions& options, bool may_stream,
-                                 spdlog::logger& logger) {
+std::vector<CommandInput> open_in_time(const plugin::Command& command,
+                                       const plugin::Arguments& arguments,
+                                       const CommonOptions& options, bool may_stream,
+                                       spdlog::logger& logger) {
   const bool streamable = may_stream && can_stream(command, arguments);
   const auto is_large = [](const std::string& path) {
     std::error_code unknown;
@@ -138,7 +139,7 @@ CommandHost::CommandHost(const plugin::Command& command, plugin::Arguments argum
 void CommandHost::log_notes() const {
   // A thousand tiles of one map would each say the same.
   constexpr std::size_t most = 5;
-  for (const Source& source : sources_) {
+  for (const CommandInput& source : sources_) {
     const Words& notes = source.notes;
     for (const std::string& note : std::span(notes).first(std::min(most, notes.size()))) {
       runtime_.logger()->warn("{}", note);

@@ -53,7 +53,7 @@ class CommandHost : public plugin::Host, private Observer {
   /// Undoes what the last run wrote.
   void restore();
 
-  [[nodiscard]] const std::vector<Source>& sources() const { return sources_; }
+  [[nodiscard]] const std::vector<CommandInput>& sources() const { return sources_; }
   /// The name of a Memory, or "streamed".
   [[nodiscard]] std::string_view placement() const;
   [[nodiscard]] Memory memory() const { return memory_; }
@@ -91,7 +91,7 @@ class CommandHost : public plugin::Host, private Observer {
   Memory memory_;
   std::string output_;
   Runtime& runtime_;
-  std::vector<Source> sources_;
+  std::vector<CommandInput> sources_;
   const io::Dataset* stream_ = nullptr;
   Selector selector_;
   std::uint64_t piece_start_ = 0;

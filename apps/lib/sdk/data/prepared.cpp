@@ -32,7 +32,7 @@ void Prepared::verify() {
 
 Words Prepared::inputs() const {
   Words texts;
-  for (const Source& source : host_->sources()) texts.push_back(source.text());
+  for (const CommandInput& source : host_->sources()) texts.push_back(source.text());
   return texts;
 }
 

@@ -124,7 +124,7 @@ Groups groups_per(const std::string& per, std::span<const io::Dataset::File> fil
 }
 
 /// With the files as a first axis, if they are alike.
-io::Layout joint_layout(const Source& source) {
+io::Layout joint_layout(const CommandInput& source) {
   if (!source.files) return {source.layout.dtype, source.layout.shape};
   const std::span<const io::Dataset::File> files = source.files->files();
   io::Layout joint = files.front().layout;
@@ -206,7 +206,7 @@ bool asks_for_selection(const plugin::Command& command, const plugin::Arguments&
          (arguments.has("--weights") || arguments.has("--mask") || arguments.has("--per"));
 }
 
-Selector::Selector(const plugin::Arguments& arguments, Source& source) {
+Selector::Selector(const plugin::Arguments& arguments, CommandInput& source) {
   const io::Layout whole = joint_layout(source);
   const std::array seeded{io::Dataset::File{"the seeded data", whole}};
   const std::span<const io::Dataset::File> inputs = source.files ? source.files->files() : seeded;

@@ -21,7 +21,7 @@ struct Selector {
 
   Selector() = default;
   /// It notes in `source` what it assumed.
-  Selector(const plugin::Arguments& arguments, Source& source);
+  Selector(const plugin::Arguments& arguments, CommandInput& source);
 
   Groups groups{};
   std::optional<Beside> weights{};

@@ -17,7 +17,20 @@ plugin::Shape asked_shape(const plugin::Shape& usual, const io::ReadOptions& rea
   return {read.rows.value_or(usual[0]), read.cols.value_or(usual[1])};
 }
 
-Source seeded_source(const plugin::Input& input, const DataOptions& data, std::size_t index) {
+void refuse_file_options(const io::ReadOptions& read) {
+  for (const auto& [given, option] : {std::pair(read.format.has_value(), "--format"),
+                                      {read.endian.has_value(), "--endian"},
+                                      {read.offset.has_value(), "--offset"},
+                                      {read.page || read.all_pages, "--page"},
+                                      {read.decimal.has_value(), "--decimal"},
+                                      {read.skip_rows.has_value(), "--skip-rows"},
+                                      {!read.columns.empty(), "--columns"},
+                                      {read.nodata.has_value(), "--nodata"}}) {
+    if (given) throw InvalidArgument(std::string(option) + " describes a file, and none was given");
+  }
+}
+
+CommandInput seeded_source(const plugin::Input& input, const DataOptions& data, std::size_t index) {
   const plugin::Shape asked = asked_shape(input.shape, data.read);
   // Far from any seed that a person would type, so that no two inputs or seeds give the same data.
   const std::uint64_t seed = data.seed + (std::uint64_t{index} << 56);
@@ -27,7 +40,8 @@ Source seeded_source(const plugin::Input& input, const DataOptions& data, std::s
           .ignored = input.skips_nodata ? std::optional<std::uint64_t>(0) : std::nullopt};
 }
 
-void take_remarks(const io::Dataset::File& file, const io::ReadOptions& read, Source& source) {
+void take_remarks(const io::Dataset::File& file, const io::ReadOptions& read,
+                  CommandInput& source) {
   const io::Remarks& remarks = file.remarks;
   const std::string about = file.path + ": ";
   for (const std::string& note : remarks.notes) source.notes.push_back(about + note);
@@ -45,8 +59,8 @@ void take_remarks(const io::Dataset::File& file, const io::ReadOptions& read, So
   }
 }
 
-Source file_source(const Words& paths, const io::ReadOptions& asked, const plugin::Input& input,
-                   bool pooled, Needs needs) {
+CommandInput file_source(const Words& paths, const io::ReadOptions& asked,
+                         const plugin::Input& input, bool pooled, Needs needs) {
   const bool can_skip = pooled && input.skips_nodata;
   if (asked.nodata && !can_skip) {
     throw InvalidArgument("this command cannot leave samples out, so it takes no --nodata");
@@ -64,7 +78,7 @@ Source file_source(const Words& paths, const io::ReadOptions& asked, const plugi
         fmt::format("{}: a stack of {} pages; pick one with --page{}", paths.front(), pages,
                     is_even ? ", or take them as one array with --page all" : ""));
   }
-  Source source{.layout = files.layout(), .files = files, .pooled = pooled};
+  CommandInput source{.layout = files.layout(), .files = files, .pooled = pooled};
   source.layout.half = true;
   if (needs.metadata && !pooled) source.layout.metadata = files.metadata();
   if (can_skip) source.ignored = 0;
@@ -78,7 +92,7 @@ Source file_source(const Words& paths, const io::ReadOptions& asked, const plugi
 
 }  // namespace
 
-std::string Source::text() const {
+std::string CommandInput::text() const {
   const std::string contents = layout.text();
   if (!files) return fmt::format("seeded data ({})", contents);
   const std::span<const io::Dataset::File> all = files->files();
@@ -86,7 +100,7 @@ std::string Source::text() const {
   return fmt::format("{} files ({})", all.size(), contents);
 }
 
-void Source::read_into(MutableView to, Runtime& runtime, const std::stop_token& stop) const {
+void CommandInput::read_into(MutableView to, Runtime& runtime, const std::stop_token& stop) const {
   to = io::slice(to, 0, layout.size());
   if (!files) {
     seeding.fill(runtime, to, stop);
@@ -98,10 +112,12 @@ void Source::read_into(MutableView to, Runtime& runtime, const std::stop_token& 
   }
 }
 
-std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data,
-                                 Needs needs) {
+std::vector<CommandInput> open_sources(const plugin::Command& command, const DataOptions& data,
+                                       Needs needs) {
   const std::vector<plugin::Input>& inputs = command.inputs;
-  if (!data.files.empty()) {
+  if (data.files.empty()) {
+    refuse_file_options(data.read);
+  } else {
     if (inputs.size() == 1 && inputs.front().pooled) {
       return {file_source(data.files, data.read, inputs.front(), true, needs)};
     }
@@ -111,7 +127,7 @@ std::vector<Source> open_sources(const plugin::Command& command, const DataOptio
                                         data.files.size()));
     }
   }
-  std::vector<Source> sources;
+  std::vector<CommandInput> sources;
   sources.reserve(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     sources.push_back(data.files.empty() ? seeded_source(inputs[i], data, i)

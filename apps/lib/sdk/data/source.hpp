@@ -11,7 +11,7 @@
 
 namespace yoke::cli {
 
-struct Source {
+struct CommandInput {
   plugin::Layout layout{};
   std::optional<io::Dataset> files{};
   Seeding seeding{};  ///< Used where there are no files.
@@ -35,8 +35,8 @@ struct Needs {
 };
 
 /// One for each of the command's inputs. It reads only the files' headers.
-std::vector<Source> open_sources(const plugin::Command& command, const DataOptions& data,
-                                 Needs needs);
+std::vector<CommandInput> open_sources(const plugin::Command& command, const DataOptions& data,
+                                       Needs needs);
 
 /// Whether a command with no FILE is to read the standard input: something is piped or redirected
 /// into it, and no option describes seeded data.

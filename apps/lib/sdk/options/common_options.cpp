@@ -103,12 +103,6 @@ io::ReadOptions read_file_options(const Arguments& arguments) {
 }
 
 DataOptions read_data_options(const Arguments& arguments, const Words& files) {
-  for (const std::string option : {"--format", "--endian", "--offset", "--page", "--decimal",
-                                   "--skip-rows", "--columns", "--nodata"}) {
-    if (files.empty() && arguments.has(option)) {
-      throw InvalidArgument(option + " describes a file, and none was given");
-    }
-  }
   DataOptions data{files, read_file_options(arguments), arguments.whole("--seed")};
   if (arguments.has("--columns")) data.read.columns = split(arguments.text("--columns"), ',');
   if (std::ranges::count(data.read.columns, "") != 0) {

@@ -54,7 +54,7 @@ Output::Output(const plugin::Command& command, const plugin::Arguments& argument
 Outcome Output::outcome(const std::string& command, Prepared& prepared,
                         charts::Timings<Report> timings) const {
   plugin::Result result = prepared.result();
-  for (const Source& source : prepared.host().sources()) {
+  for (const CommandInput& source : prepared.host().sources()) {
     if (!source.ignored) continue;
     result.fields.push_back({"ignored", *source.ignored});
     if (*source.ignored == 0) continue;
