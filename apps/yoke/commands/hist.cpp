@@ -107,15 +107,6 @@ HistogramOptions histogram_options(plugin::Host& host) {
   return options;
 }
 
-/// The CSV table takes its edges as doubles.
-void refuse_rounded_csv(const plugin::Arguments& arguments, const HistogramResult& histogram) {
-  if (!arguments.has("-o") || !has_extension(arguments.text("-o"), ".csv")) return;
-  const auto rounded = std::ranges::mismatch(histogram.exact_edges, histogram.edges).in1;
-  if (rounded == histogram.exact_edges.end()) return;
-  throw InvalidArgument("CSV would round the edge " + Scalar::nearest(*rounded).text() +
-                        "; --json gives it in full");
-}
-
 class Hist {
  public:
   explicit Hist(plugin::Host& host)
@@ -155,7 +146,6 @@ class Hist {
   [[nodiscard]] HistogramResult partial() const { return workload_.value().result(); }
 
   [[nodiscard]] plugin::Result result(const HistogramResult& histogram) const {
-    refuse_rounded_csv(host_.arguments(), histogram);
     const View counts = histogram.sums.empty() ? View(histogram.counts) : View(histogram.sums);
     const std::uint64_t lists = per_.empty() ? 0 : options_.selection.groups.count;
     plugin::Result result{.text = bar_chart(histogram, per_) + percentile_lines(),
@@ -165,7 +155,8 @@ class Hist {
                                      {"above", histogram.above},
                                      {"nan", histogram.nan}},
                           .array = counts,
-                          .edges = histogram.edges};
+                          .edges = histogram.edges,
+                          .exact_edges = histogram.exact_edges};
     if (lists != 0) result.shape = {lists, counts.size / lists};
     if (!histogram.exact_edges.empty()) result.fields[1].value = histogram.exact_edges;
     if (!float_percentiles_.empty()) {

@@ -81,6 +81,10 @@ class Selections(Case):
         self.assertIn(
             b"%d .. %d" % (first, first + 50), self.yoke("hist", name, "--bins", 2).stdout
         )
+        self.yoke("hist", name, "--edges", f"0.5,{first},inf", "-o", "out.csv")
+        self.assertEqual(
+            Path("out.csv").read_text(), f"lo,hi,count\n0.5,{first},0\n{first},inf,100\n"
+        )
         self.refused(f"the edge {first}.5", "hist", name, "--edges", f"0,{first}.5")
 
     def test_each_channel_page_row_and_column_of_a_stack(self):

@@ -154,9 +154,11 @@ void ResultFile::write(const Layout& layout, View data) {
   commit();
 }
 
-void ResultFile::write_histogram(const Layout& layout, View counts, std::span<const double> edges) {
+void ResultFile::write_histogram(const Layout& layout, View counts, std::span<const double> edges,
+                                 std::span<const long double> exact_edges) {
   const bool is_sum = counts.dtype == DType::f64;
   if (layout.shape.empty() || edges.size() != layout.shape.back() + 1 ||
+      (!exact_edges.empty() && exact_edges.size() != edges.size()) ||
       (!is_sum && counts.dtype != DType::u64)) {
     refuse("cannot write {}: a histogram is of u64 or f64, with one more edge than bins",
            file_.path());
@@ -167,10 +169,15 @@ void ResultFile::write_histogram(const Layout& layout, View counts, std::span<co
   const auto sums = is_sum ? counts.as<double>() : std::span<const double>();
   const auto wholes = is_sum ? std::span<const std::uint64_t>() : counts.as<std::uint64_t>();
   const std::uint64_t bins = edges.size() - 1;
+  const auto write_edge = [&](std::uint64_t at) {
+    const long double exact = exact_edges.empty() ? NAN : exact_edges[at];
+    const bool whole = exact == std::trunc(exact) && std::abs(exact) <= 0x1p64L;
+    whole ? file_.write(fmt::format("{:.0f},", exact)) : write_cell(file_, edges[at], ',');
+  };
   for (std::uint64_t at = 0; at < counts.size; ++at) {
     if (grouped) write_cell(file_, at / bins, ',');
-    write_cell(file_, edges[at % bins], ',');
-    write_cell(file_, edges[at % bins + 1], ',');
+    write_edge(at % bins);
+    write_edge(at % bins + 1);
     is_sum ? write_cell(file_, sums[at], '\n') : write_cell(file_, wholes[at], '\n');
   }
   commit();

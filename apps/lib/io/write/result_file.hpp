@@ -30,8 +30,10 @@ class ResultFile {
   /// column; with more, a line holds the last axis, or a row of pixels.
   void write(const Layout& layout, View data);
   /// The same, except in CSV: a `lo,hi,count` table, with `sum` for floats, and with a `group`
-  /// first if there are two axes. There is one more edge than bins.
-  void write_histogram(const Layout& layout, View counts, std::span<const double> edges);
+  /// first if there are two axes. There is one more edge than bins. Any `exact_edges` are written
+  /// in place of `edges`, the whole ones as integers.
+  void write_histogram(const Layout& layout, View counts, std::span<const double> edges,
+                       std::span<const long double> exact_edges = {});
 
  private:
   void commit();

@@ -36,8 +36,9 @@ void commit_result(std::optional<io::ResultFile>& file, const plugin::Result& re
   if (!file) return io::commit_together(others);
   const Layout layout = result.layout();
   file->commit_with(std::move(others));
-  result.edges.empty() ? file->write(layout, result.array.value())
-                       : file->write_histogram(layout, result.array.value(), result.edges);
+  result.edges.empty()
+      ? file->write(layout, result.array.value())
+      : file->write_histogram(layout, result.array.value(), result.edges, result.exact_edges);
 }
 
 Output::Output(const plugin::Command& command, const plugin::Arguments& arguments,

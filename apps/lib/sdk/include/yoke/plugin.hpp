@@ -138,6 +138,7 @@ struct Result {
   /// Marks `array` as the u64 counts or f64 sums of histograms, which CSV lists between these
   /// edges.
   std::span<const double> edges{};
+  std::span<const long double> exact_edges{};  ///< The same, where a double would round them.
   /// What to write to the file of each option with FileUse::written, by the option's name.
   std::map<std::string, std::string> files{};
   /// The same for a file that is to hold a chart, as SVG.
