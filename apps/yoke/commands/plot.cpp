@@ -37,7 +37,8 @@ charts::Chart steps(const Heights& heights, const std::vector<double>& edges,
 
 charts::Chart shades(const Heights& heights, const std::vector<double>& edges,
                      const std::string& per, const charts::LineChart& chart) {
-  charts::ShadeMap map{chart.title, chart.subtitle, chart.y.label, chart.x, {per}, edges};
+  const charts::Axis groups{per};
+  charts::ShadeMap map{chart.title, chart.subtitle, chart.y.label, chart.x, groups, edges};
   for (std::size_t row = 0; row <= heights.rows.size(); ++row) {
     map.y_edges.push_back(
         static_cast<double>(std::min(heights.groups, row * heights.groups_per_row)));

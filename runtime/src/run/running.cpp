@@ -32,9 +32,12 @@ void Running::finish_if_dropped(const std::string& name) noexcept {
   if (!begun_ || report_) return;
   try {
     finish();
+  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the program asked for that.
   } catch (...) {
-    engine_->options.logger->error("a run of {} that was never finished had failed: {}", name,
-                                   message_of(std::current_exception()));
+    engine_->options.logger->critical("a run of {} that was never finished had failed: {}", name,
+                                      message_of(std::current_exception()));
+    // A destructor cannot throw, and the program would go on as if the run had succeeded.
+    if (std::uncaught_exceptions() == 0) std::terminate();
   }
 }
 

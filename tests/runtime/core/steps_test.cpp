@@ -71,14 +71,18 @@ TEST_F(Steps, DroppingTheHandleFinishesTheRun) {
   EXPECT_EQ(log.events.back(), "end");
 }
 
-TEST_F(Steps, AFailureIsThrownByFinishAndNotByADroppedHandle) {
+TEST_F(Steps, AFailureIsThrownByFinishAndNeverHiddenByADroppedHandle) {
   job.body = [](const Claim&) { throw std::range_error("no good"); };
   yoke::Run run = runtime.launch(job, {.policy = Policy::cpu, .observers = {&log}});
   run.wait_cpu();
   EXPECT_THROW(run.finish(), std::range_error);
   EXPECT_THROW(run.finish(), std::range_error);
   EXPECT_THAT(log.events, testing::Not(testing::Contains("after-both")));
-  EXPECT_NO_THROW(static_cast<void>(runtime.launch(job, {.policy = Policy::cpu})));
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_DEATH(static_cast<void>(runtime.launch(job, {.policy = Policy::cpu})), "no good");
+  std::stop_source stop;
+  stop.request_stop();
+  static_cast<void>(runtime.launch(job, {.policy = Policy::cpu, .stop = stop.get_token()}));
 }
 
 TEST_F(Steps, AFinishedHandleKeepsNoMemoryPinned) {
