@@ -171,8 +171,6 @@ TEST_P(HistogramRules, GivenEdgesKeep64Bits) {
   EXPECT_THAT(count(top, {.exact_edges = {0, 1, UINT64_MAX - 1, UINT64_MAX}}).counts,
               ElementsAre(1, 1, 2));
   EXPECT_THAT(count(top, {.edges = {0, 1, 0x1p64, 0x1p65}}).counts, ElementsAre(1, 3, 0));
-  EXPECT_THAT(count(top, {.edges = {0, 1, 0x1p64, 0x1p65}, .round_samples = true}).counts,
-              ElementsAre(1, 0, 3));
 }
 
 TEST_P(HistogramRules, EvenBinsOfLargeIntegersAreExact) {

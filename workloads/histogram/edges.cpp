@@ -154,22 +154,11 @@ std::vector<double> numpy_edges(DType dtype, Interval range, bool from_samples,
   return edges;
 }
 
-/// The furthest integer from `edge`, upward or downward, that rounds to a double not beyond it.
-long double last_that_rounds_to(double edge, bool upward) {
-  if (!std::isfinite(edge) || std::abs(edge) < 0x1p53) return edge;
-  const double beyond = std::nextafter(edge, upward ? HUGE_VAL : -HUGE_VAL);
-  const long double middle = std::trunc((static_cast<long double>(edge) + beyond) / 2);
-  return static_cast<double>(middle) == edge ? middle : middle + (upward ? -1 : 1);
-}
-
 /// Adds the exact edges, where the samples need them.
-BinEdges for_samples(DType dtype, std::vector<double> nearest, const HistogramOptions& options) {
+BinEdges for_samples(DType dtype, std::vector<double> nearest) {
   BinEdges edges{std::move(nearest)};
   if (!is_wide_integer(dtype) || std::ranges::none_of(edges.nearest, is_coarse)) return edges;
   edges.exact.assign(edges.nearest.begin(), edges.nearest.end());
-  for (std::size_t at = 0; options.round_samples && at <= edges.bins(); ++at) {
-    edges.exact[at] = last_that_rounds_to(edges.nearest[at], at == edges.bins());
-  }
   return edges;
 }
 
@@ -224,11 +213,11 @@ void validate(DType dtype, const HistogramOptions& options) {
 }
 
 BinEdges make_edges(DType dtype, const HistogramOptions& options) {
-  const bool keeps_64_bits = is_wide_integer(dtype) && !options.round_samples;
-  if (!options.edges.empty()) return for_samples(dtype, options.edges, options);
+  const bool keeps_64_bits = is_wide_integer(dtype);
+  if (!options.edges.empty()) return for_samples(dtype, options.edges);
   if (const std::vector<long double>& given = options.exact_edges; !given.empty()) {
     if (keeps_64_bits && std::ranges::any_of(given, is_coarse)) return {as_doubles(given), given};
-    return for_samples(dtype, as_doubles(given), options);
+    return for_samples(dtype, as_doubles(given));
   }
   const Interval extent = options.extent.value_or(no_extent);
   const bool from_samples = !options.range && extent != no_extent;
@@ -247,7 +236,7 @@ BinEdges make_edges(DType dtype, const HistogramOptions& options) {
   }
   if (options.log && range.lo == range.hi) range = {range.lo / 2, range.hi * 2};
   require_finite(range, "");
-  if (!whole) return for_samples(dtype, numpy_edges(dtype, range, from_samples, options), options);
+  if (!whole) return for_samples(dtype, numpy_edges(dtype, range, from_samples, options));
   std::vector<long double> exact = whole_edges(range, from_samples, options);
   return {as_doubles(exact), std::move(exact)};
 }

@@ -75,10 +75,6 @@ Scalar ReducePartial::value() const {
       op, dtype, [&]<class Total>(Total) { return value_of_total(total_in<Total>(*this), *this); });
 }
 
-std::uint64_t detail::wrapped_sum(const ReducePartial& partial) {
-  return static_cast<std::uint64_t>(wide_sum(total_in<KeySum>(partial), partial));
-}
-
 void ReducePartial::merge(const ReducePartial& next) { *this = combine(std::array{*this, next}); }
 
 ReducePartial combine(std::span<const ReducePartial> pieces) {

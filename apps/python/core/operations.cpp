@@ -5,6 +5,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <stdexcept>
+
 #include "python/core/operand.hpp"
 #include "yoke/compact.hpp"
 #include "yoke/histogram.hpp"
@@ -31,29 +33,34 @@ nb::object to_python(const Scalar& number) {
   return nb::int_(number.to<std::uint64_t>().value());
 }
 
-std::pair<double, double> find_extent(Call& call, nb::handle data, nb::handle keep) {
+nb::tuple find_extent(Call& call, nb::handle data, nb::handle keep) {
   const Operand samples(data);
   const std::optional<Operand> mask = maybe_operand(keep);
   Interval found;
   call.run(bytes_in(samples), [&](const RunOptions& run) {
     found = detail::selected_extent(*call.runtime, samples.view(), {.mask = view_of(mask)}, run);
   });
-  return {static_cast<double>(found.lo), static_cast<double>(found.hi)};
+  return nb::make_tuple(to_python(Scalar::nearest(found.lo)), to_python(Scalar::nearest(found.hi)));
 }
 
-/// `bins` is their number, or their edges as float64.
+/// `bins` is their number, or their edges: as float64, or as the bytes of long doubles.
 nb::tuple count(Call& call, nb::handle data, nb::handle bins,
                 std::optional<std::pair<double, double>> range, nb::handle weigh, nb::handle keep,
                 std::uint64_t groups, std::uint64_t run_length) {
   const Operand samples(data);
   const std::optional<Operand> weights = maybe_operand(weigh);
   const std::optional<Operand> mask = maybe_operand(keep);
-  HistogramOptions options{.selection = {view_of(weights), view_of(mask), {groups, run_length}},
-                           .round_samples = true};
+  HistogramOptions options{.selection = {view_of(weights), view_of(mask), {groups, run_length}}};
   const bool has_edges = !nb::isinstance<nb::int_>(bins);
   if (has_edges) {
     const Operand edges(bins);
-    options.edges.assign(edges.view().as<double>().begin(), edges.view().as<double>().end());
+    const View given = edges.view();
+    if (given.dtype == DType::f64) {
+      options.edges.assign(given.as<double>().begin(), given.as<double>().end());
+    } else {
+      const auto* const first = static_cast<const long double*>(given.data);
+      options.exact_edges.assign(first, first + given.size / sizeof(long double));
+    }
   } else {
     options.bins = nb::cast<std::uint64_t>(bins);
     if (range) options.range = {range->first, range->second};
@@ -84,15 +91,19 @@ void pad_bits(Call& call, nb::handle from, nb::handle to,
   });
 }
 
-/// A sum of integers is modulo 2^64.
 nb::object reduce_all(Call& call, nb::handle data, const std::string& op) {
   const Operand values(data);
   Reduction reduction(values.view(), {chosen("op", all_reduce_ops, op)});
   call.run(bytes_in(values),
            [&](const RunOptions& run) { call.report = call.runtime->run(reduction, run); });
   const ReducePartial result = reduction.partial();
-  const bool wraps = result.op == ReduceOp::sum && !is_float(result.dtype);
-  return to_python(wraps ? detail::wrapped_sum(result) : result.value());
+  try {
+    return to_python(result.value());
+  } catch (const InvalidArgument& error) {
+    // A sum is refused only if it does not fit. nanobind raises this type as OverflowError.
+    if (result.op == ReduceOp::sum) throw std::overflow_error(error.what());
+    throw;
+  }
 }
 
 std::uint64_t compact_in_place(Call& call, nb::handle data, nb::handle drop) {

@@ -23,7 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Array(NDArrayOperatorsMixin, Plain):
-    """Host memory with a cache on the GPU. `yoke.array` makes one, and `numpy.asarray` a copy.
+    """Host memory with a cache on the GPU. `yoke.array` makes one, and `numpy.array` a copy.
 
     Indices and operators are numpy's, and work on the host. After a write through either, the next
     call brings all of the array to the GPU again.
@@ -45,6 +45,7 @@ class Array(NDArrayOperatorsMixin, Plain):
         self._cells: NDArray[Any] = self._memory.host(False).view(native).reshape(shape)
         self._process = os.getpid()
         self._lost_at_fork = False
+        self._edits = 0  # Counts the writes, so that a Part can tell that there has been none.
         _arrays[id(self)] = self
 
     @property
@@ -79,7 +80,11 @@ class Array(NDArrayOperatorsMixin, Plain):
         index = bare_index(index)
         with holding([self]):
             found = self._fetch()[index]
-            return Part.of(self, found, found.copy()) if is_view(found, self._cells) else found
+            return (
+                Part.of(self, found, found.copy(), self._edits)
+                if is_view(found, self._cells)
+                else found
+            )
 
     def __setitem__(self, index: Any, values: ArrayLike) -> None:
         index, values = bare_index(index), bare(values, "a value for a yoke.Array")
@@ -93,10 +98,13 @@ class Array(NDArrayOperatorsMixin, Plain):
         if copy is False:
             raise ValueError("a yoke.Array becomes a numpy array only by a copy")
         with holding([self]):
-            return np.array(self._fetch(), dtype)
+            values = np.array(self._fetch(), dtype)
+        # A caller that did not ask for a copy may take it for a view, and a write would be lost.
+        values.flags.writeable = bool(copy) or values.dtype != self.dtype
+        return values
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return array, (np.asarray(self),)
+        return array, (np.array(self),)
 
     def __repr__(self) -> str:
         return f"yoke.Array(shape={self.shape}, dtype={self.dtype})"
@@ -108,6 +116,7 @@ class Array(NDArrayOperatorsMixin, Plain):
 
     def _fetch(self, to_edit: bool = False) -> NDArray[Any]:
         """Brings the host's memory up to date. The caller is `holding` the array."""
+        self._edits += to_edit
         if not self._is_inherited:
             self._memory.host(to_edit)
         elif self._lost_at_fork:
@@ -125,12 +134,13 @@ class Part(np.ndarray[Any, Any], Plain):
     _owner: Array | None = None
     _cells: NDArray[Any]  # The elements in the owner's memory.
     _copy: NDArray[Any]  # This array's own elements, writable.
+    _edits: int  # The owner's count of writes when the copy was last known to be up to date.
 
     @staticmethod
-    def of(owner: Array, cells: NDArray[Any], copy: NDArray[Any]) -> "Part":
+    def of(owner: Array, cells: NDArray[Any], copy: NDArray[Any], edits: int) -> "Part":
         part = copy.view(Part)
         part.flags.writeable = False
-        part._owner, part._cells, part._copy = owner, cells, copy
+        part._owner, part._cells, part._copy, part._edits = owner, cells, copy, edits
         return part
 
     def __getitem__(self, index: Any) -> Any:
@@ -139,7 +149,7 @@ class Part(np.ndarray[Any, Any], Plain):
         found = self._copy[index]
         if not is_view(found, self._copy):
             return found
-        return Part.of(self._owner, self._cells[index], found)
+        return Part.of(self._owner, self._cells[index], found, self._edits)
 
     def __setitem__(self, index: Any, values: Any) -> None:
         if self._owner is None:
@@ -147,9 +157,16 @@ class Part(np.ndarray[Any, Any], Plain):
             return
         index, values = bare_index(index), bare(values, "a value for a yoke.Array")
         with holding([], [self]):
+            self._owner._fetch()
+            # The values may come from this copy, as in `row[0] += 1`, and undo a newer write.
+            if self._edits != self._owner._edits and self._copy.tobytes() != self._cells.tobytes():
+                raise ValueError(
+                    "the yoke.Array has changed since this part of it was read; index it again"
+                )
             self._owner._fetch(to_edit=True)
             self._cells[index] = values
             self._copy[index] = self._cells[index]
+            self._edits = self._owner._edits
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         return apply_ufunc(ufunc, method, inputs, keywords)

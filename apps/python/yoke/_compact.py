@@ -5,6 +5,7 @@ import numpy as np
 from . import _core
 from ._array import holds_arrays
 from ._call import Options, Unpack, begin
+from ._element import as_element
 from ._operand import Operand, empty_like
 
 
@@ -30,10 +31,11 @@ def compact(a: Any, drop: float = 0, **options: Unpack[Options]) -> Any:
         kept = Operand(np.empty(values.size, dtype), "out")
     _core.pad(call, data, kept.data, [(values.size, 0, 0)], "constant", 0)
 
-    with np.errstate(all="ignore"):
-        is_huge = isinstance(drop, int) and not -(2**63) <= drop < 2**64
-        element = np.array(float(drop) if is_huge else drop).astype(values.dtype)
-        can_occur = element == drop or (element != element and drop != drop)
+    try:
+        element = as_element(drop, values.dtype, "drop")
+        can_occur = element == drop or drop != drop
+    except (OverflowError, ValueError):
+        can_occur = False
     size = _core.compact(call, kept.data, element.item() + 0) if can_occur else values.size
     if not isinstance(kept.data, np.ndarray):
         return kept.given[:size]

@@ -79,7 +79,7 @@ def extent(call: Call, samples: _Data, mask: _Data | None) -> tuple[float, float
 def histogram(
     call: Call,
     samples: _Data,
-    bins: int | NDArray[np.float64],
+    bins: int | NDArray[np.float64] | NDArray[np.uint8],
     range: tuple[float, float] | None,
     weights: _Data | None,
     mask: _Data | None,

@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 from . import _core
 from ._array import holds_arrays
 from ._call import Options, Unpack, begin
+from ._edges import EXACT_BITS, bin_edges, for_the_core, is_wide
 from ._meaning import bare, require_aligned
 from ._operand import Data, Operand, home_of, packed
 
 # Up to this many samples, a table with a place for each 16-bit value costs more than it saves.
 FEW = 1 << 15
-# A double holds every whole number below 2 to this power.
-EXACT_BITS = 53
 
 
 @holds_arrays()
@@ -32,7 +31,7 @@ def histogram(
     axis: int | Sequence[int] | None = None,
     **options: Unpack[Options],
 ) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The counts and the edges, as `numpy.histogram` gives them.
+    """The counts and the edges, as `numpy.histogram` gives them, but no sample is rounded.
 
     Only the samples whose `mask` is not 0 are counted, and not those that a masked array hides.
     The mask broadcasts by numpy's rules. Integer weights give exact sums of 64 bits.
@@ -58,15 +57,21 @@ def histogram(
     data = samples.numbers(np.int32 if widen else None)
     flags = keep.numbers() if keep else None
     edges: NDArray[Any] | None = None
-    if type(bins) is int and 0 < bins < 1 << 63 and is_plain(range) and samples.dtype.char != "e":
-        wanted: int | NDArray[np.float64] = bins  # The core's edges are numpy's.
-    else:
+    are_even = type(bins) is int and 0 < bins < 1 << 63 and samples.dtype.char != "e"
+    extent = None
+    if are_even and range is None and is_wide(samples.dtype):
+        extent = _core.extent(call, data, flags)  # Only this tells whether float64 can serve.
+        are_even = is_plain(extent)
+        range = extent if are_even else None
+    wanted: Any = bins
+    if not (are_even and is_plain(range)):  # Otherwise the core's edges are numpy's.
         bins, range = bare(bins, "bins"), bare(range, "range")
         if isinstance(bins, str) and weigh:
             raise TypeError("bins cannot be estimated where there are weights")
-        stand_in = deciding_samples(call, samples, keep, data, flags, bins, range)
-        edges = np.histogram_bin_edges(stand_in, bins, range)
-        wanted, range = exact_edges(edges, samples), None
+        if extent is None and range is None and not isinstance(bins, str) and np.ndim(bins) == 0:
+            extent = _core.extent(call, data, flags)
+        edges = bin_edges(deciding_samples(samples, keep, bins, extent), bins, range)
+        wanted, range = for_the_core(edges, samples.dtype), None
 
     def count(amounts: Data | None) -> NDArray[Any]:
         nonlocal edges
@@ -85,7 +90,9 @@ def histogram(
         counts = whole_sums(call, weigh, count)
     assert edges is not None
     if density:
-        widths = np.diff(edges).astype(float)
+        widths = np.diff(edges if edges.dtype.kind == "f" else edges.astype(np.longdouble)).astype(
+            float
+        )
         return counts / widths / counts.sum(-1, float, keepdims=True), edges
     return counts, edges
 
@@ -170,35 +177,11 @@ def arrange(operands: list[Operand], axis: int | Sequence[int] | None) -> tuple[
 
 
 def deciding_samples(
-    call: _core.Call,
-    samples: Operand,
-    keep: Operand | None,
-    data: Data,
-    flags: Data | None,
-    bins: Any,
-    range: Any,
+    samples: Operand, keep: Operand | None, bins: Any, extent: tuple[float, float] | None
 ) -> NDArray[Any]:
-    """As few samples as give numpy the edges that all would.
-
-    `data` and `flags` are `samples` and `keep` as the core takes them.
-    """
+    """As few samples as give the edges that all would. `extent` is None if those don't need it."""
     dtype = np.dtype(np.uint8) if samples.dtype.kind == "b" else samples.dtype
     if isinstance(bins, str):
         values = samples.host(f"bins={bins!r}").view(dtype)
         return values[keep.host(f"bins={bins!r}") != 0] if keep else values
-    if range is not None or np.ndim(bins) != 0:
-        return np.empty(0, dtype)
-    least, greatest = _core.extent(call, data, flags)
-    return np.array(
-        [] if least > greatest else [least, greatest], dtype if dtype.kind == "f" else float
-    )
-
-
-def exact_edges(edges: NDArray[Any], samples: Operand) -> NDArray[np.float64]:
-    if len(edges) < 2:
-        raise ValueError("bins must have at least two edges")
-    exact = np.ascontiguousarray(edges, np.float64)
-    both_whole = edges.dtype.kind != "f" and samples.dtype.kind != "f"
-    if both_whole and samples.dtype.itemsize == 8 and max(-exact[0], exact[-1]) >= 2.0**53:
-        raise NotImplementedError("bins with integer edges from 2**53 up are not supported")
-    return exact
+    return np.array([] if extent is None or extent[0] > extent[1] else extent, dtype)

@@ -213,6 +213,8 @@ def output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], *inputs: Oper
         raise ValueError("on the GPU, out must be contiguous")
     else:
         fits = not isinstance(out, Array) or all(each.given is not out for each in inputs)
+    if isinstance(out, Array):
+        out._edits += 1
     return target if fits else Operand(np.empty(shape, dtype), "out")
 
 

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _core
 from ._array import holds_arrays
 from ._call import Options, Unpack, begin
+from ._element import as_element
 from ._meaning import bare
 from ._operand import Operand, deliver, home_of, output
 
@@ -27,7 +28,8 @@ def pad(
     """A padded copy, as `numpy.pad` gives it.
 
     The modes are constant, edge, reflect, symmetric, wrap and empty. The result goes into `out`, or
-    else into a new array of the same kind. A masked array's mask is padded with it.
+    else into a new array of the same kind. A masked array's mask is padded with it. A constant
+    that the array's type cannot hold is refused.
     """
     if mode not in MODES:
         raise NotImplementedError(
@@ -46,10 +48,12 @@ def pad(
     fills = np.zeros((1, 1), source.dtype)
     if constant_values is not None and widths:
         fills = np.empty((len(widths), 2), source.dtype)
-        given = np.asarray(bare(constant_values, "constant_values"))
+        given = bare(constant_values, "constant_values")
+        # As objects, the items of a list are not converted to one common type.
+        given = np.asarray(given, object if isinstance(given, list | tuple) else None)
         pairs = as_pairs(given, len(widths), "constant_values")
-        for side in np.ndindex(fills.shape):  # Only so does numpy refuse what does not fit.
-            fills[side] = pairs[side]
+        for side in np.ndindex(fills.shape):
+            fills[side] = as_element(pairs[side], source.dtype, "constant_values")
     axes = [(length, *pair) for length, pair in zip(source.shape, widths, strict=True)]
     flipped = source.is_fortran and out is None
     if flipped:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _core
 from ._array import holds_arrays
 from ._call import Options, Unpack, begin
+from ._element import as_element
 from ._meaning import bare, require_aligned, unwrap
 from ._operand import Operand, require_writable
 
@@ -29,7 +30,8 @@ def sum(
 ) -> Any:
     """The sum of all elements, as `numpy.sum` gives it. `axis` must name all the axes, or be None.
 
-    Floats are added in double, in an order that does not depend on who adds them.
+    Floats are added in double, in an order that does not depend on who adds them. An integer
+    sum is exact, and raises OverflowError if its type cannot hold it.
     """
     values, shape, all_hidden = select(a, axis, out, keepdims, where)
     if dtype is None and out is not None and "f" in (values.dtype.kind, out.dtype.kind):
@@ -42,13 +44,18 @@ def sum(
         is_float and kind.itemsize < values.dtype.itemsize
     ):
         drop_missing(values)
-        values.use(values.host("dtype").astype(kind))
+        values.use(converted(values.host("dtype"), kind))
     call = begin(options, values.home)
     values.make_true_one(call)
     total = reduced(call, values, "sum")
-    result = np.array(total, np.float64 if is_float else np.uint64).astype(kind)
-    if initial is not None:
-        result = np.sum(result[None], dtype=kind, initial=bare(initial, "initial"))
+    if is_float:
+        result = np.array(total).astype(kind)
+        if initial is not None:
+            result = np.sum(result[None], dtype=kind, initial=bare(initial, "initial"))
+    else:
+        if initial is not None:
+            total += as_element(bare(initial, "initial"), kind, "initial").item()
+        result = as_element(total, kind, "the sum")
     return np.ma.masked if all_hidden else shaped(result, shape, out)
 
 
@@ -95,9 +102,9 @@ def extreme(
     if all_hidden:
         return np.ma.masked
     found = np.array([reduced(call, values, op)] if values.size else [], values.dtype)
-    result = getattr(found, op)(
-        **({} if initial is None else {"initial": bare(initial, "initial")})
-    )
+    if initial is not None:
+        found = np.append(found, as_element(bare(initial, "initial"), values.dtype, "initial"))
+    result = getattr(found, op)()
     return shaped(result, shape, out)
 
 
@@ -126,6 +133,14 @@ def select(
     elif values.is_fortran:
         values.transpose()
     return values, shape, all_hidden
+
+
+def converted(data: NDArray[Any], kind: np.dtype[Any]) -> NDArray[Any]:
+    """Floats lose their fractions for an integer type, as in numpy, but must be in its range."""
+    if kind.kind != "f" and data.size:
+        for end in data.min(), data.max():
+            as_element(np.trunc(end), kind, "an element")
+    return data.astype(kind)
 
 
 def drop_missing(values: Operand) -> None:

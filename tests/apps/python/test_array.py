@@ -30,6 +30,10 @@ WRITES = [
     "k[:, 0] = k[:, 1]",
     "row = k[0]; k[0, 0] = 5; row += 1",
     "row = k[1]; row[:2] = 6; k[0] = row",
+    "row = k[0]; k[1] = 7; row[0] += 1; row[1:][0] += 1; row[1] += 1",
+    "own = np.array(k); own += 1; k[0] = own[1]",
+    "own = np.copy(k); own += 1; k[0] = own[1]",
+    "own = np.asarray(k, float); own += 1; k[0] = own[1]",
     "for row in k: row[0] = 7",
     "for row in k[1:]: row += 2",
     "np.add(k, 1, out=k, where=k > 1)",
@@ -123,9 +127,27 @@ class AsAnArray(unittest.TestCase):
             "np.copyto(k[0], 9)",
             "np.asarray(k[0])[0] = 9",
             "np.add.at(k[:2].T, 0, 9)",
+            "np.asarray(k)[0] = 9",
+            "np.asarray(k, k.dtype)[0] = 9",
+            "np.ravel(k)[0] = 9",
+            "np.transpose(k)[0] = 9",
+            "np.reshape(k, -1)[0] = 9",
+            "np.flip(k)[0] = 9",
+            "np.split(k, 3)[0][0] = 9",
+            "np.atleast_3d(k)[0] += 9",
         ]:
             with self.subTest(code):
                 self.assertRaisesRegex(ValueError, "read-only", exec, code, {"k": kept, "np": np})
+
+    def test_an_outdated_part_cannot_undo_a_write(self):
+        for write in "k[0] = 7", "k[0][...] = 7", "k += 7", "yoke.pad(GRID + 7, 0, out=k)":
+            for undo in "row[0] += 1", "row[:2][0] += 1", "row[1] = row[0]", "row[:] = row + 1":
+                with self.subTest(write, undo=undo):
+                    kept = on_the_gpu(GRID)
+                    names = {"k": kept, "row": kept[0], "yoke": yoke, "GRID": GRID}
+                    exec(write, names)
+                    self.assertRaisesRegex(ValueError, "has changed", exec, undo, names)
+                    self.assertEqual(kept[0, 0], 7)
 
     def test_what_was_read_keeps_its_values(self):
         kept = on_the_gpu(GRID)

@@ -2,6 +2,7 @@
 
 import array
 import unittest
+from itertools import pairwise
 
 import dask.array as da
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 EMULATED = {"runtime": yoke.Runtime(threads=2, emulated_gpus=1), "policy": "dynamic"}
 PAIR = np.array([1, 2])
+T = 1_700_000_000_000_000_000  # Doubles are 256 apart here.
 
 # Each array-like argument of each function. All take PAIR.
 DATA = {
@@ -199,6 +201,97 @@ class Numbers(unittest.TestCase):
         self.assertEqual(yoke.sum([2**62] * 4, out=np.zeros(())), 2.0**64)
         for reduce in yoke.sum, yoke.max:
             self.assertRaises(OverflowError, reduce, [300, 1], out=np.zeros((), "u1"))
+
+    def test_an_integer_sum_is_exact_or_refused(self):
+        for values, how in [
+            ([2**62] * 2, {}),
+            ([-(2**62)] * 3, EMULATED),
+            (np.uint64([2**63] * 2), {}),
+            ([2**62] * 4, {"out": np.zeros((), int)}),
+            ([2**62], {"initial": 2**62}),
+            ([100, 100], {"dtype": "i1"}),
+            ([-1], {"dtype": "u8"}),
+            ([300.0], {"dtype": "u1"}),
+        ]:
+            with self.subTest(values=values, how=how):
+                self.assertRaises(OverflowError, yoke.sum, values, **how)
+        self.assertEqual(yoke.sum([2**62] * 4 + [-(2**62)] * 3, initial=1), 2**62 + 1)
+
+    def test_a_value_that_the_type_cannot_hold_is_refused(self):
+        for dtype, value, error in [
+            ("u1", 300, OverflowError),
+            ("u1", np.int64(-1), OverflowError),
+            ("u8", -1, OverflowError),
+            ("i8", 2.0**63, OverflowError),
+            ("i4", np.inf, OverflowError),
+            ("f2", 70_000, OverflowError),
+            ("f4", 1e300, OverflowError),
+            ("i4", 0.5, ValueError),
+            ("?", 2, ValueError),
+            ("f8", 1j, ValueError),
+            ("U1", "ab", ValueError),
+            ("M8[D]", np.datetime64("2020-01-01T12"), ValueError),
+        ]:
+            with self.subTest(dtype, value=value):
+                a = np.zeros(1, dtype)
+                for fill in value, (a[0], value):
+                    self.assertRaisesRegex(
+                        error, "cannot hold", yoke.pad, a, 1, constant_values=fill
+                    )
+                if a.dtype.kind in "buif":
+                    self.assertRaisesRegex(error, "cannot hold", yoke.max, a, initial=value)
+        self.assertEqual(yoke.pad([1], 1, constant_values=(T + 1, 2.0)).tolist(), [T + 1, 1, 2])
+        self.assertEqual(yoke.pad(np.float32([1]), 1, constant_values=0.1)[0], np.float32(0.1))
+
+    def test_a_value_that_the_type_cannot_hold_drops_nothing(self):
+        for a, drop in (np.uint8([44]), 300), (np.float32([np.inf]), 1e300), ([2**63 - 1], 2.0**63):
+            assert_array_equal(yoke.compact(a, drop), a)
+
+
+class LargeSamples(unittest.TestCase):
+    TIMES = T + np.array([120, 130, 140, 150, 220])
+
+    def checked(self, samples, *bins, **how):
+        """The counts, which Python's integers confirm, and the edges."""
+        counts, edges = yoke.histogram(samples, *bins, **how)
+        exact, values = [int(edge) for edge in edges], np.ma.compressed(samples).tolist()
+        want = [sum(lo <= value < hi for value in values) for lo, hi in pairwise(exact)]
+        want[-1] += values.count(exact[-1])
+        self.assertEqual(counts.tolist(), want)
+        return want, edges
+
+    def test_numpys_edges_stay_where_they_serve(self):
+        counts, edges = self.checked(self.TIMES, 2, (T, T + 512))
+        self.assertEqual(counts, [5, 0])
+        assert_array_equal(edges, np.histogram_bin_edges(self.TIMES, 2, (T, T + 512)), strict=True)
+
+        times = T + np.arange(0, 99_850, 7)
+        assert_array_equal(self.checked(times, 5)[1][:-1], np.histogram_bin_edges(times, 5)[:-1])
+        self.checked(times, np.linspace(times[0], times[-1], 4))
+
+    def test_an_automatic_range_holds_every_sample(self):
+        for samples in [
+            self.TIMES,
+            -self.TIMES,
+            np.ma.masked_equal(self.TIMES, T + 120),
+            np.array([T + 1] * 3),
+            np.array([T + 200, T + 10**9 + 100]),
+            np.int64([-(2**63), 2**63 - 1]),
+            np.uint64([2**64 - 3, 2**64 - 1]),
+        ]:
+            for bins in 1, 2, np.int32(7):
+                with self.subTest(samples=samples, bins=bins):
+                    counts, _ = self.checked(samples, bins, **EMULATED)
+                    self.assertEqual(sum(counts), np.ma.count(samples))
+        self.assertEqual(sum(self.checked(np.array([T + 200, T + 10**9 + 100]), "sqrt")[0]), 2)
+
+    def test_a_given_range_or_edge_keeps_every_digit(self):
+        counts, edges = self.checked(self.TIMES, 3, (T + 130, T + 1130))
+        self.assertEqual((counts, (edges - T).tolist()), ([4, 0, 0], [130, 464, 797, 1130]))
+        self.assertEqual(self.checked(self.TIMES, [T, T + 135, T + 219])[0], [2, 2])
+        self.assertEqual(yoke.histogram(self.TIMES, [-np.inf, T + 135, np.inf])[0].tolist(), [2, 3])
+        self.assertEqual(self.checked(np.float64([T, T + 512]), [0, T + 1, T + 511])[0], [1, 0])
+        assert_allclose(yoke.histogram(self.TIMES, [T + 120, T + 220], density=True)[0], 0.01)
 
 
 if __name__ == "__main__":

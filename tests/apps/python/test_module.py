@@ -55,11 +55,6 @@ class Data(Case):
         self.assertEqual((yoke.sum(3, policy=None), yoke.max([[1.5], [2]])), (3, 2))
         self.assertEqual(yoke.pad([[1]], {1: (1, 0)}).tolist(), [[0, 1]])
 
-    def test_large_integers_get_numpys_edges_and_counts(self):
-        times = 1_700_000_000_000_000_000 + np.arange(0, 100_000, 7)
-        for bins in 5, np.linspace(times[0], times[-1], 4):
-            np.testing.assert_equal(yoke.histogram(times, bins), np.histogram(times, bins))
-
     def test_what_a_masked_array_hides_does_not_count(self):
         a = np.ma.masked_equal([[1, 99], [99, 99]], 99)
         self.assertEqual((yoke.sum(a), yoke.max(a), yoke.compact(a).tolist()), (1, 1, [1]))
@@ -100,7 +95,6 @@ class Data(Case):
                 lambda: yoke.pad(a, 1, "reflect", reflect_type="odd"),
             ),
             (NotImplementedError, "int64", lambda: yoke.matmul([2**40], [2**40])),
-            (NotImplementedError, "bins", lambda: yoke.histogram([1], [0, 2**60])),
             (TypeError, "stat_length", lambda: yoke.pad(a, 1, stat_length=2)),
             (TypeError, "casting", lambda: yoke.matmul(a, a, casting="no")),
             (TypeError, "weights.*complex", lambda: yoke.histogram(a, weights=a * 1j)),

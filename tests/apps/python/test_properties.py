@@ -119,6 +119,8 @@ class Agreement(unittest.TestCase):
         def ours():
             return yoke.histogram(a, *bins, density, **how)
 
+        if a.dtype.kind in "ui" and a.itemsize == 8:  # numpy rounds large ones.
+            assume(all(abs(end) < 2**53 for end in bins[1] or a.ravel().tolist()))
         edges = self.reference(lambda: np.histogram_bin_edges(a, *bins), ours)
         assume(np.isfinite(edges).any())
         try:
@@ -170,7 +172,8 @@ class Agreement(unittest.TestCase):
         each = st.lists(pair, min_size=a.ndim, max_size=a.ndim)
         widths = more.draw(width | pair | each if a.ndim else width)
         mode = more.draw(st.sampled_from(["constant", "edge", "reflect", "symmetric", "wrap"]))
-        values = st.just({}) | (width | pair | each).map(lambda value: {"constant_values": value})
+        fills = st.booleans() if a.dtype.kind == "b" else width | pair | each
+        values = st.just({}) | fills.map(lambda value: {"constant_values": value})
         extra = more.draw(values) if mode == "constant" and a.ndim else {}
 
         def ours():
@@ -200,6 +203,13 @@ class Agreement(unittest.TestCase):
         def ours():
             return getattr(yoke, name)(a, **options, **how)
 
+        if name == "sum" and a.dtype.kind != "f":
+            chosen = a[np.broadcast_to(options.get("where", True), a.shape)]
+            total = sum(chosen.tolist()) + options.get("initial", 0)
+            limits = np.iinfo(np.sum(a, dtype=options["dtype"]).dtype)
+            if not limits.min <= total <= limits.max:
+                self.assertRaises(OverflowError, ours)
+                return
         want = self.reference(lambda: getattr(np, name)(a, **options), ours)
         self.assertIs(type(ours()), type(want))
         np.testing.assert_array_equal(ours(), want)
@@ -211,7 +221,7 @@ class Agreement(unittest.TestCase):
         HOW,
     )
     def test_compact(self, a, drop, how):
-        assume(a.dtype.kind != "b" or drop != 2**70)
+        assume(a.dtype.char not in "?e" or drop != 2**70)
         self.assert_same(yoke.compact(a, drop, **how), a[a == a if drop != drop else a != drop])
 
     @given(

@@ -66,8 +66,6 @@ struct HistogramOptions {
   Selection selection{};  ///< Only under Split::input. The groups share their edges.
   /// In place of `edges`, for 64-bit integers that a double would round.
   std::vector<long double> exact_edges{};
-  /// Treats 64-bit integer samples as numpy does, which first rounds them to doubles.
-  bool round_samples = false;
 
   [[nodiscard]] bool has_edges() const { return !edges.empty() || !exact_edges.empty(); }
 };

@@ -44,8 +44,8 @@ std::string_view name(ReduceStrategy strategy);
 struct ReduceOptions {
   ReduceOp op = ReduceOp::sum;
   ReduceStrategy strategy = ReduceStrategy::shuffle;
-  /// Elements in a task; 0 for 256 KiB, or up to 1 MiB in GPU memory. It is rounded up to a power
-  /// of two, and kept between 16 KiB and 16 MiB.
+  /// Elements in a task; 0 for 256 KiB, or in GPU memory up to 1 MiB (4 MiB for a float sum). It is
+  /// rounded up to a power of two, and kept between 16 KiB and 16 MiB.
   std::uint64_t task_size = 0;
 };
 
@@ -111,10 +111,5 @@ Scalar reduce(View values, ReduceOp op = ReduceOp::sum);
 /// vary, and lies within the rounding error of another order.
 bool is_reduction(Scalar result, View values, const ReduceOptions& options);
 }  // namespace reference
-
-namespace detail {
-/// A sum of integers modulo 2^64, as numpy gives it.
-std::uint64_t wrapped_sum(const ReducePartial& partial);
-}  // namespace detail
 
 }  // namespace yoke
