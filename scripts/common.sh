@@ -53,7 +53,7 @@ pip_install() {
 set_up_build() {
   need c++:g++ addr2line:binutils cmake:cmake ninja:ninja-build python3:python3 \
     libtbb-dev libspdlog-dev libfmt-dev libcli11-dev nlohmann-json3-dev libpng-dev libtiff-dev \
-    libpugixml-dev libhwy-dev libutf8proc-dev libopenblas-dev libgtest-dev libgmock-dev
+    libpugixml-dev libimath-dev libhwy-dev libutf8proc-dev libopenblas-dev libgtest-dev libgmock-dev
 }
 
 set_up_tests() {

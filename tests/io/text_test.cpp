@@ -148,13 +148,19 @@ TEST_F(Text, KeepsAFirstRowThatHasAComment) {
 }
 
 TEST_F(Text, AsksWhetherARowThatCountsIsAHeader) {
-  for (const char* const text : {"0,1,2\n10,20,30\n", "Run A\n\n0 1 2\n5 6 7\n", "0\t1\n.5\t2\n",
-                                 "0\n1.5\n2.5\n", "2020;2021\n5;6\n", "\"0\",\"1\"\n5,6\n"}) {
+  for (const char* const text :
+       {"0,1,2\n10,20,30\n", "Run A\n\n0 1 2\n5 6 7\n", "0\t1\n.5\t2\n", "0\n1.5\n2.5\n",
+        "2020;2021\n5;6\n", "\"0\",\"1\"\n5,6\n", ",2020,2022\n0,1,2\n1,3,4\n", ",0.5,0.1\nx,1,2\n",
+        "2019,2021,2023\n1.5,2.5,3.0\n", "600;500\n1,5;NA\n", "2020\n1.5\n"}) {
     EXPECT_THAT(fault(text), HasSubstr("may be a header or data")) << text;
   }
   expect_table("0,1\n5,6\n", "1x2 i64", {5, 6}, {.skip_rows = 1});
   expect_table("0,1\n5,6\n", "2x2 i64", {0, 1, 5, 6}, {.skip_rows = 0});
   expect_table("0,1\n2,3\n", "2x2 i64", {0, 1, 2, 3});
+  expect_table("0,0\n0.5,0.25\n", "2x2 f64", {0, 0, 0.5, 0.25});
+  expect_table("1,3\n0.5,2\n", "2x2 f64", {1, 3, 0.5, 2});
+  expect_table("1.0,3.0\n0.5,2.5\n", "2x2 f64", {1, 3, 0.5, 2.5});
+  expect_table("7\n0.5\n", "2x1 f64", {7, 0.5});
   expect_table("a,b\n0,1\n5,6\n", "2x2 i64", {0, 1, 5, 6});
 }
 

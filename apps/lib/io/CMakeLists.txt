@@ -1,4 +1,5 @@
 find_package(fmt REQUIRED)
+find_path(IMATH_INCLUDE_DIR Imath/half.h REQUIRED)
 find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(TIFF REQUIRED)
@@ -19,4 +20,5 @@ add_library(yoke::io ALIAS yoke_io)
 # yoke's own programs also use the headers under io/, which are not installed.
 target_include_directories(yoke_io PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/apps/lib>)
+target_include_directories(yoke_io SYSTEM PRIVATE ${IMATH_INCLUDE_DIR})
 target_link_libraries(yoke_io PUBLIC yoke::workloads PRIVATE fmt::fmt PNG::PNG pugixml::pugixml TIFF::TIFF)

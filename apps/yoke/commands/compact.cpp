@@ -69,7 +69,7 @@ plugin::Command compact_command() {
   return {.name = "compact",
           .summary = "Remove the elements that equal a value, in place, keeping order",
           .options = {{"--drop", "The value to remove", "V", "0", {}, true}},
-          .inputs = {{.dtype = DType::i32, .rework = zero_half}},
+          .inputs = {{.dtype = DType::i32, .rework = zero_half, .only_moved = true}},
           .prepare = [](plugin::Host& host) { return std::make_unique<CompactInstance>(host); }};
 }
 

@@ -168,7 +168,7 @@ plugin::Command pad_command() {
                   {"--mode", "What they hold, as in numpy.pad", "", "constant",
                    plugin::names_of(all_pad_modes)},
                   {"--fill", "The constant", "V", "0"}},
-      .inputs = {{.dtype = DType::f64, .shape = {8192, 1000}}},
+      .inputs = {{.dtype = DType::f64, .shape = {8192, 1000}, .only_moved = true}},
       .prepare = [](plugin::Host& host) {
         return std::make_unique<PadInstance>(host, PadDirection::pad);
       }};
@@ -182,7 +182,7 @@ plugin::Command unpad_command() {
           {{"--pad,--after", "How many to remove at the end", "N", "24", {}, true, {"--before"}},
            {"--before", "How many to remove at the start", "N"},
            axis_option()},
-      .inputs = {{.dtype = DType::f64, .shape = {8192, 1024}}},
+      .inputs = {{.dtype = DType::f64, .shape = {8192, 1024}, .only_moved = true}},
       .prepare = [](plugin::Host& host) {
         return std::make_unique<PadInstance>(host, PadDirection::unpad);
       }};

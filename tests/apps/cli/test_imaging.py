@@ -404,9 +404,51 @@ class Metadata(Case):
         check(tiff(Image(self.GREY)), "in.tfw")
         check(Path(table("a,b\n3,5\n")).rename("t.csv").name, "other columns", "--columns", "a")
         check(Path(table("1,2\n3,4 # odd\n")).rename("t.csv").name, "comments")
+        check(Path(table("zip,v\n01234,1\n")).rename("t.csv").name, "leading zeros")
+        check(Path(table("a,b\n3,5\n,\n")).rename("t.csv").name, "empty rows")
+        check(Path(table("a\n3\n\n5\n")).rename("t.csv").name, "empty rows")
+        check(self.save(np.ones(2, bool)), "bool")
+        check(self.save(np.ones(2, "f2")), "f16")
         name = tiff(Image(self.GREY, {274: [6], 33922: [0.0] * 6}))
-        said = self.yoke("pad", name, "--pad", 1, "-o", "out.png").stderr
-        self.assertIn(b"its orientation, its georeference", said)
+        for output in "out.png", "out.npy":
+            said = self.yoke("pad", name, "--pad", 1, "-o", output).stderr
+            self.assertIn(b"its orientation, its georeference", said)
+
+    def test_a_table_is_not_replaced_by_a_rounded_one(self):
+        name, pad = "t.csv", ("pad", "t.csv", "--pad", 1, "-o", "t.csv")
+        Path(name).write_text("0.12345678901234567890123\n")
+        self.refused("last digits", *pad)
+        Path(name).write_text("0.123456789012\n")
+        self.refused("last digits", *pad, "--dtype", "f32")
+        np.savetxt(name, [0.1, 1 / 3])
+        self.padded(name, "--pad", 0)
+        self.assertEqual(np.loadtxt(name).tolist(), [0.1, 1 / 3])
+
+    def test_a_padded_table_never_reads_back_with_a_header(self):
+        Path("t.csv").write_text("3,5\n")
+        self.padded("t.csv", "--axis", 0, "--pad", 1, "--fill", 0.5, "--dtype", "f64")
+        self.assertEqual(self.report("reduce", "t.csv", "--op", "sum")["result"]["value"], 9)
+        Path("t.csv").write_text(",3\n4,6\n")
+        self.padded("t.csv", "--pad", 0, "--skip-rows", 0)
+        self.assertEqual(self.report("reduce", "t.csv", "--op", "sum")["result"]["value"], 13)
+
+    def test_no_command_replaces_a_file_that_it_read_in_part(self):
+        stack = tiff(Image(np.eye(2, dtype="f4")), Image(np.eye(2, dtype="f4")))
+        Path("t.csv").write_text("k,v\na,1\n")
+        with Path("two.npy").open("wb") as file:
+            np.save(file, np.ones(3))
+            np.save(file, np.ones(3))
+        for name, lost, *command in (
+            ("t.csv", "other columns", "compact", "t.csv", "--columns", "v", "--drop", 1),
+            (stack, "other pages", "matmul", stack, stack, "--page", 1),
+            ("two.npy", "other arrays", "vote", "two.npy", "--op", "any"),
+            ("two.npy", "other arrays", "hist", self.save(np.ones(2)), "two.npy"),
+        ):
+            before = Path(name).read_bytes()
+            self.assertIn(lost, self.yoke(*command, "-o", name, status=2).stderr.decode())
+            self.assertEqual(Path(name).read_bytes(), before)
+        self.yoke("compact", "in.npy", "--drop", 1, "-o", "in.npy")
+        self.assertEqual(np.load("in.npy").size, 0)
 
 
 if __name__ == "__main__":

@@ -106,11 +106,21 @@ class Nodata(Inputs):
         self.assertEqual(result["ignored"], 2)
         self.assertRegex(self.notes(name), "nodata value -9999.*2 of its samples")
         self.assertEqual(self.total(name, "--nodata", "none"), 11 - 2 * 9999)
-        self.assertEqual(self.total(name, "--nodata", 4), 3 - 2 * 9999)
+        self.assertEqual(self.total(name, "--nodata", 4), 3)
         self.assertEqual(self.notes(name, "--nodata", 4), "")
         self.assertIn(b"as stored", self.yoke("pad", name, "--pad", 1).stderr)
         self.refused("takes no --nodata", "pad", name, "--pad", 1, "--nodata", 4)
         self.refused("a number or none", *SUM, name, "--nodata", "x")
+
+    def test_a_command_that_cannot_leave_it_out_refuses_it_where_it_is_present(self):
+        name = tiff(Image(np.float32([[1, -9], [0, 2]]), {42113: "-9"}))
+        self.refused("1 of its samples are marked.*--nodata none", "matmul", name, name)
+        product = self.written("matmul", name, name, "--nodata", "none")
+        self.assertEqual(product.tolist(), [[1, -27], [0, 4]])
+        tiff(Image(np.float32([[1, 3], [0, 2]]), {42113: "-9"}))
+        self.assertEqual(self.written("matmul", name, name).tolist(), [[1, 9], [0, 4]])
+        self.refused("are missing", "vote", table("0\nNA\n"), "--op", "any")
+        self.assertEqual(self.written("compact", "in.txt", "--drop", "nan").tolist(), [0])
 
     def test_nan_a_rounded_extreme_and_a_value_that_no_sample_can_be(self):
         lowest = np.finfo("f4").min
@@ -245,6 +255,13 @@ class Images(Inputs):
         except AssertionError:
             self.refused("this libtiff cannot decode", *SUM, name)
 
+    def test_a_palettes_indices_are_not_taken_for_values(self):
+        name = png(b"PLTEabcdef", row=b"\1", colour=3)
+        self.refused("indices into a palette", "reduce", name, "--op", "max")
+        self.assertEqual(self.total(name, "--nodata", "none"), 1)
+        self.assertIn(b"indices into a palette", self.yoke("hist", name).stderr)
+        self.assertNotIn(b"not colours", self.yoke("hist", name, "--per", "channel").stderr)
+
     def test_an_animated_png_needs_a_page(self):
         control = b"fcTL" + bytes(26)
         self.assertEqual(self.total(png(b"acTL" + struct.pack(">II", 1, 0), control)), 7)
@@ -283,15 +300,23 @@ class Tables(Inputs):
             for columns in 3, "kg":
                 self.assertEqual(self.total(name, "--columns", columns, *more), 6.5)
 
-    def test_a_total_is_left_out_only_where_it_adds_up(self):
-        for text, more in (
-            (",kg,n\na,1,0\nb,2,0\nTotal,3,\n", ()),
-            ("k,KG\na,1\nb,2\nSUM:,3\n", ("--columns", "kg")),
+    def test_what_may_be_a_total_is_refused(self):
+        for rows in (
+            "a,5\nTotal,7\nb,1",
+            "BP,0\nShell,5\nTotal,5",
+            "a,1\nb,2\nAll,1.5",
+            "a,1.004\nb,2.004\nTotal sales,3.01\nMean,1.5",
+            *(f"a,1\nb,2\n{label},3" for label in ("SUM:", "All", "")),
         ):
-            self.assertEqual(self.total(table(text), *more), 3)
-            self.assertIn("row 4 is the total", self.notes("in.txt", *more))
-        for rows in "a,5\nTotal,7\nb,1", "a,1\nb,2\nTotal,4", "a,1\nb,2\nTotal,3\nc,1", "Total,1":
-            self.refused("labelled as a total", *SUM, table("k,v\n" + rows), "--columns", "v")
+            self.refused("may be a total", *SUM, table("k,v\n" + rows), "--columns", "v")
+        for rows in "a,1\nb,2\nSummer,3", "All,1\nb,1\n,4", "a,1\nb,1\nTotal Recall,4":
+            self.assertEqual(self.total(table("k,v\n" + rows), "--columns", "v"), 6)
+
+    def test_a_label_that_starts_as_a_comment_does_is_not_passed_over(self):
+        for rows in "#f00,3\nred,1", "red,1\n#000,3\nblue,4", "red,1\n# of items,3":
+            self.refused("comment or data", *SUM, table("c,v\n" + rows), "--columns", "v")
+        for rows in 'red,1\n# so far, so good\n"#f00",3', "1,1\n#2,9\n3,3":
+            self.assertEqual(self.total(table("c,v\n" + rows), "--columns", "v"), 4)
 
     def test_columns_come_in_the_order_given(self):
         for text in "a,b,c\n1,2,3\n4,,6\n", "# a b c\n1 2 3\n4 x 6 # late\n":

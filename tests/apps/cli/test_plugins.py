@@ -93,7 +93,9 @@ class Declarations(Case):
         self.assertEqual(len(study["static"]), 11)
 
     def test_the_other_commands_keep_that_common_option(self):
-        report = self.report("--plugin", FAULTY, "--policy=cpu", "--seed", 3, "-vo", "m.npy", "sound")
+        report = self.report(
+            "--plugin", FAULTY, "--policy=cpu", "--seed", 3, "-vo", "m.npy", "sound"
+        )
         self.assertEqual(report["policy"], "cpu")
 
 

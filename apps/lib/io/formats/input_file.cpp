@@ -91,11 +91,12 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options) : path
              name(*options.dtype));
     }
     reader->remarks.declared_nodata = declared_nodata(*reader);
+    reader->remarks.indexed = !reader->palette(0).colours.empty();
     reader_ = std::move(reader);
     if ((options.skip_nodata || options.masked) && !options.nodata && format_ != Format::text) {
       refuse_nodata_beside(path, reader_->nodata(0));
     }
-    if (options.colours && !reader_->palette(0).colours.empty()) {
+    if (options.colours && reader_->remarks.indexed) {
       if (options.skip_nodata) refuse("a palette's colours cannot be read with skip_nodata");
       indices_ = std::exchange(reader_, colours_of(reader_));
     }
@@ -150,7 +151,12 @@ Metadata InputFile::metadata() const {
   metadata.path = path_;
   metadata.has_channels = layout().channels;
   if (!reader_->unread.empty()) metadata.lose(reader_->unread);
+  if (remarks().half) metadata.lose("its type, f16");
   return metadata;
+}
+
+bool InputFile::rounds() const {
+  return naming(path_, [&] { return reader_->rounds(); });
 }
 
 void InputFile::read_range(std::uint64_t first, MutableView to) const {

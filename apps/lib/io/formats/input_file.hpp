@@ -30,6 +30,8 @@ class InputFile {
   [[nodiscard]] const Remarks& remarks() const;
 
   [[nodiscard]] Metadata metadata() const;
+  /// Whether a table has a number with more digits than its type holds. It reads the whole file.
+  [[nodiscard]] bool rounds() const;
 
   /// Needs only a few MiB beyond `to`, or one strip or tile of a TIFF.
   void read_into(MutableView to) const;

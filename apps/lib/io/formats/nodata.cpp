@@ -76,7 +76,9 @@ class DataPieces {
     return items_of({piece, piece + 1}, stretch_elements, reader->layout().size()).size();
   }
 
-  [[nodiscard]] bool is_all_data(std::uint64_t piece) const { return !marks_any(rule(piece)); }
+  [[nodiscard]] bool is_all_data(std::uint64_t piece) const {
+    return !given_ && !marks_any(rule(piece));
+  }
 
   [[nodiscard]] Piece read(std::uint64_t piece) const {
     HostArray samples({reader->layout().dtype, {size(piece)}});
@@ -86,22 +88,21 @@ class DataPieces {
                         : reader->read_page(piece, to);
     const Nodata nodata = rule(piece);
     if (nodata.masked || nodata.has_gaps) apply_mask(reader->read_mask(piece), is_data);
-    dispatch(samples.layout().dtype,
-             [&]<class T>(T) { apply_values(View(samples).as<T>(), nodata, is_data); });
+    dispatch(samples.layout().dtype, [&]<class T>(T) {
+      apply_values(View(samples).as<T>(), nodata, is_data);
+      apply_values(View(samples).as<T>(), {.value = given_}, is_data);
+    });
     return {std::move(samples), std::move(is_data)};
   }
 
   std::shared_ptr<const Reader> reader;
 
  private:
-  /// A given value takes the place of what the file declares, but NaN only adds to it.
+  /// What the file declares. A given number stands in for a declaration that cannot be read.
   [[nodiscard]] Nodata rule(std::uint64_t piece) const {
     Nodata declared = reader->nodata(piece);
-    if (given_ && !std::isnan(given_->to<double>().value_or(0))) {
-      return {.value = given_, .has_gaps = declared.has_gaps};
-    }
-    if (!declared.fault.empty()) refuse("{}; give --nodata V, or --nodata none", declared.fault);
-    if (!declared.value) declared.value = given_;
+    if (!declared.fault.empty() && (!given_ || std::isnan(given_->to<double>().value_or(0))))
+      refuse("{}; give --nodata V, or --nodata none", declared.fault);
     return declared;
   }
 

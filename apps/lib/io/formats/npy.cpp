@@ -174,6 +174,7 @@ std::unique_ptr<Reader> open_npy(const Source& source) {
       source, Layout{dtype, fields.shape},
       PayloadEncoding{offset, endian, stored, fields.fortran_order});
   reader->remarks.half = stored == Stored::half;
+  if (stored == Stored::boolean) reader->unread = "its type, bool";
   const std::uint64_t end = offset + reader->layout().bytes() / (stored == Stored::half ? 2 : 1);
   if (source.peek(end, npy_magic.size()) == npy_magic) {
     reader->remarks.notes.emplace_back(

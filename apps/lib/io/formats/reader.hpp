@@ -43,6 +43,7 @@ class Reader {
   /// Empty unless the page's samples are indices into one.
   [[nodiscard]] virtual Palette palette(std::uint64_t /*page*/) const { return {}; }
   [[nodiscard]] virtual Metadata metadata() const { return {}; }
+  [[nodiscard]] virtual bool rounds() const { return false; }
 
   Remarks remarks;
   std::string unread;    ///< Such as "its other arrays", which a copy of the samples would lack.

@@ -35,14 +35,12 @@ class TableScan {
         width_(cells_of(dialect.top.back().text, dialect.separator).size()),
         needed_(std::max(dialect.separator == ' ' ? width_ : 0,
                          std::ranges::max(dialect.columns) + 1)) {
+    check_comments(dialect.top.back());
     while (reader.next(row_)) {
-      if (total_row != 0) refuse_total(total_row);
+      check_comments(row_);
       split_cells(row_.text, dialect.separator, cells_);
       check_width();
-      if (is_total()) {
-        total_row = row_.number;
-        continue;
-      }
+      adds_up_ = false;
       // Inside the table, a line of bare separators is a row of missing values.
       if (rows == 0 && dialect.top.size() > 1) row_.empty_above = dialect.top.back().empty_above;
       for (; row_.empty_above != 0 && width_ > 1 && dialect.separator != ' '; --row_.empty_above) {
@@ -53,13 +51,18 @@ class TableScan {
       }
       for (const std::size_t column : dialect.columns) visit(cell_in(column));
       ++rows;
+      if (has_labels) check_total();
     }
+    check_comments(row_);
+    if (total_if_last_ != 0) refuse_total(total_if_last_);
+    has_empty_ends =
+        row_.empty_above != 0 || (dialect.top.size() == 1 && dialect.top[0].empty_above != 0);
   }
 
   RowReader reader;
   std::uint64_t rows = 0;
-  std::uint64_t total_row = 0;  ///< The one that was left out, or 0.
   bool has_labels = false;      ///< Some cell outside the columns is filled.
+  bool has_empty_ends = false;  ///< Lines of bare separators were skipped above or below it.
 
  private:
   void check_width() {
@@ -83,36 +86,59 @@ class TableScan {
                                        : std::ranges::binary_search(dialect_.columns, column);
   }
 
-  /// A label alone proves nothing, so a total must also be last and add up the rows above it.
-  bool is_total() {
-    constexpr std::array<std::string_view, 5> words{"total", "totals", "subtotal", "grand total",
-                                                    "sum"};
-    if (!has_labels) return false;
-    const auto label = std::ranges::find_if_not(cells_, &std::string_view::empty);
-    const bool is_labelled =
-        label != cells_.end() &&
-        std::ranges::count(words, lower_case(label->substr(0, label->find(':')))) != 0;
-    if (!is_labelled) return false;
-    for (const std::size_t column : dialect_.columns) {
-      const double above = std::exchange(sums_[column], 0);
-      const bool adds_up =
-          !cell_in(column).number || std::abs(sums_[column] - above) <= 1e-9 * std::abs(above);
-      if (rows < 2 || !adds_up) refuse_total(row_.number);
+  /// In a first column of labels, a '#' may start a label such as #ff0000, and not a comment.
+  void check_comments(const Row& row) const {
+    if (row.comments.empty() || is_read(0)) return;
+    const bool is_numbered = is_number(cells_of(dialect_.top.back().text, dialect_.separator)[0]);
+    for (const std::string& comment : row.comments) {
+      const std::string line = '#' + comment;
+      const Cells cells = cells_of(line, dialect_.separator);
+      const auto cell = [&](std::size_t column) { return cells[column]; };
+      const bool is_row = cells.size() >= needed_ && filled_width(cells) <= width_ &&
+                          std::ranges::all_of(dialect_.columns, is_value, cell) &&
+                          std::ranges::any_of(dialect_.columns, is_number, cell);
+      if (!is_row || (is_numbered && (cells[0] == "#" || is_number(cells[0].substr(1))))) continue;
+      refuse(
+          "the line {} may be a comment or data; put its first cell in quotes if it is data, or "
+          "delete it",
+          excerpt(line));
     }
-    return true;
+  }
+
+  /// A total would be counted twice, and nothing proves that a row is one, so a likely one is
+  /// refused. A weak sign, such as a missing label, counts only if the row adds up those above it.
+  void check_total() {
+    const auto is_total = [](std::string_view text) {
+      constexpr std::array<std::string_view, 5> words{"total", "totals", "subtotal", "grand total",
+                                                      "sum"};
+      return std::ranges::count(words, lower_case(text.substr(0, text.find(':')))) != 0;
+    };
+    const auto mentions_total = [&](std::string_view text) {
+      return std::ranges::any_of(cells_of(text, ' '), is_total);
+    };
+    const auto first = std::ranges::find_if_not(cells_, &std::string_view::empty);
+    const std::string_view label = first != cells_.end() ? *first : "";
+    if (is_total(label) || (adds_up_ && std::ranges::any_of(cells_, mentions_total)))
+      refuse_total(row_.number);
+    // pandas labels its margins "All", and they may be means.
+    const bool is_likely = label == "All" || (adds_up_ && !is_read(0) && cells_[0].empty());
+    total_if_last_ = is_likely ? row_.number : 0;
   }
 
   [[noreturn]] static void refuse_total(std::uint64_t row) {
-    refuse(
-        "row {} is labelled as a total, but is not a last row that adds up the others; put # "
-        "before it if it is a total, or give it another label if it is data",
-        row);
+    refuse("row {} may be a total of the others; delete it if it is, or give it another label",
+           row);
   }
 
   TableCell cell_in(std::size_t column) {
     const std::string_view text = cells_[column];
     const TableCell cell{row_.number, column, text, parse_number(text, dialect_.decimal)};
-    if (cell.number && has_labels) sums_[column] += cell.number->value.to<double>().value_or(0);
+    if (cell.number && has_labels) {
+      const double value = cell.number->value.to<double>().value_or(0);
+      // The cells may have been rounded after they were added.
+      adds_up_ |= rows > 1 && std::abs(value - sums_[column]) < 0.01 * std::abs(value);
+      sums_[column] += value;
+    }
     if (cell.number || is_missing(text)) return cell;
     std::string problem = "is not a number";
     if (is_number(text))
@@ -132,7 +158,17 @@ class TableScan {
   Row row_;
   Cells cells_;
   std::vector<double> sums_ = std::vector<double>(needed_);
+  bool adds_up_ = false;  ///< A cell of this row is the sum of those above it.
+  std::uint64_t total_if_last_ = 0;
 };
+
+/// The digits before any exponent, without the zeros at either end.
+std::string significant_digits(std::string_view number) {
+  std::string digits(number.substr(0, number.find_first_of("eEdD")));
+  std::erase_if(digits, [](char c) { return c < '0' || c > '9'; });
+  digits.erase(digits.find_last_not_of('0') + 1);
+  return digits.erase(0, digits.find_first_not_of('0'));
+}
 
 /// A missing value becomes NaN, or 0 in an integer type.
 void store(const TableCell& cell, DType dtype, void* to) {
@@ -151,7 +187,7 @@ struct TableSurvey {
       if (std::uint64_t unused = 0; options.dtype) store(cell, *options.dtype, &unused);
       take(cell, dialect.decimal);
     });
-    total_row = scan.total_row;
+    has_empty_ends = scan.has_empty_ends;
     has_labels = scan.has_labels;
     comments = scan.reader.comments;
     if (!grouping_known && !grouped.empty()) refuse("{}", grouped);
@@ -167,6 +203,8 @@ struct TableSurvey {
   }
 
   void take(const TableCell& cell, char decimal) {
+    skips_lines |= last_row != 0 && cell.row > last_row + 1;
+    last_row = cell.row;
     if (!cell.number) {
       if (missing.empty()) missing_text = cell.text;
       if (missing.empty()) missing = cell.fault("is a missing value");
@@ -174,6 +212,7 @@ struct TableSurvey {
     }
     const auto& [value, whole, has_groups] = *cell.number;
     if (!whole) fractional[cell.column] = true;
+    has_codes |= whole && cell.text.size() > 1 && cell.text[0] == '0';
     // No other number ends as "nan", "NaN" or "nan(ind)" does.
     has_nan =
         has_nan || cell.text.back() == 'n' || cell.text.back() == 'N' || cell.text.back() == ')';
@@ -208,7 +247,9 @@ struct TableSurvey {
   std::string missing_text;
   bool grouping_known;
   bool has_nan = false, as_nan = false, has_labels = false;
-  std::uint64_t total_row = 0, comments = 0;
+  bool has_codes = false;  ///< Such as the postal code 01234.
+  bool has_empty_ends = false, skips_lines = false;
+  std::uint64_t last_row = 0, comments = 0;
 };
 
 class TextReader final : public Reader {
@@ -220,10 +261,6 @@ class TextReader final : public Reader {
           fmt::format("column {} has no name, so it is taken for the row index and left out; "
                       "--columns overrides that",
                       dialect.index_columns));
-    }
-    if (survey.total_row != 0) {
-      remarks.notes.push_back(
-          fmt::format("row {} is the total of the others, and is left out", survey.total_row));
     }
     if (survey.as_nan) remarks.notes.push_back(survey.missing + "; such cells are read as NaN");
   }
@@ -254,8 +291,27 @@ class TextReader final : public Reader {
       table.whole.push_back(!survey_.fractional[column]);
     if (survey_.comments != 0) metadata.lose("the comments among its rows");
     if (survey_.has_labels) metadata.lose("its index or its other columns");
-    if (survey_.total_row != 0) metadata.lose("its total");
+    if (survey_.has_empty_ends || (survey_.skips_lines && survey_.comments == 0))
+      metadata.lose("its empty rows");
+    if (survey_.has_codes) metadata.lose("the leading zeros of its numbers");
+    if (!survey_.missing.empty() && survey_.has_nan)
+      metadata.lose("the difference between its missing values and NaN");
     return metadata;
+  }
+
+  [[nodiscard]] bool rounds() const override {
+    if (!is_float(layout().dtype)) return false;
+    bool found = false;
+    for_each([&](const TableCell& cell, std::uint64_t /*at*/) {
+      const std::string digits = significant_digits(cell.text);
+      if (found || !cell.number || digits.empty()) return;
+      double held = cell.number->value.to<double>().value_or(0);
+      if (layout().dtype == DType::f32) held = static_cast<float>(held);
+      // No double has more digits than this.
+      const std::size_t decimals = std::min<std::size_t>(digits.size() - 1, 767);
+      found = digits != significant_digits(fmt::format("{:.{}e}", held, decimals));
+    });
+    return found;
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <span>
 
 #include "io/base/message.hpp"
@@ -175,13 +176,50 @@ class TableHead {
            (!data.empty() && starts_as_number(data[0]));
   }
 
-  /// Whether a row with no header above it names the columns 0, 1, 2 as pandas does, or by years.
-  /// Only an empty corner proves that, and otherwise the user must say.
+  /// Whether a row of numbers with no header above it names the columns. Only a count after an
+  /// empty corner proves that. Where it is merely likely, the user must say.
   [[nodiscard]] bool is_numbered_header(std::size_t row) const {
+    if (row + 1 == rows_.size()) return false;
+    const Cells& top = cells_[row];
+    const bool has_corner = top[0].empty() && !cells_[row + 1][0].empty() &&
+                            std::ranges::all_of(std::span(top).subspan(1), is_number);
+    const bool counts = counts_columns(row);
+    if (counts && top[0].empty()) return true;
+    if (!counts && !has_corner && !is_whole_over_fractions(row)) return false;
+    refuse_cell(rows_[row].number, 1,
+                fmt::format("{} may be a header or data; give --skip-rows {} if it is a header, or "
+                            "--skip-rows {} if it is data",
+                            excerpt(rows_[row].text), rows_[row].number, rows_[row].number - 1));
+  }
+
+  /// Whole numbers that rise or fall, or a lone 0 or year, with no whole number under them.
+  [[nodiscard]] bool is_whole_over_fractions(std::size_t row) const {
+    std::vector<std::int64_t> names;
+    for (const std::string_view cell : data_cells(row)) names.push_back(natural_number(cell));
+    if (names.front() > names.back()) std::ranges::reverse(names);
+    const std::int64_t least = names.front();
+    if (least < 0 || std::ranges::adjacent_find(names, std::greater_equal()) != names.end() ||
+        (names.size() == 1 && least != 0 && (least <= 1800 || least > 2200)) ||
+        (cells_[row].size() > 1 && names.size() == 1 && least == 0)) {
+      return false;
+    }
+    bool has_fraction = false;
+    for (std::size_t below = row + 1; below < rows_.size(); ++below) {
+      for (const std::string_view cell : data_cells(below)) {
+        const std::optional<Number> number = parse_number(cell, '.');
+        if (number && number->whole) return false;
+        has_fraction |= is_number(cell) && cell.find_first_of(".,") != cell.npos;
+      }
+    }
+    return has_fraction;
+  }
+
+  /// Whether it counts 0, 1, 2 as pandas' names do, or by years.
+  [[nodiscard]] bool counts_columns(std::size_t row) const {
     const Cells& top = cells_[row];
     const std::size_t corner = is_number(top[0]) ? 0 : 1;
     const std::int64_t start = natural_number(cell_at(top, corner));
-    if (row + 1 == rows_.size() || start < 0 || start > 2200) return false;
+    if (start < 0 || start > 2200) return false;
     std::int64_t next = start;
     for (std::size_t column = corner; column < filled_width(top); ++column) {
       if (natural_number(top[column]) != next++) return false;
@@ -194,11 +232,7 @@ class TableHead {
                             ? std::ranges::all_of(std::span(rows_).subspan(row + 1), has_point)
                             : natural_number(cell_at(cells_[row + 1], corner)) != next;
     // "0 1" is how a list of a graph's edges starts.
-    if (!is_usual || !is_odd || (separator_ == ' ' && top.size() == 2)) return false;
-    refuse_cell(rows_[row].number, 1,
-                fmt::format("{} may be a header or data; give --skip-rows {} if it is a header, or "
-                            "--skip-rows {} if it is data",
-                            excerpt(rows_[row].text), rows_[row].number, rows_[row].number - 1));
+    return is_usual && is_odd && (separator_ != ' ' || top.size() != 2);
   }
 
   /// None unless `header` has all the names. One that is a cell short has no name for the index.

@@ -65,18 +65,24 @@ void write_table(OutputFile& file, const Metadata::Table& table, std::span<const
     file.write("\n");
   }
   const std::size_t width = table.whole.size();
+  // Whole numbers over fractions would read back as a header.
+  std::vector<bool> whole = table.whole;
+  for (std::size_t at = 0; std::is_floating_point_v<T> && at < values.size(); ++at) {
+    const auto real = static_cast<double>(values[at]);
+    if (std::isfinite(real) && real != std::trunc(real)) whole[at % width] = false;
+  }
   for (std::size_t at = 0; at < values.size(); ++at) {
     const auto real = static_cast<double>(values[at]);
     std::array<char, 40> digits{};
     std::string text(digits.data(), print_cell(digits, values[at]));
-    if (std::is_floating_point_v<T> && table.whole[at % width] && std::abs(real) < 0x1p64 &&
-        real == std::trunc(real)) {
+    if (std::is_floating_point_v<T> && whole[at % width] && std::abs(real) < 0x1p64) {
       text = fmt::format("{:.0f}", real);
     }
     if (table.semicolons) std::ranges::replace(text, '.', ',');
-    // A reader skips a line of bare separators at either end, so a row's first cell is not bare.
-    if (std::isnan(real) && table.missing)
-      text = table.missing->empty() && at % width == 0 ? "\"\"" : *table.missing;
+    if (std::isnan(real) && table.missing) text = *table.missing;
+    // A reader skips a line of bare separators at either end, and takes an empty corner for a
+    // header's.
+    if (text.empty() && at % width == 0) text = at == 0 && table.headings.empty() ? "NA" : "\"\"";
     file.write(text.append((at + 1) % width == 0 ? "\n" : separator));
   }
 }

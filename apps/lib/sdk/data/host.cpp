@@ -8,6 +8,7 @@
 #include <future>
 #include <utility>
 
+#include "io/formats/input_file.hpp"
 #include "io/formats/source.hpp"
 #include "io/write/carry.hpp"
 #include "io/write/result_file.hpp"
@@ -59,13 +60,6 @@ DataOptions with_standard_input(const plugin::Command& command, const plugin::Ar
   return data;
 }
 
-/// A .npy is asked for to get the bare samples, so it matters only if it replaces the input.
-bool needs_metadata(const std::string& output, const Words& files) {
-  if (output.empty() || files.size() != 1) return false;
-  return io::output_format(output) != io::Format::npy ||
-         same_file(output, files[0] == "-" ? "/dev/stdin" : files[0]);
-}
-
 /// Opening a table reads all of it. Where that is the first pass of a stream, --timeout covers it.
 std::vector<CommandInput> open_in_time(const plugin::Command& command,
                                        const plugin::Arguments& arguments,
@@ -90,11 +84,15 @@ std::vector<CommandInput> open_in_time(const plugin::Command& command,
                                ? with_standard_input(command, arguments, options, logger)
                                : options.data;
   const bool places = asks_for_selection(command, arguments);
+  // A .npy holds no metadata, so it is read only to say what a moved copy lacks.
+  const bool carries = !options.output.empty() && data.files.size() == 1 &&
+                       (io::output_format(options.output) != io::Format::npy ||
+                        std::ranges::any_of(command.inputs, &plugin::Input::only_moved));
   return open_sources(
       command, data,
       {.places = places,
        .colours = places && arguments.has("--per") && arguments.text("--per") == "channel",
-       .metadata = needs_metadata(options.output, data.files)});
+       .metadata = carries});
 }
 
 }  // namespace
@@ -117,6 +115,7 @@ CommandHost::CommandHost(const plugin::Command& command, plugin::Arguments argum
       task_size_(options.task_size),
       memory_(options.memory.value_or(asks_for_gpu(run_) ? Memory::pinned : Memory::pageable)),
       output_(options.output),
+      read_options_(options.data.read),
       runtime_(runtime),
       sources_(open_in_time(command, arguments_, options, may_stream, *runtime.logger())),
       read_(sources_.size()),
@@ -149,16 +148,30 @@ void CommandHost::log_notes() const {
   }
 }
 
-void CommandHost::check_losses(const io::Metadata& metadata) const {
-  const io::Format format = io::output_format(output_);
-  const bool replaces = same_file(output_, metadata.path == "-" ? "/dev/stdin" : metadata.path);
-  const std::string lost = fmt::to_string(fmt::join(io::losses(metadata, format), ", "));
-  if (lost.empty()) return;
-  if (replaces) {
-    throw InvalidArgument(
-        fmt::format("{}: to replace it would lose {}; write to another file", output_, lost));
+void CommandHost::check_losses(const io::Metadata* carried) const {
+  if (output_.empty()) return;
+  const Words lacks =
+      carried != nullptr ? io::losses(*carried, io::output_format(output_)) : Words();
+  for (const CommandInput& source : sources_) {
+    if (!source.files) continue;
+    for (const io::Dataset::File& file : source.files->files()) {
+      if (!same_file(output_, file.path == "-" ? "/dev/stdin" : file.path)) continue;
+      io::ReadOptions as_stored = read_options_;
+      as_stored.skip_nodata = false;
+      const io::InputFile replaced(file.path, as_stored);
+      // A result that carries nothing over holds what a .npy does: the bare samples.
+      Words lost = carried != nullptr && carried->path == file.path
+                       ? lacks
+                       : io::losses(replaced.metadata(), io::Format::npy);
+      if (replaced.rounds()) lost.emplace_back("the last digits of its numbers");
+      if (lost.empty()) continue;
+      throw InvalidArgument(fmt::format("{}: to replace it would lose {}; write to another file",
+                                        output_, fmt::join(lost, ", ")));
+    }
   }
-  runtime_.logger()->warn("{}: {} does not get {}", metadata.path, output_, lost);
+  if (carried == nullptr || lacks.empty()) return;
+  runtime_.logger()->warn("{}: {} does not get {}", carried->path, output_,
+                          fmt::to_string(fmt::join(lacks, ", ")));
 }
 
 const Layout& CommandHost::layout(std::size_t input) const {

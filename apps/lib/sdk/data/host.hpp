@@ -46,9 +46,9 @@ class CommandHost : public plugin::Host, private Observer {
   /// Warns of the choices that were made as the inputs were opened.
   void log_notes() const;
 
-  /// Warns of what -o cannot hold of a result's metadata. Throws InvalidArgument instead if it
-  /// would replace the input, and so the only copy.
-  void check_losses(const io::Metadata& metadata) const;
+  /// Throws InvalidArgument if -o would replace an input that holds more than was read and carried
+  /// over. Otherwise it warns of what -o cannot hold of `carried`, a result's metadata or null.
+  void check_losses(const io::Metadata* carried) const;
 
   /// Undoes what the last run wrote.
   void restore();
@@ -90,6 +90,7 @@ class CommandHost : public plugin::Host, private Observer {
   std::uint64_t task_size_;
   Memory memory_;
   std::string output_;
+  io::ReadOptions read_options_;
   Runtime& runtime_;
   std::vector<CommandInput> sources_;
   const io::Dataset* stream_ = nullptr;

@@ -21,7 +21,7 @@ WorkloadRef Prepared::fresh() {
 
 plugin::Result Prepared::result() {
   plugin::Result result = instance_->result();
-  if (result.metadata) host_->check_losses(*result.metadata);
+  host_->check_losses(result.metadata.get());
   return result;
 }
 

@@ -40,6 +40,24 @@ CommandInput seeded_source(const plugin::Input& input, const DataOptions& data, 
           .ignored = input.skips_nodata ? std::optional<std::uint64_t>(0) : std::nullopt};
 }
 
+/// Refuses samples that the command would take for numbers, though they stand for something else.
+void check_meaning(const io::Dataset::File& file, const plugin::Input& input,
+                   const io::ReadOptions& asked, bool colours, CommandInput& source) {
+  if (input.only_moved || !asked.skip_nodata) return;
+  const char* const remedy = "--nodata none takes the samples as stored";
+  if (!source.ignored && file.remarks.ignored != 0) {
+    const std::string& declared = file.remarks.declared_nodata;
+    throw InvalidArgument(fmt::format(
+        "{}: {} of its samples are {}, and this command cannot leave them out; {}", file.path,
+        file.remarks.ignored, declared.empty() ? "missing" : "marked by " + declared, remedy));
+  }
+  if (!file.remarks.indexed || colours) return;
+  const std::string fact = file.path + ": its samples are indices into a palette, not colours; ";
+  // A count of each index still means something, which a sum or a product does not.
+  if (!input.selective) throw InvalidArgument(fact + remedy);
+  source.notes.push_back(fact + "--per channel reads the colours");
+}
+
 void take_remarks(const io::Dataset::File& file, const io::ReadOptions& read,
                   CommandInput& source) {
   const io::Remarks& remarks = file.remarks;
@@ -48,7 +66,7 @@ void take_remarks(const io::Dataset::File& file, const io::ReadOptions& read,
   source.layout.half &= remarks.half;
   if (source.ignored) *source.ignored += remarks.ignored;
   if (remarks.declared_nodata.empty() || !read.skip_nodata || read.nodata) return;
-  if (!source.ignored) {
+  if (!source.ignored && !source.validity) {
     source.notes.push_back(
         fmt::format("{}it declares {}, but this command takes every sample as stored", about,
                     remarks.declared_nodata));
@@ -63,10 +81,11 @@ CommandInput file_source(const Words& paths, const io::ReadOptions& asked,
                          const plugin::Input& input, bool pooled, Needs needs) {
   const bool can_skip = pooled && input.skips_nodata;
   if (asked.nodata && !can_skip) {
-    throw InvalidArgument("this command cannot leave samples out, so it takes no --nodata");
+    throw InvalidArgument(
+        "this command cannot leave samples out, so it takes no --nodata but none");
   }
   io::ReadOptions read = asked;
-  read.masked = asked.skip_nodata && can_skip && needs.places;
+  read.masked = asked.skip_nodata && (can_skip ? needs.places : !input.only_moved);
   read.skip_nodata &= can_skip && !needs.places;
   read.c_order = needs.places;
   read.colours = needs.colours;
@@ -84,9 +103,10 @@ CommandInput file_source(const Words& paths, const io::ReadOptions& asked,
   if (can_skip) source.ignored = 0;
   if (read.masked) source.validity = files.validity(asked.nodata);
   for (const io::Dataset::File& file : (source.validity ? *source.validity : files).files()) {
+    check_meaning(file, input, asked, needs.colours, source);
     take_remarks(file, asked, source);
   }
-  if (source.ignored == 0) source.validity.reset();
+  if (source.ignored.value_or(0) == 0) source.validity.reset();
   return source;
 }
 

@@ -18,25 +18,26 @@ using plugin::Arguments;
 constexpr std::size_t most_devices = 64;
 
 OptionGroup data_group() {
-  return {
-      "Data",
-      {{.name = "--dtype", .help = "Element type", .choices = names_of(all_dtypes)},
-       {"--size", "Elements of seeded or raw data", "N"},
-       {"--rows", "Rows of seeded or raw data", "N"},
-       {"--cols", "Columns of seeded or raw data", "N"},
-       {"--seed", "Seed of the data that stands in for files", "N", "0"},
-       {"--format", "The files' format, if content and extension do not tell", "NAME"},
-       {.name = "--endian", .help = "Byte order of a raw file", .choices = {"little", "big"}},
-       {"--offset", "Bytes to skip in a raw file", "N"},
-       {"--page", "The page of a TIFF stack, from 0", "N|all"},
-       {.name = "--decimal", .help = "Decimal mark of a text file", .choices = {".", ","}},
-       {"--skip-rows", "Rows above the numbers in a text file", "N"},
-       {"--stream", "Read the files during the run (default past 256 MiB, if the command can)"},
-       {.name = "--memory",
-        .help = "Where the data lies (default pinned for a GPU share, or else pageable)",
-        .choices = names_of(all_memories)},
-       {"--columns", "The columns of a table, by name or by number from 1", "A[,B...]"},
-       {"--nodata", "A value for hist and reduce to leave out (default the file's)", "V|none"}}};
+  return {"Data",
+          {{.name = "--dtype", .help = "Element type", .choices = names_of(all_dtypes)},
+           {"--size", "Elements of seeded or raw data", "N"},
+           {"--rows", "Rows of seeded or raw data", "N"},
+           {"--cols", "Columns of seeded or raw data", "N"},
+           {"--seed", "Seed of the data that stands in for files", "N", "0"},
+           {"--format", "The files' format, if content and extension do not tell", "NAME"},
+           {.name = "--endian", .help = "Byte order of a raw file", .choices = {"little", "big"}},
+           {"--offset", "Bytes to skip in a raw file", "N"},
+           {"--page", "The page of a TIFF stack, from 0", "N|all"},
+           {.name = "--decimal", .help = "Decimal mark of a text file", .choices = {".", ","}},
+           {"--skip-rows", "Rows above the numbers in a text file", "N"},
+           {"--stream", "Read the files during the run (default past 256 MiB, if the command can)"},
+           {.name = "--memory",
+            .help = "Where the data lies (default pinned for a GPU share, or else pageable)",
+            .choices = names_of(all_memories)},
+           {"--columns", "The columns of a table, by name or by number from 1", "A[,B...]"},
+           {"--nodata",
+            "A further value for hist and reduce to leave out; none takes samples as stored",
+            "V|none"}}};
 }
 
 OptionGroup sharing_group() {

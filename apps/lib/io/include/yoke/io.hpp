@@ -49,8 +49,8 @@ struct ReadOptions {
   /// Pool the pages of a TIFF even where they look like the levels of a pyramid.
   bool all_pages = false;
 
-  /// Leave out the samples that are `nodata`, or by default those that the file marks by a value or
-  /// a mask. A file that has any is then one long axis, and opening it reads all of it.
+  /// Leave out the samples that are `nodata`, and those that the file marks by a value or a
+  /// mask. A file that has any is then one long axis, and opening it reads all of it.
   bool skip_nodata = false;
   /// The caller leaves them out itself, by Dataset::validity. Without this or `skip_nodata`, a
   /// table's missing values are NaN.
@@ -70,6 +70,7 @@ struct Remarks {
   std::string declared_nodata{};  ///< Such as "the nodata value -9999" or "a mask".
   std::uint64_t ignored = 0;      ///< The samples that ReadOptions::skip_nodata left out.
   bool half = false;              ///< Its f32 samples are stored as f16.
+  bool indexed = false;           ///< It has a palette.
   /// Where the channels are pages, as in a hyperstack: the channel of each page, from 0. It is -1
   /// for a page that the file's description does not place.
   std::vector<std::int64_t> page_channels{};
@@ -106,7 +107,7 @@ class Dataset {
   /// Fills the start of `to`, which is host memory of the right type, with each file in C order.
   void load(MutableView to) const;
 
-  /// A u8 for each sample, which is 0 where it is `nodata`, or by default where the file marks it.
+  /// A u8 for each sample, which is 0 where it is `nodata` or the file marks it.
   /// Unlike ReadOptions::skip_nodata, it leaves each sample in its place. It reads all of a file
   /// that may have any, for Remarks::ignored.
   [[nodiscard]] Dataset validity(const std::optional<Scalar>& nodata = {}) const;

@@ -72,6 +72,8 @@ struct Input {
   /// For a pooled input: the command heeds Host::selection, and plugin::piecewise gives it the
   /// options --weights, --mask and --per.
   bool selective = false;
+  /// The command only moves samples, so nodata and a palette's indices may pass through it.
+  bool only_moved = false;
 };
 
 using yoke::Layout;
