@@ -185,7 +185,7 @@ class Selections(Case):
         self.assertEqual(result["counts"], [[1, 0, 0], [0, 1, 0], [0, 0, 2]])
         self.assertEqual((result["ignored"], result["percentiles"]), (2, [[1], [2], [4]]))
         result = self.result(name, "--per", "column", "--nodata", 4, "--percentiles", 50)
-        self.assertEqual(result["percentiles"], [[-9999], [-9999], ["nan"]])
+        self.assertEqual(result["percentiles"], [[1], [2], ["nan"]])
 
     def test_percentiles_keep_every_bit(self):
         for dtype in "u8", "f4":
