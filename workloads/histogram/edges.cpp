@@ -1,6 +1,10 @@
 #include "histogram/edges.hpp"
 
+#define IMATH_HALF_NO_LOOKUP_TABLE  // The table is in a library that yoke does not link.
+#include <Imath/half.h>
+
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -47,7 +51,14 @@ void require_finite(Interval range, const char* remedy) {
 
 double as_f64(double value) { return value; }
 double as_f32(double value) { return static_cast<float>(value); }
-double as_f16(double value) { return static_cast<_Float16>(value); }
+double as_f16(double value) {
+  // Imath takes a float. An inexact one is made odd, so that it cannot fall on a tie of halves and
+  // round twice.
+  auto near = static_cast<float>(value);
+  if (near != value && std::bit_cast<std::uint32_t>(near) % 2 == 0)
+    near = std::nextafter(near, value > near ? INFINITY : -INFINITY);
+  return imath_half_to_float(imath_float_to_half(near));
+}
 
 /// numpy.linspace, in the precision that `round` gives.
 std::vector<double> spaced_evenly(Interval range, std::uint64_t bins, Rounding round) {

@@ -396,6 +396,7 @@ class Halves(Inputs):
             (300, 37, None),
             (1e-3, 7, None),
             (1, 30, (-1.1, 2.3)),
+            (1, 2, (0, 1 + 2**-11 + 2**-40)),
         ):
             values = (random_array(20_000, "f4") * scale).astype("f2")
             counts, edges = np.histogram(values, bins, ends)
