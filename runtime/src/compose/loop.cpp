@@ -4,6 +4,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 
 #include "transfer/aliases.hpp"
@@ -95,6 +96,13 @@ void combine(MutableView values, CombineRule rule, const void* more, const void*
   });
 }
 
+std::vector<const void*> LoopCode::words() const {
+  std::vector<const void*> all(bytes / sizeof(void*));
+  if (!all.empty())
+    std::memcpy(static_cast<void*>(all.data()), functions.get(), all.size() * sizeof(void*));
+  return all;
+}
+
 Loop::Loop(LoopCode code, std::span<const Range> axes, std::vector<Access> uses,
            const LoopOptions& options)
     : code_(std::move(code)),
@@ -124,6 +132,11 @@ Loop::Loop(LoopCode code, std::span<const Range> axes, std::vector<Access> uses,
                          ? task_count(bytes, plan_.tasks)
                          : cells / axes.front().size() * tasks_.task_size * assumed_index_bytes;
   if (!plan_.uses.empty()) plan_.bytes = bytes;
+}
+
+// A captured pointer need not be declared, and may lead into an Array.
+void Loop::before_run() {
+  for (const void* word : code_.words()) settle_arrays_at(word, arrays_);
 }
 
 /// Ties the access to the loop's tasks and grid.

@@ -4,7 +4,6 @@
 #include <spdlog/logger.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/seconds.hpp"
 #include "compose/round_state.hpp"
@@ -56,14 +55,12 @@ class Round final : public Loop {
   bool gives_way_;
 };
 
-/// Whether a word of the body points into memory that a GPU can write.
-bool holds_pinned_address(const LoopCode& code, PinTable& pins) {
-  for (std::size_t at = 0; at + sizeof(void*) <= code.bytes; at += sizeof(void*)) {
-    const void* word = nullptr;
-    std::memcpy(static_cast<void*>(&word), displace(code.functions.get(), at), sizeof(word));
-    if (word != nullptr && pins.hold({word, 1}, PinUse::write)) return true;
-  }
-  return false;
+/// Whether the body holds a pointer by which a GPU could write, so that it must not run twice.
+bool may_write_elsewhere(const LoopCode& code, Device& device) {
+  return std::ranges::any_of(code.words(), [&](const void* word) {
+    return word != nullptr && (device.pins().hold({word, 1}, PinUse::write) ||
+                               (device.info().id >= 0 && device.owns(word)));
+  });
 }
 
 class Rounds final : public Composite {
@@ -153,7 +150,10 @@ class Rounds final : public Composite {
       if ((advice_ && advice_->job.cold) || std::ranges::any_of(gpus.working(), &Gpu::busy))
         return Policy::cpu;
     }
-    gpu_is_open_ = run.can_have_gpu();
+    gpu_is_open_ =
+        run.can_have_gpu() && std::ranges::none_of(run.engine()->gpus.working(), [&](Gpu* gpu) {
+          return may_write_elsewhere(code_({}), gpu->device());
+        });
     if (!gpu_is_open_) return Policy::cpu;
     return policy == Policy::automatic ? Policy::gpu : policy;
   }
@@ -197,12 +197,12 @@ class Rounds final : public Composite {
 
   /// The rounds that the host has not seen will run again.
   void undo(const std::string& why) {
-    if (gpu_ != nullptr && holds_pinned_address(code_({}), gpu_->device().pins())) {
-      throw Error(
-          fmt::format("{} cannot run its rounds again after the GPU stopped ({}), since the body "
-                      "holds a pointer "
-                      "into pinned memory; declare that memory with read_all or combine_into",
-                      options_.name, why));
+    if (gpu_ != nullptr && may_write_elsewhere(code_({}), gpu_->device())) {
+      throw Error(fmt::format(
+          "{} cannot run its rounds again after the GPU stopped ({}), since the body "
+          "holds a pointer "
+          "into memory that a GPU can write; declare that memory with read_all or combine_into",
+          options_.name, why));
     }
     state_.undo();
   }

@@ -100,7 +100,7 @@ TranslationUnit translation_unit(const JitSource& source, std::size_t body_size,
                              "template struct yoke::detail::SameSize<sizeof(yoke_body_type), " +
                              std::to_string(body_size) + ">;\n";
   std::vector<std::string> options = options_for(source);
-  if (kernel.find("yoke::checked::") != std::string::npos) options.emplace_back("-DYOKE_CHECKED");
+  if (kernel.find("::checked::") != std::string::npos) options.emplace_back("-DYOKE_CHECKED");
   return {.file = source.file,
           .text = line_directive(1, "<yoke>") + prelude_text +
                   line_directive(source.line, source.file) + source.text +

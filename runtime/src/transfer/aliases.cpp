@@ -33,6 +33,23 @@ Registry& registry() {
   return *one;
 }
 
+/// All but `memory.array` itself.
+std::vector<std::shared_ptr<ArrayState>> arrays_under(const Bytes& memory) {
+  std::vector<std::shared_ptr<ArrayState>> found;
+  if (memory.data == nullptr || memory.on_device || registry().empty) return found;
+  const Range range = addresses(memory);
+  const std::scoped_lock lock(registry().mutex);
+  for (const auto& [longest, alike] : registry().arrays) {
+    for (auto each = alike.lower_bound(range.begin - std::min(range.begin, longest));
+         each != alike.end() && each->first < range.end; ++each) {
+      if (each->second == memory.array || intersect(range, addresses_of(*each->second)).empty())
+        continue;
+      if (auto array = each->second->weak_from_this().lock()) found.push_back(std::move(array));
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 void register_array(ArrayState& array) {
@@ -52,24 +69,16 @@ void unregister_array(const ArrayState& array) {
 }
 
 void settle_aliases(const Bytes& memory, bool writes, const TransferSink& sink) {
-  if (memory.data == nullptr || memory.on_device || registry().empty) return;
-  const Range range = addresses(memory);
-  std::vector<std::shared_ptr<ArrayState>> found;
-  std::unique_lock lock(registry().mutex);
-  for (const auto& [longest, alike] : registry().arrays) {
-    for (auto each = alike.lower_bound(range.begin - std::min(range.begin, longest));
-         each != alike.end() && each->first < range.end; ++each) {
-      ArrayState& array = *each->second;
-      if (&array != memory.array && !intersect(range, addresses_of(array)).empty())
-        found.push_back(array.weak_from_this().lock());
-    }
-  }
-  lock.unlock();
-  for (const std::shared_ptr<ArrayState>& array : found) {
-    if (!array) continue;
+  for (const std::shared_ptr<ArrayState>& array : arrays_under(memory)) {
     const Range all = addresses_of(*array);
-    const Range part = intersect(range, all);
+    const Range part = intersect(addresses(memory), all);
     array->open_on_host({part.begin - all.begin, part.end - all.begin}, true, writes, sink);
+  }
+}
+
+void settle_arrays_at(const void* address, std::span<const std::shared_ptr<ArrayState>> declared) {
+  for (const std::shared_ptr<ArrayState>& array : arrays_under({address, 1})) {
+    if (std::ranges::count(declared, array) == 0) array->open_on_host(array->all(), true, true, {});
   }
 }
 

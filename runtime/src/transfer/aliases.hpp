@@ -14,4 +14,7 @@ void unregister_array(const ArrayState& array);
 /// the GPUs' copies. It leaves out `memory.array` itself.
 void settle_aliases(const Bytes& memory, bool writes, const TransferSink& sink);
 
+/// The same before a write to any part of the Arrays, other than `declared`, that hold `address`.
+void settle_arrays_at(const void* address, std::span<const std::shared_ptr<ArrayState>> declared);
+
 }  // namespace yoke::detail

@@ -45,6 +45,7 @@ void ArrayState::give_back() noexcept {
   std::unique_lock state(mutex_);
   const bool is_told = loss_is_told_ || std::uncaught_exceptions() != 0;
   given_back_ = true;
+  if (users_ != 0) return;
   state.unlock();
   try {
     open_on_host(all(), true, false, {});
@@ -80,10 +81,12 @@ void ArrayState::begin_use(bool writes) {
 }
 
 void ArrayState::end_use() {
-  const std::scoped_lock lock(mutex_);
-  --users_;
+  std::unique_lock lock(mutex_);
+  const bool ends_borrow = --users_ == 0 && given_back_;
   being_written_ = false;
   ++runs_;
+  lock.unlock();
+  if (ends_borrow) give_back();
 }
 
 unsigned ArrayState::users() {

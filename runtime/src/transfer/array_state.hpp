@@ -43,7 +43,8 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   ArrayState(const ArrayState&) = delete;
   ArrayState& operator=(const ArrayState&) = delete;
   ~ArrayState();
-  /// Brings borrowed memory up to date, unpins it, and refuses any further use.
+  /// Brings borrowed memory up to date, unpins it, and refuses any further use. If runs are using
+  /// it, the first two wait for the last of them.
   void give_back() noexcept;
 
   [[nodiscard]] void* data() const { return data_; }

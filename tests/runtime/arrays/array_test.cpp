@@ -120,6 +120,21 @@ TEST_P(Arrays, AreUpToDateUnderAnyOtherNameForTheirMemory) {
   EXPECT_EQ(contents(array), uploaded);
 }
 
+TEST(BorrowedMemory, IsUpToDateForACapturedPointerAndAfterARunThatOutlastsTheArray) {
+  Runtime runtime(options_for(Rig::emulated));
+  Buffer<Cell> memory(runtime, 2);
+  auto array = Array<Cell>::borrow(runtime, memory);
+  const auto add = [&] {
+    return loop({0, 2}, uses(update(array)), [](std::uint64_t i, Tile<Cell> to) { ++to[i]; });
+  };
+  runtime.run(add(), on_gpu);
+  for_each(runtime, {0, 2}, [cells = memory.data()](std::uint64_t i) { cells[i] *= 10; });
+  yoke::Run run = runtime.launch(add(), on_gpu);
+  array = {};
+  run.finish();
+  EXPECT_EQ(memory[1], 11);
+}
+
 TEST(ArraysAsTotals, GetWhatASumAddsBesideWhatTheGpuWrote) {
   Runtime runtime(options_for(Rig::emulated));
   Cells memory(8, 1);

@@ -197,8 +197,10 @@ TEST(RoundsThatWriteThroughAPointer, AreNotRunTwice) {
   };
   EXPECT_THAT(
       thrown_by<Error>([&] { runtime.run(rounds(first, uses(), flood), {.policy = Policy::gpu}); }),
-      HasSubstr("pointer into pinned memory"));
+      HasSubstr("holds a pointer"));
   EXPECT_EQ(calls[0], 1);
+  EXPECT_EQ(runtime.run(rounds(first, uses(), flood), {.policy = Policy::dynamic}).tasks.gpu, 0);
+  EXPECT_EQ(calls[0], 2);
 }
 
 TEST(RoundsWithNoGpu, TheyRunOnTheCpuUnlessToldOtherwise) {

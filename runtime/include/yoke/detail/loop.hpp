@@ -40,6 +40,9 @@ struct LoopCode {
   void (*join)(const void* functions, std::byte* fold, const std::byte* more) = nullptr;
   /// Gives a cudaKernel_t. It is empty if the body was compiled for the CPU alone.
   std::function<void*(GpuContext& gpu, LoopLaunch launch)> gpu{};
+
+  /// Each word of the functions, as if it were a pointer. Those that they have captured are there.
+  [[nodiscard]] std::vector<const void*> words() const;
 };
 
 /// Combines `more` with `values`, element by element. For a sum, `more` began as `base`, if that is
@@ -55,7 +58,7 @@ class Loop : public AnyWorkload {
   [[nodiscard]] Plan plan() const override { return plan_; }
   [[nodiscard]] bool has_cpu_body() const override { return true; }
   [[nodiscard]] bool has_gpu_body(bool emulated) const override { return emulated || code_.gpu; }
-  void before_run() override {}
+  void before_run() override;
   std::unique_ptr<CpuBody> cpu_body(Side side) override;
   GpuBody gpu_body(GpuContext& gpu) override;
 
