@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(yoke VERSION 0.2.0 LANGUAGES CXX
+project(yoke VERSION 0.3.0 LANGUAGES CXX
         DESCRIPTION "Runs one job on CPU threads and a CUDA GPU at once")
 
 set(YOKE_CUDA AUTO CACHE STRING "Build the GPU path: ON, OFF, or AUTO where a toolkit is found")

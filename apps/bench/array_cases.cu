@@ -11,6 +11,10 @@
 
 namespace yoke::bench {
 
+YOKE_HD inline float smoothed(Tile<const float> in, std::uint64_t y, std::uint64_t x) {
+  return 0.25F * ((in(y, x - 1) + in(y, x + 1)) + (in(y - 1, x) + in(y + 1, x)));
+}
+
 // Outside the unnamed namespace, where nvcc allows extended lambdas. As their peers do, these copy
 // the walls, and so set whole rows.
 
@@ -20,11 +24,14 @@ Report stencil_by_runs(Runtime& runtime, const Array<float>& from, Array<float>&
   return for_each(
       runtime, Grid{{1, to.shape()[0] - 1}, {0, last + 1}}, uses(read(from).halo(1), overwrite(to)),
       [=] YOKE_HD(std::uint64_t y, Range xs, Tile<const float> in, Tile<float> out) {
-        if (xs.begin == 0) out(y, xs.begin++) = in(y, 0);
-        if (xs.end > last) out(y, --xs.end) = in(y, last);
-        for (std::uint64_t x = xs.begin; x < xs.end; ++x) {
-          out(y, x) = 0.25F * ((in(y, x - 1) + in(y, x + 1)) + (in(y - 1, x) + in(y + 1, x)));
+        // The GPU has one cell, and the CPU a whole row.
+        if (const std::uint64_t x = xs.begin; xs.size() == 1) {
+          out(y, x) = x == 0 || x == last ? in(y, x) : smoothed(in, y, x);
+          return;
         }
+        out(y, 0) = in(y, 0);
+        for (std::uint64_t x = 1; x < last; ++x) out(y, x) = smoothed(in, y, x);
+        out(y, last) = in(y, last);
       },
       run);
 }
@@ -35,9 +42,7 @@ Report stencil_by_cells(Runtime& runtime, const Array<float>& from, Array<float>
   return for_each(
       runtime, Grid{{1, to.shape()[0] - 1}, {0, last + 1}}, uses(read(from).halo(1), overwrite(to)),
       [=] YOKE_HD(std::uint64_t y, std::uint64_t x, Tile<const float> in, Tile<float> out) {
-        out(y, x) = x == 0 || x == last
-                        ? in(y, x)
-                        : 0.25F * ((in(y, x - 1) + in(y, x + 1)) + (in(y - 1, x) + in(y + 1, x)));
+        out(y, x) = x == 0 || x == last ? in(y, x) : smoothed(in, y, x);
       },
       run);
 }

@@ -35,7 +35,12 @@ JBIG = "libjbig.so"
 STAND_IN = "libyoke_absent_codec.so"
 
 # A header of each library that is compiled into yoke.
-HEADERS = {"CLI11": "CLI/CLI.hpp", "highway": "hwy/highway.h", "json": "nlohmann/json.hpp"}
+HEADERS = {
+    "CLI11": "CLI/CLI.hpp",
+    "Imath": "Imath/half.h",
+    "highway": "hwy/highway.h",
+    "json": "nlohmann/json.hpp",
+}
 
 
 def build_wheel(
