@@ -27,7 +27,7 @@ install(DIRECTORY runtime/include/ ${PROJECT_BINARY_DIR}/runtime/include/ worklo
                   apps/lib/io/include/ apps/lib/charts/include/ apps/lib/sdk/include/
         TYPE INCLUDE PATTERN *.in EXCLUDE)
 # The pages link to one another and to the examples, so these keep their places in the checkout.
-install(FILES README.md TYPE DOC COMPONENT docs)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC COMPONENT docs)
 install(DIRECTORY docs TYPE DOC COMPONENT docs)
 install(DIRECTORY apps/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/apps COMPONENT docs)
 
