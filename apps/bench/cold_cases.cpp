@@ -18,18 +18,18 @@ namespace yoke::bench {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
+using ChildArguments = std::vector<std::string>;
 
 struct ColdCase {
   Case of;
   MakeProblem* make;
   /// For `yoke`. A last word of FILE stands for a file of the case's data.
-  Words command;
+  ChildArguments command;
 };
 
 std::vector<ColdCase> cold_cases(std::uint64_t scale, const std::string& kind) {
   std::vector<ColdCase> cases;
-  const auto add = [&](const Words& command, DType dtype, std::uint64_t bytes,
+  const auto add = [&](const ChildArguments& command, DType dtype, std::uint64_t bytes,
                        const std::string& size, MakeProblem* make) {
     cases.push_back(
         {{command.front(), dtype, Memory::pageable, bytes, size + "/" + kind}, make, command});
@@ -63,7 +63,7 @@ struct TemporaryFile {
 };
 
 /// Runs a program that lies beside this one, and returns what it printed.
-std::string output_of(Words words) {
+std::string output_of(ChildArguments words) {
   words.front() = fs::read_symlink("/proc/self/exe").replace_filename(words.front());
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
@@ -83,7 +83,7 @@ std::string output_of(Words words) {
 
 /// Runs `command --OPTION POLICY` for each policy, and leaves the JSON that it printed in
 /// `printed`.
-std::vector<Runner> cold_runners(const Bench& bench, Words command, const char* option,
+std::vector<Runner> cold_runners(const Bench& bench, ChildArguments command, const char* option,
                                  std::string& printed) {
   std::vector<Runner> runners;
   command.insert(command.end(), {option, ""});

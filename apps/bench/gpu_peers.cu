@@ -15,7 +15,7 @@ namespace {
 // Large enough to fill the link, and small enough that the last piece's kernel hardly shows.
 constexpr std::uint64_t piece_bytes = 32 << 20;
 
-struct Queue : CudaStream {
+struct CopyLane : CudaStream {
   /// CUB's two calls: the first asks how much scratch memory the second needs.
   template <class Call>
   void run_cub(Call call) {
@@ -31,7 +31,7 @@ class CudaPeers final : public GpuPeers {
  public:
   std::vector<std::uint64_t> histogram(View samples, Memory memory, unsigned bins) override {
     const auto parts =
-        in_pieces<unsigned>(samples, memory, bins, [&](Queue& queue, View piece, unsigned* out) {
+        in_pieces<unsigned>(samples, memory, bins, [&](CopyLane& queue, View piece, unsigned* out) {
           const auto count = [&](const auto* data, auto top) {
             queue.run_cub([&](void* scratch, std::size_t& size) {
               return cub::DeviceHistogram::HistogramEven(
@@ -52,7 +52,7 @@ class CudaPeers final : public GpuPeers {
 
   double sum(View values, Memory memory) override {
     const auto parts =
-        in_pieces<float>(values, memory, 1, [](Queue& queue, View piece, float* out) {
+        in_pieces<float>(values, memory, 1, [](CopyLane& queue, View piece, float* out) {
           queue.run_cub([&](void* scratch, std::size_t& size) {
             return cub::DeviceReduce::Sum(scratch, size, static_cast<const float*>(piece.data), out,
                                           piece.size, queue.get());
@@ -67,7 +67,7 @@ class CudaPeers final : public GpuPeers {
     char* const on_gpu = data_.reserve(matrix.rows * pitch);
     const std::uint64_t piece_rows = task_count(piece_bytes, pitch);
     for (std::uint64_t row = 0; row < matrix.rows; row += piece_rows) {
-      const Queue& queue = queues_[row / piece_rows % queues_.size()];
+      const CopyLane& queue = queues_[row / piece_rows % queues_.size()];
       const std::uint64_t rows = std::min(piece_rows, matrix.rows - row);
       char* const piece = on_gpu + row * pitch;
       YOKE_CUDA_CALL(cudaMemsetAsync, piece, 0, rows * pitch, queue.get());
@@ -76,7 +76,7 @@ class CudaPeers final : public GpuPeers {
                      cudaMemcpyHostToDevice, queue.get());
       queue.copy(static_cast<char*>(padded) + row * pitch, piece, rows * pitch);
     }
-    for (const Queue& queue : queues_) queue.wait();
+    for (const CopyLane& queue : queues_) queue.wait();
   }
 
   void matmul(const float* a, const float* b, float* c, int size) override {
@@ -93,7 +93,7 @@ class CudaPeers final : public GpuPeers {
     // A and C go in bands of rows, so that their copies overlap the products, as yoke's do.
     const std::size_t band = task_count(side, 8);
     for (std::size_t row = 0; row < side; row += band) {
-      const Queue& queue = queues_[row / band % queues_.size()];
+      const CopyLane& queue = queues_[row / band % queues_.size()];
       const std::size_t rows = std::min(band, side - row);
       float* const gpu_a = gpu_b + count + row * side;
       float* const gpu_c = gpu_a + count;
@@ -106,7 +106,7 @@ class CudaPeers final : public GpuPeers {
                                size, &one, gpu_b, size, gpu_a, size, &zero, gpu_c, size));
       queue.copy(c + row * side, gpu_c, rows * side);
     }
-    for (const Queue& queue : queues_) queue.wait();
+    for (const CopyLane& queue : queues_) queue.wait();
   }
 
   void copy_in(Bytes from) override {
@@ -126,7 +126,7 @@ class CudaPeers final : public GpuPeers {
     auto* const on_gpu = reinterpret_cast<Output*>(results_.reserve(output_bytes));
     auto* const on_host = reinterpret_cast<Output*>(host_results_.reserve(output_bytes));
     for (std::uint64_t piece = 0; piece < pieces; ++piece) {
-      Queue& queue = queues_[piece % queues_.size()];
+      CopyLane& queue = queues_[piece % queues_.size()];
       const Range part = items_of({piece, piece + 1}, step, bytes.size);
       const char* data = static_cast<const char*>(bytes.data) + part.begin;
       if (memory != Memory::device) {
@@ -144,8 +144,8 @@ class CudaPeers final : public GpuPeers {
     return {on_host, pieces * outputs};
   }
 
-  std::array<Queue, 3> queues_;
-  Queue copier_;
+  std::array<CopyLane, 3> queues_;
+  CopyLane copier_;
   CudaArray<char> data_;
   CudaArray<char> results_;
   CudaArray<char, true> host_results_;

@@ -129,7 +129,8 @@ double time_once(const Runner& runner) {
   return runner.own_seconds ? runner.own_seconds() : seconds;
 }
 
-std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Rounds rounds) try {
+std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners,
+                         TurnLimits rounds) try {
   std::vector<Entrant> field(runners.begin(), runners.end());
   charts::RunningOrder order(field.size());
   unsigned round = 0;

@@ -64,7 +64,7 @@ inline constexpr double far_behind = 3;
 /// How long a case goes on taking turns, unless it says otherwise.
 inline constexpr double usual_case_seconds = 0.2;
 
-struct Rounds {
+struct TurnLimits {
   /// For each runner, though one that is slow and far behind gets three.
   unsigned least = 1;
   /// There are more until this has passed.
@@ -75,6 +75,6 @@ struct Rounds {
   double turn_seconds = 20e-3;
 };
 
-std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, Rounds rounds);
+std::vector<Row> measure(const Case& of, const std::vector<Runner>& runners, TurnLimits rounds);
 
 }  // namespace yoke::bench

@@ -63,7 +63,7 @@ std::string as_svg(std::vector<Row> rows, const std::string& machine) {
       {{"yoke", colour::blue}, {"yoke, one side alone", colour::green}, {"peer", colour::red}}};
   Svg svg(860, "From the call to the result, with the data in pinned memory", machine);
   double y = svg.legend(kinds);
-  Box area{110, y, 770, y};
+  Rectangle area{110, y, 770, y};
   std::vector<double> rates;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     rates.push_back(rate_of(rows[i]) / 1e9);

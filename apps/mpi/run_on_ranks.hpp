@@ -1,8 +1,8 @@
 #pragma once
 
+#include "mpi/world.hpp"
 #include "sdk/options/common_options.hpp"
 #include "sdk/run/reply.hpp"
-#include "mpi/world.hpp"
 
 namespace yoke::mpi {
 

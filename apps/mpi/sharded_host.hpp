@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "sdk/data/host.hpp"
 #include "mpi/world.hpp"
+#include "sdk/data/host.hpp"
 
 namespace yoke::mpi {
 

@@ -9,7 +9,6 @@ namespace yoke::test {
 
 struct LoopWorkload {
   WorkloadRef workload;
-  /// It owns the workload.
   std::function<std::uint64_t()> result;
 };
 

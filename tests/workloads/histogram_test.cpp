@@ -354,18 +354,23 @@ void expect_shortcut_is_taken(View samples, const HistogramOptions& options) {
                          << options.range.value_or(Interval{}).lo;
 }
 
+/// Long enough for the byte counter's queues to fill and drain many times.
+Values samples_for_counters(Random& random, DType dtype) {
+  Values samples =
+      random_values(random, dtype, random.between(0, dtype == DType::u8 ? 40'000 : 9000));
+  if (dtype == DType::u8 && random.one_in(2)) {
+    const auto mask = static_cast<std::uint8_t>(random.one_in(2) ? 0 : random.next());
+    for (std::uint8_t& byte : samples.view().as<std::uint8_t>()) byte = (byte & mask) ^ 0x93;
+  }
+  return samples;
+}
+
 void expect_every_instruction_set_agrees() {
   for_each_shortcut(expect_shortcut_is_taken);
   Random random(9);
   for (int trial = 0; trial < 120; ++trial) {
     const DType dtype = trial % 4 == 0 ? DType::u8 : random.pick(all_dtypes);
-    // Long enough for the byte counter's queues to fill and drain many times.
-    Values samples =
-        random_values(random, dtype, random.between(0, dtype == DType::u8 ? 40'000 : 9000));
-    if (dtype == DType::u8 && random.one_in(2)) {
-      const auto mask = static_cast<std::uint8_t>(random.one_in(2) ? 0 : random.next());
-      for (std::uint8_t& byte : samples.view().as<std::uint8_t>()) byte = (byte & mask) ^ 0x93;
-    }
+    Values samples = samples_for_counters(random, dtype);
     HistogramOptions options{.bins = random.pick(std::array{1U, 100U, 254U, 255U, 256U, 257U})};
     if (random.one_in(2)) {
       // Now some samples lie below and above the range.

@@ -7,3 +7,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 find_path(IMATH_INCLUDE_DIR Imath/half.h REQUIRED)
 target_include_directories(yoke_workloads SYSTEM PRIVATE ${IMATH_INCLUDE_DIR})
+# Imath and CUDA each have a type named half.
+set_source_files_properties(edges.cpp TARGET_DIRECTORY yoke_workloads
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -15,13 +15,13 @@ namespace {
 // Cells need no table of edges, but many more of them than bins would fall out of the cache.
 constexpr std::uint64_t cells_always_allowed = 1 << 12;
 
-Cells values_of(DType dtype) {
+IntegerCells values_of(DType dtype) {
   const Int128 count = Int128{1} << (8 * size_of(dtype));
-  return is_signed(dtype) ? Cells{-count / 2, count / 2} : Cells{0, count};
+  return is_signed(dtype) ? IntegerCells{-count / 2, count / 2} : IntegerCells{0, count};
 }
 
 /// The first of `values` that is not below an edge; for the last edge, the first that is above it.
-Int128 threshold(std::size_t edge, const BinEdges& edges, const Cells& values) {
+Int128 threshold(std::size_t edge, const BinEdges& edges, const IntegerCells& values) {
   const bool last = edge == edges.bins();
   const auto rounded = [&](auto value) { return last ? std::floor(value) : std::ceil(value); };
   Int128 whole = 0;
@@ -36,12 +36,12 @@ Int128 threshold(std::size_t edge, const BinEdges& edges, const Cells& values) {
 }
 
 /// Cells that no edge cuts through, if they suit the samples better than a comparison with edges.
-std::optional<Cells> cells_for(DType dtype, const BinEdges& edges) {
+std::optional<IntegerCells> cells_for(DType dtype, const BinEdges& edges) {
   if (is_float(dtype)) return std::nullopt;
   const std::size_t size = size_of(dtype);
-  const Cells values = values_of(dtype);
+  const IntegerCells values = values_of(dtype);
   if (size == 1 || edges.empty()) return values;
-  Cells cells{threshold(0, edges, values), threshold(edges.bins(), edges, values)};
+  IntegerCells cells{threshold(0, edges, values), threshold(edges.bins(), edges, values)};
   if (cells.first == cells.end) return size == 2 ? std::optional(values) : std::nullopt;
 
   // The widest cell that divides every inner edge's distance from the first.
@@ -100,7 +100,7 @@ EdgeMap<T> edge_map(const BinEdges& edges, std::vector<typename EdgeMap<T>::Edge
     return map;
   }
   if constexpr (EdgeMap<T>::whole_edges) {
-    const Cells values = values_of(dtype_of<T>());
+    const IntegerCells values = values_of(dtype_of<T>());
     for (std::int32_t edge = 0; edge <= bins; ++edge) {
       const Int128 first = threshold(edge, edges, values);
       map.passable += first < values.end ? 1 : 0;

@@ -21,7 +21,7 @@ using AnySlotMap =
                  DigitMap>;
 
 /// The integers from `first` up to `end`, in cells of 2^shift.
-struct Cells {
+struct IntegerCells {
   Int128 first;
   Int128 end;
   unsigned shift = 0;
@@ -61,7 +61,7 @@ class BinAxis {
 
  private:
   DType dtype_;
-  std::optional<Cells> cells_;
+  std::optional<IntegerCells> cells_;
   AnySlotMap map_;
   std::shared_ptr<void> stored_edges_;  ///< The vector that an EdgeMap points into.
   std::uint32_t slots_ = 0;

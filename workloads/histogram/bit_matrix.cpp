@@ -56,7 +56,7 @@ constexpr std::array<std::uint8_t, vector_size> transposed_bytes = [] {
   return _mm512_maskz_rolv_epi64(0xFF, _mm512_set1_epi64(1), _mm512_loadu_si512(bytes));
 }
 
-class Queue {
+class PendingBits {
  public:
   [[nodiscard]] std::uint8_t* end() { return &bytes_[size_]; }
 
@@ -157,7 +157,7 @@ class BitMatrixCounter final : public ByteCounter {
     prefetcher = ahead;
   }
 
-  std::array<Queue, 4> queues_;
+  std::array<PendingBits, 4> queues_;
   ByteCounts counts_{};
 };
 

@@ -95,6 +95,7 @@ std::vector<Fraction> meanings_of(long double end, Rounding round) {
   }
   // The convergents of its continued fraction. Each is made from the two before it.
   std::array<long double, 2> tops{0, 1}, bottoms{1, 0};
+  // NOLINTNEXTLINE(bugprone-float-loop-counter): it is the remainder, and counts nothing.
   for (long double rest = end; rest < 0x1p53L; rest = 1 / (rest - std::floor(rest))) {
     tops = {tops[1], std::floor(rest) * tops[1] + tops[0]};
     bottoms = {bottoms[1], std::floor(rest) * bottoms[1] + bottoms[0]};

@@ -50,6 +50,19 @@ Scalar percentile_of(const std::vector<std::pair<T, double>>& sorted, double rea
   return sorted.back().first;
 }
 
+/// The guess only saves steps. The edges alone decide.
+template <class T, class Edge>
+std::size_t plain_bin(T value, const Edge& edge, std::size_t bins, double guess) {
+  std::size_t bin = 0;
+  if (guess >= 0 && guess < static_cast<double>(bins)) bin = static_cast<std::size_t>(guess);
+  if (edge(bin) <= value && value < edge(bin + 1)) return bin;
+  bin = 0;
+  for (std::size_t step = std::bit_floor(bins); step != 0; step /= 2) {
+    if (bin + step < bins && edge(bin + step) <= value) bin += step;
+  }
+  return bin;
+}
+
 }  // namespace
 
 Interval plain_extent(View samples, const Selection& selection) {
@@ -85,18 +98,9 @@ HistogramResult histogram(View samples, const HistogramOptions& options) {
         const auto edge = [&](std::size_t at) {
           return edges.exact.empty() ? edges.nearest[at] : static_cast<T>(edges.exact[at]);
         };
-        const auto bin_of_value = [&]() -> std::size_t {
-          // The guess only saves steps. The edges alone decide.
+        const auto bin_of_value = [&] {
           const double guess = (static_cast<double>(value) / 2 - half_lo) * bins_per_half;
-          std::size_t bin = 0;
-          if (guess >= 0 && guess < static_cast<double>(bins))
-            bin = static_cast<std::size_t>(guess);
-          if (edge(bin) <= value && value < edge(bin + 1)) return bin;
-          bin = 0;
-          for (std::size_t step = std::bit_floor(bins); step != 0; step /= 2) {
-            if (bin + step < bins && edge(bin + step) <= value) bin += step;
-          }
-          return bin;
+          return detail::plain_bin(value, edge, bins, guess);
         };
         if (std::isnan(value)) {
           ++result.nan;

@@ -29,7 +29,7 @@ std::string to_svg(const LineChart& chart) {
   }
   Svg svg(page_width, chart.title, chart.subtitle);
   const double top = svg.legend(legend);
-  const Box area{Scale::room_left, top, page_width - 2 * Svg::margin, top + height};
+  const Rectangle area{Scale::room_left, top, page_width - 2 * Svg::margin, top + height};
   const Scale x(chart.x, xs, area.left, area.right);
   const Scale y(chart.y, ys, area.bottom, area.top);
   x.draw_below(svg, area);
@@ -61,7 +61,7 @@ std::string to_svg(const ShadeMap& map) {
   Svg svg(page_width, map.title, map.subtitle);
   const double top = svg.legend(
       std::array{LegendEntry{fmt::format("darkest: {:.6g}; {}", most, map.label), "#000033"}});
-  const Box area{Scale::room_left, top, page_width - 2 * Svg::margin, top + 400};
+  const Rectangle area{Scale::room_left, top, page_width - 2 * Svg::margin, top + 400};
   const Scale x(map.x, map.x_edges, area.left, area.right);
   const Scale y(map.y, map.y_edges, area.top, area.bottom);
   x.draw_below(svg, area);

@@ -66,7 +66,7 @@ double Scale::operator()(double value) const {
   return std::lerp(from_pixel_, to_pixel_, (spaced(value) - low) / (spaced(ticks_.back()) - low));
 }
 
-void Scale::draw_below(Svg& svg, Box area) const {
+void Scale::draw_below(Svg& svg, Rectangle area) const {
   for (const double tick : ticks_) {
     const double x = (*this)(tick);
     svg.line({x, area.top}, {x, area.bottom}, {colour::grid});
@@ -75,7 +75,7 @@ void Scale::draw_below(Svg& svg, Box area) const {
   svg.text({(area.left + area.right) / 2, area.bottom + 34}, axis_.label, {12, "middle"});
 }
 
-void Scale::draw_left(Svg& svg, Box area) const {
+void Scale::draw_left(Svg& svg, Rectangle area) const {
   for (const double tick : ticks_) {
     const double y = (*this)(tick);
     svg.line({area.left, y}, {area.right, y}, {colour::grid});

@@ -17,8 +17,8 @@ class Scale {
   [[nodiscard]] double operator()(double value) const;
 
   /// These draw grid lines across `area`, with the ticks and the label outside it.
-  void draw_below(Svg& svg, Box area) const;
-  void draw_left(Svg& svg, Box area) const;
+  void draw_below(Svg& svg, Rectangle area) const;
+  void draw_left(Svg& svg, Rectangle area) const;
 
   /// The room that the two need.
   static constexpr double room_below = 52;

@@ -56,7 +56,7 @@ double Svg::legend(std::span<const LegendEntry> entries) {
   return at.y + line_height;
 }
 
-void Svg::rect(Box box, std::string_view fill) {
+void Svg::rect(Rectangle box, std::string_view fill) {
   shapes_ += fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}"/>)"
                          "\n",
                          box.left, box.top, box.right - box.left, box.bottom - box.top, fill);

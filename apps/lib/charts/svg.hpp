@@ -10,7 +10,7 @@
 
 namespace yoke::charts {
 
-struct Box {
+struct Rectangle {
   double left = 0;
   double top = 0;
   double right = 0;
@@ -45,7 +45,7 @@ class Svg {
 
   /// Draws the entries under the heading, in as many lines as they need. Returns the y below them.
   double legend(std::span<const LegendEntry> entries);
-  void rect(Box box, std::string_view fill);
+  void rect(Rectangle box, std::string_view fill);
   void line(Point from, Point to, Stroke stroke) { polyline(std::array{from, to}, stroke); }
   void polyline(std::span<const Point> points, Stroke stroke);
   void dot(Point centre, double radius, std::string_view fill);

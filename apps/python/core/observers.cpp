@@ -5,8 +5,8 @@
 #include <mutex>
 #include <sstream>
 
-#include "sdk/options/common_options.hpp"
 #include "python/core/call.hpp"
+#include "sdk/options/common_options.hpp"
 #include "yoke/stats.hpp"
 #include "yoke/trace.hpp"
 

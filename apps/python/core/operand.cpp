@@ -67,7 +67,7 @@ std::string type_code(nb::dlpack::dtype type) {
 
 }  // namespace
 
-Operand::Operand(nb::handle object) {
+Elements::Elements(nb::handle object) {
   if (nb::isinstance<Cached>(object)) {
     const auto& cached = nb::cast<const Cached&>(object);
     view_ = {cached.bytes.bytes().data, cached.size, cached.dtype};
@@ -81,26 +81,26 @@ Operand::Operand(nb::handle object) {
   view_ = {hold_.data(), hold_.size(), dtype_for(hold_.dtype()), is_foreign};
 }
 
-MutableView Operand::target() const {
+MutableView Elements::target() const {
   MutableView target(const_cast<void*>(view_.data), view_.size, view_.dtype,
                      view_.on_device);  // NOLINT(*-const-cast)
   target.array = view_.array;
   return target;
 }
 
-std::optional<View> view_of(const std::optional<Operand>& operand) {
+std::optional<View> view_of(const std::optional<Elements>& operand) {
   return operand ? std::optional(operand->view()) : std::nullopt;
 }
 
-std::optional<Operand> maybe_operand(nb::handle object) {
-  return object.is_none() ? std::nullopt : std::optional(Operand(object));
+std::optional<Elements> maybe_operand(nb::handle object) {
+  return object.is_none() ? std::nullopt : std::optional(Elements(object));
 }
 
 nb::object to_numpy(View elements) {
   const std::string code = name(elements.dtype).front() + std::to_string(size_of(elements.dtype));
   nb::object array = nb::module_::import_("numpy").attr("empty")(elements.size, code);
   if (elements.size != 0)
-    std::memcpy(Operand(array).target().data, elements.data, elements.bytes().size);
+    std::memcpy(Elements(array).target().data, elements.data, elements.bytes().size);
   return array;
 }
 

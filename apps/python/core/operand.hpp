@@ -12,9 +12,9 @@ namespace yoke::python {
 
 /// Keeps the elements of a contiguous numpy array, a Cached or a Foreign where they are.
 /// Elements of a type that yoke lacks are unsigned integers of their size.
-class Operand {
+class Elements {
  public:
-  explicit Operand(nb::handle object);
+  explicit Elements(nb::handle object);
 
   [[nodiscard]] View view() const { return view_; }
   /// The Python side has checked that it may be written.
@@ -26,8 +26,8 @@ class Operand {
 };
 
 /// Nothing for None.
-std::optional<View> view_of(const std::optional<Operand>& operand);
-std::optional<Operand> maybe_operand(nb::handle object);
+std::optional<View> view_of(const std::optional<Elements>& operand);
+std::optional<Elements> maybe_operand(nb::handle object);
 
 /// A numpy array with one axis, and a copy of the elements.
 nb::object to_numpy(View elements);

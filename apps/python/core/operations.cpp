@@ -19,7 +19,9 @@ namespace {
 
 using namespace nb::literals;
 
-double bytes_in(const Operand& operand) { return static_cast<double>(operand.view().bytes().size); }
+double bytes_in(const Elements& operand) {
+  return static_cast<double>(operand.view().bytes().size);
+}
 
 Scalar from_python(nb::handle number) {
   if (nb::isinstance<nb::float_>(number)) return nb::cast<double>(number);
@@ -34,8 +36,8 @@ nb::object to_python(const Scalar& number) {
 }
 
 nb::tuple find_extent(Call& call, nb::handle data, nb::handle keep) {
-  const Operand samples(data);
-  const std::optional<Operand> mask = maybe_operand(keep);
+  const Elements samples(data);
+  const std::optional<Elements> mask = maybe_operand(keep);
   Interval found;
   call.run(bytes_in(samples), [&](const RunOptions& run) {
     found = detail::selected_extent(*call.runtime, samples.view(), {.mask = view_of(mask)}, run);
@@ -47,19 +49,20 @@ nb::tuple find_extent(Call& call, nb::handle data, nb::handle keep) {
 nb::tuple count(Call& call, nb::handle data, nb::handle bins,
                 std::optional<std::pair<double, double>> range, nb::handle weigh, nb::handle keep,
                 std::uint64_t groups, std::uint64_t run_length) {
-  const Operand samples(data);
-  const std::optional<Operand> weights = maybe_operand(weigh);
-  const std::optional<Operand> mask = maybe_operand(keep);
+  const Elements samples(data);
+  const std::optional<Elements> weights = maybe_operand(weigh);
+  const std::optional<Elements> mask = maybe_operand(keep);
   HistogramOptions options{.selection = {view_of(weights), view_of(mask), {groups, run_length}}};
   const bool has_edges = !nb::isinstance<nb::int_>(bins);
   if (has_edges) {
-    const Operand edges(bins);
+    const Elements edges(bins);
     const View given = edges.view();
     if (given.dtype == DType::f64) {
       options.edges.assign(given.as<double>().begin(), given.as<double>().end());
     } else {
-      const auto* const first = static_cast<const long double*>(given.data);
-      options.exact_edges.assign(first, first + given.size / sizeof(long double));
+      const std::span edges(static_cast<const long double*>(given.data),
+                            given.size / sizeof(long double));
+      options.exact_edges.assign(edges.begin(), edges.end());
     }
   } else {
     options.bins = nb::cast<std::uint64_t>(bins);
@@ -78,8 +81,8 @@ nb::tuple count(Call& call, nb::handle data, nb::handle bins,
 void pad_bits(Call& call, nb::handle from, nb::handle to,
               const std::vector<std::array<std::uint64_t, 3>>& axes, const std::string& mode,
               std::uint64_t fill) {
-  const Operand source(from);
-  const Operand target(to);
+  const Elements source(from);
+  const Elements target(to);
   PadOptions options{.fill = fill, .mode = chosen("mode", all_pad_modes, mode)};
   for (const auto& [length, before, after] : axes) options.axes.push_back({length, before, after});
   View unpadded = source.view();
@@ -92,7 +95,7 @@ void pad_bits(Call& call, nb::handle from, nb::handle to,
 }
 
 nb::object reduce_all(Call& call, nb::handle data, const std::string& op) {
-  const Operand values(data);
+  const Elements values(data);
   Reduction reduction(values.view(), {chosen("op", all_reduce_ops, op)});
   call.run(bytes_in(values),
            [&](const RunOptions& run) { call.report = call.runtime->run(reduction, run); });
@@ -107,7 +110,7 @@ nb::object reduce_all(Call& call, nb::handle data, const std::string& op) {
 }
 
 std::uint64_t compact_in_place(Call& call, nb::handle data, nb::handle drop) {
-  const Operand buffer(data);
+  const Elements buffer(data);
   const CompactOptions options{from_python(drop)};
   CompactRun result;
   call.run(bytes_in(buffer), [&](const RunOptions& run) {
@@ -119,9 +122,9 @@ std::uint64_t compact_in_place(Call& call, nb::handle data, nb::handle drop) {
 
 void multiply(Call& call, nb::handle left, nb::handle right, nb::handle product, std::uint64_t m,
               std::uint64_t k, std::uint64_t n) {
-  const Operand a(left);
-  const Operand b(right);
-  const Operand c(product);
+  const Elements a(left);
+  const Elements b(right);
+  const Elements c(product);
   call.run(static_cast<double>(m * n) * static_cast<double>(k), [&](const RunOptions& run) {
     call.report =
         matmul(*call.runtime, a.view(), b.view(), c.target(), {.m = m, .n = n, .k = k}, run);

@@ -51,7 +51,7 @@ class ArrayHost final : public plugin::Host {
   plugin::Arguments arguments_;
   Runtime& runtime_;
   RunOptions run_;
-  std::vector<Operand> inputs_;
+  std::vector<Elements> inputs_;
   std::vector<plugin::Layout> layouts_;
   std::deque<io::HostArray> allocated_;
 };

@@ -6,7 +6,7 @@ from . import _core
 from ._array import holds_arrays
 from ._call import Options, Unpack, begin
 from ._element import as_element
-from ._operand import Operand, empty_like
+from ._operand import ArrayArgument, empty_like
 
 
 @holds_arrays()
@@ -15,7 +15,7 @@ def compact(a: Any, drop: float = 0, **options: Unpack[Options]) -> Any:
 
     NaN drops every NaN, and what a masked array hides is dropped too.
     """
-    values = Operand(a, "a")
+    values = ArrayArgument(a, "a")
     values.require_numbers()
     if not isinstance(drop, int | float | np.bool | np.integer | np.floating):
         raise TypeError(f"drop must be a real number, not {type(drop).__name__}")
@@ -28,7 +28,7 @@ def compact(a: Any, drop: float = 0, **options: Unpack[Options]) -> Any:
         kept = empty_like(values, (values.size,), values.dtype)
     else:
         dtype = data.dtype if isinstance(data, np.ndarray) else values.dtype
-        kept = Operand(np.empty(values.size, dtype), "out")
+        kept = ArrayArgument(np.empty(values.size, dtype), "out")
     _core.pad(call, data, kept.data, [(values.size, 0, 0)], "constant", 0)
 
     try:

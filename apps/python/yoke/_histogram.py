@@ -13,7 +13,7 @@ from ._array import holds_arrays
 from ._call import Options, Unpack, begin
 from ._edges import EXACT_BITS, bin_edges, for_the_core, is_wide
 from ._meaning import bare, require_aligned
-from ._operand import Data, Operand, home_of, packed
+from ._operand import ArrayArgument, Data, home_of, packed
 
 # Up to this many samples, a table with a place for each 16-bit value costs more than it saves.
 FEW = 1 << 15
@@ -38,9 +38,9 @@ def histogram(
     `axis` names the axes to count over, as in `sum`. Each index of the others gets a histogram,
     on shared edges: `axis=(0, 1)` gives one for each channel of an image.
     """
-    samples = Operand(a, "a")
+    samples = ArrayArgument(a, "a")
     samples.require_numbers()
-    weigh = None if weights is None else Operand(weights, "weights")
+    weigh = None if weights is None else ArrayArgument(weights, "weights")
     if weigh and weigh.shape != samples.shape:
         raise ValueError("weights should have the same shape as a.")
     keep = combined_mask(mask, samples, weigh)
@@ -98,7 +98,7 @@ def histogram(
 
 
 def whole_sums(
-    call: _core.Call, weigh: Operand, count: Callable[[Data], NDArray[Any]]
+    call: _core.Call, weigh: ArrayArgument, count: Callable[[Data], NDArray[Any]]
 ) -> NDArray[Any]:
     """The exact sums of integer weights, though `count` adds in double."""
     dtype = np.dtype(np.uint64 if weigh.dtype.kind == "u" else np.int64)
@@ -130,11 +130,13 @@ def is_plain(range: Any) -> bool:
     return {*map(type, range)} <= {int, float} and bool(-(2**52) < range[0] < range[1] < 2**52)
 
 
-def combined_mask(mask: Any, samples: Operand, weigh: Operand | None) -> Operand | None:
+def combined_mask(
+    mask: Any, samples: ArrayArgument, weigh: ArrayArgument | None
+) -> ArrayArgument | None:
     """A byte for each sample, or None if all count."""
     if mask is None and samples.hidden is None and not weigh:
         return None
-    keep = None if mask is None else Operand(mask, "mask")
+    keep = None if mask is None else ArrayArgument(mask, "mask")
     hidden = [each.hidden for each in (samples, weigh, keep) if each and each.hidden is not None]
     if keep:
         keep.require_numbers()
@@ -152,13 +154,15 @@ def combined_mask(mask: Any, samples: Operand, weigh: Operand | None) -> Operand
                     "from the last axis, so for all channels give mask[..., None]"
                 ) from None
     for each in hidden:
-        keep = Operand(
+        keep = ArrayArgument(
             np.logical_and(keep.host("a masked array"), ~each) if keep else ~each, "mask"
         )
     return keep
 
 
-def arrange(operands: list[Operand], axis: int | Sequence[int] | None) -> tuple[list[int], int]:
+def arrange(
+    operands: list[ArrayArgument], axis: int | Sequence[int] | None
+) -> tuple[list[int], int]:
     """Makes the axes that remain neighbours. Gives their lengths, and the step along the last."""
     shape = operands[0].shape
     if axis is None:
@@ -177,7 +181,10 @@ def arrange(operands: list[Operand], axis: int | Sequence[int] | None) -> tuple[
 
 
 def deciding_samples(
-    samples: Operand, keep: Operand | None, bins: Any, extent: tuple[float, float] | None
+    samples: ArrayArgument,
+    keep: ArrayArgument | None,
+    bins: Any,
+    extent: tuple[float, float] | None,
 ) -> NDArray[Any]:
     """As few samples as give the edges that all would. `extent` is None if those don't need it."""
     dtype = np.dtype(np.uint8) if samples.dtype.kind == "b" else samples.dtype

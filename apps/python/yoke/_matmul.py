@@ -7,7 +7,7 @@ from . import _core
 from ._array import holds_arrays
 from ._call import Options, Unpack, begin
 from ._meaning import require_aligned
-from ._operand import Data, Operand, deliver, home_of, output, require_writable
+from ._operand import ArrayArgument, Data, deliver, home_of, output, require_writable
 
 
 @holds_arrays(makes=True)
@@ -17,7 +17,7 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> 
     The last bits of a float product depend on which side computed each row. Masked arrays give
     what `numpy.ma.dot` does: hidden elements count as 0.
     """
-    a, b = Operand(x1, "x1"), Operand(x2, "x2")
+    a, b = ArrayArgument(x1, "x1"), ArrayArgument(x2, "x2")
     for factor in a, b:
         factor.require_numbers()
         if not factor.shape:
@@ -47,7 +47,11 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> 
         b.host("a stack, or this dtype,")
         if out is not None:
             require_writable(out, shape)
-    c = output(out, shape, dtype, a, b) if is_direct else Operand(np.empty(shape, working), "out")
+    c = (
+        output(out, shape, dtype, a, b)
+        if is_direct
+        else ArrayArgument(np.empty(shape, working), "out")
+    )
     call = begin(options, home_of(a, b, c))
     n = math.prod(columns)
     if len(b.shape) <= 2:
@@ -64,11 +68,13 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> 
     return result[()] if out is None and not shape else deliver(result, out)
 
 
-def on_host(data: Data, factor: Operand) -> Any:
+def on_host(data: Data, factor: ArrayArgument) -> Any:
     return data if isinstance(data, np.ndarray) else factor.host("a stack")
 
 
-def working_type(dtype: np.dtype[Any], a: Operand, b: Operand, options: Options) -> np.dtype[Any]:
+def working_type(
+    dtype: np.dtype[Any], a: ArrayArgument, b: ArrayArgument, options: Options
+) -> np.dtype[Any]:
     """One that the core has, and whose product converts to that of `dtype`."""
     if dtype.kind == "f":
         return np.promote_types(dtype, np.float32)

@@ -20,7 +20,7 @@ DEFAULT_STREAM = 1
 Data: TypeAlias = NDArray[Any] | _core.Cached | _core.Foreign
 
 
-class Operand:
+class ArrayArgument:
     """`data` is on the host, in any order; or else it is contiguous, and `home` is its runtime."""
 
     __slots__ = ("data", "dtype", "given", "hidden", "home", "labels", "name", "shape")
@@ -154,27 +154,27 @@ def packed(data: NDArray[Any], dtype: DTypeLike | None) -> NDArray[Any]:
     return data if data.flags.aligned else data.copy()
 
 
-def home_of(*operands: Operand | None) -> _core.Runtime | None:
+def home_of(*operands: ArrayArgument | None) -> _core.Runtime | None:
     return next((each.home for each in operands if each and each.home), None)
 
 
-def empty_like(like: Operand, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Operand:
+def empty_like(like: ArrayArgument, shape: tuple[int, ...], dtype: np.dtype[Any]) -> ArrayArgument:
     """An array of the same library, in the same kind of memory."""
     given = like.given
     if isinstance(given, Array) and (like.home or given._is_inherited):
-        return Operand(Array(shape, dtype, like.home), "out")
+        return ArrayArgument(Array(shape, dtype, like.home), "out")
     if not isinstance(like.data, _core.Foreign):
-        return Operand(np.empty(shape, dtype), "out")
+        return ArrayArgument(np.empty(shape, dtype), "out")
     if dtype != like.dtype:
         raise TypeError(f"on the GPU, {like.name} must have the dtype of the result, {dtype}")
     if is_tensor(given):
-        return Operand(given.new_empty(shape), "out")
+        return ArrayArgument(given.new_empty(shape), "out")
     if not is_cupy(given):
         raise TypeError(
             f"yoke cannot make a {type(given).__name__}; give a PyTorch or CuPy array as out="
         )
     with given.device:
-        return Operand(sys.modules["cupy"].empty(shape, dtype), "out")
+        return ArrayArgument(sys.modules["cupy"].empty(shape, dtype), "out")
 
 
 def require_writable(out: Any, shape: tuple[int, ...], on_gpu: bool = False) -> None:
@@ -197,12 +197,14 @@ def require_writable(out: Any, shape: tuple[int, ...], on_gpu: bool = False) -> 
         raise ValueError(f"out has the shape {tuple(out.shape)}, and the result has {shape}")
 
 
-def output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], *inputs: Operand) -> Operand:
+def output(
+    out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], *inputs: ArrayArgument
+) -> ArrayArgument:
     """Where to put a result: `out` if the core can write it, or else a new array for `deliver`."""
     if out is None:
         return empty_like(next((each for each in inputs if each.home), inputs[0]), shape, dtype)
     require_writable(out, shape, on_gpu=True)
-    target = Operand(out, "out")
+    target = ArrayArgument(out, "out")
     if isinstance(target.data, np.ndarray):
         sources = (each.data for each in inputs if isinstance(each.data, np.ndarray))
         overlaps = any(np.may_share_memory(target.data, data) for data in sources)
@@ -215,7 +217,7 @@ def output(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], *inputs: Oper
         fits = not isinstance(out, Array) or all(each.given is not out for each in inputs)
     if isinstance(out, Array):
         out._edits += 1
-    return target if fits else Operand(np.empty(shape, dtype), "out")
+    return target if fits else ArrayArgument(np.empty(shape, dtype), "out")
 
 
 def deliver(result: Any, out: Any) -> Any:

@@ -9,7 +9,7 @@ from ._array import holds_arrays
 from ._call import Options, Unpack, begin
 from ._element import as_element
 from ._meaning import bare
-from ._operand import Operand, deliver, home_of, output
+from ._operand import ArrayArgument, deliver, home_of, output
 
 MODES = ("constant", "edge", "reflect", "symmetric", "wrap", "empty")
 
@@ -43,7 +43,7 @@ def pad(
         raise NotImplementedError(f"reflect_type={reflect_type!r} is not supported")
     mode = "constant" if mode == "empty" else mode
 
-    source = Operand(array, "array")
+    source = ArrayArgument(array, "array")
     widths = width_pairs(pad_width, len(source.shape))
     fills = np.zeros((1, 1), source.dtype)
     if constant_values is not None and widths:

@@ -6,7 +6,7 @@ from . import _core
 from ._array import holds_arrays
 from ._call import Options, begin
 from ._meaning import bare
-from ._operand import Operand, packed
+from ._operand import ArrayArgument, packed
 
 
 def load_plugin(path: str | os.PathLike[str]) -> dict[str, Callable[..., dict[str, Any]]]:
@@ -36,7 +36,7 @@ def as_function(command: _core.Command) -> Callable[..., dict[str, Any]]:
 
 
 def as_input(call: _core.Call, given: Any) -> Any:
-    operand = Operand(given, "a plugin's input")
+    operand = ArrayArgument(given, "a plugin's input")
     operand.use(packed(operand.host("a plugin"), None))
     if operand.hidden is not None or operand.labels is not None:
         bare(given, operand.name)

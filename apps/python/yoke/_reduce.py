@@ -12,7 +12,7 @@ from ._array import holds_arrays
 from ._call import Options, Unpack, begin
 from ._element import as_element
 from ._meaning import bare, require_aligned, unwrap
-from ._operand import Operand, require_writable
+from ._operand import ArrayArgument, require_writable
 
 Axes = int | Sequence[int] | None
 
@@ -110,9 +110,9 @@ def extreme(
 
 def select(
     a: Any, axis: Axes, out: Any, keepdims: bool, where: ArrayLike
-) -> tuple[Operand, tuple[int, ...], bool]:
+) -> tuple[ArrayArgument, tuple[int, ...], bool]:
     """The elements that count, the result's shape, and whether the mask of `a` hides all of it."""
-    values = Operand(a, "a")
+    values = ArrayArgument(a, "a")
     values.require_numbers()
     axes = len(values.shape)
     if axis is not None and len(normalize_axis_tuple(axis, axes, "axis")) != axes:
@@ -143,14 +143,14 @@ def converted(data: NDArray[Any], kind: np.dtype[Any]) -> NDArray[Any]:
     return data.astype(kind)
 
 
-def drop_missing(values: Operand) -> None:
+def drop_missing(values: ArrayArgument) -> None:
     """pandas and xarray leave NaN out of a reduction."""
     if values.labels is not None and values.dtype.kind == "f":
         data = values.host("a missing value")
         values.use(data[~np.isnan(data)])
 
 
-def reduced(call: _core.Call, values: Operand, op: str) -> float:
+def reduced(call: _core.Call, values: ArrayArgument, op: str) -> float:
     found = _core.reduce(call, values.numbers(), op)
     if found != found and values.labels is not None:  # Only then can any be missing.
         drop_missing(values)

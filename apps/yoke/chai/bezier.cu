@@ -10,17 +10,19 @@
 namespace yoke::chai {
 namespace {
 
-struct Point {
+struct ControlPoint {
   double x = 0, y = 0, z = 0;
 
-  YOKE_HD Point operator*(double by) const { return {x * by, y * by, z * by}; }
-  YOKE_HD Point operator+(const Point& more) const { return {x + more.x, y + more.y, z + more.z}; }
+  YOKE_HD ControlPoint operator*(double by) const { return {x * by, y * by, z * by}; }
+  YOKE_HD ControlPoint operator+(const ControlPoint& more) const {
+    return {x + more.x, y + more.y, z + more.z};
+  }
 };
 
 /// The sum of term(k) u^k (1 - u)^(degree - k), by Horner's rule.
 template <class Term>
-YOKE_HD Point blend(unsigned degree, double u, Term term) {
-  Point sum = term(0);
+YOKE_HD ControlPoint blend(unsigned degree, double u, Term term) {
+  ControlPoint sum = term(0);
   double power = 1;
   for (unsigned k = 1; k <= degree; ++k) {
     power *= u;
@@ -33,8 +35,8 @@ struct Surface {
   unsigned degree, side;
 
   /// Each control point has been multiplied by its two binomials.
-  YOKE_HD void operator()(std::uint64_t p, std::uint64_t q, Tile<const Point> control,
-                          Tile<Point> out) const {
+  YOKE_HD void operator()(std::uint64_t p, std::uint64_t q, Tile<const ControlPoint> control,
+                          Tile<ControlPoint> out) const {
     const double v = static_cast<double>(q) / (side - 1.0);
     out(p, q) = blend(degree, static_cast<double>(p) / (side - 1.0), [&](unsigned k) {
       return blend(degree, v, [&](unsigned l) { return control(k, l); });
@@ -44,16 +46,16 @@ struct Surface {
 
 double binomial(unsigned n, unsigned k) { return k == 0 ? 1 : binomial(n - 1, k - 1) * n / k; }
 
-std::array<Point, 16> load_points(Setting& setting) {
-  std::array<Point, 16> points;
+std::array<ControlPoint, 16> load_points(Setting& setting) {
+  std::array<ControlPoint, 16> points;
   if (!setting.has_input()) {
     GlibcRandom random(1);
     const auto draw = [&] { return static_cast<double>(random()) / 0x1p30 - 1; };
-    for (Point& point : points) point = {draw(), draw(), draw()};
+    for (ControlPoint& point : points) point = {draw(), draw(), draw()};
     return points;
   }
   NumberFile file(setting.flags.text("-f"));
-  for (Point& point : points) {
+  for (ControlPoint& point : points) {
     file.begin_line(3, "a control point");
     point = {file.real("x"), file.real("y"), file.real("z")};
     if (std::max({std::abs(point.x), std::abs(point.y), std::abs(point.z)}) > 1e100)
@@ -74,14 +76,14 @@ class Bezier final : public plugin::Instance {
     rows_in_task_ = task_count(std::uint64_t{tile_side} * tile_side, surface_.side);
     points_ = load_points(setting);
     const unsigned m = surface_.degree;
-    control_ = setting.allocate<Point>({m + 1, m + 1});
+    control_ = setting.allocate<ControlPoint>({m + 1, m + 1});
     for (unsigned i = 0; i < control_.size(); ++i)
       control_[i] = points_.at(i % 16) * (binomial(m, i / (m + 1)) * binomial(m, i % (m + 1)));
-    out_ = setting.allocate<Point>({surface_.side, surface_.side});
+    out_ = setting.allocate<ControlPoint>({surface_.side, surface_.side});
   }
 
   WorkloadRef fresh() override {
-    std::ranges::fill(out_, Point{});
+    std::ranges::fill(out_, ControlPoint{});
     const unsigned order = surface_.degree + 1;
     const std::uint64_t n = surface_.side;
     return loop(Grid{{0, n}, {0, n}},
@@ -91,7 +93,7 @@ class Bezier final : public plugin::Instance {
 
   plugin::Result result() override {
     coordinates_.clear();
-    for (const Point& point : out_)
+    for (const ControlPoint& point : out_)
       coordinates_.insert(coordinates_.end(), {point.x, point.y, point.z});
     return {.array = coordinates_, .shape = plugin::Shape{surface_.side, surface_.side, 3}};
   }
@@ -111,7 +113,7 @@ class Bezier final : public plugin::Instance {
     for (const std::vector<double>& down : basis) {
       setting_.check_interrupt();
       for (const std::vector<double>& across : basis) {
-        Point sum;
+        ControlPoint sum;
         for (unsigned i = 0; i < control_.size(); ++i)
           sum = sum + points_.at(i % 16) * (down[i / (m + 1)] * across[i % (m + 1)]);
         for (const double value : {sum.x, sum.y, sum.z}) {
@@ -127,10 +129,10 @@ class Bezier final : public plugin::Instance {
  private:
   const Setting& setting_;
   Surface surface_{};
-  std::array<Point, 16> points_;
-  std::span<Point> control_;
+  std::array<ControlPoint, 16> points_;
+  std::span<ControlPoint> control_;
   std::uint64_t rows_in_task_ = 1;
-  std::span<Point> out_;
+  std::span<ControlPoint> out_;
   std::vector<double> coordinates_;
 };
 

@@ -16,9 +16,9 @@ namespace yoke::chai {
 namespace {
 
 /// Chai keeps a pixel's 12 bits in 32.
-using Sample = std::uint32_t;
+using WidePixel = std::uint32_t;
 constexpr unsigned pixel_bits = 12;
-constexpr Sample brightest = (1U << pixel_bits) - 1;
+constexpr WidePixel brightest = (1U << pixel_bits) - 1;
 
 // Chai's bin is (pixel * bins) >> 12, so its edge i lies at exactly i * 4096 / bins. A pixel is
 // either on such an edge or at least 1 / bins >= 2^-24 away from it. Edges computed in double are
@@ -41,18 +41,18 @@ io::InputFile open_image(const std::string& path) {
   return file;
 }
 
-void read_pixels(const io::InputFile& file, std::span<Sample> pixels) {
+void read_pixels(const io::InputFile& file, std::span<WidePixel> pixels) {
   const io::HostArray image = file.read();
   if (image.layout().dtype == DType::u8) {
     std::ranges::copy(image.view().as<std::uint8_t>().first(pixels.size()), pixels.begin());
   } else {
     std::ranges::transform(image.view().as<std::uint16_t>().first(pixels.size()), pixels.begin(),
-                           [](Sample pixel) { return std::min(pixel, brightest); });
+                           [](WidePixel pixel) { return std::min(pixel, brightest); });
   }
 }
 
 void keep_pixel_bits(MutableView stretch, std::uint64_t /*first*/) {
-  for (Sample& pixel : stretch.as<Sample>()) pixel &= brightest;
+  for (WidePixel& pixel : stretch.as<WidePixel>()) pixel &= brightest;
 }
 
 class ImageHistogram final : public plugin::Instance {
@@ -63,7 +63,7 @@ class ImageHistogram final : public plugin::Instance {
     const plugin::Arguments& flags = setting.flags;
     std::uint64_t size = flags.whole("-n");
     if (!setting.has_input()) {
-      pixels_ = setting.allocate<Sample>(size);
+      pixels_ = setting.allocate<WidePixel>(size);
       cli::Seeding{.rework = keep_pixel_bits}.fill(setting.runtime, pixels_, setting.stop);
       return;
     }
@@ -74,7 +74,7 @@ class ImageHistogram final : public plugin::Instance {
       throw InvalidArgument(
           fmt::format("-n asks for {} pixels, and {} has only {}", size, flags.text("-f"), held));
     }
-    pixels_ = setting.allocate<Sample>(size);
+    pixels_ = setting.allocate<WidePixel>(size);
     read_pixels(file, pixels_);
   }
 
@@ -93,14 +93,14 @@ class ImageHistogram final : public plugin::Instance {
 
   std::string mismatch() override {
     std::vector<std::uint64_t> expected(options_.bins);
-    for (const Sample pixel : pixels_) ++expected[(pixel * options_.bins) >> pixel_bits];
+    for (const WidePixel pixel : pixels_) ++expected[(pixel * options_.bins) >> pixel_bits];
     const HistogramResult result = workload_->result();
     return plugin::difference(result.counts, expected);
   }
 
  private:
   HistogramOptions options_;
-  std::span<Sample> pixels_;
+  std::span<WidePixel> pixels_;
   std::unique_ptr<Histogram> workload_;
   HistogramResult result_;
 };

@@ -5,8 +5,8 @@
 
 #include "chai/benchmark.hpp"
 #include "chai/chai.hpp"
-#include "sdk/data/seeded.hpp"
 #include "io/base/array.hpp"
+#include "sdk/data/seeded.hpp"
 
 namespace yoke::chai {
 namespace {

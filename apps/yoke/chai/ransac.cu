@@ -54,7 +54,7 @@ YOKE_HD Model fit(Pair pair, At at) {
 }
 
 /// A loop's body for each way of getting a trial's model. A trial that is skipped ends below 0.
-struct Trials {
+struct TrialBody {
   std::uint64_t vectors;
   std::int32_t tolerance;
 
@@ -203,7 +203,7 @@ class Ransac final : public plugin::Instance {
 
   const Setting& setting_;
   bool pipelined_;
-  Trials body_;
+  TrialBody body_;
   float share_;
   std::span<Pair> pairs_;
   std::span<std::int32_t> vectors_;

@@ -120,7 +120,7 @@ void draw_lane(Svg& svg, const Scale& x, std::span<const Bar> bars, double top, 
     const std::string_view fill = next->colour;
     // To join or to widen waits would show more waiting than there was.
     const bool is_wait = fill == colour::pink;
-    Box box{x(next->begin), top + inset, x(next->end), top + height - inset};
+    Rectangle box{x(next->begin), top + inset, x(next->end), top + height - inset};
     for (++next; next != bars.end() && next->colour == fill &&
                  x(next->begin) < box.right + (is_wait ? 0 : visible);
          ++next) {
@@ -139,7 +139,8 @@ void draw_lane(Svg& svg, const Scale& x, std::span<const Bar> bars, double top, 
 }
 
 /// Each is a row under the lanes, from `y` down, with what it saw to the right of `area`.
-void draw_dumps(Svg& svg, const Scale& x, std::span<const PlacedDump> dumps, Box area, double y) {
+void draw_dumps(Svg& svg, const Scale& x, std::span<const PlacedDump> dumps, Rectangle area,
+                double y) {
   const double cpu_column = area.right + 66;
   const double gpu_column = cpu_column + 66;
   svg.text({cpu_column, y - 8}, "CPU seen", {11, "end", colour::muted});
@@ -180,7 +181,7 @@ std::string timeline_svg(std::string_view title, std::string_view subtitle,
     const std::span dumps = panels[i].placements;
     svg.text({Svg::margin, y + 15}, panels[i].title, {.size = 14, .bold = true});
     y += 30;
-    Box area{lanes_left, y, right, y + gap + static_cast<double>(dumps.size()) * row_height};
+    Rectangle area{lanes_left, y, right, y + gap + static_cast<double>(dumps.size()) * row_height};
     for (const TimelineRow& row : rows[i]) area.bottom += row.height();
     x.draw_below(svg, area);
     for (const TimelineRow& row : rows[i]) {

@@ -35,7 +35,7 @@ std::vector<char*> pointers_to(const cli::Words& words) {
 }  // namespace
 
 /// It lies beside the runtime's library, in a build and in an installation.
-std::string Program::probe_path() {
+std::string WatchedProgram::probe_path() {
   Dl_info runtime{};
   dladdr(reinterpret_cast<void*>(&text_sink), &runtime);
   const std::string path =
@@ -46,7 +46,7 @@ std::string Program::probe_path() {
   return path.find_first_of(" :") == std::string::npos ? path : shared_path(probe_);
 }
 
-Program::Program(const cli::Words& words, const std::string& ring_path) {
+WatchedProgram::WatchedProgram(const cli::Words& words, const std::string& ring_path) {
   cli::Words environment;
   for (char** entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
   const std::string probe = probe_path();
@@ -76,7 +76,7 @@ Program::Program(const cli::Words& words, const std::string& ring_path) {
       std::signal(SIGXFSZ, SIG_IGN));  // A write of the watcher's should fail instead.
 }
 
-Program::~Program() {
+WatchedProgram::~WatchedProgram() {
   // A Ctrl-C that ended the program may still be pending here.
   const timespec no_time{};
   while (sigtimedwait(&handled_, nullptr, &no_time) > 0) {
@@ -84,7 +84,7 @@ Program::~Program() {
   pthread_sigmask(SIG_SETMASK, &mask_before_, nullptr);
 }
 
-std::optional<Ending> Program::poll(bool idle) {
+std::optional<Ending> WatchedProgram::poll(bool idle) {
   const timespec pause{0, idle ? 1'000'000 : 0};
   siginfo_t info{};
   const int number = sigtimedwait(&handled_, &info, &pause);

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "sdk/base/words.hpp"
 #include "io/base/descriptor.hpp"
+#include "sdk/base/words.hpp"
 
 namespace yoke::watch {
 
@@ -15,13 +15,13 @@ struct Ending {
   int signal = 0;  ///< That which killed the program, if one did.
 };
 
-class Program {
+class WatchedProgram {
  public:
   /// Throws InvalidArgument if it cannot be run. The process must have no other thread.
-  Program(const cli::Words& words, const std::string& ring_path);
-  Program(const Program&) = delete;
-  Program& operator=(const Program&) = delete;
-  ~Program();
+  WatchedProgram(const cli::Words& words, const std::string& ring_path);
+  WatchedProgram(const WatchedProgram&) = delete;
+  WatchedProgram& operator=(const WatchedProgram&) = delete;
+  ~WatchedProgram();
 
   /// Sleeps for up to a millisecond, if `idle`.
   std::optional<Ending> poll(bool idle);

@@ -50,7 +50,7 @@ Ending follow(const cli::Words& command, Inbox& inbox, Judge& judge) {
     judge.advance();
     return room == 0;
   };
-  Program program(command, inbox.path());
+  WatchedProgram program(command, inbox.path());
   std::optional<Ending> ending;
   while (!ending) ending = program.poll(!take_batch());
   inbox.close();

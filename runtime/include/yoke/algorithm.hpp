@@ -9,6 +9,7 @@
 // order.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <ranges>

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "chai/chai.hpp"
-#include "sdk/data/seeded.hpp"
 #include "io/base/array.hpp"
+#include "sdk/data/seeded.hpp"
 
 namespace yoke::cli {
 namespace {

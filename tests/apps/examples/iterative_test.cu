@@ -1,6 +1,8 @@
 // The steps of the iterative examples, against plain loops.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "examples/kmeans/kmeans.hpp"
 #include "examples/spmv/spmv.hpp"
 #include "support/random.hpp"

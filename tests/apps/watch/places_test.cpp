@@ -7,9 +7,9 @@ namespace {
 
 /// A stack whose addresses have these frames.
 struct Symbols {
-  explicit Symbols(const Frames& frames)
+  explicit Symbols(const CallStack& frames)
       : places(texts, {stack}, [&](const std::string&, const std::vector<std::uint64_t>&) {
-          return std::map<std::uint64_t, Frames>{{0x1a, frames}};
+          return std::map<std::uint64_t, CallStack>{{0x1a, frames}};
         }) {}
 
   Texts texts;
@@ -23,14 +23,14 @@ TEST(WatchPlaces, ALaunchIsPlacedAtItsCallerAndNotInItsStubs) {
                    {"__device_stub__Z5scaleIfEvPT_(float*)", "/tmp/tmpxft.cudafe1.stub.c", 13},
                    {"void scale<float>(float*)", "/src/kernel.cu", 3},
                    {"cudaStep()", "/src/cuda/include/step.cuh", 9}});
-  const Frames frames = symbols.places.of(symbols.stack, symbols.texts.id_of("_Z5scaleIfEvPT_"));
+  const CallStack frames = symbols.places.of(symbols.stack, symbols.texts.id_of("_Z5scaleIfEvPT_"));
   ASSERT_EQ(frames.size(), 2U);
   EXPECT_EQ(frames[0].location(), "step.cuh:9");
   EXPECT_EQ(frames[1].location(), "my program+0x2b");
 }
 
 TEST(WatchPlaces, AClockIsTheLibrarysOnlyIfThatIsCertain) {
-  const auto in_library = [](const Frames& frames) {
+  const auto in_library = [](const CallStack& frames) {
     const Symbols symbols(frames);
     return symbols.places.in_library(symbols.stack);
   };

@@ -40,8 +40,8 @@ struct Interval {
 };
 
 /// The extent of no samples at all.
-inline constexpr Interval no_extent{std::numeric_limits<double>::infinity(),
-                                    -std::numeric_limits<double>::infinity()};
+inline constexpr Interval no_extent{std::numeric_limits<long double>::infinity(),
+                                    -std::numeric_limits<long double>::infinity()};
 
 enum class Split : std::uint8_t {
   input,   ///< A task is a stretch of samples, counted into every bin.

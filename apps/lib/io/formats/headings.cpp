@@ -35,7 +35,7 @@ Metadata headings_of(const Source& source, const Dialect& dialect) {
     return metadata;
   }
   std::uint64_t line = 0;
-  for (const Row& row : dialect.top) {
+  for (const TextRow& row : dialect.top) {
     const std::uint64_t others = row.number - line - 1 - row.comments.size();
     if (others != 0 && line != 0 && &row != &dialect.top.back()) headings.emplace_back();
     line = row.number;
@@ -49,10 +49,10 @@ Metadata headings_of(const Source& source, const Dialect& dialect) {
   // The dialect holds only so many of the lines, and no comment that follows a value.
   std::uint64_t rows = 0;
   std::uint64_t comments = 0;
-  for (const Row& row : dialect.top) comments += row.comments.size();
+  for (const TextRow& row : dialect.top) comments += row.comments.size();
   try {
     RowReader reader(source, 1);
-    for (Row row; reader.next(row) && row.number < line;)
+    for (TextRow row; reader.next(row) && row.number < line;)
       rows += row.text.starts_with("sep=") ? 0 : 1;
     if (rows < dialect.top.size() && reader.comments == comments) return metadata;
   } catch (const InvalidArgument&) {  // NOLINT(*-empty-catch): skipped rows need not be sound.

@@ -124,6 +124,7 @@ class DataPieces {
       }
     }
     std::vector<std::optional<T>> pixel;
+    pixel.reserve(nodata.pixel.size());
     for (const Scalar& value : nodata.pixel) pixel.push_back(as_sample<T>(value, true));
     for (std::uint64_t at = 0; !pixel.empty() && at < all.size(); at += pixel.size()) {
       if (std::equal(pixel.begin(), pixel.end(), &all[at]))

@@ -65,7 +65,7 @@ class LookUpReader final : public Reader {
 
 }  // namespace
 
-std::shared_ptr<const Reader> colours_of(std::shared_ptr<const Reader> indices) {
+std::shared_ptr<const Reader> colours_of(const std::shared_ptr<const Reader>& indices) {
   auto reader = std::make_shared<LookUpReader>(
       indices, indices->palette(0), [=](std::uint64_t page) { return indices->palette(page); });
   reader->remarks.notes.emplace_back(

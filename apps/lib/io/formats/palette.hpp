@@ -6,7 +6,7 @@
 namespace yoke::io {
 
 /// Throws InvalidArgument unless all pages have palettes, with the same channels.
-std::shared_ptr<const Reader> colours_of(std::shared_ptr<const Reader> indices);
+std::shared_ptr<const Reader> colours_of(const std::shared_ptr<const Reader>& indices);
 
 /// Repeats each of the `flags` of an image's indices for every channel of its `colours`.
 std::shared_ptr<const Reader> for_each_channel(std::shared_ptr<const Reader> flags,

@@ -87,7 +87,7 @@ class TableScan {
   }
 
   /// In a first column of labels, a '#' may start a label such as #ff0000, and not a comment.
-  void check_comments(const Row& row) const {
+  void check_comments(const TextRow& row) const {
     if (row.comments.empty() || is_read(0)) return;
     const bool is_numbered = is_number(cells_of(dialect_.top.back().text, dialect_.separator)[0]);
     for (const std::string& comment : row.comments) {
@@ -155,7 +155,7 @@ class TableScan {
   const Dialect& dialect_;
   std::size_t width_;   ///< The cells of the first row.
   std::size_t needed_;  ///< The fewest that a row may have.
-  Row row_;
+  TextRow row_;
   Cells cells_;
   std::vector<double> sums_ = std::vector<double>(needed_);
   bool adds_up_ = false;  ///< A cell of this row is the sum of those above it.

@@ -22,12 +22,12 @@ bool is_row_of_numbers(std::string_view text, char separator) {
   return std::ranges::any_of(cells, is_number) && std::ranges::all_of(cells, is_value);
 }
 
-std::vector<Row> first_rows(const Source& source, std::uint64_t first_line) {
+std::vector<TextRow> first_rows(const Source& source, std::uint64_t first_line) {
   constexpr std::size_t enough_bytes = std::size_t{1} << 22;  // Bounds the cost of very wide rows.
   RowReader reader(source, first_line);
-  std::vector<Row> rows;
+  std::vector<TextRow> rows;
   std::size_t bytes = 0;
-  for (Row row; rows.size() < max_head_rows && reader.next(row);) {
+  for (TextRow row; rows.size() < max_head_rows && reader.next(row);) {
     rows.push_back(row);
     bytes += row.text.size();
     if (bytes > enough_bytes && rows.size() > 3) break;
@@ -50,11 +50,11 @@ char separator_of(std::string_view text, bool decimal_comma) {
 }
 
 /// That of the most rows. A row of numbers outweighs all titles, and the later row wins a tie.
-char find_separator(std::span<const Row> head, bool decimal_comma) {
+char find_separator(std::span<const TextRow> head, bool decimal_comma) {
   const char lone = decimal_comma ? ';' : ',';
   std::map<char, std::size_t> votes;
   char best = lone;
-  for (const Row& row : head) {
+  for (const TextRow& row : head) {
     const char found = separator_of(row.text, decimal_comma);
     const char separator = found != 0 ? found : lone;
     votes[separator] += is_row_of_numbers(row.text, separator) ? max_head_rows : found != 0 ? 1 : 0;
@@ -67,27 +67,27 @@ char find_separator(std::span<const Row> head, bool decimal_comma) {
 /// "1,5" and "12 480" are two columns, unless all rows also read as fewer numbers with that mark
 /// inside, and something hints that they are: a header of that many cells, a part such as 035, or
 /// ragged rows. Then an option must say.
-char settle_marks(std::span<const Row> head, char mark, const ReadOptions& options) {
-  const auto is_data = [&](const Row& row) { return is_row_of_numbers(row.text, mark); };
+char settle_marks(std::span<const TextRow> head, char mark, const ReadOptions& options) {
+  const auto is_data = [&](const TextRow& row) { return is_row_of_numbers(row.text, mark); };
   const auto first = std::ranges::find_if(head, is_data);
   if (first == head.end() || !options.columns.empty() || (mark == ',' && options.decimal))
     return mark;
-  const auto width = [](const Row& row, char by) { return cells_of(row.text, by).size(); };
-  const std::span<const Row> rows(first, head.end());
+  const auto width = [](const TextRow& row, char by) { return cells_of(row.text, by).size(); };
+  const std::span<const TextRow> rows(first, head.end());
   for (const char other : {';', '\t', ','}) {
-    const auto fits = [&](const Row& row) {
+    const auto fits = [&](const TextRow& row) {
       return width(row, other) == width(*first, other) &&
              std::ranges::all_of(cells_of(row.text, other), is_value);
     };
     if (other == mark || !std::ranges::all_of(rows, fits)) continue;
-    const auto hints = [&](const Row& row) {
+    const auto hints = [&](const TextRow& row) {
       const std::size_t zero = row.text.find({mark, '0'});
       return width(row, mark) != width(*first, mark) ||
              (zero != std::string::npos &&
               std::isdigit(static_cast<unsigned char>(row.text[zero + 2])) != 0);
     };
     const auto example = std::ranges::find_if(
-        rows, [&](const Row& row) { return width(row, mark) > width(row, other); });
+        rows, [&](const TextRow& row) { return width(row, mark) > width(row, other); });
     const bool under_header =
         first != head.begin() && first[-1].number + 1 == first->number &&
         width(first[-1], other) == width(*first, other) &&
@@ -110,7 +110,7 @@ char find_decimal(const Source& source, const Dialect& dialect) {
   const char usual = dialect.separator == ';' ? ',' : '.';
   RowReader reader(source, dialect.top.back().number);
   Cells cells;
-  for (Row row; reader.next(row);) {
+  for (TextRow row; reader.next(row);) {
     split_cells(row.text, dialect.separator, cells);
     for (const std::size_t column : dialect.columns) {
       const std::string_view cell = column < cells.size() ? cells[column] : "";
@@ -135,10 +135,10 @@ std::pair<std::string, std::string_view> key_and_value(std::string_view line) {
 }
 
 /// As the notes or the comments above the table declare it.
-std::optional<Scalar> find_nodata(std::span<const Row> top, char decimal) {
+std::optional<Scalar> find_nodata(std::span<const TextRow> top, char decimal) {
   constexpr std::array<std::string_view, 7> keys{"nodata_value",  "nodata",     "no_data",   "null",
                                                  "missing_value", "fill_value", "_fillvalue"};
-  for (const Row& row : top) {
+  for (const TextRow& row : top) {
     std::vector<std::string> lines = row.comments;
     lines.push_back(row.text);
     for (const std::string& line : lines) {
@@ -151,19 +151,20 @@ std::optional<Scalar> find_nodata(std::span<const Row> top, char decimal) {
 }
 
 /// An ESRI grid's header is a key and a number on each line, which a narrow table's rows resemble.
-std::size_t esri_header_rows(std::span<const Row> head) {
+std::size_t esri_header_rows(std::span<const TextRow> head) {
   if (key_and_value(head.front().text).first != "ncols") return 0;
-  const auto is_data = [](const Row& row) { return is_row_of_numbers(row.text, ' '); };
+  const auto is_data = [](const TextRow& row) { return is_row_of_numbers(row.text, ' '); };
   return (std::ranges::find_if(head, is_data) - head.begin()) % head.size();
 }
 
 /// The last few rows that --skip-rows passes over, since one may be the header.
-std::vector<Row> read_skipped(const Source& source, std::uint64_t skipped) {
+std::vector<TextRow> read_skipped(const Source& source, std::uint64_t skipped) {
   constexpr std::uint64_t most = 20;
-  std::vector<Row> rows;
+  std::vector<TextRow> rows;
   RowReader reader(source, skipped - std::min(skipped, most) + 1);
   try {
-    for (Row row; skipped != 0 && reader.next(row) && row.number <= skipped;) rows.push_back(row);
+    for (TextRow row; skipped != 0 && reader.next(row) && row.number <= skipped;)
+      rows.push_back(row);
   } catch (const InvalidArgument&) {
     return {};  // What is skipped need not be sound.
   }
@@ -177,7 +178,7 @@ Dialect find_dialect(const Source& source, const ReadOptions& options) {
     refuse("--decimal must be a point or a comma");
   }
   const std::uint64_t skipped = std::min(options.skip_rows.value_or(0), source.size());
-  std::vector<Row> below = first_rows(source, skipped + 1);
+  std::vector<TextRow> below = first_rows(source, skipped + 1);
   // Excel's own way to name the separator.
   const bool is_named =
       !below.empty() && below[0].text.size() == 5 && below[0].text.starts_with("sep=");
@@ -193,7 +194,7 @@ Dialect find_dialect(const Source& source, const ReadOptions& options) {
     dialect.separator = settle_marks(below, dialect.separator, options);
   }
 
-  std::vector<Row> rows = read_skipped(source, skipped);
+  std::vector<TextRow> rows = read_skipped(source, skipped);
   const std::size_t first = rows.size() + esri_header_rows(below);
   dialect.is_esri = first != rows.size();
   rows.insert(rows.end(), below.begin(), below.end());

@@ -16,7 +16,7 @@ struct Dialect {
   char separator = ',';  ///< As split_cells takes it.
   char decimal = '.';
   /// The titles and headers, and last the first row of data.
-  std::vector<Row> top{};
+  std::vector<TextRow> top{};
   std::vector<std::size_t> columns{};  ///< Those to read, from 0.
   bool columns_were_given = false;     ///< If not, all others but the index must be empty.
   bool rows_were_skipped = false;      ///< By the user.

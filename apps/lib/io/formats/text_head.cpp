@@ -34,8 +34,8 @@ bool starts_as_number(std::string_view cell) {
 /// Columns count from 0, and rows are indices into `rows_`.
 class TableHead {
  public:
-  TableHead(const std::vector<Row>& rows, char separator) : rows_(rows), separator_(separator) {
-    for (const Row& row : rows) split_cells(row.text, separator, cells_.emplace_back());
+  TableHead(const std::vector<TextRow>& rows, char separator) : rows_(rows), separator_(separator) {
+    for (const TextRow& row : rows) split_cells(row.text, separator, cells_.emplace_back());
     const Cells& last = cells_.back();
     const bool has_data = std::ranges::any_of(last, is_number);
     for (std::size_t column = 0; column < last.size(); ++column) {
@@ -227,7 +227,9 @@ class TableHead {
     const bool is_usual = start == 0 || (start > 1800 && next > start + 1);
     if (top[0].empty()) return is_usual && !cells_[row + 1][0].empty();
     // A lone 0 is odd only over fractions. A count that goes on in the next row is data.
-    const auto has_point = [](const Row& one) { return one.text.find('.') != std::string::npos; };
+    const auto has_point = [](const TextRow& one) {
+      return one.text.find('.') != std::string::npos;
+    };
     const bool is_odd = next == start + 1
                             ? std::ranges::all_of(std::span(rows_).subspan(row + 1), has_point)
                             : natural_number(cell_at(cells_[row + 1], corner)) != next;
@@ -271,7 +273,7 @@ class TableHead {
     return fmt::to_string(fmt::join(numbers, ","));
   }
 
-  const std::vector<Row>& rows_;
+  const std::vector<TextRow>& rows_;
   char separator_;
   std::vector<Cells> cells_;
   Columns data_;
@@ -281,7 +283,7 @@ class TableHead {
 
 }  // namespace
 
-void read_head(const std::vector<Row>& rows, std::optional<std::size_t> first,
+void read_head(const std::vector<TextRow>& rows, std::optional<std::size_t> first,
                const ReadOptions& options, Dialect& dialect) {
   TableHead head(rows, dialect.separator);
   if (!options.columns.empty()) dialect.columns = head.choose(options.columns);

@@ -9,7 +9,7 @@ namespace yoke::io {
 
 /// Sets the dialect's rows and columns, by its separator. The data starts at `rows[first]` if that
 /// is given. A damaged row counts as data and is refused later, since to skip it would lose data.
-void read_head(const std::vector<Row>& rows, std::optional<std::size_t> first,
+void read_head(const std::vector<TextRow>& rows, std::optional<std::size_t> first,
                const ReadOptions& options, Dialect& dialect);
 
 }  // namespace yoke::io

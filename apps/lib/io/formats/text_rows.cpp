@@ -123,7 +123,7 @@ bool RowReader::append_line(std::string& text) {
   return true;
 }
 
-bool RowReader::next(Row& row) {
+bool RowReader::next(TextRow& row) {
   constexpr std::size_t most_comments = 64;
   row.comments.clear();
   row.empty_above = 0;

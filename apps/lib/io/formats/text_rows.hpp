@@ -10,7 +10,7 @@
 
 namespace yoke::io {
 
-struct Row {
+struct TextRow {
   std::uint64_t number = 0;           ///< Of the line that it starts on, from 1.
   std::string text;                   ///< It spans lines where a quoted cell does.
   std::vector<std::string> comments;  ///< The last few since the row before, without their '#'.
@@ -26,7 +26,7 @@ class RowReader {
   RowReader(const Source& source, std::uint64_t first_line);
 
   /// False at the end of the file.
-  bool next(Row& row);
+  bool next(TextRow& row);
 
   std::uint64_t comments = 0;  ///< How many it has passed, of both kinds.
 

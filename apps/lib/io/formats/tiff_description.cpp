@@ -141,6 +141,16 @@ std::optional<std::vector<std::uint64_t>> page_axes(std::string_view text, std::
   return shape;
 }
 
+/// The origin is in pixels, and 0 where it is not given.
+void shift_imagej_origin(std::string& text, const std::string& key, std::int64_t shift) {
+  if (shift == 0) return;
+  if (text.find(key) == std::string::npos)
+    text.insert(std::min(text.find('\n'), text.size()), key + "0");
+  const double origin =
+      Scalar::parse(value_after(text, key, '\n')).value_or(0).to<double>().value_or(0);
+  set_value(text, key, '\n', Scalar(origin + static_cast<double>(shift)).text());
+}
+
 }  // namespace
 
 std::uint64_t described_run(const std::string& description,
@@ -200,16 +210,8 @@ void describe_resized(Metadata& metadata, const Layout& after, std::int64_t righ
     if (!tags.contains(TIFFTAG_IMAGEDESCRIPTION)) continue;
     std::string text = tags[TIFFTAG_IMAGEDESCRIPTION].text();
     if (is_imagej(text)) {
-      // The origin is in pixels, and 0 where it is not given.
-      for (const auto& [key, shift] :
-           {std::pair("\nxorigin=", right), std::pair("\nyorigin=", down)}) {
-        if (shift == 0) continue;
-        if (text.find(key) == std::string::npos)
-          text.insert(std::min(text.find('\n'), text.size()), key + std::string("0"));
-        const double origin =
-            Scalar::parse(value_after(text, key, '\n')).value_or(0).to<double>().value_or(0);
-        set_value(text, key, '\n', Scalar(origin + static_cast<double>(shift)).text());
-      }
+      shift_imagej_origin(text, "\nxorigin=", right);
+      shift_imagej_origin(text, "\nyorigin=", down);
     } else if (is_ome(text)) {
       text = resized_ome(text, image[0], image[1], right != 0 || down != 0, metadata);
     } else if (text.find(shape_key) != std::string::npos) {

@@ -53,10 +53,7 @@ std::string quoted_name(std::string_view name) {
   return quoted + '"';
 }
 
-/// Writes an array that was read from a table in the way that the table was written.
-template <class T>
-void write_table(OutputFile& file, const Metadata::Table& table, std::span<const T> values) {
-  const std::string_view separator = table.semicolons ? ";" : ",";
+void write_headings(OutputFile& file, const Metadata::Table& table, std::string_view separator) {
   for (const auto& [lead, names] : table.headings) {
     file.write(lead);
     for (std::size_t at = 0; at < names.size(); ++at) {
@@ -64,6 +61,13 @@ void write_table(OutputFile& file, const Metadata::Table& table, std::span<const
     }
     file.write("\n");
   }
+}
+
+/// Writes an array that was read from a table in the way that the table was written.
+template <class T>
+void write_table(OutputFile& file, const Metadata::Table& table, std::span<const T> values) {
+  const std::string_view separator = table.semicolons ? ";" : ",";
+  write_headings(file, table, separator);
   const std::size_t width = table.whole.size();
   // Whole numbers over fractions would read back as a header.
   std::vector<bool> whole = table.whole;

@@ -88,7 +88,7 @@ std::optional<Groups> channels_of_pages(std::span<const io::Dataset::File> files
   }
   const std::vector order(distinct.begin(), distinct.end());
   const auto second = std::ranges::adjacent_find(channels, std::not_equal_to()) + 1;
-  const Groups groups{order.size(), std::max<std::uint64_t>(starts[second - channels.begin()], 1)};
+  Groups groups{order.size(), std::max<std::uint64_t>(starts[second - channels.begin()], 1)};
   for (std::size_t page = 0; page < channels.size(); ++page) {
     const std::uint64_t turn = starts[page] / groups.run;
     if (order[turn % groups.count] != channels[page] ||

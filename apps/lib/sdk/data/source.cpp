@@ -78,7 +78,7 @@ void take_remarks(const io::Dataset::File& file, const io::ReadOptions& read,
 }
 
 CommandInput file_source(const Words& paths, const io::ReadOptions& asked,
-                         const plugin::Input& input, bool pooled, Needs needs) {
+                         const plugin::Input& input, bool pooled, FileNeeds needs) {
   const bool can_skip = pooled && input.skips_nodata;
   if (asked.nodata && !can_skip) {
     throw InvalidArgument(
@@ -133,7 +133,7 @@ void CommandInput::read_into(MutableView to, Runtime& runtime, const std::stop_t
 }
 
 std::vector<CommandInput> open_sources(const plugin::Command& command, const DataOptions& data,
-                                       Needs needs) {
+                                       FileNeeds needs) {
   const std::vector<plugin::Input>& inputs = command.inputs;
   if (data.files.empty()) {
     refuse_file_options(data.read);

@@ -28,7 +28,7 @@ struct CommandInput {
 };
 
 /// What a command's options ask of its files.
-struct Needs {
+struct FileNeeds {
   bool places = false;    ///< Each sample must keep its place, even one that is nodata.
   bool colours = false;   ///< See io::ReadOptions::colours.
   bool metadata = false;  ///< For Layout::metadata.
@@ -36,7 +36,7 @@ struct Needs {
 
 /// One for each of the command's inputs. It reads only the files' headers.
 std::vector<CommandInput> open_sources(const plugin::Command& command, const DataOptions& data,
-                                       Needs needs);
+                                       FileNeeds needs);
 
 /// Whether a command with no FILE is to read the standard input: something is piped or redirected
 /// into it, and no option describes seeded data.

@@ -6,8 +6,8 @@
 #include <sstream>
 #include <vector>
 
-#include "sdk/options/common_options.hpp"
 #include "io/write/output_file.hpp"
+#include "sdk/options/common_options.hpp"
 #include "yoke/m5ops.hpp"
 #include "yoke/stats.hpp"
 #include "yoke/trace.hpp"

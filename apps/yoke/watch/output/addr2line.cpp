@@ -29,8 +29,8 @@ Frame frame_at(const std::string& function, const std::string& place) {
 
 }  // namespace
 
-std::map<std::uint64_t, Frames> addr2line(const std::string& module,
-                                          const std::vector<std::uint64_t>& addresses) {
+std::map<std::uint64_t, CallStack> addr2line(const std::string& module,
+                                             const std::vector<std::uint64_t>& addresses) {
   // Files in memory, unlike pipes, never fill.
   const io::Descriptor questions(memfd_create("addresses", MFD_CLOEXEC));
   const io::Descriptor answers(memfd_create("places", MFD_CLOEXEC));
@@ -52,7 +52,7 @@ std::map<std::uint64_t, Frames> addr2line(const std::string& module,
   waitpid(child, nullptr, 0);
 
   // Each address is echoed, and then each of its frames is two lines.
-  std::map<std::uint64_t, Frames> found;
+  std::map<std::uint64_t, CallStack> found;
   std::ifstream lines(path_of(answers));
   std::uint64_t address = 0;
   for (std::string line, place; std::getline(lines, line);) {

@@ -42,7 +42,7 @@ bool is_named_by(const std::string& pattern, const Site<MarkCounts>& site) {
          });
 }
 
-std::string callers_text(const Frames& frames) {
+std::string callers_text(const CallStack& frames) {
   constexpr std::size_t most = 3;
   std::string text;
   for (std::size_t index = 1; index < std::min(frames.size(), 1 + most); ++index) {

@@ -13,7 +13,7 @@ namespace yoke::watch {
 template <class Counts>
 struct Site {
   std::string kind;
-  Frames frames;  ///< The site and its callers; for a mark, those of its worst call.
+  CallStack frames;  ///< The site and its callers; for a mark, those of its worst call.
   Counts counts{};
   bool ignored = false;
 };

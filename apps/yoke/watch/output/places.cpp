@@ -57,8 +57,8 @@ bool is_compilers(const Frame& frame) {
 }
 
 /// The frames as the probe wrote them. Those of machine code have a module and an address.
-Frames parse_stack(const std::string& text) {
-  Frames frames;
+CallStack parse_stack(const std::string& text) {
+  CallStack frames;
   std::istringstream lines(text);
   std::string module;
   for (std::string line; std::getline(lines, line);) {
@@ -99,13 +99,13 @@ Places::Places(const Texts& texts, const std::vector<TextId>& stacks, const Look
       if (frame.address != 0) addresses[frame.file].insert(frame.address);
     }
   }
-  std::map<std::string, std::map<std::uint64_t, Frames>> modules;
+  std::map<std::string, std::map<std::uint64_t, CallStack>> modules;
   for (const auto& [module, its] : addresses) {
     modules[module] = look_up(module, {its.begin(), its.end()});
   }
   for (auto& [id, frames] : stacks_) {
     for (const Frame& raw : std::exchange(frames, {})) {
-      const Frames& found = modules[raw.file][raw.address];
+      const CallStack& found = modules[raw.file][raw.address];
       if (found.empty()) frames.push_back(raw);
       for (const Frame& frame : found) {
         frames.push_back(frame.line != 0 ? frame : Frame{frame.function, raw.file, 0, raw.address});
@@ -114,11 +114,11 @@ Places::Places(const Texts& texts, const std::vector<TextId>& stacks, const Look
   }
 }
 
-Frames Places::of(TextId stack, TextId kernel) const {
-  const Frames& all = stacks_.at(stack);
+CallStack Places::of(TextId stack, TextId kernel) const {
+  const CallStack& all = stacks_.at(stack);
   // The host has a function of each kernel's name, which `<<<>>>` calls.
   const std::string stub = Frame{demangled(texts_[kernel])}.identifier();
-  Frames own;
+  CallStack own;
   for (const Frame& frame : all) {
     const bool is_stub = own.empty() && !stub.empty() && frame.identifier() == stub;
     if (!is_stub && !is_compilers(frame) && frame.function != "_start") own.push_back(frame);
@@ -128,7 +128,7 @@ Frames Places::of(TextId stack, TextId kernel) const {
 }
 
 bool Places::in_library(TextId stack) const {
-  const Frames& all = stacks_.at(stack);
+  const CallStack& all = stacks_.at(stack);
   // Skip a statically linked std::chrono: the code that called it is what read the clock.
   const auto reader = std::ranges::find_if(
       all, [](const Frame& frame) { return !frame.function.starts_with("std::chrono::"); });

@@ -24,15 +24,15 @@ struct Frame {
 };
 
 /// Innermost first.
-using Frames = std::vector<Frame>;
+using CallStack = std::vector<Frame>;
 
 /// The frames at each address of a module: several, where calls were inlined.
-using LookUp = std::function<std::map<std::uint64_t, Frames>(
+using LookUp = std::function<std::map<std::uint64_t, CallStack>(
     const std::string& module, const std::vector<std::uint64_t>& addresses)>;
 
 /// Asks binutils' addr2line. It gives nothing if that is missing, or cannot read the module.
-std::map<std::uint64_t, Frames> addr2line(const std::string& module,
-                                          const std::vector<std::uint64_t>& addresses);
+std::map<std::uint64_t, CallStack> addr2line(const std::string& module,
+                                             const std::vector<std::uint64_t>& addresses);
 
 class Places {
  public:
@@ -41,7 +41,7 @@ class Places {
 
   /// Never empty. It leaves out what the compiler put into the program: the CUDA runtime, the stub
   /// of a launch, and the C++ library's templates. `kernel` is the name of what was launched.
-  [[nodiscard]] Frames of(TextId stack, TextId kernel = 0) const;
+  [[nodiscard]] CallStack of(TextId stack, TextId kernel = 0) const;
 
   /// Whether the call was made by such code, as a clock is read for a timeout.
   [[nodiscard]] bool in_library(TextId stack) const;
@@ -53,7 +53,7 @@ class Places {
 
  private:
   const Texts& texts_;
-  std::map<TextId, Frames> stacks_;
+  std::map<TextId, CallStack> stacks_;
 };
 
 }  // namespace yoke::watch

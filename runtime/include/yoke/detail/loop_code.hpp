@@ -201,6 +201,7 @@ void* compiled_kernel(GpuContext& /*gpu*/, [[maybe_unused]] LoopLaunch launch) {
 
 /// Says in one line what is wrong with the types, and then compiles nothing that would add to it.
 template <unsigned Rank, class T, class... Handles, class Join, class Body>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): only a JitBody is not moved.
 LoopCode erase_loop([[maybe_unused]] Join join, [[maybe_unused]] Body body) {
   constexpr bool marked = is_for_both_sides<Body>() && is_for_both_sides<Join>();
   static_assert(marked,
