@@ -55,7 +55,7 @@ struct NumberFile::State {
   std::string path;
   io::Source source;
   io::RowReader rows;
-  io::Row row;
+  io::TextRow row;
   io::Cells cells;
   std::size_t next = 0;
   char separator = ' ';
