@@ -60,9 +60,9 @@ nb::tuple count(Call& call, nb::handle data, nb::handle bins,
     if (given.dtype == DType::f64) {
       options.edges.assign(given.as<double>().begin(), given.as<double>().end());
     } else {
-      const std::span edges(static_cast<const long double*>(given.data),
+      const std::span exact(static_cast<const long double*>(given.data),
                             given.size / sizeof(long double));
-      options.exact_edges.assign(edges.begin(), edges.end());
+      options.exact_edges.assign(exact.begin(), exact.end());
     }
   } else {
     options.bins = nb::cast<std::uint64_t>(bins);
