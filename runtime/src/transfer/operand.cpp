@@ -137,9 +137,9 @@ std::vector<Operand> operands_of(const Plan& plan) {
     return operands.emplace_back(static_cast<unsigned>(operands.size()), std::move(use));
   };
   for (const Access& access : plan.uses) check_declaration(add(access.detail), plan.tasks);
-  if (plan.input.size != 0) {
+  if (plan.input.size != 0 || plan.input.on_device) {
     add({.memory = plan.input,
-         .shape = task_count(plan.input.size, plan.task_bytes),
+         .shape = task_count(plan.input.size, std::max<std::uint64_t>(plan.task_bytes, 1)),
          .element_bytes = plan.task_bytes,
          .single_pass = true});
   }

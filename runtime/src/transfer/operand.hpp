@@ -85,7 +85,7 @@ inline char* displace(const void* address, std::uint64_t bytes) {
   return reinterpret_cast<char*>(reinterpret_cast<std::uintptr_t>(address) + bytes);
 }
 
-/// Lowers all that a plan names to accesses: Plan::uses, then Plan::input if it has bytes, then
+/// Lowers all that a plan names to accesses: Plan::uses, then Plan::input if there is one, then
 /// Plan::shared. Throws InvalidArgument if they do not fit their tasks or each other.
 std::vector<Operand> operands_of(const Plan& plan);
 
