@@ -19,6 +19,7 @@ find_package(Threads REQUIRED)
 find_package(TBB REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(IMATH_INCLUDE_DIR Imath/half.h REQUIRED)
 
 add_subdirectory(runtime)
 add_subdirectory(workloads)

@@ -2,7 +2,6 @@
 
 #include "compact/core.hpp"
 #include "shared_tile.cuh"
-#include "word.hpp"
 #include "yoke/collective.cuh"
 #include "yoke/compact.hpp"
 #include "yoke/kernel.cuh"

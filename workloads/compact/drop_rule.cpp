@@ -5,8 +5,6 @@
 #include <limits>
 #include <string>
 
-#include "word.hpp"
-
 namespace yoke::detail {
 namespace {
 

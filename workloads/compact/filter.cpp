@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "prefetch.hpp"
-#include "word.hpp"
 
 #include "simd.hpp"
 

@@ -5,7 +5,6 @@ yoke_simd_source(slot_batch.cpp HWY_AVX2 HWY_AVX3)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   yoke_sources(yoke_workloads bit_matrix.cpp narrowing.cpp)
 endif()
-find_path(IMATH_INCLUDE_DIR Imath/half.h REQUIRED)
 target_include_directories(yoke_workloads SYSTEM PRIVATE ${IMATH_INCLUDE_DIR})
 # Imath and CUDA each have a type named half.
 set_source_files_properties(edges.cpp TARGET_DIRECTORY yoke_workloads

@@ -7,7 +7,6 @@
 #include <limits>
 
 #include "histogram/slot_batch.hpp"
-#include "word.hpp"
 
 namespace yoke::detail {
 namespace {

@@ -4,7 +4,6 @@
 #include "histogram/fill.hpp"
 #include "histogram/gpu_loops.cuh"
 #include "view_checks.hpp"
-#include "word.hpp"
 #include "yoke/kernel.cuh"
 
 namespace yoke {
@@ -128,7 +127,7 @@ Kernel by_tiles(GpuContext& gpu, const HistogramFill& fill, const Axis& axis,
     shared = groups.run < row_size ? 0 : std::min<std::size_t>(shared, rows * row_size);
   }
   const BlockTable storage{table.data(), 0, static_cast<std::uint32_t>(shared), weighted};
-  const unsigned tile_offset = (storage.shared_bytes() + 15) / 16 * 16;
+  const auto tile_offset = static_cast<unsigned>(round_up(storage.shared_bytes(), 16));
   return kernel(
       TileLoop<Axis>{axis, storage, layout, groups, row_size, tile_size, tile_offset, follows},
       {.block_threads = may_be_on_gpu(fill.samples) ? 256U : 512U,

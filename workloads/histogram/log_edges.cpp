@@ -9,6 +9,7 @@
 #include <string>
 
 #include "histogram/edges.hpp"
+#include "yoke/detail/number.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -63,8 +64,7 @@ long double evaluate(const Fraction& number) {
     if (whole <= 0x1p64L) return whole;
   }
   const std::string text = std::to_string(number.top) + 'e' + std::to_string(number.fives);
-  double decimal = 0;
-  std::from_chars(text.data(), text.data() + text.size(), decimal);
+  const double decimal = read_number<double>(text).value_or(0);
   if (!std::isnormal(decimal)) return 0;
   return std::ldexp(decimal / static_cast<double>(number.bottom), number.twos - number.fives);
 }
@@ -74,8 +74,10 @@ Fraction decimal_near(double value, int places) {
   std::to_chars(buffer.data(), &buffer.back(), value, std::chars_format::scientific, places);
   std::string text = buffer.data();
   std::erase(text, '.');
-  const int exponent = std::stoi(text.substr(text.find('e') + 1)) - places;
-  return whole_times(std::stoull(text), exponent, exponent);
+  const std::size_t mark = text.find('e');
+  const int exponent = read_number<int>(text.substr(mark + 1)).value_or(0) - places;
+  return whole_times(read_number<std::uint64_t>(text.substr(0, mark)).value_or(0), exponent,
+                     exponent);
 }
 
 /// What an end of the range may stand for: its own binary value, the shortest decimal that rounds

@@ -33,7 +33,7 @@ std::uint64_t row_pair_bytes(DType dtype, const MatmulOptions& shape) {
 MatmulOptions with_task_size(DType dtype, MatmulOptions shape) {
   if (shape.task_size == 0) {
     const std::uint64_t rows = task_count(least_matmul_task_bytes, row_pair_bytes(dtype, shape));
-    shape.task_size = task_count(rows, task_row_step) * task_row_step;
+    shape.task_size = round_up(rows, task_row_step);
   }
   shape.task_size = std::max<std::uint64_t>(1, std::min(shape.task_size, shape.m));
   return shape;

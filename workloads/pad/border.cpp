@@ -6,7 +6,6 @@
 
 #include "pad/geometry.hpp"
 #include "view_checks.hpp"
-#include "word.hpp"
 
 namespace yoke::detail {
 namespace {

@@ -1,7 +1,6 @@
 #include "pad/border.hpp"
 #include "pad/geometry.hpp"
 #include "shared_tile.cuh"
-#include "word.hpp"
 #include "yoke/kernel.cuh"
 
 namespace yoke {

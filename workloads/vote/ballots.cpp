@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "prefetch.hpp"
-#include "word.hpp"
 #include "yoke/vote.hpp"
 
 #include "simd.hpp"

@@ -1,6 +1,5 @@
 #include "vote/vote_body.cuh"
 #include "vote/vote_program.hpp"
-#include "word.hpp"
 #include "yoke/kernel.cuh"
 #include "yoke/vote.hpp"
 

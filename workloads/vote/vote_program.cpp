@@ -2,8 +2,6 @@
 
 #include <string>
 
-#include "word.hpp"
-
 namespace yoke::detail {
 namespace {
 

@@ -1,5 +1,4 @@
 find_package(fmt REQUIRED)
-find_path(IMATH_INCLUDE_DIR Imath/half.h REQUIRED)
 find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(TIFF REQUIRED)

@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 
 # What any command needs: its options read, its data placed, its runs recorded and reported.
 add_library(yoke_sdk STATIC
-  base/terminal.cpp base/words.cpp
+  base/terminal.cpp
   options/common_options.cpp options/logging.cpp options/parser.cpp options/paths.cpp
   data/host.cpp data/prepared.cpp data/progress.cpp data/seeded.cpp data/selector.cpp
   data/source.cpp data/storage.cpp

@@ -86,7 +86,7 @@ nb::dict run_command(const plugin::Command& command, Call& call, const nb::list&
                      const cli::Words& words) {
   const cli::Parsed parsed = cli::parse(syntax_of(command), words);
   cli::refuse_operands(parsed.operands);
-  if (cli::asks_for_selection(command, parsed.arguments) || !parsed.files_written.empty()) {
+  if (cli::selection_needs(command, parsed.arguments).places || !parsed.files_written.empty()) {
     throw InvalidArgument(
         "--weights, --mask, --per and options that write files are for the command line");
   }

@@ -40,6 +40,11 @@ YOKE_HD constexpr std::uint64_t task_count(std::uint64_t items, std::uint64_t ta
   return items / task_size + (items % task_size != 0 ? 1 : 0);
 }
 
+/// The least multiple of `step` that is not below `value`.
+YOKE_HD constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {
+  return task_count(value, step) * step;
+}
+
 /// The items that `tasks` cover, out of `items` in all. The last task may be short.
 YOKE_HD constexpr Range items_of(Range tasks, std::uint64_t task_size, std::uint64_t items) {
   const std::uint64_t begin = tasks.begin * task_size;

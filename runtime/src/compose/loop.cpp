@@ -74,10 +74,6 @@ void require_inside(std::span<const Range> axes, const Extents& shape, std::size
   }
 }
 
-std::size_t aligned_for_sums(std::size_t bytes) {
-  return task_count(bytes, sum_alignment) * sum_alignment;
-}
-
 }  // namespace
 
 void combine(MutableView values, CombineRule rule, const void* more, const void* base) {
@@ -171,7 +167,7 @@ void Loop::declare(Access::Detail& access, std::span<const Range> axes) {
     if (access.memory.size == 0) access.shape = 0;  // The runtime has nothing to move.
     if (!access.copy_per_worker) return;
     binding.offset = sum_bytes_;
-    sum_bytes_ += aligned_for_sums(values->bytes().size);
+    sum_bytes_ += round_up(values->bytes().size, sum_alignment);
   }
 }
 
@@ -181,7 +177,7 @@ void Loop::place_in_block() {
     const Access::Detail& access = plan_.uses[binding.use].detail;
     if (access.reach != Access::Reach::whole || access.memory.size == 0) continue;
     binding.offset = end;
-    end += aligned_for_sums(access.memory.size);
+    end += round_up(access.memory.size, sum_alignment);
   }
   if (sum_bytes_ > most_block_bytes) return;
   in_block_ = end <= most_block_bytes ? InBlock::all : InBlock::sums;

@@ -101,11 +101,11 @@ std::byte* Loop::collected_folds(GpuContext& gpu, std::uint64_t count) {
 /// The bytes of a LoopKernel, which has one more Binding than the loop has uses.
 std::vector<std::byte> Loop::kernel_argument(const LoopFrame& frame, Range tasks) const {
   const std::size_t alignment = std::max(code_.alignment, alignof(LoopFrame));
-  const auto aligned = [&](std::size_t bytes) { return task_count(bytes, alignment) * alignment; };
   std::vector<Binding> bindings = bindings_;
   narrow(bindings, tasks);
-  const std::size_t functions_at = aligned(sizeof(frame) + (bindings.size() + 1) * sizeof(Binding));
-  std::vector<std::byte> bytes(aligned(functions_at + code_.bytes));
+  const std::size_t functions_at =
+      round_up(sizeof(frame) + (bindings.size() + 1) * sizeof(Binding), alignment);
+  std::vector<std::byte> bytes(round_up(functions_at + code_.bytes, alignment));
   std::memcpy(bytes.data(), &frame, sizeof(frame));
   std::ranges::copy(std::as_bytes(std::span(bindings)), &bytes[sizeof(frame)]);
   std::memcpy(&bytes[functions_at], code_.functions.get(), code_.bytes);

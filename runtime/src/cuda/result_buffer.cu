@@ -42,7 +42,7 @@ void ResultBuffer::begin(cudaStream_t stream) {
 void* ResultBuffer::take(std::size_t size) {
   if (size > capacity - used_) return nullptr;
   void* const memory = static_cast<char*>(on_gpu_.get()) + used_;
-  used_ += task_count(size, alignment) * alignment;
+  used_ += round_up(size, alignment);
   return memory;
 }
 

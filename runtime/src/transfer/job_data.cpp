@@ -10,11 +10,6 @@ namespace yoke::detail {
 namespace {
 // Longer parts take fewer reads; a shorter one is still in the core's cache for the body.
 constexpr std::uint64_t streamed_part_bytes = 256 << 10;
-
-std::uint64_t aligned(std::uint64_t bytes) {
-  return task_count(bytes, gpu_alignment) * gpu_alignment;
-}
-
 }  // namespace
 
 void require_own_arrays(std::span<const Operand> operands, const ArrayCache& cache) {
@@ -77,10 +72,10 @@ std::uint64_t JobData::tasks_in(std::uint64_t bytes, OperandSet which) const {
 }
 
 std::uint64_t JobData::slot_bytes(OperandSet which, std::uint64_t tasks) const {
-  std::uint64_t bytes = aligned(sizeof(Origins));
+  std::uint64_t bytes = round_up(sizeof(Origins), gpu_alignment);
   for (const Operand& operand : operands_) {
     if (has(which, operand))
-      bytes += gpu_alignment + aligned(operand.most_bytes(tasks, plan_.tasks));
+      bytes += gpu_alignment + round_up(operand.most_bytes(tasks, plan_.tasks), gpu_alignment);
   }
   return bytes;
 }
@@ -91,7 +86,7 @@ const Origins& JobData::fill_slot(OperandSet which, Range tasks, void* slot) con
   for (const Operand& operand : operands_) {
     if (!has(which, operand)) continue;
     const Range bytes = operand.bytes_of(tasks);
-    const std::uint64_t place = aligned(used) + bytes.begin % gpu_alignment;
+    const std::uint64_t place = round_up(used, gpu_alignment) + bytes.begin % gpu_alignment;
     const std::span to(static_cast<std::byte*>(slot) + place, bytes.size());
     used = place + bytes.size();
     origins.at(operand.index()) = displace(slot, place - bytes.begin);

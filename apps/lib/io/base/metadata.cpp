@@ -6,7 +6,7 @@
 
 namespace yoke::io {
 
-std::string bytes_of(std::uint64_t value, std::size_t size, std::endian order) {
+std::string number_as_bytes(std::uint64_t value, std::size_t size, std::endian order) {
   std::string bytes;
   for (; bytes.size() < size; value >>= 8U) bytes += static_cast<char>(value & 0xffU);
   if (order == std::endian::big) std::ranges::reverse(bytes);
@@ -34,9 +34,9 @@ TiffTag TiffTag::of(const std::vector<T>& values, std::endian order) {
   TiffTag tag{std::is_integral_v<T> ? whole : TIFF_DOUBLE, values.size()};
   for (const T value : values) {
     if constexpr (std::is_integral_v<T>) {
-      tag.bytes += bytes_of(value, sizeof value, order);
+      tag.bytes += number_as_bytes(value, sizeof value, order);
     } else {
-      tag.bytes += bytes_of(std::bit_cast<std::uint64_t>(value), sizeof value, order);
+      tag.bytes += number_as_bytes(std::bit_cast<std::uint64_t>(value), sizeof value, order);
     }
   }
   return tag;

@@ -79,7 +79,7 @@ inline bool png_holds_bits(const Metadata& metadata) {
 }
 
 /// The low `size` bytes of `value`.
-std::string bytes_of(std::uint64_t value, std::size_t size, std::endian order);
+std::string number_as_bytes(std::uint64_t value, std::size_t size, std::endian order);
 std::uint64_t number_in(std::string_view bytes, std::endian order);
 
 }  // namespace yoke::io

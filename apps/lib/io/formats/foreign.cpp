@@ -30,6 +30,8 @@ constexpr std::string_view to_csv = "save the table as CSV";
 constexpr std::string_view to_png = "convert it to PNG or TIFF";
 constexpr std::string_view unzip = "unpack it, or save it as .npy or CSV";
 
+// libmagic cannot replace these tables. It has no MIME type for Parquet, MRC, safetensors, pickles
+// or the text formats, and it takes over 1% of files of random bytes for programs.
 constexpr auto binary_formats = std::to_array<ForeignFormat>(
     {{"a ZIP archive, such as .npz or .xlsx", unzip, "PK\3\4"},
      {"an empty ZIP archive", unzip, "PK\5\6"},

@@ -154,8 +154,7 @@ std::pair<std::string, std::uint64_t> read_header(const Source& source) {
   if (byte(6) < 1 || byte(6) > 3) refuse(".npy version {}.{} is not supported", byte(6), byte(7));
 
   const std::size_t start = byte(6) == 1 ? 10 : 12;
-  std::uint64_t length = 0;
-  for (std::size_t at = start; at-- > 8;) length = length << 8U | byte(at);
+  const std::uint64_t length = number_in(lead.substr(8, start - 8), std::endian::little);
   if (length > max_npy_header) {
     refuse("its .npy header has {} bytes; the limit is {}", length, max_npy_header);
   }

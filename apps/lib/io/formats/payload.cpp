@@ -14,22 +14,13 @@ namespace {
 /// Elements converted at a time: few enough to stay in cache, enough to hide a system call.
 constexpr std::uint64_t block_size = std::uint64_t{1} << 17;
 
-/// Calls `function` with an unsigned integer of `size` bytes.
-template <class Function>
-void dispatch_size(std::size_t size, Function function) {
-  if (size == 1) function(std::uint8_t{});
-  if (size == 2) function(std::uint16_t{});
-  if (size == 4) function(std::uint32_t{});
-  if (size == 8) function(std::uint64_t{});
-}
-
 std::uint8_t swapped(std::uint8_t word) { return word; }
 std::uint16_t swapped(std::uint16_t word) { return __builtin_bswap16(word); }
 std::uint32_t swapped(std::uint32_t word) { return __builtin_bswap32(word); }
 std::uint64_t swapped(std::uint64_t word) { return __builtin_bswap64(word); }
 
-void swap_bytes(std::byte* elements, std::uint64_t count, std::size_t size) {
-  dispatch_size(size, [=](auto word) {
+void swap_bytes(std::byte* elements, std::uint64_t count, DType dtype) {
+  detail::dispatch_word(dtype, [=](auto word) {
     for (std::byte* at = elements; at != elements + count * sizeof word; at += sizeof word) {
       std::memcpy(&word, at, sizeof word);
       word = swapped(word);
@@ -50,8 +41,8 @@ void widen_halves_in_place(std::byte* elements, std::uint64_t count) {
 }
 
 void gather(std::byte* to, const std::byte* from, std::uint64_t count, std::uint64_t stride,
-            std::size_t size) {
-  dispatch_size(size, [=](auto word) {
+            DType dtype) {
+  detail::dispatch_word(dtype, [=](auto word) {
     for (std::uint64_t i = 0; i < count; ++i) {
       std::memcpy(to + i * sizeof word, from + i * stride * sizeof word, sizeof word);
     }
@@ -92,7 +83,7 @@ void read_transposed(const PayloadReader& reader, std::byte* to) {
       }
       for (std::uint64_t row = 0; row < height; ++row) {
         gather(to + (c_index(top + row, row_axes) * cols + left) * size, &tile[row * size], width,
-               height, size);
+               height, layout.dtype);
       }
     }
   }
@@ -102,7 +93,7 @@ void read_transposed(const PayloadReader& reader, std::byte* to) {
 
 PayloadReader::PayloadReader(Source source, Layout layout, const PayloadEncoding& storage)
     : Reader(std::move(layout)), source_(std::move(source)), storage_(storage) {
-  const std::uint64_t needed = this->layout().size() * stored_size();
+  const std::uint64_t needed = this->layout().size() * size_of(stored_type());
   const std::uint64_t held = source_.size() - std::min(storage.offset, source_.size());
   if (needed > held) {
     refuse("it is truncated or too short: a {} array needs {} bytes of data, but it holds {}",
@@ -110,8 +101,8 @@ PayloadReader::PayloadReader(Source source, Layout layout, const PayloadEncoding
   }
 }
 
-std::uint64_t PayloadReader::stored_size() const {
-  return storage_.stored == Stored::half ? 2 : size_of(layout().dtype);
+DType PayloadReader::stored_type() const {
+  return storage_.stored == Stored::half ? DType::u16 : layout().dtype;
 }
 
 void PayloadReader::read_page(std::uint64_t /*page*/, std::byte* to) const {
@@ -123,12 +114,12 @@ void PayloadReader::read_page(std::uint64_t /*page*/, std::byte* to) const {
 }
 
 void PayloadReader::read_range(std::uint64_t first, std::uint64_t count, std::byte* to) const {
-  const std::uint64_t size = stored_size();
+  const std::uint64_t size = size_of(stored_type());
   for (std::uint64_t done = 0; done < count; done += block_size) {
     const std::uint64_t length = std::min(block_size, count - done);
     std::byte* const block = to + done * size_of(layout().dtype);
     source_.read(storage_.offset + (first + done) * size, block, length * size);
-    if (storage_.endian != std::endian::native) swap_bytes(block, length, size);
+    if (storage_.endian != std::endian::native) swap_bytes(block, length, stored_type());
     if (storage_.stored == Stored::half) widen_halves_in_place(block, length);
     if (storage_.stored == Stored::boolean) {
       for (std::byte& flag : std::span(block, length)) flag = std::min(flag, std::byte{1});

@@ -32,7 +32,7 @@ class PayloadReader final : public Reader {
   [[nodiscard]] bool is_fortran() const { return storage_.fortran_order; }
 
  private:
-  [[nodiscard]] std::uint64_t stored_size() const;
+  [[nodiscard]] DType stored_type() const;
 
   Source source_;
   PayloadEncoding storage_;

@@ -122,18 +122,15 @@ class PngDecoder {
   Layout layout_;
 };
 
-std::uint32_t number_at(const std::string& bytes, std::size_t at) {
-  return png_get_uint_32(reinterpret_cast<png_const_bytep>(&bytes[at]));
-}
-
 /// Calls `use(name, offset, length)` for each chunk's data, until it returns false.
 template <class Use>
 void for_each_chunk(const Source& source, Use use) {
   constexpr std::uint64_t lead = 8, checksum = 4;
   for (std::uint64_t at = lead;;) {
     const std::string start = source.peek(at, lead);
-    if (start.size() < lead || !use(start.substr(4), at + lead, number_at(start, 0))) return;
-    at += lead + number_at(start, 0) + checksum;
+    const std::uint64_t length = number_in(start.substr(0, 4), std::endian::big);
+    if (start.size() < lead || !use(start.substr(4), at + lead, length)) return;
+    at += lead + length + checksum;
   }
 }
 
@@ -142,7 +139,7 @@ void for_each_chunk(const Source& source, Use use) {
 std::uint64_t frames_in(const Source& source) {
   std::uint64_t frames = 1;
   for_each_chunk(source, [&](const std::string& name, std::uint64_t offset, std::uint64_t) {
-    if (name == "acTL") frames += number_at(source.peek(offset, 4) + "....", 0);
+    if (name == "acTL") frames += number_in(source.peek(offset, 4), std::endian::big);
     if (name == "fcTL" && frames > 1) --frames;
     return name != "IDAT";
   });

@@ -12,8 +12,6 @@
 namespace yoke::io {
 namespace {
 
-std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
-
 DType sample_type(std::uint16_t format, std::uint64_t bits) {
   if (format == SAMPLEFORMAT_COMPLEXINT || format == SAMPLEFORMAT_COMPLEXIEEEFP) {
     refuse("complex numbers are not supported");
@@ -76,7 +74,7 @@ TiffPage::TiffPage(TiffFile& file)
     refuse("volumes (ImageDepth) are not supported; save it as a stack of pages");
   }
   if (!tiled_) block_rows_ = std::min(block_rows_, rows_);
-  block_row_bytes_ = divide_up(block_cols_ * (channels_ / planes_) * bits_, 8);
+  block_row_bytes_ = task_count(block_cols_ * (channels_ / planes_) * bits_, 8);
   set_up_colour();
   find_predictor();
   check_fits_file();
@@ -187,12 +185,12 @@ void TiffPage::check_fits_file() const {
 }
 
 std::uint64_t TiffPage::blocks() const {
-  return divide_up(rows_, block_rows_) * divide_up(cols_, block_cols_) * planes_;
+  return task_count(rows_, block_rows_) * task_count(cols_, block_cols_) * planes_;
 }
 
 TiffPage::Patch TiffPage::block(std::uint64_t index) const {
-  const std::uint64_t across = divide_up(cols_, block_cols_);
-  const std::uint64_t down = divide_up(rows_, block_rows_);
+  const std::uint64_t across = task_count(cols_, block_cols_);
+  const std::uint64_t down = task_count(rows_, block_rows_);
   const std::uint64_t top = index / across % down * block_rows_;
   const std::uint64_t left = index % across * block_cols_;
   return {top, left, std::min(block_rows_, rows_ - top), std::min(block_cols_, cols_ - left),

@@ -95,8 +95,8 @@ void move_chunks(Metadata& metadata, std::int64_t right, std::int64_t down) {
       return true;
     }
     const auto moved = [&](std::size_t at, std::int64_t shift) {
-      return bytes_of(number_in(chunk.data.substr(at, 4), std::endian::big) - shift, 4,
-                      std::endian::big);
+      return number_as_bytes(number_in(chunk.data.substr(at, 4), std::endian::big) - shift, 4,
+                             std::endian::big);
     };
     chunk.data = moved(0, right) + moved(4, down) + '\0';
     return false;

@@ -77,11 +77,11 @@ void write_table(OutputFile& file, const Metadata::Table& table, std::span<const
   }
   for (std::size_t at = 0; at < values.size(); ++at) {
     const auto real = static_cast<double>(values[at]);
+    const bool as_whole =
+        std::is_floating_point_v<T> && whole[at % width] && std::abs(real) < 0x1p64;
     std::array<char, 40> digits{};
-    std::string text(digits.data(), print_cell(digits, values[at]));
-    if (std::is_floating_point_v<T> && whole[at % width] && std::abs(real) < 0x1p64) {
-      text = fmt::format("{:.0f}", real);
-    }
+    std::string text = as_whole ? fmt::format("{:.0f}", real)
+                                : std::string(digits.data(), print_cell(digits, values[at]));
     if (table.semicolons) std::ranges::replace(text, '.', ',');
     if (std::isnan(real) && table.missing) text = *table.missing;
     // A reader skips a line of bare separators at either end, and takes an empty corner for a

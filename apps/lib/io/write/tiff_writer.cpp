@@ -154,7 +154,7 @@ class TiffEncoder {
   }
 
   [[nodiscard]] std::string bytes(std::uint64_t value, std::size_t size) const {
-    return bytes_of(value, size, order_);
+    return number_as_bytes(value, size, order_);
   }
 
   void put(std::string_view bytes) {

@@ -10,8 +10,7 @@ namespace yoke::cli {
 
 using Words = std::vector<std::string>;
 
-Words split(const std::string& list, char separator);
-
 using plugin::names_of;
+using plugin::split;
 
 }  // namespace yoke::cli

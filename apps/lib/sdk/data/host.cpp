@@ -83,16 +83,12 @@ std::vector<CommandInput> open_in_time(const plugin::Command& command,
   const DataOptions data = may_stream && means_standard_input(command, options.data)
                                ? with_standard_input(command, arguments, options, logger)
                                : options.data;
-  const bool places = asks_for_selection(command, arguments);
+  FileNeeds needs = selection_needs(command, arguments);
   // A .npy holds no metadata, so it is read only to say what a moved copy lacks.
-  const bool carries = !options.output.empty() && data.files.size() == 1 &&
-                       (io::output_format(options.output) != io::Format::npy ||
-                        std::ranges::any_of(command.inputs, &plugin::Input::only_moved));
-  return open_sources(
-      command, data,
-      {.places = places,
-       .colours = places && arguments.has("--per") && arguments.text("--per") == "channel",
-       .metadata = carries});
+  needs.metadata = !options.output.empty() && data.files.size() == 1 &&
+                   (io::output_format(options.output) != io::Format::npy ||
+                    std::ranges::any_of(command.inputs, &plugin::Input::only_moved));
+  return open_sources(command, data, needs);
 }
 
 }  // namespace
@@ -120,7 +116,8 @@ CommandHost::CommandHost(const plugin::Command& command, plugin::Arguments argum
       sources_(open_in_time(command, arguments_, options, may_stream, *runtime.logger())),
       read_(sources_.size()),
       originals_(sources_.size()) {
-  if (asks_for_selection(command, arguments_)) selector_ = Selector(arguments_, sources_.front());
+  if (selection_needs(command, arguments_).places)
+    selector_ = Selector(arguments_, sources_.front());
   if (may_stream && !options.memory && can_stream(command, arguments_)) {
     const std::optional<io::Dataset>& files = sources_.front().files;
     if (files && (options.stream || files->layout().bytes() > most_loaded_bytes)) stream_ = &*files;

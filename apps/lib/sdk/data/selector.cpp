@@ -201,9 +201,10 @@ InputReader all_nonzero(std::vector<Selector::Beside> masks) {
 
 }  // namespace
 
-bool asks_for_selection(const plugin::Command& command, const plugin::Arguments& arguments) {
-  return command.inputs.size() == 1 && command.inputs.front().selective &&
-         (arguments.has("--weights") || arguments.has("--mask") || arguments.has("--per"));
+FileNeeds selection_needs(const plugin::Command& command, const plugin::Arguments& arguments) {
+  if (command.inputs.size() != 1 || !command.inputs.front().selective) return {};
+  return {.places = arguments.has("--weights") || arguments.has("--mask") || arguments.has("--per"),
+          .colours = arguments.has("--per") && arguments.text("--per") == "channel"};
 }
 
 Selector::Selector(const plugin::Arguments& arguments, CommandInput& source) {

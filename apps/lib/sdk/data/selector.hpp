@@ -8,8 +8,8 @@
 
 namespace yoke::cli {
 
-/// Whether the options make it matter where in the input a sample is.
-bool asks_for_selection(const plugin::Command& command, const plugin::Arguments& arguments);
+/// What those options ask of the input. It needs `places` if any of them is given.
+FileNeeds selection_needs(const plugin::Command& command, const plugin::Arguments& arguments);
 
 /// What goes with the whole input.
 struct Selector {

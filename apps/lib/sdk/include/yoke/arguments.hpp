@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <limits>
 #include <map>
-#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -49,6 +48,19 @@ std::vector<std::string> names_of(const Values& values) {
   names.reserve(values.size());
   for (const auto value : values) names.emplace_back(name(value));
   return names;
+}
+
+/// The parts of `list` between separators. There is at least one, and any may be empty.
+inline std::vector<std::string> split(std::string_view list, char separator) {
+  std::vector<std::string> parts(1);
+  for (const char letter : list) {
+    if (letter == separator) {
+      parts.emplace_back();
+    } else {
+      parts.back() += letter;
+    }
+  }
+  return parts;
 }
 
 /// The options' values, by name. `index` picks one of an option's several values. Text that does
@@ -102,8 +114,7 @@ class Arguments {
   /// The items of a list with commas. Each is the one value of `option`, to be read as above.
   [[nodiscard]] std::vector<Arguments> items(const std::string& option) const {
     std::vector<Arguments> all;
-    std::istringstream list(text(option) + ',');
-    for (std::string item; std::getline(list, item, ',');) {
+    for (std::string& item : split(text(option), ',')) {
       item.erase(item.find_last_not_of(' ') + 1).erase(0, item.find_first_not_of(' '));
       all.emplace_back().set(option, {item});
     }
