@@ -8,7 +8,8 @@ yoke_sources(yoke_runtime
   device/emulated_device.cpp device/emulated_memory.cpp device/gpu.cpp device/gpu_set.cpp
   cuda/foreign_memory.cpp
   transfer/aliases.cpp transfer/array_cache.cpp transfer/array_state.cpp transfer/job_data.cpp
-  transfer/operand.cpp transfer/placement.cpp transfer/staging.cpp transfer/transfers.cpp
+  transfer/operand.cpp transfer/placement.cpp transfer/residents.cpp transfer/staging.cpp
+  transfer/transfers.cpp
   run/allocation.cpp run/channel.cpp run/claim.cpp run/composite.cpp run/engine.cpp
   run/execution.cpp run/feeder.cpp run/lease_loop.cpp run/planner.cpp run/running.cpp
   run/runtime.cpp run/support.cpp run/tuning.cpp run/worker.cpp

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "yoke/extents.hpp"
+#include "yoke/range.hpp"
 #include "yoke/view.hpp"
 
 namespace yoke {
@@ -25,8 +26,8 @@ struct ArrayMemory {
 
 ArrayMemory make_array(Runtime& runtime, Extents shape, std::size_t element_bytes);
 ArrayMemory borrow_array(Runtime& runtime, Bytes memory, Extents shape, std::size_t element_bytes);
-/// What Array::host and Array::edit do.
-void hand_out(ArrayState& array, bool writable);
+/// What Array::host and Array::edit do. It returns the elements of those rows.
+Range hand_out(const ArrayMemory& array, Range rows, std::size_t element_bytes, bool writable);
 
 }  // namespace detail
 
@@ -66,20 +67,25 @@ class Array {
   [[nodiscard]] const Extents& shape() const { return memory_.shape; }
   [[nodiscard]] std::size_t size() const { return shape().size(); }
 
-  // Both throw BufferUndefined if a GPU has failed with the only copy of some rows, and
+  // These throw BufferUndefined if a GPU has failed with the only copy of some of the rows, and
   // InvalidArgument while a run is writing the array; edit() also while one is reading it.
 
   /// Brings back what only a GPU has. The span is good until a run writes the array.
-  std::span<const T> host() const {
-    if (memory_.state) detail::hand_out(*memory_.state, false);
-    return {static_cast<const T*>(memory_.data), size()};
-  }
+  std::span<const T> host() const { return host({0, shape()[0]}); }
   /// The same, and drops the GPUs' copies. Write through the span only until the next run.
   std::span<T> edit()
     requires(!std::is_const_v<T>)
   {
-    if (memory_.state) detail::hand_out(*memory_.state, true);
-    return {static_cast<T*>(memory_.data), size()};
+    return edit({0, shape()[0]});
+  }
+
+  // The same for some rows, and no others move. The span begins at the first of them.
+
+  std::span<const T> host(Range rows) const { return hand_out(rows, false); }
+  std::span<T> edit(Range rows)
+    requires(!std::is_const_v<T>)
+  {
+    return hand_out(rows, true);
   }
 
   /// For a Plan. The host's bytes may be stale outside a run that names them.
@@ -100,6 +106,11 @@ class Array {
 
  private:
   friend class Batch;
+
+  [[nodiscard]] std::span<T> hand_out(Range rows, bool writable) const {
+    const Range elements = detail::hand_out(memory_, rows, sizeof(T), writable);
+    return {static_cast<T*>(memory_.data) + elements.begin, elements.size()};
+  }
 
   template <class Void>
   [[nodiscard]] BasicView<Void> view() const {

@@ -70,7 +70,7 @@ struct Prospect {
 };
 
 /// How many runs an Array is expected to serve unchanged, once `runs` have used it that way.
-inline double expected_runs(std::uint64_t runs) { return 1 + 8 * static_cast<double>(runs); }
+inline double expected_runs(double runs) { return 1 + 8 * runs; }
 
 struct Advice {
   Prospect job;

@@ -34,21 +34,25 @@ class ArrayCache::Reservation {
  public:
   Reservation(ArrayCache& cache, Gpu& gpu, std::span<const Operand> operands,
               const TransferSink& sink)
-      : cache_(cache), gpu_(gpu.index()), device_(gpu.device()), sink_(sink) {
+      : budget_(cache.budget_),
+        residents_(cache.residents(gpu.index())),
+        gpu_(gpu.index()),
+        device_(gpu.device()),
+        sink_(sink) {
+    residents_.begin_run();
     for (const Operand& operand : operands) {
       if (operand.array() == nullptr || operand.by_address()) continue;
       operands_.push_back(&operand);
       widest_halo_ = std::max(widest_halo_, operand.use().halo);
-      if (std::exchange(operand.array()->last_wanted, ++cache.reservations_) == 0) {
-        cache.arrays_.push_back(operand.array()->weak_from_this());
-      }
+      operand.array()->wanted = true;
+      residents_.want(*operand.array());
     }
   }
 
   Range make(Range tasks, bool alone) {
     if (covered(tasks)) return tasks;
-    limit_ = std::min(cache_.budget_, held() + device_.spare_bytes());
-    std::uint64_t room = limit_ - std::min(limit_, held_for_other_runs());
+    limit_ = std::min(budget_, residents_.held() + device_.spare_bytes());
+    std::uint64_t room = room_for(tasks);
     while (true) {
       with_whole_ = true;
       with_whole_ = bytes_in(wanted({})) <= room;
@@ -102,7 +106,7 @@ class ArrayCache::Reservation {
       window = hull(window, present);
       entire[array] = array->all();
     }
-    if (alone && bytes_in(entire) <= room && held() - own + bytes_in(entire) <= limit_)
+    if (alone && bytes_in(entire) <= room && residents_.held() - own + bytes_in(entire) <= limit_)
       return entire;
     return bytes_in(grown) <= room ? grown : needed;
   }
@@ -111,7 +115,7 @@ class ArrayCache::Reservation {
   bool release_changed(const Windows& windows) {
     return std::ranges::all_of(windows, [&](const auto& entry) {
       const auto& [array, window] = entry;
-      return array->window(gpu_).bytes == window || array->evict(gpu_, 1, sink_);
+      return array->window(gpu_).bytes == window || residents_.evict(*array, 1, sink_);
     });
   }
 
@@ -120,32 +124,30 @@ class ArrayCache::Reservation {
       if (window.empty() || array->window(gpu_).bytes == window) continue;
       std::unique_ptr<DeviceMemory> memory;
       do {
-        if (held() + window.size() > limit_) continue;
+        if (residents_.held() + window.size() > limit_) continue;
         memory = device_.try_allocate(window.begin % gpu_alignment + window.size());
-      } while (!memory && cache_.evict_one(gpu_, sink_));
+      } while (!memory && residents_.evict_one(sink_));
       if (!memory) return false;
-      array->attach(gpu_, window, std::move(memory));
+      residents_.attach(*array, window, std::move(memory));
     }
     return true;
   }
 
-  [[nodiscard]] std::uint64_t held() const {
-    std::uint64_t bytes = 0;
-    for (const auto& array : cache_.residents(gpu_)) bytes += array->window(gpu_).bytes.size();
-    return bytes;
-  }
-
-  [[nodiscard]] std::uint64_t held_for_other_runs() const {
-    const Windows own = wanted({});
-    std::uint64_t bytes = 0;
-    for (const auto& array : cache_.residents(gpu_)) {
-      if (array->users() != 0 && !own.contains(array.get()))
-        bytes += array->window(gpu_).bytes.size();
+  /// What other runs leave of the limit. Past the most that `tasks` could use, it may say less.
+  [[nodiscard]] std::uint64_t room_for(Range tasks) const {
+    std::uint64_t own = 0;
+    std::uint64_t most = 0;
+    for (const auto& [array, window] : wanted(tasks)) {
+      const Range present = array->window(gpu_).bytes;
+      own += present.size();
+      most += hull(window, present).size();
     }
-    return bytes;
+    const std::uint64_t others = residents_.held() - own;
+    return limit_ - std::min(limit_, others - residents_.idle_bytes(most));
   }
 
-  ArrayCache& cache_;
+  std::uint64_t budget_;
+  Residents& residents_;
   unsigned gpu_;
   Device& device_;
   const TransferSink& sink_;
@@ -168,23 +170,22 @@ Range ArrayCache::reserve(Gpu& gpu, std::span<const Operand> operands, Range tas
 
 bool ArrayCache::make_room(unsigned gpu, const TransferSink& sink) {
   const std::scoped_lock lock(mutex_);
-  return evict_one(gpu, sink);
+  return residents(gpu).evict_one(sink);
 }
 
-std::vector<std::shared_ptr<ArrayState>> ArrayCache::residents(unsigned gpu) {
-  std::erase_if(arrays_, [](const auto& array) { return array.expired(); });
-  std::vector<std::shared_ptr<ArrayState>> found;
-  for (const auto& each : arrays_) {
-    std::shared_ptr<ArrayState> array = each.lock();
-    if (array && !array->window(gpu).bytes.empty()) found.push_back(std::move(array));
+void ArrayCache::forget(const ArrayState& array) {
+  if (inherited()) return;  // A thread of the parent may have held the mutex.
+  const std::scoped_lock lock(destroyed_mutex_);
+  destroyed_.push_back(&array);
+}
+
+Residents& ArrayCache::residents(unsigned gpu) {
+  const std::scoped_lock lock(destroyed_mutex_);
+  for (auto& [index, each] : residents_) {
+    for (const ArrayState* array : destroyed_) each.forget(array);
   }
-  std::ranges::sort(found, {}, &ArrayState::last_wanted);
-  return found;
-}
-
-bool ArrayCache::evict_one(unsigned gpu, const TransferSink& sink) {
-  return std::ranges::any_of(residents(gpu),
-                             [&](const auto& array) { return array->evict(gpu, 0, sink); });
+  destroyed_.clear();
+  return residents_.try_emplace(gpu, gpu).first->second;
 }
 
 }  // namespace yoke::detail

@@ -4,6 +4,7 @@
 #include <spdlog/fwd.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -14,6 +15,7 @@
 #include "device/gpu.hpp"
 #include "transfer/array_state.hpp"
 #include "transfer/operand.hpp"
+#include "transfer/residents.hpp"
 
 namespace yoke::detail {
 
@@ -26,27 +28,28 @@ class ArrayCache {
   [[nodiscard]] bool inherited() const { return origin_.inherited(); }
 
   /// Gives the operands' Arrays windows on `gpu` for as long a start of `tasks` as there is room
-  /// for, and returns that. The Arrays that have gone unwanted the longest give way. The caller's
+  /// for, and returns that. Other Arrays give way, as Residents says. The caller's
   /// run must be using the operands; `alone` says that it has no other GPU.
   Range reserve(Gpu& gpu, std::span<const Operand> operands, Range tasks, bool alone,
                 const TransferSink& sink);
 
   /// Evicts one Array that no run is using. False if there is none.
   bool make_room(unsigned gpu, const TransferSink& sink);
+  /// For the destructor of an Array that was `wanted`, which may run inside any call here.
+  void forget(const ArrayState& array);
 
  private:
   class Reservation;
 
-  /// Those with a window on `gpu`, the longest unwanted first.
-  std::vector<std::shared_ptr<ArrayState>> residents(unsigned gpu);
-  bool evict_one(unsigned gpu, const TransferSink& sink);
+  Residents& residents(unsigned gpu);
 
   Origin origin_;
   std::uint64_t budget_;
   std::shared_ptr<spdlog::logger> logger_;
   std::mutex mutex_;  ///< Taken before any Array's.
-  std::uint64_t reservations_ = 0;
-  std::vector<std::weak_ptr<ArrayState>> arrays_;  ///< All that have ever been wanted.
+  std::map<unsigned, Residents> residents_;
+  std::mutex destroyed_mutex_;
+  std::vector<const ArrayState*> destroyed_;  ///< The Residents have yet to forget them.
 };
 
 }  // namespace yoke::detail

@@ -39,6 +39,7 @@ ArrayState::ArrayState(std::shared_ptr<ArrayCache> cache, Bytes memory)
 
 ArrayState::~ArrayState() {
   if (registered_) unregister_array(*this);
+  if (wanted) cache_->forget(*this);
 }
 
 void ArrayState::give_back() noexcept {
@@ -84,7 +85,7 @@ void ArrayState::end_use() {
   std::unique_lock lock(mutex_);
   const bool ends_borrow = --users_ == 0 && given_back_;
   being_written_ = false;
-  ++runs_;
+  runs_ = runs_ + 1;
   lock.unlock();
   if (ends_borrow) give_back();
 }
@@ -99,15 +100,16 @@ bool ArrayState::being_written() {
   return being_written_;
 }
 
-void ArrayState::hand_out(bool writable) {
+void ArrayState::hand_out(Range bytes, bool writable) {
   begin_use(writable);
-  const std::uint64_t runs = writable ? 0 : runs_.load();
+  const auto edited = static_cast<double>(writable ? bytes.size() : 0);
+  const double runs = runs_ * (1 - edited / std::max(static_cast<double>(size_), 1.0));
   const OnExit done([&] {
     end_use();
     runs_ = runs;
   });
-  settle_aliases({data_, size_, false, this}, writable, {});
-  open_on_host(all(), true, writable, {});
+  settle_aliases({displace(data_, bytes.begin), bytes.size(), false, this}, writable, {});
+  open_on_host(bytes, true, writable, {});
 }
 
 void ArrayState::clear() {
@@ -231,12 +233,23 @@ void ArrayState::write_back(unsigned gpu, GpuCopy& copy, Range bytes, Locked& lo
   }
 }
 
-void hand_out(ArrayState& array, bool writable) { array.hand_out(writable); }
+Range hand_out(const ArrayMemory& array, Range rows, std::size_t element_bytes, bool writable) {
+  const Extents& shape = array.shape;
+  if (rows.begin > rows.end || rows.end > shape[0]) {
+    throw InvalidArgument(fmt::format("an Array of {} rows has no rows from {} to {}", shape[0],
+                                      rows.begin, rows.end));
+  }
+  const Range elements = items_of(rows, shape.with_rows(1).size(), shape.size());
+  if (array.state)
+    array.state->hand_out(items_of(elements, element_bytes, array.state->all().end), writable);
+  return elements;
+}
 
 void view_on_host(Bytes memory, bool writable) {
   ArrayState* const array = memory.array;
   if (array == nullptr) return settle_aliases(memory, writable, {});
-  if (!array->being_written() || array->cached(array->all()) != 0) array->hand_out(writable);
+  if (!array->being_written() || array->cached(array->all()) != 0)
+    array->hand_out(array->all(), writable);
 }
 
 }  // namespace yoke::detail

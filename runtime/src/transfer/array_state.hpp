@@ -58,10 +58,10 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   void end_use();
   [[nodiscard]] unsigned users();
   [[nodiscard]] bool being_written();
-  /// How many runs have used it since it was last edited.
-  [[nodiscard]] std::uint64_t runs() const { return runs_.load(); }
+  /// How many runs have used its average byte since that was last edited.
+  [[nodiscard]] double runs() const { return runs_.load(); }
   /// Array::host or Array::edit.
-  void hand_out(bool writable);
+  void hand_out(Range bytes, bool writable);
   /// Makes it all zeros. No byte is set until something needs it.
   void clear();
 
@@ -86,8 +86,8 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   /// Writes the window back and frees it, unless more than `users` runs are using the array.
   bool evict(unsigned gpu, unsigned users, const TransferSink& sink);
 
-  /// When a run last asked for it to be cached. The ArrayCache keeps this.
-  std::uint64_t last_wanted = 0;
+  /// Whether a run has ever asked for it to be cached. The ArrayCache sets this.
+  bool wanted = false;
 
  private:
   struct GpuCopy {
@@ -108,7 +108,7 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   void* data_;
   std::uint64_t size_;
   std::atomic<bool> pinned_{false};
-  std::atomic<std::uint64_t> runs_{0};
+  std::atomic<double> runs_{0};
   /// Keeps workers off the mutex while no GPU has a window and no byte is blank.
   std::atomic<bool> host_is_all_{true};
 

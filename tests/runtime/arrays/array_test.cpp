@@ -52,19 +52,19 @@ TEST_P(Arrays, StreamOnlyWhatIsPastTheBudget) {
   EXPECT_TRUE(grids.right());
 }
 
-TEST_P(Arrays, GiveWayInTheOrderOfTheirLastUse) {
-  Runtime limited(with_budget(options_for(GetParam()), 9000));
-  std::array<Array<Cell>, 3> arrays;
-  for (Array<Cell>& array : arrays) array = Array<Cell>(limited, 1000);
-  const auto uploads = [&](std::size_t which) {
-    return reduce(limited, arrays.at(which), {}, on_gpu).report.link.to_gpu;
-  };
-  for (const auto& [which, bytes] :
-       {std::pair{0, 4000}, {1, 4000}, {0, 0}, {2, 4000}, {0, 0}, {2, 0}, {1, 4000}}) {
-    EXPECT_EQ(uploads(which), bytes) << which;
-  }
-  arrays[1].edit()[5] = 9;
-  EXPECT_EQ(reduce(limited, arrays[1], {}, on_gpu).value.text(), "9");
+TEST_P(Arrays, MoveOnlyTheRowsThatTheHostAsksFor) {
+  PingPong grids(runtime, 100, 200);
+  for (int step = 0; step < 2; ++step) grids.step(on_gpu);
+  grids.a.edit({40, 41})[7] = grids.from[40 * 200 + 7] = 12345;
+  EXPECT_EQ(moved(grids.step(on_gpu)), grids.row_bytes());
+
+  EXPECT_TRUE(std::ranges::equal(grids.a.host({39, 42}), std::span(grids.from).subspan(7800, 600)));
+  EXPECT_EQ(grids.step(on_cpu).link.from_gpu, (98 - 3 + 98 - 1) * grids.row_bytes());
+  EXPECT_TRUE(grids.right());
+  EXPECT_TRUE(grids.a.host({100, 100}).empty());
+  EXPECT_THAT(thrown_by<InvalidArgument>([&] { grids.a.edit({99, 101}); }),
+              HasSubstr("100 rows has no rows from 99 to 101"));
+  EXPECT_THROW(grids.a.host({5, 4}), InvalidArgument);
 }
 
 TEST_P(Arrays, AreWrittenBackWhenEvicted) {

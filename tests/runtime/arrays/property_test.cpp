@@ -52,10 +52,15 @@ class ArrayModel {
     const std::size_t which = random_.between(0, count - 1);
     const std::uint64_t choice = random_.between(0, 9);
     if (choice == 0) {
-      const std::uint64_t at = random_.between(0, shape_.size() - 1);
-      arrays_.at(which).edit()[at] = plain_.at(which)[at] = static_cast<Cell>(random_.next());
+      const Range rows = part_of(shape_[0]);
+      const std::span<Cell> cells = arrays_.at(which).edit(rows);
+      const std::uint64_t at = random_.between(0, cells.size() - 1);
+      cells[at] = plain_.at(which)[rows.begin * shape_[1] + at] = static_cast<Cell>(random_.next());
     } else if (choice == 1) {
-      ASSERT_TRUE(contents(arrays_.at(which)) == plain_.at(which));
+      const Range rows = part_of(shape_[0]);
+      const std::span<const Cell> cells = arrays_.at(which).host(rows);
+      ASSERT_TRUE(
+          std::equal(cells.begin(), cells.end(), &plain_.at(which)[rows.begin * shape_[1]]));
     } else if (choice == 3) {
       ASSERT_EQ(reduce(runtime_, lent_, {}, sharing()).value.text(),
                 reference::reduce(plain_[0]).text());
