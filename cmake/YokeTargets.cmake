@@ -21,7 +21,9 @@ set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
 # No fused multiply-add: a result must have the same bits on every CPU and on the GPU.
 # No code reads the floating-point exception flags, and saying so lets comparisons vectorize.
-set(yoke_host_flags -Wall -Wextra -Wshadow -ffp-contract=off -fno-trapping-math)
+# No program replaces a library's functions, and saying so lets the library inline them.
+set(yoke_host_flags -Wall -Wextra -Wshadow -ffp-contract=off -fno-trapping-math
+                    -fno-semantic-interposition)
 set(yoke_cuda_flags --extended-lambda --expt-relaxed-constexpr --fmad=false)
 if(YOKE_WERROR)
   list(APPEND yoke_host_flags -Werror)

@@ -4,7 +4,8 @@ add_subdirectory(compact)
 add_subdirectory(matmul)
 add_subdirectory(vote)
 yoke_test(reduce_test partial_test.cpp reduce_test.cpp LINK yoke::workloads yoke_test_support)
-yoke_test(pad_histogram_test histogram_test.cpp pad_axes_test.cpp pad_test.cpp selection_test.cpp
+yoke_test(pad_histogram_test
+          histogram_simd_test.cpp histogram_test.cpp pad_axes_test.cpp pad_test.cpp selection_test.cpp
           LINK yoke::workloads yoke_test_support)
 set_target_properties(pad_histogram_test PROPERTIES UNITY_BUILD ON)
 if(NOT YOKE_SANITIZE) # A sanitizer's shadow of 4 GiB would not fit in memory.

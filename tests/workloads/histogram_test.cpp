@@ -6,13 +6,10 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <set>
 
-#include "histogram/narrowing.hpp"
-#include "histogram/slot_counts.hpp"
 #include "support/placed.hpp"
 #include "support/rig.hpp"
-#include "workloads/simd_targets.hpp"
+#include "workloads/shortcut_samples.hpp"
 
 namespace yoke::test {
 namespace {
@@ -258,44 +255,6 @@ TEST_P(HistogramRules, BytesSplitAtEveryAlignment) {
   }
 }
 
-/// Long stretches that lie inside `range`, on and beside every edge, and a few strays between them.
-template <class T>
-std::vector<T> mostly_inside(Interval range, std::uint64_t bins, std::vector<T> strays) {
-  std::vector<T> inside;
-  for (const double edge : reference::histogram(inside, {.bins = bins, .range = range}).edges) {
-    for (const double near :
-         {edge - 1, std::nextafter(static_cast<float>(edge), -INFINITY) + 0.0, edge, edge + 1}) {
-      if (near >= range.lo && near < range.hi - 1e-3) inside.push_back(static_cast<T>(near));
-    }
-  }
-  std::vector<T> samples;
-  strays.push_back(inside.front());
-  for (const T stray : strays) {
-    for (std::size_t i = 0; i < 2001; ++i)
-      samples.push_back(inside[samples.size() % inside.size()]);
-    samples.push_back(stray);
-  }
-  return samples;
-}
-
-/// Calls `check(samples, options)` for the kinds of sample that have a shortcut.
-template <class Check>
-void for_each_shortcut(Check check) {
-  const auto on = [&](Interval range, std::uint64_t bins, const auto& strays) {
-    check(mostly_inside(range, bins, strays), {.bins = bins, .range = range});
-  };
-  on({0, 65536}, 256, std::vector<std::uint16_t>{65535});
-  on({1000, 2024}, 128, std::vector<std::uint16_t>{0, 999, 2024, 2025, 2031, 65535});
-  on({7, 207}, 200, std::vector<std::uint16_t>{6, 207, 208, 263});
-  on({-512, 512}, 64, std::vector<std::int16_t>{-32768, -513, 512, 513, 32767});
-  const std::vector<float> far{NAN, -INFINITY, INFINITY, -3e38F, 3e38F};
-  on({0, 1}, 256, far);
-  on({0, 1}, 256,
-     std::vector<float>{-1e-45F, -0.0F, std::nextafter(1.0F, 0.0F), 1, std::nextafter(1.0F, 2.0F)});
-  on({-1, 1}, 64, std::vector<float>{-0.0F, -1e-45F, 1e-45F, std::nextafter(1.0F, 0.0F)});
-  on({-3, 22}, 100, std::vector<float>{std::nextafter(-3.0F, -4.0F), 22, 22.1F});
-}
-
 TEST_P(HistogramRules, AStraySampleAmongManyInsideTheRange) {
   for_each_shortcut(
       [&](View samples, const HistogramOptions& options) { count(samples, options); });
@@ -335,88 +294,6 @@ TEST_P(HistogramRules, BadRangesAndBinsAreRefusedByName) {
 }
 
 YOKE_ON_EACH_DEVICE(HistogramRules);
-
-void expect_shortcut_is_taken(View samples, const HistogramOptions& options) {
-  using detail::batch_samples;
-  if (detail::widest_simd != detail::Simd::avx512) return;
-  const detail::BinAxis axis(samples.dtype,
-                             detail::BinEdges{reference::histogram(samples, options).edges});
-  std::size_t narrowed = 0;
-  for (std::size_t first = 0; first + batch_samples <= samples.size; first += batch_samples) {
-    const auto* batch =
-        static_cast<const std::byte*>(samples.data) + first * size_of(samples.dtype);
-    std::array<std::uint8_t, batch_samples> bytes{};
-#ifdef __x86_64__
-    narrowed += detail::narrow_if_inside(axis.map(), batch, bytes.data()) ? 1 : 0;
-#endif
-  }
-  EXPECT_GT(narrowed, 0) << name(samples.dtype) << " from "
-                         << options.range.value_or(Interval{}).lo;
-}
-
-/// Long enough for the byte counter's queues to fill and drain many times.
-Values samples_for_counters(Random& random, DType dtype) {
-  Values samples =
-      random_values(random, dtype, random.between(0, dtype == DType::u8 ? 40'000 : 9000));
-  if (dtype == DType::u8 && random.one_in(2)) {
-    const auto mask = static_cast<std::uint8_t>(random.one_in(2) ? 0 : random.next());
-    for (std::uint8_t& byte : samples.view().as<std::uint8_t>()) byte = (byte & mask) ^ 0x93;
-  }
-  return samples;
-}
-
-void expect_every_instruction_set_agrees() {
-  for_each_shortcut(expect_shortcut_is_taken);
-  Random random(9);
-  for (int trial = 0; trial < 120; ++trial) {
-    const DType dtype = trial % 4 == 0 ? DType::u8 : random.pick(all_dtypes);
-    Values samples = samples_for_counters(random, dtype);
-    HistogramOptions options{.bins = random.pick(std::array{1U, 100U, 254U, 255U, 256U, 257U})};
-    if (random.one_in(2)) {
-      // Now some samples lie below and above the range.
-      const std::vector<double> whole = reference::histogram(samples.view(), {.bins = 8}).edges;
-      options.range = {whole[2], whole[6]};
-      if (dtype == DType::f32 && samples.view().size != 0) samples.view().as<float>()[0] = NAN;
-    }
-    const HistogramResult expected = reference::histogram(samples.view(), options);
-    const detail::BinEdges edges{expected.edges, expected.exact_edges};
-    const detail::BinAxis axis(dtype, edges);
-    for (const auto method : std::set{detail::ByteMethod::tables, detail::best_byte_method()}) {
-      for_each_simd_target([&] {
-        detail::SlotCounts counter(axis, method);
-        const Range all{0, axis.slots()};
-        counter.count(
-            {static_cast<const std::byte*>(samples.view().data), samples.view().bytes().size}, all);
-        const std::span<const std::uint32_t> counts = counter.totals(all);
-        const auto sum = [&](std::uint64_t first, std::uint64_t end) {
-          return std::reduce(counts.data() + first, counts.data() + end, std::uint64_t{0});
-        };
-        const auto place = [&](std::size_t edge) { return axis.first_place(edge, edges); };
-        HistogramResult result{{},
-                               edges.nearest,
-                               sum(0, place(0)),
-                               sum(place(edges.bins()), all.end - 1),
-                               counts.back(),
-                               {},
-                               edges.exact};
-        for (std::size_t bin = 0; bin < edges.bins(); ++bin) {
-          result.counts.push_back(sum(place(bin), place(bin + 1)));
-        }
-        EXPECT_TRUE(result == expected)
-            << "trial " << trial << ", method " << static_cast<int>(method);
-      });
-    }
-  }
-}
-
-TEST(HistogramCpu, EveryInstructionSetOfThisCpuAgrees) { expect_every_instruction_set_agrees(); }
-
-// A GPU host's CPU may have instruction sets that CI's lacks.
-TEST(GpuHostHistogramCpu, EveryInstructionSetOfThisCpuAgrees) {
-  Runtime runtime(options_for(Rig::gpu));
-  YOKE_REQUIRE_GPU(runtime);
-  expect_every_instruction_set_agrees();
-}
 
 }  // namespace
 }  // namespace yoke::test

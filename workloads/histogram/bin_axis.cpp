@@ -19,19 +19,24 @@ IntegerCells values_of(DType dtype) {
   return is_signed(dtype) ? IntegerCells{-count / 2, count / 2} : IntegerCells{0, count};
 }
 
+/// The first integer that is not below `edge`, or the first that is `above` it.
+template <class Integer, class Real>
+Integer first_integer(Real edge, bool above) {
+  const auto near = static_cast<Integer>(edge);
+  return near +
+         ((above ? static_cast<Real>(near) <= edge : static_cast<Real>(near) < edge) ? 1 : 0);
+}
+
 /// The first of `values` that is not below an edge; for the last edge, the first that is above it.
-Int128 threshold(std::size_t edge, const BinEdges& edges, const IntegerCells& values) {
+[[gnu::always_inline]] inline Int128 threshold(std::size_t edge, const BinEdges& edges,
+                                               const IntegerCells& values) {
   const bool last = edge == edges.bins();
-  const auto rounded = [&](auto value) { return last ? std::floor(value) : std::ceil(value); };
-  Int128 whole = 0;
-  if (const double nearest = edges.nearest[edge];
-      edges.exact.empty() && std::abs(nearest) < 0x1p62) {
-    whole = static_cast<std::int64_t>(rounded(nearest));  // Much quicker than the general case.
-  } else {
-    const long double exact = edges.exact.empty() ? nearest : edges.exact[edge];
-    whole = static_cast<Int128>(rounded(std::clamp(exact, -0x1p65L, 0x1p65L)));
-  }
-  return std::clamp(whole + (last ? 1 : 0), values.first, values.end);
+  const double nearest = edges.nearest[edge];
+  if (edges.exact.empty() && std::abs(nearest) < 0x1p62)  // Much quicker than the general case.
+    return std::clamp<Int128>(first_integer<std::int64_t>(nearest, last), values.first, values.end);
+  const long double exact = edges.exact.empty() ? nearest : edges.exact[edge];
+  return std::clamp(first_integer<Int128>(std::clamp(exact, -0x1p65L, 0x1p65L), last), values.first,
+                    values.end);
 }
 
 /// Cells that no edge cuts through, if they suit the samples better than a comparison with edges.
@@ -169,6 +174,13 @@ void BinAxis::find(const SampleSpan& batch, const GroupMap& groups,
 std::uint64_t BinAxis::first_place(std::size_t edge, const BinEdges& edges) const {
   if (!cells_ || !places_.empty()) return edge + 1;
   return 1 + static_cast<std::uint64_t>(cells_->up_to(threshold(edge, edges, *cells_)));
+}
+
+std::vector<std::uint32_t> BinAxis::first_places(const BinEdges& edges) const {
+  std::vector<std::uint32_t> places(edges.nearest.size());
+  for (std::size_t edge = 0; edge < places.size(); ++edge)
+    places[edge] = static_cast<std::uint32_t>(first_place(edge, edges));
+  return places;
 }
 
 Range BinAxis::places_of(Range bins, const BinEdges& edges) const {

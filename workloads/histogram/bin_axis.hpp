@@ -54,6 +54,7 @@ class BinAxis {
 
   /// The first place that is not below an edge; for the last edge, the first that is above it.
   [[nodiscard]] std::uint64_t first_place(std::size_t edge, const BinEdges& edges) const;
+  [[nodiscard]] std::vector<std::uint32_t> first_places(const BinEdges& edges) const;
   /// The places of some bins. The first and last bins also have those that lie beyond them.
   [[nodiscard]] Range places_of(Range bins, const BinEdges& edges) const;
   /// The lowest and highest value counted in `row`, where there is a place for each value.

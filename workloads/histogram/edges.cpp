@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <string>
@@ -61,7 +62,8 @@ double as_f16(double value) {
 }
 
 /// numpy.linspace, in the precision that `round` gives.
-std::vector<double> spaced_evenly(Interval range, std::uint64_t bins, Rounding round) {
+template <Rounding round>
+std::vector<double> spaced_evenly(Interval range, std::uint64_t bins) {
   double lo = round(static_cast<double>(range.lo));
   double hi = round(static_cast<double>(range.hi));
   if (lo == hi) {
@@ -70,9 +72,18 @@ std::vector<double> spaced_evenly(Interval range, std::uint64_t bins, Rounding r
   }
   const double step = round(round(hi - lo) / round(static_cast<double>(bins)));
   std::vector<double> edges(bins + 1, hi);
-  for (std::uint64_t i = 0; i < bins; ++i) {
-    edges[i] = round(round(round(static_cast<double>(i)) * step) + lo);
-  }
+  for (int i = 0; i < static_cast<int>(bins); ++i) edges[i] = round(round(round(i) * step) + lo);
+  return edges;
+}
+
+/// numpy works in the samples' precision if the ends of the range come from them, and else rounds
+/// afterwards.
+template <Rounding round>
+std::vector<double> edges_in(Interval range, bool from_samples, const HistogramOptions& options) {
+  if (options.log) return as_doubles(spaced_by_ratio(range, options.bins, round));
+  if (from_samples) return spaced_evenly<round>(range, options.bins);
+  std::vector<double> edges = spaced_evenly<as_f64>(range, options.bins);
+  for (double& edge : edges) edge = round(edge);
   return edges;
 }
 
@@ -89,7 +100,7 @@ std::vector<long double> spaced_in_integers(Interval range, std::uint64_t bins) 
       edges[edge] = static_cast<long double>(-(-fixed >> fraction_bits));
     }
   } else {
-    std::ranges::copy(spaced_evenly(range, bins, as_f64), edges.begin());
+    std::ranges::copy(spaced_evenly<as_f64>(range, bins), edges.begin());
   }
   edges.front() = range.lo;
   edges.back() = range.hi;
@@ -139,28 +150,21 @@ std::vector<double> numpy_edges(DType dtype, Interval range, bool from_samples,
     if (is_coarse(first) || is_coarse(last)) {
       throw InvalidArgument(range_text(range) + " is too far from 0 for an edge between integers");
     }
-    return spaced_evenly({first - 0.5, last + 0.5}, static_cast<std::uint64_t>(last - first) + 1,
-                         as_f64);
+    return spaced_evenly<as_f64>({first - 0.5, last + 0.5},
+                                 static_cast<std::uint64_t>(last - first) + 1);
   }
-  // numpy works in the samples' precision if the ends of the range come from them, and else rounds
-  // afterwards.
-  const auto edges_in = [&](Rounding round) {
-    if (options.log) return as_doubles(spaced_by_ratio(range, options.bins, round));
-    std::vector<double> edges = spaced_evenly(range, options.bins, from_samples ? round : as_f64);
-    std::ranges::transform(edges, edges.begin(), round);
-    return edges;
-  };
   const auto increase = [](const std::vector<double>& edges) {
-    return std::ranges::adjacent_find(edges, [](double a, double b) {
-             return !(a < b) || std::isinf(a) || std::isinf(b);
-           }) == edges.end();
+    return std::isfinite(edges.front()) && std::isfinite(edges.back()) &&
+           std::ranges::adjacent_find(edges, std::not_fn(std::less{})) == edges.end();
   };
   const bool single = dtype == DType::f32;
   if (single && options.half_edges) {
     // Where f16 is too coarse numpy gives up, and f32's edges serve.
-    if (std::vector<double> edges = edges_in(as_f16); increase(edges)) return edges;
+    if (std::vector<double> edges = edges_in<as_f16>(range, from_samples, options); increase(edges))
+      return edges;
   }
-  std::vector<double> edges = edges_in(single ? as_f32 : as_f64);
+  std::vector<double> edges =
+      (single ? edges_in<as_f32> : edges_in<as_f64>)(range, from_samples, options);
   if (!increase(edges)) refuse_cut(range, options.bins, single ? "f32" : "f64");
   return edges;
 }

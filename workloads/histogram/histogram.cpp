@@ -18,25 +18,28 @@ bool has_range(const HistogramOptions& options) {
 
 /// Adds up the places of each bin.
 HistogramResult result_of(const detail::HistogramFill& fill, detail::BinEdges edges) {
-  const detail::BinAxis& axis = fill.axis;
-  const auto whole = [](double count) { return static_cast<std::uint64_t>(count); };
-  const std::size_t size = fill.selection.groups.count * edges.bins();
+  const std::vector<std::uint32_t> firsts = fill.axis.first_places(edges);
+  const std::uint32_t row_size = fill.axis.row_size();
+  const auto whole = [](double count) {
+    return static_cast<std::uint64_t>(static_cast<std::int64_t>(count));  // One instruction.
+  };
   HistogramResult result;
-  fill.selection.weights ? result.sums.reserve(size) : result.counts.reserve(size);
-  for (auto row = fill.table.begin(); row != fill.table.end(); row += axis.row_size()) {
-    auto next = row;
-    const auto sum_up_to = [&](std::uint64_t place) {
-      const auto first = std::exchange(next, row + static_cast<std::ptrdiff_t>(place));
-      return next - first == 1 ? *first : std::reduce(first, next);
-    };
-    result.below += whole(sum_up_to(axis.first_place(0, edges)));
-    for (std::size_t bin = 0; bin < edges.bins(); ++bin) {
-      const double sum = sum_up_to(axis.first_place(bin + 1, edges));
-      fill.selection.weights ? result.sums.push_back(sum) : result.counts.push_back(whole(sum));
+  const auto add_up = [&](auto& totals, auto convert) {
+    totals.resize(fill.selection.groups.count * edges.bins());
+    auto total = totals.begin();
+    for (auto row = fill.table.begin(); row != fill.table.end(); row += row_size) {
+      const auto sum = [&](std::uint32_t first, std::uint32_t end) {
+        return end - first == 1 ? row[first] : std::reduce(row + first, row + end);
+      };
+      result.below += whole(sum(0, firsts.front()));
+      total = std::transform(
+          firsts.begin(), firsts.end() - 1, firsts.begin() + 1, total,
+          [&](std::uint32_t first, std::uint32_t end) { return convert(sum(first, end)); });
+      result.above += whole(sum(firsts.back(), row_size - 1));
+      result.nan += whole(row[row_size - 1]);
     }
-    result.above += whole(sum_up_to(axis.row_size() - 1));
-    result.nan += whole(*next);
-  }
+  };
+  fill.selection.weights ? add_up(result.sums, std::identity{}) : add_up(result.counts, whole);
   result.edges = std::move(edges.nearest);
   result.exact_edges = std::move(edges.exact);
   return result;

@@ -113,6 +113,7 @@ Loop::Loop(LoopCode code, std::span<const Range> axes, std::vector<Access> uses,
            .repeatable = options.repeatable,
            .uses = std::move(uses)};
   bindings_.reserve(plan_.uses.size());
+  arrays_.reserve(plan_.uses.size());
   for (Access& access : plan_.uses) declare(access.detail, axes);
   place_in_block();
 

@@ -6,8 +6,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "yoke/range.hpp"
-#include "yoke/report.hpp"
+#include "yoke/workload.hpp"
 
 namespace yoke::detail {
 
@@ -77,7 +76,9 @@ class Cursor {
 
  private:
   Share share_;
-  alignas(64) std::atomic<std::uint64_t> cursor_{0};
+  [[maybe_unused]] CacheLineGap before_{};
+  std::atomic<std::uint64_t> cursor_{0};
+  [[maybe_unused]] CacheLineGap after_{};
 };
 
 /// Hands out each task of a range once, from either end. A claim first takes its count from what is

@@ -56,7 +56,8 @@ class Dispatcher {
   Worklist worklist_;
 
   // Under Policy::dynamic, neither side gets a second claim until the other has had its first.
-  alignas(64) std::atomic<bool> opening_;
+  [[maybe_unused]] CacheLineGap gap_{};
+  std::atomic<bool> opening_;
   std::mutex opening_mutex_;
   std::array<bool, 2> served_{};
   // A static in-place run cannot do without its GPU, so the CPU leaves the buffer alone until the

@@ -85,11 +85,14 @@ class Progress {
   double cpu_ended_at_ = 0;
   double wanted_at_ = 0;
   std::vector<GpuLedger> ledgers_;
-  alignas(64) std::atomic<std::uint64_t> cpu_done_{0};
-  alignas(64) double waited_ = 0;  ///< On flags, in the claim that is being timed.
+  [[maybe_unused]] CacheLineGap before_{};
+  std::atomic<std::uint64_t> cpu_done_{0};
+  [[maybe_unused]] CacheLineGap after_{};
+  double waited_ = 0;  ///< On flags, in the claim that is being timed.
   // A worker's seconds for one task.
   Estimate running_;
   Estimate staging_;
+  [[maybe_unused]] CacheLineGap end_{};
 };
 
 }  // namespace yoke::detail
