@@ -7,8 +7,7 @@ target_include_directories(yoke_runtime
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
          $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}/include>
   PRIVATE src)
-# Its calls to itself are then direct and can be inlined, which shows in a short run.
-target_compile_options(yoke_runtime PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+# Its calls to itself are then direct, which shows in a short run.
 target_link_options(yoke_runtime PRIVATE LINKER:-Bsymbolic-functions)
 target_compile_features(yoke_runtime PUBLIC cxx_std_20)
 # What <yoke/algorithm.hpp> needs of nvcc.

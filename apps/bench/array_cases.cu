@@ -76,7 +76,7 @@ void stencil_case(Bench& bench, const char* detail, unsigned quarters) {
   const std::uint64_t cols = std::min<std::uint64_t>(16384, bench.settings().bytes / 1024);
   const std::uint64_t rows = bench.settings().bytes / sizeof(float) / cols;
   const std::uint64_t bytes = rows * cols * sizeof(float);
-  const Case of{"stencil", DType::f32, Memory::pinned, 2 * bytes, detail, /*in_arrays=*/true};
+  const Case of{"stencil", DType::f32, Memory::pinned, 2 * bytes, detail, "array"};
   const bool has_gpu = bench.gpu() != nullptr;
   if (!bench.wants(of) || (!has_gpu && quarters != 0)) return;
 
@@ -157,8 +157,8 @@ std::vector<kmeans::Point> plain_kmeans_step(std::span<const kmeans::Point> poin
 
 void kmeans_case(Bench& bench) {
   const std::uint64_t count = bench.settings().bytes / 4 / sizeof(kmeans::Point);
-  const Case of{"kmeans", DType::f32,        Memory::pinned, count * sizeof(kmeans::Point),
-                "fits",   /*in_arrays=*/true};
+  const Case of{"kmeans", DType::f32, Memory::pinned, count * sizeof(kmeans::Point),
+                "fits",   "array"};
   if (!bench.wants(of)) return;
   Array<kmeans::Point> points(bench.runtime(), count);
   Pattern(DType::f32).fill(points.edit().data(), of.bytes);
@@ -228,7 +228,7 @@ bool is_product(const spmv::Matrix& matrix, std::span<const float> x, double sca
 
 void spmv_case(Bench& bench) {
   const std::uint64_t size = bench.settings().bytes / 128;
-  Case of{"spmv", DType::f32, Memory::pinned, 0, "fits", /*in_arrays=*/true};
+  Case of{"spmv", DType::f32, Memory::pinned, 0, "fits", "array"};
   if (!bench.wants(of)) return;
   Runtime& runtime = bench.runtime();
   const spmv::Matrix matrix = banded_matrix(runtime, size);

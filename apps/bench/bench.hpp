@@ -108,6 +108,7 @@ void pad_cases(Bench& bench);
 void reduce_cases(Bench& bench);
 void matmul_cases(Bench& bench);
 void array_cases(Bench& bench);
+void chain_cases(Bench& bench);
 void overhead_cases(Bench& bench);
 void sweep_cases(Bench& bench);
 void scaling_cases(Bench& bench);

@@ -60,8 +60,7 @@ void histogram_case(Bench& bench, DType dtype, Memory memory, Distribution distr
 
 /// The fifth histogram of an Array and those after it, beside the same data in GPU memory.
 void array_histogram_case(Bench& bench) {
-  const Case of{"hist",    DType::u8,         Memory::pinned, bench.settings().bytes,
-                "uniform", /*in_arrays=*/true};
+  const Case of{"hist", DType::u8, Memory::pinned, bench.settings().bytes, "uniform", "array"};
   if (!bench.wants(of) || bench.gpu() == nullptr) return;
   Case on_gpu = of;
   on_gpu.memory = Memory::device;

@@ -85,9 +85,9 @@ void run(const Settings& settings) {
   const std::string machine = std::to_string(runtime.threads()) + " threads, " + gpu;
   std::fprintf(bench.table(), "%s\n", machine.c_str());
 
-  for (const auto cases :
-       {limit_cases, histogram_cases, pad_cases, reduce_cases, overhead_cases, sweep_cases,
-        scaling_cases, load_cases, matmul_cases, array_cases, first_call_cases, process_cases}) {
+  for (const auto cases : {limit_cases, histogram_cases, pad_cases, reduce_cases, overhead_cases,
+                           sweep_cases, scaling_cases, load_cases, matmul_cases, array_cases,
+                           chain_cases, first_call_cases, process_cases}) {
     cases(bench);
   }
   const std::vector<Row>& all = bench.rows();

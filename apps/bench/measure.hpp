@@ -31,10 +31,10 @@ struct Case {
   Memory memory = Memory::pinned;
   std::uint64_t bytes = 0;
   std::string detail;
-  bool in_arrays = false;
+  std::string_view held_in{};  ///< "array" or "chain" for a job on Arrays.
 
   [[nodiscard]] std::string_view memory_name() const {
-    return in_arrays ? "array" : yoke::name(memory);
+    return held_in.empty() ? yoke::name(memory) : held_in;
   }
   /// WORKLOAD/DTYPE/MEMORY/DETAIL.
   [[nodiscard]] std::string name() const;

@@ -9,7 +9,7 @@ foreach(target IN ITEMS example-lines lines)
   target_link_libraries(${target} PRIVATE yoke::runtime)
 endforeach()
 
-foreach(source IN ITEMS lambda.cu jacobi.cu kmeans/main.cu spmv/main.cu)
+foreach(source IN ITEMS lambda.cu jacobi.cu kmeans/main.cu solvers/main.cu spmv/main.cu)
   string(REGEX MATCH "^[a-z]+" name ${source})
   add_executable(example-${name} ${source})
   target_link_libraries(example-${name} PRIVATE yoke::runtime)

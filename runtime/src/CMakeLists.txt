@@ -13,7 +13,8 @@ yoke_sources(yoke_runtime
   run/allocation.cpp run/channel.cpp run/claim.cpp run/composite.cpp run/engine.cpp
   run/execution.cpp run/feeder.cpp run/lease_loop.cpp run/planner.cpp run/running.cpp
   run/runtime.cpp run/support.cpp run/tuning.cpp run/worker.cpp
-  compose/loop.cpp compose/loop_launch.cpp compose/pipeline.cpp compose/round_state.cpp compose/rounds.cpp
+  compose/chain.cpp compose/loop.cpp compose/loop_launch.cpp compose/pipeline.cpp
+  compose/round_state.cpp compose/rounds.cpp compose/slabs.cpp compose/stretch.cpp compose/tiler.cpp
   CUDA cuda/cuda_device.cpp cuda/cuda_session.cpp cuda/driver.cpp cuda/result_buffer.cu
        cuda/workspace.cpp
   NO_CUDA cuda/no_cuda.cpp)

@@ -6,6 +6,7 @@ yoke_test(algorithm_test algorithm_test.cpp loop_programs.cu
 yoke_cuda_or_cxx(loop_programs.cu)
 add_subdirectory(core)
 add_subdirectory(arrays)
+add_subdirectory(chains)
 add_subdirectory(compose)
 
 # yoke_wrong_loop(CASE REGEX COMPILER...): that case of wrong_loops.inc gives a single error.

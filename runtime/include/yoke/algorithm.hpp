@@ -15,6 +15,7 @@
 #include <ranges>
 #include <utility>
 
+#include "yoke/chain.hpp"
 #include "yoke/detail/loop_code.hpp"
 #include "yoke/grid.hpp"
 #include "yoke/tile.hpp"
@@ -76,7 +77,37 @@ TransformReduceRun<T> transform_reduce(Runtime& runtime, Indices grid,
   return {detail::load_fold<T>(work->total()).value, std::move(report)};
 }
 
-// The same for a body that has only what it captures.
+// The same two in a chain, which may run the loop later.
+
+template <class Indices = GridAxis, class... Handles, class Body>
+void for_each(Chain& chain, Indices grid, const detail::Uses<Handles...>& uses, Body body,
+              const LoopOptions& options = {}) {
+  const detail::NoValue none;
+  detail::enqueue(chain, detail::make_loop(Grid(grid), uses, none, none, std::move(body), options));
+}
+
+template <class Indices = GridAxis, class... Handles, class T, class Join, class Transform>
+Pending<T> transform_reduce(Chain& chain, Indices grid, const detail::Uses<Handles...>& uses,
+                            T init, Join join, Transform transform,
+                            const LoopOptions& options = {}) {
+  return Pending<T>(detail::enqueue(
+      chain,
+      detail::make_loop(Grid(grid), uses, init, std::move(join), std::move(transform), options)));
+}
+
+// The same four for a body that has only what it captures.
+
+template <class Body>
+void for_each(Chain& chain, GridAxis indices, Body body, const LoopOptions& options = {}) {
+  for_each(chain, indices, uses(), std::move(body), options);
+}
+
+template <class T, class Join, class Transform>
+Pending<T> transform_reduce(Chain& chain, GridAxis indices, T init, Join join, Transform transform,
+                            const LoopOptions& options = {}) {
+  return transform_reduce(chain, indices, uses(), init, std::move(join), std::move(transform),
+                          options);
+}
 
 template <class Body>
 Report for_each(Runtime& runtime, GridAxis indices, Body body, const LoopOptions& options = {},
@@ -92,8 +123,8 @@ TransformReduceRun<T> transform_reduce(Runtime& runtime, GridAxis indices, T ini
                           options, run);
 }
 
-// And all four with RunOptions alone. The wrapper makes each a worse match than its twin above, so
-// that `{}` is not ambiguous.
+// Those on a runtime, with RunOptions alone. The wrapper makes each a worse match than its twin
+// above, so that `{}` is not ambiguous.
 
 template <class Indices = GridAxis, class... Handles, class Body>
 Report for_each(std::reference_wrapper<Runtime> runtime, Indices grid,

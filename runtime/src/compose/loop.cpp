@@ -4,6 +4,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 
@@ -76,6 +77,14 @@ void require_inside(std::span<const Range> axes, const Extents& shape, std::size
 
 }  // namespace
 
+ZeroedBlock zeroed_block(std::size_t bytes, std::size_t alignment) {
+  const std::size_t step = std::max(alignment, sizeof(void*));
+  ZeroedBlock block(std::aligned_alloc(step, round_up(bytes, step)), std::free);
+  if (!block) throw std::bad_alloc();
+  std::memset(block.get(), 0, bytes);
+  return block;
+}
+
 void combine(MutableView values, CombineRule rule, const void* more, const void* base) {
   settle_aliases(values.bytes(), true, {});
   dispatch(values.dtype, [&]<class T>(T /*zero*/) {
@@ -136,6 +145,20 @@ void Loop::before_run() {
   for (const void* word : code_.words()) settle_arrays_at(word, arrays_);
 }
 
+Range Loop::indices_of(Range tasks) const { return tasks_.indices_of(tasks); }
+
+bool Loop::can_be_tiled() const {
+  // A GPU keeps a fold for each block of each loop in a stretch.
+  constexpr std::size_t most_tiled_fold_bytes = 64;
+  const auto is_plain_array = [](const Access& use) {
+    return use.detail.memory.array != nullptr && !use.detail.row_map;
+  };
+  // A slab that has been begun cannot be run again, and the kernel that strides allows no alias.
+  return !plan_.repeatable && !aliased_ && plan_.shared.empty() &&
+         code_.fold_bytes <= most_tiled_fold_bytes && std::ranges::all_of(uses(), is_plain_array) &&
+         std::ranges::any_of(bindings_, &Binding::own_rows);
+}
+
 /// Ties the access to the loop's tasks and grid.
 void Loop::declare(Access::Detail& access, std::span<const Range> axes) {
   const auto use = static_cast<unsigned>(bindings_.size());
@@ -185,11 +208,11 @@ void Loop::place_in_block() {
   block_bytes_ = in_block_ == InBlock::all ? end : sum_bytes_;
 }
 
-void Loop::narrow(std::span<Binding> bindings, Range tasks) const {
+void Loop::narrow(std::span<Binding> bindings, Range indices) const {
   for (Binding& binding : bindings) {
     const Access::Detail& access = plan_.uses[binding.use].detail;
     if (!access.row_map) continue;
-    const Range rows = access.row_map(tasks_.part(access.indices, tasks));
+    const Range rows = access.row_map(indices);
     binding.allowed[0] = with_halo(rows, access.halo, access.shape[0]);
   }
 }
@@ -229,8 +252,12 @@ void Loop::Runner::run(const Claim& claim) {
   for (const Binding& binding : bindings_) {
     if (!binding.is_workers_own) origins_.at(binding.use) = claim.data<void>(binding.use);
   }
-  loop_.narrow(bindings_, claim.tasks());
-  loop_.code_.cpu(loop_.code_.functions.get(), {loop_.tasks_, claim, origins_.data(),
+  run_indices(loop_.indices_of(claim.tasks()), origins_.data(), claim);
+}
+
+void Loop::Runner::run_indices(Range indices, void* const* origins, const Claim& claim) {
+  loop_.narrow(bindings_, indices);
+  loop_.code_.cpu(loop_.code_.functions.get(), {loop_.tasks_, indices, claim, origins,
                                                 bindings_.data(), own_.data() + loop_.sum_bytes_});
 }
 

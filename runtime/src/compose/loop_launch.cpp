@@ -42,21 +42,30 @@ PatchGrid cut_into_patches(Box box, unsigned rank, unsigned multiprocessors,
 
 }  // namespace
 
-GpuBody Loop::gpu_body(GpuContext& gpu) {
-  const DeviceSpan<std::byte> sums = gpu.zeroed<std::byte>(sum_bytes_);
-  gpu.collect(sums, [this](std::span<const std::byte> all) { merge_sums(all.data()); });
-  LoopFrame frame{.tasks = tasks_, .sums = reinterpret_cast<char*>(sums.data())};
-  const RunOptions& run = gpu.options();
-  const bool may_stride = tasks_.rank != 1 || !bindings_.empty();
-  if (may_stride && !aliased_ && run.launch != Launch::resident && run.blocks == 0 &&
-      run.block_threads == 0) {
-    return striding_body(gpu, frame);
-  }
-  frame.folds = collected_folds(gpu, plan_.tasks);
-  return Kernel{{code_.gpu(gpu, LoopLaunch::by_task), kernel_argument(frame, {0, plan_.tasks})}};
+bool lets_loops_stride(const RunOptions& options) {
+  return options.launch != Launch::resident && options.blocks == 0 && options.block_threads == 0;
 }
 
-LeaseBody Loop::striding_body(GpuContext& gpu, LoopFrame frame) {
+GpuBody Loop::gpu_body(GpuContext& gpu) {
+  if ((tasks_.rank != 1 || !bindings_.empty()) && !aliased_ && lets_loops_stride(gpu.options())) {
+    return [this, launch = launcher(gpu)](const Lease& lease) {
+      launch(indices_of(lease.tasks), lease);
+    };
+  }
+  LoopFrame frame = frame_for(gpu);
+  frame.folds = collected_folds(gpu, plan_.tasks);
+  return Kernel{{code_.gpu(gpu, LoopLaunch::by_task), kernel_argument(frame, indices())}};
+}
+
+LoopFrame Loop::frame_for(GpuContext& gpu) {
+  if (sum_bytes_ == 0) return {.tasks = tasks_};
+  const DeviceSpan<std::byte> sums = gpu.zeroed<std::byte>(sum_bytes_);
+  gpu.collect(sums, [this](std::span<const std::byte> all) { merge_sums(all.data()); });
+  return {.tasks = tasks_, .sums = reinterpret_cast<char*>(sums.data())};
+}
+
+Loop::Launcher Loop::launcher(GpuContext& gpu) {
+  LoopFrame frame = frame_for(gpu);
   constexpr std::size_t most_fold_bytes = 8 << 20;
   void* const kernel = code_.gpu(gpu, LoopLaunch::striding);
   const unsigned multiprocessors = gpu.info().multiprocessors;
@@ -68,9 +77,9 @@ LeaseBody Loop::striding_body(GpuContext& gpu, LoopFrame frame) {
   std::byte* const folds = collected_folds(gpu, lease_slots * slot_folds);
   frame.in_block = in_block_;
 
-  return [=, this](const Lease& lease) mutable {
+  return [=, this](Range some, const Lease& lease) mutable {
     const PatchGrid& grid = frame.patch_grid =
-        cut_into_patches(tasks_.box_of(lease.tasks), tasks_.rank, multiprocessors, full.threads);
+        cut_into_patches(tasks_.box_of(some), tasks_.rank, multiprocessors, full.threads);
     frame.folds = folds + lease.slot * slot_folds * code_.fold_bytes;
     std::ranges::copy(lease.uses, std::begin(frame.origins));
     for (const Totals& each : totals_) {
@@ -81,7 +90,7 @@ LeaseBody Loop::striding_body(GpuContext& gpu, LoopFrame frame) {
         code_.fold_bytes != 0 || block_bytes_ != 0
             ? std::min(slot_folds, task_count(gpu_threads, grid.threads))
             : std::numeric_limits<int>::max();
-    std::vector<std::byte> argument = kernel_argument(frame, lease.tasks);
+    std::vector<std::byte> argument = kernel_argument(frame, some);
     void** const at = frame.origins;
     std::array<void*, 7> arguments{argument.data(), at, at + 1, at + 2, at + 3, at + 4, at + 5};
     launch_kernel(
@@ -99,10 +108,10 @@ std::byte* Loop::collected_folds(GpuContext& gpu, std::uint64_t count) {
 }
 
 /// The bytes of a LoopKernel, which has one more Binding than the loop has uses.
-std::vector<std::byte> Loop::kernel_argument(const LoopFrame& frame, Range tasks) const {
+std::vector<std::byte> Loop::kernel_argument(const LoopFrame& frame, Range indices) const {
   const std::size_t alignment = std::max(code_.alignment, alignof(LoopFrame));
   std::vector<Binding> bindings = bindings_;
-  narrow(bindings, tasks);
+  narrow(bindings, indices);
   const std::size_t functions_at =
       round_up(sizeof(frame) + (bindings.size() + 1) * sizeof(Binding), alignment);
   std::vector<std::byte> bytes(round_up(functions_at + code_.bytes, alignment));

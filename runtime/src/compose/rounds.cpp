@@ -129,8 +129,7 @@ class Rounds final : public Composite {
         .home = &home_};
     for (const Access& input : state_.inputs()) {
       ArrayState* const array = input.detail.memory.array;
-      if (array == nullptr || array->pinned()) continue;
-      round.to_pin += static_cast<double>(array->all().size()) / expected_runs(array->runs());
+      if (array != nullptr) count_array(*array, {}, false, round);
     }
     return engine.planner.model().advise(round);
   }
@@ -138,7 +137,7 @@ class Rounds final : public Composite {
   Policy policy_for(CompositeRun& run) {
     const Policy policy = run.policy();
     if (state_.items() == 0) return Policy::cpu;
-    if (policy != Policy::automatic && policy != Policy::dynamic) return policy;
+    if (!run.may_do_without_gpu()) return policy;
     if (!gpu_is_open_) return Policy::cpu;
     if (policy == Policy::automatic) {
       if (advice_ ? advice_->decision.choice == Choice::cpu : state_.items() < options_.gpu_from)
@@ -209,8 +208,7 @@ class Rounds final : public Composite {
 
   /// From a handler.
   void go_back_to_cpu(CompositeRun& run, const Error& error) {
-    const bool may = run.policy() == Policy::automatic || run.policy() == Policy::dynamic;
-    if (!may || state_.side() != Side::gpu) throw;
+    if (!run.may_do_without_gpu() || state_.side() != Side::gpu) throw;
     undo(error.what());
     run.engine()->options.logger->warn("the GPU failed, so the CPU takes over {}: {}",
                                        options_.name, error.what());

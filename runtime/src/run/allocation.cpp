@@ -2,6 +2,7 @@
 #include <string>
 
 #include "run/engine.hpp"
+#include "transfer/aliases.hpp"
 #include "yoke/array.hpp"
 #include "yoke/buffer.hpp"
 
@@ -28,13 +29,19 @@ std::size_t checked_bytes(Extents shape, std::size_t element_bytes) {
 std::shared_ptr<ArrayState> make_array_state(Runtime& runtime, Bytes memory) {
   Engine& engine = *Engine::of(runtime);
   if (memory.size >= array_bytes_to_start_gpus) engine.gpus.start();
-  return std::make_shared<ArrayState>(engine.arrays, memory);
+  auto state = std::make_shared<ArrayState>(engine.arrays, memory);
+  state->registration = register_memory({state->data(), memory.size, false, state.get()});
+  return state;
 }
 
 }  // namespace
 
 std::shared_ptr<void> allocate_pinned(Runtime& runtime, std::size_t count, std::size_t size) {
-  const auto block = std::make_shared<Scratch>(checked_bytes(count, size));
+  struct Block : Scratch {
+    using Scratch::Scratch;
+    std::shared_ptr<void> registration = register_memory({data(), size()});
+  };
+  const auto block = std::make_shared<Block>(checked_bytes(count, size));
   const std::vector<Gpu*> gpus = Engine::of(runtime)->gpus.await_working();
   if (!gpus.empty()) block->pin(gpus.front()->device().pins());
   return {block, block->data()};

@@ -74,9 +74,13 @@ void CompositeRun::begin() {
             .grows = true});
 }
 
-Report CompositeRun::run() {
+void CompositeRun::open() {
   begin();
   pass(SyncPoint::after_launch);
+}
+
+Report CompositeRun::run() {
+  open();
   conduct();
   return finish();
 }
@@ -119,9 +123,12 @@ Report CompositeRun::finish() {
     if (!stop_signal_.cause()) pass(SyncPoint::after_both);
     stop_signal_.notify([this](Observer& observer) { observer.on_end(total_); });
   }
-  if (data_lost_) std::rethrow_exception(data_lost_);
-  if (const std::exception_ptr cause = stop_signal_.cause()) std::rethrow_exception(cause);
+  if (const std::exception_ptr cause = failure()) std::rethrow_exception(cause);
   return total_;
+}
+
+std::exception_ptr CompositeRun::failure() {
+  return data_lost_ ? data_lost_ : stop_signal_.cause();
 }
 
 TaskCounts CompositeRun::progress() const {

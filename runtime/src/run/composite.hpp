@@ -50,6 +50,10 @@ class CompositeRun final : public Running {
   /// Of the parts that have ended.
   [[nodiscard]] TaskCounts progress() const override;
 
+  // run() is open(), conduct() and finish(). Its owner may run parts after the first.
+  void open();
+  void conduct();
+
   // The rest is for Composite::conduct, on any thread.
 
   [[nodiscard]] const std::shared_ptr<Engine>& engine() const { return engine_; }
@@ -57,6 +61,11 @@ class CompositeRun final : public Running {
   [[nodiscard]] Policy policy() const { return policy_; }
   /// Whether a part could run on a GPU alone. It waits for the GPUs to start.
   [[nodiscard]] bool can_have_gpu() const;
+
+  [[nodiscard]] bool may_do_without_gpu() const {
+    return policy_ == Policy::automatic || policy_ == Policy::dynamic;
+  }
+  [[nodiscard]] const RunOptions& options() const { return options_; }
 
   /// Under that policy, and otherwise with the run's options. Throws once the run has stopped.
   Report run_part(const std::shared_ptr<AnyWorkload>& part, Policy policy,
@@ -71,6 +80,8 @@ class CompositeRun final : public Running {
   /// Calls `action`. If it throws, the run fails and the parts in flight are cancelled.
   void attempt(const std::function<void()>& action) noexcept;
   [[nodiscard]] bool stopped() { return stop_signal_.raised(); }
+  /// What finish() will throw, if anything so far.
+  [[nodiscard]] std::exception_ptr failure();
   /// A thread that works for this run.
   std::thread start_helper(std::function<void()> work);
 
@@ -78,7 +89,6 @@ class CompositeRun final : public Running {
   class Relay;
 
   void begin();
-  void conduct();
   void wait_for(Side side, SyncPoint point);
   void add(const Report& part, Clock::time_point began);
   void add(const GpuReport& gpu);

@@ -45,11 +45,7 @@ void count_bytes_to_move(const JobData& data, const Placement& placement, Prospe
       job.to_cache += static_cast<double>(bytes.size());
       continue;
     }
-    const double runs = expected_runs(array->runs());
-    if (!array->pinned()) job.to_pin += static_cast<double>(array->all().size()) / runs;
-    if (!operand.needs_old_rows()) continue;
-    job.to_cache += static_cast<double>(bytes.size() - array->cached(bytes)) / runs;
-    job.to_host += static_cast<double>(array->dirty(bytes));
+    count_array(*array, bytes, operand.needs_old_rows(), job);
   }
 }
 
@@ -66,6 +62,14 @@ Decision without_a_choice(const RunSetup& setup, const RunOptions& options) {
 }
 
 }  // namespace
+
+void count_array(ArrayState& array, Range bytes, bool needs_old_rows, Prospect& job) {
+  const double runs = expected_runs(array.runs());
+  if (!array.pinned()) job.to_pin += static_cast<double>(array.all().size()) / runs;
+  if (!needs_old_rows) return;
+  job.to_cache += static_cast<double>(bytes.size() - array.cached(bytes)) / runs;
+  job.to_host += static_cast<double>(array.dirty(bytes));
+}
 
 Admission Planner::admit(const AnyWorkload& job, const Plan& plan,
                          std::span<const Operand> operands, const RunOptions& options) {

@@ -37,6 +37,9 @@ struct RunSetup {
   std::vector<Transfer> evictions{};
 };
 
+/// Adds what a GPU would have to pin and to move for those bytes of an Array.
+void count_array(ArrayState& array, Range bytes, bool needs_old_rows, Prospect& job);
+
 class Planner {
  public:
   Planner(const RuntimeOptions& options, GpuSet& gpus, ArrayCache& arrays)
@@ -48,6 +51,7 @@ class Planner {
   RunSetup arrange(const AnyWorkload& job, const JobData& data, const RunOptions& options,
                    std::optional<Side> favoured);
   [[nodiscard]] CostModel& model() { return model_; }
+  [[nodiscard]] unsigned most_workers(const Plan& plan) const;
   /// Whether the workload has a body for this runtime's kind of GPU.
   [[nodiscard]] bool suits_gpus(const AnyWorkload& job) const {
     return job.has_gpu_body(!options_.devices.emulated_gpus.empty());
@@ -59,7 +63,6 @@ class Planner {
   void reserve_rows(const JobData& data, RunSetup& setup);
   void arrange_automatically(const JobData& data, std::optional<Side> favoured, RunSetup& setup);
   void count_workers(const JobData& data, const RunOptions& options, RunSetup& setup) const;
-  [[nodiscard]] unsigned most_workers(const Plan& plan) const;
 
   const RuntimeOptions& options_;
   GpuSet& gpus_;

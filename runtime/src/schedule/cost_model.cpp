@@ -167,8 +167,10 @@ Advice CostModel::advise(const Prospect& job) {
   const double quickest = job.home != nullptr ? job.home->quickest_task : 0;
   const Costs costs{
       record.cpu_task.usual(std::max(quickest, task_at(job, guess::core_bytes, guess::core_flops))),
-      record.gpu_task.usual(std::max(quickest * guess::core_bytes / guess::gpu_bytes,
-                                     task_at(job, guess::link_bytes, guess::gpu_flops))),
+      record.gpu_task.usual(
+          std::max(quickest * guess::core_bytes / guess::gpu_bytes,
+                   task_at(job, std::min(job.reuse * guess::link_bytes, guess::gpu_bytes),
+                           guess::gpu_flops))),
       job.staged ? record.staging_task.usual(task_at(job, guess::core_bytes, INFINITY)) : 0,
       latency + once};
   Advice advice{

@@ -56,6 +56,8 @@ struct Prospect {
   bool cold = false;  ///< No GPU has started.
   bool staged = false;
   bool cacheable = false;
+  /// How many times a GPU uses each byte that crosses the link.
+  double reuse = 1;
   /// Bytes that a GPU needs pinned for this run alone.
   double pinned_for_run = 0;
   // Bytes of Arrays that a GPU needs pinned, and needs copied to keep them resident. Each Array's

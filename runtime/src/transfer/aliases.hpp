@@ -6,12 +6,14 @@
 
 namespace yoke::detail {
 
-// From an Array's first window on a GPU until it is destroyed.
-void register_array(ArrayState& array);
-void unregister_array(const ArrayState& array);
+/// For the memory of an Array or of a Buffer, until the result is destroyed.
+[[nodiscard]] std::shared_ptr<void> register_memory(const Bytes& memory);
+[[nodiscard]] bool is_registered(const void* address);
+/// Call it before any Array's host memory falls behind. Until then no run need look for aliases.
+void expect_stale_memory();
 
-/// Before `memory` is used: brings back the rows in it that only a GPU has, and for a write drops
-/// the GPUs' copies. It leaves out `memory.array` itself.
+/// Before `memory` is used: runs the queued loops that bear on it, brings back the rows in it that
+/// only a GPU has, and for a write drops the GPUs' copies. It leaves out `memory.array` itself.
 void settle_aliases(const Bytes& memory, bool writes, const TransferSink& sink);
 
 /// The same before a write to any part of the Arrays, other than `declared`, that hold `address`.

@@ -168,6 +168,21 @@ Range ArrayCache::reserve(Gpu& gpu, std::span<const Operand> operands, Range tas
   return Reservation(*this, gpu, operands, sink).make(tasks, alone);
 }
 
+GpuRoom ArrayCache::room(Gpu& gpu, std::uint64_t enough) {
+  const std::scoped_lock lock(mutex_);
+  const Residents& there = residents(gpu.index());
+  const std::uint64_t idle = there.idle_bytes(enough);
+  const std::uint64_t on_device = idle + gpu.device().spare_bytes();
+  return {std::min(on_device, budget_ - (there.held() - idle)), on_device};
+}
+
+void ArrayCache::release(ArrayState& array, const TransferSink& sink) {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [gpu, there] : residents_) {
+    if (!array.window(gpu).bytes.empty()) there.evict(array, 0, sink);
+  }
+}
+
 bool ArrayCache::make_room(unsigned gpu, const TransferSink& sink) {
   const std::scoped_lock lock(mutex_);
   return residents(gpu).evict_one(sink);

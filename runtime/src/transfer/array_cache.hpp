@@ -19,6 +19,12 @@
 
 namespace yoke::detail {
 
+/// The bytes that a run could have on a GPU, once idle Arrays had given way.
+struct GpuRoom {
+  std::uint64_t for_arrays = 0;  ///< Within the budget.
+  std::uint64_t on_device = 0;
+};
+
 /// The Arrays keep it alive, so it holds nothing of the runtime but its logger.
 class ArrayCache {
  public:
@@ -33,6 +39,10 @@ class ArrayCache {
   Range reserve(Gpu& gpu, std::span<const Operand> operands, Range tasks, bool alone,
                 const TransferSink& sink);
 
+  /// Past `enough`, it may say less than there is.
+  GpuRoom room(Gpu& gpu, std::uint64_t enough);
+  /// Evicts it from every GPU, unless a run is using it.
+  void release(ArrayState& array, const TransferSink& sink);
   /// Evicts one Array that no run is using. False if there is none.
   bool make_room(unsigned gpu, const TransferSink& sink);
   /// For the destructor of an Array that was `wanted`, which may run inside any call here.

@@ -38,23 +38,28 @@ ArrayState::ArrayState(std::shared_ptr<ArrayCache> cache, Bytes memory)
       size_(memory.size) {}
 
 ArrayState::~ArrayState() {
-  if (registered_) unregister_array(*this);
+  registration.reset();
   if (wanted) cache_->forget(*this);
 }
 
 void ArrayState::give_back() noexcept {
+  const auto or_end_program = [this](bool is_told, auto step) {
+    try {
+      step();
+    } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the program asked for that.
+    } catch (const std::exception& error) {
+      cache_->log().critical("borrowed memory is left out of date: {}", error.what());
+      // A destructor cannot throw, and the program would go on with stale rows.
+      if (!is_told && std::uncaught_exceptions() == 0 && !cache_->inherited()) std::terminate();
+    }
+  };
+  or_end_program(false, [this] { catch_up(true); });
   std::unique_lock state(mutex_);
-  const bool is_told = loss_is_told_ || std::uncaught_exceptions() != 0;
+  const bool is_told = loss_is_told_;
   given_back_ = true;
   if (users_ != 0) return;
   state.unlock();
-  try {
-    open_on_host(all(), true, false, {});
-  } catch (const std::exception& error) {
-    cache_->log().critical("borrowed memory is left out of date: {}", error.what());
-    // A destructor cannot throw, and the program would go on with stale rows.
-    if (!is_told && !cache_->inherited()) std::terminate();
-  }
+  or_end_program(is_told, [this] { open_on_host(all(), true, false, {}); });
   written_on_host(all());
   const std::scoped_lock lock(pin_mutex_);
   pin_.reset();
@@ -69,7 +74,32 @@ void ArrayState::pin(PinTable& pins, PinUse use) {
   pinned_ = true;
 }
 
+void ArrayState::defer(const std::shared_ptr<Backlog>& backlog, bool writes) {
+  expect_stale_memory();
+  const std::scoped_lock lock(mutex_);
+  deferrals_[backlog.get()] = {backlog, writes};
+  deferred_ = true;
+}
+
+void ArrayState::undefer(const Backlog& backlog) {
+  const std::scoped_lock lock(mutex_);
+  deferrals_.erase(&backlog);
+  deferred_ = !deferrals_.empty();
+}
+
+void ArrayState::catch_up(bool writes, const Backlog* except) {
+  if (!deferred_.load()) return;
+  std::vector<std::shared_ptr<Backlog>> due;
+  std::unique_lock lock(mutex_);
+  for (const auto& [key, deferral] : deferrals_) {
+    if (key != except && (writes || deferral.writes)) due.push_back(deferral.backlog.lock());
+  }
+  lock.unlock();
+  for (const std::shared_ptr<Backlog>& backlog : due) backlog->catch_up();
+}
+
 void ArrayState::begin_use(bool writes) {
+  catch_up(writes);
   const std::scoped_lock lock(mutex_);
   if (given_back_) throw InvalidArgument("the job names a borrowing Array that has been destroyed");
   if (being_written_ || (writes && users_ != 0)) {
@@ -202,7 +232,7 @@ void ArrayState::attach(unsigned gpu, Range bytes, std::unique_ptr<DeviceMemory>
   const std::scoped_lock lock(mutex_);
   copies_.emplace(gpu, GpuCopy{std::move(memory), window});
   host_is_all_ = false;
-  if (!std::exchange(registered_, true)) register_array(*this);
+  expect_stale_memory();
 }
 
 bool ArrayState::evict(unsigned gpu, unsigned users, const TransferSink& sink) {

@@ -31,6 +31,16 @@ struct Window {
   char* placed = nullptr;  ///< Where the array's byte 0 would be.
 };
 
+/// Loops that a chain has queued.
+class Backlog {
+ public:
+  /// Runs them all.
+  virtual void catch_up() = 0;
+
+ protected:
+  ~Backlog() = default;
+};
+
 /// Each byte of a window is absent, clean or dirty. Clean bytes equal the host's. Dirty ones are
 /// the only valid copy: the host's are stale, and no other GPU has them. tests/models/array.pml
 /// checks the order in which a run makes the calls below.
@@ -53,7 +63,14 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   void pin(PinTable& pins, PinUse use);
   [[nodiscard]] bool pinned() const { return pinned_.load(); }
 
-  /// Throws InvalidArgument if this, or a use that has not ended, writes while there is another.
+  /// A backlog names it, from now until undefer.
+  void defer(const std::shared_ptr<Backlog>& backlog, bool writes);
+  void undefer(const Backlog& backlog);
+  /// Runs the backlogs that write it, and before a write those that read it.
+  void catch_up(bool writes, const Backlog* except = nullptr);
+
+  /// It catches up first. Throws InvalidArgument if this, or a use that has not ended, writes while
+  /// there is another.
   void begin_use(bool writes);
   void end_use();
   [[nodiscard]] unsigned users();
@@ -88,6 +105,7 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
 
   /// Whether a run has ever asked for it to be cached. The ArrayCache sets this.
   bool wanted = false;
+  std::shared_ptr<void> registration;  ///< From register_memory, if a program can name its memory.
 
  private:
   struct GpuCopy {
@@ -97,6 +115,10 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
     RangeSet dirty{};
 
     void drop_clean(Range bytes);
+  };
+  struct Deferral {
+    std::weak_ptr<Backlog> backlog;
+    bool writes;
   };
   class Locked;
 
@@ -111,6 +133,7 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   std::atomic<double> runs_{0};
   /// Keeps workers off the mutex while no GPU has a window and no byte is blank.
   std::atomic<bool> host_is_all_{true};
+  std::atomic<bool> deferred_{false};  ///< Likewise, while no backlog names it.
 
   std::mutex pin_mutex_;  ///< Apart, since pinning is slow.
   Pin pin_;
@@ -120,9 +143,9 @@ class ArrayState : public std::enable_shared_from_this<ArrayState> {
   bool being_written_ = false;
   bool given_back_ = false;
   bool loss_is_told_ = false;  ///< BufferUndefined has been thrown for it.
-  bool registered_ = false;    ///< With register_array.
   RangeSet blanks_;            ///< Bytes that count as zeros, whatever the host's memory holds.
   std::map<unsigned, GpuCopy> copies_;
+  std::map<const Backlog*, Deferral> deferrals_;
 };
 
 }  // namespace yoke::detail

@@ -12,21 +12,23 @@ namespace {
 constexpr std::uint64_t streamed_part_bytes = 256 << 10;
 }  // namespace
 
+void require_own_array(const ArrayState* array, const ArrayCache& cache) {
+  if (array == nullptr || &array->cache() == &cache) return;
+  throw InvalidArgument(
+      "the job names an Array that belongs to another runtime, or was made before a fork; pass "
+      "its host() instead, or make it on this runtime");
+}
+
 void require_own_arrays(std::span<const Operand> operands, const ArrayCache& cache) {
-  for (const Operand& operand : operands) {
-    if (operand.array() == nullptr || &operand.array()->cache() == &cache) continue;
-    throw InvalidArgument(
-        "the job names an Array that belongs to another runtime, or was made before a fork; pass "
-        "its host() instead, or make it on this runtime");
-  }
+  for (const Operand& operand : operands) require_own_array(operand.array(), cache);
 }
 
 JobData::JobData(const Plan& plan, const RunOptions& options, const ArrayCache& cache,
-                 const TransferSink& sink)
+                 bool keeps_arrays, const TransferSink& sink)
     : plan_(plan), read_input_(options.read_input), operands_(operands_of(plan)) {
   require_own_arrays(operands_, cache);
   // In place, claims must ascend; and nothing can be copied for a kernel that is already running.
-  bool may_cache = !plan.in_place && options.launch != Launch::resident;
+  bool may_cache = keeps_arrays && !plan.in_place && options.launch != Launch::resident;
   std::map<ArrayState*, bool> written;
   for (const Operand& operand : operands_) {
     note_use(operand, sink);

@@ -18,7 +18,7 @@ using Origins = std::array<void*, max_uses + 1>;
 class JobData {
  public:
   /// Begins to use the plan's Arrays. Throws InvalidArgument if one is not `cache`'s, or is busy.
-  JobData(const Plan& plan, const RunOptions& options, const ArrayCache& cache,
+  JobData(const Plan& plan, const RunOptions& options, const ArrayCache& cache, bool keeps_arrays,
           const TransferSink& sink);
   JobData(const JobData&) = delete;
   JobData& operator=(const JobData&) = delete;
@@ -65,7 +65,8 @@ class JobData {
   bool cacheable_ = false;
 };
 
-/// Throws InvalidArgument if one of them is an Array of another runtime.
+/// Throws InvalidArgument for an Array of another runtime.
+void require_own_array(const ArrayState* array, const ArrayCache& cache);
 void require_own_arrays(std::span<const Operand> operands, const ArrayCache& cache);
 
 }  // namespace yoke::detail

@@ -26,6 +26,9 @@ RUNNERS = {
     "stencil/f32/array/none": ["auto", "auto-by-cell", "cpu", "cpu-by-cell", "peer:tbb"],
     "kmeans/f32/array/fits": ["auto"],
     "spmv/f32/array/fits": ["auto"],
+    "stencil/f32/chain/fits": ["auto", "one-by-one"],
+    "fdtd/f32/chain/fits": ["auto", "one-by-one"],
+    "heat3d/f32/chain/fits": ["auto", "one-by-one"],
     "hist/u16/pageable/4MiB/first-call": ["auto", "cpu"],
     "reduce/f32/pageable/4MiB/process": ["auto", "cpu"],
 }
@@ -48,7 +51,7 @@ class Rows(unittest.TestCase):
             for field, kind in FIELDS.items():
                 self.assertIsInstance(row.get(field), kind, (field, row))
             self.assertRegex(row["case"], "^{workload}/{dtype}/{memory}/".format(**row))
-            if row["memory"] != "array":
+            if row["memory"] not in {"array", "chain"}:
                 self.assertEqual(row["bytes"], SIZE, row)
             self.assertGreater(row["seconds"], 0, row)
             self.assertGreaterEqual(row["spread"], 0, row)

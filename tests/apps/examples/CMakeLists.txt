@@ -2,4 +2,4 @@ yoke_test(examples_test examples_test.cpp iterative_test.cu LINK yoke_test_suppo
 yoke_cuda_or_cxx(iterative_test.cu)
 target_include_directories(examples_test PRIVATE ${PROJECT_SOURCE_DIR}/apps)
 add_dependencies(examples_test example-stats example-jit example-lambda threshold yoke)
-add_dependencies(examples_test example-jacobi example-kmeans example-lines example-spmv)
+add_dependencies(examples_test example-jacobi example-kmeans example-lines example-solvers example-spmv)

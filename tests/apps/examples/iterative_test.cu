@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "examples/kmeans/kmeans.hpp"
+#include "examples/solvers/fdtd.hpp"
+#include "examples/solvers/heat3d.hpp"
 #include "examples/spmv/spmv.hpp"
 #include "support/random.hpp"
 #include "support/rig.hpp"
@@ -79,6 +81,71 @@ TEST_P(IterativeSteps, SpmvGivesThePlainProductAndItsLength) {
     ASSERT_NEAR(length, std::sqrt(squares), 1e-12 * length) << name(policy);
   }
   EXPECT_TRUE(std::ranges::equal(x.host(), expected));
+}
+
+/// With room on the GPU for a small part of a solver's fields.
+RuntimeOptions cramped(Rig rig) {
+  RuntimeOptions options = options_for(rig);
+  options.gpu_memory = 20'000;
+  return options;
+}
+
+TEST_P(IterativeSteps, FdtdInAChainHasTheBitsOfPlainLoops) {
+  constexpr std::uint64_t rows = 120, cols = 70;
+  Runtime small(cramped(GetParam()));
+  for (Runtime* on : {&runtime, &small}) {
+    fdtd::Fields fields(*on, {rows, cols});
+    std::vector<float> ex(rows * cols), ey = ex, hz = ex;
+    for (const Policy policy : policies) {
+      Chain chain(*on, {.policy = policy});
+      for (int step = 0; step < 15; ++step) {
+        fdtd::step(chain, fields, static_cast<float>(step));
+        for (std::uint64_t at = cols; at < rows * cols; ++at) {
+          if (at % cols == 0) continue;
+          ex[at] -= 0.5F * (hz[at] - hz[at - 1]);
+          ey[at] -= 0.5F * (hz[at] - hz[at - cols]);
+        }
+        for (std::uint64_t at = 0; at + cols < rows * cols; ++at) {
+          if (at % cols != cols - 1)
+            hz[at] -= 0.7F * ((ex[at + 1] - ex[at]) + (ey[at + cols] - ey[at]));
+        }
+        hz[rows / 2 * cols + cols / 2] += static_cast<float>(step);
+      }
+      ASSERT_TRUE(std::ranges::equal(fields.hz.host(), hz)) << name(policy);
+    }
+  }
+}
+
+TEST_P(IterativeSteps, HeatInAChainHasTheBitsAndTheResidualsOfPlainLoops) {
+  constexpr std::uint64_t planes = 60, side = 12, plane = side * side;
+  Runtime small(cramped(GetParam()));
+  for (Runtime* on : {&runtime, &small}) {
+    Random random(3);
+    std::vector<float> in(planes * plane);
+    for (float& cell : in) cell = static_cast<float>(random.real());
+    std::vector<float> out = in, first = in, second = in;
+    auto a = Array<float>::borrow(*on, first, {planes, side, side});
+    auto b = Array<float>::borrow(*on, second, {planes, side, side});
+    for (const Policy policy : policies) {
+      Chain chain(*on, {.policy = policy});
+      std::vector<std::pair<Pending<double>, double>> residuals;
+      for (int step = 0; step < 7; ++step, std::swap(in, out)) {
+        double squares = 0;
+        for (std::uint64_t at = plane; at + plane < in.size(); ++at) {
+          if ((at + 1) % side < 2 || (at / side + 1) % side < 2) continue;
+          const float around = (in[at - plane] + in[at + plane]) + (in[at - side] + in[at + side]) +
+                               (in[at - 1] + in[at + 1]);
+          const float change = 0.125F * (around - 6 * in[at]);
+          out[at] = in[at] + change;
+          squares += change * change;
+        }
+        residuals.emplace_back(heat3d::step(chain, a, b), squares);
+      }
+      for (const auto& [pending, squares] : residuals)
+        EXPECT_NEAR(pending.get(), squares, 1e-6 * squares);
+      ASSERT_TRUE(std::ranges::equal(a.host(), in)) << name(policy);
+    }
+  }
 }
 
 YOKE_ON_EACH_DEVICE(IterativeSteps);

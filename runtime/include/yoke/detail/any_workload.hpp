@@ -36,6 +36,8 @@ class AnyWorkload {
   [[nodiscard]] virtual std::optional<unsigned> only_gpu() const { return std::nullopt; }
   /// Whether a run that needs a GPU throws GpuHeld, with no task run, rather than wait for one.
   [[nodiscard]] virtual bool gives_way() const { return false; }
+  /// Whether a GPU may keep the rows of its Arrays.
+  [[nodiscard]] virtual bool keeps_arrays() const { return true; }
 };
 
 template <class W>

@@ -16,9 +16,10 @@
 
 namespace yoke::detail {
 
-/// One claim of a loop, as the CPU's entry is given it.
+/// Some indices of a loop, as the CPU's entry is given them.
 struct LoopCall {
   const LoopTasks& tasks;
+  Range indices;  ///< Of the first axis.
   const Claim& claim;
   void* const* origins;
   const Binding* bindings;
@@ -45,9 +46,15 @@ struct LoopCode {
   [[nodiscard]] std::vector<const void*> words() const;
 };
 
+using ZeroedBlock = std::unique_ptr<void, void (*)(void*)>;
+ZeroedBlock zeroed_block(std::size_t bytes, std::size_t alignment);
+
 /// Combines `more` with `values`, element by element. For a sum, `more` began as `base`, if that is
 /// given, and otherwise as zeros.
 void combine(MutableView values, CombineRule rule, const void* more, const void* base = nullptr);
+
+/// Whether a run with these options may use the kernel that strides.
+bool lets_loops_stride(const RunOptions& options);
 
 class Loop : public AnyWorkload {
  public:
@@ -65,12 +72,26 @@ class Loop : public AnyWorkload {
   /// The Fold that the results of its runs are joined to.
   [[nodiscard]] std::byte* total() { return total_.data(); }
 
- protected:
+  [[nodiscard]] const LoopCode& code() const { return code_; }
+  [[nodiscard]] const std::string& name() const { return plan_.name; }
+  [[nodiscard]] std::span<const Access> uses() const { return plan_.uses; }
+  [[nodiscard]] std::uint64_t bytes() const { return plan_.bytes; }
+  /// Those of the first axis, or none if the grid is empty.
+  [[nodiscard]] Range indices() const { return indices_of({0, plan_.tasks}); }
+  /// Whether a slab can take some of its indices: it names only Arrays, and by rows that follow
+  /// them.
+  [[nodiscard]] bool can_be_tiled() const;
+
+  /// It launches the kernel that strides on those indices. It heeds all of a lease but its tasks.
+  using Launcher = std::function<void(Range indices, const Lease& lease)>;
+  Launcher launcher(GpuContext& gpu);
+
   /// One CPU worker, or one block of an emulated GPU.
   class Runner : public CpuBody {
    public:
     Runner(Loop& loop, Side side);
     void run(const Claim& claim) override;
+    void run_indices(Range indices, void* const* origins, const Claim& claim);
     void merge() override;
     /// The body finds `origin` in the place of that array.
     void substitute(std::size_t use, void* origin);
@@ -83,18 +104,21 @@ class Loop : public AnyWorkload {
     [[maybe_unused]] CacheLineGap gap_{};
   };
 
+ protected:
   Plan plan_;
 
  private:
+  [[nodiscard]] Range indices_of(Range tasks) const;
   void declare(Access::Detail& access, std::span<const Range> axes);
   void place_in_block();
-  /// Gives the checks the rows that the maps give for these tasks.
-  void narrow(std::span<Binding> bindings, Range tasks) const;
+  /// Gives the checks the rows that the maps give for these indices.
+  void narrow(std::span<Binding> bindings, Range indices) const;
   void merge_sums(const std::byte* sums) const;
   void merge_folds(std::span<const std::byte> folds);
   std::byte* collected_folds(GpuContext& gpu, std::uint64_t count);
-  [[nodiscard]] std::vector<std::byte> kernel_argument(const LoopFrame& frame, Range tasks) const;
-  LeaseBody striding_body(GpuContext& gpu, LoopFrame frame);
+  [[nodiscard]] std::vector<std::byte> kernel_argument(const LoopFrame& frame, Range indices) const;
+  /// It has the sums, which are merged at the end.
+  LoopFrame frame_for(GpuContext& gpu);
 
   struct Totals {
     std::size_t use;

@@ -1,6 +1,7 @@
 // Erases the types of a loop's body. Include <yoke/algorithm.hpp>, not this.
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <string_view>
 #include <typeinfo>
@@ -92,16 +93,22 @@ class CpuLoop {
 
  public:
   static LoopCode code(Join join, Body body) {
-    return {typeid(Body).name(),
-            std::shared_ptr<const void>(new Functions{std::move(join), std::move(body)}),
-            sizeof(Functions),
-            alignof(Functions),
-            has_value ? sizeof(Fold<T>) : 0,
-            &run,
+    return {typeid(Body).name(), keep(std::move(join), std::move(body)), sizeof(Functions),
+            alignof(Functions),  has_value ? sizeof(Fold<T>) : 0,        &run,
             &join_folds};
   }
 
  private:
+  /// The runtime looks for pointers among its bytes, so it must not have stale ones in its padding.
+  static std::shared_ptr<const void> keep(Join&& join, Body&& body) {
+    ZeroedBlock block = zeroed_block(sizeof(Functions), alignof(Functions));
+    auto* const functions = new (block.get()) Functions{std::move(join), std::move(body)};
+#if __has_builtin(__builtin_clear_padding) && !defined(__CUDA_ARCH__)
+    if constexpr (std::is_trivially_copyable_v<Functions>) __builtin_clear_padding(functions);
+#endif
+    return {functions, [memory = std::move(block)](Functions* kept) { std::destroy_at(kept); }};
+  }
+
   static void run(const void* functions, const LoopCall& call) {
     bind(*static_cast<const Functions*>(functions), call, std::index_sequence_for<Handles...>{});
   }
@@ -131,9 +138,10 @@ class CpuLoop {
                                          const BoundUse<Handles>... bound) {
     constexpr bool cheap = std::is_trivially_copy_constructible_v<Body> && sizeof(Body) <= 256;
     const std::conditional_t<cheap, Body, const Body&> body = functions.body;
-    const Range tasks = call.claim.tasks();
-    for (std::uint64_t task = tasks.begin; task < tasks.end && !call.claim.cancelled(); ++task) {
-      const Box box = call.tasks.box_of({task, task + 1});
+    for (Range left = call.indices; !left.empty() && !call.claim.cancelled();) {
+      const Range task{left.begin, left.begin + std::min(left.size(), call.tasks.task_size)};
+      left.begin = task.end;
+      const Box box = call.tasks.box_of(task);
       // A fold for each task keeps a float sum's terms from falling far below its running total.
       Fold<T> own;
       for (std::uint64_t plane = box.planes.begin; plane < box.planes.end; ++plane) {

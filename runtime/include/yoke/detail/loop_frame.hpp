@@ -21,17 +21,19 @@ struct LoopTasks {
   unsigned rank;
   std::uint64_t task_size;
 
-  [[nodiscard]] YOKE_HD Box box_of(Range tasks) const {
-    Box box = grid;
-    if (rank == 1) box.cells = part(grid.cells, tasks);
-    if (rank == 2) box.lines = part(grid.lines, tasks);
-    if (rank == 3) box.planes = part(grid.planes, tasks);
-    return box;
-  }
-
-  [[nodiscard]] YOKE_HD Range part(Range axis, Range tasks) const {
+  [[nodiscard]] YOKE_HD Range indices_of(Range tasks) const {
+    const Range axis = rank == 1 ? grid.cells : rank == 2 ? grid.lines : grid.planes;
     const Range offsets = items_of(tasks, task_size, axis.size());
     return {axis.begin + offsets.begin, axis.begin + offsets.end};
+  }
+
+  /// The part of the grid that has those indices of the first axis.
+  [[nodiscard]] YOKE_HD Box box_of(Range indices) const {
+    Box box = grid;
+    if (rank == 1) box.cells = indices;
+    if (rank == 2) box.lines = indices;
+    if (rank == 3) box.planes = indices;
+    return box;
   }
 };
 

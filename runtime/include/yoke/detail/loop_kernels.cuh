@@ -81,7 +81,7 @@ struct LoopKernel {
   }
 
   __device__ void run_task(std::uint64_t task, const BoundUse<Handles>&... bound) const {
-    const Box box = frame.tasks.box_of({task, task + 1});
+    const Box box = frame.tasks.box_of(frame.tasks.indices_of({task, task + 1}));
     const std::uint64_t width = box.cells.size();
     const std::uint64_t height = box.lines.size();
     Words<Fold<T>> fold;

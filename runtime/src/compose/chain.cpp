@@ -1,0 +1,245 @@
+// A chain's queue: when its loops must run, and what becomes of a failure.
+#include "yoke/chain.hpp"
+
+#include <pthread.h>
+#include <spdlog/fmt/fmt.h>
+
+#include <map>
+
+#include "compose/tiler.hpp"
+#include "transfer/aliases.hpp"
+
+namespace yoke {
+namespace detail {
+namespace {
+
+/// Enough for some hundreds of steps of a solver to go together.
+constexpr std::size_t most_queued_loops = 4096;
+
+bool is_on_own_stack(const void* address) {
+  thread_local const Bytes stack = [] {
+    pthread_attr_t attributes;
+    void* low = nullptr;
+    std::size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return Bytes{};
+    pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_destroy(&attributes);
+    return Bytes{low, size};
+  }();
+  return overlap(stack, {address, 1});
+}
+
+/// A loop can wait only if it reaches nothing but its Arrays, since yoke sees every use of those.
+bool can_wait(const Loop& loop) {
+  // A body for a real GPU can have no use for the stack, so such a word of it is only padding.
+  const bool may_refer = !loop.has_gpu_body(false);
+  return loop.can_be_tiled() && std::ranges::none_of(loop.code().words(), [&](const void* word) {
+           return is_registered(word) || (may_refer && is_on_own_stack(word));
+         });
+}
+
+/// From a handler.
+[[noreturn]] void rethrow_from(const std::string& where) {
+  const std::string message = where + ": " + message_of(std::current_exception());
+  try {
+    throw;
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const BufferUndefined&) {
+    std::throw_with_nested(BufferUndefined(message));
+  } catch (const GpuError&) {
+    std::throw_with_nested(GpuError(message));
+  } catch (...) {
+    std::throw_with_nested(Error(message));
+  }
+}
+
+/// The chain's state runs the parts itself, as the program goes.
+struct ChainJob final : Composite {
+  [[nodiscard]] Plan plan() const override { return {.name = "chain"}; }
+  [[nodiscard]] bool has_gpu_body(bool /*emulated*/) const override { return true; }
+  void conduct(CompositeRun& /*run*/) override {}
+};
+
+}  // namespace
+
+class ChainState final : public Backlog, public std::enable_shared_from_this<ChainState> {
+ public:
+  ChainState(const std::shared_ptr<Engine>& engine, const RunOptions& options)
+      : run_(std::make_unique<CompositeRun>(engine, std::make_shared<ChainJob>(), options)) {
+    run_->open();
+  }
+
+  [[nodiscard]] bool inherited() const { return origin_.inherited(); }
+
+  QueuedValue enqueue(std::shared_ptr<Loop> loop) {
+    const bool waits = can_wait(*loop);
+    for (const auto& [access] : waits ? loop->uses() : std::span<const Access>()) {
+      const bool writes = access.mode != Access::Mode::read;
+      settle_aliases(access.memory, writes, {});
+      access.memory.array->catch_up(writes, this);
+    }
+    const std::unique_lock lock = take();
+    throw_if_failed();
+    if (!run_) throw InvalidArgument("a chain takes no more loops once it has finished");
+    check(*loop);
+    if (!waits) run_queue();
+
+    const auto fold =
+        loop->code().fold_bytes != 0 ? std::make_shared<std::vector<std::byte>>() : nullptr;
+    for (const auto& [access] : waits ? loop->uses() : std::span<const Access>())
+      defer(*access.memory.array, access.mode != Access::Mode::read);
+    folds_.push_back(fold);
+    loops_.push_back(std::move(loop));
+    if (!waits || loops_.size() == most_queued_loops) run_queue();
+    return {fold ? shared_from_this() : nullptr, fold};
+  }
+
+  void catch_up() override {
+    if (runner_ == std::this_thread::get_id()) return;  // These are its own parts.
+    const std::unique_lock lock = take();
+    run_queue();
+  }
+
+  const std::byte* value_of(const std::vector<std::byte>& fold) {
+    const std::unique_lock lock = take();
+    if (fold.empty()) run_queue();
+    return fold.data();
+  }
+
+  Report finish() {
+    const std::unique_lock lock = take();
+    if (run_) {
+      attempt_queue();
+      const std::unique_ptr<CompositeRun> run = std::move(run_);
+      run->conduct();
+      try {
+        report_ = run->finish();
+      } catch (...) {
+        failure_ = std::current_exception();
+      }
+    }
+    throw_if_failed();
+    return report_;
+  }
+
+  /// For the destructor of its Chain.
+  void drop() noexcept {
+    const std::scoped_lock lock(mutex_);
+    if (!run_) return;
+    attempt_queue();
+    run_->conduct();
+    if (failure_is_told_) run_->attempt([&] { run_->finish(); });
+    failure_ = run_->failure();
+    run_.reset();
+  }
+
+ private:
+  std::unique_lock<std::mutex> take() {
+    if (inherited()) throw Unsupported("this Chain was made before the process was forked");
+    // This thread may be working for the chain, so it must not wait for it.
+    if (runner_ != std::thread::id()) {
+      throw InvalidArgument(
+          "a chain, or an Array that it names, cannot be used while the chain's loops are running");
+    }
+    return std::unique_lock(mutex_);
+  }
+
+  /// Throws what running the loop by itself would, before any of it ran.
+  void check(const Loop& loop) const {
+    Engine& engine = *run_->engine();
+    for (const auto& [access] : loop.uses()) require_own_array(access.memory.array, *engine.arrays);
+    if (run_->may_do_without_gpu() || run_->policy() == Policy::cpu ||
+        engine.planner.suits_gpus(loop))
+      return;
+    throw Unsupported(obstacle(loop, loop.plan(), {}, run_->options(), engine.options));
+  }
+
+  void defer(ArrayState& array, bool writes) {
+    const auto [entry, is_new] = deferred_.try_emplace(array.shared_from_this(), writes);
+    if (!is_new && (entry->second || !writes)) return;
+    entry->second = writes;
+    array.defer(shared_from_this(), writes);
+  }
+
+  void throw_if_failed() {
+    if (!failure_) return;
+    failure_is_told_ = true;
+    std::rethrow_exception(failure_);
+  }
+
+  void run_queue() {
+    attempt_queue();
+    throw_if_failed();
+  }
+
+  /// It empties the queue, even if a loop fails.
+  void attempt_queue() noexcept {
+    if (loops_.empty()) return;
+    runner_ = std::this_thread::get_id();
+    Tiler tiler(*run_, loops_);
+    run_->attempt([&] {
+      try {
+        tiler.run();
+      } catch (...) {
+        rethrow_from(describe(tiler.suspects()));
+      }
+    });
+    failure_ = run_->failure();
+    for (std::size_t at = 0; at < tiler.ended(); ++at) {
+      if (folds_[at])
+        folds_[at]->assign(loops_[at]->total(),
+                           loops_[at]->total() + loops_[at]->code().fold_bytes);
+    }
+    for (const auto& [array, writes] : deferred_) array->undefer(*this);
+    deferred_.clear();
+    first_number_ += loops_.size();
+    folds_.clear();
+    loops_.clear();
+    runner_ = std::thread::id();
+  }
+
+  [[nodiscard]] std::string describe(Range places) const {
+    const std::uint64_t first = first_number_ + places.begin;
+    if (places.size() > 1)
+      return fmt::format("in loops {} to {} of the chain", first, first + places.size() - 1);
+    return fmt::format("in loop {} of the chain ({})", first, loops_[places.begin]->name());
+  }
+
+  Origin origin_;
+  std::atomic<std::thread::id> runner_;  ///< The thread that is running the queue, if any.
+  std::mutex mutex_;                     ///< Guards all below.
+  std::unique_ptr<CompositeRun> run_;    ///< Null once it has finished.
+  std::vector<std::shared_ptr<Loop>> loops_;
+  std::vector<std::shared_ptr<std::vector<std::byte>>> folds_;
+  std::uint64_t first_number_ =
+      0;  ///< That of the first in the queue, among all the chain's loops.
+  std::map<std::shared_ptr<ArrayState>, bool> deferred_;  ///< And whether the queue writes each.
+  Report report_;
+  std::exception_ptr failure_;
+  bool failure_is_told_ = false;
+};
+
+QueuedValue enqueue(Chain& chain, std::shared_ptr<Loop> loop) {
+  return chain.state_->enqueue(std::move(loop));
+}
+
+const std::byte* QueuedValue::get() const { return chain->value_of(*fold); }
+
+}  // namespace detail
+
+Chain::Chain(Runtime& runtime, const RunOptions& options)
+    : state_(std::make_shared<detail::ChainState>(detail::Engine::of(runtime), options)) {}
+
+Chain::~Chain() {
+  if (state_->inherited()) {
+    // To finish it would wait for threads that are in another process, so it is left to lie.
+    static_cast<void>(new std::shared_ptr(std::move(state_)));
+  } else {
+    state_->drop();
+  }
+}
+
+Report Chain::finish() { return state_->finish(); }
+
+}  // namespace yoke

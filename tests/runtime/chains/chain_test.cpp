@@ -1,0 +1,373 @@
+// When a chain's loops run, what crosses the link, and what a failure leaves.
+
+#include <atomic>
+#include <cstring>
+#include <thread>
+
+#include "runtime/arrays/fixture.hpp"
+#include "runtime/chains/programs.hpp"
+#include "yoke/reduce.hpp"
+#include "yoke/stats.hpp"
+#include "yoke/trace.hpp"
+
+namespace yoke::test {
+namespace {
+
+using testing::HasSubstr;
+
+/// Two Arrays that take turns as a step's input, and a plain copy of each.
+struct Steps {
+  Steps(Runtime& runtime, std::uint64_t rows, std::uint64_t cols)
+      : blend{rows, cols},
+        from(random_cells(rows * cols)),
+        to(random_cells(rows * cols, 2)),
+        a(array_of(runtime, from, {rows, cols})),
+        b(array_of(runtime, to, {rows, cols})) {}
+
+  void queue(Chain& chain, int count) {
+    for (int step = 0; step < count; ++step) {
+      ++blend.salt;
+      blend.queue(chain, blend.all(), read(a).halo(1), read(a), write(b));
+      blend.plainly(blend.all(), from, from, to);
+      std::swap(a, b);
+      std::swap(from, to);
+    }
+  }
+  [[nodiscard]] bool right() const { return contents(a) == from && contents(b) == to; }
+  [[nodiscard]] std::uint64_t bytes() const { return 2 * a.size() * sizeof(Cell); }
+
+  Blend blend;
+  Cells from;
+  Cells to;
+  Array<Cell> a;
+  Array<Cell> b;
+};
+
+using Chains = OnDevice;
+
+TEST_P(Chains, ThatFitAreOnePartAndMoveEachRowOnce) {
+  Steps steps(runtime, 100, 200);
+  Chain chain(runtime, on_gpu);
+  steps.queue(chain, 300);
+  const Report report = chain.finish();
+  EXPECT_EQ(report.parts, 1);
+  EXPECT_EQ(moved(report), steps.bytes());
+  EXPECT_TRUE(steps.right());
+}
+
+TEST_P(Chains, ThatDoNotFitCrossTheLinkOnceForManySteps) {
+  Runtime limited(with_budget(options_for(GetParam()), 100'000));
+  Steps steps(limited, 2000, 100);
+  Chain chain(limited, on_gpu);
+  steps.queue(chain, 30);
+  const Report report = chain.finish();
+  EXPECT_EQ(report.parts, 2);
+  EXPECT_GT(report.link.to_gpu, steps.bytes());
+  EXPECT_LE(report.link.to_gpu, steps.bytes() * 5 / 4);
+  EXPECT_EQ(report.link.from_gpu, report.link.to_gpu);
+  EXPECT_TRUE(steps.right());
+}
+
+TEST_P(Chains, ThatAreShortAndNearlyFitKeepTheirRowsResident) {
+  Runtime limited(with_budget(options_for(GetParam()), 180 * 800));
+  Steps steps(limited, 100, 200);
+  for (int turn = 0; turn < 3; ++turn) {
+    Chain chain(limited, on_gpu);
+    steps.queue(chain, 2);
+    const Report report = chain.finish();
+    EXPECT_TRUE(turn == 0 || moved(report) < steps.bytes()) << moved(report);
+  }
+  EXPECT_TRUE(steps.right());
+}
+
+TEST_P(Chains, TakeGridsOfOneAxisAndOfThree) {
+  Runtime limited(with_budget(options_for(GetParam()), 50'000));
+  for (Runtime* on : {&runtime, &limited}) {
+    for (const RunOptions& options : every_way_to_share()) {
+      for (const Extents shape : {Extents{90'001}, Extents{150, 9, 70}}) {
+        Cells from = random_cells(shape.size()), to(shape.size());
+        Array<Cell> a = array_of(*on, from, shape), b(*on, shape);
+        const std::uint64_t row = shape.with_rows(1).size();
+        Chain chain(*on, options);
+        for (int step = 0; step < 9; ++step) {
+          (shape.rank() == 1 ? queue_line_step : queue_volume_step)(chain, a, b);
+          for (std::uint64_t at = row; at + row < from.size(); ++at)
+            to[at] = 3 * from[at - row] + from[at + row];
+          std::swap(a, b);
+          std::swap(from, to);
+        }
+        EXPECT_TRUE(contents(a) == from) << name(options.policy) << ", " << shape.rank() << " axes";
+      }
+    }
+  }
+}
+
+TEST_P(Chains, AreOneRegionForTheStatsAndTheTrace) {
+  Runtime limited(with_budget(options_for(GetParam()), 100'000));
+  Steps steps(limited, 1000, 100);
+  std::vector<StatsDump> dumps;
+  Stats stats({.sinks = {[&](const StatsDump& dump) { dumps.push_back(dump); }}});
+  Trace trace;
+  Chain chain(limited, {.policy = Policy::dynamic, .observers = {&stats, &trace}});
+  steps.queue(chain, 12);
+  EXPECT_TRUE(steps.right());
+  steps.queue(chain, 12);
+  EXPECT_TRUE(dumps.empty());
+  const Report report = chain.finish();
+  ASSERT_EQ(dumps.size(), 1);
+  EXPECT_EQ(dumps[0].at("yoke.roi.complete"), 1);
+  EXPECT_EQ(dumps[0].at("yoke.link.to_gpu"), report.link.to_gpu);
+  ASSERT_EQ(trace.runs().size(), 1);
+  EXPECT_FALSE(trace.runs()[0].transfers.empty());
+  EXPECT_GT(std::min(report.tasks.cpu, report.tasks.gpu), 0);
+}
+
+YOKE_ON_EACH_DEVICE(Chains);
+
+TEST(ChainsOnTwoGpus, ExchangeOnlyTheSeam) {
+  Runtime runtime(with_budget(options_for({{}, {}}), 1200 * 400));
+  Steps steps(runtime, 1000, 100);
+  for (int turn = 0; turn < 3; ++turn) {
+    Chain chain(runtime, on_gpu);
+    steps.queue(chain, 10);
+    const Report report = chain.finish();
+    EXPECT_EQ(report.gpus.size(), 2);
+    EXPECT_TRUE(turn < 2 || moved(report) < steps.bytes() / 10) << moved(report);
+  }
+  EXPECT_TRUE(steps.right());
+}
+
+/// It counts its calls, by a way that a chain cannot see.
+struct Increment {
+  static inline std::atomic<std::uint64_t> calls{0};
+  Cell fails_at = ~Cell{0};
+
+  void operator()(std::uint64_t i, Tile<Cell> cells) const {
+    ++calls;
+    if (cells[i]++ == fails_at) throw std::domain_error("too many");
+  }
+};
+
+class QueuedLoops : public testing::Test {
+ protected:
+  QueuedLoops() { Increment::calls = 0; }
+  void increment(Chain& chain, int times, Increment body = {}) {
+    for (int loop = 0; loop < times; ++loop)
+      for_each(chain, {0, 4}, uses(update(array)), body, {.name = "step"});
+  }
+  Pending<Cell> first_cell(Chain& chain) {
+    return transform_reduce(chain, {0, 1}, uses(read(array)), Cell{0}, std::plus{},
+                            [](std::uint64_t i, Tile<const Cell> cells) { return cells[i]; });
+  }
+
+  Runtime runtime{options_for(Rig::emulated)};
+  Cells memory = Cells(4);
+  Array<Cell> array = Array<Cell>::borrow(runtime, memory);
+};
+
+TEST_F(QueuedLoops, WaitUntilSomethingNeedsThem) {
+  auto twin = Array<Cell>::borrow(runtime, memory);
+  Chain chain(runtime), other(runtime);
+  const std::vector<std::function<Cell()>> readers{
+      [&] { return array.host()[0]; },
+      [&] { return array.edit({1, 2})[0]; },
+      [&] { return first_cell(chain).get(); },
+      [&] { return first_cell(other).get(); },
+      [&] { return twin.host()[0]; },
+      [&] { return View(array).as<Cell>()[0]; },
+      [&] { return reduce(runtime, array).value.to<Cell>().value_or(0) / 4; },
+      [&] { return reduce(runtime, memory).value.to<Cell>().value_or(0) / 4; },
+      [&] {
+        return transform_reduce(runtime, {0, 1}, Cell{0}, std::plus{},
+                                [cells = memory.data()](std::uint64_t) { return *cells; })
+            .value;
+      },
+      [&] {
+        array = {};
+        return memory[0];
+      }};
+  Cell expected = 0;
+  for (const auto& reader : readers) {
+    increment(chain, 3);
+    EXPECT_EQ(Increment::calls, 4 * expected);
+    EXPECT_EQ(reader(), expected += 3) << &reader - readers.data();
+  }
+}
+
+TEST_F(QueuedLoops, ReadAnArrayAsItWasWhenTheyWereQueued) {
+  Chain chain(runtime);
+  const Pending<Cell> before = first_cell(chain);
+  array.edit()[0] = 7;
+  const Pending<Cell> after = first_cell(chain);
+  EXPECT_EQ(before.get(), 0);
+  EXPECT_EQ(after.get(), 7);
+}
+
+TEST_F(QueuedLoops, RunAtOnceIfTheyReachMoreThanTheirArrays) {
+  Chain chain(runtime, on_cpu);
+  increment(chain, 2);
+  Cells totals(1), copy(4);
+  for_each(chain, {0, 4}, uses(read(array), sum_into(totals)),
+           [](std::uint64_t i, Tile<const Cell> cells, Sum<Cell> sum) { sum.add(0, cells[i]); });
+  EXPECT_EQ(totals[0], 8);
+  increment(chain, 1);
+  for_each(chain, {0, 4}, uses(read(array), write(copy)),
+           [](std::uint64_t i, Tile<const Cell> from, Tile<Cell> to) { to[i] = from[i]; });
+  EXPECT_EQ(copy, Cells(4, 3));
+
+  Buffer<Cell> buffer(runtime, 1);
+  Cell local = 0;
+  for (Cell* const amount : {buffer.data(), &local}) {
+    *amount = 10;
+    for_each(chain, {0, 4}, uses(update(array)),
+             [amount](std::uint64_t i, Tile<Cell> cells) { cells[i] += *amount; });
+    *amount = 0;
+  }
+  EXPECT_EQ(contents(array), Cells(4, 23));
+}
+
+TEST_F(QueuedLoops, WaitThoughTheirPaddingLooksLikeAPointer) {
+  struct Padded {
+    bool flag;
+    std::uint64_t number;
+    void operator()(std::uint64_t i, Tile<Cell> cells) const { Increment{}(i, cells); }
+  };
+  const Buffer<Cell> buffer(runtime, 1);
+  const Cell* const stale = buffer.data();  // Its low byte is 0, as a false flag is.
+  Padded body{};
+  std::memcpy(static_cast<void*>(&body), static_cast<const void*>(&stale), sizeof(stale));
+  Chain chain(runtime);
+  for_each(chain, {0, 4}, uses(update(array)), body);
+  EXPECT_EQ(Increment::calls, 0);
+}
+
+TEST_F(QueuedLoops, NeverPileUp) {
+  Chain chain(runtime, on_cpu);
+  const int loops = quick() ? 10'000 : 1'000'000;
+  increment(chain, loops);
+  EXPECT_GT(Increment::calls, 4 * (loops - 5000));
+  EXPECT_EQ(array.host()[3], loops);
+}
+
+TEST_F(QueuedLoops, RunWhenTheChainEndsAndOutliveItsArraysAndRuntime) {
+  auto brief = std::make_unique<Runtime>(options_for(Rig::emulated));
+  array = Array<Cell>(*brief, 4);
+  auto chain = std::make_unique<Chain>(*brief);
+  increment(*chain, 5);
+  const Pending<Cell> value = first_cell(*chain);
+  array = {};
+  brief.reset();
+  chain.reset();
+  EXPECT_EQ(Increment::calls, 20);
+  EXPECT_EQ(value.get(), 5);
+}
+
+TEST_F(QueuedLoops, AreCheckedAsTheyAreQueued) {
+  Runtime other(options_for(Rig::none));
+  Array<Cell> foreign(other, 4);
+  Chain chain(runtime);
+  increment(chain, 1);
+  EXPECT_THROW(for_each(chain, {0, 5}, uses(update(array)), Increment{}), InvalidArgument);
+  EXPECT_THROW(for_each(chain, {0, 4}, uses(update(foreign)), Increment{}), InvalidArgument);
+  EXPECT_THROW(Chain(other, on_gpu), Unsupported);
+  EXPECT_EQ(chain.finish().workload, "chain");
+  EXPECT_EQ(array.host()[0], 1);
+  EXPECT_THAT(thrown_by<InvalidArgument>([&] { increment(chain, 1); }), HasSubstr("finished"));
+}
+
+TEST_F(QueuedLoops, SayWhichOneFailed) {
+  for (const RunOptions& options : {on_cpu, on_gpu}) {
+    std::ranges::fill(array.edit(), 0);
+    Chain chain(runtime, options);
+    increment(chain, 2);
+    const Pending<Cell> early = first_cell(chain);
+    EXPECT_EQ(early.get(), 2);
+    increment(chain, 9, {.fails_at = 6});
+    const Pending<Cell> late = first_cell(chain);
+    const auto expect_told = [](auto action) {
+      EXPECT_THAT(thrown_by<Error>(action), HasSubstr("in loop 7 of the chain (step): too many"));
+    };
+    expect_told([&] { array.host(); });
+    expect_told([&] { return late.get(); });
+    expect_told([&] { increment(chain, 1); });
+    expect_told([&] { chain.finish(); });
+    EXPECT_EQ(early.get(), 2);
+  }
+}
+
+TEST_F(QueuedLoops, EndTheProgramIfTheyFailUnseen) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto drop = [&](bool asks) {
+    Chain chain(runtime, on_cpu);
+    increment(chain, 3, {.fails_at = 1});
+    if (!asks) return;
+    EXPECT_THROW(array.host(), Error);
+  };
+  EXPECT_DEATH(drop(false), "");
+  drop(true);
+}
+
+TEST_F(QueuedLoops, HeedAStopAndATimeout) {
+  std::stop_source source;
+  Chain stopped(runtime, {.stop = source.get_token()});
+  increment(stopped, 3);
+  source.request_stop();
+  EXPECT_THROW(stopped.finish(), Cancelled);
+  Chain late(runtime, {.timeout = std::chrono::nanoseconds(1)});
+  increment(late, 3);
+  EXPECT_THROW(array.host(), Cancelled);
+  EXPECT_EQ(Increment::calls, 0);
+}
+
+TEST_F(QueuedLoops, RefuseABodyThatWouldWaitForThem) {
+  static Array<Cell>* asked = nullptr;
+  asked = &array;
+  Chain chain(runtime, on_gpu);
+  increment(chain, 1);
+  for_each(chain, {0, 4}, uses(update(array)), [](std::uint64_t, Tile<Cell>) { asked->host(); });
+  EXPECT_THAT(thrown_by<Error>([&] { chain.finish(); }),
+              HasSubstr("while the chain's loops are running"));
+}
+
+TEST(ChainsOnManyThreads, ShareAnArrayThatTheyOnlyRead) {
+  Runtime runtime(options_for(Rig::emulated));
+  const Blend blend{.rows = 200, .cols = 50, .updates = true};
+  const Cells shared_cells = random_cells(10'000);
+  const Array<Cell> shared = array_of(runtime, shared_cells, {200, 50});
+  const auto work = [&](const RunOptions& options) {
+    Array<Cell> own(runtime, {200, 50});
+    Cells plain(10'000);
+    Chain chain(runtime, options);
+    for (int step = 0; step < 60; ++step) {
+      blend.queue(chain, blend.all(), read(shared).halo(1), read(shared), update(own));
+      blend.plainly(blend.all(), shared_cells, shared_cells, plain);
+      EXPECT_TRUE(step % 7 != 0 || contents(own) == plain);
+    }
+  };
+  const std::array threads{std::jthread(work, on_gpu), std::jthread(work, on_cpu),
+                           std::jthread(work, RunOptions{})};
+}
+
+TEST(ChainsBesideAFaultyGpu, LoseNothingIfItFailsBeforeItsFirstSlab) {
+  for (const Policy policy : {Policy::automatic, Policy::dynamic}) {
+    std::atomic<bool> failed{false};
+    Runtime runtime(options_for({{.on_step = [&](std::string_view step) {
+      if (step != "open") return;
+      failed = true;
+      throw std::runtime_error("gone");
+    }}}));
+    runtime.gpus();
+    // So much traffic is forecast to suit a GPU, though the body does little.
+    Array<Cell> array(runtime, {4, 1 << 20});
+    Chain chain(runtime, {.policy = policy});
+    for (int step = 0; step < 1000; ++step)
+      for_each(chain, {0, 4}, uses(update(array)),
+               [](std::uint64_t y, Tile<Cell> cells) { ++cells(y, 0); });
+    EXPECT_EQ(chain.finish().tasks.gpu, 0);
+    EXPECT_TRUE(failed) << name(policy);
+    for (std::uint64_t y = 0; y < 4; ++y) EXPECT_EQ(array.host({y, y + 1})[0], 1000);
+  }
+}
+
+}  // namespace
+}  // namespace yoke::test
