@@ -4,7 +4,7 @@
 // not run is forecast from the costs, with the benefit of the doubt. The quickest forecast wins,
 // except that each loser runs again once that would cost a small share of the time since it did.
 //
-// A job is a plain run, one of a job's rounds, or a whole batch of a pipeline.
+// A job is a plain run, one of a job's rounds, a whole batch of a pipeline, or a chain's queue.
 #pragma once
 
 #include <algorithm>
