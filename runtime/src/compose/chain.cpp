@@ -1,11 +1,13 @@
 // A chain's queue: when its loops must run, and what becomes of a failure.
 #include "yoke/chain.hpp"
 
-#include <pthread.h>
 #include <spdlog/fmt/fmt.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <map>
 
+#include "base/on_exit.hpp"
 #include "compose/tiler.hpp"
 #include "transfer/aliases.hpp"
 
@@ -15,26 +17,24 @@ namespace {
 
 /// Enough for some hundreds of steps of a solver to go together.
 constexpr std::size_t most_queued_loops = 4096;
+/// A queue keeps its Arrays alive, and a program may make new ones for each step.
+constexpr std::size_t most_queued_arrays = std::size_t{2} * max_uses;
 
-bool is_on_own_stack(const void* address) {
-  thread_local const Bytes stack = [] {
-    pthread_attr_t attributes;
-    void* low = nullptr;
-    std::size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return Bytes{};
-    pthread_attr_getstack(&attributes, &low, &size);
-    pthread_attr_destroy(&attributes);
-    return Bytes{low, size};
-  }();
-  return overlap(stack, {address, 1});
+/// Whether it is an address on a stack or a heap. Lower and higher words are taken for numbers.
+bool is_mapped(const void* word) {
+  const auto address = reinterpret_cast<std::uintptr_t>(word);
+  if (address >> 40 == 0 || address >> 56 != 0) return false;
+  const auto page = static_cast<std::uintptr_t>(getpagesize());
+  unsigned char is_in_memory = 0;
+  return mincore(displace(nullptr, address - address % page), 1, &is_in_memory) == 0;
 }
 
 /// A loop can wait only if it reaches nothing but its Arrays, since yoke sees every use of those.
 bool can_wait(const Loop& loop) {
-  // A body for a real GPU can have no use for the stack, so such a word of it is only padding.
+  // A real GPU reaches no other memory unless it is declared, and nvcc adds a pointer of its own.
   const bool may_refer = !loop.has_gpu_body(false);
   return loop.can_be_tiled() && std::ranges::none_of(loop.code().words(), [&](const void* word) {
-           return is_registered(word) || (may_refer && is_on_own_stack(word));
+           return is_registered(word) || (may_refer && is_mapped(word));
          });
 }
 
@@ -91,7 +91,8 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
       defer(*access.memory.array, access.mode != Access::Mode::read);
     folds_.push_back(fold);
     loops_.push_back(std::move(loop));
-    if (!waits || loops_.size() == most_queued_loops) run_queue();
+    if (!waits || loops_.size() == most_queued_loops || deferred_.size() > most_queued_arrays)
+      run_queue();
     return {fold ? shared_from_this() : nullptr, fold};
   }
 
@@ -102,6 +103,7 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
   }
 
   const std::byte* value_of(const std::vector<std::byte>& fold) {
+    if (runner_ == std::this_thread::get_id() && !fold.empty()) return fold.data();
     const std::unique_lock lock = take();
     if (fold.empty()) run_queue();
     return fold.data();
@@ -111,6 +113,7 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
     const std::unique_lock lock = take();
     if (run_) {
       attempt_queue();
+      const OnExit ended = begin_running();
       const std::unique_ptr<CompositeRun> run = std::move(run_);
       run->conduct();
       try {
@@ -128,6 +131,7 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
     const std::scoped_lock lock(mutex_);
     if (!run_) return;
     attempt_queue();
+    const OnExit ended = begin_running();
     run_->conduct();
     if (failure_is_told_) run_->attempt([&] { run_->finish(); });
     failure_ = run_->failure();
@@ -137,12 +141,19 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
  private:
   std::unique_lock<std::mutex> take() {
     if (inherited()) throw Unsupported("this Chain was made before the process was forked");
-    // This thread may be working for the chain, so it must not wait for it.
-    if (runner_ != std::thread::id()) {
+    // Any thread but the chain's own may be working for it, and so must not wait for it.
+    const std::thread::id runner = runner_, self = std::this_thread::get_id();
+    if (runner == self || (runner != std::thread::id() && self != owner_)) {
       throw InvalidArgument(
           "a chain, or an Array that it names, cannot be used while the chain's loops are running");
     }
     return std::unique_lock(mutex_);
+  }
+
+  /// Until the result is destroyed, this thread calls bodies and observers with the mutex held.
+  OnExit<std::function<void()>> begin_running() {
+    runner_ = std::this_thread::get_id();
+    return OnExit<std::function<void()>>([this] { runner_ = std::thread::id(); });
   }
 
   /// Throws what running the loop by itself would, before any of it ran.
@@ -176,7 +187,7 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
   /// It empties the queue, even if a loop fails.
   void attempt_queue() noexcept {
     if (loops_.empty()) return;
-    runner_ = std::this_thread::get_id();
+    const OnExit ended = begin_running();
     Tiler tiler(*run_, loops_);
     run_->attempt([&] {
       try {
@@ -196,7 +207,6 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
     first_number_ += loops_.size();
     folds_.clear();
     loops_.clear();
-    runner_ = std::thread::id();
   }
 
   [[nodiscard]] std::string describe(Range places) const {
@@ -207,6 +217,7 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
   }
 
   Origin origin_;
+  std::thread::id owner_ = std::this_thread::get_id();
   std::atomic<std::thread::id> runner_;  ///< The thread that is running the queue, if any.
   std::mutex mutex_;                     ///< Guards all below.
   std::unique_ptr<CompositeRun> run_;    ///< Null once it has finished.

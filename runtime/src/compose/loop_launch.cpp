@@ -48,12 +48,15 @@ bool lets_loops_stride(const RunOptions& options) {
 
 GpuBody Loop::gpu_body(GpuContext& gpu) {
   if ((tasks_.rank != 1 || !bindings_.empty()) && !aliased_ && lets_loops_stride(gpu.options())) {
-    return [this, launch = launcher(gpu)](const Lease& lease) {
-      launch(indices_of(lease.tasks), lease);
+    Launcher strider = launcher(gpu);
+    std::byte* const folds = collected_folds(gpu, lease_slots * strider.fold_bytes);
+    return [this, folds, strider = std::move(strider)](const Lease& lease) {
+      strider.launch(indices_of(lease.tasks), lease.uses.data(),
+                     folds + lease.slot * strider.fold_bytes, lease.stream);
     };
   }
   LoopFrame frame = frame_for(gpu);
-  frame.folds = collected_folds(gpu, plan_.tasks);
+  frame.folds = collected_folds(gpu, plan_.tasks * code_.fold_bytes);
   return Kernel{{code_.gpu(gpu, LoopLaunch::by_task), kernel_argument(frame, indices())}};
 }
 
@@ -72,16 +75,17 @@ Loop::Launcher Loop::launcher(GpuContext& gpu) {
   const FullGrid full = full_grid(gpu, kernel, block_bytes_);
   const std::uint64_t gpu_threads = std::uint64_t{1} * full.blocks * full.threads;
   const std::uint64_t slot_folds =
-      std::min(task_count(gpu_threads, PatchGrid::usual_threads),
-               most_fold_bytes / lease_slots / std::max<std::size_t>(code_.fold_bytes, 1));
-  std::byte* const folds = collected_folds(gpu, lease_slots * slot_folds);
+      std::min({task_count(gpu_threads, PatchGrid::usual_threads),
+                cut_into_patches(tasks_.grid, tasks_.rank, multiprocessors, full.threads).patches,
+                most_fold_bytes / lease_slots / std::max<std::size_t>(code_.fold_bytes, 1)});
   frame.in_block = in_block_;
 
-  return [=, this](Range some, const Lease& lease) mutable {
+  auto launch = [=, this](Range some, void* const* origins, std::byte* folds,
+                          Stream stream) mutable {
     const PatchGrid& grid = frame.patch_grid =
         cut_into_patches(tasks_.box_of(some), tasks_.rank, multiprocessors, full.threads);
-    frame.folds = folds + lease.slot * slot_folds * code_.fold_bytes;
-    std::ranges::copy(lease.uses, std::begin(frame.origins));
+    frame.folds = folds;
+    std::copy_n(origins, bindings_.size(), std::begin(frame.origins));
     for (const Totals& each : totals_) {
       if (each.copy_per_worker) frame.origins[each.use] = frame.sums + bindings_[each.use].offset;
     }
@@ -96,13 +100,14 @@ Loop::Launcher Loop::launcher(GpuContext& gpu) {
     launch_kernel(
         kernel,
         {static_cast<unsigned>(std::min(grid.patches, most_blocks)), grid.threads, block_bytes_},
-        arguments.data(), lease.stream);
+        arguments.data(), stream);
   };
+  return {slot_folds * code_.fold_bytes, std::move(launch)};
 }
 
-std::byte* Loop::collected_folds(GpuContext& gpu, std::uint64_t count) {
-  if (code_.fold_bytes == 0) return nullptr;
-  const DeviceSpan<std::byte> folds = gpu.zeroed<std::byte>(count * code_.fold_bytes);
+std::byte* Loop::collected_folds(GpuContext& gpu, std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  const DeviceSpan<std::byte> folds = gpu.zeroed<std::byte>(bytes);
   gpu.collect(folds, [this](std::span<const std::byte> all) { merge_folds(all); });
   return folds.data();
 }

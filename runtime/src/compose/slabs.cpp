@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "base/range_set.hpp"
+#include "transfer/array_state.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -114,11 +114,8 @@ Range Slabs::indices_of(std::uint64_t task, const Stretch::Step& step) const {
 }
 
 Plan Slabs::plan() const {
-  Plan plan{.name = "chain",
-            .tasks = phase_ == Phase::slabs ? count_ : count_ - 1,
-            .per_lease_only = true,
-            .max_claim = 1,
-            .max_lease = 1};
+  Plan plan{
+      .name = "chain", .tasks = tasks(), .per_lease_only = true, .max_claim = 1, .max_lease = 1};
   for (const Stretch::Step& step : stretch_.steps()) {
     std::uint64_t indices = 0;
     for (std::uint64_t task = 0; task < plan.tasks; ++task)
@@ -149,18 +146,37 @@ std::unique_ptr<CpuBody> Slabs::cpu_body(Side side) {
 }
 
 GpuBody Slabs::gpu_body(GpuContext& gpu) {
-  std::vector<Loop::Launcher> launchers;
-  launchers.reserve(stretch_.steps().size());
-  for (const Stretch::Step& step : stretch_.steps()) launchers.push_back(step.loop->launcher(gpu));
-  return [this, launchers = std::move(launchers)](const Lease& lease) {
+  // All the folds are in one block, so that they come back in one copy.
+  struct Launch {
+    Loop::Launcher launcher;
+    std::size_t folds_at;
+  };
+  const std::span<const Stretch::Step> steps = stretch_.steps();
+  const std::size_t slots = std::min<std::uint64_t>(lease_slots, tasks());
+  const auto launches = std::make_shared<std::vector<Launch>>();
+  launches->reserve(steps.size());
+  std::size_t bytes = 0;
+  for (const Stretch::Step& step : steps) {
+    const Launch& added = launches->emplace_back(Launch{step.loop->launcher(gpu), bytes});
+    bytes += round_up(slots * added.launcher.fold_bytes, gpu_alignment);
+  }
+  const DeviceSpan<std::byte> folds = gpu.zeroed<std::byte>(bytes);
+  gpu.collect(folds, [=](std::span<const std::byte> all) {
+    for (std::size_t at = 0; at < steps.size(); ++at) {
+      const auto& [launcher, folds_at] = (*launches)[at];
+      steps[at].loop->merge_folds(all.subspan(folds_at, slots * launcher.fold_bytes));
+    }
+  });
+
+  return [=, this](const Lease& lease) {
     begun_ = true;
-    Lease own = lease;
-    for (std::size_t at = 0; at < launchers.size(); ++at) {
-      const Stretch::Step& step = stretch_.steps()[at];
-      const Range indices = indices_of(lease.tasks.begin, step);
+    const auto find = [&](std::size_t field) { return lease.uses.at(field); };
+    for (std::size_t at = 0; at < steps.size(); ++at) {
+      const auto& [launcher, folds_at] = (*launches)[at];
+      const Range indices = indices_of(lease.tasks.begin, steps[at]);
       if (indices.empty()) continue;
-      own.uses = origins_for(step, [&](std::size_t field) { return lease.uses.at(field); });
-      launchers[at](indices, own);
+      launcher.launch(indices, origins_for(steps[at], find).data(),
+                      folds.data() + folds_at + lease.slot * launcher.fold_bytes, lease.stream);
     }
   };
 }

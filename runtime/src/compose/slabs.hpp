@@ -42,6 +42,7 @@ class Slabs final : public AnyWorkload {
  private:
   class Sweeper;
 
+  [[nodiscard]] std::uint64_t tasks() const { return phase_ == Phase::slabs ? count_ : count_ - 1; }
   /// The row at which a slab begins.
   [[nodiscard]] std::uint64_t border(std::uint64_t slab) const;
   /// The rows that some tasks have, and the indices of a step that one task runs.

@@ -7,10 +7,6 @@
 namespace yoke::detail {
 namespace {
 
-// A stop waits for the lease in hand, which may be a whole stretch. A GPU takes some tenths of a
-// second over this much.
-constexpr std::uint64_t most_stretch_traffic = std::uint64_t{2} << 40;
-
 bool is_written(const Access::Detail& access) { return access.mode != Access::Mode::read; }
 bool is_read_whole(const Access::Detail& access) { return access.reach != Access::Reach::own_rows; }
 std::uint64_t halo_of(const Access::Detail& access) {
@@ -26,31 +22,56 @@ bool go_together(const Access::Detail& one, const Access::Detail& other) {
 
 }  // namespace
 
-Stretch::Stretch(std::span<const std::shared_ptr<Loop>> loops, std::uint64_t most_reach) {
+Stretch::Stretch(std::span<const std::shared_ptr<Loop>> loops, std::uint64_t most_reach,
+                 std::uint64_t most_traffic) {
   for (const std::shared_ptr<Loop>& loop : loops) {
-    if (traffic_ >= most_stretch_traffic || !add(*loop, most_reach)) break;
+    if (traffic_ >= most_traffic || !has_fields_for(loop->uses()) || !add(*loop, most_reach)) break;
   }
+}
+
+bool Stretch::has_fields_for(std::span<const Access> uses) const {
+  std::vector<const Access::Detail*> fields;
+  for (const auto& [access] : uses) {
+    const std::size_t place = find(access);
+    if (place != fields_.size()) {
+      if (!go_together(fields_[place].access, access)) return false;
+      continue;
+    }
+    const auto twin = std::ranges::find(fields, access.memory.array,
+                                        [](const auto* other) { return other->memory.array; });
+    if (twin == fields.end()) {
+      fields.push_back(&access);
+    } else if (!go_together(**twin, access)) {
+      return false;
+    }
+  }
+  if (fields.empty()) return true;
+  for (const Field& field : fields_) fields.push_back(&field.access);
+  // A slab has the same rows of each field, which suits no fields of very different lengths.
+  std::uint64_t longest = 0, row_bytes = 0, bytes = 0;
+  for (const Access::Detail* field : fields) {
+    if (is_read_whole(*field) || field->shape[0] == 0) continue;
+    longest = std::max(longest, field->shape[0]);
+    row_bytes += field->memory.size / field->shape[0];
+    bytes += field->memory.size;
+  }
+  return fields.size() <= max_uses && (row_bytes == 0 || longest <= 4 * bytes / row_bytes);
 }
 
 bool Stretch::add(Loop& loop, std::uint64_t most_reach) {
   const std::span<const Access> uses = loop.uses();
   Step step{&loop, steps_.empty() ? 0 : steps_.back().lag, {}};
   std::uint64_t widest_halo = 0;
-  std::size_t fields = fields_.size();
   for (const auto& [access] : uses) {
-    const std::size_t place = find(access);
     widest_halo = std::max(widest_halo, halo_of(access));
-    if (place == fields_.size()) {
-      ++fields;
-      continue;
-    }
+    const std::size_t place = find(access);
+    if (place == fields_.size()) continue;
     const Field& field = fields_[place];
-    if (!go_together(field.access, access)) return false;
     step.lag = std::max(
         step.lag, is_written(access) ? field.after_reads : field.after_writes + halo_of(access));
   }
   step.lag = std::max(step.lag, widest_halo);  // Or it would read outside its slab.
-  if (fields > max_uses || step.lag + widest_halo > most_reach) return false;
+  if (step.lag + widest_halo > most_reach) return false;
 
   for (std::size_t use = 0; use < uses.size(); ++use) {
     const Access::Detail& access = uses[use].detail;

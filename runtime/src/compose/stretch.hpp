@@ -16,7 +16,7 @@ namespace yoke::detail {
 /// yet to read. Lags never fall from one loop to the next.
 class Stretch {
  public:
-  static constexpr std::uint64_t any_reach = std::uint64_t{1} << 60;
+  static constexpr std::uint64_t no_limit = std::uint64_t{1} << 60;
 
   /// One Array that some of the loops name.
   struct Field {
@@ -37,9 +37,9 @@ class Stretch {
     std::array<std::uint8_t, max_uses> fields;  ///< For each of the loop's uses.
   };
 
-  /// Takes the longest start of `loops` that can go together within `most_reach`. It may be empty.
+  /// Takes the longest start of `loops` that can go together within the limits. It may be empty.
   explicit Stretch(std::span<const std::shared_ptr<Loop>> loops,
-                   std::uint64_t most_reach = any_reach);
+                   std::uint64_t most_reach = no_limit, std::uint64_t most_traffic = no_limit);
 
   [[nodiscard]] std::span<const Step> steps() const { return steps_; }
   [[nodiscard]] std::span<const Field> fields() const { return fields_; }
@@ -57,6 +57,7 @@ class Stretch {
 
  private:
   bool add(Loop& loop, std::uint64_t most_reach);
+  [[nodiscard]] bool has_fields_for(std::span<const Access> uses) const;
   /// The place of the field for that access, which is past the end if it would be a new one.
   [[nodiscard]] std::size_t find(const Access::Detail& access) const;
 

@@ -21,9 +21,16 @@ constexpr std::uint64_t streamed_slabs = 16;
 /// The buffers of any run may take this much of a GPU beside its budget.
 constexpr std::uint64_t least_buffer_bytes = 96 << 20;
 
+/// A stop waits for the slab in hand. A GPU takes some tenths of a second over this much.
+constexpr std::uint64_t most_slab_traffic = std::uint64_t{2} << 40;
+/// Slabs take loops this deep even where that makes the seams a large part of them.
+constexpr std::uint64_t least_useful_reach = 8;
+
 bool fits(const Stretch& all, GpuRoom room, std::uint64_t gpus) {
-  return all.whole_bytes() + task_count(all.footprint() - all.whole_bytes(), gpus) <=
-         room.for_arrays;
+  const std::uint64_t share = task_count(all.footprint() - all.whole_bytes(), gpus);
+  const std::uint64_t seam =
+      gpus == 1 ? 0 : std::max(share / 2 / seams_in_slab, least_useful_reach * all.row_bytes());
+  return all.whole_bytes() + share + seam <= room.for_arrays;
 }
 
 }  // namespace
@@ -32,8 +39,13 @@ void Tiler::run() {
   while (!left().empty()) {
     if (!left().front()->can_be_tiled() || !lets_loops_stride(run_.options())) {
       run_whole(std::nullopt);
-    } else if (const Stretch all(left()); all.steps().size() < 2) {
-      run_whole(std::nullopt);
+    } else if (const Stretch all(left());
+               all.steps().size() < 2 || all.traffic() <= all.footprint()) {
+      // No row is used twice, or the loops leave out many of the rows between theirs.
+      for (std::size_t step = 0; step < std::max<std::size_t>(all.steps().size(), 1); ++step)
+        run_whole(std::nullopt);
+    } else if (run_.may_do_without_gpu() && !is_open_to_gpus(all)) {
+      run_under(all, Policy::cpu);
     } else if (run_.policy() == Policy::automatic) {
       run_automatically(all);
     } else {
@@ -42,9 +54,16 @@ void Tiler::run() {
   }
 }
 
+bool Tiler::is_open_to_gpus(const Stretch& all) const {
+  const std::vector<Gpu*> gpus = engine_.gpus.not_broken();
+  return !gpus.empty() && std::ranges::none_of(gpus, &Gpu::busy) &&
+         std::ranges::all_of(all.steps(), [&](const Stretch::Step& step) {
+           return engine_.planner.suits_gpus(*step.loop);
+         });
+}
+
 /// To the cost model the loops are one job, with a task for each slab that the sides would share.
 void Tiler::run_automatically(const Stretch& all) {
-  if (engine_.gpus.not_broken().empty()) return run_under(all, Policy::cpu);
   std::set<std::string_view> bodies;
   for (const Stretch::Step& step : all.steps()) bodies.insert(step.loop->code().name);
   Plan plan{.name = "chain",
@@ -86,19 +105,17 @@ Prospect Tiler::prospect_of(const Stretch& all, const Plan& plan) const {
 }
 
 void Tiler::run_under(const Stretch& all, Policy policy) {
-  const auto suits_gpus = [&](const Stretch::Step& step) {
-    return engine_.planner.suits_gpus(*step.loop);
-  };
-  if (policy != Policy::cpu && run_.may_do_without_gpu() &&
-      !(std::ranges::all_of(all.steps(), suits_gpus) && run_.can_have_gpu())) {
+  if (policy != Policy::cpu && run_.may_do_without_gpu() && !run_.can_have_gpu())
     policy = Policy::cpu;
-  }
   const Cut cut = cut_for(all, policy);
+  // Of several GPUs, one might give way after another had begun.
+  const bool gives_way = run_.policy() == Policy::automatic && engine_.gpus.size() == 1;
   const Range rows = all.rows();
   const std::size_t end = in_hand_.begin + all.steps().size();
   while (in_hand_.begin < end) {
     const Stretch stretch(cut.most_reach ? left().first(end - in_hand_.begin) : Loops(),
-                          cut.most_reach.value_or(0));
+                          cut.most_reach.value_or(0),
+                          most_slab_traffic * std::min(cut.fewest_slabs, streamed_slabs));
     if (stretch.steps().size() < 2) {
       run_whole(policy == Policy::cpu ? Side::cpu : Side::gpu);
       continue;
@@ -115,7 +132,7 @@ void Tiler::run_under(const Stretch& all, Policy policy) {
         cut.fewest_slabs *
         std::clamp<std::uint64_t>(rows.size() / cut.fewest_slabs / best_rows, 1, cut.most_multiple);
     for (const Slabs::Phase phase : {Slabs::Phase::slabs, Slabs::Phase::seams}) {
-      Slabs slabs(stretch, rows, count, phase, cut.resident, run_.policy() == Policy::automatic);
+      Slabs slabs(stretch, rows, count, phase, cut.resident, gives_way);
       run_slabs(slabs, policy);
       if (count == 1 || stretch.reach() == 0) break;
     }
@@ -128,15 +145,19 @@ Tiler::Cut Tiler::cut_for(const Stretch& all, Policy policy) const {
   const std::uint64_t workers =
       policy == Policy::gpu ? 0 : engine_.planner.most_workers({.tasks = max_tasks});
   const std::uint64_t rows = std::max<std::uint64_t>(all.rows().size(), 1);
-  // Each side that the policy names gets a slab, however little the work.
-  const std::uint64_t most_slabs =
-      std::min(rows, std::max(all.traffic() / least_slab_traffic, gpus + 1));
+  // Each side that the policy names gets a slab, however little the work. So does each task of a
+  // loop, whose body may be slow.
+  std::uint64_t most_slabs = std::max(all.traffic() / least_slab_traffic, gpus + 1);
+  for (const Stretch::Step& step : all.steps())
+    most_slabs = std::max(most_slabs, step.loop->tasks());
+  most_slabs = std::min(most_slabs, rows);
   Cut cut{.fewest_slabs = std::clamp<std::uint64_t>(workers + gpus, 1, most_slabs)};
   if (cut.fewest_slabs > 1) {
     // Workers take several slabs each, so that they end together. A GPU keeps its own.
     if (workers != 0) cut.most_multiple = std::min<std::uint64_t>(most_slabs / cut.fewest_slabs, 4);
     const std::uint64_t deepest = rows / cut.fewest_slabs / 2;
-    cut.most_reach = std::min(deepest, std::max<std::uint64_t>(deepest / 2 / seams_in_slab, 8));
+    cut.most_reach =
+        std::min(deepest, std::max<std::uint64_t>(deepest / 2 / seams_in_slab, least_useful_reach));
   }
   if (gpus == 0) return cut;
   const GpuRoom room = room_for(all);

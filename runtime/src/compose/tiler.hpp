@@ -30,11 +30,13 @@ class Tiler {
     std::uint64_t fewest_slabs = 1;
     std::uint64_t most_multiple = 1;
     /// The deepest stretch that such slabs allow. None if the loops are better run one by one.
-    std::optional<std::uint64_t> most_reach = Stretch::any_reach;
+    std::optional<std::uint64_t> most_reach = Stretch::no_limit;
     bool resident = true;
   };
 
   [[nodiscard]] Loops left() const { return loops_.subspan(in_hand_.begin); }
+  /// Whether there are GPUs, which no other run holds, and the loops have bodies for them.
+  [[nodiscard]] bool is_open_to_gpus(const Stretch& all) const;
   void run_automatically(const Stretch& all);
   [[nodiscard]] Prospect prospect_of(const Stretch& all, const Plan& plan) const;
   void run_under(const Stretch& all, Policy policy);

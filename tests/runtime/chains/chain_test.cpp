@@ -217,13 +217,13 @@ TEST_F(QueuedLoops, RunAtOnceIfTheyReachMoreThanTheirArrays) {
 
   Buffer<Cell> buffer(runtime, 1);
   Cell local = 0;
-  for (Cell* const amount : {buffer.data(), &local}) {
+  for (Cell* const amount : {buffer.data(), &local, copy.data()}) {
     *amount = 10;
     for_each(chain, {0, 4}, uses(update(array)),
              [amount](std::uint64_t i, Tile<Cell> cells) { cells[i] += *amount; });
     *amount = 0;
   }
-  EXPECT_EQ(contents(array), Cells(4, 23));
+  EXPECT_EQ(contents(array), Cells(4, 33));
 }
 
 TEST_F(QueuedLoops, WaitThoughTheirPaddingLooksLikeAPointer) {
@@ -247,6 +247,64 @@ TEST_F(QueuedLoops, NeverPileUp) {
   increment(chain, loops);
   EXPECT_GT(Increment::calls, 4 * (loops - 5000));
   EXPECT_EQ(array.host()[3], loops);
+}
+
+TEST_F(QueuedLoops, DoNotHoardArraysThatTheProgramHasDropped) {
+  Chain chain(runtime);
+  for (int step = 0; step < 100; ++step) {
+    array = Array<Cell>(runtime, 4);
+    increment(chain, 1);
+  }
+  EXPECT_GE(Increment::calls, 4 * 60);
+}
+
+TEST_F(QueuedLoops, MayNameAnArrayUnderTwoShapes) {
+  const Cells cells = random_cells(4096);
+  const Array<Cell> square = array_of(runtime, cells, {64, 64});
+  Array<Cell> sums(runtime, 64);
+  Chain chain(runtime, on_gpu);
+  for (int step = 0; step < 2; ++step) {
+    for_each(chain, {0, 64}, uses(read(square, 4096), read(square), update(sums)),
+             [](std::uint64_t i, Tile<const Cell> flat, Tile<const Cell> rows, Tile<Cell> to) {
+               to[i] += flat[i] + rows(i, 5);
+             });
+  }
+  EXPECT_EQ(sums.host()[40], 2 * (cells[40] + cells[40 * 64 + 5]));
+}
+
+TEST_F(QueuedLoops, PartWhereTheyWouldGainNothing) {
+  Array<Cell> wide(runtime, {4, 1 << 14}), tall(runtime, 1 << 16);
+  Chain unlike(runtime, on_gpu);
+  for (int step = 0; step < 3; ++step) {
+    for_each(unlike, {0, 4}, uses(update(wide)), Increment{});
+    for_each(unlike, {0, 1 << 16}, uses(update(tall)), Increment{});
+  }
+  EXPECT_EQ(unlike.finish().parts, 6);
+  tall.edit();
+  Chain ends(runtime, on_gpu);
+  for (const std::uint64_t at : {0, 65535})
+    for_each(ends, {at, at + 1}, uses(update(tall)), Increment{});
+  EXPECT_EQ(moved(ends.finish()), 2 * sizeof(Cell));
+}
+
+TEST_F(QueuedLoops, AreSharedAmongWorkersIfTheirTasksAreSmall) {
+  Chain chain(runtime, on_cpu);
+  for (int step = 0; step < 2; ++step)
+    for_each(chain, {0, 4}, uses(update(array)), Increment{}, {.task_size = 1});
+  EXPECT_GT(chain.finish().tasks.total, 1);
+}
+
+TEST_F(QueuedLoops, GiveTheirValuesToAnObserverOfTheEnd) {
+  struct Reader : Observer {
+    void on_end(const Report& /*report*/) override { seen = pending.at(0).get(); }
+    std::vector<Pending<Cell>> pending;
+    Cell seen = 0;
+  } reader;
+  Chain chain(runtime, {.observers = {&reader}});
+  increment(chain, 3);
+  reader.pending.push_back(first_cell(chain));
+  chain.finish();
+  EXPECT_EQ(reader.seen, 3);
 }
 
 TEST_F(QueuedLoops, RunWhenTheChainEndsAndOutliveItsArraysAndRuntime) {
@@ -329,8 +387,8 @@ TEST_F(QueuedLoops, RefuseABodyThatWouldWaitForThem) {
               HasSubstr("while the chain's loops are running"));
 }
 
-TEST(ChainsOnManyThreads, ShareAnArrayThatTheyOnlyRead) {
-  Runtime runtime(options_for(Rig::emulated));
+TEST(ChainsOnManyThreads, ShareTwoGpusAndAnArrayThatTheyOnlyRead) {
+  Runtime runtime(options_for({{}, {}}));
   const Blend blend{.rows = 200, .cols = 50, .updates = true};
   const Cells shared_cells = random_cells(10'000);
   const Array<Cell> shared = array_of(runtime, shared_cells, {200, 50});

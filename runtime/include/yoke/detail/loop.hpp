@@ -75,6 +75,7 @@ class Loop : public AnyWorkload {
   [[nodiscard]] const LoopCode& code() const { return code_; }
   [[nodiscard]] const std::string& name() const { return plan_.name; }
   [[nodiscard]] std::span<const Access> uses() const { return plan_.uses; }
+  [[nodiscard]] std::uint64_t tasks() const { return plan_.tasks; }
   [[nodiscard]] std::uint64_t bytes() const { return plan_.bytes; }
   /// Those of the first axis, or none if the grid is empty.
   [[nodiscard]] Range indices() const { return indices_of({0, plan_.tasks}); }
@@ -82,9 +83,16 @@ class Loop : public AnyWorkload {
   /// them.
   [[nodiscard]] bool can_be_tiled() const;
 
-  /// It launches the kernel that strides on those indices. It heeds all of a lease but its tasks.
-  using Launcher = std::function<void(Range indices, const Lease& lease)>;
+  /// The kernel that strides, set up on one GPU.
+  struct Launcher {
+    /// The zeroed GPU memory that a launch adds its results to. Launches that overlap each need
+    /// their own. Give it to merge_folds in the end.
+    std::size_t fold_bytes;
+    std::function<void(Range indices, void* const* origins, std::byte* folds, Stream stream)>
+        launch;
+  };
   Launcher launcher(GpuContext& gpu);
+  void merge_folds(std::span<const std::byte> folds);
 
   /// One CPU worker, or one block of an emulated GPU.
   class Runner : public CpuBody {
@@ -114,8 +122,7 @@ class Loop : public AnyWorkload {
   /// Gives the checks the rows that the maps give for these indices.
   void narrow(std::span<Binding> bindings, Range indices) const;
   void merge_sums(const std::byte* sums) const;
-  void merge_folds(std::span<const std::byte> folds);
-  std::byte* collected_folds(GpuContext& gpu, std::uint64_t count);
+  std::byte* collected_folds(GpuContext& gpu, std::size_t bytes);
   [[nodiscard]] std::vector<std::byte> kernel_argument(const LoopFrame& frame, Range indices) const;
   /// It has the sums, which are merged at the end.
   LoopFrame frame_for(GpuContext& gpu);
