@@ -245,7 +245,7 @@ Chain::Chain(Runtime& runtime, const RunOptions& options)
 Chain::~Chain() {
   if (state_->inherited()) {
     // To finish it would wait for threads that are in another process, so it is left to lie.
-    static_cast<void>(new std::shared_ptr(std::move(state_)));
+    static_cast<void>(new (std::nothrow) std::shared_ptr(std::move(state_)));
   } else {
     state_->drop();
   }

@@ -68,16 +68,17 @@ class Rounds final : public Composite {
   Rounds(std::function<LoopCode(RoundNumbers)> code, std::size_t item_bytes,
          std::span<const std::byte> first, std::vector<Access> uses, const RoundsOptions& options)
       : code_(std::move(code)),
+        any_code_(code_({})),
         first_(first),
         options_(options),
         state_(item_bytes, std::move(uses)),
-        items_plan_{.name = options.name, .variant = code_({}).name, .task_bytes = item_bytes} {}
+        items_plan_{.name = options.name, .variant = any_code_.name, .task_bytes = item_bytes} {}
 
   [[nodiscard]] Plan plan() const override {
     return {.name = options_.name, .per_lease_only = true, .uses = state_.inputs()};
   }
   [[nodiscard]] bool has_gpu_body(bool emulated) const override {
-    return emulated || code_({}).gpu;
+    return emulated || any_code_.gpu;
   }
 
   void conduct(CompositeRun& run) override {
@@ -151,7 +152,7 @@ class Rounds final : public Composite {
     }
     gpu_is_open_ =
         run.can_have_gpu() && std::ranges::none_of(run.engine()->gpus.working(), [&](Gpu* gpu) {
-          return may_write_elsewhere(code_({}), gpu->device());
+          return may_write_elsewhere(any_code_, gpu->device());
         });
     if (!gpu_is_open_) return Policy::cpu;
     return policy == Policy::automatic ? Policy::gpu : policy;
@@ -196,7 +197,7 @@ class Rounds final : public Composite {
 
   /// The rounds that the host has not seen will run again.
   void undo(const std::string& why) {
-    if (gpu_ != nullptr && may_write_elsewhere(code_({}), gpu_->device())) {
+    if (gpu_ != nullptr && may_write_elsewhere(any_code_, gpu_->device())) {
       throw Error(fmt::format(
           "{} cannot run its rounds again after the GPU stopped ({}), since the body "
           "holds a pointer "
@@ -217,6 +218,7 @@ class Rounds final : public Composite {
   }
 
   std::function<LoopCode(RoundNumbers)> code_;
+  LoopCode any_code_;  ///< For what is the same in every round's.
   std::span<const std::byte> first_;
   RoundsOptions options_;
   RoundState state_;

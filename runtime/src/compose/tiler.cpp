@@ -179,7 +179,7 @@ Tiler::Cut Tiler::cut_to_stream(const Stretch& all, Cut shared, GpuRoom room) co
 
   // A stretch moves every row, and those of the seams twice. Loops that run one by one move only
   // what does not fit, but each time.
-  const Stretch first(left().first(all.steps().size()), *cut.most_reach);
+  const Stretch first(left().first(all.steps().size()), cut.most_reach.value_or(0));
   const double outside =
       1 - static_cast<double>(room.for_arrays) / static_cast<double>(all.footprint());
   if (outside * static_cast<double>(first.traffic()) < 1.5 * static_cast<double>(first.footprint()))

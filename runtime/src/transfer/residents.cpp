@@ -1,5 +1,7 @@
 #include "transfer/residents.hpp"
 
+#include <algorithm>
+
 namespace yoke::detail {
 
 void Residents::want(ArrayState& array) {
@@ -58,10 +60,9 @@ bool Residents::find_first(const std::function<bool(ArrayState&, const Entry&)>&
   for (auto each = expiries_.begin(); each != expiries_.end() && each->first < now_; ++each) {
     if (is_found(*each->second)) return true;
   }
-  for (auto each = next_uses_.rbegin(); each != next_uses_.rend(); ++each) {
-    if (each->second->uses.expiry() >= now_ && is_found(*each->second)) return true;
-  }
-  return false;
+  return std::any_of(next_uses_.rbegin(), next_uses_.rend(), [&](const auto& each) {
+    return each.second->uses.expiry() >= now_ && is_found(*each.second);
+  });
 }
 
 }  // namespace yoke::detail
