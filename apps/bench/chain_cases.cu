@@ -52,8 +52,9 @@ Fields filled_fields(Runtime& runtime, const Solver& solver, Extents shape) {
   Fields fields(runtime, shape);
   if (solver.fields == 2) fields.hz = {};
   const Pattern pattern(DType::f32);
-  for (Array<float>* field : {&fields.ex, &fields.ey, &fields.hz})
-    pattern.fill(field->edit().data(), field->bytes().size);
+  for (Array<float>* field : {&fields.ex, &fields.ey, &fields.hz}) {
+    if (field->size() != 0) pattern.fill(field->edit().data(), field->bytes().size);
+  }
   return fields;
 }
 

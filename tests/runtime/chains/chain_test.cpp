@@ -276,7 +276,8 @@ TEST_F(QueuedLoops, PartWhereTheyWouldGainNothing) {
   Array<Cell> wide(runtime, {4, 1 << 14}), tall(runtime, 1 << 16);
   Chain unlike(runtime, on_gpu);
   for (int step = 0; step < 3; ++step) {
-    for_each(unlike, {0, 4}, uses(update(wide)), Increment{});
+    for_each(unlike, {0, 4}, uses(update(wide)),
+             [](std::uint64_t y, Tile<Cell> cells) { ++cells(y, 0); });
     for_each(unlike, {0, 1 << 16}, uses(update(tall)), Increment{});
   }
   EXPECT_EQ(unlike.finish().parts, 6);
