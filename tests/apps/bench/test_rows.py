@@ -26,12 +26,13 @@ RUNNERS = {
     "stencil/f32/array/none": ["auto", "auto-by-cell", "cpu", "cpu-by-cell", "peer:tbb"],
     "kmeans/f32/array/fits": ["auto"],
     "spmv/f32/array/fits": ["auto"],
-    "stencil/f32/chain/fits": ["auto", "one-by-one"],
-    "fdtd/f32/chain/fits": ["auto", "one-by-one"],
-    "heat3d/f32/chain/fits": ["auto", "one-by-one"],
     "hist/u16/pageable/4MiB/first-call": ["auto", "cpu"],
     "reduce/f32/pageable/4MiB/process": ["auto", "cpu"],
 }
+# A chain's 256 steps take minutes without optimization.
+if os.environ.get("YOKE_TEST_QUICK") != "1":
+    for job in ["stencil", "fdtd", "heat3d"]:
+        RUNNERS[f"{job}/f32/chain/fits"] = ["auto", "one-by-one"]
 COMMAND = [os.environ["YOKE_BENCH"], "--json", "--size", str(SIZE), "--reps", "1", "--race", "0"]
 ENVIRONMENT = {**os.environ, "CUDA_VISIBLE_DEVICES": "", "LC_ALL": "C"}
 
