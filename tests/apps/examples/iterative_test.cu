@@ -7,6 +7,7 @@
 #include "examples/solvers/fdtd.hpp"
 #include "examples/solvers/heat3d.hpp"
 #include "examples/spmv/spmv.hpp"
+#include "runtime/arrays/fixture.hpp"
 #include "support/random.hpp"
 #include "support/rig.hpp"
 
@@ -83,16 +84,12 @@ TEST_P(IterativeSteps, SpmvGivesThePlainProductAndItsLength) {
   EXPECT_TRUE(std::ranges::equal(x.host(), expected));
 }
 
-/// With room on the GPU for a small part of a solver's fields.
-RuntimeOptions cramped(Rig rig) {
-  RuntimeOptions options = options_for(rig);
-  options.gpu_memory = 20'000;
-  return options;
-}
+/// Room on the GPU for a small part of a solver's fields.
+constexpr std::uint64_t small_budget = 20'000;
 
 TEST_P(IterativeSteps, FdtdInAChainHasTheBitsOfPlainLoops) {
   constexpr std::uint64_t rows = 120, cols = 70;
-  Runtime small(cramped(GetParam()));
+  Runtime small(with_budget(options_for(GetParam()), small_budget));
   for (Runtime* on : {&runtime, &small}) {
     fdtd::Fields fields(*on, {rows, cols});
     std::vector<float> ex(rows * cols), ey = ex, hz = ex;
@@ -118,7 +115,7 @@ TEST_P(IterativeSteps, FdtdInAChainHasTheBitsOfPlainLoops) {
 
 TEST_P(IterativeSteps, HeatInAChainHasTheBitsAndTheResidualsOfPlainLoops) {
   constexpr std::uint64_t planes = 60, side = 12, plane = side * side;
-  Runtime small(cramped(GetParam()));
+  Runtime small(with_budget(options_for(GetParam()), small_budget));
   for (Runtime* on : {&runtime, &small}) {
     Random random(3);
     std::vector<float> in(planes * plane);

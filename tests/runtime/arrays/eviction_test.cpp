@@ -31,8 +31,11 @@ class Eviction : public OnDevice {
 
 TEST_P(Eviction, TakesAnArrayThatWasUsedOnceBeforeOneThatComesBack) {
   make(3, 2);
-  for (const auto& [which, missed] : {std::pair{0, 1}, {1, 1}, {0, 0}, {2, 1}, {0, 0}, {2, 0}})
+  for (const auto& [which, missed] :
+       {std::pair{0, 1}, {1, 1}, {0, 0}, {2, 1}, {0, 0}, {2, 0}, {1, 1}})
     EXPECT_EQ(misses({static_cast<std::size_t>(which)}), missed) << which;
+  arrays[1].edit()[5] = 9;
+  EXPECT_EQ(reduce(*limited, arrays[1], {}, on_gpu).value.text(), "9");
 }
 
 TEST_P(Eviction, LetsFewOfNineFieldsCrossInACycleOfLoops) {

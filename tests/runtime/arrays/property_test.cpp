@@ -1,22 +1,12 @@
 // Seeded sequences of everything that can happen to Arrays, against plain vectors.
-#include <atomic>
 #include <numeric>
 
 #include "runtime/arrays/fixture.hpp"
+#include "runtime/arrays/sabotage.hpp"
 #include "yoke/reduce.hpp"
 
 namespace yoke::test {
 namespace {
-
-/// Counts events, and is true of the one that it was set for.
-class Countdown {
- public:
-  void set(std::uint64_t events) { left_ = static_cast<std::int64_t>(events); }
-  bool tick() { return --left_ == 0; }
-
- private:
-  std::atomic<std::int64_t> left_{0};
-};
 
 struct Canceller : Observer {
   void on_claim(Lane /*lane*/, Range /*tasks*/) override {
@@ -84,16 +74,9 @@ class ArrayModel {
 
   RuntimeOptions options(Rig rig) {
     const std::uint64_t bytes = shape_.size() * sizeof(Cell);
-    RuntimeOptions made = options_for(rig);
     const std::size_t gpus = random_.between(1, 2);
-    const EmulatedGpu emulated{
-        .on_step =
-            [this](std::string_view step) {
-              if (steps_.tick()) throw std::runtime_error("sabotage at " + std::string(step));
-            },
-        .memory_bytes = random_.one_in(4) ? random_.between(1, 4 * bytes) : 0};
-    made.devices = rig == Rig::gpu ? Devices::cuda(std::vector<int>(gpus, 0))
-                                   : Devices::emulated(std::vector(gpus, emulated));
+    const std::uint64_t memory = random_.one_in(4) ? random_.between(1, 4 * bytes) : 0;
+    RuntimeOptions made = sabotaged(rig, gpus, memory, steps_);
     if (!random_.one_in(4)) made.gpu_memory = random_.between(0, 4 * bytes);
     return made;
   }

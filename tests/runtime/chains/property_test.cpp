@@ -1,8 +1,8 @@
 // Seeded chains of random loops, against the same loops one by one on plain vectors.
-#include <atomic>
 #include <set>
 
 #include "runtime/arrays/fixture.hpp"
+#include "runtime/arrays/sabotage.hpp"
 #include "runtime/chains/programs.hpp"
 
 namespace yoke::test {
@@ -32,7 +32,7 @@ class RandomChain {
     RunOptions options = random_.one_in(3) ? on_gpu : random_.pick(every_way_to_share());
     if (options.alpha) options.alpha = random_.real();
     Chain chain(runtime_, options);
-    if (random_.one_in(5)) steps_left_ = static_cast<std::int64_t>(random_.between(1, 100));
+    if (random_.one_in(5)) steps_.set(random_.between(1, 100));
     const std::uint64_t loops = random_.between(1, 60);
     const std::uint64_t rarity = random_.pick(std::array{5, 40, 1000});
     for (std::uint64_t loop = 0; loop < loops; ++loop) {
@@ -40,7 +40,7 @@ class RandomChain {
       if (random_.one_in(rarity)) use_on_host();
     }
     seen_.tiled += chain.finish().parts < loops / 2 ? 1 : 0;
-    steps_left_ = 0;
+    steps_.set(0);
     for (const auto& [pending, sum] : std::exchange(sums_, {})) EXPECT_EQ(pending.get(), sum);
     for (std::size_t which = 0; which < plain_.size(); ++which) {
       EXPECT_TRUE(random_.one_in(2) || contents(arrays_[which]) == plain_[which])
@@ -55,16 +55,9 @@ class RandomChain {
  private:
   RuntimeOptions options(Rig rig) {
     const std::uint64_t bytes = shape_.size() * sizeof(Cell);
-    RuntimeOptions made = options_for(rig);
     const std::size_t gpus = random_.between(1, 2);
-    const EmulatedGpu emulated{
-        .on_step =
-            [this](std::string_view step) {
-              if (--steps_left_ == 0) throw std::runtime_error("sabotage at " + std::string(step));
-            },
-        .memory_bytes = random_.one_in(3) ? random_.between(1, 5 * bytes) : 0};
-    made.devices = rig == Rig::gpu ? Devices::cuda(std::vector<int>(gpus, 0))
-                                   : Devices::emulated(std::vector(gpus, emulated));
+    const std::uint64_t memory = random_.one_in(3) ? random_.between(1, 5 * bytes) : 0;
+    RuntimeOptions made = sabotaged(rig, gpus, memory, steps_);
     if (random_.one_in(2)) made.gpu_memory = random_.between(0, 4 * bytes);
     return made;
   }
@@ -127,7 +120,7 @@ class RandomChain {
 
   /// After a failure a cell has some value that the loops gave it, or that it had before them.
   void start_again() {
-    steps_left_ = 0;
+    steps_.set(0);
     sums_.clear();
     for (std::size_t which = 0; which < plain_.size(); ++which) {
       plain_[which] = contents(arrays_[which]);
@@ -137,7 +130,7 @@ class RandomChain {
 
   Random random_;
   Extents shape_;
-  std::atomic<std::int64_t> steps_left_{0};  ///< Until an emulated GPU fails.
+  Countdown steps_;
   Runtime runtime_;
   ChainOutcomes& seen_;
   std::vector<Cells> plain_;
