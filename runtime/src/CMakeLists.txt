@@ -4,7 +4,7 @@ yoke_sources(yoke_runtime
   memory/pages.cpp memory/pin_table.cpp memory/scratch_pool.cpp
   cpu/tbb_pool.cpp cpu/thread_pool.cpp
   schedule/cost_model.cpp schedule/dispatcher.cpp schedule/partitioner.cpp schedule/progress.cpp
-  schedule/worklist.cpp
+  schedule/tiling.cpp schedule/worklist.cpp
   device/emulated_device.cpp device/emulated_memory.cpp device/gpu.cpp device/gpu_set.cpp
   cuda/foreign_memory.cpp
   transfer/aliases.cpp transfer/array_cache.cpp transfer/array_state.cpp transfer/job_data.cpp
@@ -13,10 +13,11 @@ yoke_sources(yoke_runtime
   run/allocation.cpp run/channel.cpp run/claim.cpp run/composite.cpp run/engine.cpp
   run/execution.cpp run/feeder.cpp run/lease_loop.cpp run/planner.cpp run/running.cpp
   run/runtime.cpp run/support.cpp run/tuning.cpp run/worker.cpp
-  compose/chain.cpp compose/loop.cpp compose/loop_launch.cpp compose/pipeline.cpp
-  compose/round_state.cpp compose/rounds.cpp compose/slabs.cpp compose/stretch.cpp compose/tiler.cpp
+  compose/chain.cpp compose/loop.cpp compose/loop_edges.cpp compose/loop_launch.cpp
+  compose/pipeline.cpp compose/round_state.cpp compose/rounds.cpp compose/slabs.cpp
+  compose/stretch.cpp compose/sweeper.cpp compose/tiler.cpp
   CUDA cuda/cuda_device.cpp cuda/cuda_session.cpp cuda/driver.cpp cuda/result_buffer.cu
-       cuda/workspace.cpp
+       cuda/ring.cpp cuda/workspace.cpp
   NO_CUDA cuda/no_cuda.cpp)
 
 add_subdirectory(observe)

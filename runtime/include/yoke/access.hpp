@@ -38,8 +38,15 @@ class Access {
     /// Task t has `task_indices` of the `indices`, and index i has row i unless there is a map.
     Range indices{0, std::numeric_limits<std::uint64_t>::max()};
     std::uint64_t task_indices = 1;
+    /// Where a loop's tasks divide a later axis too: this many in a row have the same index.
+    std::uint64_t index_tasks = 1;
     std::function<Range(Range)> row_map{};
     std::uint64_t halo = 0;
+    bool periodic = false;
+    bool unwritten = false;
+    /// These are rows at the far end of an array that another access names, which a periodic halo
+    /// reaches. A GPU makes no room to keep them.
+    bool wrapped = false;
     /// Each byte is read just once, so a kernel loses nothing by reading it across the link.
     bool single_pass = false;
     /// Supplies the bytes of `memory`, whose data is then null.
@@ -49,6 +56,11 @@ class Access {
     std::optional<MutableView> totals{};
     CombineRule rule = CombineRule::sum;
     bool copy_per_worker = false;
+
+    [[nodiscard]] bool writes() const { return mode != Mode::read; }
+    /// Whether any task may touch any of it.
+    [[nodiscard]] bool whole() const { return reach != Reach::own_rows; }
+    [[nodiscard]] std::uint64_t row_bytes() const { return shape.row_size() * element_bytes; }
   };
 
   explicit Access(Detail given) : detail(std::move(given)) {}
@@ -66,6 +78,22 @@ class Use : public Access {
   [[nodiscard]] Use halo(std::uint64_t rows) const {
     Use use = *this;
     use.detail.halo = rows;
+    return use;
+  }
+
+  /// In a loop: the halo goes round the array's ends, so that row -1 is the last row and row `rows`
+  /// is the first. The access then counts as three of the `max_uses`.
+  [[nodiscard]] Use periodic() const {
+    Use use = *this;
+    use.detail.periodic = true;
+    return use;
+  }
+
+  /// For a read: promises that the job writes no cell that it reads through this. The job may then
+  /// name the array a second time, to write others.
+  [[nodiscard]] Use unwritten() const {
+    Use use = *this;
+    use.detail.unwritten = true;
     return use;
   }
 

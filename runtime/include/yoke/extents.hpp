@@ -5,15 +5,17 @@
 #include <concepts>
 #include <cstdint>
 
+#include "yoke/range.hpp"
+
 namespace yoke {
 
-/// The lengths of one to three axes, as `{rows, cols}`. The last axis is the contiguous one, and a
+/// The lengths of one to four axes, as `{rows, cols}`. The last axis is the contiguous one, and a
 /// "row" is all that shares one index of the first.
 class Extents {
  public:
   Extents() = default;
   template <std::integral... Length>
-    requires(sizeof...(Length) >= 1 && sizeof...(Length) <= 3)
+    requires(sizeof...(Length) >= 1 && sizeof...(Length) <= max_axes)
   Extents(Length... lengths)  // NOLINT(*-explicit-*)
       : lengths_{static_cast<std::uint64_t>(lengths)...}, rank_(sizeof...(Length)) {}
 
@@ -21,7 +23,9 @@ class Extents {
   /// 1 for an axis past the last.
   std::uint64_t operator[](unsigned axis) const { return axis < rank_ ? lengths_.at(axis) : 1; }
   /// The number of elements.
-  [[nodiscard]] std::uint64_t size() const { return (*this)[0] * (*this)[1] * (*this)[2]; }
+  [[nodiscard]] std::uint64_t size() const { return (*this)[0] * row_size(); }
+  /// The number in one row.
+  [[nodiscard]] std::uint64_t row_size() const { return (*this)[1] * (*this)[2] * (*this)[3]; }
   [[nodiscard]] Extents with_rows(std::uint64_t rows) const {
     Extents changed = *this;
     changed.lengths_[0] = rows;
@@ -31,7 +35,7 @@ class Extents {
   bool operator==(const Extents&) const = default;
 
  private:
-  std::array<std::uint64_t, 3> lengths_{};
+  std::array<std::uint64_t, max_axes> lengths_{};
   unsigned rank_ = 1;
 };
 

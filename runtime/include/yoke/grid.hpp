@@ -4,6 +4,7 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,7 +32,7 @@ struct GridAxis : Range {
   }
 };
 
-/// The indices of a loop, as a range for each of one to three axes. Tasks divide the first.
+/// The indices of a loop, as a range for each of one to four axes.
 template <unsigned Rank>
 struct Grid {
   explicit Grid(GridAxis only)
@@ -43,6 +44,9 @@ struct Grid {
   Grid(GridAxis planes, GridAxis rows, GridAxis cols)
     requires(Rank == 3)
       : axes{Range(planes), Range(rows), Range(cols)} {}
+  Grid(GridAxis volumes, GridAxis planes, GridAxis rows, GridAxis cols)
+    requires(Rank == 4)
+      : axes{Range(volumes), Range(planes), Range(rows), Range(cols)} {}
 
   std::array<Range, Rank> axes;
 };
@@ -50,6 +54,7 @@ struct Grid {
 Grid(GridAxis) -> Grid<1>;
 Grid(GridAxis, GridAxis) -> Grid<2>;
 Grid(GridAxis, GridAxis, GridAxis) -> Grid<3>;
+Grid(GridAxis, GridAxis, GridAxis, GridAxis) -> Grid<4>;
 
 struct LoopOptions {
   /// Memory that the body reaches through captured pointers, as `{yoke::bytes_of(x)}`. Pageable
@@ -63,6 +68,10 @@ struct LoopOptions {
   bool repeatable = false;
   /// For reports and stats, in place of the function's name.
   std::string name{};
+  /// A promise about the second axis of the arrays that the loop has rows of: a call writes only at
+  /// its own index, and reads no further than this from it. A chain can then keep a part of each
+  /// row in a core's cache, where whole rows are too large.
+  std::optional<std::uint32_t> second_halo{};
 };
 
 }  // namespace yoke

@@ -30,7 +30,9 @@ struct Range {
 };
 
 /// The most arrays that one job can declare.
-inline constexpr unsigned max_uses = 20;
+inline constexpr unsigned max_uses = 36;
+/// The most axes of an array, and of a loop's grid.
+inline constexpr unsigned max_axes = 4;
 
 /// How two changes to one value become one: see combine_into.
 enum class CombineRule : std::uint8_t { min, max, sum };
@@ -52,4 +54,14 @@ YOKE_HD constexpr Range items_of(Range tasks, std::uint64_t task_size, std::uint
   return {begin < items ? begin : items, end < items ? end : items};
 }
 
+namespace detail {
+
+/// `rows` and their halo, as far as they lie among `count` rows.
+YOKE_HD constexpr Range with_halo(Range rows, std::uint64_t halo, std::uint64_t count) {
+  rows = items_of(rows, 1, count);
+  return {rows.begin > halo ? rows.begin - halo : 0,
+          count - rows.end > halo ? rows.end + halo : count};
+}
+
+}  // namespace detail
 }  // namespace yoke

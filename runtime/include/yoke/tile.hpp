@@ -23,45 +23,60 @@ namespace detail {
 
 /// What a loop knows of one entry of its uses().
 struct Binding {
-  unsigned use = 0;
-  unsigned rank = 1;
-  std::uint64_t lengths[3] = {};
+  /// A Tile has the lengths of the later axes in one word, with this many bits for each.
+  static constexpr unsigned length_bits = 32;
+  static constexpr unsigned length_bits_of_four = 21;
+  static constexpr std::uint32_t no_promise = ~0U;
+
+  void* origin = nullptr;  ///< Where element 0 is, for the call or the launch in hand.
+  std::uint64_t lengths[max_axes] = {};
+  std::uint64_t later_lengths = 0;
   /// In bytes: where a sum lies among the loop's sums, which is also its place in a block's shared
   /// memory; or where an array that is read whole has a copy there.
   std::uint64_t offset = 0;
+  std::uint8_t use = 0;
+  std::uint8_t rank = 1;
   CombineRule rule = CombineRule::sum;
-  bool is_workers_own = false;  ///< A CPU worker has put memory of its own in the array's place.
+  bool is_workers_own = false;  ///< A worker or a GPU has put its own memory in the array's place.
   // For the checks.
-  Range allowed[3] = {};
   bool own_rows = false;  ///< A call has only the rows of its indices, and the halo.
+  bool periodic = false;
+  std::uint32_t second_halo = no_promise;
   std::uint64_t halo = 0;
+  Range allowed[2] = {};  ///< On the first two axes. Periodic rows may begin below 0, modulo 2^64.
+
+  [[nodiscard]] YOKE_HD std::uint64_t row_size() const {
+    return lengths[1] * lengths[2] * lengths[3];
+  }
 };
 
 /// Throws Error. `count` of the `indices` were given.
-[[noreturn]] void refuse_index(const Binding& binding, const std::uint64_t (&indices)[3],
+[[noreturn]] void refuse_index(const Binding& binding, const std::uint64_t (&indices)[max_axes],
                                unsigned count);
 
-YOKE_HD inline void check_index(const Binding& binding, unsigned count, std::uint64_t first,
-                                std::uint64_t second = 0, std::uint64_t third = 0) {
-  const std::uint64_t row = binding.lengths[1] * binding.lengths[2];
-  const bool flat = count == 1 && row != 0;
-  const std::uint64_t at[3] = {flat ? first / row : first,
-                               flat ? first % row / binding.lengths[2] : second,
-                               flat ? first % binding.lengths[2] : third};
+YOKE_HD inline void check_index(const Binding& binding, const std::uint64_t (&indices)[max_axes],
+                                unsigned count) {
+  std::uint64_t at[max_axes] = {indices[0], indices[1], indices[2], indices[3]};
+  for (unsigned axis = max_axes - 1; count == 1 && binding.row_size() != 0 && axis != 0; --axis) {
+    const auto length = static_cast<std::int64_t>(binding.lengths[axis]);
+    at[axis] = (static_cast<std::int64_t>(at[0]) % length + length) % length;
+    at[0] = static_cast<std::int64_t>(at[0] - at[axis]) / length;
+  }
   bool inside = count == 1 || count == binding.rank;
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    inside =
-        inside && at[axis] >= binding.allowed[axis].begin && at[axis] < binding.allowed[axis].end;
+  for (unsigned axis = 0; axis < max_axes; ++axis) {
+    const Range allowed = axis < 2 ? binding.allowed[axis] : Range{0, binding.lengths[axis]};
+    inside = inside && at[axis] - allowed.begin < allowed.size();
   }
   if (inside) return;
 #ifdef __CUDA_ARCH__
   printf(
-      "yoke: a body reached array %u of its uses at (%lld, %lld, %lld), which it did not declare\n",
-      binding.use, static_cast<long long>(at[0]), static_cast<long long>(at[1]),
-      static_cast<long long>(at[2]));
+      "yoke: a body reached array %u of its uses at (%lld, %lld, %lld, %lld), which it did not "
+      "declare\n",
+      unsigned{binding.use}, static_cast<long long>(at[0]), static_cast<long long>(at[1]),
+      static_cast<long long>(at[2]), static_cast<long long>(at[3]));
   __trap();
 #else
-  refuse_index(binding, {first, second, third}, count);
+  refuse_index(binding, indices, count);
 #endif
 }
 
@@ -122,37 +137,42 @@ class Tile {
   using Element = T;
 
   YOKE_HD Tile(T* origin, const detail::Binding& binding)
-      : origin_(origin),
-        second_(static_cast<std::uint32_t>(binding.lengths[1])),
-        third_(static_cast<std::uint32_t>(binding.lengths[2])) {
+      : origin_(origin), later_lengths_(binding.later_lengths) {
 #ifdef YOKE_CHECKED
     binding_ = binding;
 #endif
   }
 
-  YOKE_HD T& operator()(std::uint64_t i) const { return at(i, 1, i); }
-  YOKE_HD T& operator[](std::uint64_t i) const { return at(i, 1, i); }
+  YOKE_HD T& operator()(std::uint64_t i) const { return at(i, i); }
+  YOKE_HD T& operator[](std::uint64_t i) const { return at(i, i); }
   YOKE_HD T& operator()(std::uint64_t y, std::uint64_t x) const {
-    return at(y * second_ + x, 2, y, x);
+    return at(y * length(1) + x, y, x);
   }
   YOKE_HD T& operator()(std::uint64_t z, std::uint64_t y, std::uint64_t x) const {
-    return at((z * second_ + y) * third_ + x, 3, z, y, x);
+    return at((z * length(1) + y) * length(2) + x, z, y, x);
+  }
+  YOKE_HD T& operator()(std::uint64_t w, std::uint64_t z, std::uint64_t y, std::uint64_t x) const {
+    constexpr unsigned bits = detail::Binding::length_bits_of_four;
+    return at(((w * length(1, bits) + z) * length(2, bits) + y) * length(3, bits) + x, w, z, y, x);
   }
 
  private:
+  [[nodiscard]] YOKE_HD std::uint32_t length(unsigned axis,
+                                             unsigned bits = detail::Binding::length_bits) const {
+    return static_cast<std::uint32_t>(later_lengths_ >> (axis - 1) * bits) & ~0U >> (32 - bits);
+  }
+
   template <class... Index>
-  YOKE_HD T& at(std::uint64_t place, [[maybe_unused]] unsigned count,
-                [[maybe_unused]] Index... indices) const {
+  YOKE_HD T& at(std::uint64_t place, [[maybe_unused]] Index... indices) const {
 #ifdef YOKE_CHECKED
-    detail::check_index(binding_, count, indices...);
+    detail::check_index(binding_, {indices...}, sizeof...(Index));
 #endif
     return origin_[place];
   }
 
   // Two words, so that a body that is not inlined gets it in registers.
   T* origin_;
-  std::uint32_t second_;
-  std::uint32_t third_;
+  std::uint64_t later_lengths_;
 #ifdef YOKE_CHECKED
   detail::Binding binding_;
 #endif

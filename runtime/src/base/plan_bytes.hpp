@@ -8,6 +8,8 @@
 
 namespace yoke::detail {
 
+inline double real(std::uint64_t count) { return static_cast<double>(count); }
+
 /// The bytes that a job works through.
 inline std::uint64_t total_bytes(const Plan& plan) {
   if (plan.bytes != 0) return plan.bytes;

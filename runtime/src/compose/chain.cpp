@@ -75,7 +75,7 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
   QueuedValue enqueue(std::shared_ptr<Loop> loop) {
     const bool waits = can_wait(*loop);
     for (const auto& [access] : waits ? loop->uses() : std::span<const Access>()) {
-      const bool writes = access.mode != Access::Mode::read;
+      const bool writes = access.writes();
       settle_aliases(access.memory, writes, {});
       access.memory.array->catch_up(writes, this);
     }
@@ -88,7 +88,7 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
     const auto fold =
         loop->code().fold_bytes != 0 ? std::make_shared<std::vector<std::byte>>() : nullptr;
     for (const auto& [access] : waits ? loop->uses() : std::span<const Access>())
-      defer(*access.memory.array, access.mode != Access::Mode::read);
+      defer(*access.memory.array, access.writes());
     folds_.push_back(fold);
     loops_.push_back(std::move(loop));
     if (!waits || loops_.size() == most_queued_loops || deferred_.size() > most_queued_arrays)
@@ -159,11 +159,12 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
   /// Throws what running the loop by itself would, before any of it ran.
   void check(const Loop& loop) const {
     Engine& engine = *run_->engine();
+    const RunOptions& options = run_->options();
     for (const auto& [access] : loop.uses()) require_own_array(access.memory.array, *engine.arrays);
-    if (run_->may_do_without_gpu() || run_->policy() == Policy::cpu ||
-        engine.planner.suits_gpus(loop))
-      return;
-    throw Unsupported(obstacle(loop, loop.plan(), {}, run_->options(), engine.options));
+    const bool is_usual = engine.planner.suits_gpus(loop) && options.launch != Launch::resident;
+    if (is_usual) return;  // To make a plan is slow.
+    const std::string found = obstacle(loop, loop.plan(), {}, options, engine.options);
+    if (!found.empty()) throw Unsupported(found);
   }
 
   void defer(ArrayState& array, bool writes) {

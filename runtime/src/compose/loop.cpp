@@ -8,6 +8,7 @@
 #include <cstring>
 #include <string>
 
+#include "compose/loop_edges.hpp"
 #include "transfer/aliases.hpp"
 #include "transfer/operand.hpp"
 
@@ -18,6 +19,10 @@ namespace {
 /// result. A task is at least long enough to give each thread of a block a few indices.
 constexpr std::uint64_t most_loop_tasks = 16384;
 constexpr std::uint64_t least_loop_task_cells = 2048;
+/// With fewer indices than this on the first axis, tasks divide a later one too, so as to be about
+/// as many. Each is then long enough to repay a claim.
+constexpr std::uint64_t enough_loop_tasks = 256;
+constexpr std::uint64_t least_part_cells = 16384;
 constexpr std::uint64_t most_partial_result_bytes = 16 << 20;
 
 /// What an index is taken to cost where the body's memory is not named.
@@ -43,8 +48,8 @@ std::uint64_t count_cells(std::span<const Range> axes) {
   return cells;
 }
 
-LoopTasks cut_loop(std::span<const Range> axes, std::size_t value_bytes,
-                   const LoopOptions& options) {
+LoopTasks cut_loop(std::span<const Range> axes, std::span<const Access> uses,
+                   std::size_t value_bytes, const LoopOptions& options) {
   const std::uint64_t indices = std::max<std::uint64_t>(axes.front().size(), 1);
   const std::uint64_t row_cells = std::max<std::uint64_t>(count_cells(axes) / indices, 1);
   const std::uint64_t most_tasks =
@@ -54,10 +59,38 @@ LoopTasks cut_loop(std::span<const Range> axes, std::size_t value_bytes,
           ? options.task_size
           : std::max(task_count(least_loop_task_cells, row_cells), task_count(indices, most_tasks));
   LoopTasks tasks{
-      {.cells = axes.back()}, static_cast<unsigned>(axes.size()), std::min(size, indices)};
-  if (axes.size() >= 2) tasks.grid.lines = axes[axes.size() - 2];
-  if (axes.size() == 3) tasks.grid.planes = axes.front();
+      .grid = {}, .rank = static_cast<unsigned>(axes.size()), .task_size = std::min(size, indices)};
+  for (unsigned axis = 0; axis < axes.size(); ++axis)
+    tasks.grid = tasks.grid.with(tasks.rank, axis, axes[axis]);
+
+  // Each part would read or gather all of such a row.
+  const auto copies_rows = [](const Access& use) {
+    return use.detail.reader || use.detail.periodic;
+  };
+  const std::uint64_t parts =
+      std::min(std::min(enough_loop_tasks, most_tasks) / indices, row_cells / least_part_cells);
+  if (parts < 2 || options.task_size != 0 || std::ranges::any_of(uses, copies_rows)) return tasks;
+  // The first axis that is long enough, or else the longest.
+  const auto later = std::ranges::max_element(
+      axes.subspan(1), {}, [&](Range axis) { return std::min(axis.size(), parts); });
+  tasks.later_axis = static_cast<unsigned>(later - axes.begin());
+  tasks.part_size = task_count(later->size(), parts);
+  tasks.parts = task_count(later->size(), tasks.part_size);
   return tasks;
+}
+
+/// As a Tile keeps them.
+std::uint64_t pack_later_lengths(const Extents& shape, std::size_t use) {
+  const unsigned bits = shape.rank() == 4 ? Binding::length_bits_of_four : Binding::length_bits;
+  std::uint64_t packed = 0;
+  for (unsigned axis = 1; axis < std::max(shape.rank(), 3U); ++axis) {
+    packed |= shape[axis] << (axis - 1) * bits;
+    if (shape[axis] >> bits == 0) continue;
+    throw InvalidArgument(fmt::format(
+        "array {} of the loop's uses has 2^{} elements or more along an axis that is not its first",
+        use, bits));
+  }
+  return packed;
 }
 
 void require_inside(std::span<const Range> axes, const Extents& shape, std::size_t use) {
@@ -111,19 +144,22 @@ std::vector<const void*> LoopCode::words() const {
 Loop::Loop(LoopCode code, std::span<const Range> axes, std::vector<Access> uses,
            const LoopOptions& options)
     : code_(std::move(code)),
-      tasks_(cut_loop(axes, code_.fold_bytes, options)),
+      tasks_(cut_loop(axes, uses, code_.fold_bytes, options)),
+      second_halo_(axes.size() > 1 ? options.second_halo : std::nullopt),
       total_(code_.fold_bytes) {
   const std::uint64_t cells = count_cells(axes);
   const char* const function = code_.fold_bytes != 0 ? "transform_reduce" : "for_each";
-  plan_ = {.name = options.name.empty() ? function : options.name,
-           .variant = code_.name,
-           .tasks = cells != 0 ? task_count(axes.front().size(), tasks_.task_size) : 0,
-           .shared = options.shared,
-           .repeatable = options.repeatable,
-           .uses = std::move(uses)};
+  plan_ = {
+      .name = options.name.empty() ? function : options.name,
+      .variant = code_.name,
+      .tasks = cells != 0 ? task_count(axes.front().size(), tasks_.task_size) * tasks_.parts : 0,
+      .shared = options.shared,
+      .repeatable = options.repeatable,
+      .uses = std::move(uses)};
   bindings_.reserve(plan_.uses.size());
   arrays_.reserve(plan_.uses.size());
   for (Access& access : plan_.uses) declare(access.detail, axes);
+  declare_wraps();
   place_in_block();
 
   std::uint64_t bytes = 0;
@@ -133,10 +169,15 @@ Loop::Loop(LoopCode code, std::span<const Range> axes, std::vector<Access> uses,
     aliased_ = aliased_ || operand.same_as;
     if (operand.array() != nullptr) arrays_.push_back(operand.array()->shared_from_this());
   }
+  if (aliased_ && !wraps_.empty()) {
+    throw InvalidArgument(
+        "a loop with a periodic halo cannot read and write the same cells by two of its uses; name "
+        "that array once, with update");
+  }
   if (plan_.tasks == 0) return;
-  plan_.task_bytes = bytes != 0
-                         ? task_count(bytes, plan_.tasks)
-                         : cells / axes.front().size() * tasks_.task_size * assumed_index_bytes;
+  plan_.task_bytes = bytes != 0 ? task_count(bytes, plan_.tasks)
+                                : cells / axes.front().size() / tasks_.parts * tasks_.task_size *
+                                      assumed_index_bytes;
   if (!plan_.uses.empty()) plan_.bytes = bytes;
 }
 
@@ -161,23 +202,21 @@ bool Loop::can_be_tiled() const {
 
 /// Ties the access to the loop's tasks and grid.
 void Loop::declare(Access::Detail& access, std::span<const Range> axes) {
-  const auto use = static_cast<unsigned>(bindings_.size());
+  const std::size_t use = bindings_.size();
   const Extents shape = access.shape;
-  if (std::max(shape[1], shape[2]) >> 32 != 0) {
-    throw InvalidArgument(fmt::format(
-        "array {} of the loop's uses has 2^32 elements or more along an axis that is not its first",
-        use));
-  }
   Binding& binding = bindings_.emplace_back(
-      Binding{.use = use,
-              .rank = shape.rank(),
-              .lengths = {shape[0], shape[1], shape[2]},
+      Binding{.lengths = {shape[0], shape[1], shape[2], shape[3]},
+              .later_lengths = pack_later_lengths(shape, use),
+              .use = static_cast<std::uint8_t>(use),
+              .rank = static_cast<std::uint8_t>(shape.rank()),
               .rule = access.rule,
-              .allowed = {{0, shape[0]}, {0, shape[1]}, {0, shape[2]}},
               .own_rows = access.reach == Access::Reach::own_rows && !access.row_map,
-              .halo = access.halo});
+              .halo = access.halo,
+              .allowed = {{0, shape[0]}, {0, shape[1]}}});
+  if (second_halo_) binding.second_halo = access.writes() ? 0 : *second_halo_;
   access.indices = axes.front();
   access.task_indices = tasks_.task_size;
+  access.index_tasks = tasks_.parts;
   if (binding.own_rows) {
     require_inside(axes, shape, use);
     // Cells that lie outside the grid keep their values, so their rows must cross after all.
@@ -244,21 +283,38 @@ Loop::Runner::Runner(Loop& loop, Side side) : loop_(loop), bindings_(loop.bindin
 }
 
 void Loop::Runner::substitute(std::size_t use, void* origin) {
-  origins_.at(use) = origin;
+  bindings_[use].origin = origin;
   bindings_[use].is_workers_own = true;
 }
 
 void Loop::Runner::run(const Claim& claim) {
-  for (const Binding& binding : bindings_) {
-    if (!binding.is_workers_own) origins_.at(binding.use) = claim.data<void>(binding.use);
-  }
-  run_indices(loop_.indices_of(claim.tasks()), origins_.data(), claim);
+  std::array<void*, max_uses> origins{};
+  for (std::size_t use = 0; use < loop_.plan_.uses.size(); ++use)
+    origins.at(use) = claim.data<void>(use);
+  const LoopTasks& tasks = loop_.tasks_;
+  if (tasks.parts == 1)
+    return run_box(tasks.box_of(tasks.indices_of(claim.tasks())), origins.data(), edge_, claim);
+  for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end; ++task)
+    run_box(tasks.box_of_task(task), origins.data(), edge_, claim);
 }
 
-void Loop::Runner::run_indices(Range indices, void* const* origins, const Claim& claim) {
-  loop_.narrow(bindings_, indices);
-  loop_.code_.cpu(loop_.code_.functions.get(), {loop_.tasks_, indices, claim, origins,
-                                                bindings_.data(), own_.data() + loop_.sum_bytes_});
+void Loop::Runner::run_box(const Box& box, void* const* origins, EdgeMemory& memory,
+                           const Claim& claim) {
+  const LoopTasks& tasks = loop_.tasks_;
+  const auto edge = [&] {
+    if (memory.bytes < loop_.edge_bytes_)
+      memory = {zeroed_block(loop_.edge_bytes_, gpu_alignment), loop_.edge_bytes_};
+    return static_cast<std::byte*>(memory.block.get());
+  };
+  const auto run = [&](Range left) {
+    while (!left.empty() && !claim.cancelled()) {
+      const Range task{left.begin, left.begin + std::min(left.size(), tasks.task_size)};
+      left.begin = task.end;
+      loop_.code_.cpu(loop_.code_.functions.get(), {box.with(tasks.rank, 0, task), bindings_.data(),
+                                                    own_.data() + loop_.sum_bytes_});
+    }
+  };
+  loop_.for_each_part(box.axis(tasks.rank, 0), origins, bindings_, edge, std::memcpy, run);
 }
 
 void Loop::Runner::merge() {
@@ -266,15 +322,17 @@ void Loop::Runner::merge() {
   loop_.merge_folds(std::span(own_).subspan(loop_.sum_bytes_, loop_.code_.fold_bytes));
 }
 
-void refuse_index(const Binding& binding, const std::uint64_t (&indices)[3], unsigned count) {
+void refuse_index(const Binding& binding, const std::uint64_t (&indices)[max_axes],
+                  unsigned count) {
   std::string given;
   std::string declared;
   for (unsigned axis = 0; axis < count; ++axis) {
     given += fmt::format("{}{}", axis == 0 ? "" : ", ", static_cast<std::int64_t>(indices[axis]));
   }
   for (unsigned axis = 0; axis < binding.rank; ++axis) {
-    declared += fmt::format("{}[{}, {})", axis == 0 ? "" : " by ", binding.allowed[axis].begin,
-                            binding.allowed[axis].end);
+    const Range allowed = axis < 2 ? binding.allowed[axis] : Range{0, binding.lengths[axis]};
+    declared += fmt::format("{}[{}, {})", axis == 0 ? "" : " by ",
+                            static_cast<std::int64_t>(allowed.begin), allowed.end);
   }
   throw Error(fmt::format("a body reached array {} of its uses at ({}), but that call has only {}",
                           binding.use, given, declared));

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <limits>
 
+#include "compose/loop_edges.hpp"
 #include "device/device.hpp"
-#include "yoke/detail/loop.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -17,7 +17,7 @@ constexpr unsigned warp_width = 32;
 PatchGrid cut_into_patches(Box box, unsigned rank, unsigned multiprocessors,
                            unsigned large_threads) {
   constexpr std::uint64_t cells_to_fill_a_multiprocessor = 8 * 2048;
-  const std::uint64_t cells = box.planes.size() * box.lines.size() * box.cells.size();
+  const std::uint64_t cells = box.size();
   const std::uint64_t fills = cells / (multiprocessors * cells_to_fill_a_multiprocessor);
   PatchGrid grid{box};
   // A thread divides to find a patch on several axes, so it takes more of each.
@@ -36,8 +36,13 @@ PatchGrid cut_into_patches(Box box, unsigned rank, unsigned multiprocessors,
   if (grid.lanes < warp_width) grid.depth = 1;
   grid.across = task_count(width, grid.lanes);
   grid.down = task_count(box.lines.size(), std::uint64_t{grid.threads} / grid.lanes * grid.depth);
-  grid.patches = grid.across * grid.down * box.planes.size();
+  grid.patches = grid.across * grid.down * box.planes.size() * box.volumes.size();
   return grid;
+}
+
+/// Those in the bytes of a LoopKernel.
+std::span<Binding> bindings_in(std::vector<std::byte>& argument, std::size_t count) {
+  return {reinterpret_cast<Binding*>(&argument[sizeof(LoopFrame)]), count};
 }
 
 }  // namespace
@@ -47,17 +52,22 @@ bool lets_loops_stride(const RunOptions& options) {
 }
 
 GpuBody Loop::gpu_body(GpuContext& gpu) {
-  if ((tasks_.rank != 1 || !bindings_.empty()) && !aliased_ && lets_loops_stride(gpu.options())) {
+  const bool may_stride = (tasks_.rank != 1 || !bindings_.empty()) && !aliased_;
+  if (!wraps_.empty() || (may_stride && lets_loops_stride(gpu.options()))) {
     Launcher strider = launcher(gpu);
     std::byte* const folds = collected_folds(gpu, lease_slots * strider.fold_bytes);
-    return [this, folds, strider = std::move(strider)](const Lease& lease) {
+    std::byte* const edges = gpu.allocate<std::byte>(lease_slots * edge_bytes_).data();
+    return [this, folds, edges, strider = std::move(strider)](const Lease& lease) {
       strider.launch(indices_of(lease.tasks), lease.uses.data(),
-                     folds + lease.slot * strider.fold_bytes, lease.stream);
+                     folds + lease.slot * strider.fold_bytes, edges + lease.slot * edge_bytes_,
+                     lease.stream);
     };
   }
   LoopFrame frame = frame_for(gpu);
   frame.folds = collected_folds(gpu, plan_.tasks * code_.fold_bytes);
-  return Kernel{{code_.gpu(gpu, LoopLaunch::by_task), kernel_argument(frame, indices())}};
+  std::vector<std::byte> argument = kernel_argument(frame);
+  narrow(bindings_in(argument, bindings_.size()), indices());
+  return Kernel{{code_.gpu(gpu, LoopLaunch::by_task), std::move(argument)}};
 }
 
 LoopFrame Loop::frame_for(GpuContext& gpu) {
@@ -80,29 +90,44 @@ Loop::Launcher Loop::launcher(GpuContext& gpu) {
                 most_fold_bytes / lease_slots / std::max<std::size_t>(code_.fold_bytes, 1)});
   frame.in_block = in_block_;
 
-  auto launch = [=, this](Range some, void* const* origins, std::byte* folds,
-                          Stream stream) mutable {
-    const PatchGrid& grid = frame.patch_grid =
-        cut_into_patches(tasks_.box_of(some), tasks_.rank, multiprocessors, full.threads);
-    frame.folds = folds;
-    std::copy_n(origins, bindings_.size(), std::begin(frame.origins));
-    for (const Totals& each : totals_) {
-      if (each.copy_per_worker) frame.origins[each.use] = frame.sums + bindings_[each.use].offset;
-    }
-    // A block that has something to load or to hand in takes many patches, and any other one.
-    const std::uint64_t most_blocks =
-        code_.fold_bytes != 0 || block_bytes_ != 0
-            ? std::min(slot_folds, task_count(gpu_threads, grid.threads))
-            : std::numeric_limits<int>::max();
-    std::vector<std::byte> argument = kernel_argument(frame, some);
-    void** const at = frame.origins;
-    std::array<void*, 7> arguments{argument.data(), at, at + 1, at + 2, at + 3, at + 4, at + 5};
-    launch_kernel(
-        kernel,
-        {static_cast<unsigned>(std::min(grid.patches, most_blocks)), grid.threads, block_bytes_},
-        arguments.data(), stream);
+  std::vector<std::byte> argument = kernel_argument(frame);
+  for (const Totals& each : totals_) {
+    if (!each.copy_per_worker) continue;
+    Binding& binding = bindings_in(argument, bindings_.size())[each.use];
+    binding.origin = frame.sums + binding.offset;
+    binding.is_workers_own = true;
+  }
+
+  auto launch = [=, this, argument = std::move(argument)](Range indices, void* const* origins,
+                                                          std::byte* folds, std::byte* edge,
+                                                          Stream stream) mutable {
+    const std::span<Binding> bindings = bindings_in(argument, bindings_.size());
+    const auto copy = [&](void* to, const void* from, std::size_t bytes) {
+      enqueue({to, from, bytes}, stream);
+    };
+    const auto run = [&](Range some) {
+      LoopFrame& own = *reinterpret_cast<LoopFrame*>(argument.data());
+      const PatchGrid& grid = own.patch_grid =
+          cut_into_patches(tasks_.box_of(some), tasks_.rank, multiprocessors, full.threads);
+      own.folds = folds;
+      // A block that has something to load or to hand in takes many patches, and any other one.
+      const std::uint64_t most_blocks =
+          code_.fold_bytes != 0 || block_bytes_ != 0
+              ? std::min(slot_folds, task_count(gpu_threads, grid.threads))
+              : std::numeric_limits<int>::max();
+      // The argument has one binding more than the loop, which stands in for any that it lacks.
+      std::array<void*, 7> arguments{argument.data()};
+      for (std::size_t use = 0; use + 1 < arguments.size(); ++use)
+        arguments.at(use + 1) =
+            static_cast<void*>(&bindings.data()[std::min(use, bindings.size())].origin);
+      launch_kernel(
+          kernel,
+          {static_cast<unsigned>(std::min(grid.patches, most_blocks)), grid.threads, block_bytes_},
+          arguments.data(), stream);
+    };
+    for_each_part(indices, origins, bindings, [edge] { return edge; }, copy, run);
   };
-  return {slot_folds * code_.fold_bytes, std::move(launch)};
+  return {slot_folds * code_.fold_bytes, edge_bytes_, std::move(launch)};
 }
 
 std::byte* Loop::collected_folds(GpuContext& gpu, std::size_t bytes) {
@@ -113,15 +138,13 @@ std::byte* Loop::collected_folds(GpuContext& gpu, std::size_t bytes) {
 }
 
 /// The bytes of a LoopKernel, which has one more Binding than the loop has uses.
-std::vector<std::byte> Loop::kernel_argument(const LoopFrame& frame, Range indices) const {
+std::vector<std::byte> Loop::kernel_argument(const LoopFrame& frame) const {
   const std::size_t alignment = std::max(code_.alignment, alignof(LoopFrame));
-  std::vector<Binding> bindings = bindings_;
-  narrow(bindings, indices);
   const std::size_t functions_at =
-      round_up(sizeof(frame) + (bindings.size() + 1) * sizeof(Binding), alignment);
+      round_up(sizeof(frame) + (bindings_.size() + 1) * sizeof(Binding), alignment);
   std::vector<std::byte> bytes(round_up(functions_at + code_.bytes, alignment));
   std::memcpy(bytes.data(), &frame, sizeof(frame));
-  std::ranges::copy(std::as_bytes(std::span(bindings)), &bytes[sizeof(frame)]);
+  std::ranges::copy(std::as_bytes(std::span(bindings_)), &bytes[sizeof(frame)]);
   std::memcpy(&bytes[functions_at], code_.functions.get(), code_.bytes);
   return bytes;
 }

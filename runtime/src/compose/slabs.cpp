@@ -1,135 +1,92 @@
 #include "compose/slabs.hpp"
 
 #include <algorithm>
-#include <deque>
 
 #include "transfer/array_state.hpp"
 
 namespace yoke::detail {
-namespace {
 
-/// The rows between the first and the last loop of a sweep, which should stay in a core's caches.
-constexpr std::uint64_t sweep_window_bytes = 4 << 20;
-/// How far a sweep moves at a time. Less would spend too long on calling each loop.
-constexpr std::uint64_t sweep_stride_bytes = 128 << 10;
-
-/// Where a step's uses are, given where the stretch's fields are.
-template <class Find>
-std::array<void*, max_uses> origins_for(const Stretch::Step& step, Find find) {
-  std::array<void*, max_uses> origins{};
-  for (std::size_t use = 0; use < step.loop->uses().size(); ++use)
-    origins.at(use) = find(step.fields.at(use));
-  return origins;
+Slabs::Slabs(const Stretch& stretch, Cut cut, Phase phase, bool gives_way)
+    : stretch_(stretch),
+      cut_(cut),
+      phase_(phase),
+      gives_way_(gives_way),
+      has_edge_seam_(stretch.periodic() && (cut.count > 1 || cut.stride != 0)),
+      parts_(phase == Phase::slabs || has_edge_seam_ ? cut.count : cut.count - 1) {
+  for (const Stretch::Field& field : stretch.fields()) {
+    past_edge_.push_back(shares_.size());
+    shares_.push_back({&field, 0});
+  }
+  for (std::size_t& use : past_edge_) {
+    const Stretch::Field* const field = shares_[use].field;
+    if (phase == Phase::slabs || !has_edge_seam_ || field->access.whole()) continue;
+    use = shares_.size();
+    shares_.push_back({field, cut.rows.end});
+  }
+  if (cut.stride == 0) return;
+  strides_ = task_count(rows_of(0).size() + stretch.reach(), cut.stride);
+  slide_.most_rows = stretch.reach() + lease_slots * cut.stride;
+  slide_.leaving = [this](std::size_t use, std::uint64_t task) {
+    return shares_[use].of(stride_of(task, stretch_.reach()));
+  };
 }
 
-}  // namespace
-
-/// Runs a task on a core. Several loops *sweep* down its rows together, each at its lag, so that a
-/// row comes from memory once for all of them.
-class Slabs::Sweeper final : public CpuBody {
- public:
-  Sweeper(Slabs& slabs, Side side)
-      : slabs_(slabs),
-        steps_(slabs.stretch_.steps()),
-        window_(sweep_window_bytes / slabs.stretch_.row_bytes()),
-        stride_(task_count(sweep_stride_bytes, slabs.stretch_.row_bytes())),
-        left_(steps_.size()) {
-    for (const Stretch::Step& step : steps_) runners_.emplace_back(*step.loop, side);
-  }
-
-  void run(const Claim& claim) override {
-    slabs_.begun_ = true;
-    for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end; ++task) {
-      for (std::size_t step = 0; step < steps_.size(); ++step)
-        left_[step] = slabs_.indices_of(task, steps_[step]);
-      for (Range group; group.end < steps_.size();) {
-        group.begin = group.end;
-        while (group.end < steps_.size() &&
-               steps_[group.end].lag - steps_[group.begin].lag <= window_)
-          ++group.end;
-        sweep(group, slabs_.rows_of({task, task + 1}), claim);
-      }
-    }
-  }
-
-  void merge() override { std::ranges::for_each(runners_, &Loop::Runner::merge); }
-
- private:
-  void sweep(Range group, Range rows, const Claim& claim) {
-    const std::uint64_t first_lag = steps_[group.begin].lag;
-    const std::uint64_t end = rows.end + steps_[group.end - 1].lag - first_lag;
-    for (std::uint64_t front = rows.begin; front < end && !claim.cancelled();) {
-      front += stride_;
-      for (std::size_t step = group.begin; step < group.end; ++step) {
-        const std::uint64_t behind = std::min(front, steps_[step].lag - first_lag);
-        const Range indices = intersect(left_[step], {0, front - behind});
-        if (indices.empty()) continue;
-        left_[step].begin = indices.end;
-        run_step(step, indices, claim);
-      }
-    }
-  }
-
-  void run_step(std::size_t step, Range indices, const Claim& claim) try {
-    const auto find = [&](std::size_t field) { return claim.data<void>(field); };
-    runners_[step].run_indices(indices, origins_for(steps_[step], find).data(), claim);
-  } catch (...) {
-    const Stretch::Step* none = nullptr;
-    slabs_.culprit_.compare_exchange_strong(none, &steps_[step]);
-    throw;
-  }
-
-  Slabs& slabs_;
-  std::span<const Stretch::Step> steps_;
-  std::uint64_t window_;
-  std::uint64_t stride_;
-  std::vector<Range> left_;  ///< The indices that each step has yet to run in the task.
-  std::deque<Loop::Runner> runners_;
-};
-
-Slabs::Slabs(const Stretch& stretch, Range rows, std::uint64_t count, Phase phase, bool resident,
-             bool gives_way)
-    : stretch_(stretch),
-      rows_(rows),
-      count_(count),
-      phase_(phase),
-      resident_(resident),
-      gives_way_(gives_way) {}
+Range Slabs::Share::of(Range rows) const {
+  const auto own = [this](std::uint64_t row) {
+    return std::clamp(row - std::min(row, shift), field->rows.begin, field->rows.end);
+  };
+  return {own(rows.begin), own(rows.end)};
+}
 
 std::uint64_t Slabs::border(std::uint64_t slab) const {
-  return rows_.begin + rows_.size() / count_ * slab + std::min(slab, rows_.size() % count_);
+  const std::uint64_t rows = cut_.rows.size();
+  return cut_.rows.begin + rows / cut_.count * slab + std::min(slab, rows % cut_.count);
 }
 
-Range Slabs::rows_of(Range tasks) const {
-  if (phase_ == Phase::slabs) return {border(tasks.begin), border(tasks.end)};
-  return {border(tasks.begin + 1) - stretch_.reach(), border(tasks.end) + stretch_.reach()};
+Range Slabs::rows_of(std::uint64_t part) const {
+  const std::uint64_t next = border(part + 1);
+  if (phase_ == Phase::slabs) return {border(part), next};
+  return {next - stretch_.reach(), next + stretch_.reach()};
 }
 
-Range Slabs::indices_of(std::uint64_t task, const Stretch::Step& step) const {
-  const std::uint64_t next = border(task + 1);
-  if (phase_ == Phase::seams)
-    return intersect(step.loop->indices(), {next - step.lag, next + step.lag});
-  return intersect(step.loop->indices(), {border(task) + (task == 0 ? 0 : step.lag),
-                                          next - (task + 1 == count_ ? 0 : step.lag)});
+Range Slabs::indices_of(std::uint64_t part, const Stretch::Step& step) const {
+  const std::uint64_t next = border(part + 1);
+  if (phase_ == Phase::seams) return {next - step.lag, next + step.lag};
+  return {border(part) + (has_edge_seam_ || part != 0 ? step.lag : 0),
+          next - (has_edge_seam_ || part + 1 != cut_.count ? step.lag : 0)};
+}
+
+Range Slabs::stride_of(std::uint64_t task, std::uint64_t behind) const {
+  const Range rows = rows_of(task / strides_);
+  if (cut_.stride == 0) return rows;
+  const auto front = [&](std::uint64_t strides) {
+    const std::uint64_t moved = strides * cut_.stride;
+    return rows.begin + std::min(moved - std::min(moved, behind), rows.size());
+  };
+  return {front(task % strides_), front(task % strides_ + 1)};
 }
 
 Plan Slabs::plan() const {
-  Plan plan{
-      .name = "chain", .tasks = tasks(), .per_lease_only = true, .max_claim = 1, .max_lease = 1};
+  Plan plan{.name = "chain",
+            .tasks = parts_ * strides_,
+            .per_lease_only = true,
+            .max_claim = strides_,
+            .max_lease = strides_};
+  const auto nowhere = [](std::size_t /*use*/) { return nullptr; };
   for (const Stretch::Step& step : stretch_.steps()) {
-    std::uint64_t indices = 0;
-    for (std::uint64_t task = 0; task < plan.tasks; ++task)
-      indices += indices_of(task, step).size();
-    if (indices != 0) plan.bytes += step.loop->bytes() / step.loop->indices().size() * indices;
+    for (std::uint64_t part = 0; part < parts_; ++part) {
+      for_each_side(step, indices_of(part, step), nowhere, [&](Range some, void* const* /*at*/) {
+        plan.bytes += step.loop->bytes() / step.loop->indices().size() * some.size();
+      });
+    }
   }
   plan.task_bytes = task_count(plan.bytes, plan.tasks);
-  for (const Stretch::Field& field : stretch_.fields()) {
-    Access::Detail& access = plan.uses.emplace_back(field.access).detail;
-    if (field.whole()) continue;
-    access.row_map = [this, touched = field.rows](Range tasks) {
-      const Range rows = rows_of(tasks);
-      return Range{std::clamp(rows.begin, touched.begin, touched.end),
-                   std::clamp(rows.end, touched.begin, touched.end)};
+  for (const Share& share : shares_) {
+    Access::Detail& access = plan.uses.emplace_back(share.field->access).detail;
+    if (access.whole()) continue;
+    access.wrapped = share.shift != 0;
+    access.row_map = [this, &share](Range tasks) {
+      return share.of({stride_of(tasks.begin, 0).begin, stride_of(tasks.end - 1, 0).end});
     };
   }
   return plan;
@@ -141,10 +98,6 @@ bool Slabs::has_gpu_body(bool emulated) const {
   });
 }
 
-std::unique_ptr<CpuBody> Slabs::cpu_body(Side side) {
-  return std::make_unique<Sweeper>(*this, side);
-}
-
 GpuBody Slabs::gpu_body(GpuContext& gpu) {
   // All the folds are in one block, so that they come back in one copy.
   struct Launch {
@@ -152,14 +105,18 @@ GpuBody Slabs::gpu_body(GpuContext& gpu) {
     std::size_t folds_at;
   };
   const std::span<const Stretch::Step> steps = stretch_.steps();
-  const std::size_t slots = std::min<std::uint64_t>(lease_slots, tasks());
+  // The launches of a slide never overlap.
+  const std::size_t slots = cut_.stride != 0 ? 1 : std::min<std::uint64_t>(lease_slots, parts_);
   const auto launches = std::make_shared<std::vector<Launch>>();
   launches->reserve(steps.size());
   std::size_t bytes = 0;
+  std::size_t edge_bytes = 0;
   for (const Stretch::Step& step : steps) {
     const Launch& added = launches->emplace_back(Launch{step.loop->launcher(gpu), bytes});
     bytes += round_up(slots * added.launcher.fold_bytes, gpu_alignment);
+    edge_bytes = std::max(edge_bytes, added.launcher.edge_bytes);
   }
+  std::byte* const edges = gpu.allocate<std::byte>(slots * edge_bytes).data();
   const DeviceSpan<std::byte> folds = gpu.zeroed<std::byte>(bytes);
   gpu.collect(folds, [=](std::span<const std::byte> all) {
     for (std::size_t at = 0; at < steps.size(); ++at) {
@@ -170,13 +127,16 @@ GpuBody Slabs::gpu_body(GpuContext& gpu) {
 
   return [=, this](const Lease& lease) {
     begun_ = true;
-    const auto find = [&](std::size_t field) { return lease.uses.at(field); };
+    const std::size_t slot = lease.slot % slots;
+    const auto find = [&](std::size_t use) { return lease.uses.at(use); };
     for (std::size_t at = 0; at < steps.size(); ++at) {
-      const auto& [launcher, folds_at] = (*launches)[at];
-      const Range indices = indices_of(lease.tasks.begin, steps[at]);
-      if (indices.empty()) continue;
-      launcher.launch(indices, origins_for(steps[at], find).data(),
-                      folds.data() + folds_at + lease.slot * launcher.fold_bytes, lease.stream);
+      const Launch& own = (*launches)[at];
+      std::byte* const own_folds = folds.data() + own.folds_at + slot * own.launcher.fold_bytes;
+      for_each_side(steps[at], task_indices(lease.tasks.begin, steps[at]), find,
+                    [&](Range some, void* const* origins) {
+                      own.launcher.launch(some, origins, own_folds, edges + slot * edge_bytes,
+                                          lease.stream);
+                    });
     }
   };
 }

@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "base/range_set.hpp"
+#include "schedule/tiling.hpp"
 #include "yoke/detail/loop.hpp"
 
 namespace yoke::detail {
@@ -16,8 +18,6 @@ namespace yoke::detail {
 /// yet to read. Lags never fall from one loop to the next.
 class Stretch {
  public:
-  static constexpr std::uint64_t no_limit = std::uint64_t{1} << 60;
-
   /// One Array that some of the loops name.
   struct Field {
     Access::Detail access;  ///< Its mode is `update` if any loop writes it.
@@ -25,11 +25,6 @@ class Stretch {
     /// The least lag of a later loop that reads it, less the halo; and of one that writes it.
     std::uint64_t after_writes = 0;
     std::uint64_t after_reads = 0;
-
-    [[nodiscard]] bool whole() const { return access.reach != Access::Reach::own_rows; }
-    [[nodiscard]] std::uint64_t row_bytes() const {
-      return access.shape.with_rows(1).size() * access.element_bytes;
-    }
   };
   struct Step {
     Loop* loop;
@@ -39,25 +34,29 @@ class Stretch {
 
   /// Takes the longest start of `loops` that can go together within the limits. It may be empty.
   explicit Stretch(std::span<const std::shared_ptr<Loop>> loops,
-                   std::uint64_t most_reach = no_limit, std::uint64_t most_traffic = no_limit);
+                   std::uint64_t most_reach = Tiling::no_limit,
+                   std::uint64_t most_traffic = Tiling::no_limit);
 
   [[nodiscard]] std::span<const Step> steps() const { return steps_; }
   [[nodiscard]] std::span<const Field> fields() const { return fields_; }
   /// The most that a lag and a halo come to.
   [[nodiscard]] std::uint64_t reach() const { return reach_; }
-  /// The bytes that the loops work through, each counted for every loop that names it.
-  [[nodiscard]] std::uint64_t traffic() const { return traffic_; }
+  /// Whether a loop's halo wraps round. All the fields that are cut into rows then have as many.
+  [[nodiscard]] bool periodic() const { return periodic_; }
+  /// The widest LoopOptions::second_halo, if each loop gives one.
+  [[nodiscard]] std::optional<std::uint64_t> second_halo() const;
 
   // Of the fields that are cut into rows.
   [[nodiscard]] Range rows() const;
   [[nodiscard]] std::uint64_t row_bytes() const;
-  /// The bytes of all the fields' rows, and of those alone that are read whole.
-  [[nodiscard]] std::uint64_t footprint() const;
-  [[nodiscard]] std::uint64_t whole_bytes() const;
+
+  /// The *footprint* is the bytes of all the fields' rows, and `whole_bytes` are those of the
+  /// fields that are read whole. The *traffic* counts each byte for every loop that names it.
+  [[nodiscard]] LoopsToTile sizes() const;
 
  private:
   bool add(Loop& loop, std::uint64_t most_reach);
-  [[nodiscard]] bool has_fields_for(std::span<const Access> uses) const;
+  [[nodiscard]] bool has_fields_for(const Loop& loop) const;
   /// The place of the field for that access, which is past the end if it would be a new one.
   [[nodiscard]] std::size_t find(const Access::Detail& access) const;
 
@@ -65,6 +64,7 @@ class Stretch {
   std::vector<Field> fields_;
   std::uint64_t reach_ = 0;
   std::uint64_t traffic_ = 0;
+  bool periodic_ = false;
 };
 
 }  // namespace yoke::detail

@@ -25,25 +25,16 @@ class Tiler {
   }
 
  private:
-  /// How the rows are cut. The number of slabs is a multiple of the fewest.
-  struct Cut {
-    std::uint64_t fewest_slabs = 1;
-    std::uint64_t most_multiple = 1;
-    /// The deepest stretch that such slabs allow. None if the loops are better run one by one.
-    std::optional<std::uint64_t> most_reach = Stretch::no_limit;
-    bool resident = true;
-  };
-
   [[nodiscard]] Loops left() const { return loops_.subspan(in_hand_.begin); }
   /// Whether there are GPUs, which no other run holds, and the loops have bodies for them.
   [[nodiscard]] bool is_open_to_gpus(const Stretch& all) const;
   void run_automatically(const Stretch& all);
-  [[nodiscard]] Prospect prospect_of(const Stretch& all, const Plan& plan) const;
+  [[nodiscard]] Prospect prospect_of(const Stretch& all, const Plan& plan);
   void run_under(const Stretch& all, Policy policy);
-  [[nodiscard]] Cut cut_for(const Stretch& all, Policy policy) const;
-  [[nodiscard]] Cut cut_to_stream(const Stretch& all, Cut shared, GpuRoom room) const;
-  /// On the GPU that has the least.
-  [[nodiscard]] GpuRoom room_for(const Stretch& all) const;
+  void run_stretch(const Stretch& stretch, Range rows, const Tiling& tiling, Policy policy);
+  /// On the GPU that has the least. It is asked once for each choice of side.
+  [[nodiscard]] GpuRoom room_for(const Stretch& all);
+  [[nodiscard]] GpuRoom ask_for_room(const Stretch& all) const;
   void run_whole(std::optional<Side> favoured);
   void run_slabs(Slabs& slabs, Policy policy);
   void count(const Report& part);
@@ -52,6 +43,8 @@ class Tiler {
   Engine& engine_;
   Loops loops_;
   Range in_hand_;
+  LoopsToTile sizes_;  ///< Of all the loops that could go together from here.
+  std::optional<GpuRoom> room_;
   std::optional<std::size_t> culprit_;
   Sample sample_;  ///< Of the parts since the cost model was last asked.
 };

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cuda/driver.hpp"
+#include "cuda/ring.hpp"
 
 namespace yoke::detail {
 namespace {
@@ -49,6 +50,11 @@ class CudaSession final : public Session, GpuContext {
     uploads_ = true;
     return workspace_.try_allocate(bytes, workspace_.upload_stream());
   }
+  std::span<char> try_allocate_ring(std::size_t least_bytes) override {
+    std::unique_ptr<Ring> ring = try_make_cuda_ring(info().id, least_bytes);
+    while (!ring && setup_.make_room()) ring = try_make_cuda_ring(info().id, least_bytes);
+    return ring ? rings_.emplace_back(std::move(ring))->memory() : std::span<char>();
+  }
   void copy_in(const Copy& copy) override {
     uploads_ = true;
     enqueue(copy, workspace_.upload_stream());
@@ -79,6 +85,8 @@ class CudaSession final : public Session, GpuContext {
       YOKE_CUDA_CALL(cudaEventRecord, slot.copied_in.get(), workspace_.upload_stream());
       YOKE_CUDA_CALL(cudaStreamWaitEvent, queue, slot.copied_in.get(), 0);
     }
+    if (const auto* before = std::exchange(latest_, &slot); before && setup_.job.slide())
+      YOKE_CUDA_CALL(cudaStreamWaitEvent, queue, end_of(*before), 0);
     if (timed_) YOKE_CUDA_CALL(cudaEventRecord, slot.timed_begin.get(), queue);
     if (Kernel* kernel = std::get_if<Kernel>(&body_)) {
       launch_task_loop(*kernel, index, args);
@@ -218,8 +226,10 @@ class CudaSession final : public Session, GpuContext {
   CudaResources& resources_;
   SessionSetup setup_;
   bool timed_;
+  std::vector<std::unique_ptr<Ring>> rings_;  // Before the workspace, which drains the streams.
   Workspace workspace_;
-  GpuBody body_;  // After all that the workload's gpu() can reach.
+  GpuBody body_;                                 // After all that the workload's gpu() can reach.
+  const CudaResources::Slot* latest_ = nullptr;  ///< That of the last launch.
   LoopCounters* counters_ = nullptr;
   Word* device_flags_ = nullptr;
   bool uploads_ = false;  ///< Whether anything has been put on the upload stream.

@@ -10,15 +10,6 @@
 namespace yoke::detail {
 namespace {
 
-template <class Function>
-Function* driver_function(const char* name) {
-  void* function = nullptr;
-  YOKE_CUDA_CALL(cudaGetDriverEntryPointByVersion, name, &function, 12000, cudaEnableDefault,
-                 nullptr);
-  if (function == nullptr) throw GpuError(std::string("the CUDA driver has no ") + name);
-  return reinterpret_cast<Function*>(function);
-}
-
 struct Contexts {
   decltype(&cuCtxGetCurrent) get = nullptr;
   decltype(&cuCtxSetCurrent) set = nullptr;
@@ -59,6 +50,14 @@ PointerAttributes facts_about(const void* address) {
 }
 
 }  // namespace
+
+void* driver_entry(const char* name) {
+  void* function = nullptr;
+  YOKE_CUDA_CALL(cudaGetDriverEntryPointByVersion, name, &function, 12000, cudaEnableDefault,
+                 nullptr);
+  if (function == nullptr) throw GpuError(std::string("the CUDA driver has no ") + name);
+  return function;
+}
 
 std::uint64_t pinned_from(const void* address) {
   const PointerAttributes facts = facts_about(address);

@@ -8,11 +8,19 @@
 
 namespace yoke::detail {
 
+/// Throws GpuError if the driver lacks it.
+void* driver_entry(const char* name);
+template <class Function>
+Function* driver_function(const char* name) {
+  return reinterpret_cast<Function*>(driver_entry(name));
+}
+
+/// Declares a member that is that function of the driver.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define YOKE_DRIVER_FUNCTION(name) decltype(::name)* name = driver_function<decltype(::name)>(#name)
+
 /// The bytes from `address` to the end of the pinned allocation that it lies in, or 0.
 std::uint64_t pinned_from(const void* address);
-
-/// cudaMemcpyAsync, for host memory that may be pinned in several pieces or only in part.
-void enqueue(Copy copy, Stream stream);
 
 /// The device whose memory this is.
 std::optional<int> device_holding(const void* address);

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -33,6 +34,17 @@ struct Copy {
   std::uint64_t bytes;
 };
 
+/// GPU memory whose end runs on into its start: it is there a second time, right after itself.
+class Ring {
+ public:
+  Ring() = default;
+  Ring(const Ring&) = delete;
+  Ring& operator=(const Ring&) = delete;
+  virtual ~Ring() = default;
+  /// Its size is a multiple of a page.
+  [[nodiscard]] virtual std::span<char> memory() const = 0;
+};
+
 /// What a drained GPU hands back. It no longer depends on the device.
 struct GpuResults {
   double kernel_seconds = 0;
@@ -51,6 +63,8 @@ class Session {
 
   /// Memory for copies that lasts the session; or null, if the GPU has none left.
   virtual void* try_allocate(std::size_t bytes) = 0;
+  /// The same for the memory of a Ring, which is empty if there is none.
+  virtual std::span<char> try_allocate_ring(std::size_t least_bytes) = 0;
   /// Copies to the GPU run in order, and a launch starts after all that came before it.
   virtual void copy_in(const Copy& copy) = 0;
   /// Whether those before the slot's launch have ended.
@@ -61,6 +75,7 @@ class Session {
 
   /// Starts `args` in a slot that is free. The session adds the words that are in device memory.
   /// Launches of an in-place job start in order, so none can keep an earlier one off the GPU.
+  /// Each of a job that slides starts when the one before it has ended.
   virtual void launch(unsigned slot, LaunchArgs args) = 0;
   /// Whether the slot's launch has ended. Throws GpuError if it failed.
   virtual bool ended(unsigned slot) = 0;
@@ -109,6 +124,8 @@ struct FullGrid {
 // For a GPU body of the runtime's own. `kernel` is a cudaKernel_t.
 FullGrid full_grid(GpuContext& gpu, void* kernel, std::size_t shared_bytes);
 void launch_kernel(void* kernel, KernelShape shape, void** arguments, Stream stream);
+/// cudaMemcpyAsync, also for host memory that is pinned in several pieces or only in part.
+void enqueue(Copy copy, Stream stream);
 
 /// Throws GpuError, with the reason, if there is no such device to use.
 std::unique_ptr<Device> open_cuda_device(int id);

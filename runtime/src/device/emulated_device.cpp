@@ -79,23 +79,27 @@ class BlockContext final : public ClaimContext {
 
 class EmulatedSession final : public Session {
  public:
-  EmulatedSession(const EmulatedGpu& options, Device& device, const SessionSetup& setup)
+  EmulatedSession(const EmulatedGpu& options, EmulatedHeap& heap, const SessionSetup& setup)
       : options_(options),
-        device_(device),
+        heap_(heap),
         make_room_(setup.make_room),
         uses_(setup.plan.uses.size()),
         job_(setup.job),
         device_flags_(setup.plan.in_place && setup.memory == Memory::device ? setup.plan.tasks : 0),
-        bodies_(setup.options.blocks != 0 ? std::min(setup.options.blocks, most_threads)
-                                          : options.blocks),
+        bodies_(blocks_for(options, setup)),
         threads_(bodies_.size()) {}
 
   [[nodiscard]] unsigned blocks() const override { return static_cast<unsigned>(bodies_.size()); }
 
   void* try_allocate(std::size_t bytes) override {
-    std::unique_ptr<DeviceMemory> memory = device_.try_allocate(bytes);
-    while (!memory && make_room_()) memory = device_.try_allocate(bytes);
+    std::unique_ptr<DeviceMemory> memory = heap_.try_allocate(bytes);
+    while (!memory && make_room_()) memory = heap_.try_allocate(bytes);
     return memory ? allocations_.emplace_back(std::move(memory))->data() : nullptr;
+  }
+  std::span<char> try_allocate_ring(std::size_t least_bytes) override {
+    std::unique_ptr<Ring> ring = heap_.try_allocate_ring(least_bytes);
+    while (!ring && make_room_()) ring = heap_.try_allocate_ring(least_bytes);
+    return ring ? rings_.emplace_back(std::move(ring))->memory() : std::span<char>();
   }
   void copy_in(const Copy& copy) override {
     take_step(options_, "copy-in");
@@ -149,6 +153,12 @@ class EmulatedSession final : public Session {
   /// RunOptions::blocks is sized for a GPU; more threads than this would only crowd the host.
   static constexpr unsigned most_threads = 8;
 
+  static unsigned blocks_for(const EmulatedGpu& options, const SessionSetup& setup) {
+    if (setup.job.slide() != nullptr) return 1;  // Which takes the launches in order.
+    return setup.options.blocks != 0 ? std::min(setup.options.blocks, most_threads)
+                                     : options.blocks;
+  }
+
   struct Slot {
     Word tickets = 0;
     std::atomic<unsigned> blocks_running{0};
@@ -181,11 +191,12 @@ class EmulatedSession final : public Session {
   }
 
   const EmulatedGpu& options_;
-  Device& device_;
+  EmulatedHeap& heap_;
   std::function<bool()> make_room_;
   std::size_t uses_;
   AnyWorkload& job_;
   std::vector<std::unique_ptr<DeviceMemory>> allocations_;
+  std::vector<std::unique_ptr<Ring>> rings_;
   std::vector<Word> device_flags_;
   std::array<Slot, lease_slots> slots_;
   Word served_ = 0;
@@ -220,7 +231,7 @@ class EmulatedDevice final : public Device {
   bool owns(const void* /*device_memory*/) override { return true; }
   std::unique_ptr<Session> open(const SessionSetup& setup) override {
     step("open");
-    return std::make_unique<EmulatedSession>(options_, *this, setup);
+    return std::make_unique<EmulatedSession>(options_, *heap_, setup);
   }
   bool healthy() override { return true; }
   void step(std::string_view name) override { take_step(options_, name); }

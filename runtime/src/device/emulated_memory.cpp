@@ -1,8 +1,12 @@
 #include "device/emulated_memory.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cstring>
 #include <string>
 
+#include "base/on_exit.hpp"
 #include "memory/pages.hpp"
 
 namespace yoke::detail {
@@ -24,12 +28,8 @@ void take_step(const EmulatedGpu& options, std::string_view name) {
 class EmulatedHeap::Allocation final : public DeviceMemory {
  public:
   Allocation(std::shared_ptr<EmulatedHeap> heap, std::size_t bytes)
-      : heap_(std::move(heap)), bytes_(bytes), pages_(bytes) {
+      : heap_(std::move(heap)), pages_(bytes) {
     std::memset(pages_.data(), poison, bytes);
-  }
-  ~Allocation() override {
-    const std::scoped_lock lock(heap_->mutex_);
-    heap_->free_ += bytes_;
   }
 
   [[nodiscard]] void* data() const override { return pages_.data(); }
@@ -40,7 +40,31 @@ class EmulatedHeap::Allocation final : public DeviceMemory {
 
  private:
   std::shared_ptr<EmulatedHeap> heap_;
-  std::size_t bytes_;
+  Pages pages_;
+};
+
+class EmulatedHeap::MappedRing final : public Ring {
+ public:
+  MappedRing(std::shared_ptr<EmulatedHeap> heap, std::size_t least_bytes)
+      : heap_(std::move(heap)), size_(round_up(least_bytes, getpagesize())), pages_(2 * size_) {
+    const int file = memfd_create("yoke-ring", MFD_CLOEXEC);
+    const OnExit closed([file] { close(file); });
+    const auto map = [&](char* at) {
+      return mmap(at, size_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) == at;
+    };
+    char* const start = static_cast<char*>(pages_.data());
+    if (ftruncate(file, static_cast<off_t>(size_)) != 0 || !map(start) || !map(start + size_))
+      throw GpuError("the emulated GPU cannot map its memory");
+    std::memset(start, poison, size_);
+  }
+
+  [[nodiscard]] std::span<char> memory() const override {
+    return {static_cast<char*>(pages_.data()), size_};
+  }
+
+ private:
+  std::shared_ptr<EmulatedHeap> heap_;
+  std::size_t size_;
   Pages pages_;
 };
 
@@ -48,17 +72,30 @@ EmulatedHeap::EmulatedHeap(EmulatedGpu options)
     : options_(std::move(options)),
       free_(options_.memory_bytes != 0 ? options_.memory_bytes : unlimited_bytes) {}
 
-std::unique_ptr<DeviceMemory> EmulatedHeap::try_allocate(std::size_t bytes) {
+std::shared_ptr<EmulatedHeap> EmulatedHeap::take(std::size_t bytes) {
   try {
     take_step(options_, "allocate");
   } catch (const GpuError&) {
     return nullptr;
   }
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (bytes > free_) return nullptr;
-  auto allocation = std::make_unique<Allocation>(shared_from_this(), bytes);
   free_ -= bytes;
-  return allocation;
+  lock.unlock();
+  return {this, [keep = shared_from_this(), bytes](EmulatedHeap* heap) {
+            const std::scoped_lock freeing(heap->mutex_);
+            heap->free_ += bytes;
+          }};
+}
+
+std::unique_ptr<DeviceMemory> EmulatedHeap::try_allocate(std::size_t bytes) {
+  std::shared_ptr<EmulatedHeap> share = take(bytes);
+  return share ? std::make_unique<Allocation>(std::move(share), bytes) : nullptr;
+}
+
+std::unique_ptr<Ring> EmulatedHeap::try_allocate_ring(std::size_t least_bytes) {
+  std::shared_ptr<EmulatedHeap> share = take(least_bytes);
+  return share ? std::make_unique<MappedRing>(std::move(share), least_bytes) : nullptr;
 }
 
 std::uint64_t EmulatedHeap::spare_bytes() {

@@ -19,10 +19,15 @@ class EmulatedHeap : public std::enable_shared_from_this<EmulatedHeap> {
   explicit EmulatedHeap(EmulatedGpu options);
 
   std::unique_ptr<DeviceMemory> try_allocate(std::size_t bytes);
+  std::unique_ptr<Ring> try_allocate_ring(std::size_t least_bytes);
   [[nodiscard]] std::uint64_t spare_bytes();
 
  private:
   class Allocation;
+  class MappedRing;
+
+  /// Counts the bytes as taken until the result is destroyed. Null if there are not so many.
+  std::shared_ptr<EmulatedHeap> take(std::size_t bytes);
 
   EmulatedGpu options_;
   std::mutex mutex_;

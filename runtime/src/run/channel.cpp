@@ -34,8 +34,11 @@ void PerLeaseChannel::send(const PendingLease& lease) {
 }
 
 std::optional<PendingLease> PerLeaseChannel::receive() {
-  const auto done =
-      std::ranges::find_if(launches_, [this](InFlight& each) { return advance(each); });
+  // A window's oldest rows must have gone back before a later lease can have their place.
+  const auto done = std::ranges::find_if(launches_, [this](InFlight& each) {
+    each.done = each.done || advance(each);
+    return each.done && (!transfers_.slides() || &each == launches_.data());
+  });
   if (done == launches_.end()) return std::nullopt;
   const PendingLease lease = done->lease;
   transfers_.finish(done->slot, lease.tasks, lease.claimed);

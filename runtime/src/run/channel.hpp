@@ -69,6 +69,7 @@ class PerLeaseChannel final : public Channel {
     PendingLease lease;
     unsigned slot;
     bool copying_back = false;
+    bool done = false;
   };
 
   bool advance(InFlight& launch);

@@ -35,7 +35,7 @@ Execution::Execution(std::shared_ptr<Engine> engine, std::shared_ptr<AnyWorkload
     : Running(std::move(engine), std::move(options)),
       job_(std::move(job)),
       plan_(validated(job_->plan(), options_)),
-      data_(plan_, options_, *engine_->arrays, job_->keeps_arrays(),
+      data_(plan_, options_, *engine_->arrays, job_->slide(),
             [this](const Transfer& transfer) { settled_.push_back(transfer); }),
       setup_(engine_->planner.arrange(*job_, data_, options_, favoured)),
       hold_(hold_for(plan_, setup_)),

@@ -154,9 +154,7 @@ void Feeder::drive() {
   args.flags = run_.flags != nullptr ? static_cast<Word*>(run_.flags->data()) : nullptr;
   args.resident = persistent;
   args.staged = placement.staged.any();
-  if (persistent)
-    args.staged_uses =
-        static_cast<std::uint32_t>(placement.staged.to_ulong()) & ~(~0U << plan.uses.size());
+  if (persistent) args.staged_uses = placement.staged.to_ullong() & ~(~0ULL << plan.uses.size());
   args.task_bytes = plan.task_bytes;
   args.input_bytes = plan.input.size;
   if (persistent) {

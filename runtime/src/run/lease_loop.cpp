@@ -22,7 +22,7 @@ void LeaseLoop::run(Channel& channel, const std::function<void()>& check) {
   for (Backoff backoff; !run_.stop_signal.raised(); backoff.wait()) {
     if (take_back(channel)) backoff.reset();
     if (top_up(channel)) backoff.reset();
-    if (!closed && run_.dispatcher.gpu_exhausted(number_) && staging_.idle()) {
+    if (!closed && run_.dispatcher.gpu_exhausted(number_) && unsent_.empty() && staging_.idle()) {
       channel.close();
       closed = true;
     }
@@ -71,8 +71,10 @@ std::optional<PendingLease> LeaseLoop::next_lease() {
   // Resident leases leave the link idle, so they get one slot while there are rows to stream.
   if (resident_in_flight_ != 0 && run_.dispatcher.worklist().left_for_gpu() != 0)
     limits.resident = 0;
-  const Range tasks = run_.dispatcher.claim_for_gpu(number_, limits);
-  if (tasks.empty()) return std::nullopt;
+  if (unsent_.empty()) unsent_ = run_.dispatcher.claim_for_gpu(number_, limits);
+  if (unsent_.empty()) return std::nullopt;
+  const Range tasks{unsent_.begin, run_.data.slide() != nullptr ? unsent_.begin + 1 : unsent_.end};
+  unsent_.begin = tasks.end;
   const Clock::time_point claimed = run_.stamp(Activity::Kind::work, lane_);
   run_.announce(lane_, tasks);
   return PendingLease{.tasks = tasks, .claimed = claimed};

@@ -42,6 +42,7 @@ class LeaseLoop {
   Lane lane_;
   Staging staging_;
   LeaseLimits limits_;
+  Range unsent_;  ///< The rest of a claim, in a job that slides.
   OperandSet staged_;
   bool shares_a_core_ = false;
   unsigned resident_in_flight_ = 0;

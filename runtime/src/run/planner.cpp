@@ -123,6 +123,7 @@ RunSetup Planner::arrange(const AnyWorkload& job, const JobData& data, const Run
                  .cpu_can_take_over = !needs.gpu};
   Participants& participants = setup.participants;
   participants.alpha = options.alpha.value_or(0.5);
+  participants.grain = job.grain();
   if (!setup.gpus.empty()) {
     participants.policy = needs.gpu && !needs.cpu ? Policy::gpu : options.policy;
     if (data.cacheable()) reserve_rows(data, setup);
@@ -130,7 +131,9 @@ RunSetup Planner::arrange(const AnyWorkload& job, const JobData& data, const Run
     arrange_automatically(data, favoured, setup);
   }
   participants.gpus = static_cast<unsigned>(setup.gpus.size());
-  participants.from_both_ends = data.cacheable() && !setup.gpus.empty();
+  participants.from_both_ends =
+      participants.grain.cpu != 1 ||
+      ((data.cacheable() || participants.grain.gpu != 1) && !setup.gpus.empty());
   count_workers(data, options, setup);
   if (setup.decision.reason.empty()) setup.decision = without_a_choice(setup, options);
   return setup;
@@ -142,9 +145,11 @@ void Planner::reserve_rows(const JobData& data, RunSetup& setup) {
   const bool has_rows = std::ranges::any_of(data.operands(), [](const Operand& operand) {
     return operand.array() != nullptr && !operand.whole();
   });
+  const std::uint64_t grain = setup.participants.grain.gpu;
   Range left{0, has_rows ? tasks_open_to_gpus(data.plan(), setup.participants) : 0};
   for (std::size_t number = 0; number < setup.gpus.size(); ++number) {
-    Range kept{left.begin, left.begin + task_count(left.size(), setup.gpus.size() - number)};
+    const std::uint64_t share = task_count(left.size(), setup.gpus.size() - number);
+    Range kept{left.begin, left.begin + round_up(share, grain)};
     try {
       kept =
           arrays_.reserve(*setup.gpus[number], data.operands(), kept, setup.gpus.size() == 1, sink);
@@ -155,6 +160,7 @@ void Planner::reserve_rows(const JobData& data, RunSetup& setup) {
       options_.logger->debug("no Array is kept on GPU {}: {}", number, error.what());
       kept.end = kept.begin;
     }
+    kept.end -= kept.size() % grain;
     setup.participants.resident.push_back(kept);
     left.begin = kept.end;
   }

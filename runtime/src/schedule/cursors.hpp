@@ -82,33 +82,39 @@ class Cursor {
 };
 
 /// Hands out each task of a range once, from either end. A claim first takes its count from what is
-/// left and only then moves its end, so the ends never cross.
+/// left and only then moves its end, so the ends never cross. A count is a multiple of `step`, even
+/// where `most` is less than that.
 class alignas(64) TwoEndedCursor {
  public:
   explicit TwoEndedCursor(Range tasks)
       : left_(tasks.size()), front_(tasks.begin), back_(tasks.end) {}
 
-  Range claim_front(std::uint64_t most) {
-    const std::uint64_t count = take(most);
+  Range claim_front(std::uint64_t most, std::uint64_t step = 1) {
+    const std::uint64_t count = take(most, step);
     const std::uint64_t begin = front_.fetch_add(count, std::memory_order_relaxed);
     return {begin, begin + count};
   }
 
-  Range claim_back(std::uint64_t most) {
-    const std::uint64_t count = take(most);
+  Range claim_back(std::uint64_t most, std::uint64_t step = 1) {
+    const std::uint64_t count = take(most, step);
     const std::uint64_t end = back_.fetch_sub(count, std::memory_order_relaxed);
     return {end - count, end};
   }
 
-  [[nodiscard]] std::uint64_t unclaimed() const { return left_.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::uint64_t unclaimed(std::uint64_t step = 1) const {
+    return whole_steps(left_.load(std::memory_order_relaxed), step);
+  }
 
  private:
-  std::uint64_t take(std::uint64_t most) {
-    std::uint64_t left = unclaimed();
-    while (!left_.compare_exchange_weak(left, left - std::min(left, most),
-                                        std::memory_order_relaxed)) {
+  static std::uint64_t whole_steps(std::uint64_t count, std::uint64_t step) {
+    return step == 1 ? count : count - count % step;
+  }
+
+  std::uint64_t take(std::uint64_t most, std::uint64_t step) {
+    for (std::uint64_t left = unclaimed();;) {
+      const std::uint64_t count = whole_steps(std::min(left, std::max(most, step)), step);
+      if (left_.compare_exchange_weak(left, left - count, std::memory_order_relaxed)) return count;
     }
-    return std::min(left, most);
   }
 
   std::atomic<std::uint64_t> left_;

@@ -14,8 +14,6 @@ constexpr std::uint64_t in_place_claim_bytes = 256 << 10;
 // A lease is staged now and then whatever the cost, so that a change in the cost shows.
 constexpr std::uint64_t leases_between_samples = 31;
 
-double real(std::uint64_t count) { return static_cast<double>(count); }
-
 /// The part of the job that the CPU is likely to get.
 double expected_cpu_share(const Participants& participants) {
   if (participants.policy == Policy::static_split) return participants.alpha;
@@ -41,7 +39,9 @@ std::uint64_t largest_claim(const Plan& plan, const Participants& participants) 
 
 std::uint64_t tasks_open_to_gpus(const Plan& plan, const Participants& participants) {
   if (participants.policy != Policy::static_split) return plan.tasks;
-  return plan.tasks - static_cast<std::uint64_t>(real(plan.tasks) * participants.alpha);
+  const std::uint64_t grains = plan.tasks / participants.grain.gpu;
+  return plan.tasks -
+         static_cast<std::uint64_t>(real(grains) * participants.alpha) * participants.grain.gpu;
 }
 
 Partitioner::Partitioner(const Plan& plan, const Participants& participants)

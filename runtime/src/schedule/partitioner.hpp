@@ -48,6 +48,7 @@ struct Participants {
   bool on_call = false;
   /// The GPUs claim from the front and the CPU from the back.
   bool from_both_ends = false;
+  Grain grain{};  ///< Any but the finest needs `from_both_ends`.
   /// For each GPU, the tasks whose rows it keeps: consecutive stretches from task 0. Or none at
   /// all.
   std::vector<Range> resident{};

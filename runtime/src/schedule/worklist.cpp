@@ -23,7 +23,9 @@ Share share_of(Side side, const Plan& plan, const Participants& participants) {
 }  // namespace
 
 Worklist::Worklist(const Plan& plan, const Participants& participants)
-    : tasks_(plan.tasks), ascending_(share_of(Side::cpu, plan, participants)) {
+    : tasks_(plan.tasks),
+      grain_(participants.grain),
+      ascending_(share_of(Side::cpu, plan, participants)) {
   const bool split = participants.policy == Policy::static_split;
   if (!participants.from_both_ends) {
     if (split) ascending_for_gpu_.emplace(share_of(Side::gpu, plan, participants));
@@ -48,18 +50,18 @@ Range Worklist::claim_for_cpu(std::uint64_t most) {
     if (next < redo_.size()) return redo_[next];
   }
   for (TwoEndedCursor* stretch : for_cpu_) {
-    if (const Range tasks = stretch->claim_back(most); !tasks.empty()) return tasks;
+    if (const Range tasks = stretch->claim_back(most, grain_.cpu); !tasks.empty()) return tasks;
   }
   return ascending_.claim(most);
 }
 
 Range Worklist::claim_for_gpu(std::uint64_t most) {
-  if (!for_gpus_.empty()) return for_gpus_.back()->claim_front(most);
+  if (!for_gpus_.empty()) return for_gpus_.back()->claim_front(most, grain_.gpu);
   return (ascending_for_gpu_ ? *ascending_for_gpu_ : ascending_).claim(most);
 }
 
 Range Worklist::claim_resident(unsigned gpu, std::uint64_t most) {
-  return resident(gpu) != nullptr ? for_gpus_[gpu]->claim_front(most) : Range{};
+  return resident(gpu) != nullptr ? for_gpus_[gpu]->claim_front(most, grain_.gpu) : Range{};
 }
 
 std::uint64_t Worklist::left_for_cpu() const {
@@ -71,13 +73,13 @@ std::uint64_t Worklist::left_for_cpu() const {
 }
 
 std::uint64_t Worklist::left_for_gpu() const {
-  if (!for_gpus_.empty()) return for_gpus_.back()->unclaimed();
+  if (!for_gpus_.empty()) return for_gpus_.back()->unclaimed(grain_.gpu);
   return (ascending_for_gpu_ ? *ascending_for_gpu_ : ascending_).unclaimed();
 }
 
 std::uint64_t Worklist::left_resident(unsigned gpu) const {
   const TwoEndedCursor* const stretch = resident(gpu);
-  return stretch != nullptr ? stretch->unclaimed() : 0;
+  return stretch != nullptr ? stretch->unclaimed(grain_.gpu) : 0;
 }
 
 bool Worklist::untouched() const {

@@ -41,6 +41,7 @@ class Worklist {
   [[nodiscard]] const TwoEndedCursor* resident(unsigned gpu) const;
 
   std::uint64_t tasks_;
+  Grain grain_;
   // For ascending claims. The GPUs have a cursor of their own under a static split.
   Cursor ascending_;
   std::optional<Cursor> ascending_for_gpu_;

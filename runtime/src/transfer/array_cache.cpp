@@ -41,7 +41,7 @@ class ArrayCache::Reservation {
         sink_(sink) {
     residents_.begin_run();
     for (const Operand& operand : operands) {
-      if (operand.array() == nullptr || operand.by_address()) continue;
+      if (operand.array() == nullptr || operand.by_address() || operand.use().wrapped) continue;
       operands_.push_back(&operand);
       widest_halo_ = std::max(widest_halo_, operand.use().halo);
       operand.array()->wanted = true;

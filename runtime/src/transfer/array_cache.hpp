@@ -13,17 +13,12 @@
 
 #include "base/process.hpp"
 #include "device/gpu.hpp"
+#include "schedule/tiling.hpp"
 #include "transfer/array_state.hpp"
 #include "transfer/operand.hpp"
 #include "transfer/residents.hpp"
 
 namespace yoke::detail {
-
-/// The bytes that a run could have on a GPU, once idle Arrays had given way.
-struct GpuRoom {
-  std::uint64_t for_arrays = 0;  ///< Within the budget.
-  std::uint64_t on_device = 0;
-};
 
 /// The Arrays keep it alive, so it holds nothing of the runtime but its logger.
 class ArrayCache {

@@ -269,7 +269,7 @@ Range hand_out(const ArrayMemory& array, Range rows, std::size_t element_bytes, 
     throw InvalidArgument(fmt::format("an Array of {} rows has no rows from {} to {}", shape[0],
                                       rows.begin, rows.end));
   }
-  const Range elements = items_of(rows, shape.with_rows(1).size(), shape.size());
+  const Range elements = items_of(rows, shape.row_size(), shape.size());
   if (array.state)
     array.state->hand_out(items_of(elements, element_bytes, array.state->all().end), writable);
   return elements;

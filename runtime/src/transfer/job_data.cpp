@@ -24,11 +24,11 @@ void require_own_arrays(std::span<const Operand> operands, const ArrayCache& cac
 }
 
 JobData::JobData(const Plan& plan, const RunOptions& options, const ArrayCache& cache,
-                 bool keeps_arrays, const TransferSink& sink)
-    : plan_(plan), read_input_(options.read_input), operands_(operands_of(plan)) {
+                 const Slide* slide, const TransferSink& sink)
+    : plan_(plan), slide_(slide), read_input_(options.read_input), operands_(operands_of(plan)) {
   require_own_arrays(operands_, cache);
   // In place, claims must ascend; and nothing can be copied for a kernel that is already running.
-  bool may_cache = keeps_arrays && !plan.in_place && options.launch != Launch::resident;
+  bool may_cache = slide == nullptr && !plan.in_place && options.launch != Launch::resident;
   std::map<ArrayState*, bool> written;
   for (const Operand& operand : operands_) {
     note_use(operand, sink);
@@ -53,6 +53,7 @@ void JobData::note_use(const Operand& operand, const TransferSink& sink) {
   const Bytes& memory = operand.memory();
   if (!memory.on_device && memory.data != nullptr && memory.size != 0) ready_for_host(memory.data);
   settle_aliases(memory, operand.writes(), sink);
+  reads_beside_writes_ |= operand.use().unwritten;
   if (operand.by_address()) return;
   origins_.at(operand.index()) = operand.origin(operand.base());
   streamed_[operand.index()] = operand.streamed();
@@ -106,8 +107,10 @@ void JobData::run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
                           std::unique_ptr<Pages>& buffer, const TransferSink& sink) const {
   for (const Operand& operand : operands_) {
     if (operand.array() == nullptr || operand.use().reach == Access::Reach::gpu_alone) continue;
-    // A persistent kernel's feeder writes every dirty row back, which must not undo this claim.
-    const bool needs_old = operand.needs_old_rows() || !cacheable_;
+    // A persistent kernel's feeder writes every dirty row back, which must not undo this claim. And
+    // a claim that has only a part of a row cannot make the whole row current.
+    const bool needs_old =
+        operand.needs_old_rows() || !cacheable_ || operand.use().index_tasks != 1;
     operand.array()->open_on_host(operand.bytes_of(tasks), needs_old, operand.writes(), sink);
   }
   const auto run = [&](Range part, const Origins& origins) {
@@ -127,9 +130,10 @@ void JobData::run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
 
 void JobData::finish_on_host(Range tasks) const {
   for (const Operand& operand : operands_) {
-    if (operand.array() != nullptr && !operand.needs_old_rows() && !operand.whole()) {
+    if (operand.array() == nullptr || !operand.writes() || operand.whole()) continue;
+    // Through an unwritten read, a GPU may have copied these rows while they were being written.
+    if (!operand.needs_old_rows() || reads_beside_writes_)
       operand.array()->written_on_host(operand.bytes_of(tasks));
-    }
   }
 }
 

@@ -18,7 +18,7 @@ using Origins = std::array<void*, max_uses + 1>;
 class JobData {
  public:
   /// Begins to use the plan's Arrays. Throws InvalidArgument if one is not `cache`'s, or is busy.
-  JobData(const Plan& plan, const RunOptions& options, const ArrayCache& cache, bool keeps_arrays,
+  JobData(const Plan& plan, const RunOptions& options, const ArrayCache& cache, const Slide* slide,
           const TransferSink& sink);
   JobData(const JobData&) = delete;
   JobData& operator=(const JobData&) = delete;
@@ -27,6 +27,7 @@ class JobData {
   void release() { arrays_.clear(); }
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] const Slide* slide() const { return slide_; }
   [[nodiscard]] std::span<const Operand> operands() const { return operands_; }
   /// Whether it has Arrays that a GPU could keep.
   [[nodiscard]] bool cacheable() const { return cacheable_; }
@@ -57,12 +58,14 @@ class JobData {
   void note_use(const Operand& operand, const TransferSink& sink);
 
   const Plan& plan_;
+  const Slide* slide_;
   const InputReader& read_input_;
   std::vector<Operand> operands_;
   Origins origins_{};
   OperandSet streamed_;
   std::vector<std::unique_ptr<ArrayState, EndUse>> arrays_;
   bool cacheable_ = false;
+  bool reads_beside_writes_ = false;
 };
 
 /// Throws InvalidArgument for an Array of another runtime.

@@ -17,7 +17,7 @@ void check_declaration(const Operand& operand, std::uint64_t tasks) {
   if (use.totals) refuse("is from sum_into or combine_into, which a Plan does not take");
   std::uint64_t bytes = use.element_bytes;
   bool overflows = false;
-  for (unsigned axis = 0; axis < 3; ++axis) {
+  for (unsigned axis = 0; axis < max_axes; ++axis) {
     overflows |= __builtin_mul_overflow(bytes, use.shape[axis], &bytes);
   }
   if (overflows || bytes != use.memory.size) {
@@ -25,19 +25,24 @@ void check_declaration(const Operand& operand, std::uint64_t tasks) {
                        use.memory.size / use.element_bytes));
   }
   if (use.task_indices == 0) refuse("has no rows in a task");
-  if (operand.writes() && use.halo != 0) refuse("is written, so it cannot have a halo");
+  if (use.periodic) refuse("is periodic, which only a loop's read with a halo can be");
+  if (operand.writes() && (use.halo != 0 || use.unwritten)) {
+    refuse(
+        "is written, so it cannot have a halo or be unwritten; name it again as "
+        "read(...).halo(...).unwritten()");
+  }
   if (operand.whole() && (use.halo != 0 || use.row_map)) {
     refuse("is read whole, so it takes no halo and no map of rows");
   }
   if (operand.whole() || tasks == 0) return;
-  if (!use.row_map && tasks > task_count(use.shape[0], use.task_indices)) {
+  if (!use.row_map && tasks / use.index_tasks > task_count(use.shape[0], use.task_indices)) {
     refuse(fmt::format("has {} rows, which is too few for {} tasks of {}", use.shape[0], tasks,
                        use.task_indices));
   }
   std::uint64_t taken = operand.bytes_of({0, tasks}).begin;
   if (!operand.writes() || !use.row_map) return;
   // Rows are copied back whole, so two sides must never write parts of one.
-  for (std::uint64_t task = 0; task < tasks; ++task) {
+  for (std::uint64_t task = 0; task < tasks; task += use.index_tasks) {
     const Range own = operand.bytes_of({task, task + 1});
     if (own.empty()) continue;
     if (own.begin < std::exchange(taken, own.end)) {
@@ -60,10 +65,16 @@ bool in_step(const Operand& one, const Operand& other) {
 void check_overlaps(std::vector<Operand>& operands, std::size_t index) {
   Operand& writer = operands[index];
   for (Operand& other : operands) {
-    if (&other == &writer || !overlap(writer.memory(), other.memory())) continue;
+    if (&other == &writer || other.use().wrapped || !overlap(writer.memory(), other.memory()))
+      continue;
+    if (other.use().unwritten && other.array() == writer.array()) {
+      writer.mark_aliased();
+      continue;
+    }
     if (other.writes() || !in_step(writer, other)) {
       throw InvalidArgument(fmt::format(
-          "array {} of the job's uses is written, but it is also {}; write to a second array",
+          "array {} of the job's uses is written, but it is also {}; write to a second array, or "
+          "declare the read unwritten()",
           index,
           other.writes()                    ? "named again as written or shared"
           : other.array() != writer.array() ? "named apart from its Array"
@@ -77,22 +88,19 @@ void check_overlaps(std::vector<Operand>& operands, std::size_t index) {
 
 }  // namespace
 
-Range with_halo(Range rows, std::uint64_t halo, std::uint64_t count) {
-  rows = {std::min(rows.begin, count), std::min(rows.end, count)};
-  return {rows.begin - std::min(halo, rows.begin), rows.end + std::min(halo, count - rows.end)};
-}
-
 Operand::Operand(unsigned index, Access::Detail use)
     : index_(index),
       use_(std::move(use)),
       base_(displace(array() != nullptr ? array()->data() : memory().data, 0)),
       offset_(addresses(memory()).begin - reinterpret_cast<std::uintptr_t>(base_)),
-      row_bytes_(use_.shape[1] * use_.shape[2] * use_.element_bytes) {}
+      row_bytes_(use_.row_bytes()) {}
 
 char* Operand::origin(char* placed) const { return displace(placed, offset_); }
 
 Range Operand::bytes_of(Range tasks, std::uint64_t halo) const {
   if (whole()) return {offset_, offset_ + memory().size};
+  if (const std::uint64_t sharing = use_.index_tasks; sharing != 1 && !tasks.empty())
+    tasks = {tasks.begin / sharing, task_count(tasks.end, sharing)};
   const Range part = items_of(tasks, use_.task_indices, use_.indices.size());
   if (part.empty()) return {};
   const std::uint64_t count = use_.shape[0];
@@ -105,7 +113,11 @@ Range Operand::bytes_of(Range tasks, std::uint64_t halo) const {
           rows.begin, rows.end, indices.begin, indices.end, count));
     }
   }
-  const Range bytes = items_of(with_halo(rows, halo, count), row_bytes_, memory().size);
+  return bytes_of_rows(with_halo(rows, halo, count));
+}
+
+Range Operand::bytes_of_rows(Range rows) const {
+  const Range bytes = items_of(rows, row_bytes_, memory().size);
   return {offset_ + bytes.begin, offset_ + bytes.end};
 }
 
@@ -128,8 +140,9 @@ PinUse use_of(const Bytes& bytes, std::span<const Operand> operands) {
 
 std::vector<Operand> operands_of(const Plan& plan) {
   if (plan.uses.size() > max_uses) {
-    throw InvalidArgument(fmt::format("a job may declare {} arrays, and this one has {}", max_uses,
-                                      plan.uses.size()));
+    throw InvalidArgument(fmt::format(
+        "a job may declare {} arrays, and this one has {}, with each periodic one counted as three",
+        max_uses, plan.uses.size()));
   }
   std::vector<Operand> operands;
   operands.reserve(plan.uses.size() + 1 + plan.shared.size());
@@ -146,7 +159,7 @@ std::vector<Operand> operands_of(const Plan& plan) {
   for (const Bytes& bytes : plan.shared)
     add({.mode = Access::Mode::update, .reach = Access::Reach::by_address, .memory = bytes});
   for (std::size_t index = 0; index < plan.uses.size(); ++index) {
-    if (operands[index].writes()) check_overlaps(operands, index);
+    if (operands[index].writes() && !operands[index].use().wrapped) check_overlaps(operands, index);
   }
   return operands;
 }

@@ -28,20 +28,20 @@ class Operand {
   /// Where element 0 is, if `base` stands at `placed`.
   [[nodiscard]] char* origin(char* placed) const;
 
-  /// Whether any task may touch any of it.
-  [[nodiscard]] bool whole() const { return use_.reach != Access::Reach::own_rows; }
+  [[nodiscard]] bool whole() const { return use_.whole(); }
   [[nodiscard]] bool by_address() const { return use_.reach == Access::Reach::by_address; }
-  [[nodiscard]] bool writes() const { return use_.mode != Access::Mode::read; }
+  [[nodiscard]] bool writes() const { return use_.writes(); }
   /// Whether a task's rows still depend on what they held before it ran.
   [[nodiscard]] bool needs_old_rows() const { return use_.mode != Access::Mode::overwrite; }
   /// Whether its bytes come from a reader, and not from memory.
   [[nodiscard]] bool streamed() const { return memory().size != 0 && memory().data == nullptr; }
-  /// Another operand reads the same rows.
+  /// Another operand reads some of the same rows.
   void mark_aliased() { use_.mode = Access::Mode::update; }
 
   /// Throws InvalidArgument if the row map leaves the array.
   [[nodiscard]] Range bytes_of(Range tasks) const { return bytes_of(tasks, use_.halo); }
   [[nodiscard]] Range bytes_of(Range tasks, std::uint64_t halo) const;
+  [[nodiscard]] Range bytes_of_rows(Range rows) const;
   /// The most bytes that any `count` consecutive tasks have, out of `tasks`.
   [[nodiscard]] std::uint64_t most_bytes(std::uint64_t count, std::uint64_t tasks) const;
 
@@ -62,9 +62,6 @@ using OperandSet = std::bitset<max_uses + 1>;
 inline bool has(OperandSet set, const Operand& operand) {
   return operand.index() < set.size() && set[operand.index()];
 }
-
-/// `rows` and their halo, as far as they lie among `count` rows.
-Range with_halo(Range rows, std::uint64_t halo, std::uint64_t count);
 
 inline Range addresses(const Bytes& bytes) {
   const auto begin = reinterpret_cast<std::uintptr_t>(bytes.data);

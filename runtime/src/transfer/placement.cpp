@@ -13,7 +13,8 @@ bool suits_staging(const Operand& operand, const Plan& plan) {
   if (operand.use().single_pass || operand.streamed()) return true;
   const bool short_leases_do = !plan.in_place && !plan.costly_claims && plan.max_lease == 0;
   return short_leases_do && !operand.writes() && !operand.whole() && !operand.same_as &&
-         !operand.use().row_map && operand.memory().size >= least_staged_bytes &&
+         (!operand.use().row_map || operand.use().wrapped) &&
+         operand.memory().size >= least_staged_bytes &&
          operand.bytes_of({0, 1}).size() <= least_staged_bytes / 16;
 }
 

@@ -61,6 +61,16 @@ Transfers::~Transfers() {
 void Transfers::open(Session& session, Launch launch) {
   session_ = &session;
   launch_ = launch;
+  const Slide* const slide = setup_.data.slide();
+  if (slide == nullptr) return;
+  windows_.resize(operands_.size());
+  for (const Operand& operand : operands_) {
+    if (operand.whole()) continue;
+    const std::uint64_t held = std::min(operand.bytes_of({0, setup_.data.plan().tasks}).size(),
+                                        operand.bytes_of_rows({0, slide->most_rows}).size());
+    const std::span<char> ring = session.try_allocate_ring(SlidingWindow::ring_bytes(held));
+    if (!ring.empty()) windows_[operand.index()].emplace(ring);
+  }
 }
 
 void Transfers::bring_in(unsigned slot_index, Range tasks, const Origins* staged,
@@ -76,13 +86,16 @@ void Transfers::bring_in(unsigned slot_index, Range tasks, const Origins* staged
     if (operand.same_as) continue;
     const bool in_slot = has(placement_.staged, operand);
     place.route = usual_route(operand, plan, placement_, launch_);
-    place.bytes = operand.bytes_of(tasks);
+    place.back = place.bytes = operand.bytes_of(tasks);
     place.placed = place.on_host = in_slot && staged != nullptr
                                        ? static_cast<char*>(staged->at(operand.index()))
                                        : operand.base();
-    const bool placed = place.route == Route::device || place.bytes.empty() ||
-                        place_resident(operand, tasks, place, slot) ||
-                        (place.route == Route::copied && place_copied(operand, place, slot));
+    const bool placed =
+        slides() && !operand.whole()
+            ? place_sliding(operand, tasks, place, slot)
+            : place.route == Route::device || place.bytes.empty() ||
+                  place_resident(operand, tasks, place, slot) ||
+                  (place.route == Route::copied && place_copied(operand, place, slot));
     if (!placed) place.route = Route::mapped;
     if (!placed && !in_slot) place_mapped(operand, place);
     if (!operand.by_address()) origins.at(operand.index()) = operand.origin(place.placed);
@@ -136,6 +149,17 @@ bool Transfers::place_copied(const Operand& operand, Place& place, Slot& slot) {
   return true;
 }
 
+bool Transfers::place_sliding(const Operand& operand, Range tasks, Place& place, Slot& slot) {
+  std::optional<SlidingWindow>& window = windows_[operand.index()];
+  if (!window) return false;
+  place.back = operand.bytes_of_rows(setup_.data.slide()->leaving(operand.index(), tasks.begin));
+  place.placed = window->advance(place.back.begin, place.bytes);
+  operand.array()->open_on_host(place.bytes, true, operand.writes(), setup_.sink);
+  if (!place.bytes.empty()) copy_in(place.bytes, place, slot);
+  copies_back_ |= operand.writes();
+  return true;
+}
+
 void Transfers::place_mapped(const Operand& operand, const Place& place) {
   for (const Bytes& bytes : std::exchange(placement_.to_pin, {})) {
     placement_.held.push_back(pins_.pin(bytes, use_of(bytes, operands_)));
@@ -167,10 +191,10 @@ bool Transfers::send_back(unsigned slot_index) {
       .direction = Transfer::Direction::from_gpu, .gpu = setup_.gpu, .begin = now(), .end = {}};
   for (std::size_t index = 0; index < operands_.size(); ++index) {
     const Place& place = slot.places[index];
-    if (place.route != Route::copied || !operands_[index].writes() || place.bytes.empty()) continue;
-    session_->copy_out(slot_index, {place.on_host + place.bytes.begin,
-                                    displace(place.placed, place.bytes.begin), place.bytes.size()});
-    slot.out.bytes += place.bytes.size();
+    if (place.route != Route::copied || !operands_[index].writes() || place.back.empty()) continue;
+    session_->copy_out(slot_index, {place.on_host + place.back.begin,
+                                    displace(place.placed, place.back.begin), place.back.size()});
+    slot.out.bytes += place.back.size();
   }
   return slot.out.bytes != 0;
 }
@@ -188,10 +212,11 @@ void Transfers::finish(unsigned slot_index, Range tasks, Clock::time_point sent)
       const Access::Mode mode = operand.use().mode;
       read.bytes += mode == Access::Mode::read || mode == Access::Mode::update ? bytes : 0;
       written.bytes += operand.writes() ? bytes : 0;
-    } else if (operand.writes() && place.route == Route::resident) {
+    }
+    if (operand.writes() && place.route == Route::resident) {
       resident_writes_.emplace_back(operand.array(), place.bytes);
-    } else if (operand.writes() && operand.array() != nullptr) {
-      operand.array()->written_on_host(place.bytes);
+    } else if (operand.writes() && operand.array() != nullptr && !operand.whole()) {
+      operand.array()->written_on_host(place.back);
     }
   }
   report(read);

@@ -3,18 +3,20 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "device/device.hpp"
 #include "transfer/job_data.hpp"
 #include "transfer/placement.hpp"
+#include "transfer/sliding_window.hpp"
 
 namespace yoke::detail {
 
 enum class Route : std::uint8_t {
   device,    ///< It is in GPU memory anyway.
   resident,  ///< In an Array's window, where it stays. Only absent rows are copied.
-  copied,    ///< By the copy engine, to and from a buffer that lasts the run.
+  copied,    ///< By the copy engine, to and from a buffer or a ring that lasts the run.
   mapped,    ///< The kernel reaches across the link into pinned memory.
 };
 
@@ -44,6 +46,7 @@ class Transfers {
 
   void open(Session& session, Launch launch);
   [[nodiscard]] bool copies_back() const { return copies_back_; }
+  [[nodiscard]] bool slides() const { return setup_.data.slide() != nullptr; }
 
   /// Enqueues the copies that `tasks` need, and sets the addresses in `args`. `staged` is their
   /// staging slot, if they have one.
@@ -68,6 +71,7 @@ class Transfers {
   struct Place {
     Route route = Route::device;
     Range bytes{};
+    Range back{};  ///< Those that go back after the lease. They differ only in a job that slides.
     char* on_host =
         nullptr;             ///< Where the operand's base stands in its memory or its staging slot.
     char* placed = nullptr;  ///< Where it stands for the kernel.
@@ -81,6 +85,7 @@ class Transfers {
 
   bool place_resident(const Operand& operand, Range tasks, Place& place, Slot& slot);
   bool place_copied(const Operand& operand, Place& place, Slot& slot);
+  bool place_sliding(const Operand& operand, Range tasks, Place& place, Slot& slot);
   void place_mapped(const Operand& operand, const Place& place);
   void copy_in(Range bytes, const Place& place, Slot& slot);
   void report(Transfer& transfer);
@@ -95,6 +100,7 @@ class Transfers {
   bool copies_back_ = false;
   std::array<Slot, lease_slots> slots_;
   std::vector<char*> whole_copies_;  ///< For each operand, once it has been copied whole.
+  std::vector<std::optional<SlidingWindow>> windows_;  ///< For each that slides and has a ring.
   Clock::time_point last_arrival_;
   std::vector<std::pair<ArrayState*, Range>> resident_writes_;
   bool committed_ = false;

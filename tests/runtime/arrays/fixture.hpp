@@ -24,6 +24,13 @@ inline std::vector<RunOptions> every_way_to_share() {
           {.policy = Policy::gpu, .blocks = 3}};
 }
 
+/// Those with no persistent kernel.
+inline std::vector<RunOptions> ways_with_launches() {
+  std::vector<RunOptions> ways = every_way_to_share();
+  std::erase_if(ways, [](const RunOptions& way) { return way.launch == Launch::resident; });
+  return ways;
+}
+
 inline RuntimeOptions with_budget(RuntimeOptions options, std::optional<std::uint64_t> bytes) {
   options.gpu_memory = bytes;
   return options;

@@ -22,7 +22,7 @@ struct Steps {
   void queue(Chain& chain, int count) {
     for (int step = 0; step < count; ++step) {
       ++blend.salt;
-      blend.queue(chain, blend.all(), read(a).halo(1), read(a), write(b));
+      blend.queue(chain, blend.all(), blend.declared(read(a)), read(a), write(b));
       blend.plainly(blend.all(), from, from, to);
       std::swap(a, b);
       std::swap(from, to);
@@ -56,10 +56,52 @@ TEST_P(Chains, ThatDoNotFitCrossTheLinkOnceForManySteps) {
   Chain chain(limited, on_gpu);
   steps.queue(chain, 30);
   const Report report = chain.finish();
-  EXPECT_EQ(report.parts, 2);
-  EXPECT_GT(report.link.to_gpu, steps.bytes());
-  EXPECT_LE(report.link.to_gpu, steps.bytes() * 5 / 4);
+  EXPECT_EQ(report.parts, 1);
+  EXPECT_EQ(report.link.to_gpu, steps.bytes());
   EXPECT_EQ(report.link.from_gpu, report.link.to_gpu);
+  EXPECT_TRUE(steps.right());
+}
+
+TEST_P(Chains, SlideAWindowRoundItsRingManyTimes) {
+  // More than a run's buffers may take, or than the emulated GPU has.
+  const bool is_real = GetParam() == Rig::gpu;
+  const std::uint64_t cols = is_real ? 30'001 : 1001;
+  Runtime small(is_real ? with_budget(options_for(Rig::gpu), 0)
+                        : options_for({{.memory_bytes = 600'000}}));
+  for (const bool periodic : {false, true}) {
+    Steps steps(small, is_real ? 1500 : 400, cols);
+    steps.blend.periodic = periodic;
+    Chain chain(small, on_gpu);
+    steps.queue(chain, 20);
+    const Report report = chain.finish();
+    EXPECT_GT(report.tasks.gpu, 10);
+    EXPECT_LT(report.link.to_gpu, 3 * steps.bytes());
+    EXPECT_TRUE(steps.right());
+  }
+}
+
+TEST_P(Chains, SweepBandsOfRowsThatAreTooLargeForACache) {
+  for (const bool periodic : {false, true}) {
+    Steps steps(runtime, quick() ? 40 : 100, 13'001);
+    steps.blend.periodic = periodic;
+    steps.blend.is_local = true;
+    Chain chain(runtime, on_cpu);
+    steps.queue(chain, quick() ? 4 : 20);
+    EXPECT_LT(chain.finish().parts, quick() ? 4 : 10);
+    EXPECT_TRUE(steps.right());
+  }
+}
+
+TEST_P(Chains, CopyGhostRowsWithinAnArrayAndStayOnePart) {
+  Steps steps(runtime, 50, 70);
+  Chain chain(runtime, on_gpu);
+  for (int step = 0; step < 10; ++step) {
+    steps.queue(chain, 1);
+    queue_ghost_rows(chain, steps.a);
+    std::copy_n(&steps.from[48 * 70], 70, steps.from.begin());
+    std::copy_n(&steps.from[70], 70, &steps.from[49 * 70]);
+  }
+  EXPECT_EQ(chain.finish().parts, 1);
   EXPECT_TRUE(steps.right());
 }
 
@@ -75,19 +117,19 @@ TEST_P(Chains, ThatAreShortAndNearlyFitKeepTheirRowsResident) {
   EXPECT_TRUE(steps.right());
 }
 
-TEST_P(Chains, TakeGridsOfOneAxisAndOfThree) {
+TEST_P(Chains, TakeArraysOfAnyNumberOfAxes) {
   Runtime limited(with_budget(options_for(GetParam()), 50'000));
   for (Runtime* on : {&runtime, &limited}) {
-    for (const RunOptions& options : every_way_to_share()) {
-      for (const Extents shape : {Extents{90'001}, Extents{150, 9, 70}}) {
+    for (const RunOptions& options : ways_with_launches()) {
+      for (const Extents shape : {Extents{90'001}, Extents{150, 9, 70}, Extents{60, 3, 5, 7}}) {
         Cells from = random_cells(shape.size()), to(shape.size());
         Array<Cell> a = array_of(*on, from, shape), b(*on, shape);
-        const std::uint64_t row = shape.with_rows(1).size();
+        const std::uint64_t row = shape.row_size();
         Chain chain(*on, options);
         for (int step = 0; step < 9; ++step) {
-          (shape.rank() == 1 ? queue_line_step : queue_volume_step)(chain, a, b);
-          for (std::uint64_t at = row; at + row < from.size(); ++at)
-            to[at] = 3 * from[at - row] + from[at + row];
+          queue_ring_step(chain, a, b);
+          for (std::uint64_t at = 0, size = from.size(); at < size; ++at)
+            to[at] = 3 * from[(at + size - row) % size] + from[(at + row) % size];
           std::swap(a, b);
           std::swap(from, to);
         }

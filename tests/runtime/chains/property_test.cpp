@@ -16,11 +16,7 @@ struct ChainOutcomes {
 class RandomChain {
  public:
   RandomChain(Rig rig, std::uint64_t seed, ChainOutcomes& seen)
-      : random_(seed),
-        shape_{random_.between(1, random_.one_in(3) ? 12 : 300),
-               random_.pick(std::array{1, 40, 300})},
-        runtime_(options(rig)),
-        seen_(seen) {
+      : random_(seed), shape_(any_shape()), runtime_(options(rig)), seen_(seen) {
     for (std::uint64_t count = random_.pick(std::array{3, 4, 6, 24}); plain_.size() < count;) {
       plain_.push_back(random_cells(shape_.size(), random_.next()));
       arrays_.push_back(array_of(runtime_, plain_.back(), shape_));
@@ -31,6 +27,8 @@ class RandomChain {
   void run() try {
     RunOptions options = random_.one_in(3) ? on_gpu : random_.pick(every_way_to_share());
     if (options.alpha) options.alpha = random_.real();
+    // No periodic loop runs in a persistent kernel.
+    periodic_ = options.launch != Launch::resident && random_.one_in(2);
     Chain chain(runtime_, options);
     if (random_.one_in(5)) steps_.set(random_.between(1, 100));
     const std::uint64_t loops = random_.between(1, 60);
@@ -53,6 +51,12 @@ class RandomChain {
   }
 
  private:
+  Extents any_shape() {
+    // Tasks divide such rows, and a core sweeps them in bands.
+    if (!quick() && random_.one_in(25)) return {random_.between(1, 20), 33'000};
+    return {random_.between(1, random_.one_in(3) ? 12 : 300), random_.pick(std::array{1, 40, 300})};
+  }
+
   RuntimeOptions options(Rig rig) {
     const std::uint64_t bytes = shape_.size() * sizeof(Cell);
     const std::size_t gpus = random_.between(1, 2);
@@ -74,24 +78,29 @@ class RandomChain {
   void queue(Chain& chain, std::uint64_t rarity) {
     const std::size_t to = any_array();
     const auto other = [&] { return (to + random_.between(1, plain_.size() - 1)) % plain_.size(); };
-    const std::size_t first = other(), second = other();
+    // Rows cross whole, so a race detector would see the cells that such a loop does not read.
+    const bool in_place = !quick() && shape_[1] % 2 == 0 && random_.one_in(6);
+    const std::size_t first = in_place ? to : other(), second = other();
     const bool gathers = random_.one_in(rarity);
-    const Blend blend{
-        .rows = shape_[0],
-        .cols = shape_[1],
-        .salt = static_cast<Cell>(random_.next()),
-        .reach = {random_.between(0, 2), gathers ? shape_[0] / 2 : random_.between(0, 1)},
-        .updates = random_.one_in(2)};
+    const Blend blend{.rows = shape_[0],
+                      .cols = shape_[1],
+                      .salt = static_cast<Cell>(random_.next()),
+                      .reach = {random_.between(0, std::min<std::uint64_t>(2, shape_[0])),
+                                gathers ? shape_[0] / 2 : random_.between(0, 1)},
+                      .updates = random_.one_in(2),
+                      .periodic = periodic_ && random_.one_in(2),
+                      .is_local = !random_.one_in(rarity),
+                      .colour = in_place ? random_.between(0, 1) : Blend::both_colours};
     const Grid grid{part_of(blend.rows), part_of(blend.cols)};
     const std::uint64_t sum = blend.plainly(grid, plain_[first], plain_[second], plain_[to]);
     witnessed_[to].insert(plain_[to].back());
 
-    const auto near = read(arrays_[first]).halo(blend.reach[0]);
+    const auto near = blend.declared(read(arrays_[first]));
     const auto far = gathers ? Use<const Cell>(read_all(arrays_[second]))
                              : read(arrays_[second]).halo(blend.reach[1]);
-    const auto out = blend.updates       ? update(arrays_[to])
-                     : random_.one_in(2) ? write(arrays_[to])
-                                         : overwrite(arrays_[to]);
+    const auto out = blend.updates                   ? update(arrays_[to])
+                     : in_place || random_.one_in(2) ? write(arrays_[to])
+                                                     : overwrite(arrays_[to]);
     if (random_.one_in(4)) {
       sums_.emplace_back(blend.queue_and_sum(chain, grid, near, far, out), 100 + sum);
     } else {
@@ -130,6 +139,7 @@ class RandomChain {
 
   Random random_;
   Extents shape_;
+  bool periodic_ = false;
   Countdown steps_;
   Runtime runtime_;
   ChainOutcomes& seen_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <type_traits>
@@ -22,6 +23,22 @@ class CpuBody {
   virtual void merge() {}
 };
 
+/// Each side's claims begin and end at multiples of these numbers of tasks.
+struct Grain {
+  std::uint64_t cpu = 1;
+  std::uint64_t gpu = 1;  ///< A multiple of the CPU's, and the plan's tasks are a multiple of this.
+};
+
+/// For a job whose tasks need the rows of the tasks before them, back to the start of their grain.
+/// A GPU runs such tasks one at a time, in order, and keeps no Array. A task's own rows come to it
+/// for that task, and stay until they leave.
+struct Slide {
+  /// The rows of a use that no later task needs. The task needs none before them.
+  std::function<Range(std::size_t use, std::uint64_t task)> leaving{};
+  /// The most rows of a use that `lease_slots` consecutive tasks need.
+  std::uint64_t most_rows = 0;
+};
+
 class AnyWorkload {
  public:
   virtual ~AnyWorkload() = default;
@@ -36,8 +53,8 @@ class AnyWorkload {
   [[nodiscard]] virtual std::optional<unsigned> only_gpu() const { return std::nullopt; }
   /// Whether a run that needs a GPU throws GpuHeld, with no task run, rather than wait for one.
   [[nodiscard]] virtual bool gives_way() const { return false; }
-  /// Whether a GPU may keep the rows of its Arrays.
-  [[nodiscard]] virtual bool keeps_arrays() const { return true; }
+  [[nodiscard]] virtual const Slide* slide() const { return nullptr; }
+  [[nodiscard]] virtual Grain grain() const { return {}; }
 };
 
 template <class W>

@@ -18,12 +18,9 @@ namespace yoke::detail {
 
 /// Some indices of a loop, as the CPU's entry is given them.
 struct LoopCall {
-  const LoopTasks& tasks;
-  Range indices;  ///< Of the first axis.
-  const Claim& claim;
-  void* const* origins;
-  const Binding* bindings;
-  std::byte* fold;  ///< The worker's Fold.
+  Box box;                  ///< It is not empty.
+  const Binding* bindings;  ///< One for each use, with its origin for these indices.
+  std::byte* fold;          ///< The worker's Fold.
 };
 
 /// The two kernels of loop_kernels.cuh.
@@ -49,6 +46,12 @@ struct LoopCode {
 using ZeroedBlock = std::unique_ptr<void, void (*)(void*)>;
 ZeroedBlock zeroed_block(std::size_t bytes, std::size_t alignment);
 
+/// Where a worker puts together the rows that a periodic halo reaches.
+struct EdgeMemory {
+  ZeroedBlock block{nullptr, nullptr};
+  std::size_t bytes = 0;
+};
+
 /// Combines `more` with `values`, element by element. For a sum, `more` began as `base`, if that is
 /// given, and otherwise as zeros.
 void combine(MutableView values, CombineRule rule, const void* more, const void* base = nullptr);
@@ -66,6 +69,7 @@ class Loop : public AnyWorkload {
   [[nodiscard]] bool has_cpu_body() const override { return true; }
   [[nodiscard]] bool has_gpu_body(bool emulated) const override { return emulated || code_.gpu; }
   void before_run() override;
+  [[nodiscard]] Grain grain() const override { return {.gpu = tasks_.parts}; }
   std::unique_ptr<CpuBody> cpu_body(Side side) override;
   GpuBody gpu_body(GpuContext& gpu) override;
 
@@ -74,7 +78,15 @@ class Loop : public AnyWorkload {
 
   [[nodiscard]] const LoopCode& code() const { return code_; }
   [[nodiscard]] const std::string& name() const { return plan_.name; }
-  [[nodiscard]] std::span<const Access> uses() const { return plan_.uses; }
+  /// Those that the body takes. The plan has two more for each of wraps().
+  [[nodiscard]] std::span<const Access> uses() const {
+    return {plan_.uses.data(), bindings_.size()};
+  }
+  /// The uses whose periodic halo goes round an end. Origins after those of uses() say, for each of
+  /// these, where element 0 stands for the array's last rows, and where for its first.
+  [[nodiscard]] std::span<const std::size_t> wraps() const { return wraps_; }
+  [[nodiscard]] const LoopTasks& grid() const { return tasks_; }
+  [[nodiscard]] std::optional<std::uint32_t> second_halo() const { return second_halo_; }
   [[nodiscard]] std::uint64_t tasks() const { return plan_.tasks; }
   [[nodiscard]] std::uint64_t bytes() const { return plan_.bytes; }
   /// Those of the first axis, or none if the grid is empty.
@@ -85,10 +97,13 @@ class Loop : public AnyWorkload {
 
   /// The kernel that strides, set up on one GPU.
   struct Launcher {
-    /// The zeroed GPU memory that a launch adds its results to. Launches that overlap each need
-    /// their own. Give it to merge_folds in the end.
+    /// The zeroed GPU memory that a launch adds its results to. Give it to merge_folds in the end.
     std::size_t fold_bytes;
-    std::function<void(Range indices, void* const* origins, std::byte* folds, Stream stream)>
+    /// GPU memory that a launch needs only while it runs.
+    std::size_t edge_bytes;
+    /// Launches that overlap each need their own `folds` and `edge`.
+    std::function<void(Range indices, void* const* origins, std::byte* folds, std::byte* edge,
+                       Stream stream)>
         launch;
   };
   Launcher launcher(GpuContext& gpu);
@@ -99,7 +114,7 @@ class Loop : public AnyWorkload {
    public:
     Runner(Loop& loop, Side side);
     void run(const Claim& claim) override;
-    void run_indices(Range indices, void* const* origins, const Claim& claim);
+    void run_box(const Box& box, void* const* origins, EdgeMemory& memory, const Claim& claim);
     void merge() override;
     /// The body finds `origin` in the place of that array.
     void substitute(std::size_t use, void* origin);
@@ -108,7 +123,7 @@ class Loop : public AnyWorkload {
     Loop& loop_;
     std::vector<std::byte> own_;  ///< Its sums, and then its Fold.
     std::vector<Binding> bindings_;
-    std::array<void*, max_uses> origins_{};
+    EdgeMemory edge_;
     [[maybe_unused]] CacheLineGap gap_{};
   };
 
@@ -118,12 +133,19 @@ class Loop : public AnyWorkload {
  private:
   [[nodiscard]] Range indices_of(Range tasks) const;
   void declare(Access::Detail& access, std::span<const Range> axes);
+  void declare_wraps();
+  /// Calls `run(indices)` for the parts of `indices`, with the bindings' origins set for each. Near
+  /// an end it first has `copy(to, from, bytes)` put the rows that wrap round together, in
+  /// `edge()`.
+  template <class Edge, class Copy, class Run>
+  void for_each_part(Range indices, void* const* origins, std::span<Binding> bindings, Edge edge,
+                     Copy copy, Run run) const;
   void place_in_block();
   /// Gives the checks the rows that the maps give for these indices.
   void narrow(std::span<Binding> bindings, Range indices) const;
   void merge_sums(const std::byte* sums) const;
   std::byte* collected_folds(GpuContext& gpu, std::size_t bytes);
-  [[nodiscard]] std::vector<std::byte> kernel_argument(const LoopFrame& frame, Range indices) const;
+  [[nodiscard]] std::vector<std::byte> kernel_argument(const LoopFrame& frame) const;
   /// It has the sums, which are merged at the end.
   LoopFrame frame_for(GpuContext& gpu);
 
@@ -136,6 +158,10 @@ class Loop : public AnyWorkload {
   LoopCode code_;
   LoopTasks tasks_;
   std::vector<Binding> bindings_;
+  std::vector<std::size_t> wraps_;
+  Range inner_{0, ~std::uint64_t{0}};  ///< The indices at which no halo wraps round.
+  std::size_t edge_bytes_ = 0;
+  std::optional<std::uint32_t> second_halo_;
   std::vector<Totals> totals_;
   std::vector<std::shared_ptr<ArrayState>> arrays_;  ///< They last, whatever their handles do.
   std::vector<std::byte> total_;

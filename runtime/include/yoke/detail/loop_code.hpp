@@ -89,6 +89,9 @@ template <unsigned Rank, class T, class Join, class Body, class... Handles>
 class CpuLoop {
   static constexpr bool has_value = !std::is_same_v<T, NoValue>;
   static constexpr bool takes_cells = takes_last_axis_as<Rank, Body, std::uint64_t, Handles...>();
+  /// Whether calls for neighbouring cells may run together, as the lanes of a vector.
+  static constexpr bool has_lanes = sizeof...(Handles) != 0 && !(is_a<Handles, Sum> || ...);
+  static constexpr std::uint64_t lanes = 64;
   using Functions = LoopFunctions<Join, Body>;
 
  public:
@@ -130,68 +133,89 @@ class CpuLoop {
   template <std::size_t... Use>
   static void bind(const Functions& functions, const LoopCall& call,
                    std::index_sequence<Use...> /*uses*/) {
-    run_tasks(functions, call, BoundUse<Handles>::at(call.origins[Use], call.bindings[Use])...);
+    run_box(functions, call,
+            BoundUse<Handles>::at(call.bindings[Use].origin, call.bindings[Use])...);
   }
 
   // By value, as is a small body: the compiler then knows that no store changes them.
-  [[gnu::flatten]] static void run_tasks(const Functions& functions, const LoopCall& call,
-                                         const BoundUse<Handles>... bound) {
+  [[gnu::flatten]] static void run_box(const Functions& functions, const LoopCall& call,
+                                       const BoundUse<Handles>... bound) {
     constexpr bool cheap = std::is_trivially_copy_constructible_v<Body> && sizeof(Body) <= 256;
     const std::conditional_t<cheap, Body, const Body&> body = functions.body;
-    for (Range left = call.indices; !left.empty() && !call.claim.cancelled();) {
-      const Range task{left.begin, left.begin + std::min(left.size(), call.tasks.task_size)};
-      left.begin = task.end;
-      const Box box = call.tasks.box_of(task);
-      // A fold for each task keeps a float sum's terms from falling far below its running total.
-      Fold<T> own;
-      for (std::uint64_t plane = box.planes.begin; plane < box.planes.end; ++plane) {
-        for (std::uint64_t line = box.lines.begin; line < box.lines.end; ++line) {
+    const Box box = call.box;
+    // A fold for each call keeps a float sum's terms from falling far below its running total.
+    Fold<T> own;
+    Line at{Rank == 4 ? box.volumes.begin : 0};
+    do {
+      for (at.plane = box.planes.begin; at.plane < box.planes.end; ++at.plane) {
+        for (at.line = box.lines.begin; at.line < box.lines.end; ++at.line) {
+          const auto call_for = [&](auto last) {
+            return call_body<Rank>(body, at, last, bound...);
+          };
           if constexpr (has_value) {
-            own.add(fold_line(functions.join, body, plane, line, box.cells, bound...),
-                    functions.join);
+            own.add(fold_line(box.cells, functions.join, call_for), functions.join);
           } else {
-            run_line(body, plane, line, box.cells, bound...);
+            run_line(box.cells, call_for);
           }
         }
       }
-      add_to(call.fold, own, functions.join);
-    }
+    } while (Rank == 4 && ++at.volume < box.volumes.end);
+    add_to(call.fold, own, functions.join);
   }
 
-  static void run_line(const Body& body, std::uint64_t plane, std::uint64_t line, Range cells,
-                       const BoundUse<Handles>&... bound) {
-    if constexpr (!takes_cells) {
-      call_body<Rank>(body, plane, line, cells, bound...);
-    } else if constexpr (sizeof...(Handles) == 0 || (is_a<Handles, Sum> || ...)) {
-      for (std::uint64_t x = cells.begin; x < cells.end; ++x)
-        call_body<Rank>(body, plane, line, x, bound...);
-    } else {
-      // The calls are independent, so the compiler need not prove it in order to vectorize them.
-      // With a fixed count, GCC does so at -O2 as well.
-      constexpr std::uint64_t batch = 64;
-      std::uint64_t x = cells.begin;
-      for (; cells.end - x >= batch; x += batch) {
+  /// Calls `visit(lane, cell)` for whole batches of cells, and then for the rest. The calls are
+  /// independent, so the compiler need not prove it in order to vectorize them. With a fixed count,
+  /// GCC does so at -O2 as well.
+  template <class Visit>
+  static void in_lanes(Range cells, Visit visit) {
+    const auto run = [&](std::uint64_t first, std::uint64_t count) {
 #if !defined(__clang__) && !defined(__CUDA_ARCH__)
 #pragma GCC ivdep
 #endif
-        for (std::uint64_t i = 0; i < batch; ++i)
-          call_body<Rank>(body, plane, line, x + i, bound...);
-      }
-      for (; x < cells.end; ++x) call_body<Rank>(body, plane, line, x, bound...);
+      for (std::uint64_t lane = 0; lane < count; ++lane) visit(lane, first + lane);
+    };
+    for (; cells.size() >= lanes; cells.begin += lanes) run(cells.begin, lanes);
+    run(cells.begin, cells.size());
+  }
+
+  template <class Call>
+  static void run_line(Range cells, Call call) {
+    if constexpr (!takes_cells) {
+      call(cells);
+    } else if constexpr (has_lanes) {
+      in_lanes(cells, [&](std::uint64_t /*lane*/, std::uint64_t x) { call(x); });
+    } else {
+      for (std::uint64_t x = cells.begin; x < cells.end; ++x) call(x);
     }
   }
 
-  static T fold_line([[maybe_unused]] const Join& join, const Body& body, std::uint64_t plane,
-                     std::uint64_t line, Range cells, const BoundUse<Handles>&... bound) {
-    if constexpr (takes_cells) {
-      T value = static_cast<T>(call_body<Rank>(body, plane, line, cells.begin, bound...));
-      for (std::uint64_t x = cells.begin + 1; x < cells.end; ++x) {
-        value = static_cast<T>(
-            join(value, static_cast<T>(call_body<Rank>(body, plane, line, x, bound...))));
-      }
-      return value;
+  template <class Call>
+  static T fold_line(Range cells, const Join& join, Call call) {
+    const auto add = [&](T& total, const auto& term) {
+      total = static_cast<T>(join(total, static_cast<T>(term)));
+    };
+    if constexpr (!takes_cells) {
+      return static_cast<T>(call(cells));
     } else {
-      return static_cast<T>(call_body<Rank>(body, plane, line, cells, bound...));
+      if constexpr (has_lanes && std::is_arithmetic_v<T>) {
+        // With one running total, each join would wait for the one before it.
+        if (cells.size() >= 2 * lanes) {
+          std::array<T, lanes> totals;  // NOLINT(*-member-init): the next line sets them.
+          in_lanes({cells.begin, cells.begin + lanes}, [&](std::uint64_t lane, std::uint64_t x) {
+            totals[lane] = static_cast<T>(call(x));
+          });
+          in_lanes({cells.begin + lanes, cells.end},
+                   [&](std::uint64_t lane, std::uint64_t x) { add(totals[lane], call(x)); });
+          for (std::uint64_t half = lanes / 2; half != 0; half /= 2) {
+            for (std::uint64_t lane = 0; lane < half; ++lane)
+              add(totals[lane], totals[half + lane]);
+          }
+          return totals[0];
+        }
+      }
+      T value = static_cast<T>(call(cells.begin));
+      for (std::uint64_t x = cells.begin + 1; x < cells.end; ++x) add(value, call(x));
+      return value;
     }
   }
 };

@@ -10,30 +10,63 @@ namespace yoke::detail {
 
 /// Some indices of a loop. The axes that it lacks are the first ones here, and have one index.
 struct Box {
+  Range volumes{0, 1};
   Range planes{0, 1};
   Range lines{0, 1};
   Range cells{0, 1};
+
+  /// An axis of a loop that has `rank` of them.
+  [[nodiscard]] YOKE_HD Range axis(unsigned rank, unsigned which) const {
+    const unsigned later = rank - 1 - which;
+    return later == 0 ? cells : later == 1 ? lines : later == 2 ? planes : volumes;
+  }
+  [[nodiscard]] YOKE_HD Box with(unsigned rank, unsigned which, Range indices) const {
+    const unsigned later = rank - 1 - which;
+    return {later == 3 ? indices : volumes, later == 2 ? indices : planes,
+            later == 1 ? indices : lines, later == 0 ? indices : cells};
+  }
+  [[nodiscard]] YOKE_HD std::uint64_t size() const {
+    return volumes.size() * planes.size() * lines.size() * cells.size();
+  }
 };
 
-/// A grid, cut into tasks along its first axis.
+/// The indices of one call, but for those of the last axis.
+struct Line {
+  std::uint64_t volume = 0;
+  std::uint64_t plane = 0;
+  std::uint64_t line = 0;
+};
+
+/// A grid, cut into tasks. They divide its first axis, and if that is short a later one too.
 struct LoopTasks {
   Box grid;
   unsigned rank;
-  std::uint64_t task_size;
+  unsigned later_axis = 0;
+  std::uint64_t task_size = 1;
+  std::uint64_t parts = 1;  ///< Of the later axis.
+  std::uint64_t part_size = 0;
 
+  /// Those of the first axis.
   [[nodiscard]] YOKE_HD Range indices_of(Range tasks) const {
-    const Range axis = rank == 1 ? grid.cells : rank == 2 ? grid.lines : grid.planes;
-    const Range offsets = items_of(tasks, task_size, axis.size());
-    return {axis.begin + offsets.begin, axis.begin + offsets.end};
+    if (parts != 1) tasks = {tasks.begin / parts, task_count(tasks.end, parts)};
+    return part_of(0, tasks, task_size);
   }
 
   /// The part of the grid that has those indices of the first axis.
-  [[nodiscard]] YOKE_HD Box box_of(Range indices) const {
-    Box box = grid;
-    if (rank == 1) box.cells = indices;
-    if (rank == 2) box.lines = indices;
-    if (rank == 3) box.planes = indices;
-    return box;
+  [[nodiscard]] YOKE_HD Box box_of(Range indices) const { return grid.with(rank, 0, indices); }
+
+  [[nodiscard]] YOKE_HD Box box_of_task(std::uint64_t task) const {
+    const Box box = box_of(indices_of({task, task + 1}));
+    if (parts == 1) return box;
+    const std::uint64_t part = task % parts;
+    return box.with(rank, later_axis, part_of(later_axis, {part, part + 1}, part_size));
+  }
+
+ private:
+  [[nodiscard]] YOKE_HD Range part_of(unsigned which, Range pieces, std::uint64_t size) const {
+    const Range axis = grid.axis(rank, which);
+    const Range offsets = items_of(pieces, size, axis.size());
+    return {axis.begin + offsets.begin, axis.begin + offsets.end};
   }
 };
 
@@ -64,7 +97,6 @@ struct LoopFrame {
   // The rest is for a launch that strides.
   PatchGrid patch_grid{};
   InBlock in_block = InBlock::nothing;
-  void* origins[max_uses] = {};  // NOLINT(*-avoid-c-arrays)
 };
 
 /// The value of a loop that has none.
@@ -117,9 +149,13 @@ YOKE_HD constexpr bool takes_last_axis_as() {
     return requires(const Body& body, Handles... handles) {
       body(Index(), Last(), Handles(handles)...);
     };
-  } else {
+  } else if constexpr (Rank == 3) {
     return requires(const Body& body, Handles... handles) {
       body(Index(), Index(), Last(), Handles(handles)...);
+    };
+  } else {
+    return requires(const Body& body, Handles... handles) {
+      body(Index(), Index(), Index(), Last(), Handles(handles)...);
     };
   }
 }
@@ -136,15 +172,17 @@ struct BoundUse {
     return {static_cast<typename Handle::Element*>(origin), binding};
   }
 
-  /// For a call with these indices of the first axis.
-  [[nodiscard]] YOKE_HD Handle handle([[maybe_unused]] Range own) const {
+  /// For a call with these indices of the first axis and of the second, if it has that.
+  [[nodiscard]] YOKE_HD Handle handle([[maybe_unused]] Range own,
+                                      [[maybe_unused]] Range second = {}) const {
 #ifdef YOKE_CHECKED
     if (binding.own_rows) {
       Binding narrow = binding;
       const std::uint64_t halo = binding.halo;
-      narrow.allowed[0] = {
-          own.begin > halo ? own.begin - halo : 0,
-          binding.lengths[0] - own.end > halo ? own.end + halo : binding.lengths[0]};
+      narrow.allowed[0] = binding.periodic ? Range{own.begin - halo, own.end + halo}
+                                           : with_halo(own, halo, binding.lengths[0]);
+      if (binding.second_halo != Binding::no_promise)
+        narrow.allowed[1] = with_halo(second, binding.second_halo, binding.lengths[1]);
       return {origin, narrow};
     }
 #endif
@@ -152,19 +190,22 @@ struct BoundUse {
   }
 };
 
+YOKE_HD inline Range as_range(Range indices) { return indices; }
+YOKE_HD inline Range as_range(std::uint64_t index) { return {index, index + 1}; }
+
 /// Calls a body for `last`, which is an index of the last axis or a Range of them.
 template <unsigned Rank, class Body, class Last, class... Handles>
-YOKE_HD decltype(auto) call_body(const Body& body, [[maybe_unused]] std::uint64_t plane,
-                                 [[maybe_unused]] std::uint64_t line, Last last,
+YOKE_HD decltype(auto) call_body(const Body& body, [[maybe_unused]] Line at, Last last,
                                  const BoundUse<Handles>&... bound) {
-  if constexpr (Rank == 3) {
-    return body(plane, line, last, bound.handle({plane, plane + 1})...);
+  if constexpr (Rank == 4) {
+    return body(at.volume, at.plane, at.line, last,
+                bound.handle(as_range(at.volume), as_range(at.plane))...);
+  } else if constexpr (Rank == 3) {
+    return body(at.plane, at.line, last, bound.handle(as_range(at.plane), as_range(at.line))...);
   } else if constexpr (Rank == 2) {
-    return body(line, last, bound.handle({line, line + 1})...);
-  } else if constexpr (std::is_same_v<Last, Range>) {
-    return body(last, bound.handle(last)...);
+    return body(at.line, last, bound.handle(as_range(at.line), as_range(last))...);
   } else {
-    return body(last, bound.handle({last, last + 1})...);
+    return body(last, bound.handle(as_range(last))...);
   }
 }
 

@@ -20,7 +20,15 @@ __device__ void walk(Range axis, std::uint64_t offset, unsigned stride, unsigned
   for (unsigned done = 0; done < count; ++done, index += stride) step(index);
 }
 
-/// Calls `visit(plane, line, cell)` for this thread's cells. All the block's threads call it.
+/// That of one of the box's planes, which are counted through all its volumes.
+template <unsigned Rank>
+__device__ Line first_line(const Box& box, std::uint64_t plane) {
+  const std::uint64_t volume = Rank == 4 ? plane / box.planes.size() : 0;
+  return {box.volumes.begin + volume, box.planes.begin + plane - volume * box.planes.size(),
+          box.lines.begin};
+}
+
+/// Calls `visit(line, cell)` for this thread's cells. All the block's threads call it.
 /// On several axes it first calls `foresee` for one cell of each patch.
 template <unsigned Rank, class Foresee, class Visit>
 __device__ void for_own_cells(const PatchGrid& grid, bool gathers, [[maybe_unused]] Foresee foresee,
@@ -30,22 +38,23 @@ __device__ void for_own_cells(const PatchGrid& grid, bool gathers, [[maybe_unuse
     if constexpr (Rank == 1) {
       if (gathers) __syncthreads();  // Or its warps would drift onto different stretches.
       walk(box.cells, patch * grid.threads * grid.depth + threadIdx.x, grid.threads, grid.depth,
-           [&](std::uint64_t cell) { visit(0, 0, cell); });
+           [&](std::uint64_t cell) { visit(Line{}, cell); });
     } else {
       const std::uint64_t cell =
           grid.first_cell + patch % grid.across * grid.lanes + (threadIdx.x & (grid.lanes - 1));
       if (cell < box.cells.begin || cell >= box.cells.end) continue;
       const std::uint64_t band = patch / grid.across;
-      const std::uint64_t plane = Rank == 3 ? box.planes.begin + band / grid.down : 0;
+      const Line first = first_line<Rank>(box, Rank >= 3 ? band / grid.down : 0);
       const unsigned shift = __ffs(static_cast<int>(grid.lanes)) - 1;
       const std::uint64_t strip =
-          (Rank == 3 ? band % grid.down : band) * (grid.threads >> shift) + (threadIdx.x >> shift);
+          (Rank >= 3 ? band % grid.down : band) * (grid.threads >> shift) + (threadIdx.x >> shift);
       // Neighbouring threads share a cache line, so each foresees a different line of the strip.
       const unsigned turn = threadIdx.x % PatchGrid::most_depth;
       const std::uint64_t ahead = box.lines.begin + strip * grid.depth + turn;
-      if (turn < grid.depth && ahead < box.lines.end) foresee(plane, ahead, cell);
+      if (turn < grid.depth && ahead < box.lines.end)
+        foresee(Line{first.volume, first.plane, ahead}, cell);
       walk(box.lines, strip * grid.depth, 1, grid.depth,
-           [&](std::uint64_t line) { visit(plane, line, cell); });
+           [&](std::uint64_t line) { visit(Line{first.volume, first.plane, line}, cell); });
     }
   }
 }
@@ -69,7 +78,7 @@ struct LoopKernel {
   __device__ void stride(std::index_sequence<Use...> /*uses*/,
                          [[maybe_unused]] void* const (&first)[6]) const {  // NOLINT(*-c-arrays)
     place_in_block(
-        BoundUse<Handles>::at(Use < 6 ? first[Use % 6] : frame.origins[Use], bindings[Use])...);
+        BoundUse<Handles>::at(Use < 6 ? first[Use % 6] : bindings[Use].origin, bindings[Use])...);
   }
 
   template <std::size_t... Use>
@@ -81,16 +90,17 @@ struct LoopKernel {
   }
 
   __device__ void run_task(std::uint64_t task, const BoundUse<Handles>&... bound) const {
-    const Box box = frame.tasks.box_of(frame.tasks.indices_of({task, task + 1}));
+    const Box box = frame.tasks.box_of_task(task);
     const std::uint64_t width = box.cells.size();
     const std::uint64_t height = box.lines.size();
     Words<Fold<T>> fold;
     fold.value.started = false;
-    for (std::uint64_t i = threadIdx.x; i < box.planes.size() * height * width; i += blockDim.x) {
+    for (std::uint64_t i = threadIdx.x; i < box.size(); i += blockDim.x) {
       const std::uint64_t line = Rank == 1 ? 0 : i / width;
-      const std::uint64_t plane = Rank == 3 ? line / height : 0;
-      visit(fold.value, box.planes.begin + plane, box.lines.begin + line - plane * height,
-            box.cells.begin + i - line * width, bound...);
+      const std::uint64_t plane = Rank >= 3 ? line / height : 0;
+      Line at = first_line<Rank>(box, plane);
+      at.line += line - plane * height;
+      visit(fold.value, at, box.cells.begin + i - line * width, bound...);
     }
     hand_in(fold, task);
   }
@@ -118,23 +128,18 @@ struct LoopKernel {
     fold.value.started = false;
     for_own_cells<Rank>(
         frame.patch_grid, has_whole && frame.in_block != InBlock::all,
-        [this](std::uint64_t plane, std::uint64_t line, std::uint64_t cell) {
-          if constexpr (Rank == 3) prefetch_inputs(Indices{}, plane, line, cell);
-          if constexpr (Rank == 2) prefetch_inputs(Indices{}, line, cell, 0);
-        },
-        [&](std::uint64_t plane, std::uint64_t line, std::uint64_t cell) {
-          visit(fold.value, plane, line, cell, bound...);
-        });
+        [this](Line at, std::uint64_t cell) { prefetch_inputs(Indices{}, at, cell); },
+        [&](Line at, std::uint64_t cell) { visit(fold.value, at, cell, bound...); });
     hand_in(fold, blockIdx.x);
   }
 
-  __device__ void visit(Fold<T>& fold, std::uint64_t plane, std::uint64_t line, std::uint64_t cell,
+  __device__ void visit(Fold<T>& fold, Line at, std::uint64_t cell,
                         const BoundUse<Handles>&... bound) const {
     const auto call = [&](auto last) {
       if constexpr (has_value) {
-        add(fold, static_cast<T>(call_body<Rank>(functions.body, plane, line, last, bound...)));
+        add(fold, static_cast<T>(call_body<Rank>(functions.body, at, last, bound...)));
       } else {
-        call_body<Rank>(functions.body, plane, line, last, bound...);
+        call_body<Rank>(functions.body, at, last, bound...);
       }
     };
     if constexpr (takes_last_axis_as<Rank, Body, std::uint64_t, Handles...>()) {
@@ -167,24 +172,26 @@ struct LoopKernel {
     }
   }
 
-  template <std::size_t... Use, class... Index>
-  __device__ void prefetch_inputs(std::index_sequence<Use...> /*uses*/,
-                                  [[maybe_unused]] Index... at) const {
-    (prefetch<Handles>(Use, at...), ...);
+  template <std::size_t... Use>
+  __device__ void prefetch_inputs(std::index_sequence<Use...> /*uses*/, [[maybe_unused]] Line at,
+                                  [[maybe_unused]] std::uint64_t cell) const {
+    (prefetch<Handles>(bindings[Use], at, cell), ...);
   }
 
-  // It goes by the frame's origins, since a pointer that assembly has seen loses its __restrict__.
+  // It goes by the binding's origin, since a pointer that assembly has seen loses its __restrict__.
   // A Tile would not do, since its checks would refuse a cell that the input lacks.
   template <class Handle>
-  __device__ void prefetch([[maybe_unused]] std::size_t use, [[maybe_unused]] std::uint64_t first,
-                           [[maybe_unused]] std::uint64_t second,
-                           [[maybe_unused]] std::uint64_t third) const {
+  __device__ static void prefetch([[maybe_unused]] const Binding& binding, [[maybe_unused]] Line at,
+                                  [[maybe_unused]] std::uint64_t cell) {
     using Element = typename Handle::Element;
     if constexpr (std::is_same_v<Handle, Tile<const Element>>) {
-      const Binding& binding = bindings[use];
       if (!binding.own_rows) return;
-      Element* const element = static_cast<Element*>(frame.origins[use]) +
-                               (first * binding.lengths[1] + second) * binding.lengths[2] + third;
+      // NOLINTNEXTLINE(*-avoid-c-arrays)
+      const std::uint64_t indices[max_axes] = {at.volume, at.plane, at.line, cell};
+      std::uint64_t place = 0;
+      for (unsigned axis = 0; axis < max_axes; ++axis)
+        place = place * binding.lengths[axis] + (axis < Rank ? indices[max_axes - Rank + axis] : 0);
+      Element* const element = static_cast<Element*>(binding.origin) + place;
       asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(element)));
     }
   }
@@ -204,7 +211,7 @@ struct LoopKernel {
     if constexpr (is_a<Handle, Sum> || (is_a<Handle, WholeTile> && What == InBlock::all)) {
       const Binding& binding = bound.binding;
       auto* const copy = block_copy(bound.origin, binding);
-      const std::uint64_t count = binding.lengths[0] * binding.lengths[1] * binding.lengths[2];
+      const std::uint64_t count = binding.lengths[0] * binding.row_size();
       for (std::uint64_t i = threadIdx.x; i < count; i += blockDim.x) {
         if constexpr (is_a<Handle, Sum>) {
           copy[i] = 0;

@@ -74,7 +74,7 @@ struct LaunchArgs {
   bool resident;
   bool staged;
   /// For a persistent launch, a bit for each of Plan::uses that is in the ticket's staging slot.
-  std::uint32_t staged_uses;
+  std::uint64_t staged_uses;
   Range lease;
   std::uint64_t first_ticket;
   /// The input of the task `lease.begin`, and the sizes in the Plan.
