@@ -6,14 +6,11 @@
 #include "bench/array_peers.hpp"
 #include "bench/bench.hpp"
 #include "bench/cpu_peers.hpp"
+#include "bench/smoothed.hpp"
 #include "examples/kmeans/kmeans.hpp"
 #include "examples/spmv/spmv.hpp"
 
 namespace yoke::bench {
-
-YOKE_HD inline float smoothed(Tile<const float> in, std::uint64_t y, std::uint64_t x) {
-  return 0.25F * ((in(y, x - 1) + in(y, x + 1)) + (in(y - 1, x) + in(y + 1, x)));
-}
 
 // Outside the unnamed namespace, where nvcc allows extended lambdas. As their peers do, these copy
 // the walls, and so set whole rows.

@@ -99,6 +99,46 @@ class CudaStencil final : public StencilPeer {
   std::vector<Lane> lanes_;
 };
 
+__global__ void stencil_cells(const float* __restrict__ in, float* __restrict__ out,
+                              unsigned cols) {
+  const unsigned x = blockIdx.x * peer_threads + threadIdx.x;
+  const unsigned at = (blockIdx.y + 1) * cols + x;
+  if (x == 0 || x >= cols - 1) return;
+  out[at] = 0.25F * ((in[at - 1] + in[at + 1]) + (in[at - cols] + in[at + cols]));
+}
+
+class CudaLaunches final : public LaunchesPeer {
+ public:
+  CudaLaunches(std::uint64_t rows, std::uint64_t cols)
+      : rows_(rows), cols_(cols), in_(rows * cols), out_(rows * cols) {}
+
+  void run(unsigned steps) override {
+    const dim3 grid(task_count(cols_, peer_threads), rows_ - 2);
+    for (unsigned step = 0; step < steps; ++step, std::swap(in_, out_)) {
+      stencil_cells<<<grid, peer_threads, 0, stream_.get()>>>(in_.get(), out_.get(),
+                                                              static_cast<unsigned>(cols_));
+    }
+    check_cuda(cudaGetLastError(), "a peer's launch");
+    stream_.wait();
+  }
+
+  void upload(const Grids& grids) override { copy(in_.get(), out_.get(), grids.in, grids.out); }
+  void fetch(const Grids& grids) override { copy(grids.in, grids.out, in_.get(), out_.get()); }
+
+ private:
+  void copy(float* in, float* out, const float* from_in, const float* from_out) const {
+    stream_.copy(in, from_in, rows_ * cols_);
+    stream_.copy(out, from_out, rows_ * cols_);
+    stream_.wait();
+  }
+
+  std::uint64_t rows_;
+  std::uint64_t cols_;
+  CudaArray<float> in_;
+  CudaArray<float> out_;
+  CudaStream stream_;
+};
+
 struct alignas(16) PeerPoint : std::array<float, peer_dimensions> {};
 
 struct ClusterSums {
@@ -252,6 +292,10 @@ class CusparseSpmv final : public SpmvPeer {
 
 std::unique_ptr<StencilPeer> make_stencil_peer(const Grids& grids, std::uint64_t resident) {
   return std::make_unique<CudaStencil>(grids, resident);
+}
+
+std::unique_ptr<LaunchesPeer> make_launches_peer(std::uint64_t rows, std::uint64_t cols) {
+  return std::make_unique<CudaLaunches>(rows, cols);
 }
 
 std::unique_ptr<KmeansPeer> make_kmeans_peer(std::span<const float> points) {

@@ -30,6 +30,18 @@ class StencilPeer {
 /// The first `resident` rows stay on the GPU. The rest stream in 32 MiB pieces on three streams.
 std::unique_ptr<StencilPeer> make_stencil_peer(const Grids& grids, std::uint64_t resident);
 
+/// Steps of the stencil on small grids that stay on the GPU, each as one bare launch.
+class LaunchesPeer {
+ public:
+  virtual ~LaunchesPeer() = default;
+  /// It waits once, at the end. The number of steps is even.
+  virtual void run(unsigned steps) = 0;
+  virtual void upload(const Grids& grids) = 0;
+  virtual void fetch(const Grids& grids) = 0;
+};
+
+std::unique_ptr<LaunchesPeer> make_launches_peer(std::uint64_t rows, std::uint64_t cols);
+
 inline constexpr unsigned peer_dimensions = 16;
 inline constexpr unsigned peer_clusters = 64;
 

@@ -9,6 +9,10 @@ std::unique_ptr<StencilPeer> make_stencil_peer(const Grids& /*grids*/, std::uint
   return nullptr;
 }
 
+std::unique_ptr<LaunchesPeer> make_launches_peer(std::uint64_t /*rows*/, std::uint64_t /*cols*/) {
+  return nullptr;
+}
+
 std::unique_ptr<KmeansPeer> make_kmeans_peer(std::span<const float> /*points*/) { return nullptr; }
 
 std::unique_ptr<SpmvPeer> make_spmv_peer(std::span<const int> /*starts*/,

@@ -31,7 +31,8 @@ RUNNERS = {
 }
 # A chain's 256 steps take minutes without optimization.
 if os.environ.get("YOKE_TEST_QUICK") != "1":
-    for job in ["stencil", "fdtd", "heat3d"]:
+    for job in ["stencil", "fdtd", "water", "heat3d"]:
+        RUNNERS[f"{job}/f32/chain/cpu"] = ["cpu", "one-by-one", "peer:openmp"]
         RUNNERS[f"{job}/f32/chain/fits"] = ["auto", "one-by-one"]
 COMMAND = [os.environ["YOKE_BENCH"], "--json", "--size", str(SIZE), "--reps", "1", "--race", "0"]
 ENVIRONMENT = {**os.environ, "CUDA_VISIBLE_DEVICES": "", "LC_ALL": "C"}

@@ -138,9 +138,9 @@ TEST(IterativeExamples, FindWhatWasPutIn) {
   EXPECT_EQ(output_of("example-kmeans"), "0 10 20 30 \n");
   EXPECT_EQ(output_of("example-spmv"), "the largest eigenvalue is 6\n");
   // One face of six is at 100 degrees; and a pulse goes a cell each way in a step.
-  EXPECT_EQ(
-      output_of("example-solvers"),
-      "the block's centre settles at 15 degrees\nthe pulse has reached 19 cells of its row\n");
+  EXPECT_EQ(output_of("example-solvers"),
+            "the block's centre settles at 15 degrees\nthe pulse has reached 19 cells of its row\n"
+            "the wave has gone round the edge to 19 cells of the last row\n");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "examples/kmeans/kmeans.hpp"
 #include "examples/solvers/fdtd.hpp"
 #include "examples/solvers/heat3d.hpp"
+#include "examples/solvers/water.hpp"
 #include "examples/spmv/spmv.hpp"
 #include "runtime/arrays/fixture.hpp"
 #include "support/random.hpp"
@@ -91,12 +92,12 @@ TEST_P(IterativeSteps, FdtdInAChainHasTheBitsOfPlainLoops) {
   constexpr std::uint64_t rows = 120, cols = 70;
   Runtime small(with_budget(options_for(GetParam()), small_budget));
   for (Runtime* on : {&runtime, &small}) {
-    fdtd::Fields fields(*on, {rows, cols});
+    Array<float> e_x(*on, {rows, cols}), e_y(*on, {rows, cols}), h_z(*on, {rows, cols});
     std::vector<float> ex(rows * cols), ey = ex, hz = ex;
     for (const Policy policy : policies) {
       Chain chain(*on, {.policy = policy});
       for (int step = 0; step < 15; ++step) {
-        fdtd::step(chain, fields, static_cast<float>(step));
+        fdtd::step(chain, e_x, e_y, h_z, static_cast<float>(step));
         for (std::uint64_t at = cols; at < rows * cols; ++at) {
           if (at % cols == 0) continue;
           ex[at] -= 0.5F * (hz[at] - hz[at - 1]);
@@ -108,13 +109,13 @@ TEST_P(IterativeSteps, FdtdInAChainHasTheBitsOfPlainLoops) {
         }
         hz[rows / 2 * cols + cols / 2] += static_cast<float>(step);
       }
-      ASSERT_TRUE(std::ranges::equal(fields.hz.host(), hz)) << name(policy);
+      ASSERT_TRUE(std::ranges::equal(h_z.host(), hz)) << name(policy);
     }
   }
 }
 
 TEST_P(IterativeSteps, HeatInAChainHasTheBitsAndTheResidualsOfPlainLoops) {
-  constexpr std::uint64_t planes = 60, side = 12, plane = side * side;
+  const std::uint64_t planes = quick() ? 12 : 60, side = 141, plane = side * side;
   Runtime small(with_budget(options_for(GetParam()), small_budget));
   for (Runtime* on : {&runtime, &small}) {
     Random random(3);
@@ -125,22 +126,49 @@ TEST_P(IterativeSteps, HeatInAChainHasTheBitsAndTheResidualsOfPlainLoops) {
     auto b = Array<float>::borrow(*on, second, {planes, side, side});
     for (const Policy policy : policies) {
       Chain chain(*on, {.policy = policy});
-      std::vector<std::pair<Pending<double>, double>> residuals;
+      std::vector<std::pair<Pending<float>, float>> residuals;
       for (int step = 0; step < 7; ++step, std::swap(in, out)) {
-        double squares = 0;
+        float largest = 0;
         for (std::uint64_t at = plane; at + plane < in.size(); ++at) {
           if ((at + 1) % side < 2 || (at / side + 1) % side < 2) continue;
           const float around = (in[at - plane] + in[at + plane]) + (in[at - side] + in[at + side]) +
                                (in[at - 1] + in[at + 1]);
           const float change = 0.125F * (around - 6 * in[at]);
           out[at] = in[at] + change;
-          squares += change * change;
+          largest = std::max(largest, std::abs(change));
         }
-        residuals.emplace_back(heat3d::step(chain, a, b), squares);
+        residuals.emplace_back(heat3d::step(chain, a, b), largest);
       }
-      for (const auto& [pending, squares] : residuals)
-        EXPECT_NEAR(pending.get(), squares, 1e-6 * squares);
+      for (const auto& [pending, largest] : residuals) EXPECT_EQ(pending.get(), largest);
       ASSERT_TRUE(std::ranges::equal(a.host(), in)) << name(policy);
+    }
+  }
+}
+
+TEST_P(IterativeSteps, WaterInAChainHasTheBitsOfPlainLoops) {
+  constexpr std::uint64_t rows = 120, cols = 37, size = rows * cols;
+  Runtime small(with_budget(options_for(GetParam()), small_budget));
+  for (Runtime* on : {&runtime, &small}) {
+    Random random(5);
+    std::vector<float> h(size), u(size), v(size);
+    for (float& cell : h) cell = static_cast<float>(random.real());
+    Array<float> height = array_of(*on, h, {rows, cols}), across(*on, {rows, cols}),
+                 down(*on, {rows, cols});
+    const auto beside = [](std::uint64_t at, std::uint64_t by) {
+      return at - at % cols + (at + by) % cols;
+    };
+    for (const Policy policy : policies) {
+      Chain chain(*on, {.policy = policy});
+      for (int step = 0; step < 15; ++step) {
+        water::step(chain, height, across, down);
+        for (std::uint64_t at = 0; at < size; ++at) {
+          u[at] -= 0.4F * (h[at] - h[beside(at, cols - 1)]);
+          v[at] -= 0.4F * (h[at] - h[(at + size - cols) % size]);
+        }
+        for (std::uint64_t at = 0; at < size; ++at)
+          h[at] -= 0.6F * ((u[beside(at, 1)] - u[at]) + (v[(at + cols) % size] - v[at]));
+      }
+      ASSERT_TRUE(std::ranges::equal(height.host(), h)) << name(policy);
     }
   }
 }
