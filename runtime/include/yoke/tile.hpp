@@ -38,6 +38,7 @@ struct Binding {
   std::uint8_t rank = 1;
   CombineRule rule = CombineRule::sum;
   bool is_workers_own = false;  ///< A worker or a GPU has put its own memory in the array's place.
+  bool is_prefetched = false;
   // For the checks.
   bool own_rows = false;  ///< A call has only the rows of its indices, and the halo.
   bool periodic = false;

@@ -161,14 +161,16 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
     Engine& engine = *run_->engine();
     const RunOptions& options = run_->options();
     for (const auto& [access] : loop.uses()) require_own_array(access.memory.array, *engine.arrays);
-    const bool is_usual = engine.planner.suits_gpus(loop) && options.launch != Launch::resident;
-    if (is_usual) return;  // To make a plan is slow.
+    // To make a plan is slow, and a loop seldom meets an obstacle that its chain did not.
+    const bool has_body = engine.planner.suits_gpus(loop) || run_->may_do_without_gpu() ||
+                          run_->policy() == Policy::cpu;
+    if (has_body && options.launch != Launch::resident) return;
     const std::string found = obstacle(loop, loop.plan(), {}, options, engine.options);
     if (!found.empty()) throw Unsupported(found);
   }
 
   void defer(ArrayState& array, bool writes) {
-    const auto [entry, is_new] = deferred_.try_emplace(array.shared_from_this(), writes);
+    const auto [entry, is_new] = deferred_.try_emplace(&array, writes);
     if (!is_new && (entry->second || !writes)) return;
     entry->second = writes;
     array.defer(shared_from_this(), writes);
@@ -226,7 +228,7 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
   std::vector<std::shared_ptr<std::vector<std::byte>>> folds_;
   std::uint64_t first_number_ =
       0;  ///< That of the first in the queue, among all the chain's loops.
-  std::map<std::shared_ptr<ArrayState>, bool> deferred_;  ///< And whether the queue writes each.
+  std::map<ArrayState*, bool> deferred_;  ///< The loops' Arrays, and whether they write each.
   Report report_;
   std::exception_ptr failure_;
   bool failure_is_told_ = false;

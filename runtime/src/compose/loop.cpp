@@ -151,7 +151,6 @@ Loop::Loop(LoopCode code, std::span<const Range> axes, std::vector<Access> uses,
   const char* const function = code_.fold_bytes != 0 ? "transform_reduce" : "for_each";
   plan_ = {
       .name = options.name.empty() ? function : options.name,
-      .variant = code_.name,
       .tasks = cells != 0 ? task_count(axes.front().size(), tasks_.task_size) * tasks_.parts : 0,
       .shared = options.shared,
       .repeatable = options.repeatable,
@@ -179,6 +178,12 @@ Loop::Loop(LoopCode code, std::span<const Range> axes, std::vector<Access> uses,
                                 : cells / axes.front().size() / tasks_.parts * tasks_.task_size *
                                       assumed_index_bytes;
   if (!plan_.uses.empty()) plan_.bytes = bytes;
+}
+
+Plan Loop::plan() const {
+  Plan plan = plan_;
+  plan.variant = code_.name;
+  return plan;
 }
 
 // A captured pointer need not be declared, and may lead into an Array.
@@ -213,6 +218,8 @@ void Loop::declare(Access::Detail& access, std::span<const Range> axes) {
               .own_rows = access.reach == Access::Reach::own_rows && !access.row_map,
               .halo = access.halo,
               .allowed = {{0, shape[0]}, {0, shape[1]}}});
+  binding.is_prefetched =
+      binding.own_rows && (!access.writes() || access.mode == Access::Mode::update);
   if (second_halo_) binding.second_halo = access.writes() ? 0 : *second_halo_;
   access.indices = axes.front();
   access.task_indices = tasks_.task_size;

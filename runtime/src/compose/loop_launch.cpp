@@ -83,9 +83,12 @@ Loop::Launcher Loop::launcher(GpuContext& gpu) {
   void* const kernel = code_.gpu(gpu, LoopLaunch::striding);
   const unsigned multiprocessors = gpu.info().multiprocessors;
   const FullGrid full = full_grid(gpu, kernel, block_bytes_);
-  const std::uint64_t gpu_threads = std::uint64_t{1} * full.blocks * full.threads;
+  // One block more than fits would start only when the others had ended, and double the time.
+  const auto blocks_of = [full](unsigned threads) -> std::uint64_t {
+    return std::max(threads == PatchGrid::usual_threads ? full.usual_blocks : full.blocks, 1);
+  };
   const std::uint64_t slot_folds =
-      std::min({task_count(gpu_threads, PatchGrid::usual_threads),
+      std::min({std::max(blocks_of(PatchGrid::usual_threads), blocks_of(full.threads)),
                 cut_into_patches(tasks_.grid, tasks_.rank, multiprocessors, full.threads).patches,
                 most_fold_bytes / lease_slots / std::max<std::size_t>(code_.fold_bytes, 1)});
   frame.in_block = in_block_;
@@ -111,10 +114,9 @@ Loop::Launcher Loop::launcher(GpuContext& gpu) {
           cut_into_patches(tasks_.box_of(some), tasks_.rank, multiprocessors, full.threads);
       own.folds = folds;
       // A block that has something to load or to hand in takes many patches, and any other one.
-      const std::uint64_t most_blocks =
-          code_.fold_bytes != 0 || block_bytes_ != 0
-              ? std::min(slot_folds, task_count(gpu_threads, grid.threads))
-              : std::numeric_limits<int>::max();
+      const std::uint64_t most_blocks = code_.fold_bytes != 0 || block_bytes_ != 0
+                                            ? std::min(slot_folds, blocks_of(grid.threads))
+                                            : std::numeric_limits<int>::max();
       // The argument has one binding more than the loop, which stands in for any that it lacks.
       std::array<void*, 7> arguments{argument.data()};
       for (std::size_t use = 0; use + 1 < arguments.size(); ++use)

@@ -252,7 +252,8 @@ FullGrid full_grid(GpuContext& gpu, void* kernel, std::size_t shared_bytes) {
     YOKE_CUDA_CALL(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel, threads,
                    shared_bytes);
     blocks *= static_cast<int>(gpu.info().multiprocessors);
-    if (blocks * threads > grid.blocks * grid.threads) grid = {blocks, threads};
+    if (threads == static_cast<int>(KernelShape().block_threads)) grid.usual_blocks = blocks;
+    if (blocks * threads > grid.blocks * grid.threads) grid = {blocks, threads, grid.usual_blocks};
   }
   return grid;
 }

@@ -119,6 +119,7 @@ void ready_for_host(const void* address);
 struct FullGrid {
   int blocks = 0;
   int threads = 0;
+  int usual_blocks = 0;  ///< Those that fill it at KernelShape's usual size.
 };
 
 // For a GPU body of the runtime's own. `kernel` is a cudaKernel_t.

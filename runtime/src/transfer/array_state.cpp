@@ -11,6 +11,19 @@
 
 namespace yoke::detail {
 
+namespace {
+
+/// Makes an Array's own memory. Arrays start at different places in a page and in the caches' sets.
+/// Or a core would take each load from one for a load of what it has just stored in another.
+char* staggered(std::optional<Pages>& pages, std::size_t bytes) {
+  static std::atomic<unsigned> made{0};
+  constexpr std::size_t step = 37 * gpu_alignment;
+  const std::size_t offset = bytes < step ? 0 : made++ % 16 * step;
+  return displace(pages.emplace(offset + bytes).data(), offset);
+}
+
+}  // namespace
+
 /// Holds the mutex, and reports the transfers made under it only afterwards.
 class ArrayState::Locked {
  public:
@@ -33,8 +46,7 @@ void ArrayState::GpuCopy::drop_clean(Range bytes) {
 
 ArrayState::ArrayState(std::shared_ptr<ArrayCache> cache, Bytes memory)
     : cache_(std::move(cache)),
-      data_(memory.data != nullptr ? displace(memory.data, 0)
-                                   : own_pages_.emplace(memory.size).data()),
+      data_(memory.data != nullptr ? displace(memory.data, 0) : staggered(own_pages_, memory.size)),
       size_(memory.size) {}
 
 ArrayState::~ArrayState() {

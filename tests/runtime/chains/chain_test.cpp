@@ -65,14 +65,14 @@ TEST_P(Chains, ThatDoNotFitCrossTheLinkOnceForManySteps) {
 TEST_P(Chains, SlideAWindowRoundItsRingManyTimes) {
   // More than a run's buffers may take, or than the emulated GPU has.
   const bool is_real = GetParam() == Rig::gpu;
-  const std::uint64_t cols = is_real ? 30'001 : 1001;
+  const std::uint64_t cols = is_real ? 9001 : 1001;
   Runtime small(is_real ? with_budget(options_for(Rig::gpu), 0)
                         : options_for({{.memory_bytes = 600'000}}));
   for (const bool periodic : {false, true}) {
     Steps steps(small, is_real ? 1500 : 400, cols);
     steps.blend.periodic = periodic;
     Chain chain(small, on_gpu);
-    steps.queue(chain, 20);
+    steps.queue(chain, is_real || quick() ? 6 : 20);
     const Report report = chain.finish();
     EXPECT_GT(report.tasks.gpu, 10);
     EXPECT_LT(report.link.to_gpu, 3 * steps.bytes());

@@ -44,7 +44,7 @@ struct Blend {
   std::uint64_t plainly(Grid<2> grid, const Cells& first, const Cells& second, Cells& to) const {
     const auto indexed = [this](const Cells& cells) {
       return [&cells, this](std::uint64_t y, std::uint64_t x) {
-        return cells[(y + rows) % rows * cols + x];
+        return cells[(y < rows ? y : y < 2 * rows ? y - rows : y + rows) * cols + x];
       };
     };
     std::uint64_t sum = 0;

@@ -65,7 +65,7 @@ class Loop : public AnyWorkload {
   Loop(LoopCode code, std::span<const Range> axes, std::vector<Access> uses,
        const LoopOptions& options);
 
-  [[nodiscard]] Plan plan() const override { return plan_; }
+  [[nodiscard]] Plan plan() const override;
   [[nodiscard]] bool has_cpu_body() const override { return true; }
   [[nodiscard]] bool has_gpu_body(bool emulated) const override { return emulated || code_.gpu; }
   void before_run() override;

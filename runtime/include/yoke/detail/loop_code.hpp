@@ -225,7 +225,10 @@ class CpuLoop {
 template <class Code, bool MayStride>
 void* compiled_kernel(GpuContext& /*gpu*/, [[maybe_unused]] LoopLaunch launch) {
   if constexpr (MayStride) {
-    if (launch == LoopLaunch::striding) return handle_of(stride_kernel<Code>);
+    if (launch == LoopLaunch::striding) {
+      static void* const handle = handle_of(stride_kernel<Code>);  // It serves every device.
+      return handle;
+    }
   }
   return handle_of(task_kernel<Code>);
 }

@@ -152,7 +152,10 @@ struct LoopKernel {
 
   /// Fold::add, in a form that suits a large value too.
   __device__ void add(Fold<T>& fold, const T& term) const {
-    if (fold.started) {
+    if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
+      // With no branch, the compiler can issue several cells' loads together.
+      fold.value = fold.started ? static_cast<T>(functions.join(fold.value, term)) : term;
+    } else if (fold.started) {
       join_into(fold.value, term, functions.join);
     } else {
       assign(fold.value, term);
@@ -184,12 +187,14 @@ struct LoopKernel {
   __device__ static void prefetch([[maybe_unused]] const Binding& binding, [[maybe_unused]] Line at,
                                   [[maybe_unused]] std::uint64_t cell) {
     using Element = typename Handle::Element;
-    if constexpr (std::is_same_v<Handle, Tile<const Element>>) {
-      if (!binding.own_rows) return;
+    if constexpr (is_a<Handle, Tile>) {
+      if (!binding.is_prefetched) return;
       // NOLINTNEXTLINE(*-avoid-c-arrays)
       const std::uint64_t indices[max_axes] = {at.volume, at.plane, at.line, cell};
-      std::uint64_t place = 0;
-      for (unsigned axis = 0; axis < max_axes; ++axis)
+      std::uint64_t place = indices[max_axes - Rank];
+      // A patch lies in one plane. Earlier patches have read all of its halo but the far end.
+      if (Rank > 2 && place + binding.halo < binding.lengths[0]) place += binding.halo;
+      for (unsigned axis = 1; axis < max_axes; ++axis)
         place = place * binding.lengths[axis] + (axis < Rank ? indices[max_axes - Rank + axis] : 0);
       Element* const element = static_cast<Element*>(binding.origin) + place;
       asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(element)));
