@@ -16,8 +16,8 @@ yoke_sources(yoke_runtime
   compose/chain.cpp compose/loop.cpp compose/loop_edges.cpp compose/loop_launch.cpp
   compose/pipeline.cpp compose/round_state.cpp compose/rounds.cpp compose/slabs.cpp
   compose/stretch.cpp compose/sweeper.cpp compose/tiler.cpp
-  CUDA cuda/cuda_device.cpp cuda/cuda_session.cpp cuda/driver.cpp cuda/result_buffer.cu
-       cuda/ring.cpp cuda/workspace.cpp
+  CUDA cuda/cuda_device.cpp cuda/cuda_session.cpp cuda/driver.cpp cuda/launch_batches.cpp
+       cuda/result_buffer.cu cuda/ring.cpp cuda/workspace.cpp
   NO_CUDA cuda/no_cuda.cpp)
 
 add_subdirectory(observe)

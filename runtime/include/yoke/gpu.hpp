@@ -45,6 +45,9 @@ struct KernelCode {
   void* handle = nullptr;         ///< A cudaKernel_t.
   std::vector<std::byte> body{};  ///< The bytes of the body object.
 };
+/// Enqueues a cudaKernel_t.
+using LaunchKernel =
+    std::function<void(void* kernel, KernelShape shape, void** arguments, Stream stream)>;
 }  // namespace detail
 
 /// A GPU body that runs in yoke's device-side task loop, under either launch style.

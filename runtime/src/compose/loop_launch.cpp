@@ -33,6 +33,9 @@ PatchGrid cut_into_patches(Box box, unsigned rank, unsigned multiprocessors,
       box.cells.begin - (box.cells.size() >= grid.threads ? box.cells.begin % warp_width : 0);
   const std::uint64_t width = box.cells.end - grid.first_cell;
   grid.lanes = static_cast<unsigned>(std::bit_ceil(std::min<std::uint64_t>(width, grid.threads)));
+  // Narrower patches leave fewer threads idle at the end of a line.
+  if (grid.lanes > 2 * warp_width && round_up(width, grid.lanes) > width + width / 8)
+    grid.lanes = 2 * warp_width;
   if (grid.lanes < warp_width) grid.depth = 1;
   grid.across = task_count(width, grid.lanes);
   grid.down = task_count(box.lines.size(), std::uint64_t{grid.threads} / grid.lanes * grid.depth);
@@ -59,8 +62,8 @@ GpuBody Loop::gpu_body(GpuContext& gpu) {
     std::byte* const edges = gpu.allocate<std::byte>(lease_slots * edge_bytes_).data();
     return [this, folds, edges, strider = std::move(strider)](const Lease& lease) {
       strider.launch(indices_of(lease.tasks), lease.uses.data(),
-                     folds + lease.slot * strider.fold_bytes, edges + lease.slot * edge_bytes_,
-                     lease.stream);
+                     {folds + lease.slot * strider.fold_bytes, edges + lease.slot * edge_bytes_,
+                      lease.stream, launch_kernel});
     };
   }
   LoopFrame frame = frame_for(gpu);
@@ -102,17 +105,16 @@ Loop::Launcher Loop::launcher(GpuContext& gpu) {
   }
 
   auto launch = [=, this, argument = std::move(argument)](Range indices, void* const* origins,
-                                                          std::byte* folds, std::byte* edge,
-                                                          Stream stream) mutable {
+                                                          const Launcher::Site& site) mutable {
     const std::span<Binding> bindings = bindings_in(argument, bindings_.size());
     const auto copy = [&](void* to, const void* from, std::size_t bytes) {
-      enqueue({to, from, bytes}, stream);
+      enqueue({to, from, bytes}, site.stream);
     };
     const auto run = [&](Range some) {
       LoopFrame& own = *reinterpret_cast<LoopFrame*>(argument.data());
       const PatchGrid& grid = own.patch_grid =
           cut_into_patches(tasks_.box_of(some), tasks_.rank, multiprocessors, full.threads);
-      own.folds = folds;
+      own.folds = site.folds;
       // A block that has something to load or to hand in takes many patches, and any other one.
       const std::uint64_t most_blocks = code_.fold_bytes != 0 || block_bytes_ != 0
                                             ? std::min(slot_folds, blocks_of(grid.threads))
@@ -122,12 +124,12 @@ Loop::Launcher Loop::launcher(GpuContext& gpu) {
       for (std::size_t use = 0; use + 1 < arguments.size(); ++use)
         arguments.at(use + 1) =
             static_cast<void*>(&bindings.data()[std::min(use, bindings.size())].origin);
-      launch_kernel(
+      site.launch(
           kernel,
           {static_cast<unsigned>(std::min(grid.patches, most_blocks)), grid.threads, block_bytes_},
-          arguments.data(), stream);
+          arguments.data(), site.stream);
     };
-    for_each_part(indices, origins, bindings, [edge] { return edge; }, copy, run);
+    for_each_part(indices, origins, bindings, [&] { return site.edge; }, copy, run);
   };
   return {slot_folds * code_.fold_bytes, edge_bytes_, std::move(launch)};
 }

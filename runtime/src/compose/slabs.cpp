@@ -6,6 +6,10 @@
 
 namespace yoke::detail {
 
+std::uint64_t Slabs::bytes_of(const Stretch::Step& step, Range indices) {
+  return indices.empty() ? 0 : step.loop->bytes() / step.loop->indices().size() * indices.size();
+}
+
 Slabs::Slabs(const Stretch& stretch, Cut cut, Phase phase, bool gives_way)
     : stretch_(stretch),
       cut_(cut),
@@ -75,9 +79,8 @@ Plan Slabs::plan() const {
   const auto nowhere = [](std::size_t /*use*/) { return nullptr; };
   for (const Stretch::Step& step : stretch_.steps()) {
     for (std::uint64_t part = 0; part < parts_; ++part) {
-      for_each_side(step, indices_of(part, step), nowhere, [&](Range some, void* const* /*at*/) {
-        plan.bytes += step.loop->bytes() / step.loop->indices().size() * some.size();
-      });
+      for_each_side(step, indices_of(part, step), nowhere,
+                    [&](Range some, void* const* /*at*/) { plan.bytes += bytes_of(step, some); });
     }
   }
   plan.task_bytes = task_count(plan.bytes, plan.tasks);
@@ -96,6 +99,19 @@ bool Slabs::has_gpu_body(bool emulated) const {
   return std::ranges::all_of(stretch_.steps(), [&](const Stretch::Step& step) {
     return step.loop->has_gpu_body(emulated);
   });
+}
+
+std::size_t Slabs::short_kernels(std::uint64_t task) const {
+  // A GPU gets through this much in the time that the host takes over a launch.
+  constexpr std::uint64_t short_kernel_bytes = 16 << 20;
+  std::size_t kernels = 0;
+  std::uint64_t bytes = 0;
+  for (const Stretch::Step& step : stretch_.steps()) {
+    const Range indices = intersect(task_indices(task, step), step.loop->indices());
+    kernels += indices.empty() ? 0 : 1;
+    bytes += bytes_of(step, indices);
+  }
+  return !stretch_.periodic() && bytes < kernels * short_kernel_bytes ? kernels : 0;
 }
 
 GpuBody Slabs::gpu_body(GpuContext& gpu) {
@@ -128,14 +144,16 @@ GpuBody Slabs::gpu_body(GpuContext& gpu) {
   return [=, this](const Lease& lease) {
     begun_ = true;
     const std::size_t slot = lease.slot % slots;
+    const LaunchKernel launch = launch_in_batches(short_kernels(lease.tasks.begin));
     const auto find = [&](std::size_t use) { return lease.uses.at(use); };
     for (std::size_t at = 0; at < steps.size(); ++at) {
       const Launch& own = (*launches)[at];
       std::byte* const own_folds = folds.data() + own.folds_at + slot * own.launcher.fold_bytes;
       for_each_side(steps[at], task_indices(lease.tasks.begin, steps[at]), find,
                     [&](Range some, void* const* origins) {
-                      own.launcher.launch(some, origins, own_folds, edges + slot * edge_bytes,
-                                          lease.stream);
+                      own.launcher.launch(
+                          some, origins,
+                          {own_folds, edges + slot * edge_bytes, lease.stream, launch});
                     });
     }
   };

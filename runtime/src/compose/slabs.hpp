@@ -70,6 +70,10 @@ class Slabs final : public AnyWorkload {
     return intersect(indices_of(task / strides_, step), stride_of(task, step.lag));
   }
 
+  static std::uint64_t bytes_of(const Stretch::Step& step, Range indices);
+  /// How many kernels a task has, if they are short and no edge is copied between them. Or else 0.
+  [[nodiscard]] std::size_t short_kernels(std::uint64_t task) const;
+
   /// Calls `run(indices, origins)` for those that the step's loop has, on either side of the edge.
   /// `find` gives the origin of one of the plan's uses.
   template <class Find, class Run>

@@ -2,7 +2,7 @@
 
 namespace yoke::detail {
 
-// No GPU body is ever set up, so nothing calls these three.
+// No GPU body is ever set up, so nothing calls these four.
 FullGrid full_grid(GpuContext& /*gpu*/, void* /*kernel*/, std::size_t /*shared_bytes*/) {
   std::terminate();
 }
@@ -10,6 +10,7 @@ void launch_kernel(void* /*kernel*/, KernelShape /*shape*/, void** /*arguments*/
                    Stream /*stream*/) {
   std::terminate();
 }
+LaunchKernel launch_in_batches(std::size_t /*kernels*/) { std::terminate(); }
 void enqueue(Copy /*copy*/, Stream /*stream*/) { std::terminate(); }
 
 std::unique_ptr<Device> open_cuda_device(int /*id*/) {

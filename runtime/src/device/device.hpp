@@ -125,6 +125,8 @@ struct FullGrid {
 // For a GPU body of the runtime's own. `kernel` is a cudaKernel_t.
 FullGrid full_grid(GpuContext& gpu, void* kernel, std::size_t shared_bytes);
 void launch_kernel(void* kernel, KernelShape shape, void** arguments, Stream stream);
+/// For exactly so many short kernels in one stream, with nothing else between them.
+LaunchKernel launch_in_batches(std::size_t kernels);
 /// cudaMemcpyAsync, also for host memory that is pinned in several pieces or only in part.
 void enqueue(Copy copy, Stream stream);
 

@@ -50,6 +50,23 @@ TEST_P(Chains, ThatFitAreOnePartAndMoveEachRowOnce) {
   EXPECT_TRUE(steps.right());
 }
 
+TEST_P(Chains, OfManyShortKernelsGiveEachItsOwnBodyGridAndValue) {
+  Steps steps(runtime, 9, 40);
+  Chain chain(runtime, on_gpu);
+  std::vector<std::pair<Pending<std::uint64_t>, std::uint64_t>> sums;
+  // Seven loops come round, which does not divide a batch of launches.
+  for (std::uint64_t turn = 0; turn < 111; ++turn) {
+    steps.queue(chain, 6);
+    const Grid grid{{turn % 9, 9}, {0, 1 + turn % 40}};
+    sums.emplace_back(steps.blend.queue_and_sum(chain, grid, read(steps.a).halo(1), read(steps.a),
+                                                write(steps.b)),
+                      100 + steps.blend.plainly(grid, steps.from, steps.from, steps.to));
+  }
+  EXPECT_EQ(chain.finish().parts, 1);
+  for (const auto& [pending, sum] : sums) EXPECT_EQ(pending.get(), sum);
+  EXPECT_TRUE(steps.right());
+}
+
 TEST_P(Chains, ThatDoNotFitCrossTheLinkOnceForManySteps) {
   Runtime limited(with_budget(options_for(GetParam()), 100'000));
   Steps steps(limited, 2000, 100);

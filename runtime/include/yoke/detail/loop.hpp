@@ -101,10 +101,15 @@ class Loop : public AnyWorkload {
     std::size_t fold_bytes;
     /// GPU memory that a launch needs only while it runs.
     std::size_t edge_bytes;
+
     /// Launches that overlap each need their own `folds` and `edge`.
-    std::function<void(Range indices, void* const* origins, std::byte* folds, std::byte* edge,
-                       Stream stream)>
-        launch;
+    struct Site {
+      std::byte* folds;
+      std::byte* edge;
+      Stream stream;
+      const LaunchKernel& launch;
+    };
+    std::function<void(Range indices, void* const* origins, const Site& site)> launch;
   };
   Launcher launcher(GpuContext& gpu);
   void merge_folds(std::span<const std::byte> folds);
