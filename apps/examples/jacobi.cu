@@ -11,20 +11,20 @@ int main() {
   std::ranges::fill(a.edit().first(cols), 100.0F);
   std::ranges::fill(b.edit().first(cols), 100.0F);
 
-  yoke::Report last;
+  yoke::Chain chain(runtime);
   for (int step = 0; step < 200; ++step) {
-    last = yoke::for_each(
-        runtime, yoke::Grid{{1, rows - 1}, {1, cols - 1}},
-        yoke::uses(yoke::read(a).halo(1), yoke::write(b)),
-        [] YOKE_HD(std::uint64_t y, yoke::Range xs, yoke::Tile<const float> in,
-                   yoke::Tile<float> out) {
-          for (std::uint64_t x = xs.begin; x < xs.end; ++x) {
-            out(y, x) = 0.25F * ((in(y, x - 1) + in(y, x + 1)) + (in(y - 1, x) + in(y + 1, x)));
-          }
-        });
+    yoke::for_each(chain, yoke::Grid{{1, rows - 1}, {1, cols - 1}},
+                   yoke::uses(yoke::read(a).halo(1), yoke::write(b)),
+                   [] YOKE_HD(std::uint64_t y, yoke::Range xs, yoke::Tile<const float> in,
+                              yoke::Tile<float> out) {
+                     for (std::uint64_t x = xs.begin; x < xs.end; ++x) {
+                       out(y, x) =
+                           0.25F * ((in(y, x - 1) + in(y, x + 1)) + (in(y - 1, x) + in(y + 1, x)));
+                     }
+                   });
     std::swap(a, b);
   }
-  std::cout << a.host()[10 * cols + 20] << " degrees; the last step ran " << last.tasks.gpu
-            << " tasks on the GPU and moved " << last.link.to_gpu + last.link.from_gpu
-            << " bytes\n";
+  const yoke::Report report = chain.finish();
+  std::cout << a.host({10, 11})[20] << " degrees; the steps moved "
+            << report.link.to_gpu + report.link.from_gpu << " bytes\n";
 }

@@ -57,3 +57,14 @@ yoke_model(Broken.KeepsCleanCopy     array copies_differ BUG_KEEPS_CLEAN_COPY CA
 yoke_model(Broken.DropsDirtyEarly    array row_lost BUG_DROPS_DIRTY_EARLY CANCEL)
 yoke_model(Broken.CopiesBackAborted  array row_lost BUG_COPIES_BACK_UNCHECKED CANCEL)
 yoke_model(Broken.TrustsFailedRun    array copies_differ BUG_TRUSTS_FAILED_RUN FAULT)
+
+yoke_model(Slide.OneSlab             slide correct)
+yoke_model(Slide.TwoSlabsCancelled   slide correct SLABS=2 CANCEL)
+yoke_model(Slide.PeriodicEdge        slide correct PERIODIC)
+
+yoke_model(Broken.NoLag              slide wrong_step BUG_NO_LAG)
+yoke_model(Broken.StridesOverlap     slide wrong_step BUG_STRIDES_OVERLAP)
+yoke_model(Broken.SeamsEarly         slide wrong_step BUG_SEAMS_EARLY SLABS=2)
+yoke_model(Broken.SmallRing          slide row_lost BUG_SMALL_RING)
+yoke_model(Broken.FreesAnySlot       slide row_lost BUG_FREES_ANY_SLOT)
+yoke_model(Broken.LeavesEarly        slide wrong_result BUG_LEAVES_EARLY)

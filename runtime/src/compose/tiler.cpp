@@ -3,7 +3,6 @@
 #include <spdlog/logger.h>
 
 #include <algorithm>
-#include <bit>
 #include <set>
 
 #include "base/seconds.hpp"
@@ -41,30 +40,21 @@ bool Tiler::is_open_to_gpus(const Stretch& all) const {
          });
 }
 
-/// To the cost model the loops are one job, with a task for each slab that the sides would share.
 void Tiler::run_automatically(const Stretch& all) {
   std::set<std::string_view> bodies;
   for (const Stretch::Step& step : all.steps()) bodies.insert(step.loop->code().name);
-  Plan plan{.name = "chain",
-            .variant = std::to_string(std::bit_width(sizes_.footprint)),
-            .tasks = std::uint64_t{2} * (engine_.options.threads + engine_.gpus.size())};
-  for (const std::string_view body : bodies) plan.variant += body;
-  plan.task_bytes = task_count(sizes_.traffic, plan.tasks);
-
+  std::string names;
+  for (const std::string_view body : bodies) names += body;
+  const Plan plan = as_one_job(sizes_, names, engine_.options.threads + engine_.gpus.size());
   Advice advice = engine_.planner.model().advise(prospect_of(all, plan));
   advice.on_call = false;
   if (advice.start_gpus) engine_.gpus.start();
-  const Choice choice = advice.decision.choice;
   const Clock::time_point start = Clock::now();
-  sample_ = {};
-  run_under(all, choice == Choice::cpu    ? Policy::cpu
-                 : choice == Choice::both ? Policy::dynamic
-                                          : Policy::gpu);
-  if (choice != Choice::cpu && !sample_.used_gpus) return;
-  sample_.seconds = in_seconds(Clock::now() - start);
-  if (choice == Choice::gpu)
-    sample_.costs.gpu_task = sample_.seconds * advice.job.gpus / static_cast<double>(plan.tasks);
-  engine_.planner.model().learn(advice, sample_);
+  used_gpus_ = false;
+  link_ = {};
+  run_under(all, policy_of(advice.decision.choice));
+  if (advice.decision.choice != Choice::cpu && !used_gpus_) return;
+  engine_.planner.model().learn(advice, sample_of(advice, in_seconds(Clock::now() - start), link_));
 }
 
 Prospect Tiler::prospect_of(const Stretch& all, const Plan& plan) {
@@ -170,8 +160,9 @@ void Tiler::run_slabs(Slabs& slabs, Policy policy) try {
 }
 
 void Tiler::count(const Report& part) {
-  sample_.used_gpus = sample_.used_gpus || !part.gpus.empty();
-  sample_.link_bytes += static_cast<double>(part.link.to_gpu + part.link.from_gpu);
+  used_gpus_ = used_gpus_ || !part.gpus.empty();
+  link_.to_gpu += part.link.to_gpu;
+  link_.from_gpu += part.link.from_gpu;
 }
 
 }  // namespace yoke::detail

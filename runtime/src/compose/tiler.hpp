@@ -46,7 +46,9 @@ class Tiler {
   LoopsToTile sizes_;  ///< Of all the loops that could go together from here.
   std::optional<GpuRoom> room_;
   std::optional<std::size_t> culprit_;
-  Sample sample_;  ///< Of the parts since the cost model was last asked.
+  // Of the parts since the cost model was last asked.
+  bool used_gpus_ = false;
+  LinkBytes link_;
 };
 
 }  // namespace yoke::detail

@@ -1,6 +1,7 @@
 #include "schedule/tiling.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/plan_bytes.hpp"
@@ -16,8 +17,10 @@ constexpr std::uint64_t least_slab_traffic = 256 << 10;
 constexpr std::uint64_t seams_in_slab = 4;
 /// Slabs take loops this deep even where that makes the seams a large part of them.
 constexpr std::uint64_t least_useful_reach = 8;
-/// Whoever shares the slabs takes about this many, so that all end together.
+/// Whoever shares the slabs takes about this many, so that all end together. Beside a GPU a
+/// worker is slower than the rest, and needs smaller ones.
 constexpr std::uint64_t slabs_for_each = 4;
+constexpr std::uint64_t slabs_for_each_beside_gpus = 16;
 /// The buffers of any run may take this much of a GPU beside its budget.
 constexpr std::uint64_t least_buffer_bytes = 96 << 20;
 /// A stop waits for the slab in hand. A GPU takes some tenths of a second over this much.
@@ -43,9 +46,38 @@ bool fits(const LoopsToTile& all, std::uint64_t gpus, GpuRoom room) {
   return all.whole_bytes + share + seam <= room.for_arrays;
 }
 
+Plan as_one_job(const LoopsToTile& all, const std::string& bodies, std::uint64_t sides) {
+  return {.name = "chain",
+          .variant = std::to_string(std::bit_width(all.footprint)) + bodies,
+          .tasks = 2 * sides,
+          .task_bytes = task_count(all.traffic, 2 * sides)};
+}
+
+Policy policy_of(Choice choice) {
+  return choice == Choice::cpu    ? Policy::cpu
+         : choice == Choice::both ? Policy::dynamic
+                                  : Policy::gpu;
+}
+
+Sample sample_of(const Advice& advice, double seconds, LinkBytes link) {
+  const Choice choice = advice.decision.choice;
+  Sample sample{.seconds = seconds,
+                .used_gpus = choice != Choice::cpu,
+                .link_bytes = real(link.to_gpu + link.from_gpu)};
+  if (policy_of(choice) == Policy::gpu) {
+    // Rows that come to stay cross only once, so their time says nothing of the GPU's speed.
+    const double once = choice == Choice::cached ? sample.link_bytes / guess::link_bytes : 0;
+    sample.costs.gpu_task =
+        std::max(seconds - once, seconds / 100) * advice.job.gpus / real(advice.job.plan->tasks);
+  }
+  return sample;
+}
+
 Tiling::Tiling(const LoopsToTile& all, std::uint64_t workers, std::uint64_t gpus, GpuRoom room)
     : rows_(std::max<std::uint64_t>(all.rows, 1)) {
-  const bool slides = gpus != 0 && !fits(all, gpus, room);
+  // Several GPUs would each keep an even share, of which the workers take the last GPU's first.
+  const bool may_keep = gpus == 1 || workers == 0;
+  const bool slides = gpus != 0 && !(may_keep && fits(all, gpus, room));
   // Each side that the policy names gets a slab, however little the work. So does each task of a
   // loop, whose body may be slow.
   const std::uint64_t most_slabs =
@@ -54,9 +86,10 @@ Tiling::Tiling(const LoopsToTile& all, std::uint64_t workers, std::uint64_t gpus
   const std::uint64_t sides = workers == 1 && all.periodic ? 2 + gpus : workers + gpus;
   fewest_slabs_ = std::clamp<std::uint64_t>(sides, 1, most_slabs);
   if (fewest_slabs_ > 1) {
+    const std::uint64_t each =
+        workers != 0 && gpus != 0 ? slabs_for_each_beside_gpus : slabs_for_each;
     // A GPU that keeps its rows keeps its slab.
-    if (workers != 0 || slides)
-      most_multiple_ = std::min(most_slabs / fewest_slabs_, slabs_for_each);
+    if (workers != 0 || slides) most_multiple_ = std::min(most_slabs / fewest_slabs_, each);
     const std::uint64_t deepest = rows_ / fewest_slabs_ / 2;
     most_reach =
         std::min(deepest, std::max(deepest / most_multiple_ / seams_in_slab, least_useful_reach));
@@ -64,7 +97,7 @@ Tiling::Tiling(const LoopsToTile& all, std::uint64_t workers, std::uint64_t gpus
     most_reach = rows_ / 2;
   }
   if (slides) {
-    slide(all, room);
+    slide(all, room, may_keep ? 1 - real(room.for_arrays) / real(all.footprint) : 1);
   } else {
     most_traffic = most_slab_traffic * std::min<std::uint64_t>(fewest_slabs_, 1024);
   }
@@ -78,7 +111,7 @@ std::uint64_t Tiling::slabs(std::uint64_t reach) const {
 
 /// The window holds a stretch's reach, and a stride for each lease in flight. So a deeper stretch
 /// crosses the link less often, but has shorter kernels.
-void Tiling::slide(const LoopsToTile& all, GpuRoom room) {
+void Tiling::slide(const LoopsToTile& all, GpuRoom room, double outside) {
   const std::uint64_t buffers =
       std::min(room.on_device, std::max(room.for_arrays, least_buffer_bytes));
   const std::uint64_t room_rows = (buffers - std::min(buffers, all.whole_bytes)) / all.row_bytes;
@@ -100,7 +133,6 @@ void Tiling::slide(const LoopsToTile& all, GpuRoom room) {
         crossings == 1 ? all.reach : task_count(all.reach, crossings) + ends;
     // A stretch moves every row. Loops that run one by one move only what does not fit, but each
     // time.
-    const double outside = 1 - real(room.for_arrays) / real(all.footprint);
     if (reach > deepest || outside * real(all.traffic) < 1.5 * real(crossings * all.footprint))
       continue;
     const std::uint64_t longest = std::min((window - reaches * reach) / lease_slots, rows_ + reach);

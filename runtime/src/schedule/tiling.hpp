@@ -3,6 +3,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+
+#include "schedule/cost_model.hpp"
 
 namespace yoke::detail {
 
@@ -28,6 +31,14 @@ struct GpuRoom {
 /// Whether the GPUs can keep the Arrays, with `room` on each.
 bool fits(const LoopsToTile& all, std::uint64_t gpus, GpuRoom room);
 
+/// To the cost model the loops are one job, with a task for each slab that the `sides`, which are
+/// the workers and the GPUs, would share. `bodies` tells its times from those of other loops.
+Plan as_one_job(const LoopsToTile& all, const std::string& bodies, std::uint64_t sides);
+/// The policy under which the slabs run, if the model makes that choice for such a job.
+Policy policy_of(Choice choice);
+/// What the model is to learn from a run of it, which took `seconds`.
+Sample sample_of(const Advice& advice, double seconds, LinkBytes link);
+
 struct Tiling {
   static constexpr std::uint64_t no_limit = std::uint64_t{1} << 60;
 
@@ -44,7 +55,8 @@ struct Tiling {
   std::uint64_t stride = 0;
 
  private:
-  void slide(const LoopsToTile& all, GpuRoom room);
+  /// `outside` is the share of the rows that loops run one by one would move.
+  void slide(const LoopsToTile& all, GpuRoom room, double outside);
 
   std::uint64_t rows_;
   /// The number of slabs is a multiple of the fewest.

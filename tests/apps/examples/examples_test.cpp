@@ -126,11 +126,10 @@ TEST(JacobiExample, MatchesAPlainLoop) {
   EXPECT_THAT(output_of("example-jacobi"), StartsWith(plain_jacobi()));
 }
 
-TEST(GpuJacobiExampleLarge, EndsUpOnTheGpuWithNothingToMove) {
+TEST(GpuJacobiExampleLarge, SendsEachGridToTheGpuOnce) {
   Runtime runtime;
   YOKE_REQUIRE_GPU(runtime);
-  EXPECT_EQ(output_of("example-jacobi"),
-            plain_jacobi() + "the last step ran 4094 tasks on the GPU and moved 0 bytes\n");
+  EXPECT_EQ(output_of("example-jacobi"), plain_jacobi() + "the steps moved 134217728 bytes\n");
 }
 
 TEST(IterativeExamples, FindWhatWasPutIn) {

@@ -29,6 +29,25 @@ TEST(CheckedTile, NamesTheArrayAndTheIndex) {
   }
 }
 
+TEST(CheckedTile, AllowsAPeriodicHaloAndHoldsALoopToItsSecondHalo) {
+  Runtime runtime(options_for(Rig::emulated));
+  PingPong grids(runtime, 9, 8);
+  const auto fault = [&](std::array<int, 3> by) -> std::string {
+    try {
+      checked_shift(runtime, {{0, 1}, {3, 4}}, read(grids.a).halo(1).periodic(), write(grids.b), by,
+                    on_cpu, {.second_halo = 2});
+    } catch (const Error& error) {
+      return error.what();
+    }
+    return "none";
+  };
+  EXPECT_EQ(fault({-1, 2, 0}), "none");
+  EXPECT_EQ(grids.b.host()[3], grids.from[8 * 8 + 5]);
+  EXPECT_THAT(fault({-2, 0, 0}), HasSubstr("at (-2, 3), but that call has only [-1, 2) by [1, 6)"));
+  EXPECT_THAT(fault({0, 3, 0}), HasSubstr("array 0 of its uses at (0, 6)"));
+  EXPECT_THAT(fault({0, 0, 1}), HasSubstr("array 1 of its uses at (0, 4)"));
+}
+
 [[noreturn]] void reach_outside_on_a_gpu() {
   bool right = false;
   {

@@ -69,6 +69,7 @@ ResidueCounts count_residues(Runtime& runtime, Range indices, bool declared, con
 
 /// Copies from(y + dy, x + dx) to to(y, x + write_dx), with the checks on.
 void checked_shift(Runtime& runtime, Grid<2> grid, const Use<const Cell>& from, const Use<Cell>& to,
-                   std::array<int, 3> dy_dx_write_dx, const RunOptions& run);
+                   std::array<int, 3> dy_dx_write_dx, const RunOptions& run,
+                   const LoopOptions& options = {});
 
 }  // namespace yoke::test

@@ -36,14 +36,17 @@ detail::Participants participants_for(const detail::Advice& advice, const Machin
 /// One run, from event to event.
 class RunSimulation {
  public:
-  RunSimulation(const Machine& machine, const detail::Advice& advice, std::mt19937& noise)
+  RunSimulation(const Machine& machine, const detail::Advice& advice, const Plan& plan,
+                detail::Participants participants, std::mt19937& noise)
       : machine_(machine),
         advice_(advice),
-        plan_(*advice.job.plan),
+        plan_(plan),
         noise_(noise),
-        participants_(participants_for(advice, machine)),
+        participants_(std::move(participants)),
         workers_(participants_.workers),
         queues_(participants_.gpus) {}
+
+  unsigned leases_in_flight = lease_slots;
 
   void play() {
     if (participants_.gpus != 0 && !advice_.on_call) call();
@@ -66,6 +69,7 @@ class RunSimulation {
 
   [[nodiscard]] double seconds() const { return now_; }
   [[nodiscard]] TaskCounts counts() const { return progress_.counts(); }
+  [[nodiscard]] std::uint64_t done_by(unsigned gpu) const { return progress_.done_by(gpu); }
   detail::Sample sample_after(double idle) {
     now_ += idle;
     progress_.result_wanted();
@@ -100,9 +104,10 @@ class RunSimulation {
 
   Range lease(unsigned gpu) {
     const bool staged = machine_.staging_rate != 0;
-    if (now_ < arrival_ || queues_[gpu].size() >= (staged ? 32 : lease_slots)) return {};
+    if (now_ < arrival_ || queues_[gpu].size() >= (staged ? 32 : leases_in_flight)) return {};
     const Range tasks = dispatcher_.claim_for_gpu(
-        gpu, {.moved = detail::tasks_in(staged ? staged_lease_bytes : 32 << 20, plan_)});
+        gpu,
+        {.moved = detail::tasks_in(staged ? staged_lease_bytes : 32 << 20, plan_), .resident = 1});
     if (tasks.empty()) return {};
     const double from =
         std::max(now_ + (staged ? time_for(tasks, machine_.staging_rate / load_) : 0),
@@ -181,13 +186,57 @@ SimulatedRun Simulator::run(const Plan& plan, double idle) {
        .gpus = static_cast<double>(machine.gpu_rates.size()),
        .cold = !gpus_started(),
        .staged = staged});
-  RunSimulation game(machine, advice, noise_);
+  RunSimulation game(machine, advice, plan, participants_for(advice, machine), noise_);
   game.play();
   const SimulatedRun run{game.seconds(),
                          advice.on_call && game.called() ? Choice::both : advice.decision.choice,
                          game.counts()};
   model_.learn(advice, game.sample_after(idle));
   if (game.called() || advice.start_gpus) machine.start_seconds = 0;
+  return run;
+}
+
+SimulatedRun Simulator::run_chain(const detail::LoopsToTile& all, detail::GpuRoom room) {
+  const auto all_gpus = static_cast<unsigned>(machine.gpu_rates.size());
+  const Plan job = detail::as_one_job(all, "", machine.cores + all_gpus);
+  detail::Advice advice = model_.advise({.plan = &job,
+                                         .workers = static_cast<double>(machine.cores),
+                                         .gpus = static_cast<double>(all_gpus),
+                                         .cacheable = detail::fits(all, all_gpus, room),
+                                         .reuse = static_cast<double>(all.loops)});
+  advice.on_call = false;
+  const Policy policy = detail::policy_of(advice.decision.choice);
+  const unsigned gpus = policy == Policy::cpu ? 0 : all_gpus;
+  const detail::Tiling tiling(all, policy == Policy::gpu ? 0 : machine.cores, gpus, room);
+  const unsigned workers = policy == Policy::gpu ? 0 : machine.cores - gpus;
+
+  SimulatedRun run{.choice = advice.decision.choice,
+                   .by_gpu = std::vector<std::uint64_t>(all_gpus)};
+  const auto play = [&](std::uint64_t parts, std::uint64_t traffic) {
+    if (parts == 0) return;
+    const Plan plan{.tasks = parts, .task_bytes = traffic / parts, .max_claim = 1, .max_lease = 1};
+    detail::Participants sides{.policy = policy, .workers = workers, .gpus = gpus};
+    sides.from_both_ends = gpus != 0;
+    for (unsigned gpu = 0; gpu < gpus && tiling.stride == 0; ++gpu)
+      sides.resident.push_back(
+          {task_count(parts * gpu, gpus), task_count(parts * (gpu + 1), gpus)});
+    RunSimulation game(machine, advice, plan, sides, noise_);
+    // A feeder that slides claims a slab when it has sent all of the last.
+    if (tiling.stride != 0) game.leases_in_flight = 1;
+    game.play();
+    run.seconds += game.seconds();
+    run.tasks.cpu += game.counts().cpu * plan.task_bytes;
+    for (unsigned gpu = 0; gpu < gpus; ++gpu)
+      run.by_gpu[gpu] += game.done_by(gpu) * plan.task_bytes;
+  };
+  for (std::uint64_t left = all.reach, reach = 0; left != 0; left -= reach) {
+    reach = std::min(left, tiling.most_reach.value());
+    const std::uint64_t slabs = tiling.slabs(reach), traffic = all.traffic / all.reach * reach;
+    const std::uint64_t in_seams = traffic / all.rows * reach * (slabs - 1);
+    play(slabs, traffic - in_seams);
+    play(slabs - 1, in_seams);
+  }
+  model_.learn(advice, detail::sample_of(advice, run.seconds, {}));
   return run;
 }
 

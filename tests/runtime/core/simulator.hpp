@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "schedule/cost_model.hpp"
+#include "schedule/tiling.hpp"
 
 namespace yoke::test {
 
@@ -31,6 +31,7 @@ struct SimulatedRun {
   double seconds = 0;
   Choice choice = Choice::cpu;
   TaskCounts tasks{};
+  std::vector<std::uint64_t> by_gpu{};  ///< Of a chain.
 };
 
 class Simulator {
@@ -39,6 +40,9 @@ class Simulator {
 
   /// One run under Policy::automatic, whose caller comes for the result `idle` after it is ready.
   SimulatedRun run(const Plan& plan, double idle = 0);
+  /// A chain's queue under Policy::automatic. The rates are then of its loops' traffic, and the
+  /// counts are of bytes of that. The link takes no time.
+  SimulatedRun run_chain(const detail::LoopsToTile& all, detail::GpuRoom room);
   /// The time of the best choice, with a perfect split and no cost for a claim.
   [[nodiscard]] double oracle(const Plan& plan) const;
   [[nodiscard]] bool gpus_started() const { return machine.start_seconds == 0; }
