@@ -116,6 +116,7 @@ class WorkloadRef {
  private:
   friend class Runtime;
   friend class Batch;
+  friend class Chain;
   std::shared_ptr<detail::AnyWorkload> job_;
 };
 

@@ -80,8 +80,7 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
       access.memory.array->catch_up(writes, this);
     }
     const std::unique_lock lock = take();
-    throw_if_failed();
-    if (!run_) throw InvalidArgument("a chain takes no more loops once it has finished");
+    require_open();
     check(*loop);
     if (!waits) run_queue();
 
@@ -94,6 +93,18 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
     if (!waits || loops_.size() == most_queued_loops || deferred_.size() > most_queued_arrays)
       run_queue();
     return {fold ? shared_from_this() : nullptr, fold};
+  }
+
+  Report run(const std::shared_ptr<AnyWorkload>& part) {
+    const std::unique_lock lock = take();
+    require_open();
+    run_queue();
+    Report report;
+    const OnExit ended = begin_running();
+    run_->attempt([&] { report = run_->run_part(part, run_->policy()); });
+    failure_ = run_->failure();
+    throw_if_failed();
+    return report;
   }
 
   void catch_up() override {
@@ -182,6 +193,11 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
     std::rethrow_exception(failure_);
   }
 
+  void require_open() {
+    throw_if_failed();
+    if (!run_) throw InvalidArgument("a chain takes no more loops once it has finished");
+  }
+
   void run_queue() {
     attempt_queue();
     throw_if_failed();
@@ -253,6 +269,8 @@ Chain::~Chain() {
     state_->drop();
   }
 }
+
+Report Chain::run(const WorkloadRef& workload) { return state_->run(workload.job_); }
 
 Report Chain::finish() { return state_->finish(); }
 

@@ -207,6 +207,25 @@ TEST_F(QueuedLoops, AreCheckedAsTheyAreQueued) {
   EXPECT_THAT(thrown_by<InvalidArgument>([&] { increment(chain, 1); }), HasSubstr("finished"));
 }
 
+TEST_F(QueuedLoops, ComeInOrderWithAWorkloadThatTheChainRuns) {
+  struct Doubling {
+    Array<Cell>& cells;
+    [[nodiscard]] Plan plan() const { return {.tasks = 4, .uses = {update(cells)}}; }
+    static void cpu(const Claim& claim) {
+      for (std::uint64_t i = claim.tasks().begin; i < claim.tasks().end; ++i) {
+        if ((claim.data<Cell>(0)[i] *= 2) > 10) throw std::domain_error("too many");
+      }
+    }
+  } doubling{array};
+  Chain chain(runtime);
+  increment(chain, 3);
+  EXPECT_EQ(chain.run(doubling).tasks.total, 4);
+  increment(chain, 2);
+  EXPECT_EQ(first_cell(chain).get(), 8);
+  EXPECT_THROW(chain.run(doubling), std::domain_error);
+  EXPECT_THROW(chain.finish(), std::domain_error);
+}
+
 TEST_F(QueuedLoops, SayWhichOneFailed) {
   for (const RunOptions& options : {on_cpu, on_gpu}) {
     std::ranges::fill(array.edit(), 0);
