@@ -213,7 +213,8 @@ TEST_F(QueuedLoops, ComeInOrderWithAWorkloadThatTheChainRuns) {
     [[nodiscard]] Plan plan() const { return {.tasks = 4, .uses = {update(cells)}}; }
     static void cpu(const Claim& claim) {
       for (std::uint64_t i = claim.tasks().begin; i < claim.tasks().end; ++i) {
-        if ((claim.data<Cell>(0)[i] *= 2) > 10) throw std::domain_error("too many");
+        if (claim.data<Cell>(0)[i] > 5) throw std::domain_error("too many");
+        claim.data<Cell>(0)[i] *= 2;
       }
     }
   } doubling{array};
