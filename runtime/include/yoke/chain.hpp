@@ -61,7 +61,7 @@ class Chain {
   /// Finishes it. If it failed and no exception has said so, this calls std::terminate.
   ~Chain();
 
-  /// Runs the loops so far, and then any workload, as the next part of the chain's run.
+  /// Runs the loops so far, and then a workload, as the next part of the chain's run.
   Report run(const WorkloadRef& workload);
 
   /// Runs the loops that are left, and ends the run. No more can be queued.

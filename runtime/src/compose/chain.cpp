@@ -98,6 +98,7 @@ class ChainState final : public Backlog, public std::enable_shared_from_this<Cha
   Report run(const std::shared_ptr<AnyWorkload>& part) {
     const std::unique_lock lock = take();
     require_open();
+    if (const auto* many = dynamic_cast<const Composite*>(part.get())) many->refuse_as_part();
     run_queue();
     Report report;
     const OnExit ended = begin_running();

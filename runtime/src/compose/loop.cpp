@@ -54,10 +54,11 @@ LoopTasks cut_loop(std::span<const Range> axes, std::span<const Access> uses,
   const std::uint64_t row_cells = std::max<std::uint64_t>(count_cells(axes) / indices, 1);
   const std::uint64_t most_tasks =
       std::clamp<std::uint64_t>(most_partial_result_bytes / (value_bytes + 1), 1, most_loop_tasks);
-  const std::uint64_t size =
-      options.task_size != 0
-          ? options.task_size
-          : std::max(task_count(least_loop_task_cells, row_cells), task_count(indices, most_tasks));
+  std::uint64_t size =
+      std::max(task_count(least_loop_task_cells, row_cells), task_count(indices, most_tasks));
+  // A task near an end copies all of a periodic halo, so it must not be much shorter than that.
+  for (const auto& [use] : uses) size = std::max(size, use.periodic ? use.halo / 4 : 0);
+  if (options.task_size != 0) size = options.task_size;
   LoopTasks tasks{
       .grid = {}, .rank = static_cast<unsigned>(axes.size()), .task_size = std::min(size, indices)};
   for (unsigned axis = 0; axis < axes.size(); ++axis)

@@ -13,9 +13,8 @@ std::uint64_t halo_of(const Access::Detail& access) {
 
 /// Whether one field can stand for both accesses to an Array.
 bool go_together(const Access::Detail& one, const Access::Detail& other) {
-  const bool has_whole = one.whole() || other.whole();
   return one.shape == other.shape && addresses(one.memory) == addresses(other.memory) &&
-         !(has_whole && (one.writes() || other.writes()));
+         one.whole() == other.whole();
 }
 
 }  // namespace

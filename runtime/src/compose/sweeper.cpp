@@ -39,6 +39,11 @@ struct SweepShape {
       lag = (bands > 1 ? shared_cache_bytes : own_cache_bytes) / row;
     }
     stride = task_count(stride_bytes, held);
+    // Each stride near a periodic edge copies all of a halo.
+    for (const Stretch::Step& step : stretch.steps()) {
+      for (const std::size_t use : step.loop->wraps())
+        stride = std::max(stride, step.loop->uses()[use].detail.halo);
+    }
   }
 
   std::uint64_t lag;

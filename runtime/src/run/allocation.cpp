@@ -26,10 +26,11 @@ std::size_t checked_bytes(Extents shape, std::size_t element_bytes) {
   return bytes;
 }
 
-std::shared_ptr<ArrayState> make_array_state(Runtime& runtime, Bytes memory) {
+std::shared_ptr<ArrayState> make_array_state(Runtime& runtime, Bytes memory,
+                                             std::size_t element_bytes) {
   Engine& engine = *Engine::of(runtime);
   if (memory.size >= array_bytes_to_start_gpus) engine.gpus.start();
-  auto state = std::make_shared<ArrayState>(engine.arrays, memory);
+  auto state = std::make_shared<ArrayState>(engine.arrays, memory, element_bytes);
   state->registration = register_memory({state->data(), memory.size, false, state.get()});
   return state;
 }
@@ -61,7 +62,8 @@ std::unique_ptr<DeviceMemory> allocate_on_device(Runtime& runtime, std::size_t c
 }
 
 ArrayMemory make_array(Runtime& runtime, Extents shape, std::size_t element_bytes) {
-  const auto state = make_array_state(runtime, {nullptr, checked_bytes(shape, element_bytes)});
+  const auto state =
+      make_array_state(runtime, {nullptr, checked_bytes(shape, element_bytes)}, element_bytes);
   return {state, state->data(), shape};
 }
 
@@ -70,7 +72,7 @@ ArrayMemory borrow_array(Runtime& runtime, Bytes memory, Extents shape, std::siz
     throw InvalidArgument("an Array of " + std::to_string(shape.size()) +
                           " elements cannot borrow " + std::to_string(memory.size / element_bytes));
   }
-  const auto state = make_array_state(runtime, memory);
+  const auto state = make_array_state(runtime, memory, element_bytes);
   // The cache may hold the state a moment longer than the Array does, and the memory may not last.
   return {{state.get(), [state](ArrayState* array) { array->give_back(); }}, state->data(), shape};
 }

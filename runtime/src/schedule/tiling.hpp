@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "base/gpu_room.hpp"
 #include "schedule/cost_model.hpp"
 
 namespace yoke::detail {
@@ -20,12 +21,6 @@ struct LoopsToTile {
   std::uint64_t loops = 0;
   std::uint64_t most_loop_tasks = 0;
   bool periodic = false;
-};
-
-/// The bytes that a run could have on a GPU, once idle Arrays had given way.
-struct GpuRoom {
-  std::uint64_t for_arrays = 0;  ///< Within the budget.
-  std::uint64_t on_device = 0;
 };
 
 /// Whether the GPUs can keep the Arrays, with `room` on each.

@@ -11,9 +11,9 @@
 #include <span>
 #include <vector>
 
+#include "base/gpu_room.hpp"
 #include "base/process.hpp"
 #include "device/gpu.hpp"
-#include "schedule/tiling.hpp"
 #include "transfer/array_state.hpp"
 #include "transfer/operand.hpp"
 #include "transfer/residents.hpp"

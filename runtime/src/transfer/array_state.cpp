@@ -15,10 +15,11 @@ namespace {
 
 /// Makes an Array's own memory. Arrays start at different places in a page and in the caches' sets.
 /// Or a core would take each load from one for a load of what it has just stored in another.
-char* staggered(std::optional<Pages>& pages, std::size_t bytes) {
+char* staggered(std::optional<Pages>& pages, std::size_t bytes, std::size_t element_bytes) {
   static std::atomic<unsigned> made{0};
   constexpr std::size_t step = 37 * gpu_alignment;
-  const std::size_t offset = bytes < step ? 0 : made++ % 16 * step;
+  const bool may_need_alignment = element_bytes % (2 * gpu_alignment) == 0;
+  const std::size_t offset = bytes < step || may_need_alignment ? 0 : made++ % 16 * step;
   return displace(pages.emplace(offset + bytes).data(), offset);
 }
 
@@ -44,9 +45,10 @@ void ArrayState::GpuCopy::drop_clean(Range bytes) {
   for (const Range part : dirty.absent(bytes)) valid.remove(part);
 }
 
-ArrayState::ArrayState(std::shared_ptr<ArrayCache> cache, Bytes memory)
+ArrayState::ArrayState(std::shared_ptr<ArrayCache> cache, Bytes memory, std::size_t element_bytes)
     : cache_(std::move(cache)),
-      data_(memory.data != nullptr ? displace(memory.data, 0) : staggered(own_pages_, memory.size)),
+      data_(memory.data != nullptr ? displace(memory.data, 0)
+                                   : staggered(own_pages_, memory.size, element_bytes)),
       size_(memory.size) {}
 
 ArrayState::~ArrayState() {

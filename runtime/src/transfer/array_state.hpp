@@ -49,7 +49,7 @@ class Backlog {
 class ArrayState : public std::enable_shared_from_this<ArrayState> {
  public:
   /// With null data it makes its own memory.
-  ArrayState(std::shared_ptr<ArrayCache> cache, Bytes memory);
+  ArrayState(std::shared_ptr<ArrayCache> cache, Bytes memory, std::size_t element_bytes = 1);
   ArrayState(const ArrayState&) = delete;
   ArrayState& operator=(const ArrayState&) = delete;
   ~ArrayState();

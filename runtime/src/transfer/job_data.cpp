@@ -4,6 +4,7 @@
 #include <cstring>
 #include <map>
 
+#include "base/on_exit.hpp"
 #include "transfer/aliases.hpp"
 
 namespace yoke::detail {
@@ -42,6 +43,8 @@ JobData::JobData(const Plan& plan, const RunOptions& options, const ArrayCache& 
     });
   }
   cacheable_ &= may_cache;
+  if (!plan.uses.empty() && plan.uses.front().detail.index_tasks != 1)
+    parts_done_ = decltype(parts_done_)(plan.tasks / plan.uses.front().detail.index_tasks);
   arrays_.reserve(written.size());
   for (const auto& [array, writes] : written) {
     array->begin_use(writes);
@@ -107,12 +110,17 @@ void JobData::run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
                           std::unique_ptr<Pages>& buffer, const TransferSink& sink) const {
   for (const Operand& operand : operands_) {
     if (operand.array() == nullptr || operand.use().reach == Access::Reach::gpu_alone) continue;
-    // A persistent kernel's feeder writes every dirty row back, which must not undo this claim. And
-    // a claim that has only a part of a row cannot make the whole row current.
-    const bool needs_old =
-        operand.needs_old_rows() || !cacheable_ || operand.use().index_tasks != 1;
+    // A persistent kernel's feeder writes every dirty row back, which must not undo this claim.
+    const bool needs_old = operand.needs_old_rows() || !cacheable_;
     operand.array()->open_on_host(operand.bytes_of(tasks), needs_old, operand.writes(), sink);
   }
+  // Through an unwritten read, a GPU may copy these rows while they are being written.
+  const OnExit drop_copies([&] {
+    for (const Operand& operand : operands_) {
+      if (reads_beside_writes_ && operand.array() != nullptr && operand.writes())
+        operand.array()->open_on_host(operand.bytes_of(tasks), false, true, sink);
+    }
+  });
   const auto run = [&](Range part, const Origins& origins) {
     body.run(
         Claim(part, input(part, origins), context, std::span(origins).first(plan_.uses.size())));
@@ -129,11 +137,16 @@ void JobData::run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
 }
 
 void JobData::finish_on_host(Range tasks) const {
-  for (const Operand& operand : operands_) {
-    if (operand.array() == nullptr || !operand.writes() || operand.whole()) continue;
-    // Through an unwritten read, a GPU may have copied these rows while they were being written.
-    if (!operand.needs_old_rows() || reads_beside_writes_)
-      operand.array()->written_on_host(operand.bytes_of(tasks));
+  const auto finish = [this](Range done) {
+    for (const Operand& operand : operands_) {
+      if (operand.array() != nullptr && !operand.needs_old_rows() && !operand.whole())
+        operand.array()->written_on_host(operand.bytes_of(done));
+    }
+  };
+  if (parts_done_.empty()) return finish(tasks);
+  const std::uint64_t parts = plan_.tasks / parts_done_.size();
+  for (std::uint64_t task = tasks.begin; task < tasks.end; ++task) {
+    if (++parts_done_[task / parts] == parts) finish({task, task + 1});
   }
 }
 

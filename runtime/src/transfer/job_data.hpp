@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <span>
 #include <vector>
@@ -64,6 +65,8 @@ class JobData {
   Origins origins_{};
   OperandSet streamed_;
   std::vector<std::unique_ptr<ArrayState, EndUse>> arrays_;
+  /// Where several tasks share an index: how many of each one's the CPU has finished.
+  mutable std::vector<std::atomic<std::uint64_t>> parts_done_;
   bool cacheable_ = false;
   bool reads_beside_writes_ = false;
 };

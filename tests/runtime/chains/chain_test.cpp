@@ -122,6 +122,22 @@ TEST_P(Chains, CopyGhostRowsWithinAnArrayAndStayOnePart) {
   EXPECT_TRUE(steps.right());
 }
 
+TEST_P(Chains, MayReadOneArrayBothWholeAndByRows) {
+  Runtime no_room(with_budget(options_for(GetParam()), 0));
+  for (const RunOptions& options : {on_cpu, on_gpu}) {
+    Steps steps(no_room, 400, 50);
+    const Blend blend{
+        .rows = 400, .cols = 50, .reach = {1, 200}, .updates = true, .periodic = true};
+    const Grid later{{200, 400}, {0, 50}};
+    Chain chain(no_room, options);
+    for (int loop = 0; loop < 3; ++loop) {
+      blend.queue(chain, later, blend.declared(read(steps.a)), read_all(steps.a), update(steps.b));
+      blend.plainly(later, steps.from, steps.from, steps.to);
+    }
+    EXPECT_TRUE(steps.right()) << name(options.policy);
+  }
+}
+
 TEST_P(Chains, ThatAreShortAndNearlyFitKeepTheirRowsResident) {
   Runtime limited(with_budget(options_for(GetParam()), 180 * 800));
   Steps steps(limited, 100, 200);

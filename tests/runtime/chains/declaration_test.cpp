@@ -107,6 +107,29 @@ TEST_P(SolverLoops, WriteABoxOnFourAxesAndNothingAroundIt) {
 
 YOKE_ON_EACH_DEVICE(SolverLoops);
 
+TEST(DividedRows, AreOverwrittenOnTheCpuWithoutFetchingThem) {
+  Runtime runtime(options_for(Rig::emulated));
+  Array<Cell> array(runtime, {2, 4, 100, 100});
+  const Grid grid{{0, 2}, {0, 4}, {0, 100}, {0, 100}};
+  const Blend spoil{.rows = 2, .cols = 40'000};
+  const Cells zeros(array.size());
+  const auto input = read(zeros, {2, 40'000}).halo(1);
+  spoil.run(runtime, spoil.all(), input, input, overwrite(array, {2, 40'000}), on_gpu);
+  const Report report = number_places(runtime, grid, array, on_cpu).report;
+  EXPECT_GT(report.tasks.cpu, 2);
+  EXPECT_EQ(moved(report), 0);
+  EXPECT_EQ(array.host().back(), array.size() - 1);
+}
+
+TEST(StaggeredArrays, KeepTheirElementsAlignment) {
+  struct alignas(1024) Page {
+    Cell first;
+  };
+  Runtime runtime({.devices = Devices::none()});
+  for (int turn = 0; turn < 4; ++turn)
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(Array<Page>(runtime, 100).host().data()) % 1024, 0);
+}
+
 TEST(WrongSolverLoops, AreRefusedWithTheirCause) {
   Runtime runtime(options_for(Rig::emulated));
   Array<Cell> a(runtime, {4, 6}), b(runtime, {4, 6}), c(runtime, {4, 6});

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/arrays/fixture.hpp"
+#include "yoke/pipeline.hpp"
 #include "yoke/reduce.hpp"
 
 namespace yoke::test {
@@ -222,6 +223,7 @@ TEST_F(QueuedLoops, ComeInOrderWithAWorkloadThatTheChainRuns) {
   increment(chain, 3);
   EXPECT_EQ(chain.run(doubling).tasks.total, 4);
   increment(chain, 2);
+  EXPECT_THROW(chain.run(pipeline(1, 1, {{[](const Batch&) {}}})), Unsupported);
   EXPECT_EQ(first_cell(chain).get(), 8);
   EXPECT_THROW(chain.run(doubling), std::domain_error);
   EXPECT_THROW(chain.finish(), std::domain_error);
