@@ -246,7 +246,8 @@ void Loop::place_in_block() {
   std::size_t end = sum_bytes_;
   for (Binding& binding : bindings_) {
     const Access::Detail& access = plan_.uses[binding.use].detail;
-    if (access.reach != Access::Reach::whole || access.memory.size == 0) continue;
+    if (access.reach != Access::Reach::whole || access.memory.size == 0 || !code_.copies_whole)
+      continue;
     binding.offset = end;
     end += round_up(access.memory.size, sum_alignment);
   }
@@ -278,7 +279,10 @@ void Loop::merge_folds(std::span<const std::byte> folds) {
 
 std::unique_ptr<CpuBody> Loop::cpu_body(Side side) { return std::make_unique<Runner>(*this, side); }
 
-Loop::Runner::Runner(Loop& loop, Side side) : loop_(loop), bindings_(loop.bindings_) {
+Loop::Runner::Runner(Loop& loop, Side side)
+    : loop_(loop),
+      bindings_(loop.bindings_),
+      records_faults_(side == Side::gpu && loop.code_.fault_bytes != 0) {
   const std::size_t own_bytes = loop.sum_bytes_ + loop.code_.fold_bytes;
   if (own_bytes != 0) own_.resize(own_bytes + sizeof(CacheLineGap));
   for (const Totals& each : loop.totals_) {
@@ -315,17 +319,24 @@ void Loop::Runner::run_box(const Box& box, void* const* origins, EdgeMemory& mem
     return static_cast<std::byte*>(memory.block.get());
   };
   const auto run = [&](Range left) {
-    while (!left.empty() && !claim.cancelled()) {
+    while (!left.empty() && !claim.cancelled() && !fault_) {
       const Range task{left.begin, left.begin + std::min(left.size(), tasks.task_size)};
       left.begin = task.end;
-      loop_.code_.cpu(loop_.code_.functions.get(), {box.with(tasks.rank, 0, task), bindings_.data(),
-                                                    own_.data() + loop_.sum_bytes_});
+      try {
+        loop_.code_.cpu(
+            loop_.code_.functions.get(),
+            {box.with(tasks.rank, 0, task), bindings_.data(), own_.data() + loop_.sum_bytes_});
+      } catch (...) {
+        if (!records_faults_) throw;
+        fault_ = std::current_exception();
+      }
     }
   };
   loop_.for_each_part(box.axis(tasks.rank, 0), origins, bindings_, edge, std::memcpy, run);
 }
 
 void Loop::Runner::merge() {
+  if (fault_) std::rethrow_exception(fault_);
   loop_.merge_sums(own_.data());
   loop_.merge_folds(std::span(own_).subspan(loop_.sum_bytes_, loop_.code_.fold_bytes));
 }

@@ -74,10 +74,19 @@ GpuBody Loop::gpu_body(GpuContext& gpu) {
 }
 
 LoopFrame Loop::frame_for(GpuContext& gpu) {
-  if (sum_bytes_ == 0) return {.tasks = tasks_};
+  LoopFrame frame{.tasks = tasks_};
+  if (code_.fault_bytes != 0) {
+    const DeviceSpan<std::byte> fault = gpu.zeroed<std::byte>(code_.fault_bytes);
+    gpu.collect(fault, [this](std::span<const std::byte> record) {
+      code_.throw_fault(code_.functions.get(), record.data());
+    });
+    frame.fault = fault.data();
+  }
+  if (sum_bytes_ == 0) return frame;
   const DeviceSpan<std::byte> sums = gpu.zeroed<std::byte>(sum_bytes_);
   gpu.collect(sums, [this](std::span<const std::byte> all) { merge_sums(all.data()); });
-  return {.tasks = tasks_, .sums = reinterpret_cast<char*>(sums.data())};
+  frame.sums = reinterpret_cast<char*>(sums.data());
+  return frame;
 }
 
 Loop::Launcher Loop::launcher(GpuContext& gpu) {

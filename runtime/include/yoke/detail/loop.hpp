@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <span>
@@ -38,6 +39,12 @@ struct LoopCode {
   void (*join)(const void* functions, std::byte* fold, const std::byte* more) = nullptr;
   /// Gives a cudaKernel_t. It is empty if the body was compiled for the CPU alone.
   std::function<void*(GpuContext& gpu, LoopLaunch launch)> gpu{};
+  /// Whether its blocks copy small arrays that are read whole, which needs a WholeTile.
+  bool copies_whole = true;
+  /// A body that can fail on a GPU says so there in a record of this size, which begins as zeros.
+  std::size_t fault_bytes = 0;
+  /// It is given that record once the GPU has drained, and throws if the body failed.
+  void (*throw_fault)(const void* functions, const std::byte* record) = nullptr;
 
   /// Each word of the functions, as if it were a pointer. Those that they have captured are there.
   [[nodiscard]] std::vector<const void*> words() const;
@@ -129,6 +136,8 @@ class Loop : public AnyWorkload {
     std::vector<std::byte> own_;  ///< Its sums, and then its Fold.
     std::vector<Binding> bindings_;
     EdgeMemory edge_;
+    bool records_faults_;  ///< An emulated GPU does as a real one: see LoopCode::fault_bytes.
+    std::exception_ptr fault_;
     [[maybe_unused]] CacheLineGap gap_{};
   };
 
@@ -151,7 +160,7 @@ class Loop : public AnyWorkload {
   void merge_sums(const std::byte* sums) const;
   std::byte* collected_folds(GpuContext& gpu, std::size_t bytes);
   [[nodiscard]] std::vector<std::byte> kernel_argument(const LoopFrame& frame) const;
-  /// It has the sums, which are merged at the end.
+  /// It has the sums and the record of a fault, which are collected at the end.
   LoopFrame frame_for(GpuContext& gpu);
 
   struct Totals {

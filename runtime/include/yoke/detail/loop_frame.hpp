@@ -94,6 +94,7 @@ struct LoopFrame {
   LoopTasks tasks{};
   char* sums = nullptr;
   void* folds = nullptr;  ///< One for each task, or for each block of a launch that strides.
+  void* fault = nullptr;  ///< See LoopCode::fault_bytes.
   // The rest is for a launch that strides.
   PatchGrid patch_grid{};
   InBlock in_block = InBlock::nothing;

@@ -7,17 +7,22 @@
 
 namespace yoke::detail {
 
-/// Calls `step` for a thread's indices of one patch. The loop has no other exit, so the compiler
-/// can issue several turns' loads together.
-template <class Step>
-__device__ void walk(Range axis, std::uint64_t offset, unsigned stride, unsigned depth, Step step) {
-  if (offset >= axis.size()) return;
+/// A thread's cells of one patch. They follow each other along the lines, or along the only axis.
+struct Strip {
+  Line at;
+  std::uint64_t cell;
+  unsigned count = 1;
+  unsigned stride = 1;
+};
+
+/// How many indices a thread has, from `offset` on.
+__device__ inline unsigned strip_length(Range axis, std::uint64_t offset, unsigned stride,
+                                        unsigned depth) {
+  if (offset >= axis.size()) return 0;
   const std::uint64_t left = axis.size() - offset;
-  const unsigned count = left >= std::uint64_t{stride} * depth
-                             ? depth
-                             : (static_cast<unsigned>(left) + stride - 1) / stride;
-  std::uint64_t index = axis.begin + offset;
-  for (unsigned done = 0; done < count; ++done, index += stride) step(index);
+  return left >= std::uint64_t{stride} * depth
+             ? depth
+             : (static_cast<unsigned>(left) + stride - 1) / stride;
 }
 
 /// That of one of the box's planes, which are counted through all its volumes.
@@ -28,7 +33,7 @@ __device__ Line first_line(const Box& box, std::uint64_t plane) {
           box.lines.begin};
 }
 
-/// Calls `visit(line, cell)` for this thread's cells. All the block's threads call it.
+/// Calls `visit` for each of this thread's strips. All the block's threads call it.
 /// On several axes it first calls `foresee` for one cell of each patch.
 template <unsigned Rank, class Foresee, class Visit>
 __device__ void for_own_cells(const PatchGrid& grid, bool gathers, [[maybe_unused]] Foresee foresee,
@@ -37,8 +42,11 @@ __device__ void for_own_cells(const PatchGrid& grid, bool gathers, [[maybe_unuse
   for (std::uint64_t patch = blockIdx.x; patch < grid.patches; patch += gridDim.x) {
     if constexpr (Rank == 1) {
       if (gathers) __syncthreads();  // Or its warps would drift onto different stretches.
-      walk(box.cells, patch * grid.threads * grid.depth + threadIdx.x, grid.threads, grid.depth,
-           [&](std::uint64_t cell) { visit(Line{}, cell); });
+      const std::uint64_t offset = patch * grid.threads * grid.depth + threadIdx.x;
+      visit(Strip{{},
+                  box.cells.begin + offset,
+                  strip_length(box.cells, offset, grid.threads, grid.depth),
+                  grid.threads});
     } else {
       const std::uint64_t cell =
           grid.first_cell + patch % grid.across * grid.lanes + (threadIdx.x & (grid.lanes - 1));
@@ -53,8 +61,10 @@ __device__ void for_own_cells(const PatchGrid& grid, bool gathers, [[maybe_unuse
       const std::uint64_t ahead = box.lines.begin + strip * grid.depth + turn;
       if (turn < grid.depth && ahead < box.lines.end)
         foresee(Line{first.volume, first.plane, ahead}, cell);
-      walk(box.lines, strip * grid.depth, 1, grid.depth,
-           [&](std::uint64_t line) { visit(Line{first.volume, first.plane, line}, cell); });
+      const std::uint64_t offset = strip * grid.depth;
+      visit(Strip{{first.volume, first.plane, box.lines.begin + offset},
+                  cell,
+                  strip_length(box.lines, offset, 1, grid.depth)});
     }
   }
 }
@@ -100,7 +110,7 @@ struct LoopKernel {
       const std::uint64_t plane = Rank >= 3 ? line / height : 0;
       Line at = first_line<Rank>(box, plane);
       at.line += line - plane * height;
-      visit(fold.value, at, box.cells.begin + i - line * width, bound...);
+      run_strip(fold.value, {at, box.cells.begin + i - line * width}, bound...);
     }
     hand_in(fold, task);
   }
@@ -129,8 +139,23 @@ struct LoopKernel {
     for_own_cells<Rank>(
         frame.patch_grid, has_whole && frame.in_block != InBlock::all,
         [this](Line at, std::uint64_t cell) { prefetch_inputs(Indices{}, at, cell); },
-        [&](Line at, std::uint64_t cell) { visit(fold.value, at, cell, bound...); });
+        [&](Strip strip) { run_strip(fold.value, strip, bound...); });
     hand_in(fold, blockIdx.x);
+  }
+
+  /// A body from another compiler cannot be optimized together with this loop, so it has its own.
+  __device__ void run_strip(Fold<T>& fold, Strip strip, const BoundUse<Handles>&... bound) const {
+    if constexpr (requires { Body::runs_strips; }) {
+      if (strip.count == 0) return;
+      [[maybe_unused]] const auto value = functions.body.run(strip, frame.fault, bound.origin...);
+      if constexpr (has_value) add(fold, value);
+    } else {
+      // The loop has no other exit, so the compiler can issue several turns' loads together.
+      for (unsigned done = 0; done < strip.count; ++done) {
+        visit(fold, strip.at, strip.cell, bound...);
+        (Rank == 1 ? strip.cell : strip.at.line) += strip.stride;
+      }
+    }
   }
 
   __device__ void visit(Fold<T>& fold, Line at, std::uint64_t cell,
