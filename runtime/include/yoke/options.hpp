@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "yoke/view.hpp"
+
 struct CUstream_st;
 
 namespace spdlog {
@@ -114,6 +116,9 @@ struct RunOptions {
   /// Streams the job's one input that is not in memory, such as a file. Give the workload a view
   /// that has the size and null data. Only a few MiB of it are held at a time.
   InputReader read_input{};
+  /// Each is the bytes() of an Array, which must outlive the run. If the job writes none of one and
+  /// reads it as a span, it gets the rows that the GPU keeps, as if it had named the Array.
+  std::vector<Bytes> arrays{};
 };
 
 }  // namespace yoke

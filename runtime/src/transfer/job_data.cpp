@@ -11,6 +11,21 @@ namespace yoke::detail {
 namespace {
 // Longer parts take fewer reads; a shorter one is still in the core's cache for the body.
 constexpr std::uint64_t streamed_part_bytes = 256 << 10;
+
+/// See RunOptions::arrays.
+void name_array(std::vector<Operand>& operands, const Bytes& array) {
+  const auto writes_it = [&](const Operand& operand) {
+    return operand.writes() && overlap(operand.memory(), array);
+  };
+  if (std::ranges::any_of(operands, writes_it)) return;
+  for (Operand& operand : operands) {
+    const Range own = addresses(operand.memory());
+    if (own.empty() || intersect(own, addresses(array)) != own) continue;
+    Access::Detail use = operand.use();
+    use.memory.array = array.array;
+    operand = Operand(operand.index(), std::move(use));
+  }
+}
 }  // namespace
 
 void require_own_array(const ArrayState* array, const ArrayCache& cache) {
@@ -27,6 +42,7 @@ void require_own_arrays(std::span<const Operand> operands, const ArrayCache& cac
 JobData::JobData(const Plan& plan, const RunOptions& options, const ArrayCache& cache,
                  const Slide* slide, const TransferSink& sink)
     : plan_(plan), slide_(slide), read_input_(options.read_input), operands_(operands_of(plan)) {
+  for (const Bytes& array : options.arrays) name_array(operands_, array);
   require_own_arrays(operands_, cache);
   // In place, claims must ascend; and nothing can be copied for a kernel that is already running.
   bool may_cache = slide == nullptr && !plan.in_place && options.launch != Launch::resident;
