@@ -23,6 +23,11 @@ struct JitTarget {
   const std::type_info* loop_kernel = nullptr;  ///< A pointer to one, if the body is a loop's.
   LoopLaunch launch = LoopLaunch::by_task;
 };
+
+struct KernelImage {
+  std::string code;    ///< A cubin; or PTX, for a GPU that is newer than NVRTC.
+  std::string symbol;  ///< The kernel's name in it.
+};
 }  // namespace detail
 
 /// The message holds the compiler's diagnostics. Unlike a GpuError it fails a run under every
@@ -50,6 +55,22 @@ struct JitSource {
   std::vector<JitHeader> headers{};
   std::vector<std::string> options{};  ///< For NVRTC, such as "-DWIDTH=4" or "-I/my/headers".
 };
+
+// The steps of a JitProgram, for a caller that keeps the images itself.
+namespace detail {
+/// The name of NVRTC's library. It is empty in a build without CUDA.
+std::string nvrtc_file();
+/// That of NVRTC. Throws Error, with the reason, if there is none.
+std::string gpu_compiler_version();
+/// `argument` spells a LoopKernel.
+KernelImage compile_loop_kernel(const JitSource& source, std::size_t body_size,
+                                const std::string& argument, LoopLaunch launch,
+                                int compute_capability);
+/// For CUDA C++ that includes nothing.
+std::string compile_to_ptx(const std::string& text, int compute_capability);
+/// Gives a cudaKernel_t, which lasts as long as the GPU's runtime.
+void* load_kernel(GpuContext& gpu, const KernelImage& image);
+}  // namespace detail
 
 /// Compiles its source when first used, once for each compute capability. Copies share what has
 /// been compiled, and any thread may use one.

@@ -63,6 +63,18 @@ class LoadedImages {
 };
 
 }  // namespace
+
+KernelImage compile_loop_kernel(const JitSource& source, std::size_t body_size,
+                                const std::string& argument, LoopLaunch launch,
+                                int compute_capability) {
+  return compile_with_nvrtc(translation_unit(source, body_size, kernel_name(argument, launch)),
+                            compute_capability);
+}
+
+void* load_kernel(GpuContext& gpu, const KernelImage& image) {
+  return gpu.cached<LoadedImages>().kernel(image);
+}
+
 }  // namespace detail
 
 JitProgram::JitProgram(JitSource source)
@@ -76,7 +88,7 @@ void JitProgram::compile(int compute_capability, std::size_t body_size,
 void* JitProgram::load(GpuContext& gpu, std::size_t body_size, detail::JitTarget target) const {
   const detail::KernelImage& image =
       compilations_->image(gpu.info().compute_capability, body_size, target);
-  return gpu.cached<detail::LoadedImages>().kernel(image);
+  return detail::load_kernel(gpu, image);
 }
 
 }  // namespace yoke

@@ -42,6 +42,7 @@ struct Nvrtc {
   YOKE_IMPORT(nvrtcGetProgramLog);
   YOKE_IMPORT(nvrtcGetProgramLogSize);
   YOKE_IMPORT(nvrtcGetSupportedArchs);
+  YOKE_IMPORT(nvrtcVersion);
 #undef YOKE_IMPORT
 };
 
@@ -89,6 +90,7 @@ class NvrtcProgram {
                                    static_cast<int>(names.size()), texts.data(), names.data()),
         "nvrtcCreateProgram");
     program_.reset(program);
+    if (unit.kernel.empty()) return;
     check_nvrtc(nvrtc().nvrtcAddNameExpression(program, unit.kernel.c_str()),
                 "nvrtcAddNameExpression");
   }
@@ -151,6 +153,24 @@ class NvrtcProgram {
 };
 
 }  // namespace
+
+std::string nvrtc_file() { return YOKE_NVRTC_FILE; }
+
+std::string gpu_compiler_version() {
+  int major = 0;
+  int minor = 0;
+  check_nvrtc(nvrtc().nvrtcVersion(&major, &minor), "nvrtcVersion");
+  return std::to_string(major) + "." + std::to_string(minor);
+}
+
+std::string compile_to_ptx(const std::string& text, int compute_capability) {
+  const TranslationUnit unit{"<text>", text, {}, {}, {"--fmad=false"}};
+  NvrtcProgram program(unit);
+  program.compile("compute_" + std::to_string(architecture_for(compute_capability)));
+  std::string ptx = program.ptx();
+  ptx.pop_back();  // Its terminator.
+  return ptx;
+}
 
 KernelImage compile_with_nvrtc(const TranslationUnit& unit, int compute_capability) {
   const int architecture = architecture_for(compute_capability);

@@ -1,16 +1,9 @@
 // The one place that calls NVRTC, which is loaded on first use.
 #pragma once
 
-#include <string>
-
 #include "jit/translation_unit.hpp"
 
 namespace yoke::detail {
-
-struct KernelImage {
-  std::string code;    ///< A cubin; or PTX, for a GPU that is newer than NVRTC.
-  std::string symbol;  ///< The kernel's name in it.
-};
 
 /// Throws CompileError for a fault in the unit, and GpuError where NVRTC is missing or cannot
 /// serve such a GPU.

@@ -78,10 +78,15 @@ std::vector<std::string> options_for(const JitSource& source) {
 
 }  // namespace
 
+std::string kernel_name(const std::string& argument, LoopLaunch launch) {
+  const bool strides = launch == LoopLaunch::striding;
+  return (strides ? "yoke::detail::stride_kernel<" : "yoke::detail::task_kernel<") + argument + ">";
+}
+
 // A loop's kernel is named by the host's types, which the source defines again outside any unnamed
 // namespace.
 std::string kernel_name(JitTarget target) {
-  if (target.loop_kernel == nullptr) return "yoke::detail::task_kernel<yoke::detail::BodyInText>";
+  if (target.loop_kernel == nullptr) return kernel_name("yoke::detail::BodyInText", target.launch);
   const std::unique_ptr<char, decltype(&std::free)> pointer(
       abi::__cxa_demangle(target.loop_kernel->name(), nullptr, nullptr, nullptr), &std::free);
   std::string code = pointer.get();
@@ -89,8 +94,7 @@ std::string kernel_name(JitTarget target) {
   constexpr std::string_view unnamed = "(anonymous namespace)::";
   for (auto at = code.find(unnamed); at != std::string::npos; at = code.find(unnamed))
     code.erase(at, unnamed.size());
-  const bool strides = target.launch == LoopLaunch::striding;
-  return (strides ? "yoke::detail::stride_kernel<" : "yoke::detail::task_kernel<") + code + ">";
+  return kernel_name(code, target.launch);
 }
 
 TranslationUnit translation_unit(const JitSource& source, std::size_t body_size,

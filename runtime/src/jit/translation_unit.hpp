@@ -20,6 +20,7 @@ struct TranslationUnit {
 
 /// A C++ expression that names it.
 std::string kernel_name(JitTarget target);
+std::string kernel_name(const std::string& argument, LoopLaunch launch);
 
 /// It compiles only if the source's body type has `body_size` bytes.
 TranslationUnit translation_unit(const JitSource& source, std::size_t body_size,
