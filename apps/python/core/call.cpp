@@ -24,14 +24,33 @@ constexpr double steps_to_take_long = 1 << 26;
 constexpr std::chrono::milliseconds signal_period(20);
 constexpr double longest_timeout = 1e9;
 
+thread_local std::vector<std::weak_ptr<Backlog>> backlogs;
+
 class Unlocked {
  public:
   Unlocked() = default;
   Unlocked(const Unlocked&) = delete;
   Unlocked& operator=(const Unlocked&) = delete;
-  ~Unlocked() { relock(); }
+  ~Unlocked() {
+    innermost = outer_;
+    relock();
+  }
+
+  /// Whether a handler has raised. Its exception is then Python's current one.
+  bool is_interrupted() {
+    if (interrupted_ || Clock::now() < next_look_) return interrupted_;
+    relock();
+    interrupted_ = PyErr_Occurred() != nullptr || PyErr_CheckSignals() != 0;
+    state_ = PyEval_SaveThread();
+    next_look_ = Clock::now() + signal_period;
+    return interrupted_;
+  }
+
+  static inline thread_local Unlocked* innermost = nullptr;
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   /// While it exits, Python before 3.14 ends a daemon thread here by unwinding, which C++ frames
   /// do not survive.
   void relock() {
@@ -43,6 +62,9 @@ class Unlocked {
   }
 
   PyThreadState* state_ = PyEval_SaveThread();
+  Unlocked* outer_ = std::exchange(innermost, this);
+  Clock::time_point next_look_ = Clock::now() + signal_period;
+  bool interrupted_ = false;
 };
 
 bool ends_soon(const std::future<void>& done) {
@@ -85,18 +107,47 @@ std::shared_ptr<Runtime> make_runtime(unsigned threads, std::optional<std::vecto
 
 void without_gil(bool may_take_long, const std::function<void(std::stop_token)>& work) {
   if (!may_take_long) {
-    const Unlocked unlocked;
-    return work({});
+    try {
+      Unlocked unlocked;  // NOLINT(misc-const-correctness): heed_signals changes it.
+      return work({});
+    } catch (...) {
+      if (PyErr_Occurred() != nullptr) throw nb::python_error();
+      throw;
+    }
   }
-  const std::stop_source stop;
-  std::future<void> done = std::async(std::launch::async, std::cref(work), stop.get_token());
+  // On the stack, GCC 12 takes it for uninitialized.
+  const auto stop = std::make_unique<std::stop_source>();
+  std::future<void> done = std::async(std::launch::async, std::cref(work), stop->get_token());
   while (!ends_soon(done)) {
     if (PyErr_CheckSignals() == 0) continue;
-    static_cast<void>(stop.request_stop());
+    static_cast<void>(stop->request_stop());
+    for (const std::weak_ptr<Backlog>& each : backlogs) {
+      if (const auto backlog = each.lock(); backlog && backlog->loops != 0)
+        static_cast<void>(backlog->stop.request_stop());
+    }
     while (!ends_soon(done)) continue;
     throw nb::python_error();
   }
   done.get();
+}
+
+bool may_take_long(double steps) {
+  for (const std::weak_ptr<Backlog>& each : backlogs) {
+    if (const auto backlog = each.lock()) steps += backlog->steps;
+  }
+  return steps >= steps_to_take_long;
+}
+
+void heed_signals() {
+  if (Unlocked::innermost != nullptr && Unlocked::innermost->is_interrupted())
+    throw Cancelled("the run was interrupted");
+}
+
+std::shared_ptr<Backlog> Backlog::of_this_thread() {
+  std::erase_if(backlogs, [](const std::weak_ptr<Backlog>& each) { return each.expired(); });
+  auto backlog = std::make_shared<Backlog>();
+  backlogs.push_back(backlog);
+  return backlog;
 }
 
 Call::Call(std::shared_ptr<Runtime> on, const std::string& policy, std::optional<double> alpha,
@@ -114,7 +165,7 @@ Call::Call(std::shared_ptr<Runtime> on, const std::string& policy, std::optional
 }
 
 void Call::run(double steps, const std::function<void(const RunOptions&)>& work) const {
-  without_gil(steps >= steps_to_take_long, [&](std::stop_token stop) {
+  without_gil(may_take_long(steps), [&](std::stop_token stop) {
     RunOptions stoppable = options;
     stoppable.stop = std::move(stop);
     work(stoppable);
@@ -153,6 +204,14 @@ void bind_calls(nb::module_& module) {
                     const std::string&, std::optional<double>, const nb::tuple&>(),
            "runtime"_a, "policy"_a = "auto", "alpha"_a = nb::none(), "launch"_a = "auto",
            "timeout"_a = nb::none(), "observers"_a = nb::tuple())
+      .def_ro("runtime", &Call::runtime)
+      .def("might_use_real_gpu",
+           [](const Call& call) {
+             if (call.options.policy == Policy::cpu) return false;
+             std::vector<GpuInfo> gpus;
+             without_gil(false, [&](const std::stop_token&) { gpus = call.runtime->gpus(); });
+             return !gpus.empty() && gpus.front().id >= 0;
+           })
       .def("report", [](const Call& call) {
         return call.report ? std::optional(fields_of(*call.report)) : std::nullopt;
       });

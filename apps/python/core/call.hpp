@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -18,6 +19,23 @@ namespace nb = nanobind;
 /// Runs `work` without the GIL. If it may take long, a signal's handler gets to run meanwhile, and
 /// what that raises stops the work.
 void without_gil(bool may_take_long, const std::function<void(std::stop_token)>& work);
+
+/// Whether a run of about that many steps may, with the loops that it may have to wait for.
+bool may_take_long(double steps);
+
+/// For a body, between its cells. If this is the thread that called without_gil, a signal's handler
+/// gets to run now and then. Throws Cancelled if that raises.
+void heed_signals();
+
+/// The loops that a chain holds back. Any call may have to run them, and Ctrl-C then stops them.
+struct Backlog {
+  static std::shared_ptr<Backlog> of_this_thread();
+
+  std::stop_source stop;
+  // In sequential order, though they only guide a choice of thread.
+  std::atomic<std::uint64_t> loops{0};
+  std::atomic<double> steps{0};
+};
 
 struct Call {
   Call(std::shared_ptr<Runtime> on, const std::string& policy, std::optional<double> alpha,
@@ -48,6 +66,7 @@ auto chosen(const char* argument, const Values& values, const std::string& text)
 Observer* observer_in(nb::handle object);
 
 void bind_calls(nb::module_& module);
+void bind_loops(nb::module_& module);
 void bind_observers(nb::module_& module);
 void bind_operands(nb::module_& module);
 void bind_operations(nb::module_& module);

@@ -78,7 +78,10 @@ Elements::Elements(nb::handle object) {
   hold_ = is_foreign ? nb::cast<const Foreign&>(object).array
                      : nb::cast<nb::ndarray<nb::ro>>(object, false);
   if (!is_contiguous(hold_)) throw InvalidArgument("the array must be contiguous");
-  view_ = {hold_.data(), hold_.size(), dtype_for(hold_.dtype()), is_foreign};
+  nb::dlpack::dtype type = hold_.dtype();
+  const unsigned parts = static_cast<Code>(type.code) == Code::Complex ? 2 : 1;
+  type.bits = static_cast<std::uint8_t>(type.bits / parts);
+  view_ = {hold_.data(), hold_.size() * parts, dtype_for(type), is_foreign};
 }
 
 MutableView Elements::target() const {
@@ -99,6 +102,9 @@ std::optional<Elements> maybe_operand(nb::handle object) {
 nb::object to_numpy(View elements) {
   const std::string code = name(elements.dtype).front() + std::to_string(size_of(elements.dtype));
   nb::object array = nb::module_::import_("numpy").attr("empty")(elements.size, code);
+  if (elements.array != nullptr)
+    without_gil(false,
+                [&](const std::stop_token&) { detail::view_on_host(elements.bytes(), false); });
   if (elements.size != 0)
     std::memcpy(Elements(array).target().data, elements.data, elements.bytes().size);
   return array;
@@ -107,13 +113,18 @@ nb::object to_numpy(View elements) {
 void bind_operands(nb::module_& module) {
   nb::class_<Cached>(module, "Cached")
       .def(nb::init<Runtime&, std::uint64_t, const std::string&>())
-      .def("host", [](Cached& cached, bool to_edit) {
-        const void* data = nullptr;
-        without_gil(false, [&](const std::stop_token&) {
-          data = to_edit ? cached.bytes.edit().data() : cached.bytes.host().data();
+      .def("cells",
+           [](Cached& cached) {
+             void* const data =
+                 const_cast<void*>(cached.bytes.bytes().data);  // NOLINT(*-const-cast)
+             return nb::ndarray<nb::numpy, std::uint8_t>(data, {cached.bytes.size()},
+                                                         nb::find(cached));
+           })
+      .def("fetch", [](Cached& cached, std::uint64_t begin, std::uint64_t end, bool to_edit) {
+        without_gil(may_take_long(0), [&](const std::stop_token&) {
+          to_edit ? static_cast<void>(cached.bytes.edit({begin, end}))
+                  : static_cast<void>(cached.bytes.host({begin, end}));
         });
-        return nb::ndarray<nb::numpy, std::uint8_t>(const_cast<void*>(data), {cached.bytes.size()},
-                                                    nb::find(cached));  // NOLINT(*-const-cast)
       });
 
   nb::class_<Foreign>(module, "Foreign")

@@ -11,7 +11,7 @@
 namespace yoke::python {
 
 /// Keeps the elements of a contiguous numpy array, a Cached or a Foreign where they are.
-/// Elements of a type that yoke lacks are unsigned integers of their size.
+/// Elements of a type that yoke lacks are unsigned integers of their size, or two if complex.
 class Elements {
  public:
   explicit Elements(nb::handle object);

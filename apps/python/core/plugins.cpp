@@ -20,18 +20,25 @@ class ArrayHost final : public plugin::Host {
   ArrayHost(plugin::Arguments arguments, Runtime& runtime)
       : arguments_(std::move(arguments)), runtime_(runtime) {}
 
-  void add_input(nb::handle array) {
-    const View view = inputs_.emplace_back(array).view();
-    layouts_.push_back({view.dtype, nb::cast<plugin::Shape>(array.attr("shape"))});
+  void add_input(nb::handle data, nb::handle shape) {
+    const View view = inputs_.emplace_back(data).view();
+    layouts_.push_back({view.dtype, nb::cast<plugin::Shape>(shape)});
   }
-  void set_options(const RunOptions& run) { run_ = run; }
+  void set_options(const RunOptions& run) {
+    run_ = run;
+    for (const Elements& input : inputs_) {
+      if (input.view().array != nullptr) run_.arrays.push_back(input.view().bytes());
+    }
+  }
 
   [[nodiscard]] const plugin::Arguments& arguments() const override { return arguments_; }
   [[nodiscard]] std::uint64_t task_size() const override { return 0; }
   [[nodiscard]] const plugin::Layout& layout(std::size_t input) const override {
     return layouts_.at(input);
   }
-  View read(std::size_t input) override { return inputs_.at(input).view(); }
+  /// A run takes a yoke.Array where it lies. A plugin may also read any view that is not on a
+  /// device.
+  View read(std::size_t input) override { return on_host(inputs_.at(input).view()); }
   MutableView read_for_update(std::size_t input, std::uint64_t capacity) override {
     const View from = read(input);
     if (capacity < from.size) throw Error("the command leaves no room for its input");
@@ -43,7 +50,10 @@ class ArrayHost final : public plugin::Host {
     return allocated_.emplace_back(io::Layout{dtype, {size}});
   }
   View original(std::size_t input) override { return read(input); }
-  View on_host(View view) override { return view; }
+  View on_host(View view) override {
+    detail::view_on_host(view.bytes(), false);
+    return view;
+  }
   Runtime& runtime() override { return runtime_; }
   [[nodiscard]] const RunOptions& run_options() const override { return run_; }
 
@@ -82,6 +92,7 @@ cli::Syntax syntax_of(const plugin::Command& command) {
   return {command.name, command.summary, {{"Options", command.options}}};
 }
 
+/// Each of the `arrays` is its data and its shape.
 nb::dict run_command(const plugin::Command& command, Call& call, const nb::list& arrays,
                      const cli::Words& words) {
   const cli::Parsed parsed = cli::parse(syntax_of(command), words);
@@ -96,14 +107,14 @@ nb::dict run_command(const plugin::Command& command, Call& call, const nb::list&
                              .c_str());
   }
   ArrayHost host(parsed.arguments, *call.runtime);
-  for (const nb::handle array : arrays) host.add_input(array);
+  for (const nb::handle array : arrays) host.add_input(array[0], array[1]);
   std::unique_ptr<plugin::Instance> instance;
   plugin::Result result;
   call.run(std::numeric_limits<double>::infinity(), [&](const RunOptions& run) {
     host.set_options(run);
     instance = command.prepare(host);
     if (!instance) throw Error("the command " + command.name + " prepared nothing to run");
-    call.report = call.runtime->run(instance->fresh(), run);
+    call.report = call.runtime->run(instance->fresh(), host.run_options());
     result = instance->result();
   });
   return fields_of(result);

@@ -17,16 +17,44 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _core
 from ._call import default_runtime
 from ._meaning import Plain, bare
-from ._turns import turn
+from ._spans import spans
+from ._turns import Turn
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Store:
+    """The memory of an Array, and of those that are reshaped from it."""
+
+    def __init__(self, runtime: _core.Runtime, size: int, dtype: str) -> None:
+        self.runtime = runtime
+        self.size = size
+        self.memory = _core.Cached(runtime, size, dtype)
+        self.process = os.getpid()
+        self.lost_at_fork = False
+        self.edits = 0  # Counts the writes, so that a Part can tell that there has been none.
+        _stores[id(self)] = self
+
+    @property
+    def is_inherited(self) -> bool:
+        """In a forked child the cache is the parent's, so only the host's memory is used."""
+        return self.process != os.getpid()
+
+    def fetch(self, to_edit: bool, some: Iterable[range] | None = None) -> None:
+        """Brings the host's memory up to date: all of it, or those spans of elements."""
+        self.edits += to_edit
+        if not self.is_inherited:
+            for span in [range(self.size)] if some is None else some:
+                self.memory.fetch(span.start, span.stop, to_edit)
+        elif self.lost_at_fork:
+            raise RuntimeError("a GPU or a chain had failed with this yoke.Array before the fork")
 
 
 class Array(NDArrayOperatorsMixin, Plain):
     """Host memory with a cache on the GPU. `yoke.array` makes one, and `numpy.array` a copy.
 
-    Indices and operators are numpy's, and work on the host. After a write through either, the next
-    call brings all of the array to the GPU again.
+    Indices and operators are numpy's, and work on the host. An index moves only the rows that it
+    has, and after a write the next call brings only those to the GPU again.
     """
 
     def __init__(
@@ -39,14 +67,9 @@ class Array(NDArrayOperatorsMixin, Plain):
             raise TypeError(f"a yoke.Array cannot have the dtype {native}")
         if min(shape, default=0) < 0:
             raise ValueError(f"the shape {shape} has a negative length")
-        self._runtime = runtime or default_runtime()
-        self._memory = _core.Cached(self._runtime, math.prod(shape), f"{kind}{bits}")
+        self._store = Store(runtime or default_runtime(), math.prod(shape), f"{kind}{bits}")
         # The host's memory. It is up to date only after _fetch.
-        self._cells: NDArray[Any] = self._memory.host(False).view(native).reshape(shape)
-        self._process = os.getpid()
-        self._lost_at_fork = False
-        self._edits = 0  # Counts the writes, so that a Part can tell that there has been none.
-        _arrays[id(self)] = self
+        self._cells: NDArray[Any] = self._store.memory.cells().view(native).reshape(shape)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -59,6 +82,21 @@ class Array(NDArrayOperatorsMixin, Plain):
     @property
     def size(self) -> int:
         return self._cells.size
+
+    @property
+    def ndim(self) -> int:
+        return self._cells.ndim
+
+    @property
+    def nbytes(self) -> int:
+        return self._cells.nbytes
+
+    # With no `order`, numpy.reshape passes it by, and gives a read-only copy as numpy.ravel does.
+    def reshape(self, *shape: Any) -> "Array":
+        """The same elements, wherever they are, in another shape. Writes to either reach both."""
+        reshaped = object.__new__(Array)
+        reshaped._store, reshaped._cells = self._store, self._cells.reshape(*shape)
+        return reshaped
 
     def __len__(self) -> int:
         if not self.shape:
@@ -79,9 +117,9 @@ class Array(NDArrayOperatorsMixin, Plain):
         """A copy of those elements. Where numpy gives a view, a write to it reaches this array."""
         index = bare_index(index)
         with holding([self]):
-            found = self._fetch()[index]
+            found = self._fetch(index=index)[index]
             return (
-                Part.of(self, found, found.copy(), self._edits)
+                Part.of(self, found, found.copy(), self._store.edits)
                 if is_view(found, self._cells)
                 else found
             )
@@ -89,7 +127,7 @@ class Array(NDArrayOperatorsMixin, Plain):
     def __setitem__(self, index: Any, values: ArrayLike) -> None:
         index, values = bare_index(index), bare(values, "a value for a yoke.Array")
         with holding([], [self]):
-            self._fetch(to_edit=True)[index] = values
+            self._fetch(to_edit=True, index=index)[index] = values
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         return apply_ufunc(ufunc, method, inputs, keywords)
@@ -103,24 +141,26 @@ class Array(NDArrayOperatorsMixin, Plain):
         values.flags.writeable = bool(copy) or values.dtype != self.dtype
         return values
 
+    def __dlpack__(self, *, copy: bool | None = None, **keywords: Any) -> Any:
+        """A copy in host memory, which is marked read-only as that of `numpy.asarray` is."""
+        if copy is False:
+            raise BufferError("a yoke.Array is exported only by a copy")
+        # Before version 1, DLPack has no such mark.
+        can_mark = (keywords.get("max_version") or (0, 0))[0] >= 1
+        return self.__array__(copy=copy or not can_mark or None).__dlpack__(**keywords)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self._cells.__dlpack_device__()
+
     def __reduce__(self) -> tuple[Any, ...]:
         return array, (np.array(self),)
 
     def __repr__(self) -> str:
         return f"yoke.Array(shape={self.shape}, dtype={self.dtype})"
 
-    @property
-    def _is_inherited(self) -> bool:
-        """In a forked child the cache is the parent's, so only the host's memory is used."""
-        return self._process != os.getpid()
-
-    def _fetch(self, to_edit: bool = False) -> NDArray[Any]:
-        """Brings the host's memory up to date. The caller is `holding` the array."""
-        self._edits += to_edit
-        if not self._is_inherited:
-            self._memory.host(to_edit)
-        elif self._lost_at_fork:
-            raise RuntimeError("a GPU had failed with a part of this yoke.Array before the fork")
+    def _fetch(self, to_edit: bool = False, index: Any = ...) -> NDArray[Any]:
+        """Brings the host's memory up to date for that index. The caller is `holding` it."""
+        self._store.fetch(to_edit, None if index is ... else spans(self._cells, self._cells, index))
         return self._cells
 
 
@@ -157,16 +197,22 @@ class Part(np.ndarray[Any, Any], Plain):
             return
         index, values = bare_index(index), bare(values, "a value for a yoke.Array")
         with holding([], [self]):
-            self._owner._fetch()
+            store = self._fetch()
             # The values may come from this copy, as in `row[0] += 1`, and undo a newer write.
-            if self._edits != self._owner._edits and self._copy.tobytes() != self._cells.tobytes():
+            if self._edits != store.edits and self._copy.tobytes() != self._cells.tobytes():
                 raise ValueError(
                     "the yoke.Array has changed since this part of it was read; index it again"
                 )
-            self._owner._fetch(to_edit=True)
+            self._fetch(to_edit=True, index=index)
             self._cells[index] = values
             self._copy[index] = self._cells[index]
-            self._edits = self._owner._edits
+            self._edits = store.edits
+
+    def _fetch(self, to_edit: bool = False, index: Any = ...) -> Store:
+        """Brings its elements in the owner's memory up to date."""
+        owner = cast(Array, self._owner)
+        owner._store.fetch(to_edit, spans(owner._cells, self._cells, index))
+        return owner._store
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         return apply_ufunc(ufunc, method, inputs, keywords)
@@ -217,7 +263,7 @@ def apply_ufunc(
 
     def for_numpy(given: Any) -> Any:
         if any(given is each for each in written):
-            cast(Array, owner_of(given))._fetch(to_edit=True)
+            given._fetch(to_edit=True)
             return given._cells
         if isinstance(given, Array):
             return given._fetch().copy() if is_lazy else given._fetch()
@@ -249,9 +295,9 @@ def holding(
     reads: Iterable[Any], writes: Iterable[Any] = (), makes: bool = False
 ) -> AbstractContextManager[None]:
     """A turn with the Arrays among those objects. `makes` says that a run may fill a new one."""
-    read: set[object] = {id(each) for each in reads if isinstance(each, Array)}
-    written = {id(owner) for owner in map(owner_of, writes) if owner is not None}
-    return turn(read | {FORK} if written or makes else read, written)
+    read: set[object] = {id(each._store) for each in reads if isinstance(each, Array)}
+    written = {id(owner._store) for owner in map(owner_of, writes) if owner is not None}
+    return Turn(read | {FORK} if written or makes else read, written)
 
 
 def holds_arrays(makes: bool = False) -> Callable[[Function], Function]:
@@ -279,20 +325,20 @@ def holds_arrays(makes: bool = False) -> Callable[[Function], Function]:
     return decorate
 
 
-_arrays: "weakref.WeakValueDictionary[int, Array]" = weakref.WeakValueDictionary()
+_stores: "weakref.WeakValueDictionary[int, Store]" = weakref.WeakValueDictionary()
 _forking = threading.local()
 
 
 def _before_fork() -> None:
     """A child cannot reach the GPU, so each Array comes to the host, and stays as it is."""
     _forking.turn = ExitStack()
-    _forking.turn.enter_context(turn(set(), {FORK}))
-    for reference in _arrays.valuerefs():
-        if (each := reference()) is not None and not each._is_inherited:
-            each._lost_at_fork = True
-            with suppress(RuntimeError):
-                each._fetch()
-                each._lost_at_fork = False
+    _forking.turn.enter_context(Turn(set(), {FORK}))
+    for reference in _stores.valuerefs():
+        if (each := reference()) is not None and not each.is_inherited:
+            each.lost_at_fork = True
+            with suppress(Exception):  # A GPU has failed, or a loop in a chain.
+                each.fetch(to_edit=False)
+                each.lost_at_fork = False
 
 
 def _after_fork() -> None:

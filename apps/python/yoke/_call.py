@@ -86,5 +86,9 @@ def begin(options: Options, home: _core.Runtime | None) -> _core.Call:
     if "runtime" not in keywords:
         keywords["runtime"] = home or default_runtime()
     keywords["observers"] = tuple(keywords.get("observers", ()))
-    _latest.call = call = _core.Call(**keywords)
+    return make_latest(_core.Call(**keywords))
+
+
+def make_latest(call: _core.Call) -> _core.Call:
+    _latest.call = call
     return call

@@ -52,11 +52,11 @@ class ArrayArgument:
         self.data, self.shape, self.dtype = np.asarray(data), data.shape, data.dtype
 
     def _take_array(self, given: Array) -> None:
-        if given._is_inherited:
+        if given._store.is_inherited:
             self.use(given._fetch())
             return
-        self.data, self.shape, self.dtype = given._memory, given.shape, given.dtype
-        self.home = given._runtime
+        self.data, self.shape, self.dtype = given._store.memory, given.shape, given.dtype
+        self.home = given._store.runtime
 
     def _take_dlpack(self, given: Any) -> None:
         kind, device = given.__dlpack_device__()
@@ -161,7 +161,7 @@ def home_of(*operands: ArrayArgument | None) -> _core.Runtime | None:
 def empty_like(like: ArrayArgument, shape: tuple[int, ...], dtype: np.dtype[Any]) -> ArrayArgument:
     """An array of the same library, in the same kind of memory."""
     given = like.given
-    if isinstance(given, Array) and (like.home or given._is_inherited):
+    if isinstance(given, Array) and (like.home or given._store.is_inherited):
         return ArrayArgument(Array(shape, dtype, like.home), "out")
     if not isinstance(like.data, _core.Foreign):
         return ArrayArgument(np.empty(shape, dtype), "out")
@@ -177,22 +177,24 @@ def empty_like(like: ArrayArgument, shape: tuple[int, ...], dtype: np.dtype[Any]
         return ArrayArgument(sys.modules["cupy"].empty(shape, dtype), "out")
 
 
-def require_writable(out: Any, shape: tuple[int, ...], on_gpu: bool = False) -> None:
+def require_writable(
+    out: Any, shape: tuple[int, ...], on_gpu: bool = False, name: str = "out"
+) -> None:
     """Only these types are known to be mutable, and to mean no more than the numbers put in them.
 
     `on_gpu` says whether the result can be written to another library's GPU memory.
     """
     if on_gpu and (is_cupy(out) or (is_tensor(out) and out.is_cuda)):
         if is_tensor(out) and (out.is_neg() or out.is_conj()):
-            raise TypeError("out cannot be a tensor whose negative or conjugate bit is set")
+            raise TypeError(f"{name} cannot be a tensor whose negative or conjugate bit is set")
     elif type(out) not in PLAIN_ARRAYS and not isinstance(out, Plain):
         others = ", or a PyTorch or CuPy array on the GPU" if on_gpu else ""
         raise TypeError(
-            f"out cannot be a {type(out).__name__}, which may be immutable or have a mask or "
+            f"{name} cannot be a {type(out).__name__}, which may be immutable or have a mask or "
             f"units; give a plain numpy array or a yoke.Array{others}"
         )
     elif owner_of(out) is None and not out.flags.writeable:
-        raise ValueError("out is read-only")
+        raise ValueError(f"{name} is read-only")
     if tuple(out.shape) != shape:
         raise ValueError(f"out has the shape {tuple(out.shape)}, and the result has {shape}")
 
@@ -214,9 +216,10 @@ def output(
     elif isinstance(target.data, _core.Foreign) and not borrow(out).contiguous:
         raise ValueError("on the GPU, out must be contiguous")
     else:
-        fits = not isinstance(out, Array) or all(each.given is not out for each in inputs)
+        stores = (each.given._store for each in inputs if isinstance(each.given, Array))
+        fits = not isinstance(out, Array) or out._store not in stores
     if isinstance(out, Array):
-        out._edits += 1
+        out._store.edits += 1
     return target if fits else ArrayArgument(np.empty(shape, dtype), "out")
 
 

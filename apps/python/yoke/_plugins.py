@@ -1,12 +1,13 @@
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 from . import _core
 from ._array import holds_arrays
 from ._call import Options, begin
 from ._meaning import bare
-from ._operand import ArrayArgument, packed
+from ._operand import ArrayArgument, Data, home_of, packed
 
 
 def load_plugin(path: str | os.PathLike[str]) -> dict[str, Callable[..., dict[str, Any]]]:
@@ -27,18 +28,19 @@ def as_function(command: _core.Command) -> Callable[..., dict[str, Any]]:
             values = value if isinstance(value, tuple | list) else [] if value is True else [value]
             if value is not False and value is not None:
                 words += ["--" + name.replace("_", "-"), *map(str, values)]
-        call = begin(cast(Options, options), None)
-        return command.run(call, [as_input(call, each) for each in arrays], words)
+        operands = [ArrayArgument(each, "a plugin's input") for each in arrays]
+        call = begin(cast(Options, options), home_of(*operands))
+        return command.run(call, list(map(partial(as_input, call), arrays, operands)), words)
 
     run.__name__ = run.__qualname__ = command.name
     run.__doc__ = command.help
     return run
 
 
-def as_input(call: _core.Call, given: Any) -> Any:
-    operand = ArrayArgument(given, "a plugin's input")
-    operand.use(packed(operand.host("a plugin"), None))
+def as_input(call: _core.Call, given: Any, operand: ArrayArgument) -> tuple[Data, tuple[int, ...]]:
     if operand.hidden is not None or operand.labels is not None:
         bare(given, operand.name)
+    if not isinstance(operand.data, _core.Cached) or operand.home is not call.runtime:
+        operand.use(packed(operand.host("a plugin"), None))
     operand.make_true_one(call)
-    return operand.numbers()
+    return operand.numbers(), operand.shape
