@@ -41,6 +41,18 @@ WRITES = [
     "np.add.at(k, ([0, 0], [1, 1]), 3)",
     "np.add.at(k[1], [0, 0], 3)",
     "own = k[0].copy(); own[0] = 9; own += 1; k[1] = own",
+    "k[-1] = 9",
+    "np.flip(k)[0] = 9",
+    "k[::-2, 1:] = 9",
+    "k[None, 1] = 9",
+    "k[True] = 9",
+    "k[[False, True, True], 2] = 9",
+    "k[[[-1], [0]], [1, 2]] = 9",
+    "k[2:1] = 9",
+    "k.reshape(2, 6)[1] = 9",
+    "flat = k.reshape(-1); flat += 1; flat[3:6][1] = 0",
+    "yoke.pad(k.reshape(4, 3)[0], (0, 9), out=k.reshape(12))",
+    "yoke.pad(k.reshape(12), 0, out=k.reshape((12,)))",
     "yoke.pad(k[0, :2], 1, out=k[1])",
     "yoke.max(k, out=k[0, 0, ...])",
     "yoke.pad(k, 0, out=k)",
@@ -132,7 +144,6 @@ class AsAnArray(unittest.TestCase):
             "np.ravel(k)[0] = 9",
             "np.transpose(k)[0] = 9",
             "np.reshape(k, -1)[0] = 9",
-            "np.flip(k)[0] = 9",
             "np.split(k, 3)[0][0] = 9",
             "np.atleast_3d(k)[0] += 9",
         ]:
@@ -148,6 +159,40 @@ class AsAnArray(unittest.TestCase):
                     exec(write, names)
                     self.assertRaisesRegex(ValueError, "has changed", exec, undo, names)
                     self.assertEqual(kept[0, 0], 7)
+
+    def test_an_index_brings_back_the_rows_that_only_the_gpu_has(self):
+        values = np.arange(600).reshape(200, 3)
+        many = np.arange(10, 190, 2)
+        for index in -3, (None, 7, 1), np.s_[150:20:-9], np.s_[5::2], [4, -4], many, values > 550:
+            with self.subTest(str(index)):
+                kept = on_the_gpu(values * 0)
+                yoke.pad(values, 0, out=kept, policy="gpu")
+                assert_array_equal(kept[index], values[index])
+                kept[index] = -1
+                want = values.copy()
+                want[index] = -1
+                self.assertEqual(yoke.sum(kept, policy="gpu"), want.sum())
+
+    def test_a_write_moves_only_its_rows(self):
+        kept = on_the_gpu(np.zeros((64, 4096), "u1"))
+        kept[3], kept[::40, 9], kept[50:][1] = 1, 1, 1
+        kept[8:10] += 1
+        self.assertEqual(yoke.sum(kept, policy="gpu"), 4 * 4096 + 2)
+        self.assertEqual(yoke.last_report().to_gpu, 6 * 4096)
+
+    def test_a_reshaped_array_is_still_on_the_gpu(self):
+        cube = on_the_gpu(GRID).reshape(2, -1, 2)
+        self.assertEqual((type(cube), cube.shape, cube.ndim), (yoke.Array, (2, 3, 2), 3))
+        self.assertEqual((yoke.sum(cube, policy="gpu"), yoke.last_report().to_gpu), (GRID.sum(), 0))
+        self.assertRaisesRegex(ValueError, "cannot reshape", cube.reshape, 5)
+
+    def test_dlpack_gives_a_copy_of_the_latest_values(self):
+        kept = on_the_gpu(GRID * 0)
+        yoke.pad(GRID, 0, out=kept, policy="gpu")
+        marked, own = np.from_dlpack(kept), np.from_dlpack(kept, copy=True)
+        assert_array_equal(marked, GRID, strict=True)
+        self.assertEqual((marked.flags.writeable, own.flags.writeable), (False, True))
+        self.assertRaises(BufferError, np.from_dlpack, kept, copy=False)
 
     def test_what_was_read_keeps_its_values(self):
         kept = on_the_gpu(GRID)

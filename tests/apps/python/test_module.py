@@ -188,9 +188,22 @@ class Studying(Case):
         self.assertEqual(result["above"], (samples > -0.25).sum())
         self.assert_same(result["array"], (samples > -0.25).astype("u1"))
         self.assertEqual(yoke.load_plugin(LINES)["lines"](SAMPLES)["lines"], (SAMPLES == 10).sum())
+        kept = yoke.array(SAMPLES, runtime=yoke.Runtime(emulated_gpus=1))
+        for crossing in len(SAMPLES), 0:
+            found = yoke.load_plugin(LINES)["lines"](kept, policy="gpu")["lines"]
+            self.assertEqual((found, yoke.last_report().to_gpu), ((SAMPLES == 10).sum(), crossing))
         self.assertRaisesRegex(ValueError, "unknown option --lvl", threshold, samples, lvl=1)
         self.assertRaisesRegex(ValueError, "takes f32", threshold, SAMPLES)
         self.assertRaisesRegex(ValueError, "cannot be loaded", yoke.load_plugin, "absent.so")
+
+    def test_a_plugins_loop_takes_a_kept_array_where_it_lies(self):
+        twice = yoke.load_plugin(LINES.with_name("libloop_plugin.so"))["twice"]
+        a = random_array((300, 200), "f4")
+        kept = yoke.array(a * 0, runtime=yoke.Runtime(emulated_gpus=1))
+        yoke.pad(a, 0, out=kept, policy="gpu")
+        for policy in "gpu", "cpu", "gpu":
+            self.assert_same(twice(kept, policy=policy)["array"], 2 * a)
+            self.assertEqual(yoke.last_report().to_gpu, 0)
 
 
 if __name__ == "__main__":
