@@ -19,3 +19,10 @@ target_include_directories(yoke_python PRIVATE ..)
 target_link_libraries(yoke_python PRIVATE yoke_sdk)
 
 add_library(yoke_absent_codec SHARED packaging/absent_codec.cpp)
+
+# For scripts/bench-bodies.
+add_library(yoke_same_bodies MODULE EXCLUDE_FROM_ALL bench/same_bodies.cu)
+yoke_cuda_or_cxx(bench/same_bodies.cu)
+target_link_libraries(yoke_same_bodies PRIVATE yoke::runtime)
+set_target_properties(yoke_same_bodies PROPERTIES CXX_VISIBILITY_PRESET default
+                                                  CUDA_VISIBILITY_PRESET default)
