@@ -52,6 +52,8 @@ struct Plan {
   /// The arithmetic of the whole job, if that decides its time more than its bytes do. With it,
   /// Policy::automatic can send for the GPU before the first task has been timed.
   double flops = 0;
+  /// Supplies an `input` with null data, in place of RunOptions::read_input.
+  InputReader read_input{};
 };
 
 namespace detail {

@@ -154,7 +154,8 @@ std::vector<Operand> operands_of(const Plan& plan) {
     add({.memory = plan.input,
          .shape = task_count(plan.input.size, std::max<std::uint64_t>(plan.task_bytes, 1)),
          .element_bytes = plan.task_bytes,
-         .single_pass = true});
+         .single_pass = true,
+         .reader = plan.read_input});
   }
   for (const Bytes& bytes : plan.shared)
     add({.mode = Access::Mode::update, .reach = Access::Reach::by_address, .memory = bytes});
