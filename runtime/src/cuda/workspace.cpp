@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "memory/pages.hpp"
+
 namespace yoke::detail {
 namespace {
 // Scratch memory that the pool keeps between runs. More saves large jobs an allocation; less
@@ -12,6 +14,13 @@ constexpr std::uint64_t first_scratch_bytes = 128 << 20;
 
 std::optional<cudaStream_t> callers_stream(const SessionSetup& setup) {
   return setup.after != nullptr ? std::nullopt : setup.options.cuda_stream;
+}
+
+/// Huge pages take a fraction of the time to fault in.
+std::shared_ptr<void> host_memory(std::size_t size) {
+  if (size < 2 << 20) return {::operator new(size), [](void* data) { ::operator delete(data); }};
+  const auto pages = std::make_shared<Pages>(size);
+  return {pages, pages->data()};
 }
 
 /// A pool takes all the GPU's free memory before it refuses a request, and other programs'
@@ -105,8 +114,7 @@ std::vector<std::function<void()>> Workspace::receive_results() {
   for (Result& result : results_) {
     const Bytes& from = result.on_gpu;
     // The next run may use the result buffer before this one merges.
-    const std::shared_ptr<void> copy(::operator new(from.size),
-                                     [](void* data) { ::operator delete(data); });
+    const std::shared_ptr<void> copy = host_memory(from.size);
     read_back(from, copy.get());
     merges.emplace_back([copy, merge = std::move(result.merge)] { merge(copy.get()); });
   }

@@ -30,7 +30,7 @@ class Worker final : ClaimContext {
   Range tasks_;
   bool aborted_ = false;
   std::unique_ptr<CpuBody> body_;
-  std::unique_ptr<Pages> input_buffer_;  ///< For streamed input.
+  std::shared_ptr<void> input_buffer_;  ///< For streamed input.
   CacheLineGap gap_;
 };
 

@@ -95,7 +95,8 @@ void CostModel::choose_quickest(const Record& record, double once, Advice& advic
     // Judge the choice that has just run by that run too, so that it goes on while it is winning.
     if (runs != 0 && trials.waited == 0)
       hope = std::min(hope, fixed + tasks_of(job) * trials.seconds.latest());
-    if (hope >= best) continue;
+    if (hope >= best || !is_worth_a_launch(choice, job, decision.forecast(Choice::cpu).seconds))
+      continue;
     best = hope;
     decision.choice = choice;
     decision.reason =

@@ -1,8 +1,10 @@
 #include "transfer/job_data.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <map>
+#include <new>
 
 #include "base/on_exit.hpp"
 #include "transfer/aliases.hpp"
@@ -123,7 +125,7 @@ const Origins& JobData::fill_slot(OperandSet which, Range tasks, void* slot) con
 }
 
 void JobData::run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
-                          std::unique_ptr<Pages>& buffer, const TransferSink& sink) const {
+                          std::shared_ptr<void>& buffer, const TransferSink& sink) const {
   for (const Operand& operand : operands_) {
     if (operand.array() == nullptr || operand.use().reach == Access::Reach::gpu_alone) continue;
     // A persistent kernel's feeder writes every dirty row back, which must not undo this claim.
@@ -143,12 +145,15 @@ void JobData::run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
   };
   if (streamed_.none()) return run(tasks, origins_);
 
-  const std::uint64_t step = tasks_in(streamed_part_bytes, streamed_);
-  if (!buffer) buffer = std::make_unique<Pages>(slot_bytes(streamed_, step));
+  const std::uint64_t step = std::min(tasks_in(streamed_part_bytes, streamed_), plan_.tasks);
+  // From the heap, which keeps its pages. Fresh ones would take longer than a small job.
+  if (!buffer)
+    buffer.reset(std::aligned_alloc(gpu_alignment, slot_bytes(streamed_, step)), &std::free);
+  if (!buffer) throw std::bad_alloc();
   for (std::uint64_t first = tasks.begin; first < tasks.end && !context.cancelled();
        first += step) {
     const Range part{first, std::min(first + step, tasks.end)};
-    run(part, fill_slot(streamed_, part, buffer->data()));
+    run(part, fill_slot(streamed_, part, buffer.get()));
   }
 }
 

@@ -7,7 +7,6 @@
 #include <span>
 #include <vector>
 
-#include "memory/pages.hpp"
 #include "transfer/array_state.hpp"
 #include "transfer/operand.hpp"
 
@@ -45,8 +44,8 @@ class JobData {
 
   /// Calls `body` on the claim of `tasks` in host memory, or on several parts of it if an operand
   /// is streamed. `buffer` is the worker's own slot for those.
-  void run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
-                   std::unique_ptr<Pages>& buffer, const TransferSink& sink) const;
+  void run_on_host(Range tasks, CpuBody& body, ClaimContext& context, std::shared_ptr<void>& buffer,
+                   const TransferSink& sink) const;
   /// Once the body has run them all.
   void finish_on_host(Range tasks) const;
 
