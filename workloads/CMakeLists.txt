@@ -22,6 +22,7 @@ function(yoke_simd_source file)
     COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=~(${targets}|HWY_EMU128|HWY_SCALAR)")
 endfunction()
 
+add_subdirectory(strided)
 add_subdirectory(histogram)
 add_subdirectory(pad)
 add_subdirectory(reduce)

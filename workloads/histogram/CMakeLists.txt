@@ -1,6 +1,6 @@
 yoke_sources(yoke_workloads
-  bin_axis.cpp byte_counter.cpp edges.cpp fill.cpp fill_worker.cpp histogram.cpp log_edges.cpp
-  percentiles.cpp reference.cpp slot_counts.cpp CUDA kernel.cu)
+  bin_axis.cpp binned_fill.cpp byte_counter.cpp edges.cpp fill.cpp fill_worker.cpp histogram.cpp
+  log_edges.cpp percentiles.cpp reference.cpp short_groups.cpp slot_counts.cpp CUDA kernel.cu)
 yoke_simd_source(slot_batch.cpp HWY_AVX2 HWY_AVX3)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   yoke_sources(yoke_workloads bit_matrix.cpp narrowing.cpp)

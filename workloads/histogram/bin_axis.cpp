@@ -50,11 +50,19 @@ std::optional<IntegerCells> cells_for(DType dtype, const BinEdges& edges) {
 
   // The widest cell that divides every inner edge's distance from the first.
   std::uint64_t distances = std::uint64_t{1} << (8 * size - 1);
+  Int128 inner = cells.first;
+  std::uint64_t widths = 0;
   for (std::size_t edge = 1; edge < edges.bins(); ++edge) {
-    const Int128 value = threshold(edge, edges, values);
-    if (value < cells.end) distances |= static_cast<std::uint64_t>(value - cells.first);
+    const Int128 next = threshold(edge, edges, values);
+    if (next < cells.end) distances |= static_cast<std::uint64_t>(next - cells.first);
+    widths |= next != inner ? static_cast<std::uint64_t>(next - inner) : ~std::uint64_t{0};
+    inner = next;
   }
   cells.shift = static_cast<unsigned>(std::countr_zero(distances));
+  cells.is_closed = inner < cells.end - 1 && cells.up_to(cells.end - 1) < cells.up_to(cells.end);
+  if (cells.is_closed) --cells.end;
+  cells.are_bins =
+      widths == std::uint64_t{1} << cells.shift && cells.up_to(cells.end) == edges.bins();
   const bool few = cells.up_to(cells.end) <= std::max(cells_always_allowed, edges.bins());
   return size == 2 || few ? std::optional(cells) : std::nullopt;
 }
@@ -120,30 +128,49 @@ EdgeMap<T> edge_map(const BinEdges& edges, std::vector<typename EdgeMap<T>::Edge
 
 }  // namespace
 
-BinAxis::BinAxis(DType dtype, const BinEdges& edges, bool place_per_bin)
-    : dtype_(dtype), cells_(cells_for(dtype, edges)) {
-  const auto inner = static_cast<std::uint32_t>(cells_ ? cells_->up_to(cells_->end) : edges.bins());
-  slots_ = inner + outer_slots;
-  dispatch(dtype, [&]<class T>(T) {
-    if constexpr (std::is_integral_v<T>) {
-      using Key = std::make_unsigned_t<T>;
-      constexpr auto sign = static_cast<Key>(std::numeric_limits<T>::min());
-      const auto key = [](Int128 value) {
-        return static_cast<Key>(static_cast<Key>(value) ^ sign);
-      };
-      if (cells_) {
-        map_ = CellMap<Key>{sign, key(cells_->first), key(cells_->end - 1), cells_->shift, inner};
-        return;
-      }
-    }
-    if constexpr (sizeof(T) > 2) {
-      const auto table = std::make_shared<std::vector<typename EdgeMap<T>::Edge>>();
-      map_ = edge_map<T>(edges, *table);
-      stored_edges_ = table;
-    }
+BinAxis::BinAxis(DType dtype, const IntegerCells& cells, std::uint32_t count)
+    : dtype_(dtype), cells_(cells), slots_(count + outer_slots) {
+  dispatch_word(dtype, [&]<class Key>(Key) {
+    const auto sign = static_cast<Key>(is_signed(dtype) ? Key{1} << (8 * sizeof(Key) - 1) : 0);
+    const auto key = [&](Int128 value) { return static_cast<Key>(static_cast<Key>(value) ^ sign); };
+    map_ = CellMap<Key>{sign,
+                        key(cells.first),
+                        key(cells.end - 1),
+                        key(cells.end - (cells.is_closed ? 0 : 1)),
+                        cells.shift,
+                        count};
   });
-  if (!place_per_bin || !cells_) return;
+}
+
+BinAxis BinAxis::counting(DType dtype, std::uint32_t bins) {
+  const IntegerCells values = values_of(dtype);
+  if (size_of(dtype) > 1) return {dtype, {0, std::min<Int128>(bins, values.end)}, bins};
+  BinAxis axis(dtype, values, 256);
+  axis.places_ = {0};
+  for (auto value = static_cast<int>(values.first); value < values.end; ++value) {
+    axis.places_.push_back(value < 0 ? 0 : std::min<std::uint32_t>(value, bins) + 1);
+  }
+  axis.places_.insert(axis.places_.end(), {bins + 1, bins + 2});
+  return axis;
+}
+
+BinAxis::BinAxis(DType dtype, const BinEdges& edges, bool place_per_bin) : dtype_(dtype) {
+  const std::optional<IntegerCells> cells = cells_for(dtype, edges);
+  if (!cells) {
+    slots_ = static_cast<std::uint32_t>(edges.bins()) + outer_slots;
+    dispatch(dtype, [&]<class T>(T) {
+      if constexpr (sizeof(T) > 2) {
+        const auto table = std::make_shared<std::vector<typename EdgeMap<T>::Edge>>();
+        map_ = edge_map<T>(edges, *table);
+        stored_edges_ = table;
+      }
+    });
+    return;
+  }
+  *this = BinAxis(dtype, *cells, static_cast<std::uint32_t>(cells->up_to(cells->end)));
+  if (!place_per_bin || cells->are_bins) return;
   std::vector<std::uint32_t> places;
+  places.reserve(slots_);
   const auto above = static_cast<std::uint32_t>(edges.bins() + 1);
   for (std::uint32_t edge = 0; edge < above; ++edge) places.resize(first_place(edge, edges), edge);
   places.resize(slots_ - 1, above);
@@ -153,19 +180,18 @@ BinAxis::BinAxis(DType dtype, const BinEdges& edges, bool place_per_bin)
   if (!std::ranges::all_of(places, is_own)) places_ = std::move(places);
 }
 
-void BinAxis::find(const SampleSpan& batch, const GroupMap& groups,
+void BinAxis::find(const std::byte* samples, GroupCursor cursor,
                    std::span<std::uint32_t> found) const {
   if (!by_digits()) {
-    map_to_slots(map_, batch.samples, found);
+    map_to_slots(map_, samples, found);
     if (places_.empty()) return;
     for (std::uint32_t& place : found) place = places_[place];
     return;
   }
   dispatch_word(dtype_, [&]<class Word>(Word bits) {
     const DigitMap map = std::get<DigitMap>(map_);
-    GroupCursor cursor(groups, batch.first);
     for (std::size_t at = 0; at < found.size(); ++at, cursor.advance()) {
-      std::memcpy(&bits, batch.samples + at * sizeof(Word), sizeof(Word));
+      std::memcpy(&bits, samples + at * sizeof(Word), sizeof(Word));
       found[at] = map(bits, cursor.group());
     }
   });
@@ -188,8 +214,8 @@ Range BinAxis::places_of(Range bins, const BinEdges& edges) const {
           bins.end == edges.bins() ? row_size() : first_place(bins.end, edges)};
 }
 
-Interval BinAxis::extent(std::span<const double> row) const {
-  const auto used = [](double samples) { return samples != 0; };
+Interval BinAxis::extent(std::span<const std::uint64_t> row) const {
+  const auto used = [](std::uint64_t samples) { return samples != 0; };
   const auto lowest = std::ranges::find_if(row, used);
   if (lowest == row.end()) return no_extent;
   const auto highest = std::find_if(row.rbegin(), row.rend(), used).base() - 1;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "histogram/edges.hpp"
-#include "histogram/sample_span.hpp"
+#include "histogram/group_cursor.hpp"
 #include "histogram/slot_map.hpp"
 
 namespace yoke::detail {
@@ -25,6 +25,8 @@ struct IntegerCells {
   Int128 first;
   Int128 end;
   unsigned shift = 0;
+  bool is_closed = false;  ///< `end` itself is in the last cell.
+  bool are_bins = false;   ///< Each is known to be one bin.
 
   /// How many cells it takes to cover the integers below `value`.
   [[nodiscard]] Int128 up_to(Int128 value) const { return -((first - value) >> shift); }
@@ -35,6 +37,8 @@ class BinAxis {
   /// With no edges, which only 8- and 16-bit samples allow, there is a slot for each value. Bytes
   /// always have one for each. A slot is its own place, unless there is to be a `place_per_bin`.
   BinAxis(DType dtype, const BinEdges& edges, bool place_per_bin = false);
+  /// A place for each of the first `bins` integers, of which there are none beyond.
+  static BinAxis counting(DType dtype, std::uint32_t bins);
   /// The prefixes must outlive it.
   BinAxis(DType dtype, const DigitMap& digits)
       : dtype_(dtype), map_(digits), slots_(digits.slots()) {}
@@ -49,8 +53,10 @@ class BinAxis {
     return places_.empty() ? slots_ : places_.back() + 1;
   }
 
-  /// Writes the place of each sample of a batch.
-  void find(const SampleSpan& batch, const GroupMap& groups, std::span<std::uint32_t> found) const;
+  [[nodiscard]] std::uint32_t cells() const { return row_size() - outer_slots; }
+
+  /// Writes the place of each sample of a batch, of which the first is at the `cursor`.
+  void find(const std::byte* samples, GroupCursor cursor, std::span<std::uint32_t> found) const;
 
   /// The first place that is not below an edge; for the last edge, the first that is above it.
   [[nodiscard]] std::uint64_t first_place(std::size_t edge, const BinEdges& edges) const;
@@ -58,9 +64,11 @@ class BinAxis {
   /// The places of some bins. The first and last bins also have those that lie beyond them.
   [[nodiscard]] Range places_of(Range bins, const BinEdges& edges) const;
   /// The lowest and highest value counted in `row`, where there is a place for each value.
-  [[nodiscard]] Interval extent(std::span<const double> row) const;
+  [[nodiscard]] Interval extent(std::span<const std::uint64_t> row) const;
 
  private:
+  BinAxis(DType dtype, const IntegerCells& cells, std::uint32_t count);
+
   DType dtype_;
   std::optional<IntegerCells> cells_;
   AnySlotMap map_;

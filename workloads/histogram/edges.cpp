@@ -190,7 +190,11 @@ void validate_edges(const std::vector<Edge>& edges) {
 
 }  // namespace
 
-void validate_percents(std::span<const double> percents) {
+void validate_percents(std::span<const double> percents, std::uint64_t groups) {
+  if (!percents.empty() && groups > max_bins / percents.size()) {
+    throw InvalidArgument("there can be at most " + std::to_string(max_bins) +
+                          " percentiles of all the groups together");
+  }
   for (const double percent : percents) {
     if (percent >= 0 && percent <= 100) continue;
     throw InvalidArgument("a percentile must be from 0 to 100, not " + Scalar(percent).text());
@@ -225,6 +229,12 @@ void validate(DType dtype, const HistogramOptions& options) {
     throw InvalidArgument("the number of bins must be from 1 to " + std::to_string(max_bins));
   }
   if (options.range) require_finite(*options.range, "");
+}
+
+std::vector<double> even_edges(Interval range, std::uint64_t bins) {
+  const HistogramOptions options{.bins = bins, .range = range};
+  validate(DType::f64, options);
+  return make_edges(DType::f64, options).nearest;
 }
 
 BinEdges make_edges(DType dtype, const HistogramOptions& options) {

@@ -23,7 +23,7 @@ struct BinEdges {
 /// Throws InvalidArgument for options that are wrong whatever the samples are.
 void validate(DType dtype, const HistogramOptions& options);
 
-void validate_percents(std::span<const double> percents);
+void validate_percents(std::span<const double> percents, std::uint64_t groups);
 
 /// The options must have edges, a range or an extent. Even edges of f32 samples are exact f32s.
 /// Throws InvalidArgument if the range is not finite or the edges do not increase.

@@ -11,8 +11,6 @@
 namespace yoke::detail {
 namespace {
 
-constexpr std::uint64_t most_table_slots = 1 << 28;
-
 // Each task costs a block one ticket, which counts for more at the speed of GPU memory. On the
 // host, smaller tasks let the two sides end closer together.
 constexpr std::uint64_t host_task_bytes = 64 << 10;
@@ -23,43 +21,32 @@ constexpr std::uint64_t most_task_samples = 1 << 30;
 // A claim split by output reads all the samples, and must still notice a cancellation.
 constexpr std::uint64_t bytes_between_checks = 16 << 20;
 
-bool is_streamed(View view) { return view.size != 0 && view.data == nullptr; }
-
-void validate_beside(View samples, const std::optional<View>& view, const InputReader* reader,
+void validate_beside(View samples, const Strided& other, const InputReader* reader,
                      const std::string& label) {
-  if (!view) return;
-  if (view->size != samples.size) {
+  if (other.size != samples.size) {
     throw InvalidArgument("there are " + std::to_string(samples.size) + " samples, but " +
-                          std::to_string(view->size) + " elements in the " + label);
+                          std::to_string(other.size) + " elements in the " + label);
   }
-  require_aligned(*view, "the " + label);
-  if (is_streamed(*view) && reader == nullptr) {
+  require_aligned(other, "the " + label);
+  if (other.size != 0 && other.memory().data == nullptr && reader == nullptr) {
     throw InvalidArgument("to be streamed, the " + label + " must have a reader");
   }
 }
 
-TaskLayout lay_out_tasks(View samples, const Selection& selection, std::uint64_t task_size) {
-  const auto bytes_in = [](const std::optional<View>& view) {
-    return static_cast<std::uint32_t>(view ? size_of(view->dtype) : 0);
-  };
+std::uint32_t fill_task_size(View samples, std::uint64_t wanted) {
   const std::uint64_t usual_bytes = may_be_on_gpu(samples) ? device_task_bytes : host_task_bytes;
-  if (task_size == 0) task_size = usual_bytes / size_of(samples.dtype);
-  return {selection.first,
-          samples.size,
-          static_cast<std::uint32_t>(std::min(task_size, most_task_samples)),
-          bytes_in(samples),
-          bytes_in(selection.weights),
-          bytes_in(selection.mask),
-          selection.weights ? selection.weights->dtype : DType::u8};
+  return static_cast<std::uint32_t>(wanted != 0 ? std::min(wanted, most_task_samples)
+                                                : usual_bytes / size_of(samples.dtype));
 }
 
-std::vector<double> table_for(const Groups& groups, std::uint32_t row_size) {
-  if (groups.count > most_table_slots / row_size) {
-    throw InvalidArgument(std::to_string(groups.count) + " histograms of " +
-                          std::to_string(row_size - outer_slots) + " bins are more than the " +
-                          std::to_string(most_table_slots) + " counts that one run can hold");
-  }
-  return std::vector<double>(groups.count * row_size);
+std::uint32_t cells_in_row(const std::vector<BinAxis>& axes, double rows) {
+  double cells = 1;
+  for (const BinAxis& axis : axes) cells *= axis.cells();
+  if (rows * (cells + outer_slots) <= max_counts) return static_cast<std::uint32_t>(cells);
+  const auto text = [](double count) { return Scalar::nearest(count).text(); };
+  throw InvalidArgument((rows > 1 ? text(rows) + " histograms of " : "") + text(cells) +
+                        " bins are more than the " + std::to_string(max_counts) +
+                        " counts that one run can hold");
 }
 
 }  // namespace
@@ -68,7 +55,7 @@ bool is_selective(const Selection& selection) {
   return selection.weights || selection.mask || selection.groups.count != 1;
 }
 
-void validate(View samples, const Selection& selection) {
+void validate(const Strided& samples, const Selection& selection) {
   require_aligned(samples, "the array of samples");
   if (selection.groups.count == 0 || selection.groups.run == 0) {
     throw InvalidArgument("there must be at least one group, and one sample in a run");
@@ -78,60 +65,86 @@ void validate(View samples, const Selection& selection) {
                         ends.back() < selection.first + samples.size)) {
     throw InvalidArgument("there must be one end for each group, ascending to that of the samples");
   }
-  validate_beside(samples, selection.weights, selection.read_weights, "weights");
-  validate_beside(samples, selection.mask, selection.read_mask, "mask");
+  if (selection.weights)
+    validate_beside(samples, *selection.weights, selection.read_weights, "weights");
+  if (selection.more_weights.size() >= (selection.weights ? max_weights : 1)) {
+    throw InvalidArgument("more_weights go beside weights, and there can be " +
+                          std::to_string(max_weights) + " in all");
+  }
+  for (const Strided& more : selection.more_weights)
+    validate_beside(samples, more, nullptr, "weights");
+  if (selection.mask) validate_beside(samples, *selection.mask, selection.read_mask, "mask");
   if (selection.mask && size_of(selection.mask->dtype) != 1) {
     throw InvalidArgument("the mask must be of bytes, and it is " +
                           std::string(name(selection.mask->dtype)));
   }
 }
 
-HistogramFill::HistogramFill(View all, const Selection& chosen, BinAxis by, std::uint64_t task_size)
-    : samples(all),
-      selection(chosen),
-      axis(std::move(by)),
-      layout(lay_out_tasks(all, chosen, task_size)),
-      table(table_for(chosen.groups, axis.row_size())) {}
+HistogramFill::HistogramFill(std::vector<BinAxis> by, const std::vector<Strided>& samples,
+                             const Selection& selection, std::uint64_t wanted_task_size)
+    : axes(std::move(by)),
+      feeds(samples.begin(), samples.end()),
+      weights(selection.weights ? static_cast<unsigned>(selection.more_weights.size()) + 1 : 0),
+      masked(selection.mask),
+      groups(selection.groups),
+      first(selection.first),
+      size(samples.front().size),
+      task_size(fill_task_size(samples.front(), wanted_task_size)),
+      row_cells(cells_in_row(axes, static_cast<double>(groups.count) * planes())) {
+  if (selection.weights) feeds.emplace_back(*selection.weights, selection.read_weights);
+  for (const Strided& more : selection.more_weights) feeds.emplace_back(more);
+  if (selection.mask) feeds.emplace_back(*selection.mask, selection.read_mask);
+  unsigned uses = 0;
+  for (Feed& feed : feeds) feed.place(&feed == feeds.data(), uses, task_size);
+}
 
-GroupMap HistogramFill::groups() const {
-  const auto& [count, run, ends] = selection.groups;
+void HistogramFill::add_into(MutableView given) {
+  if (given.size != planes() * plane_cells() || given.on_device ||
+      given.dtype != (weights != 0 ? DType::f64 : DType::u64)) {
+    throw InvalidArgument("the totals do not suit the histogram");
+  }
+  totals = given;
+  adds_into = true;
+}
+
+GroupMap HistogramFill::group_map() const {
+  const auto& [count, run, ends] = groups;
   if (count == 1) return {1, ~std::uint64_t{0}, nullptr};
   if (ends.empty()) return {count, run, nullptr};
   return {count, std::max<std::uint64_t>(ends.back() / count, 1), ends.data()};
 }
 
 Plan HistogramFill::plan() const {
-  Plan plan{.name = axis.by_digits() ? "percentiles" : "hist",
-            .variant = std::string(name(samples.dtype)),
-            .repeatable = true};
-  for (const std::uint64_t figure :
-       std::initializer_list<std::uint64_t>{axis.row_size(), selection.groups.count, groups().run,
-                                            layout.weight_bytes, layout.mask_bytes}) {
-    plan.variant.append("/").append(std::to_string(std::bit_width(figure)));
+  const Strided& samples = feeds.front().elements();
+  Plan plan{.name = axes.front().by_digits() ? "percentiles" : "hist", .repeatable = true};
+  for (const Feed& feed : feeds) {
+    plan.variant.append(name(feed.elements().dtype))
+        .append(feed.elements().is_packed() ? "/" : "~/");
+  }
+  for (const std::uint64_t figure : {std::uint64_t{row_cells}, groups.count, group_map().run}) {
+    plan.variant.append(std::to_string(std::bit_width(figure))).append("/");
   }
   if (task_edges != nullptr) {
-    plan.variant += "/output";
-    plan.tasks = samples.size != 0 ? task_edges->bins() : 0;
+    plan.variant += "output";
+    plan.tasks = size != 0 ? task_edges->bins() : 0;
     plan.bytes = samples.bytes().size;
     plan.task_bytes = task_count(plan.bytes, task_edges->bins());
-    plan.uses = {read_all(samples)};
+    plan.uses = {read_all(View(samples))};
     plan.costly_claims = plan.per_lease_only = true;
     return plan;
   }
-  plan.tasks = task_count(samples.size, layout.task_size);
-  plan.task_bytes = std::uint64_t{layout.task_size} * layout.sample_bytes;
-  plan.input = samples.bytes();
-  for (const auto& [view, reader] : {std::pair{selection.weights, selection.read_weights},
-                                     std::pair{selection.mask, selection.read_mask}}) {
-    if (!view) continue;
-    const auto use = read(*view).per_task(layout.task_size);
-    plan.uses.push_back(is_streamed(*view) ? use.from(*reader) : use);
-  }
+  plan.tasks = task_count(size, task_size);
+  plan.task_bytes = std::uint64_t{task_size} * size_of(samples.dtype);
+  plan.bytes = samples.bytes().size;
+  for (const Feed& feed : feeds) feed.add_to(plan);
   return plan;
 }
 
 void HistogramFill::before_run() {
-  if (std::exchange(has_run, true)) std::ranges::fill(table, 0);
+  outer = {};
+  if (adds_into) return;
+  weights != 0 ? sums.assign(planes() * plane_cells(), 0) : counts.assign(plane_cells(), 0);
+  totals = weights != 0 ? MutableView(sums) : MutableView(counts);
 }
 
 std::shared_ptr<FillWorker> HistogramFill::make_state(Side side) {
@@ -139,16 +152,18 @@ std::shared_ptr<FillWorker> HistogramFill::make_state(Side side) {
 }
 
 void HistogramFill::cpu(const Claim& claim, std::shared_ptr<FillWorker>& worker) const {
-  const auto origin = [&](unsigned use) { return claim.data<const std::byte>(use); };
-  SampleSpan rest{};
+  Range own = items_of(claim.tasks(), task_size, size);
   if (task_edges == nullptr) {
-    rest = layout.span_of(claim.tasks(), claim.input<std::byte>().data(), origin);
-  } else if (const Range places = axis.places_of(claim.tasks(), *task_edges); !places.empty()) {
-    worker->restrict_to(places);
-    rest = {origin(0), nullptr, nullptr, 0, samples.size};
+    worker->read_from(claim, own.begin);
+  } else {
+    const Range places = axes.front().places_of(claim.tasks(), *task_edges);
+    if (places.empty()) return;
+    worker->restrict_to(places, claim.data<const std::byte>(0));
+    own = {0, size};
   }
-  while (rest.size != 0 && !claim.cancelled()) {
-    worker->add(layout.take(rest, bytes_between_checks / layout.sample_bytes));
+  const std::uint64_t step = bytes_between_checks / feeds.front().bytes_each();
+  for (; own.begin < own.end && !claim.cancelled(); own.begin += step) {
+    worker->add({own.begin, std::min(own.begin + step, own.end)});
   }
 }
 

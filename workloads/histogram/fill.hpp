@@ -1,23 +1,32 @@
-// The histogram engine: an axis finds each sample's place, and the sample's weight, or 1, is added
+// The histogram engine: the axes find each sample's place, and the sample's weight, or 1, is added
 // there. Histograms and the passes for percentiles are all runs of it.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <vector>
 
 #include "histogram/bin_axis.hpp"
+#include "strided/feed.hpp"
 #include "yoke/histogram.hpp"
 
 namespace yoke::detail {
 
+inline constexpr unsigned most_feeds = max_histogram_axes + max_weights + 1;
+
 /// Whether it has weights, a mask or groups.
 bool is_selective(const Selection& selection);
 /// Throws InvalidArgument unless the selection suits the samples.
-void validate(View samples, const Selection& selection);
+void validate(const Strided& samples, const Selection& selection);
 
 /// A workload. The selection must have been validated.
 struct HistogramFill {
-  HistogramFill(View all, const Selection& chosen, BinAxis by, std::uint64_t task_size = 0);
+  /// There are `samples` for each axis.
+  HistogramFill(std::vector<BinAxis> by, const std::vector<Strided>& samples,
+                const Selection& selection, std::uint64_t wanted_task_size = 0);
+
+  /// It then adds to these, and not to its own `counts` or `sums`.
+  void add_into(MutableView given);
 
   [[nodiscard]] Plan plan() const;
   void before_run();
@@ -26,17 +35,32 @@ struct HistogramFill {
   static void merge(std::shared_ptr<FillWorker>& worker);
   GpuBody gpu(GpuContext& gpu);
 
-  [[nodiscard]] GroupMap groups() const;
+  [[nodiscard]] GroupMap group_map() const;
+  /// Whether it only counts, along one axis.
+  [[nodiscard]] bool counts_slots() const { return feeds.size() == 1 && !axes.front().by_digits(); }
+  [[nodiscard]] unsigned planes() const { return weights != 0 ? weights : 1; }
+  [[nodiscard]] std::size_t plane_cells() const { return groups.count * row_cells; }
 
-  View samples;
-  Selection selection;
-  BinAxis axis;
-  TaskLayout layout;
+  std::vector<BinAxis> axes;
+  /// The samples of each axis, then the weights, and then the mask if there is one.
+  std::vector<Feed> feeds;
+  unsigned weights;
+  bool masked;
+  Groups groups;
+  std::uint64_t first;  ///< Where the samples start in all the data.
+  std::uint64_t size;
+  std::uint32_t task_size;
+  std::uint32_t row_cells;
   /// Set for Split::output, where a task is one of the bins between these edges.
   const BinEdges* task_edges = nullptr;
-  /// A row of the axis's places for each group. A double counts exactly up to 2^53.
-  std::vector<double> table;
-  bool has_run = false;
+
+  /// A plane for each of the weights, with a row of cells for each group.
+  MutableView totals;
+  std::vector<std::uint64_t> counts;
+  std::vector<double> sums;
+  /// The samples below, above and NaN, in all the groups.
+  std::array<std::uint64_t, outer_slots> outer{};
+  bool adds_into = false;
 };
 
 }  // namespace yoke::detail

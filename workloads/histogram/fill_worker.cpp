@@ -1,185 +1,249 @@
 #include "histogram/fill_worker.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <functional>
 #include <utility>
 
 namespace yoke::detail {
 namespace {
 
-constexpr std::size_t most_window_slots = 1 << 20;
-// Copies keep an addition from waiting for the one before it, but they must share the cache.
-constexpr std::size_t window_copies = 4;
-constexpr std::size_t sums_in_cache = 4200;
 // Emptying a SlotCounts takes about as long as scattering this many samples for each slot.
 constexpr std::uint64_t least_run_per_slot = 16;
 // Up to 8 MiB for each worker. Beyond that, clearing and merging cost more than atomics do.
 constexpr std::uint64_t most_counter_slots = 1 << 21;
 constexpr std::size_t plane_bytes = 2 * ByteCounter::batch_size;
 
-void fetch_ahead(const std::byte* data, std::size_t bytes) { Prefetcher(data).fetch(bytes); }
+std::vector<SlotCounts> counters_for(const HistogramFill& fill) {
+  const BinAxis& axis = fill.axes.front();
+  const GroupMap groups = fill.group_map();
+  const bool channels = groups.run == 1 && groups.ends == nullptr && groups.count <= most_channels;
+  const std::uint64_t count = channels ? groups.count : 1;
+  const std::uint64_t run = channels ? fill.size / count : std::min(groups.run, fill.size);
+  std::vector<SlotCounts> counters;
+  if (fill.counts_slots() && run >= least_run_per_slot * axis.slots() &&
+      count * axis.slots() <= most_counter_slots) {
+    counters.reserve(count);
+    while (counters.size() < count) counters.emplace_back(axis);
+  }
+  return counters;
+}
 
 }  // namespace
 
 FillWorker::FillWorker(HistogramFill& fill, Side side)
     : fill_(fill),
-      groups_(fill.groups()),
-      wanted_slots_{0, fill.axis.slots()},
-      own_table_(side == Side::gpu ? fill.table.size() : 0),
-      table_(side == Side::gpu ? own_table_ : fill.table),
-      table_is_shared_(side == Side::cpu) {
-  const BinAxis& axis = fill.axis;
-  const bool long_runs = groups_.run >= least_run_per_slot * axis.slots();
-  const bool channels =
-      groups_.run == 1 && groups_.ends == nullptr && groups_.count <= most_channels;
-  const std::uint64_t counters = channels ? groups_.count : 1;
-  if (!axis.by_digits() && !fill.selection.weights && !fill.selection.mask &&
-      (long_runs || channels) && counters * axis.slots() <= most_counter_slots) {
-    by_runs_ = long_runs;
-    counters_.reserve(counters);
-    while (counters_.size() < counters) counters_.emplace_back(axis);
-    return;
-  }
-  if (table_.size() <= most_window_slots) {
-    window_size_ = table_.size();
-  } else if (axis.row_size() <= std::min<std::uint64_t>(most_window_slots, groups_.run)) {
-    by_runs_ = true;
-    window_size_ = axis.row_size();
-  }
-  const bool copies_fit = !by_runs_ && window_size_ * window_copies <= sums_in_cache;
-  window_.resize(window_size_ * (copies_fit ? window_copies : 1));
+      groups_(fill.group_map()),
+      wanted_slots_{0, fill.axes.front().slots()},
+      counters_(counters_for(fill)),
+      by_runs_(counters_.size() == 1 ||
+               groups_.run >= std::max<std::uint64_t>(std::uint64_t{4} * fill.row_cells, 4096)),
+      tally_(make_tally(side)),
+      packed_(fill.feeds.size()) {}
+
+// An emulated GPU keeps its counts apart, so that they can be dropped if it fails.
+FillWorker::AnyTally FillWorker::make_tally(Side side) const {
+  const auto of = [&]<class Total>(Total) {
+    return AnyTally(std::in_place_type<Tally<Total>>,
+                    std::span(static_cast<Total*>(fill_.totals.data), fill_.totals.size),
+                    fill_.planes(), by_runs_ ? fill_.row_cells : fill_.plane_cells(),
+                    side == Side::gpu);
+  };
+  return fill_.weights != 0 ? of(double{}) : of(std::uint64_t{});
 }
 
-void FillWorker::restrict_to(Range places) {
-  flush();
+void FillWorker::read_from(const Claim& claim, std::uint64_t first) {
+  first_ = first;
+  for (std::size_t feed = 0; feed < fill_.feeds.size(); ++feed) {
+    firsts_.at(feed) = fill_.feeds[feed].of(claim, packed_[feed]);
+  }
+}
+
+void FillWorker::restrict_to(Range places, const std::byte* samples) {
+  flush(Sharing::shared);
   wanted_slots_ = places;
+  firsts_.front() = samples;
 }
 
-void FillWorker::add(SampleSpan rest) {
-  if (since_flush_ >= 1U << 31) flush();  // Before a 32-bit counter can overflow.
-  if (counters_.size() > 1) return count_channels(rest);
-  const TaskLayout& layout = fill_.layout;
-  while (rest.size != 0) {
-    const GroupCursor cursor(groups_, rest.first);
+const std::byte* FillWorker::elements(std::size_t feed, std::uint64_t first) const {
+  return firsts_[feed] + (first - first_) * fill_.feeds[feed].bytes_each();
+}
+
+/// Those of the samples whose groups have no others.
+Range FillWorker::whole_groups_in(Range samples) const {
+  const Range none{samples.end, samples.end};
+  if (fill_.task_edges != nullptr) return none;
+  if (samples.size() == fill_.size) return samples;
+  const bool groups_return = groups_.ends == nullptr && groups_.count != 1 &&
+                             (fill_.first + fill_.size - 1) / groups_.run >= groups_.count;
+  if (groups_.count == 1 || groups_return) return none;
+  const auto group_start = [&](std::uint64_t sample) {
+    if (groups_.ends == nullptr) return sample - sample % groups_.run;
+    const std::uint32_t group = GroupCursor(groups_, sample).group();
+    return group == 0 ? 0 : groups_.ends[group - 1];
+  };
+  const std::uint64_t begin = fill_.first + samples.begin;
+  const std::uint64_t end = fill_.first + samples.end;
+  const Range whole{
+      group_start(begin) == begin ? begin : begin + GroupCursor(groups_, begin).left(),
+      samples.end == fill_.size ? end : group_start(end)};
+  return whole.begin < whole.end ? Range{whole.begin - fill_.first, whole.end - fill_.first} : none;
+}
+
+void FillWorker::add(Range samples) {
+  if (since_flush_ >= 1U << 31) flush(Sharing::shared);  // Before a 32-bit counter can overflow.
+  if (counters_.size() > 1) return count_channels(samples);
+  const Range whole = whole_groups_in(samples);
+  add_part({samples.begin, whole.begin}, Sharing::shared);
+  add_part(whole, Sharing::alone);
+  add_part({whole.end, samples.end}, Sharing::shared);
+}
+
+void FillWorker::add_part(Range samples, Sharing sharing) {
+  while (!samples.empty()) {
+    const GroupCursor cursor(groups_, fill_.first + samples.begin);
     if (by_runs_ && cursor.group() != group_) {
-      flush();
+      flush(Sharing::shared);
       group_ = cursor.group();
     }
-    SampleSpan run = layout.take(rest, by_runs_ ? cursor.left() : rest.size);
-    since_flush_ += run.size;
+    const std::uint64_t size = by_runs_ ? std::min(cursor.left(), samples.size()) : samples.size();
+    const Range run{samples.begin, samples.begin + size};
+    samples.begin = run.end;
+    since_flush_ += size;
     if (counters_.empty()) {
-      while (run.size != 0) scatter(layout.take(run, places_.size()));
+      std::visit([&](auto& tally) { tally.expect(size, sharing); }, tally_);
+      for (std::uint64_t at = run.begin; at < run.end; at += batch_size) {
+        scatter({at, std::min(at + batch_size, run.end)}, sharing);
+      }
     } else {
-      counters_.front().count({run.samples, run.size * layout.sample_bytes}, wanted_slots_);
+      counters_.front().count({elements(0, run.begin), size * fill_.feeds.front().bytes_each()},
+                              wanted_slots_);
     }
+    if (by_runs_ && sharing == Sharing::alone) flush(sharing);
   }
 }
 
-void FillWorker::count_channels(SampleSpan rest) {
-  const std::size_t size = fill_.layout.sample_bytes;
+void FillWorker::count_channels(Range samples) {
+  const std::size_t bytes = fill_.feeds.front().bytes_each();
   const std::size_t channels = counters_.size();
-  since_flush_ += rest.size;
+  since_flush_ += samples.size();
   planes_.resize(channels * plane_bytes / sizeof(std::uint64_t));
   auto* const planes = reinterpret_cast<std::byte*>(planes_.data());
-  while (rest.size != 0) {
-    const SampleSpan part = fill_.layout.take(rest, channels * plane_bytes / size);
-    split_channels({part.samples, part.size * size}, size, channels, planes, plane_bytes);
-    for (std::size_t plane = 0; plane < std::min<std::size_t>(channels, part.size); ++plane) {
-      counters_[(part.first + plane) % channels].count(
-          {planes + plane * plane_bytes, task_count(part.size - plane, channels) * size},
+  while (!samples.empty()) {
+    const std::size_t size = std::min(channels * plane_bytes / bytes, samples.size());
+    split_channels({elements(0, samples.begin), size * bytes}, bytes, channels, planes,
+                   plane_bytes);
+    for (std::size_t plane = 0; plane < std::min(channels, size); ++plane) {
+      counters_[(fill_.first + samples.begin + plane) % channels].count(
+          {planes + plane * plane_bytes, task_count(size - plane, channels) * bytes},
           wanted_slots_);
     }
+    samples.begin += size;
   }
 }
 
-void FillWorker::scatter(SampleSpan batch) {
-  const TaskLayout& layout = fill_.layout;
-  const BinAxis& axis = fill_.axis;
-  const std::uint32_t row_size = axis.row_size();
-  const std::span places(places_.data(), batch.size);
-  fetch_ahead(batch.samples, batch.size * layout.sample_bytes);
-  axis.find(batch, groups_, places);
-  if (wanted_slots_.size() < axis.slots()) batch.size = keep_only(wanted_slots_, places).size();
-  const std::size_t size = batch.size;
-
-  fetch_ahead(batch.weights, size * layout.weight_bytes);
-  fetch_ahead(batch.mask, size * layout.mask_bytes);
-  weigh(batch, layout.weight_type, places_.data(), row_size, amounts_.data());
-  if (batch.weights != nullptr && axis.by_digits()) {
-    std::ranges::transform(amounts_, amounts_.begin(), DigitMap::checked);
+/// Each is 1 more than a cell of the row, or 0 for a sample that is in none.
+std::span<const std::uint32_t> FillWorker::find_places(Range batch) {
+  for (std::size_t feed = 0; feed < fill_.feeds.size(); ++feed) {
+    Prefetcher(elements(feed, batch.begin)).fetch(batch.size() * fill_.feeds[feed].bytes_each());
   }
-  if (!by_runs_ && groups_.count > 1) {
-    GroupCursor cursor(groups_, batch.first);
-    for (std::size_t at = 0; at < size; ++at, cursor.advance()) {
-      places_[at] += cursor.group() * row_size;
-    }
+  const GroupCursor cursor(groups_, fill_.first + batch.begin);
+  std::span places(places_.data(), batch.size());
+  const BinAxis& first = fill_.axes.front();
+  first.find(elements(0, batch.begin), cursor, places);
+  if (wanted_slots_.size() < first.slots()) places = keep_only(wanted_slots_, places);
+  std::uint32_t cells = first.cells();
+  for (std::size_t which = 1; which < fill_.axes.size(); ++which) {
+    const BinAxis& axis = fill_.axes[which];
+    axis.find(elements(which, batch.begin), cursor, {next_places_.data(), places.size()});
+    join_places(places, cells, next_places_.data(), axis.cells());
+    cells *= axis.cells();
   }
-
-  std::size_t at = 0;
-  if (window_.empty()) {
-    for (const std::uint32_t place : places.first(size)) __builtin_prefetch(&table_[place], 1);
-    // One addition for each run of equal places, or flat data would have every worker on one line.
-    for (double sum = 0; at < size; ++at) {
-      sum += amounts_[at];
-      if (at + 1 < size && places_[at + 1] == places_[at]) continue;
-      add_to_table(places_[at], std::exchange(sum, 0));
-    }
-    return;
-  }
-  double* const sums = window_.data();
-  const std::size_t stride = window_.size() > window_size_ ? window_size_ : 0;
-  for (; at + window_copies <= size; at += window_copies) {
-    for (std::size_t copy = 0; copy < window_copies; ++copy) {
-      sums[copy * stride + places_[at + copy]] += amounts_[at + copy];
-    }
-  }
-  for (; at < size; ++at) sums[places_[at]] += amounts_[at];
+  clear_outer_places(places, cells,
+                     fill_.masked ? elements(fill_.feeds.size() - 1, batch.begin) : nullptr,
+                     scattered_outer_);
+  return places;
 }
 
-void FillWorker::flush() {
+void FillWorker::scatter(Range batch, Sharing sharing) {
+  const std::span<const std::uint32_t> places = find_places(batch);
+  const std::span amounts(amounts_.data(), places.size());
+  const auto weigh = [&](std::size_t plane) {
+    const std::size_t feed = fill_.axes.size() + plane;
+    to_doubles(elements(feed, batch.begin), fill_.feeds[feed].elements().dtype, amounts);
+  };
+  if (fill_.weights != 0) weigh(0);
+  if (const auto* digits = std::get_if<DigitMap>(&fill_.axes.front().map());
+      digits && fill_.weights != 0) {
+    std::ranges::transform(places, amounts, amounts.begin(), [&](auto place, double weight) {
+      return digits->amount(place, weight);
+    });
+  }
+  if (!by_runs_) {
+    GroupCursor cursor(groups_, fill_.first + batch.begin);
+    const auto move_to_row = [&](std::size_t at, std::uint32_t row) {
+      places_[at] += places_[at] != 0 ? row : 0;
+    };
+    for (std::size_t at = 0; at < places.size();) {
+      const std::uint32_t row = cursor.group() * fill_.row_cells;
+      const std::size_t end = at + std::min<std::uint64_t>(cursor.left(), places.size() - at);
+      cursor.advance(end - at);
+      for (; at < end; ++at) move_to_row(at, row);
+    }
+  }
+
+  const std::size_t first = std::size_t{group_} * fill_.row_cells;
+  if (auto* const counts = std::get_if<Tally<std::uint64_t>>(&tally_)) {
+    return counts->add(0, first, places, [](std::size_t) { return 1U; }, sharing);
+  }
+  for (std::size_t plane = 0; plane < fill_.weights; ++plane) {
+    if (plane != 0) weigh(plane);
+    std::get<Tally<double>>(tally_).add(
+        plane, first, places, [&](std::size_t at) { return amounts[at]; }, sharing);
+  }
+}
+
+void FillWorker::flush(Sharing sharing) {
   if (std::exchange(since_flush_, 0) == 0) return;
-  std::size_t row = std::size_t{group_} * fill_.axis.row_size();
-  for (std::size_t at = window_size_; at < window_.size(); ++at) {
-    window_[at % window_size_] += std::exchange(window_[at], 0);
+  for (std::size_t which = 0; which < outer_slots; ++which) {
+    outer_.at(which) += std::exchange(scattered_outer_.at(which), 0);
   }
-  move_to_table(std::span(window_).first(window_size_), row);
+  std::size_t row = std::size_t{group_} * fill_.row_cells;
+  std::visit([&](auto& tally) { tally.flush(row, sharing); }, tally_);
   for (SlotCounts& counter : counters_) {
-    move_to_table(counter.totals(wanted_slots_), row + wanted_slots_.begin, fill_.axis.places());
-    row += fill_.axis.row_size();
+    flush(counter, std::exchange(row, row + fill_.row_cells), sharing);
   }
 }
 
-/// Adds `amounts` to the table from `first` on, or at those `places` after it, and zeroes them.
-template <class Amount>
-void FillWorker::move_to_table(std::span<Amount> amounts, std::size_t first,
-                               std::span<const std::uint32_t> places) {
-  if (table_is_shared_ || !places.empty()) {
-    for (std::size_t at = 0; at < amounts.size(); ++at) {
-      add_to_table(first + (places.empty() ? at : places[at]), amounts[at]);
+void FillWorker::flush(SlotCounts& counter, std::size_t row, Sharing sharing) {
+  auto& tally = std::get<Tally<std::uint64_t>>(tally_);
+  const std::span<const std::uint32_t> places = fill_.axes.front().places();
+  const std::uint32_t cells = fill_.row_cells;
+  const std::span<std::uint32_t> counts = counter.totals(wanted_slots_);
+  for (std::size_t at = 0; at < counts.size();) {
+    const auto slot = static_cast<std::uint32_t>(wanted_slots_.begin + at);
+    const std::uint32_t place = places.empty() ? slot : places[slot];
+    if (!is_inner(place, cells)) {
+      outer_.at(outer_index(place, cells)) += std::exchange(counts[at++], 0);
+      continue;
     }
-  } else {
-    const std::span<double> sums = table_.subspan(first, amounts.size());
-    std::ranges::transform(sums, amounts, sums.begin(), std::plus{});
-  }
-  std::ranges::fill(amounts, 0);
-}
-
-void FillWorker::add_to_table(std::size_t index, double amount) {
-  if (amount == 0) return;
-  if (table_is_shared_) {
-    // Relaxed: the table is read only after the workers have joined.
-    std::atomic_ref(table_[index]).fetch_add(amount, std::memory_order_relaxed);
-  } else {
-    table_[index] += amount;
+    std::size_t size = 1;
+    if (places.empty()) {
+      size = std::min<std::size_t>(cells + 1 - place, counts.size() - at);
+    } else {
+      // The slots of one place go as one.
+      for (; places[wanted_slots_.begin + at + 1] == place; ++at) {
+        counts[at + 1] += std::exchange(counts[at], 0);
+      }
+    }
+    tally.take(counts.subspan(at, size), row + place - 1, sharing);
+    at += size;
   }
 }
 
 void FillWorker::finish() {
-  table_ = fill_.table;
-  table_is_shared_ = false;
-  flush();
-  move_to_table(std::span(own_table_), 0);
+  flush(Sharing::alone);
+  std::visit([](auto& tally) { tally.finish(); }, tally_);
+  for (std::size_t which = 0; which < outer_slots; ++which)
+    fill_.outer.at(which) += outer_.at(which);
 }
 
 }  // namespace yoke::detail

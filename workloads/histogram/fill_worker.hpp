@@ -2,58 +2,63 @@
 #pragma once
 
 #include <array>
+#include <variant>
 #include <vector>
 
 #include "histogram/fill.hpp"
 #include "histogram/slot_counts.hpp"
+#include "histogram/tally.hpp"
 
 namespace yoke::detail {
 
-/// It adds to private storage, and *flushes* that into the common table. It takes the first of:
-/// - SlotCounts, where every sample counts 1 and a group's samples come in long runs or as
-/// channels;
-/// - a *window* of sums, which is the whole table if that is small, or the row of the group in
-/// hand;
-/// - the common table itself, by atomics.
+/// Where every sample counts 1 along one axis, and a group's samples come in long runs or as
+/// channels, it counts them in SlotCounts and *flushes* those. Otherwise it *scatters* batches.
 class FillWorker {
  public:
   FillWorker(HistogramFill& fill, Side side);
 
-  /// From now on it leaves out the samples in other places. Only for a fill with no selection.
-  void restrict_to(Range places);
+  /// The samples are those of this claim, which begin at `first`.
+  void read_from(const Claim& claim, std::uint64_t first);
+  /// The samples are all at `samples`, and it leaves out those in other places.
+  void restrict_to(Range places, const std::byte* samples);
   /// Fewer than 2^31 samples.
-  void add(SampleSpan rest);
-  /// Adds all that it still holds to the common table. No worker may be running.
+  void add(Range samples);
+  /// Adds all that it still holds to the totals. No worker may be running.
   void finish();
 
  private:
-  void count_channels(SampleSpan rest);
-  void scatter(SampleSpan batch);
-  void flush();
-  template <class Amount>
-  void move_to_table(std::span<Amount> amounts, std::size_t first,
-                     std::span<const std::uint32_t> places = {});
-  void add_to_table(std::size_t index, double amount);
+  using AnyTally = std::variant<Tally<std::uint64_t>, Tally<double>>;
+
+  [[nodiscard]] const std::byte* elements(std::size_t feed, std::uint64_t first) const;
+  [[nodiscard]] Range whole_groups_in(Range samples) const;
+  [[nodiscard]] AnyTally make_tally(Side side) const;
+  void add_part(Range samples, Sharing sharing);
+  void count_channels(Range samples);
+  std::span<const std::uint32_t> find_places(Range batch);
+  void scatter(Range batch, Sharing sharing);
+  void flush(Sharing sharing);
+  void flush(SlotCounts& counter, std::size_t row, Sharing sharing);
 
   HistogramFill& fill_;
   GroupMap groups_;
   Range wanted_slots_;
-  bool by_runs_ = false;  ///< It holds only the samples of `group_`.
+  std::vector<SlotCounts> counters_;  ///< None, one, or one for each channel.
+  bool by_runs_;                      ///< It holds only the samples of `group_`.
   std::uint32_t group_ = 0;
   std::uint64_t since_flush_ = 0;
+  AnyTally tally_;
+  OuterCounts scattered_outer_{};
+  std::array<std::uint64_t, outer_slots> outer_{};
 
-  std::vector<SlotCounts> counters_;  ///< One, or one for each channel.
+  std::uint64_t first_ = 0;
+  std::array<const std::byte*, most_feeds> firsts_{};
+  std::vector<std::vector<std::uint64_t>> packed_;
   std::vector<std::uint64_t> planes_;
-  std::size_t window_size_ = 0;
-  std::vector<double> window_;  ///< In several copies, if they fit the cache.
 
-  /// An emulated GPU has a table of its own, so that its counts can be dropped if it fails.
-  std::vector<double> own_table_;
-  std::span<double> table_;
-  bool table_is_shared_;
-
-  alignas(64) std::array<std::uint32_t, 256> places_{};
-  alignas(64) std::array<double, 256> amounts_{};
+  static constexpr std::size_t batch_size = 512;
+  alignas(64) std::array<std::uint32_t, batch_size> places_{};
+  alignas(64) std::array<std::uint32_t, batch_size> next_places_{};
+  alignas(64) std::array<double, batch_size> amounts_{};
 };
 
 }  // namespace yoke::detail

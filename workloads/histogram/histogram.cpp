@@ -3,91 +3,106 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
+#include <string>
 #include <utility>
 
-#include "histogram/edges.hpp"
-#include "histogram/fill.hpp"
+#include "histogram/binned_fill.hpp"
 
 namespace yoke {
 namespace {
 
-bool has_range(const HistogramOptions& options) {
-  return options.range || options.extent || options.has_edges();
+template <class Result>
+void add_totals(Result& result, const Result& other) {
+  if (result.edges != other.edges || result.exact_edges != other.exact_edges) {
+    throw InvalidArgument(
+        "histograms with different edges cannot be merged; give them the same range or extent");
+  }
+  if (result.counts.size() != other.counts.size() || result.sums.size() != other.sums.size()) {
+    throw InvalidArgument("histograms that differ in their groups or weights cannot be merged");
+  }
+  std::ranges::transform(result.counts, other.counts, result.counts.begin(), std::plus{});
+  std::ranges::transform(result.sums, other.sums, result.sums.begin(), std::plus{});
 }
 
-/// Adds up the places of each bin.
-HistogramResult result_of(const detail::HistogramFill& fill, detail::BinEdges edges) {
-  const std::vector<std::uint32_t> firsts = fill.axis.first_places(edges);
-  const std::uint32_t row_size = fill.axis.row_size();
-  const auto whole = [](double count) {
-    return static_cast<std::uint64_t>(static_cast<std::int64_t>(count));  // One instruction.
-  };
-  HistogramResult result;
-  const auto add_up = [&](auto& totals, auto convert) {
-    totals.resize(fill.selection.groups.count * edges.bins());
-    auto total = totals.begin();
-    for (auto row = fill.table.begin(); row != fill.table.end(); row += row_size) {
-      const auto sum = [&](std::uint32_t first, std::uint32_t end) {
-        return end - first == 1 ? row[first] : std::reduce(row + first, row + end);
-      };
-      result.below += whole(sum(0, firsts.front()));
-      total = std::transform(
-          firsts.begin(), firsts.end() - 1, firsts.begin() + 1, total,
-          [&](std::uint32_t first, std::uint32_t end) { return convert(sum(first, end)); });
-      result.above += whole(sum(firsts.back(), row_size - 1));
-      result.nan += whole(row[row_size - 1]);
+/// Checks the axes, and finds the extent of each that needs it.
+void complete_axes(Runtime& runtime, std::vector<HistogramAxis>& axes, const Selection& selection,
+                   const RunOptions& run) {
+  if (axes.empty() || axes.size() > max_histogram_axes) {
+    throw InvalidArgument("a histogram has from 1 to " + std::to_string(max_histogram_axes) +
+                          " axes");
+  }
+  for (const auto& [samples, options] : axes) {
+    detail::validate(samples.dtype, options);
+    if (detail::is_selective(options.selection)) {
+      throw InvalidArgument("an axis has no selection of its own; give one for all of them");
     }
-  };
-  fill.selection.weights ? add_up(result.sums, std::identity{}) : add_up(result.counts, whole);
-  result.edges = std::move(edges.nearest);
-  result.exact_edges = std::move(edges.exact);
-  return result;
+    if (samples.size != axes.front().samples.size) {
+      throw InvalidArgument("each axis must have the same number of samples");
+    }
+  }
+  const bool is_plain = axes.size() == 1 && !detail::is_selective(selection);
+  for (auto& [samples, options] : axes) {
+    if (is_plain ? Histogram::needs_extent(samples.dtype, options) : !detail::has_range(options)) {
+      options.extent = detail::selected_extent(runtime, samples, selection, run);
+    }
+  }
 }
 
-detail::BinEdges edges_known_ahead(const View& samples, const HistogramOptions& options) {
-  detail::validate(samples.dtype, options);
-  detail::validate(samples, options.selection);
-  if (options.split == Split::output && detail::is_selective(options.selection)) {
-    throw InvalidArgument("a split by output takes no weights, mask or groups");
+/// With no `totals`, the result has its own.
+JointHistogramRun count_jointly(Runtime& runtime, std::vector<HistogramAxis> axes,
+                                const Selection& selection, const MutableView* totals,
+                                const RunOptions& run) {
+  complete_axes(runtime, axes, selection, run);
+  detail::BinnedFill binned(axes, selection);
+  detail::HistogramFill& fill = binned.fill;
+  if (totals != nullptr && !binned.folds) fill.add_into(*totals);
+  JointHistogramRun joint;
+  joint.report = runtime.run(fill, run);
+  HistogramResult first = binned.result(true);
+  binned.edges.front() = {std::move(first.edges), std::move(first.exact_edges)};
+  for (detail::BinEdges& edges : binned.edges) {
+    joint.edges.push_back(std::move(edges.nearest));
+    joint.exact_edges.push_back(std::move(edges.exact));
   }
-  if (Histogram::needs_extent(samples.dtype, options)) {
-    throw InvalidArgument("this histogram needs a range, or the extent of its samples");
+  joint.outside = first.below + first.above + first.nan;
+  if (totals == nullptr) {
+    joint.counts = std::move(first.counts);
+    joint.sums = std::move(first.sums);
+  } else if (binned.folds) {
+    const std::span to = totals->as<std::uint64_t>();
+    std::ranges::transform(to, first.counts, to.begin(), std::plus{});
   }
-  if (!has_range(options)) return {};
-  return detail::make_edges(samples.dtype, options);
+  return joint;
+}
+
+detail::HistogramFill counting_fill(const Strided& samples, std::uint64_t bins,
+                                    const Selection& selection) {
+  if (bins > max_counts) {
+    throw InvalidArgument("a count of each integer would have more than " +
+                          std::to_string(max_counts) + " bins");
+  }
+  return {{detail::BinAxis::counting(samples.dtype, static_cast<std::uint32_t>(bins))},
+          {samples},
+          selection};
 }
 
 }  // namespace
 
-Histogram::Histogram(View samples, const HistogramOptions& options)
-    : options_(options),
-      edges_(std::make_shared<detail::BinEdges>(edges_known_ahead(samples, options))),
-      // Groups need short rows. Weights need to know which samples are in no bin.
-      fill_(std::make_shared<detail::HistogramFill>(
-          samples, options.selection,
-          detail::BinAxis(samples.dtype, *edges_, detail::is_selective(options.selection)),
-          options.task_size)) {
-  if (options.split == Split::output) fill_->task_edges = edges_.get();
-}
+Histogram::Histogram(const Strided& samples, const HistogramOptions& options)
+    : binned_(std::make_shared<detail::BinnedFill>(std::vector{HistogramAxis{samples, options}},
+                                                   options.selection)) {}
 
 bool Histogram::needs_extent(DType dtype, const HistogramOptions& options) {
-  return !has_range(options) && (size_of(dtype) > 2 || options.split == Split::output ||
-                                 detail::is_selective(options.selection));
+  return !detail::has_range(options) && (size_of(dtype) > 2 || options.split == Split::output ||
+                                         detail::is_selective(options.selection));
 }
 
-Plan Histogram::plan() const { return fill_->plan(); }
-void Histogram::before_run() { fill_->before_run(); }
-Histogram::State Histogram::make_state(Side side) { return fill_->make_state(side); }
-void Histogram::cpu(const Claim& claim, State& state) { fill_->cpu(claim, state); }
+Plan Histogram::plan() const { return binned_->fill.plan(); }
+void Histogram::before_run() { binned_->fill.before_run(); }
+Histogram::State Histogram::make_state(Side side) { return binned_->fill.make_state(side); }
+void Histogram::cpu(const Claim& claim, State& state) { binned_->fill.cpu(claim, state); }
 void Histogram::merge(State& state) { detail::HistogramFill::merge(state); }
-
-HistogramResult Histogram::result() const {
-  if (!edges_->empty()) return result_of(*fill_, *edges_);
-  HistogramOptions options = options_;
-  options.extent = fill_->axis.extent(fill_->table);
-  return result_of(*fill_, detail::make_edges(fill_->samples.dtype, options));
-}
+HistogramResult Histogram::result() const { return binned_->result(false); }
 
 void Interval::merge(const Interval& other) {
   if (other.lo < lo || std::isnan(other.lo)) lo = other.lo;
@@ -95,22 +110,19 @@ void Interval::merge(const Interval& other) {
 }
 
 void HistogramResult::merge(const HistogramResult& other) {
-  if (edges != other.edges || exact_edges != other.exact_edges) {
-    throw InvalidArgument(
-        "histograms with different edges cannot be merged; give them the same range or extent");
-  }
-  if (counts.size() != other.counts.size() || sums.size() != other.sums.size()) {
-    throw InvalidArgument("histograms that differ in their groups or weights cannot be merged");
-  }
-  std::ranges::transform(counts, other.counts, counts.begin(), std::plus{});
-  std::ranges::transform(sums, other.sums, sums.begin(), std::plus{});
+  add_totals(*this, other);
   below += other.below;
   above += other.above;
   nan += other.nan;
 }
 
-Interval detail::selected_extent(Runtime& runtime, View samples, const Selection& selection,
-                                 const RunOptions& run) {
+void JointHistogram::merge(const JointHistogram& other) {
+  add_totals(*this, other);
+  outside += other.outside;
+}
+
+Interval detail::selected_extent(Runtime& runtime, const Strided& samples,
+                                 const Selection& selection, const RunOptions& run) {
   if (!selection.mask) return extent(runtime, samples, run);
   return masked_extent(samples.dtype, [&](const DigitPass& pass) {
     return count_digits(runtime, samples,
@@ -118,16 +130,48 @@ Interval detail::selected_extent(Runtime& runtime, View samples, const Selection
   });
 }
 
-HistogramRun histogram(Runtime& runtime, View samples, const HistogramOptions& options,
+HistogramRun histogram(Runtime& runtime, const Strided& samples, const HistogramOptions& options,
                        const RunOptions& run) {
-  detail::validate(samples.dtype, options);
-  HistogramOptions complete = options;
-  if (Histogram::needs_extent(samples.dtype, options)) {
-    complete.extent = detail::selected_extent(runtime, samples, options.selection, run);
-  }
-  Histogram workload(samples, complete);
-  Report report = runtime.run(workload, run);
-  return {workload.result(), std::move(report)};
+  std::vector axes{HistogramAxis{samples, options}};
+  const Selection selection = std::exchange(axes.front().options.selection, {});
+  complete_axes(runtime, axes, selection, run);
+  detail::BinnedFill binned(axes, selection);
+  Report report = runtime.run(binned.fill, run);
+  return {binned.result(true), std::move(report)};
+}
+
+JointHistogramRun histogramdd(Runtime& runtime, const std::vector<HistogramAxis>& axes,
+                              const Selection& selection, const RunOptions& run) {
+  return count_jointly(runtime, axes, selection, nullptr, run);
+}
+
+JointHistogramRun detail::histogram_into(Runtime& runtime, std::vector<HistogramAxis> axes,
+                                         const Selection& selection, MutableView totals,
+                                         const RunOptions& run) {
+  return count_jointly(runtime, std::move(axes), selection, &totals, run);
+}
+
+HistogramRun bincount(Runtime& runtime, const Strided& samples, std::uint64_t min_bins,
+                      const Selection& selection, const RunOptions& run) {
+  if (is_float(samples.dtype)) throw InvalidArgument("bincount needs integer samples");
+  detail::validate(samples, selection);
+  const Interval extent = detail::selected_extent(runtime, samples, selection, run);
+  if (extent.lo < 0) throw InvalidArgument("bincount needs samples that are not negative");
+  const auto bins = std::max(min_bins, static_cast<std::uint64_t>(std::clamp<long double>(
+                                           extent.hi + 1, 0, max_counts + 1)));
+  if (bins == 0) return {};
+  detail::HistogramFill fill = counting_fill(samples, bins, selection);
+  Report report = runtime.run(fill, run);
+  return {{.counts = std::move(fill.counts), .sums = std::move(fill.sums)}, std::move(report)};
+}
+
+Report detail::bincount_into(Runtime& runtime, const Strided& samples, std::uint64_t bins,
+                             const Selection& selection, MutableView totals,
+                             const RunOptions& run) {
+  validate(samples, selection);
+  HistogramFill fill = counting_fill(samples, bins, selection);
+  fill.add_into(totals);
+  return runtime.run(fill, run);
 }
 
 }  // namespace yoke

@@ -1,8 +1,12 @@
 #include <algorithm>
 #include <bit>
+#include <cstring>
+#include <memory>
+#include <vector>
 
-#include "histogram/fill.hpp"
-#include "histogram/gpu_loops.cuh"
+#include "histogram/binned_fill.hpp"
+#include "histogram/tile_loop.cuh"
+#include "histogram/vector_loop.cuh"
 #include "view_checks.hpp"
 #include "yoke/kernel.cuh"
 
@@ -24,11 +28,20 @@ struct ByteMap {
 ByteMap for_gpu(GpuContext& /*gpu*/, const CellMap<std::uint8_t>& map) { return {map.sign}; }
 
 template <class Map>
-Map for_gpu(GpuContext& gpu, Map map) {
+Map with_edges_on(GpuContext& gpu, Map map) {
   if constexpr (requires { map.edges; }) {
     if (map.edges != nullptr) map.edges = gpu.upload(std::span(map.edges, map.bins + 1)).data();
   }
   return map;
+}
+
+template <class Map>
+Map for_gpu(GpuContext& gpu, const Map& map) {
+  return with_edges_on(gpu, map);
+}
+
+const std::uint32_t* places_on(GpuContext& gpu, const BinAxis& axis) {
+  return axis.places().empty() ? nullptr : gpu.upload(axis.places()).data();
 }
 
 template <class Map>
@@ -41,7 +54,7 @@ struct ByBins {
     const std::uint32_t slot = map(sample);
     return places != nullptr ? places[slot] : slot;
   }
-  __device__ static double checked(double weight) { return weight; }
+  __device__ static double amount(std::uint32_t /*place*/, double weight) { return weight; }
 };
 
 template <class Word>
@@ -79,7 +92,7 @@ Kernel by_vectors(GpuContext& gpu, const HistogramFill& fill, const Map& map,
                   DeviceSpan<GpuEntry> table) {
   const auto loop = vector_loop(map, table, {0, table.size()}, gpu.info().shared_bytes);
   const std::size_t shared_bytes = loop.storage.shared_bytes();
-  const bool on_device = may_be_on_gpu(fill.samples);
+  const bool on_device = may_be_on_gpu(fill.feeds.front().elements());
   // At the speed of GPU memory, it counts that small blocks wait less at barriers.
   unsigned threads = on_device ? 256 : 512;
   // A large table leaves room for few blocks on a multiprocessor, so those must be large.
@@ -96,79 +109,157 @@ LeaseBody by_output(GpuContext& gpu, const HistogramFill& fill, const Map& map,
   const RunOptions& run = gpu.options();
   const auto blocks = static_cast<unsigned>(
       std::min<std::uint64_t>(run.blocks != 0 ? run.blocks : 2 * gpu.info().multiprocessors,
-                              task_count(fill.samples.size, sweep_step)));
+                              task_count(fill.size, sweep_step)));
   const unsigned threads = run.block_threads != 0 ? run.block_threads : 512;
   return [=, &fill](const Lease& lease) {
-    const Range wanted = fill.axis.places_of(lease.tasks, *fill.task_edges);
+    const Range wanted = fill.axes.front().places_of(lease.tasks, *fill.task_edges);
     if (wanted.empty()) return;
     const auto loop = vector_loop(map, table, wanted, 48 << 10);
     count_own_bins<<<blocks, threads, loop.storage.shared_bytes(), lease.stream>>>(
-        loop, lease.data<const typename Map::Sample>(0), fill.samples.size);
+        loop, lease.data<const typename Map::Sample>(0), fill.size);
     check_cuda(cudaGetLastError(), "the launch of count_own_bins");
   };
 }
 
+/// What a TileLoop reads from GPU memory.
+struct TileLists {
+  std::vector<TileColumn> columns;
+  std::vector<FurtherAxis> axes;
+};
+
+FurtherAxis further_axis(GpuContext& gpu, const BinAxis& axis) {
+  FurtherAxis further{
+      static_cast<unsigned>(axis.map().index()), axis.cells(), places_on(gpu, axis), {}};
+  std::visit(
+      [&](const auto& map) {
+        static_assert(sizeof(map) <= sizeof(further.map));
+        const auto on_gpu = with_edges_on(gpu, map);
+        std::memcpy(further.map, &on_gpu, sizeof(on_gpu));
+      },
+      axis.map());
+  return further;
+}
+
+/// Fills in where each of a tile's columns goes, and returns the shared memory that it all takes.
+unsigned lay_out_tile(GpuContext& gpu, const HistogramFill& fill, TileLayout& layout,
+                      TileLists& lists, unsigned offset) {
+  for (const Feed& feed : fill.feeds) {
+    lists.columns.push_back({feed.use() ? static_cast<int>(*feed.use()) : -1, offset,
+                             feed.elements().dtype, feed.is_mapped(), feed.map()});
+    offset += layout.tile_size * feed.bytes_each() + tile_slack_bytes;
+  }
+  for (const BinAxis& axis : std::span(fill.axes).subspan(1)) {
+    lists.axes.push_back(further_axis(gpu, axis));
+  }
+  layout.columns = gpu.upload(lists.columns).data();
+  layout.further_axes = gpu.upload(lists.axes).data();
+  return offset;
+}
+
 template <class Axis>
 Kernel by_tiles(GpuContext& gpu, const HistogramFill& fill, const Axis& axis,
-                DeviceSpan<GpuEntry> table) {
-  GroupMap groups = fill.groups();
-  if (groups.ends != nullptr) groups.ends = gpu.upload(fill.selection.groups.ends).data();
-  const bool weighted = fill.selection.weights.has_value();
-  const std::uint32_t row_size = fill.axis.row_size();
-  const TaskLayout& layout = fill.layout;
-  const std::uint32_t bytes_each = layout.sample_bytes + layout.weight_bytes + layout.mask_bytes;
-  const std::uint32_t tile_size = selection_tile_bytes / bytes_each / 16 * 16;
+                DeviceSpan<GpuEntry> table, TileLists& lists) {
+  std::uint32_t bytes_each = 0;
+  for (const Feed& feed : fill.feeds) bytes_each += feed.bytes_each();
+  TileLayout layout{.axes = static_cast<unsigned>(fill.axes.size()),
+                    .weights = fill.weights,
+                    .masked = fill.masked,
+                    .groups = fill.group_map(),
+                    .first = fill.first,
+                    .size = fill.size,
+                    .task_size = fill.task_size,
+                    .tile_size = selection_tile_bytes / bytes_each / 16 * 16,
+                    .first_cells = fill.axes.front().cells(),
+                    .row_cells = fill.row_cells};
+  GroupMap& groups = layout.groups;
+  if (groups.ends != nullptr) groups.ends = gpu.upload(fill.groups.ends).data();
+  const bool weighted = fill.weights != 0;
+  const std::size_t group_size = table.size() / groups.count;
   std::size_t shared =
       std::min<std::size_t>(table.size(), most_bytes_beside_tile / (weighted ? 8 : 4));
-  const bool follows = shared < table.size() && groups.count > 1;
+  layout.storage_follows = shared < table.size() && groups.count > 1;
   // Storage that is flushed after each tile must have fewer entries than the tile has samples.
-  if (follows) {
-    const std::uint64_t rows = task_count(tile_size, groups.run) + 1;
-    shared = groups.run < row_size ? 0 : std::min<std::size_t>(shared, rows * row_size);
+  if (layout.storage_follows) {
+    const std::uint64_t rows = task_count(layout.tile_size, groups.run) + 1;
+    shared = groups.run < fill.row_cells ? 0 : std::min<std::size_t>(shared, rows * group_size);
   }
   const BlockTable storage{table.data(), 0, static_cast<std::uint32_t>(shared), weighted};
-  const auto tile_offset = static_cast<unsigned>(round_up(storage.shared_bytes(), 16));
-  return kernel(
-      TileLoop<Axis>{axis, storage, layout, groups, row_size, tile_size, tile_offset, follows},
-      {.block_threads = may_be_on_gpu(fill.samples) ? 256U : 512U,
-       .shared_bytes = tile_offset + selection_tile_bytes + 3 * tile_slack_bytes});
+  const unsigned shared_bytes = lay_out_tile(
+      gpu, fill, layout, lists, static_cast<unsigned>(round_up(storage.shared_bytes(), 16)));
+  return kernel(TileLoop<Axis>{axis, storage, layout},
+                {.block_threads = may_be_on_gpu(fill.feeds.front().elements()) ? 256U : 512U,
+                 .shared_bytes = shared_bytes});
+}
+
+bool goes_by_vectors(const HistogramFill& fill) {
+  return fill.counts_slots() && fill.groups.count == 1 && !fill.feeds.front().is_mapped();
 }
 
 GpuBody body_for(GpuContext& gpu, const HistogramFill& fill, DigitMap map,
-                 DeviceSpan<GpuEntry> table) {
-  map.prefixes =
-      gpu.upload(std::span(map.prefixes, fill.selection.groups.count * map.wanted)).data();
-  return dispatch_word(fill.samples.dtype, [&]<class Word>(Word) {
-    return by_tiles(gpu, fill, ByDigits<Word>{map}, table);
+                 DeviceSpan<GpuEntry> table, TileLists& lists) {
+  map.prefixes = gpu.upload(std::span(map.prefixes, fill.groups.count * map.wanted)).data();
+  return dispatch_word(fill.feeds.front().elements().dtype, [&]<class Word>(Word) {
+    return by_tiles(gpu, fill, ByDigits<Word>{map}, table, lists);
   });
 }
 
 template <class HostMap>
 GpuBody body_for(GpuContext& gpu, const HistogramFill& fill, const HostMap& host_map,
-                 DeviceSpan<GpuEntry> table) {
+                 DeviceSpan<GpuEntry> table, TileLists& lists) {
   auto map = for_gpu(gpu, host_map);
   if (fill.task_edges != nullptr) return by_output(gpu, fill, map, table);
-  if (!is_selective(fill.selection)) return by_vectors(gpu, fill, map, table);
-  const std::span<const std::uint32_t> places = fill.axis.places();
-  const ByBins<decltype(map)> axis{map, places.empty() ? nullptr : gpu.upload(places).data()};
-  return by_tiles(gpu, fill, axis, table);
+  if (goes_by_vectors(fill)) return by_vectors(gpu, fill, map, table);
+  return by_tiles(gpu, fill, ByBins<decltype(map)>{map, places_on(gpu, fill.axes.front())}, table,
+                  lists);
+}
+
+/// A VectorLoop's table has an entry for each slot. A TileLoop's has a row of places for each
+/// plane of each group.
+template <class Total>
+void add_entries(HistogramFill& fill, std::span<const GpuEntry> entries) {
+  auto* const totals = static_cast<Total*>(fill.totals.data);
+  const std::uint32_t cells = fill.row_cells;
+  if (const auto places = fill.axes.front().places(); goes_by_vectors(fill) && !places.empty()) {
+    for (std::size_t slot = 0; slot < entries.size(); ++slot) {
+      if (is_inner(places[slot], cells)) {
+        totals[places[slot] - 1] += std::bit_cast<Total>(entries[slot]);
+      } else {
+        fill.outer.at(outer_index(places[slot], cells)) += entries[slot];
+      }
+    }
+    return;
+  }
+  for (std::size_t row = 0; !entries.empty();
+       ++row, entries = entries.subspan(cells + outer_slots)) {
+    const std::size_t plane = row % fill.planes();
+    Total* const to = totals + plane * fill.plane_cells() + row / fill.planes() * cells;
+    for (std::size_t cell = 0; cell < cells; ++cell)
+      to[cell] += std::bit_cast<Total>(entries[cell + 1]);
+    if (plane != 0) continue;
+    for (const std::uint32_t place : {0U, cells + 1, cells + 2}) {
+      fill.outer.at(outer_index(place, cells)) +=
+          static_cast<std::uint64_t>(std::bit_cast<Total>(entries[place]));
+    }
+  }
 }
 
 }  // namespace
 
 GpuBody HistogramFill::gpu(GpuContext& gpu) {
-  const DeviceSpan<GpuEntry> on_gpu = gpu.zeroed<GpuEntry>(table.size());
-  gpu.collect(on_gpu, [this](std::span<const GpuEntry> entries) {
-    const bool weighted = selection.weights.has_value();
-    for (std::size_t at = 0; at < entries.size(); ++at) {
-      table[at] += weighted ? std::bit_cast<double>(entries[at]) : static_cast<double>(entries[at]);
-    }
+  const DeviceSpan<GpuEntry> table = gpu.zeroed<GpuEntry>(
+      goes_by_vectors(*this) ? axes.front().slots()
+                             : groups.count * planes() * (row_cells + outer_slots));
+  // What is uploaded must last the run, as the merge does.
+  const auto lists = std::make_shared<TileLists>();
+  gpu.collect(table, [this, lists](std::span<const GpuEntry> entries) {
+    (weights != 0 ? add_entries<double> : add_entries<std::uint64_t>)(*this, entries);
   });
-  return std::visit([&](const auto& map) { return body_for(gpu, *this, map, on_gpu); }, axis.map());
+  return std::visit([&](const auto& map) { return body_for(gpu, *this, map, table, *lists); },
+                    axes.front().map());
 }
 
 }  // namespace detail
 
-GpuBody Histogram::gpu(GpuContext& gpu) { return fill_->gpu(gpu); }
+GpuBody Histogram::gpu(GpuContext& gpu) { return binned_->fill.gpu(gpu); }
 
 }  // namespace yoke

@@ -10,6 +10,7 @@
 
 #include "histogram/edges.hpp"
 #include "histogram/fill.hpp"
+#include "histogram/short_groups.hpp"
 
 namespace yoke {
 namespace detail {
@@ -58,7 +59,7 @@ struct Sought {
 
 void aim(std::span<Sought> sought, std::span<const double> percents, std::span<const double> row,
          bool weighted) {
-  const std::span<const double> inner = row.subspan(1, row.size() - outer_slots);
+  const std::span<const double> inner = row.first(row.size() - 1);
   const double total = std::accumulate(inner.begin(), inner.end(), 0.0);
   if (!std::isfinite(total)) {
     throw InvalidArgument("percentiles need weights that are finite, and not negative");
@@ -85,29 +86,28 @@ void DigitCounts::merge(const DigitCounts& other) {
   std::ranges::transform(table, other.table, table.begin(), std::plus{});
 }
 
-DigitCounts count_digits(Runtime& runtime, View samples, const Selection& selection,
+DigitCounts count_digits(Runtime& runtime, const Strided& samples, const Selection& selection,
                          const DigitPass& pass, const RunOptions& run) {
   validate(samples, selection);
-  HistogramFill fill(samples, selection, {samples.dtype, digit_map(samples.dtype, pass)});
+  if (!selection.more_weights.empty()) throw InvalidArgument("percentiles take one set of weights");
+  HistogramFill fill({{samples.dtype, digit_map(samples.dtype, pass)}}, {samples}, selection);
   runtime.run(fill, run);
-  return {std::move(fill.table)};
+  if (selection.weights) return {std::move(fill.sums)};
+  return {{fill.counts.begin(), fill.counts.end()}};
 }
 
 std::vector<Scalar> search_percentiles(DType dtype, std::span<const double> percents,
-                                       const Selection& selection, const CountDigits& count) {
-  validate_percents(percents);
+                                       const Selection& selection, const CountDigits& count,
+                                       std::uint64_t samples) {
   const std::size_t groups = selection.groups.count;
+  validate_percents(percents, groups);
   if (percents.empty()) return {};
-  if (groups > max_bins / percents.size()) {
-    throw InvalidArgument("there can be at most " + std::to_string(max_bins) +
-                          " percentiles of all the groups together");
-  }
   std::vector<Sought> sought(groups * percents.size());
   DigitPass pass{.shift = static_cast<unsigned>(8 * size_of(dtype)), .wanted = 1};
   pass.prefixes.resize(groups);
   for (bool first = true; pass.shift != 0; first = false) {
-    const auto room =
-        static_cast<unsigned>(std::bit_width(most_digit_slots / pass.prefixes.size()));
+    const std::uint64_t slots = std::clamp<std::uint64_t>(samples / 4, 256, most_digit_slots);
+    const auto room = static_cast<unsigned>(std::bit_width(slots / pass.prefixes.size()));
     pass.digit_bits = std::min(pass.shift, std::clamp(room, narrowest_digit, widest_digit));
     pass.shift -= pass.digit_bits;
     const std::vector<double> table = count(pass).table;
@@ -119,13 +119,16 @@ std::vector<Scalar> search_percentiles(DType dtype, std::span<const double> perc
       const auto prefixes = std::span(pass.prefixes).subspan(group * pass.wanted, pass.wanted);
       if (first) aim(own, percents, row, selection.weights.has_value());
       for (Sought& one : own) {
-        const auto which = std::ranges::find(prefixes, one.prefix) - prefixes.begin();
-        one.narrow(row.subspan(1 + which * digits, digits));
+        const auto which = std::ranges::lower_bound(prefixes, one.prefix) - prefixes.begin();
+        one.narrow(row.subspan(which * digits, digits));
       }
     }
     pass.wanted = static_cast<std::uint32_t>(percents.size());
     pass.prefixes.resize(sought.size());
     std::ranges::transform(sought, pass.prefixes.begin(), &Sought::prefix);
+    for (auto own = pass.prefixes.begin(); own != pass.prefixes.end(); own += pass.wanted) {
+      std::sort(own, own + pass.wanted);
+    }
   }
   std::vector<Scalar> values(sought.size());
   std::ranges::transform(sought, values.begin(), std::bind_front(value_of, dtype));
@@ -145,12 +148,21 @@ Interval masked_extent(DType dtype, const CountDigits& count) {
 
 }  // namespace detail
 
-std::vector<Scalar> percentiles(Runtime& runtime, View samples, std::span<const double> percents,
-                                const Selection& selection, const RunOptions& run) {
+std::vector<Scalar> percentiles(Runtime& runtime, const Strided& samples,
+                                std::span<const double> percents, const Selection& selection,
+                                const RunOptions& run) {
   detail::validate(samples, selection);
-  return detail::search_percentiles(samples.dtype, percents, selection, [&](const auto& pass) {
-    return detail::count_digits(runtime, samples, selection, pass, run);
-  });
+  if (detail::ShortGroups::suits(samples, selection, run)) {
+    detail::ShortGroups groups(samples, percents, selection.groups.count);
+    runtime.run(groups, run);
+    return std::move(groups).values();
+  }
+  return detail::search_percentiles(
+      samples.dtype, percents, selection,
+      [&](const auto& pass) {
+        return detail::count_digits(runtime, samples, selection, pass, run);
+      },
+      samples.size);
 }
 
 }  // namespace yoke

@@ -15,6 +15,15 @@ double element_at(View view, std::uint64_t index) {
   return dispatch(view.dtype, [&]<class T>(T) { return static_cast<double>(view.as<T>()[index]); });
 }
 
+void require_in_memory(View samples, const Selection& selection) {
+  validate(samples, selection);
+  for (const View& view : {samples, View(selection.weights.value_or(samples)),
+                           View(selection.mask.value_or(samples))}) {
+    if (view.data != nullptr || view.size == 0) continue;
+    throw InvalidArgument("the reference needs its data packed, and in memory");
+  }
+}
+
 /// Calls `function(sample, group, weight)`.
 template <class T, class Function>
 void for_each_selected(std::span<const T> samples, const Selection& selection, Function function) {
@@ -31,7 +40,7 @@ void for_each_selected(std::span<const T> samples, const Selection& selection, F
 
 template <class Function>
 void for_each_value(View samples, const Selection& selection, Function function) {
-  detail::validate(samples, selection);
+  require_in_memory(samples, selection);
   dispatch(samples.dtype, [&]<class T>(T) {
     using Exact = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, long double, double>;
     for_each_selected(samples.as<T>(), selection, [&](T sample, auto... rest) {
@@ -80,10 +89,12 @@ namespace yoke::reference {
 
 Interval extent(View samples) { return detail::plain_extent(samples, {}); }
 
+// NOLINTNEXTLINE(misc-no-recursion): once, for each of more_weights.
 HistogramResult histogram(View samples, const HistogramOptions& options) {
   detail::validate(samples.dtype, options);
   const Selection& selection = options.selection;
   HistogramOptions complete = options;
+  complete.selection.more_weights.clear();
   if (!options.range && !options.extent) complete.extent = detail::plain_extent(samples, selection);
 
   const detail::BinEdges edges = detail::make_edges(samples.dtype, complete);
@@ -114,13 +125,18 @@ HistogramResult histogram(View samples, const HistogramOptions& options) {
           ++result.counts[group * bins + bin_of_value()];
         }
       });
+  for (const Strided& weights : selection.more_weights) {
+    complete.selection.weights = weights;
+    const std::vector<double> sums = histogram(samples, complete).sums;
+    result.sums.insert(result.sums.end(), sums.begin(), sums.end());
+  }
   return result;
 }
 
 std::vector<Scalar> percentiles(View samples, std::span<const double> percents,
                                 const Selection& selection) {
-  detail::validate(samples, selection);
-  detail::validate_percents(percents);
+  detail::require_in_memory(samples, selection);
+  detail::validate_percents(percents, selection.groups.count);
   std::vector<Scalar> values;
   dispatch(samples.dtype, [&]<class T>(T) {
     std::vector<std::vector<std::pair<T, double>>> groups(selection.groups.count);

@@ -80,24 +80,34 @@ HWY_FLATTEN void narrow_batch(std::span<const std::uint32_t> slots, std::uint32_
   }
 }
 
-HWY_FLATTEN void weigh_batch(const SampleSpan& batch, DType weight_type, const std::uint32_t* slots,
-                             std::uint32_t slot_count, double* __restrict amounts) {
-  const std::size_t size = batch.size;
-  if (batch.weights == nullptr) {
-    std::fill_n(amounts, size, 1);
-  } else {
-    dispatch(weight_type, [&]<class T>(T) {
-      std::transform(reinterpret_cast<const T*>(batch.weights),
-                     reinterpret_cast<const T*>(batch.weights) + size, amounts,
-                     [](T weight) { return static_cast<double>(weight); });
-    });
-    for (std::size_t i = 0; i < size; ++i) {
-      amounts[i] = is_inner(slots[i], slot_count) ? amounts[i] : 1;
-    }
+HWY_FLATTEN void join_batch(std::span<std::uint32_t> places, std::uint32_t cells,
+                            const std::uint32_t* __restrict next, std::uint32_t next_cells) {
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    places[i] = joint_place(places[i], cells, next[i], next_cells);
   }
-  const auto* const mask = reinterpret_cast<const std::uint8_t*>(batch.mask);
-  if (mask == nullptr) return;
-  for (std::size_t i = 0; i < size; ++i) amounts[i] = mask[i] != 0 ? amounts[i] : 0;
+}
+
+HWY_FLATTEN void clear_batch(std::span<std::uint32_t> places, std::uint32_t cells,
+                             const std::byte* mask, OuterCounts& outer) {
+  if (mask != nullptr) {
+    for (std::size_t i = 0; i < places.size(); ++i) places[i] |= mask[i] != std::byte{0} ? 0 : ~0U;
+  }
+  auto [below, above, nan] = outer;
+  for (std::uint32_t& place : places) {
+    below += place == 0 ? 1 : 0;
+    above += place == cells + 1 ? 1 : 0;
+    nan += place == cells + 2 ? 1 : 0;
+    place = is_inner(place, cells) ? place : 0;
+  }
+  outer = {below, above, nan};
+}
+
+HWY_FLATTEN void convert_batch(const std::byte* weights, DType dtype, std::span<double> amounts) {
+  dispatch(dtype, [&]<class T>(T) {
+    const auto* const first = reinterpret_cast<const T*>(weights);
+    std::transform(first, first + amounts.size(), amounts.begin(),
+                   [](T weight) { return static_cast<double>(weight); });
+  });
 }
 
 template <class Word>
@@ -150,9 +160,18 @@ void narrow_to_bytes(std::span<const std::uint32_t> slots, std::uint32_t slot_co
   YOKE_WIDEST(narrow_batch)(slots, slot_count, bytes, outer);
 }
 
-void weigh(const SampleSpan& batch, DType weight_type, const std::uint32_t* slots,
-           std::uint32_t slot_count, double* amounts) {
-  YOKE_WIDEST(weigh_batch)(batch, weight_type, slots, slot_count, amounts);
+void join_places(std::span<std::uint32_t> places, std::uint32_t cells, const std::uint32_t* next,
+                 std::uint32_t next_cells) {
+  YOKE_WIDEST(join_batch)(places, cells, next, next_cells);
+}
+
+void clear_outer_places(std::span<std::uint32_t> places, std::uint32_t cells, const std::byte* mask,
+                        OuterCounts& outer) {
+  YOKE_WIDEST(clear_batch)(places, cells, mask, outer);
+}
+
+void to_doubles(const std::byte* weights, DType dtype, std::span<double> amounts) {
+  YOKE_WIDEST(convert_batch)(weights, dtype, amounts);
 }
 
 void split_channels(std::span<const std::byte> samples, std::size_t size, std::size_t channels,

@@ -26,9 +26,16 @@ void map_to_slots(const AnySlotMap& map, const std::byte* samples, std::span<std
 void narrow_to_bytes(std::span<const std::uint32_t> slots, std::uint32_t slot_count,
                      std::uint8_t* bytes, OuterCounts& outer);
 
-/// What each sample of a batch adds to its slot: its weight, 1 or 0.
-void weigh(const SampleSpan& batch, DType weight_type, const std::uint32_t* slots,
-           std::uint32_t slot_count, double* amounts);
+/// Takes one more axis into the `places`, by joint_place.
+void join_places(std::span<std::uint32_t> places, std::uint32_t cells, const std::uint32_t* next,
+                 std::uint32_t next_cells);
+
+/// Counts the outer places into `outer`, and makes them 0. So it does those that the `mask` leaves
+/// out, without counting them. It may be null.
+void clear_outer_places(std::span<std::uint32_t> places, std::uint32_t cells, const std::byte* mask,
+                        OuterCounts& outer);
+
+void to_doubles(const std::byte* weights, DType dtype, std::span<double> amounts);
 
 inline constexpr std::size_t most_channels = 4;
 

@@ -23,6 +23,7 @@ struct CellMap {
   Key sign;   ///< Flipping this bit makes a signed sample ascend as an unsigned one.
   Key first;  ///< The first and last keys in a cell.
   Key last;
+  Key top;  ///< The last in the range. One after `last` closes the last bin, and joins its cell.
   unsigned shift;
   std::uint32_t cells;
 
@@ -32,7 +33,7 @@ struct CellMap {
   YOKE_HD std::uint32_t operator()(Key sample) const {
     const auto key = static_cast<Key>(sample ^ sign);
     const auto cell = static_cast<std::uint32_t>(static_cast<Key>(key - first) >> shift);
-    const std::uint32_t slot = key > last ? cells + 1 : cell + 1;
+    const std::uint32_t slot = key > last ? cells + (key > top ? 1 : 0) : cell + 1;
     return key < first ? 0 : slot;
   }
 };
@@ -68,7 +69,9 @@ struct EdgeMap {
 
   YOKE_HD std::uint32_t operator()(T sample) const {
     if (method == EdgeMethod::compute) return by_computed_edge(sample);
-    return method == EdgeMethod::look_up ? by_stored_edge(sample) : by_search(sample);
+    // Of a copy, or a kernel would keep all of its body in memory for the sake of that call.
+    return method == EdgeMethod::look_up ? by_stored_edge(sample)
+                                         : EdgeMap(*this).by_search(sample);
   }
 
   [[nodiscard]] YOKE_HD Real stepped_edge(std::int32_t edge) const {
@@ -149,23 +152,28 @@ struct DigitMap {
   std::uint32_t wanted;  ///< How many prefixes each group has.
   const std::uint64_t* prefixes;
 
-  [[nodiscard]] YOKE_HD std::uint32_t slots() const { return (wanted << digit_bits) + outer_slots; }
+  /// Each group has its own count of NaNs, so theirs is an inner slot: the last.
+  [[nodiscard]] YOKE_HD std::uint32_t nan_slot() const { return (wanted << digit_bits) + 1; }
+  [[nodiscard]] YOKE_HD std::uint32_t slots() const { return nan_slot() + outer_slots; }
 
-  /// Of equal prefixes, the first gets the sample.
+  /// A group's prefixes ascend. Of equal ones, the first gets the sample.
   YOKE_HD std::uint32_t operator()(std::uint64_t bits, std::uint32_t group) const {
-    if (infinity != 0 && (bits & ~sign) > infinity) return slots() - 1;
+    if (infinity != 0 && (bits & ~sign) > infinity) return nan_slot();
     const bool negative = infinity != 0 && (bits & sign) != 0;
     const std::uint64_t digits = (bits ^ (negative ? sign | (sign - 1) : sign)) >> shift;
     const auto digit = static_cast<std::uint32_t>(digits) & ((1U << digit_bits) - 1);
-    for (std::uint32_t which = 0; which < wanted; ++which) {
-      if (digits >> digit_bits != prefixes[std::size_t{group} * wanted + which]) continue;
-      return 1 + (which << digit_bits) + digit;
+    const std::uint64_t prefix = digits >> digit_bits;
+    const std::uint64_t* const own = prefixes + std::size_t{group} * wanted;
+    std::uint32_t which = 0;
+    for (std::uint32_t left = wanted; left > 1; left -= left / 2) {
+      which += own[which + left / 2 - 1] < prefix ? left / 2 : 0;
     }
-    return 0;
+    return own[which] == prefix ? 1 + (which << digit_bits) + digit : 0;
   }
 
-  /// A negative weight spoils its sum, so that the search can refuse it.
-  YOKE_HD static double checked(double weight) {
+  /// NaNs are counted. A negative weight spoils its sum, so that the search can refuse it.
+  [[nodiscard]] YOKE_HD double amount(std::uint32_t slot, double weight) const {
+    if (slot == nan_slot()) return 1;
     return weight < 0 ? std::numeric_limits<double>::quiet_NaN() : weight;
   }
 
@@ -174,9 +182,19 @@ struct DigitMap {
   }
 };
 
-/// Weights count only in the inner slots. The outer ones hold numbers of samples.
-YOKE_HD inline bool is_inner(std::uint32_t slot, std::uint32_t slots) {
-  return slot - 1 < slots - outer_slots;
+// A row has a place for each of its `cells`, and the three outer ones.
+
+YOKE_HD inline bool is_inner(std::uint32_t place, std::uint32_t cells) { return place - 1 < cells; }
+
+/// 0 for below, 1 for above and 2 for NaN.
+YOKE_HD inline std::uint32_t outer_index(std::uint32_t place, std::uint32_t cells) {
+  return place == 0 ? 0 : place - cells;
+}
+
+/// The place in a row of `cells` times `next_cells`. A point that is outside counts as below.
+YOKE_HD inline std::uint32_t joint_place(std::uint32_t place, std::uint32_t cells,
+                                         std::uint32_t next, std::uint32_t next_cells) {
+  return is_inner(place, cells) && is_inner(next, next_cells) ? (place - 1) * next_cells + next : 0;
 }
 
 }  // namespace yoke::detail

@@ -40,19 +40,14 @@ void copy_border(const BorderLayout& layout, std::byte* data, Range elements) {
 }  // namespace
 
 Border::Border(MutableView padded, const PadOptions& options) : padded_(padded) {
-  const std::vector<PadAxis> given = axes_of(options);
-  for (std::size_t axis = 0; axis < given.size(); ++axis) {
-    if (given[axis].length != 0 || given[axis].padded() == 0) continue;
-    throw InvalidArgument("axis " + std::to_string(axis) + " is empty, so the mode " +
-                          std::string(name(options.mode)) + " has nothing to extend it with");
-  }
+  require_data_to_extend(options);
   require_aligned(padded, "the padded array");
   const PadGeometry geometry(options);
   padded_.size = geometry.padded_size;
   std::uint64_t cells = geometry.padded_size / geometry.cell;
   for (const PadAxis& axis : geometry.axes) {
     const std::uint64_t inside = cells == 0 ? 0 : cells / axis.padded() * axis.length;
-    axes_.push_back({axis.length, axis.before, axis.padded(), cells - inside});
+    axes_.push_back({{axis.length, axis.before, axis.padded()}, cells - inside});
     cells = inside;
   }
   const std::uint64_t size = geometry.padded_size - geometry.packed_size;

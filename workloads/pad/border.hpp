@@ -4,16 +4,14 @@
 #include <cstdint>
 #include <vector>
 
+#include "pad/padded_axis.hpp"
 #include "yoke/pad.hpp"
 
 namespace yoke::detail {
 
 /// The border is a *box* for each axis: the cells that are in the padding along that axis, and
 /// within the data along every axis before it.
-struct BorderAxis {
-  std::uint64_t length;
-  std::uint64_t before;
-  std::uint64_t padded;
+struct BorderAxis : PaddedAxis {
   std::uint64_t box_size;  ///< In cells.
 };
 
@@ -48,33 +46,13 @@ struct BorderLayout {
       index /= extent;
       if (which < box) at += axis.before;
       if (which == box && at >= axis.before) at += axis.length;
-      const BorderRun along = run_along(axis, at);
+      const PadRun along = axis.run_at(at, mode);
       if (which + 1 == rank) run = {0, 0, along.cells, along.step};
       run.to += at * stride;
       run.from += (axis.before + along.from) * stride;
       stride *= axis.padded;
     }
     return run;
-  }
-
- private:
-  /// `from` is an index into the data.
-  [[nodiscard]] YOKE_HD BorderRun run_along(const BorderAxis& axis, std::uint64_t at) const {
-    const std::uint64_t length = axis.length;
-    const bool is_before = at < axis.before;
-    if (!is_before && at - axis.before < length) {
-      return {at, at - axis.before, length - (at - axis.before), 1};
-    }
-    const std::uint64_t left = (is_before ? axis.before : axis.padded) - at;
-    if (mode == PadMode::edge || length == 1) return {at, is_before ? 0 : length - 1, left, 0};
-
-    const std::uint64_t period =
-        mode == PadMode::wrap ? length : 2 * (mode == PadMode::reflect ? length - 1 : length);
-    const std::uint64_t phase =
-        is_before ? period - 1 - (left - 1) % period : (at - axis.before) % period;
-    const std::uint64_t cells = (phase < length ? length : period) - phase;
-    return {at, phase < length ? phase : period - phase - (mode == PadMode::symmetric ? 1 : 0),
-            cells < left ? cells : left, phase < length ? 1 : -1};
   }
 };
 

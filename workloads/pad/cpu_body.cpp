@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "pad/geometry.hpp"
+#include "pad/padded_copy.hpp"
 #include "pad/stream_copy.hpp"
 #include "yoke/pad.hpp"
 
@@ -11,12 +12,12 @@ namespace {
 
 using detail::RowLayout;
 
-/// Moves a claim's rows. Their source is at `from`, except for a part that was saved.
+/// Moves a claim's rows. Their source is in the buffer, except for a part that was saved.
 class RowMover {
  public:
-  RowMover(const RowLayout& layout, const unsigned char* from, unsigned char* to, Range saved = {},
+  RowMover(const RowLayout& layout, unsigned char* buffer, Range saved = {},
            const std::byte* copy = nullptr)
-      : layout_(layout), from_(from), to_(to), saved_(saved), copy_(copy) {}
+      : layout_(layout), buffer_(buffer), saved_(saved), copy_(copy) {}
 
   /// Rows that move up go last first, and rows that move down first first, so that none is
   /// overwritten before it has moved.
@@ -25,7 +26,7 @@ class RowMover {
     const std::uint64_t first = target.begin / layout_.target_row();
     const std::uint64_t last = (target.end - 1) / layout_.target_row();
     for (std::uint64_t step = 0; step <= last - first; ++step) {
-      write_row(layout_.descends() ? last - step : first + step, target);
+      write_row(layout_.growing ? last - step : first + step, target);
     }
     detail::stream_fence();
   }
@@ -52,30 +53,27 @@ class RowMover {
         kept.begin == from.begin ? Range{kept.end, from.end} : Range{from.begin, kept.begin};
     if (!live.empty()) move_within(to + (live.begin - from.begin), live);
     if (kept.empty()) return;
-    std::memcpy(to_ + to + (kept.begin - from.begin), copy_ + (kept.begin - saved_.begin),
+    std::memcpy(buffer_ + to + (kept.begin - from.begin), copy_ + (kept.begin - saved_.begin),
                 kept.size());
   }
 
   void move_within(std::uint64_t to, Range from) const {
-    // A target apart is often fresh memory, which is in the cache from having just been zeroed.
-    const std::uint64_t distance = !layout_.in_place ? 0
-                                   : layout_.growing ? to - from.begin
-                                                     : from.begin - to;
+    const std::uint64_t distance = layout_.growing ? to - from.begin : from.begin - to;
     // A short row would be mostly the ends of cache lines.
     if (from.size() < 1024 ||
         distance < std::max<std::uint64_t>(detail::min_stream_distance, from.size())) {
-      std::memmove(to_ + to, from_ + from.begin, from.size());
+      std::memmove(buffer_ + to, buffer_ + from.begin, from.size());
       return;
     }
     // What moves next lies further on in a long row, but otherwise in the next row to move.
     constexpr std::ptrdiff_t reach = 8192;
     const auto row = static_cast<std::ptrdiff_t>(layout_.source_row());
     const std::ptrdiff_t lead = layout_.growing && row < 4 * reach ? -std::max(reach, row) : reach;
-    detail::stream_copy(to_ + to, from_ + from.begin, from.size(), lead);
+    detail::stream_copy(buffer_ + to, buffer_ + from.begin, from.size(), lead);
   }
 
   void fill(Range bytes) const {
-    unsigned char* const data = to_;
+    unsigned char* const data = buffer_;
     const std::uint64_t word = std::rotr(layout_.fill, static_cast<int>(bytes.begin % 8 * 8));
     std::uint64_t at = bytes.begin;
     for (; at + sizeof(word) <= bytes.end; at += sizeof(word))
@@ -84,8 +82,7 @@ class RowMover {
   }
 
   RowLayout layout_;
-  const unsigned char* from_;
-  unsigned char* to_;
+  unsigned char* buffer_;
   Range saved_;
   const std::byte* copy_;
 };
@@ -99,13 +96,10 @@ Range overhang(const RowLayout& layout, Range source, Range target) {
 }  // namespace
 
 void Padding::cpu(const Claim& claim, State& state) const {
+  if (copy_) return copy_->cpu(claim);
   const RowLayout& layout = core_->layout;
   const Range target = layout.target(claim.tasks());
-  if (!layout.in_place) {
-    return RowMover(layout, claim.data<const unsigned char>(0), claim.data<unsigned char>(1))
-        .write(target);
-  }
-  auto* const data = static_cast<unsigned char*>(core_->target.data);
+  auto* const data = static_cast<unsigned char*>(core_->buffer.data);
   const Range source = layout.source(claim.tasks());
   const Range predecessors = layout.predecessors(claim.tasks());
   const Range saved = overhang(layout, source, target);
@@ -113,7 +107,7 @@ void Padding::cpu(const Claim& claim, State& state) const {
   // Where the rows move far, the whole source overhangs and its predecessors are long done. Moving
   // it straight to its target then loads it sooner than saving it would, and still never waits.
   if (saved == source && claim.ready(predecessors)) {
-    RowMover(layout, data, data).write(target);
+    RowMover(layout, data).write(target);
     return claim.publish();
   }
 
@@ -121,8 +115,7 @@ void Padding::cpu(const Claim& claim, State& state) const {
   std::copy_n(reinterpret_cast<const std::byte*>(data) + saved.begin, saved.size(),
               state.saved.data());
   claim.publish();
-  if (claim.wait(predecessors))
-    RowMover(layout, data, data, saved, state.saved.data()).write(target);
+  if (claim.wait(predecessors)) RowMover(layout, data, saved, state.saved.data()).write(target);
 }
 
 }  // namespace yoke

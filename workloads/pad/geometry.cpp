@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <string>
 
 namespace yoke {
 namespace {
@@ -44,6 +46,32 @@ std::vector<PadAxis> detail::axes_of(const PadOptions& options) {
     axis = {axis.length, axis.before, axis.padded() - axis.length - axis.before};
   }
   return axes;
+}
+
+void detail::require_data_to_extend(const PadOptions& options) {
+  if (options.mode == PadMode::constant) return;
+  const std::vector<PadAxis> given = axes_of(options);
+  for (std::size_t axis = 0; axis < given.size(); ++axis) {
+    if (given[axis].length != 0 || given[axis].padded() == 0) continue;
+    throw InvalidArgument("axis " + std::to_string(axis) + " is empty, so the mode " +
+                          std::string(name(options.mode)) + " has nothing to extend it with");
+  }
+}
+
+std::uint64_t detail::repeated_fill(const Scalar& fill, DType dtype) {
+  std::array<unsigned char, 8> bytes{};
+  for (std::size_t at = 0; at < bytes.size(); at += size_of(dtype)) {
+    if (fill.store(dtype, &bytes.at(at))) continue;
+    throw InvalidArgument("the fill " + fill.text() + " cannot be held by " +
+                          std::string(name(dtype)));
+  }
+  return std::bit_cast<std::uint64_t>(bytes);
+}
+
+void detail::require_room(View array, std::uint64_t size, const char* label) {
+  if (size <= array.size) return;
+  throw InvalidArgument("the array needs " + std::to_string(size) + " elements, but the " + label +
+                        " has " + std::to_string(array.size));
 }
 
 detail::PadGeometry::PadGeometry(const PadOptions& options) {

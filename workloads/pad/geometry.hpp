@@ -11,6 +11,15 @@ namespace yoke::detail {
 /// The options' axes, or those of their matrix, each with its `multiple` worked into `after`.
 std::vector<PadAxis> axes_of(const PadOptions& options);
 
+/// Throws InvalidArgument if the mode copies data, and an axis with padding has none.
+void require_data_to_extend(const PadOptions& options);
+
+/// The fill's bytes, repeated to 8. Throws InvalidArgument if the type cannot hold it.
+std::uint64_t repeated_fill(const Scalar& fill, DType dtype);
+
+/// Throws InvalidArgument, which names the `label`, unless an array has that many elements.
+void require_room(View array, std::uint64_t size, const char* label);
+
 struct PadGeometry {
   /// Throws InvalidArgument if the sizes overflow.
   explicit PadGeometry(const PadOptions& options);
@@ -23,10 +32,9 @@ struct PadGeometry {
   std::uint64_t padded_size = 1;
 };
 
-/// What a Padding holds.
+/// What a Padding in place holds.
 struct PadCore {
-  View source;
-  MutableView target;
+  MutableView buffer;
   std::vector<OuterAxis> outer;
   RowLayout layout;
 };

@@ -1,5 +1,6 @@
 #include "pad/border.hpp"
 #include "pad/geometry.hpp"
+#include "pad/padded_copy.hpp"
 #include "shared_tile.cuh"
 #include "yoke/kernel.cuh"
 
@@ -13,20 +14,16 @@ constexpr unsigned line_bytes = detail::TileParts<unsigned char>::line_bytes;
 /// 16-byte vectors, whatever the element size and the shift; only the ends go by bytes.
 struct PadTile {
   detail::RowLayout layout;
-  unsigned char* buffer;  ///< If it is in place.
+  unsigned char* buffer;
 
   __device__ void operator()(Block& block) const {
     const Range task{block.task(), block.task() + 1};
     const Range source = layout.source(task);
-    const unsigned char* const from = layout.in_place ? buffer : block.data<unsigned char>(0);
     const unsigned char* saved =
-        detail::load_shared_tile(from + source.begin, static_cast<unsigned>(source.size()));
-    if (layout.in_place) {
-      block.publish();
-      if (!block.wait(layout.predecessors(task))) return;
-    }
-    store(layout.in_place ? buffer : block.data<unsigned char>(1), layout.target(task),
-          source.begin - (saved - Block::shared<unsigned char>()));
+        detail::load_shared_tile(buffer + source.begin, static_cast<unsigned>(source.size()));
+    block.publish();
+    if (!block.wait(layout.predecessors(task))) return;
+    store(buffer, layout.target(task), source.begin - (saved - Block::shared<unsigned char>()));
   }
 
  private:
@@ -120,10 +117,63 @@ struct BorderStretch {
   }
 };
 
+/// A thread writes an aligned 16-byte vector at a time.
+template <class Word>
+struct CopyStretch {
+  detail::CopyLayout layout;
+
+  __device__ void operator()(Block& block) const {
+    constexpr unsigned per_vector = vector_bytes / sizeof(Word);
+    const std::byte* const source = block.data<const std::byte>(0);
+    std::byte* const target = block.data<std::byte>(1);
+    const Range own = items_of({block.task(), block.task() + 1}, layout.task_size, layout.size);
+    const auto address = reinterpret_cast<std::uintptr_t>(target) + own.begin * sizeof(Word);
+    const bool aligned = address % sizeof(Word) == 0;
+    const auto skew = static_cast<unsigned>(address % vector_bytes / sizeof(Word));
+    const auto element = [&](const detail::CopyRun& run, unsigned index) {
+      return run.fills ? static_cast<Word>(layout.fill)
+                       : layout.code.decode<Word>(source + run.offset + index * run.step);
+    };
+    for (std::uint64_t place = std::uint64_t{threadIdx.x} * per_vector; place < own.size() + skew;
+         place += std::uint64_t{blockDim.x} * per_vector) {
+      std::uint64_t at = own.begin + (place < skew ? 0 : place - skew);
+      const std::uint64_t end = min(own.end, own.begin + place + per_vector - skew);
+      while (at < end) {
+        const detail::CopyRun run = layout.run_at(at);
+        const auto count = static_cast<unsigned>(min(run.size, end - at));
+        std::byte* const to = target + at * sizeof(Word);
+        at += count;
+        if (count == per_vector && aligned) {
+          Word words[per_vector];
+#pragma unroll
+          for (unsigned index = 0; index < per_vector; ++index) words[index] = element(run, index);
+          *reinterpret_cast<uint4*>(to) = detail::with_bits_of<uint4>(words);
+          continue;
+        }
+#pragma unroll 1
+        for (unsigned index = 0; index < count; ++index) {
+          const Word word = element(run, index);
+          if (aligned) {
+            reinterpret_cast<Word*>(to)[index] = word;
+          } else {
+            memcpy(to + index * sizeof(Word), &word, sizeof(Word));
+          }
+        }
+      }
+    }
+  }
+};
+
 }  // namespace
 
+Kernel detail::PaddedCopy::gpu() const {
+  return dispatch_word(target_.dtype,
+                       [&]<class Word>(Word) { return kernel(CopyStretch<Word>{layout_}); });
+}
+
 Kernel Padding::gpu(GpuContext& gpu) const {
-  PadTile body{core_->layout, static_cast<unsigned char*>(core_->target.data)};
+  if (copy_) return copy_->gpu();
+  PadTile body{core_->layout, static_cast<unsigned char*>(core_->buffer.data)};
   if (!core_->outer.empty()) body.layout.outer = gpu.upload(core_->outer).data();
   return kernel(
       body, {.block_threads = 512, .shared_bytes = body.layout.tile + detail::tile_slack_bytes});

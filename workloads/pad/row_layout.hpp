@@ -1,7 +1,7 @@
-// The geometry of padding, in bytes, for the CPU body and the kernel alike.
+// The geometry of padding in place, in bytes, for the CPU body and the kernel alike.
 //
 // A *row* runs along the last axis that is padded, and the *outer* axes say which rows hold data.
-// A task is a tile of the padded array. In place, padding moves data up, so it takes the last tile
+// A task is a tile of the padded array. Padding moves data up, so it takes the last tile
 // first; unpadding moves it down, and takes the first tile first. Either way a task writes only
 // over the source of itself and of earlier tasks.
 #pragma once
@@ -39,9 +39,6 @@ struct RowLayout {
   /// The fill, repeated to 8 bytes. Elements divide 8, so byte i of the array is its byte i % 8.
   std::uint64_t fill;
   bool growing;
-  bool in_place;
-
-  [[nodiscard]] YOKE_HD bool descends() const { return growing && in_place; }
 
   [[nodiscard]] YOKE_HD std::uint64_t source_row() const {
     return growing ? packed_row : padded_row;
@@ -92,7 +89,7 @@ struct RowLayout {
 
   /// Turns tiles into tasks, and tasks into tiles.
   [[nodiscard]] YOKE_HD Range in_task_order(Range range) const {
-    return descends() ? Range{tasks - range.end, tasks - range.begin} : range;
+    return growing ? Range{tasks - range.end, tasks - range.begin} : range;
   }
   [[nodiscard]] YOKE_HD Range padded(Range claim) const {
     return items_of(in_task_order(claim), tile, padded_bytes);

@@ -59,7 +59,7 @@ struct KeyCode {
   }
 
   template <class Key>
-  [[nodiscard]] Key bits_of(Key key) const {
+  [[nodiscard]] YOKE_HD Key bits_of(Key key) const {
     const Key bits = integer_key(key);
     return static_cast<Key>(bits ^ reversed_in(bits));
   }

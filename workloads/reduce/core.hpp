@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "reduce/arithmetic.hpp"
+#include "strided/feed.hpp"
 #include "yoke/reduce.hpp"
 
 namespace yoke::detail {
@@ -26,10 +27,12 @@ struct ReduceTally {
   std::vector<std::pair<std::uint64_t, double>> task_sums{};
   KeySum key_sum{};
   KeyBounds bounds{};
+  std::vector<std::uint64_t> packed{};
 };
 
 struct ReduceCore {
   View values{};
+  Feed feed;
   ReduceOptions options{};
   std::uint64_t task_bytes = 0;
   std::uint64_t tasks = 0;

@@ -45,12 +45,18 @@ std::string_view name(ReduceStrategy strategy) {
   return names.at(static_cast<std::size_t>(strategy));
 }
 
-Reduction::Reduction(View values, const ReduceOptions& options)
-    : core_(std::make_shared<detail::ReduceCore>(detail::ReduceCore{values, options})) {
+Reduction::Reduction(const Strided& values, const ReduceOptions& options)
+    : core_(std::make_shared<detail::ReduceCore>(
+          detail::ReduceCore{values, detail::Feed(values), options})) {
   if (reinterpret_cast<std::uintptr_t>(values.data) % size_of(values.dtype) != 0) {
     throw InvalidArgument("the values are not aligned for " + std::string(name(values.dtype)));
   }
+  if (core_->feed.is_mapped() && options.strategy != ReduceStrategy::shuffle) {
+    throw InvalidArgument("only the strategy shuffle reads strided values in GPU memory");
+  }
   core_->task_bytes = reduce_task_bytes(*core_);
+  unsigned uses = 0;
+  core_->feed.place(true, uses, core_->task_bytes / size_of(values.dtype));
   core_->tasks = task_count(values.bytes().size, core_->task_bytes);
   if (sums_floats(*core_)) core_->task_sums.resize(core_->tasks);
 }
@@ -59,13 +65,16 @@ Plan Reduction::plan() const {
   const ReduceOptions& options = core_->options;
   std::string variant(name(core_->values.dtype));
   variant.append(" ").append(name(options.op)).append(" ").append(name(options.strategy));
-  return {.name = "reduce",
-          .variant = std::move(variant),
-          .tasks = core_->tasks,
-          .task_bytes = core_->task_bytes,
-          .input = core_->values.bytes(),
-          .repeatable = true,
-          .per_lease_only = options.strategy != ReduceStrategy::shuffle};
+  if (!core_->feed.elements().is_packed()) variant += " strided";
+  Plan plan{.name = "reduce",
+            .variant = std::move(variant),
+            .tasks = core_->tasks,
+            .task_bytes = core_->task_bytes,
+            .bytes = core_->values.bytes().size,
+            .repeatable = true,
+            .per_lease_only = options.strategy != ReduceStrategy::shuffle};
+  core_->feed.add_to(plan);
+  return plan;
 }
 
 void Reduction::before_run() {
@@ -81,7 +90,8 @@ Reduction::State Reduction::make_state(Side /*side*/) {
 
 void Reduction::cpu(const Claim& claim, State& state) const {
   const DType dtype = core_->values.dtype;
-  std::span<const std::byte> input = claim.input<std::byte>();
+  std::span input(core_->feed.of(claim, state->packed),
+                  items_of(claim.tasks(), core_->task_bytes, core_->values.bytes().size).size());
   if (sums_floats(*core_)) {
     for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end; ++task) {
       const std::size_t size = std::min<std::size_t>(core_->task_bytes, input.size());
@@ -116,7 +126,7 @@ ReducePartial Reduction::partial() const {
   return whole;
 }
 
-ReduceRun reduce(Runtime& runtime, View values, const ReduceOptions& options,
+ReduceRun reduce(Runtime& runtime, const Strided& values, const ReduceOptions& options,
                  const RunOptions& run) {
   Reduction reduction(values, options);
   Report report = runtime.run(reduction, run);
@@ -124,7 +134,7 @@ ReduceRun reduce(Runtime& runtime, View values, const ReduceOptions& options,
 }
 
 // The pass that finds the min finds the max as well.
-Interval extent(Runtime& runtime, View samples, const RunOptions& run) {
+Interval extent(Runtime& runtime, const Strided& samples, const RunOptions& run) {
   if (samples.size == 0) return no_extent;
   Reduction reduction(samples, {.op = ReduceOp::min});
   runtime.run(reduction, run);

@@ -29,15 +29,56 @@ __device__ Packet<T> read_once(const Packet<T>* from) {
   return packet;
 }
 
-/// A warp's sum of one leaf. Each thread owns the lanes that its packet of a row covers.
+/// A task's elements, where they are packed.
 template <class T>
-__device__ double sum_leaf(const T* leaf, unsigned size) {
+struct PackedTask {
+  __device__ unsigned size(const Block& block) const {
+    return static_cast<unsigned>(block.input_size<T>());
+  }
+  __device__ T at(const Block& block, unsigned index) const { return block.input<T>()[index]; }
+  /// Null unless a packet begins there.
+  __device__ const Packet<T>* packets(const Block& block, unsigned index) const {
+    const T* const first = block.input<T>() + index;
+    const bool aligned = reinterpret_cast<std::uintptr_t>(first) % sizeof(Packet<T>) == 0;
+    return aligned ? reinterpret_cast<const Packet<T>*>(first) : nullptr;
+  }
+};
+
+template <class T>
+struct MappedTask {
+  explicit MappedTask(const ReduceCore& core)
+      : map(core.feed.map()),
+        memory(core.feed.memory()),
+        task_size(core.task_bytes / sizeof(T)),
+        all(core.values.size) {}
+
+  __device__ unsigned size(const Block& block) const {
+    return static_cast<unsigned>(items_of({block.task(), block.task() + 1}, task_size, all).size());
+  }
+  __device__ T at(const Block& block, unsigned index) const {
+    return with_bits_of<T>(map.read<WordOf<T>>(memory, block.task() * task_size + index));
+  }
+  __device__ const Packet<T>* packets(const Block& /*block*/, unsigned /*index*/) const {
+    return nullptr;
+  }
+
+  ElementMap map;
+  const std::byte* memory;
+  std::uint64_t task_size;
+  std::uint64_t all;
+};
+
+/// A warp's sum of the leaf that begins at `leaf`. Each thread owns the lanes that its packet of a
+/// row covers.
+template <class T, class Task>
+__device__ double sum_leaf(const Task& task, const Block& block, unsigned leaf, unsigned size) {
   constexpr unsigned width = Packet<T>::size;
   static_assert(warp_threads * sizeof(Packet<T>) == sum_row_bytes);
   const unsigned thread = threadIdx.x % warp_threads;
   double lanes[width] = {};
-  if (size == sum_leaf_bytes / sizeof(T) && reinterpret_cast<std::uintptr_t>(leaf) % 16 == 0) {
-    const auto* column = reinterpret_cast<const Packet<T>*>(leaf) + thread;
+  const Packet<T>* column = task.packets(block, leaf);
+  if (size == sum_leaf_bytes / sizeof(T) && column != nullptr) {
+    column += thread;
 #pragma unroll 1
     for (unsigned row = 0; row < sum_leaf_bytes / sum_row_bytes; row += loads_in_flight) {
       Packet<T> packets[loads_in_flight];
@@ -51,7 +92,7 @@ __device__ double sum_leaf(const T* leaf, unsigned size) {
   } else {
     for (unsigned first = thread * width; first < size; first += warp_threads * width) {
       for (unsigned lane = 0; lane < width; ++lane) {
-        if (first + lane < size) lanes[lane] += leaf[first + lane];
+        if (first + lane < size) lanes[lane] += task.at(block, leaf + first + lane);
       }
     }
   }
@@ -61,20 +102,21 @@ __device__ double sum_leaf(const T* leaf, unsigned size) {
 }
 
 /// The warps share out a task's leaves, and the first then joins their sums.
-template <class T>
+template <class T, class Task>
 struct FloatSumBody {
+  Task task;
   double* task_sums;
   unsigned leaves_per_thread;  ///< A power of two, so that each thread's share is a subtree.
 
   __device__ void operator()(Block& block) const {
     constexpr unsigned leaf_size = sum_leaf_bytes / sizeof(T);
-    const auto size = static_cast<unsigned>(block.input_size<T>());
+    const unsigned size = task.size(block);
     const auto leaves = static_cast<unsigned>(task_count(size, leaf_size));
     double* const leaf_sums = Block::shared<double>();
     const unsigned warps = blockDim.x / warp_threads;
     for (unsigned leaf = threadIdx.x / warp_threads; leaf < leaves; leaf += warps) {
       const unsigned first = leaf * leaf_size;
-      const double sum = sum_leaf(block.input<T>() + first, min(leaf_size, size - first));
+      const double sum = sum_leaf<T>(task, block, first, min(leaf_size, size - first));
       if (threadIdx.x % warp_threads == 0) leaf_sums[leaf] = sum;
     }
     __syncthreads();
@@ -191,6 +233,24 @@ struct KeyTotalBody {
   }
 };
 
+template <class Key, class Total>
+struct MappedTotalBody {
+  MappedTask<Key> task;
+  Total* result;
+  KeyCode code;
+
+  __device__ void operator()(Block& block) const {
+    Total total{};
+    const unsigned size = task.size(block);
+#pragma unroll 4
+    for (unsigned at = threadIdx.x; at < size; at += blockDim.x) {
+      add_to(total, Total::of(code.key(task.at(block, at))));
+    }
+    total = block_reduce(total, JoinTotals{});
+    if (threadIdx.x == 0) add_atomically(*result, total);
+  }
+};
+
 template <class T>
 Kernel float_sum_kernel(ReduceCore& core, GpuContext& gpu) {
   const DeviceSpan<double> task_sums = gpu.zeroed<double>(core.tasks);
@@ -202,17 +262,22 @@ Kernel float_sum_kernel(ReduceCore& core, GpuContext& gpu) {
   // At the speed of GPU memory, it counts that small blocks wait less at barriers.
   const bool fills_gpu = may_be_on_gpu(core.values) && core.tasks >= float_sum_wave;
   const unsigned threads = leaves >= 32 ? 1024U : 256U;
-  return kernel(
-      FloatSumBody<T>{task_sums.data(), leaves_per_thread},
-      {.block_threads = fills_gpu ? 128U : threads, .shared_bytes = leaves * sizeof(double)});
+  const auto over = [&]<class Task>(Task task) {
+    return kernel(
+        FloatSumBody<T, Task>{task, task_sums.data(), leaves_per_thread},
+        {.block_threads = fills_gpu ? 128U : threads, .shared_bytes = leaves * sizeof(double)});
+  };
+  return core.feed.is_mapped() ? over(MappedTask<T>(core)) : over(PackedTask<T>{});
 }
 
 template <class Total>
 Kernel key_total_kernel(ReduceCore& core, GpuContext& gpu) {
   Total* const result = collected_total<Total>(core, gpu);
   const KeyCode code(core.values.dtype);
-  return with_key_type(size_of(core.values.dtype), [&](auto key) {
-    return kernel(KeyTotalBody<decltype(key), Total>{result, code});
+  return with_key_type(size_of(core.values.dtype), [&]<class Key>(Key) {
+    return core.feed.is_mapped()
+               ? kernel(MappedTotalBody<Key, Total>{MappedTask<Key>(core), result, code})
+               : kernel(KeyTotalBody<Key, Total>{result, code});
   });
 }
 

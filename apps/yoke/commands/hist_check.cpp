@@ -51,7 +51,7 @@ HistCheck::HistCheck(plugin::Host& host, HistogramOptions options)
   host.for_each_piece([&](View piece) {
     options.selection = host.selection(piece);
     results.add(index, reference::histogram(piece, options));
-    std::optional<View>& weights = options.selection.weights;
+    std::optional<Strided>& weights = options.selection.weights;
     const std::vector<double> absolute = weights ? sizes_of(*weights) : std::vector<double>{};
     if (weights) weights = absolute;
     sizes.add(index++, weights ? reference::histogram(piece, options) : HistogramResult{});

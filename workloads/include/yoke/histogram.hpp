@@ -18,12 +18,14 @@
 namespace yoke {
 
 namespace detail {
-struct BinEdges;
-struct HistogramFill;
+struct BinnedFill;
 class FillWorker;
 }  // namespace detail
 
 inline constexpr std::uint64_t max_bins = std::uint64_t{1} << 24;
+/// Those of all the axes, groups and weights of one run.
+inline constexpr std::uint64_t max_counts = std::uint64_t{1} << 28;
+inline constexpr unsigned max_histogram_axes = 16;
 
 /// For HistogramOptions::bins: one bin centred on each integer in the range. Integer samples only.
 inline constexpr std::uint64_t each_integer = ~std::uint64_t{0};
@@ -80,6 +82,7 @@ struct HistogramResult {
   std::uint64_t nan = 0;
   /// The sums of the weights, in place of the counts. They are added in double and in no fixed
   /// order, so n of them are within (n - 1) * 2^-53 times the sum of their sizes, to first order.
+  /// Those of each of `more_weights` follow those of `weights`.
   std::vector<double> sums{};
   /// Empty, unless the samples are 64-bit integers and an edge is 2^52 or more from 0. These are
   /// then the edges that were used, and `edges` has the nearest doubles.
@@ -98,7 +101,7 @@ struct HistogramResult {
 class Histogram {
  public:
   /// Throws InvalidArgument for bad options, or where needs_extent() holds.
-  Histogram(View samples, const HistogramOptions& options);
+  Histogram(const Strided& samples, const HistogramOptions& options);
   Histogram(Histogram&&) = default;
   Histogram& operator=(Histogram&&) = default;
 
@@ -118,27 +121,61 @@ class Histogram {
   GpuBody gpu(GpuContext& gpu);
 
  private:
-  HistogramOptions options_;
-  std::shared_ptr<detail::BinEdges> edges_;  ///< It has none if they are to come from the counts.
-  std::shared_ptr<detail::HistogramFill> fill_;
+  std::shared_ptr<detail::BinnedFill> binned_;
 };
 
 /// The samples' min and max, for HistogramOptions::extent. no_extent if there are no samples, and
 /// NaN if any is NaN.
-Interval extent(Runtime& runtime, View samples, const RunOptions& run = {});
+Interval extent(Runtime& runtime, const Strided& samples, const RunOptions& run = {});
 
 struct HistogramRun : HistogramResult {
   Report report{};  ///< Of the counting. A pass to find the extent is a run of its own before it.
 };
 
-HistogramRun histogram(Runtime& runtime, View samples, const HistogramOptions& options = {},
-                       const RunOptions& run = {});
+HistogramRun histogram(Runtime& runtime, const Strided& samples,
+                       const HistogramOptions& options = {}, const RunOptions& run = {});
+
+/// Counts each integer from 0 to the greatest sample, in at least `min_bins` bins. The result has
+/// no edges. Throws InvalidArgument for floats, and for a negative sample.
+HistogramRun bincount(Runtime& runtime, const Strided& samples, std::uint64_t min_bins = 0,
+                      const Selection& selection = {}, const RunOptions& run = {});
+
+/// One coordinate of each point, and how it is cut into bins. The options have no selection.
+struct HistogramAxis {
+  Strided samples;
+  HistogramOptions options{};
+};
+
+/// As in a HistogramResult. Within a group, the last axis varies fastest.
+struct JointHistogram {
+  std::vector<std::uint64_t> counts{};
+  std::vector<double> sums{};
+  std::vector<std::vector<double>> edges{};  ///< For each axis.
+  std::vector<std::vector<long double>> exact_edges{};
+  std::uint64_t outside = 0;  ///< The points that are in no bin of some axis.
+
+  /// As HistogramResult::merge.
+  void merge(const JointHistogram& other);
+  auto fields() { return std::tie(counts, sums, edges, exact_edges, outside); }
+  static constexpr bool any_order = true;
+
+  bool operator==(const JointHistogram&) const = default;
+};
+
+struct JointHistogramRun : JointHistogram {
+  Report report{};
+};
+
+/// Counts points by all their coordinates at once, which may differ in type.
+JointHistogramRun histogramdd(Runtime& runtime, const std::vector<HistogramAxis>& axes,
+                              const Selection& selection = {}, const RunOptions& run = {});
 
 /// For each group in turn, the sample at each of `percents`, which are from 0 to 100. They are
 /// those of numpy.percentile's method "inverted_cdf"; NaN for a group that holds a NaN, or nothing.
 /// It takes a pass for each 16 bits of the type, or more if there are many groups or percents.
-std::vector<Scalar> percentiles(Runtime& runtime, View samples, std::span<const double> percents,
-                                const Selection& selection = {}, const RunOptions& run = {});
+std::vector<Scalar> percentiles(Runtime& runtime, const Strided& samples,
+                                std::span<const double> percents, const Selection& selection = {},
+                                const RunOptions& run = {});
 
 /// The same results by plain loops on one thread, from host memory.
 namespace reference {
@@ -148,8 +185,19 @@ std::vector<Scalar> percentiles(View samples, std::span<const double> percents,
                                 const Selection& selection = {});
 }  // namespace reference
 
-// The steps of percentiles(), for data in pieces.
 namespace detail {
+
+/// Those that f64 samples would have.
+std::vector<double> even_edges(Interval range, std::uint64_t bins);
+
+// These add to `totals` in host memory, which are u64 counts or f64 sums, and hold none themselves.
+JointHistogramRun histogram_into(Runtime& runtime, std::vector<HistogramAxis> axes,
+                                 const Selection& selection, MutableView totals,
+                                 const RunOptions& run);
+Report bincount_into(Runtime& runtime, const Strided& samples, std::uint64_t bins,
+                     const Selection& selection, MutableView totals, const RunOptions& run);
+
+// The steps of percentiles(), for data in pieces.
 
 struct DigitPass {
   unsigned shift = 0;
@@ -159,25 +207,27 @@ struct DigitPass {
 };
 
 struct DigitCounts {
-  std::vector<double> table{};
+  std::vector<double> table{};  ///< For each group: each digit of each prefix, and then the NaNs.
 
   void merge(const DigitCounts& other);
   auto fields() { return std::tie(table); }
   static constexpr bool any_order = true;
 };
 
-DigitCounts count_digits(Runtime& runtime, View samples, const Selection& selection,
+DigitCounts count_digits(Runtime& runtime, const Strided& samples, const Selection& selection,
                          const DigitPass& pass, const RunOptions& run);
 
 /// It gives the counts of all the data.
 using CountDigits = std::function<DigitCounts(const DigitPass&)>;
 
+/// Few `samples` are counted by narrow digits, whose tables are small.
 std::vector<Scalar> search_percentiles(DType dtype, std::span<const double> percents,
-                                       const Selection& selection, const CountDigits& count);
+                                       const Selection& selection, const CountDigits& count,
+                                       std::uint64_t samples = ~std::uint64_t{0});
 /// `count` selects by the mask alone.
 Interval masked_extent(DType dtype, const CountDigits& count);
 /// That of the samples which the mask, if there is one, leaves in; and the reference for it.
-Interval selected_extent(Runtime& runtime, View samples, const Selection& selection,
+Interval selected_extent(Runtime& runtime, const Strided& samples, const Selection& selection,
                          const RunOptions& run);
 Interval plain_extent(View samples, const Selection& selection);
 /// The percentile is the first sample at which the weight, or the number of samples, reaches this.

@@ -10,12 +10,14 @@
 
 #include "yoke/runtime.hpp"
 #include "yoke/scalar.hpp"
+#include "yoke/strided.hpp"
 
 namespace yoke {
 
 namespace detail {
 struct PadCore;
-}
+class PaddedCopy;
+}  // namespace detail
 
 /// What the padding holds, as in numpy.pad. Each shows `a b c` with two more on the left.
 enum class PadMode : std::uint8_t {
@@ -55,12 +57,12 @@ struct PadOptions {
 
 enum class PadDirection : std::uint8_t { pad, unpad };
 
-/// The workload behind the functions below. It pads only with a constant.
+/// The workload behind the functions below. In place, it pads only with a constant.
 class Padding {
  public:
   Padding(MutableView buffer, const PadOptions& options,
           PadDirection direction = PadDirection::pad);
-  Padding(View source, MutableView target, const PadOptions& options,
+  Padding(const Strided& source, MutableView target, const PadOptions& options,
           PadDirection direction = PadDirection::pad);
 
   struct State {
@@ -74,7 +76,8 @@ class Padding {
   Kernel gpu(GpuContext& gpu) const;
 
  private:
-  std::shared_ptr<const detail::PadCore> core_;
+  std::shared_ptr<const detail::PadCore> core_;  ///< It has one of these two.
+  std::shared_ptr<const detail::PaddedCopy> copy_;
 };
 
 /// `buffer` starts with the unpadded array and has room for the padded one, which replaces it.
@@ -88,11 +91,12 @@ Report pad(Runtime& runtime, MutableView buffer, const PadOptions& options,
 Report unpad(Runtime& runtime, MutableView buffer, const PadOptions& options,
              const RunOptions& run = {});
 
-/// The same from one array to another of its type, which must not overlap it.
-Report pad_into(Runtime& runtime, View source, MutableView target, const PadOptions& options,
-                const RunOptions& run = {});
-Report unpad_into(Runtime& runtime, View source, MutableView target, const PadOptions& options,
-                  const RunOptions& run = {});
+/// The same from one array to another of its type, which must not overlap it. A source that is not
+/// packed has the options' axes. With no padding, they pack it.
+Report pad_into(Runtime& runtime, const Strided& source, MutableView target,
+                const PadOptions& options, const RunOptions& run = {});
+Report unpad_into(Runtime& runtime, const Strided& source, MutableView target,
+                  const PadOptions& options, const RunOptions& run = {});
 
 /// The same results by plain loops on one thread, from host memory to other host memory.
 namespace reference {

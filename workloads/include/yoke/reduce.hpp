@@ -9,6 +9,7 @@
 
 #include "yoke/runtime.hpp"
 #include "yoke/scalar.hpp"
+#include "yoke/strided.hpp"
 
 namespace yoke {
 
@@ -73,7 +74,7 @@ ReducePartial combine(std::span<const ReducePartial> pieces);
 class Reduction {
  public:
   /// Throws InvalidArgument if the values are not aligned for their type.
-  explicit Reduction(View values, const ReduceOptions& options = {});
+  explicit Reduction(const Strided& values, const ReduceOptions& options = {});
   Reduction(Reduction&&) = default;
   Reduction& operator=(Reduction&&) = default;
 
@@ -100,8 +101,22 @@ struct ReduceRun {
 };
 
 /// Throws where ReducePartial::value does.
-ReduceRun reduce(Runtime& runtime, View values, const ReduceOptions& options = {},
+ReduceRun reduce(Runtime& runtime, const Strided& values, const ReduceOptions& options = {},
                  const RunOptions& run = {});
+
+/// An array of `outer` by `length` by `inner` elements, of which the middle axis is reduced. For a
+/// matrix, the rows' sums are `{rows, cols}` and the columns' are `{1, rows, cols}`.
+struct ReduceAxes {
+  std::uint64_t outer = 1;
+  std::uint64_t length = 1;
+  std::uint64_t inner = 1;
+};
+
+/// Writes `outer` by `inner` results. Those of a min or a max have the values' type. A sum's are
+/// f32 or f64 for floats, i64 for signed integers and u64 for unsigned ones. Throws InvalidArgument
+/// if the sizes or types do not suit, and as ReducePartial::value does.
+Report reduce_into(Runtime& runtime, const Strided& values, MutableView results,
+                   const ReduceAxes& axes, ReduceOp op = ReduceOp::sum, const RunOptions& run = {});
 
 namespace reference {
 /// The same bits by plain loops on one thread, from host memory.

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "yoke/options.hpp"
-#include "yoke/view.hpp"
+#include "yoke/strided.hpp"
 
 namespace yoke {
 
@@ -19,15 +19,19 @@ struct Groups {
   std::vector<std::uint64_t> ends{};
 };
 
+inline constexpr unsigned max_weights = 16;
+
 struct Selection {
-  std::optional<View> weights{};  ///< One for each sample, of any type.
-  std::optional<View> mask{};     ///< A byte for each sample. Those with 0 are left out.
-  Groups groups{};                ///< Each gets a result of its own.
+  std::optional<Strided> weights{};  ///< One for each sample, of any type.
+  std::optional<Strided> mask{};     ///< A byte for each sample. Those with 0 are left out.
+  Groups groups{};                   ///< Each gets a result of its own.
   /// For a piece of a larger data set: where it starts there, which its groups depend on.
   std::uint64_t first = 0;
   /// These stream weights and a mask with null data, as RunOptions::read_input does the samples.
   const InputReader* read_weights = nullptr;
   const InputReader* read_mask = nullptr;
+  /// For a histogram with `weights`: others, each of which gets sums of its own in the same pass.
+  std::vector<Strided> more_weights{};
 };
 
 }  // namespace yoke

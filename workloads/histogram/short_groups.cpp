@@ -1,0 +1,106 @@
+#include "histogram/short_groups.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <string>
+
+#include "histogram/edges.hpp"
+#include "reduce/arithmetic.hpp"
+
+namespace yoke::detail {
+namespace {
+
+constexpr std::uint64_t most_group_samples = 1 << 15;
+constexpr std::uint64_t short_task_samples = 1 << 13;
+
+/// Puts the key of each of the ascending `ranks` in its place. A step splits the keys by one bit,
+/// in a loop that has no branch to mispredict.
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than a key has bits.
+void place_ranks(std::uint64_t* keys, Range part, std::span<const std::uint64_t> ranks) {
+  if (ranks.empty()) return;
+  if (part.size() <= 8) return std::sort(keys + part.begin, keys + part.end);
+  std::uint64_t differing = 0;
+  for (std::uint64_t at = part.begin; at < part.end; ++at) differing |= keys[at] ^ keys[part.begin];
+  if (differing == 0) return;
+  const std::uint64_t bit = std::bit_floor(differing);
+  std::uint64_t middle = part.begin;
+  for (std::uint64_t at = part.begin; at < part.end; ++at) {
+    const std::uint64_t key = keys[at];
+    keys[at] = keys[middle];
+    keys[middle] = key;
+    middle += (key & bit) == 0 ? 1 : 0;
+  }
+  const std::size_t low = std::ranges::lower_bound(ranks, middle) - ranks.begin();
+  place_ranks(keys, {part.begin, middle}, ranks.first(low));
+  place_ranks(keys, {middle, part.end}, ranks.subspan(low));
+}
+
+}  // namespace
+
+bool ShortGroups::suits(const Strided& samples, const Selection& selection, const RunOptions& run) {
+  const auto& [count, length, ends] = selection.groups;
+  const bool follow_on =
+      count == 1 || (ends.empty() && selection.first == 0 && samples.size % count == 0 &&
+                     samples.size / count == length);
+  const bool may_use_cpu_alone =
+      run.policy == Policy::cpu || (run.policy == Policy::automatic && !run.alpha);
+  return follow_on && may_use_cpu_alone && !samples.on_device && samples.array == nullptr &&
+         !selection.weights && !selection.mask && samples.size != 0 &&
+         samples.size / count <= most_group_samples;
+}
+
+ShortGroups::ShortGroups(const Strided& samples, std::span<const double> percents,
+                         std::uint64_t groups)
+    : feed_(samples),
+      groups_(groups),
+      length_(samples.size / groups),
+      task_groups_(task_count(short_task_samples, length_)) {
+  validate_percents(percents, groups);
+  for (const double percent : percents) {
+    const double reach = weight_to_reach(percent, static_cast<double>(length_), false);
+    ranks_.push_back(std::clamp<std::uint64_t>(static_cast<std::uint64_t>(reach), 1, length_) - 1);
+  }
+  ascending_ = ranks_;
+  std::ranges::sort(ascending_);
+  values_.resize(groups * percents.size(), std::numeric_limits<double>::quiet_NaN());
+  unsigned uses = 0;
+  feed_.place(true, uses, task_groups_ * length_);
+}
+
+Plan ShortGroups::plan() const {
+  Plan plan{.name = "percentiles",
+            .variant = "short",
+            .tasks = task_count(groups_, task_groups_),
+            .task_bytes = task_groups_ * length_ * feed_.bytes_each()};
+  feed_.add_to(plan);
+  return plan;
+}
+
+void ShortGroups::cpu(const Claim& claim, State& state) {
+  const std::byte* from = feed_.of(claim, state.packed);
+  const Range groups = items_of(claim.tasks(), task_groups_, groups_);
+  state.keys.resize(length_);
+  dispatch(feed_.elements().dtype, [&]<class T>(T) {
+    const KeyCode code(dtype_of<T>());
+    for (std::uint64_t group = groups.begin; group < groups.end; ++group) {
+      bool has_nan = false;
+      for (std::uint64_t& key : state.keys) {
+        T sample;
+        std::memcpy(&sample, std::exchange(from, from + sizeof(T)), sizeof(T));
+        has_nan |= std::isnan(sample);
+        key = code.key(std::bit_cast<WordOf<T>>(sample));
+      }
+      if (has_nan) continue;
+      place_ranks(state.keys.data(), {0, length_}, ascending_);
+      for (std::size_t which = 0; which < ranks_.size(); ++which) {
+        const auto key = static_cast<WordOf<T>>(state.keys[ranks_[which]]);
+        values_[group * ranks_.size() + which] = std::bit_cast<T>(code.bits_of(key));
+      }
+    }
+  });
+}
+
+}  // namespace yoke::detail

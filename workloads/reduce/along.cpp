@@ -1,0 +1,180 @@
+#include "reduce/along.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <string>
+#include <utility>
+
+#include "strided/whole.hpp"
+#include "view_checks.hpp"
+#include "yoke/pad.hpp"
+
+namespace yoke {
+namespace detail {
+namespace {
+
+// Changing these, or the numbers of lanes, changes the bits of float sums.
+constexpr std::uint64_t least_wide_inner = 8;
+constexpr std::uint64_t lane_rows = 256;
+
+constexpr std::uint64_t along_task_size = 1 << 16;
+
+AlongLayout lay_out_along(const ReduceAxes& axes, bool on_gpu) {
+  AlongLayout layout{};
+  layout.length = axes.length;
+  layout.inner = axes.inner;
+  layout.narrow = axes.inner < least_wide_inner;
+  const unsigned most_lanes = layout.narrow ? most_narrow_lanes : most_wide_lanes;
+  layout.lanes = static_cast<unsigned>(
+      std::bit_floor(std::clamp<std::uint64_t>(axes.length / 8, 1, most_lanes)));
+  layout.piece_rows = std::clamp<std::uint64_t>(axes.length, 1, lane_rows * most_lanes);
+  layout.pieces = std::max<std::uint64_t>(task_count(axes.length, layout.piece_rows), 1);
+  layout.slabs = axes.inner == 0 ? 0 : axes.outer * layout.pieces;
+
+  // A core reads long stretches best, and a GPU needs many tasks.
+  const std::uint64_t columns = std::max<std::uint64_t>(axes.inner, 1);
+  const std::uint64_t fitting = std::bit_floor(along_task_size / layout.piece_rows);
+  layout.task_columns = std::min(columns, std::max<std::uint64_t>(fitting, on_gpu ? 64 : 1024));
+  layout.slab_tasks = task_count(columns, layout.task_columns);
+  layout.task_slabs = std::max<std::uint64_t>(fitting / columns, 1);
+  return layout;
+}
+
+void validate_along(const Strided& values, MutableView results, const ReduceAxes& axes,
+                    ReduceOp op) {
+  std::uint64_t count = 0;
+  std::uint64_t size = 0;
+  if (__builtin_mul_overflow(axes.outer, axes.inner, &count) ||
+      __builtin_mul_overflow(count, axes.length, &size) || size != values.size ||
+      count != results.size) {
+    throw InvalidArgument("the axes do not suit " + std::to_string(values.size) + " values and " +
+                          std::to_string(results.size) + " results");
+  }
+  const DType whole = is_signed(values.dtype) ? DType::i64 : DType::u64;
+  if (op != ReduceOp::sum      ? results.dtype != values.dtype
+      : is_float(values.dtype) ? !is_float(results.dtype)
+                               : results.dtype != whole) {
+    throw InvalidArgument("the " + std::string(name(op)) + " of " +
+                          std::string(name(values.dtype)) + " cannot be written as " +
+                          std::string(name(results.dtype)));
+  }
+  if (axes.length == 0 && op != ReduceOp::sum) {
+    throw InvalidArgument("an empty axis has no " + std::string(name(op)));
+  }
+  require_aligned(values, "the array of values");
+  require_aligned(results, "the array of results");
+  if (overlap(values.memory(), results.bytes())) {
+    throw InvalidArgument("the values and the results must lie apart");
+  }
+}
+
+/// A sum of narrow keys can pass 64 bits once its pieces are joined.
+KeySum widened(std::uint64_t keys, std::true_type /*is_sum*/) { return KeySum::of(keys); }
+template <class Total, class IsSum>
+Total widened(Total total, IsSum /*is_sum*/) {
+  return total;
+}
+
+}  // namespace
+
+AlongReduction::AlongReduction(const Strided& given, MutableView to, const ReduceAxes& axes,
+                               ReduceOp op)
+    : values(given),
+      results(to),
+      kind{op, given.dtype, to.dtype, axes.length},
+      layout(lay_out_along(axes, may_be_on_gpu(given))),
+      total_bytes(with_rule(kind, []<class Rule>(Rule) { return sizeof(typename Rule::Total); })) {
+  validate_along(given, to, axes, op);
+  if (!writes_results()) totals.resize(layout.slabs * layout.inner * total_bytes);
+}
+
+Plan AlongReduction::plan() const {
+  Plan plan{.name = "reduce",
+            .variant = std::string(name(values.dtype)) + " " + std::string(name(kind.op)),
+            .tasks = task_count(layout.slabs, layout.task_slabs) * layout.slab_tasks,
+            .task_bytes =
+                layout.task_slabs * layout.piece_rows * layout.task_columns * size_of(values.dtype),
+            .bytes = values.bytes().size,
+            .repeatable = true};
+  for (const std::uint64_t figure : {layout.piece_rows, layout.task_columns}) {
+    plan.variant.append("/").append(std::to_string(std::bit_width(figure)));
+  }
+  if (values.is_packed() && layout.slab_tasks == 1) {
+    plan.uses.push_back(read(View(values)).rows([all = layout](Range tasks) {
+      const Range slabs = items_of(tasks, all.task_slabs, all.slabs);
+      return Range{all.slab(slabs.begin).first, all.slab(slabs.end).first};
+    }));
+  } else if (values.is_packed()) {
+    plan.uses.push_back(read_all(View(values)));
+  } else {
+    plan.variant += " strided";
+    plan.uses.push_back(read_all(memory_of(values)));
+  }
+  if (!writes_results()) return plan;
+  const auto totals_of = [all = layout](Range tasks) { return all.totals_of(tasks); };
+  plan.uses.push_back(layout.inner % layout.task_columns == 0
+                          ? overwrite(results).per_task(layout.task_slabs * layout.task_columns)
+                          : overwrite(results).rows(totals_of));
+  return plan;
+}
+
+void AlongReduction::cpu(const Claim& claim, State& state) const {
+  for (std::uint64_t task = claim.tasks().begin; task < claim.tasks().end; ++task) {
+    if (claim.cancelled()) return;
+    reduce_task(*this, task, claim, state);
+  }
+  if (!writes_results()) state.found.push_back(layout.totals_of(claim.tasks()));
+}
+
+void AlongReduction::merge(State& state) {
+  overflowed |= state.overflowed;
+  const std::byte* from = state.totals.data();
+  for (const Range& found : state.found) {
+    std::memcpy(&totals[found.begin * total_bytes], from, found.size() * total_bytes);
+    from += found.size() * total_bytes;
+  }
+}
+
+void AlongReduction::finish(void* to) {
+  with_rule(kind, [&]<class Rule>(const Rule& rule) {
+    using Total = Rule::Total;
+    constexpr std::bool_constant<requires { rule.less_excess; }> is_sum;
+    std::vector<decltype(widened(Total{}, is_sum))> row;
+    const std::byte* from = totals.data();
+    for (std::uint64_t first = 0; first < results.size; first += layout.inner) {
+      row.assign(layout.inner, {});
+      for (std::uint64_t piece = 0; piece < layout.pieces; ++piece) {
+        for (auto& whole : row) {
+          Total total;
+          std::memcpy(&total, std::exchange(from, from + sizeof(total)), sizeof(total));
+          whole = Rule::join(whole, widened(total, is_sum));
+        }
+      }
+      for (std::uint64_t at = 0; at < row.size(); ++at)
+        overflowed |= !rule.store(row[at], to, first + at);
+    }
+  });
+}
+
+}  // namespace detail
+
+Report reduce_into(Runtime& runtime, const Strided& values, MutableView results,
+                   const ReduceAxes& axes, ReduceOp op, const RunOptions& run) {
+  detail::AlongReduction reduction(values, results, axes, op);
+  Report report = runtime.run(reduction, run);
+  if (!reduction.writes_results() && !results.on_device) {
+    detail::view_on_host(results.bytes(), true);
+    reduction.finish(results.data);
+  } else if (!reduction.writes_results()) {
+    std::vector<std::uint64_t> on_host(results.size);
+    reduction.finish(on_host.data());
+    pad_into(runtime, {on_host.data(), results.size, results.dtype}, results,
+             {.axes = {{results.size}}}, {.cuda_stream = run.cuda_stream});
+  }
+  if (!reduction.overflowed) return report;
+  throw InvalidArgument("a sum overflows " + std::string(name(results.dtype)) +
+                        "; convert the values to f64 for a rounded one");
+}
+
+}  // namespace yoke

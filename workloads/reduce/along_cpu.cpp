@@ -1,0 +1,164 @@
+// The CPU's loops for a reduction along an axis, which the compiler vectorizes.
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "reduce/along.hpp"
+#include "simd.hpp"
+
+#define HWY_TARGET_INCLUDE "reduce/along_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace yoke::detail::HWY_NAMESPACE {
+namespace {
+
+/// The lanes of so many columns stay in the first-level cache.
+constexpr std::size_t columns_at_once = 1024;
+
+template <class Rule>
+class TaskReducer {
+ public:
+  TaskReducer(const AlongReduction& job, Rule rule, const Claim& claim,
+              AlongReduction::State& state)
+      : job_(job),
+        rule_(rule),
+        memory_(claim.data<const std::byte>(0)),
+        results_(job.writes_results() ? claim.data<void>(1) : nullptr),
+        map_(job.values),
+        state_(state) {}
+
+  void reduce(Range totals) {
+    const AlongLayout& layout = job_.layout;
+    const std::uint64_t inner = layout.inner;
+    if (totals.size() >= inner && inner <= columns_at_once) {
+      return reduce_slabs({totals.begin / inner, totals.end / inner});
+    }
+    for (std::uint64_t at = totals.begin; at < totals.end;) {
+      const auto [first, rows] = layout.slab(at / inner);
+      const std::size_t width = std::min({columns_at_once, inner - at % inner, totals.end - at});
+      std::fill_n(lanes_.begin(), layout.lanes * width, Total{});
+      for (std::uint64_t row = 0, from = first + at % inner; row < rows; ++row, from += inner) {
+        add(&lanes_[row % layout.lanes * width], elements({from, from + width}), width);
+      }
+      join_lanes(width);
+      emit(std::exchange(at, at + width), width);
+    }
+  }
+
+ private:
+  using Word = Rule::Word;
+  using Total = Rule::Total;
+
+  /// Whole slabs lie one after another, and a row of all the lanes is one stretch.
+  void reduce_slabs(Range slabs) {
+    const AlongLayout& layout = job_.layout;
+    const std::size_t inner = layout.inner;
+    const std::byte* from =
+        elements({layout.slab(slabs.begin).first, layout.slab(slabs.end).first});
+    if (layout.lanes == 1 && layout.narrow) return reduce_short_slabs(slabs, from);
+    const std::size_t width = layout.lanes * inner;
+    for (std::uint64_t slab = slabs.begin; slab < slabs.end; ++slab) {
+      std::fill_n(lanes_.begin(), width, Total{});
+      for (std::size_t left = layout.slab(slab).rows * inner; left != 0;) {
+        const std::size_t count = std::min(width, left);
+        add(lanes_.data(), from, count);
+        from += count * sizeof(Word);
+        left -= count;
+      }
+      join_lanes(inner);
+      emit(slab * inner, inner);
+    }
+  }
+
+  void reduce_short_slabs(Range slabs, const std::byte* from) {
+    const std::size_t inner = job_.layout.inner;
+    const std::size_t size = job_.layout.length * inner;
+    for (std::uint64_t slab = slabs.begin; slab < slabs.end;) {
+      const std::size_t count = std::min(slabs.end - slab, columns_at_once / inner) * inner;
+      for (std::size_t column = 0; column < inner; ++column) {
+        const std::byte* first = from;
+        for (std::size_t at = column; at < count; at += inner, first += size * sizeof(Word)) {
+          Total total{};
+          for (std::size_t index = column; index < size; index += inner) {
+            total = Rule::join(total, lift(first, index));
+          }
+          lanes_[at] = total;
+        }
+      }
+      emit(slab * inner, count);
+      from += count / inner * size * sizeof(Word);
+      slab += count / inner;
+    }
+  }
+
+  const std::byte* elements(Range wanted) {
+    if (job_.values.is_packed()) return memory_ + wanted.begin * sizeof(Word);
+    state_.packed.resize(std::max(state_.packed.size(), wanted.size() * sizeof(Word) / 8 + 1));
+    auto* const packed = reinterpret_cast<std::byte*>(state_.packed.data());
+    map_.read(memory_, wanted, packed);
+    return packed;
+  }
+
+  [[nodiscard]] Total lift(const std::byte* from, std::size_t index) const {
+    Word word;
+    std::memcpy(&word, from + index * sizeof(Word), sizeof(Word));
+    return rule_.lift(word);
+  }
+
+  void add(Total* __restrict to, const std::byte* from, std::size_t count) const {
+    for (std::size_t at = 0; at < count; ++at) to[at] = Rule::join(to[at], lift(from, at));
+  }
+
+  void join_lanes(std::size_t width) {
+    for (std::size_t half = job_.layout.lanes / 2; half != 0; half /= 2) {
+      Total* const __restrict low = lanes_.data();
+      const Total* const __restrict high = low + half * width;
+      for (std::size_t at = 0; at < half * width; ++at) low[at] = Rule::join(low[at], high[at]);
+    }
+  }
+
+  void emit(std::uint64_t first, std::size_t count) {
+    if (results_ == nullptr) {
+      const auto* const bytes = reinterpret_cast<const std::byte*>(lanes_.data());
+      state_.totals.insert(state_.totals.end(), bytes, bytes + count * sizeof(Total));
+      return;
+    }
+    const Rule rule = rule_;
+    void* const results = results_;
+    bool fit = true;
+    for (std::size_t at = 0; at < count; ++at) fit &= rule.store(lanes_[at], results, first + at);
+    state_.overflowed |= !fit;
+  }
+
+  const AlongReduction& job_;
+  Rule rule_;
+  const std::byte* memory_;
+  void* results_;
+  ElementMap map_;
+  AlongReduction::State& state_;
+  std::array<Total, most_wide_lanes * columns_at_once> lanes_;
+};
+
+void reduce_one(const AlongReduction& job, std::uint64_t task, const Claim& claim,
+                AlongReduction::State& state) {
+  with_rule(job.kind, [&](auto rule) {
+    TaskReducer(job, rule, claim, state).reduce(job.layout.totals_of({task, task + 1}));
+  });
+}
+
+}  // namespace
+}  // namespace yoke::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace yoke::detail {
+
+void reduce_task(const AlongReduction& job, std::uint64_t task, const Claim& claim,
+                 AlongReduction::State& state) {
+  YOKE_WIDEST(reduce_one)(job, task, claim, state);
+}
+
+}  // namespace yoke::detail
+#endif

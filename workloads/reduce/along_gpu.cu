@@ -1,0 +1,97 @@
+#include "reduce/along.hpp"
+#include "yoke/collective.cuh"
+#include "yoke/kernel.cuh"
+
+namespace yoke::detail {
+namespace {
+
+/// A thread is one lane of one total, and the lanes of a total are in one warp.
+template <class Rule>
+struct AlongBody {
+  using Word = typename Rule::Word;
+  using Total = typename Rule::Total;
+
+  Rule rule;
+  AlongLayout layout;
+  Total* totals;  ///< Null if it writes the results.
+  unsigned* overflowed;
+  bool packed;
+  ElementMap map;
+
+  __device__ void operator()(Block& block) const {
+    const Range own = layout.totals_of({block.task(), block.task() + 1});
+    const std::byte* const memory = block.data<const std::byte>(0);
+    // Neighbouring threads read neighbouring elements: a total's lanes, or a lane's columns.
+    const unsigned per_warp = warp_threads / layout.lanes;
+    const unsigned thread = threadIdx.x % warp_threads;
+    const unsigned lane = layout.narrow ? thread % layout.lanes : thread / per_warp;
+    const unsigned which = layout.narrow ? thread / layout.lanes : thread % per_warp;
+    const unsigned lane_step = layout.narrow ? 1 : per_warp;
+    for (std::uint64_t first = own.begin + std::uint64_t{threadIdx.x / warp_threads * per_warp};
+         first < own.end; first += blockDim.x / layout.lanes) {
+      const std::uint64_t index = first + which;
+      Words<Total> total;
+      total.value = index < own.end ? lane_total(memory, index, lane) : Total{};
+      for (unsigned half = layout.lanes / 2; half != 0; half /= 2) {
+        Words<Total> high;
+        high.shuffle(total, (thread + half * lane_step) % warp_threads);
+        total.value = Rule::join(total.value, high.value);
+      }
+      if (lane != 0 || index >= own.end) continue;
+      if (totals != nullptr) {
+        totals[index] = total.value;
+      } else if (!rule.store(total.value, block.data<void>(1), index)) {
+        atomicOr(overflowed, 1U);
+      }
+    }
+  }
+
+  __device__ Total lane_total(const std::byte* memory, std::uint64_t index, unsigned lane) const {
+    const std::uint64_t column = layout.inner == 1 ? 0 : take_place(index, layout.inner);
+    const AlongLayout::Slab slab = layout.slab(index);
+    const std::uint64_t step = layout.lanes * layout.inner;
+    std::uint64_t at = slab.first + lane * layout.inner + column;
+    unsigned left = (slab.rows + layout.lanes - 1 - lane) / layout.lanes;
+    Total total{};
+    constexpr unsigned depth = 8;
+#pragma unroll 1
+    for (; packed && left >= depth; left -= depth) {
+      Word words[depth];
+      for (Word& word : words) {
+        word = reinterpret_cast<const Word*>(memory)[at];
+        at += step;
+      }
+      for (const Word word : words) total = Rule::join(total, rule.lift(word));
+    }
+#pragma unroll 2
+    for (; left != 0; --left, at += step) {
+      const Word word =
+          packed ? reinterpret_cast<const Word*>(memory)[at] : map.read<Word>(memory, at);
+      total = Rule::join(total, rule.lift(word));
+    }
+    return total;
+  }
+};
+
+}  // namespace
+
+Kernel AlongReduction::gpu(GpuContext& gpu) {
+  const DeviceSpan<unsigned> flag = gpu.zeroed<unsigned>(1);
+  gpu.collect(flag, [this](std::span<const unsigned> set) { overflowed |= set.front() != 0; });
+  // Each total has been found by one side, and is 0 on the others.
+  const DeviceSpan<std::byte> on_gpu = gpu.zeroed<std::byte>(totals.size());
+  if (!writes_results()) {
+    gpu.collect(on_gpu, [this](std::span<const std::byte> found) {
+      std::byte* const all = totals.data();
+      for (std::size_t at = 0; at < found.size(); ++at) all[at] |= found[at];
+    });
+  }
+  return with_rule(kind, [&]<class Rule>(Rule rule) {
+    auto* const to =
+        writes_results() ? nullptr : reinterpret_cast<typename Rule::Total*>(on_gpu.data());
+    return kernel(
+        AlongBody<Rule>{rule, layout, to, flag.data(), values.is_packed(), ElementMap(values)});
+  });
+}
+
+}  // namespace yoke::detail

@@ -1,0 +1,77 @@
+// The CPU's loops that pack strided elements, which the compiler vectorizes.
+#include "simd.hpp"
+#include "strided/element_map.hpp"
+
+#define HWY_TARGET_INCLUDE "strided/decode.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace yoke::detail::HWY_NAMESPACE {
+namespace {
+
+template <class Word, Encoding encoding, bool swapped>
+HWY_FLATTEN void decode_as(const std::byte* from, Stride rows, Stride columns, std::byte* to,
+                           std::size_t pitch) {
+  static constexpr ElementCode code{encoding, swapped, sizeof(Word)};
+  const auto each_row = [&](auto decode_row) {
+    for (std::uint64_t row = 0; row < rows.length; ++row) {
+      decode_row(from + static_cast<std::int64_t>(row) * rows.step, to + row * pitch);
+    }
+  };
+  const auto by_steps = [&](std::int64_t step) {
+    each_row([&](const std::byte* __restrict first, std::byte* __restrict packed) {
+      for (std::uint64_t at = 0; at < columns.length; ++at) {
+        const Word word = code.decode<Word>(first + static_cast<std::int64_t>(at) * step);
+        std::memcpy(packed + at * sizeof(Word), &word, sizeof(word));
+      }
+    });
+  };
+  const std::int64_t element = code.stored_bytes();
+  if (columns.length < 8 || (columns.step != 0 && columns.step != element)) {
+    by_steps(columns.step);
+  } else if (columns.step == 0) {
+    by_steps(0);
+  } else if (!code.is_plain()) {
+    by_steps(element);
+  } else {
+    each_row([&](const std::byte* first, std::byte* packed) {
+      std::memcpy(packed, first, columns.length * sizeof(Word));
+    });
+  }
+}
+
+using Decoder = void(const std::byte*, Stride, Stride, std::byte*, std::size_t);
+
+template <class Word, Encoding encoding>
+Decoder* in_order(bool swapped) {
+  return swapped ? decode_as<Word, encoding, sizeof(Word) != 1> : decode_as<Word, encoding, false>;
+}
+
+void decode(ElementCode code, const std::byte* from, Stride rows, Stride columns, std::byte* to,
+            std::size_t pitch) {
+  using enum Encoding;
+  auto* const choose = code.encoding == f16     ? in_order<std::uint32_t, f16>
+                       : code.encoding == bf16  ? in_order<std::uint32_t, bf16>
+                       : code.encoding == truth ? in_order<std::uint8_t, truth>
+                       : code.bytes == 1        ? in_order<std::uint8_t, plain>
+                       : code.bytes == 2        ? in_order<std::uint16_t, plain>
+                       : code.bytes == 4        ? in_order<std::uint32_t, plain>
+                                                : in_order<std::uint64_t, plain>;
+  choose(code.swapped)(from, rows, columns, to, pitch);
+}
+
+}  // namespace
+}  // namespace yoke::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace yoke::detail {
+
+void decode_rows(ElementCode code, const std::byte* from, Stride rows, Stride columns,
+                 std::byte* to, std::size_t pitch) {
+  YOKE_WIDEST(decode)(code, from, rows, columns, to, pitch);
+}
+
+}  // namespace yoke::detail
+#endif

@@ -1,0 +1,137 @@
+// How an element of a Strided is found and decoded. Both sides use it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "yoke/range.hpp"
+#include "yoke/strided.hpp"
+
+namespace yoke::detail {
+
+/// The unsigned integer type of T's size.
+template <class T>
+using WordOf = std::conditional_t<sizeof(T) <= 2,
+                                  std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>,
+                                  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+
+template <class To, class From>
+YOKE_HD To with_bits_of(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof(to));
+  return to;
+}
+
+template <class Word>
+YOKE_HD Word reverse_bytes(Word word) {
+  if constexpr (sizeof(Word) == 1) {
+    return word;
+  } else {
+#ifdef __CUDA_ARCH__
+    const std::uint64_t wide = word;
+    const std::uint64_t high = __byte_perm(static_cast<unsigned>(wide), 0, 0x0123);
+    const std::uint64_t low = __byte_perm(static_cast<unsigned>(wide >> 32), 0, 0x0123);
+    return static_cast<Word>((high << 32 | low) >> (64 - 8 * sizeof(Word)));
+#else
+    if constexpr (sizeof(Word) == 2) return __builtin_bswap16(word);
+    if constexpr (sizeof(Word) == 4) return __builtin_bswap32(word);
+    if constexpr (sizeof(Word) == 8) return __builtin_bswap64(word);
+#endif
+  }
+}
+
+/// The bits of the f32 that equals an f16. It has no branch, so that loops over it vectorize, and
+/// no subnormal operand, which a program may have set the CPU to flush.
+YOKE_HD inline std::uint32_t widen_f16(std::uint32_t half) {
+  constexpr std::uint32_t bias_change = (127 - 15) << 23;
+  const auto size = static_cast<std::int32_t>(half & 0x7fff);
+  const std::uint32_t normal = (size << 13) + (size >= 0x7c00 ? 2 * bias_change : bias_change);
+  const auto tiny = with_bits_of<std::uint32_t>(static_cast<float>(size) * 0x1p-24F);
+  return (half & 0x8000) << 16 | (size < 0x400 ? tiny : normal);
+}
+
+struct ElementCode {
+  Encoding encoding;
+  bool swapped;
+  unsigned bytes;  ///< Once it is decoded.
+
+  [[nodiscard]] YOKE_HD bool is_half() const {
+    return encoding == Encoding::f16 || encoding == Encoding::bf16;
+  }
+  [[nodiscard]] YOKE_HD unsigned stored_bytes() const { return is_half() ? 2 : bytes; }
+  [[nodiscard]] YOKE_HD bool is_plain() const { return encoding == Encoding::plain && !swapped; }
+
+  /// Word is the unsigned type of `bytes` bytes.
+  template <class Word>
+  YOKE_HD Word decode(const std::byte* from) const {
+    if constexpr (sizeof(Word) == 4) {
+      if (is_half()) {
+        const std::uint32_t half = stored<std::uint16_t>(from);
+        return encoding == Encoding::f16 ? widen_f16(half) : half << 16;
+      }
+    }
+    const Word word = stored<Word>(from);
+    return sizeof(Word) == 1 && encoding == Encoding::truth ? Word{word != 0} : word;
+  }
+
+ private:
+  template <class Word>
+  YOKE_HD Word stored(const std::byte* from) const {
+    const auto in_order = [&](Word word) { return swapped ? reverse_bytes(word) : word; };
+#ifdef __CUDA_ARCH__
+    // A kernel's memcpy goes by bytes.
+    if (reinterpret_cast<std::uintptr_t>(from) % sizeof(Word) == 0)
+      return in_order(*reinterpret_cast<const Word*>(from));
+#endif
+    Word word;
+    memcpy(&word, from, sizeof(word));
+    return in_order(word);
+  }
+};
+
+/// Takes the place along an axis off an index. A GPU divides 32-bit numbers much sooner.
+YOKE_HD inline std::uint64_t take_place(std::uint64_t& index, std::uint64_t length) {
+  const std::uint64_t whole = index;
+  index = (whole | length) >> 32 == 0
+              ? static_cast<std::uint32_t>(whole) / static_cast<std::uint32_t>(length)
+              : whole / length;
+  return whole - index * length;
+}
+
+/// A Strided in a form that a kernel can take.
+struct ElementMap {
+  ElementMap() = default;
+  explicit ElementMap(const Strided& elements);
+
+  /// From the start of the Strided's memory.
+  [[nodiscard]] YOKE_HD std::int64_t offset_of(std::uint64_t index) const {
+    std::int64_t at = offset;
+    for (unsigned axis = rank - 1; axis != 0; --axis) {
+      at += static_cast<std::int64_t>(take_place(index, axes[axis].length)) * axes[axis].step;
+    }
+    return at + static_cast<std::int64_t>(index) * axes[0].step;
+  }
+
+  template <class Word>
+  YOKE_HD Word read(const std::byte* memory, std::uint64_t index) const {
+    return code.decode<Word>(memory + offset_of(index));
+  }
+
+  /// On the host, packs some elements at `to`.
+  void read(const std::byte* memory, Range elements, std::byte* to) const;
+
+  ElementCode code;
+  unsigned rank;
+  std::int64_t offset;
+  Stride axes[max_strided_axes];  // NOLINT(*-avoid-c-arrays)
+};
+
+/// On the host, packs `rows` of `columns` elements into rows at `to` that start `pitch` bytes
+/// apart.
+void decode_rows(ElementCode code, const std::byte* from, Stride rows, Stride columns,
+                 std::byte* to, std::size_t pitch);
+
+}  // namespace yoke::detail
