@@ -66,6 +66,7 @@ auto chosen(const char* argument, const Values& values, const std::string& text)
 Observer* observer_in(nb::handle object);
 
 void bind_calls(nb::module_& module);
+void bind_counts(nb::module_& module);
 void bind_loops(nb::module_& module);
 void bind_observers(nb::module_& module);
 void bind_operands(nb::module_& module);

@@ -47,6 +47,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_calls(module);
   bind_operands(module);
   bind_operations(module);
+  bind_counts(module);
   bind_loops(module);
   bind_plugins(module);
 }

@@ -3,54 +3,25 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <array>
 #include <cstring>
-
-#include "yoke/array.hpp"
 
 namespace yoke::python {
 namespace {
 
 using Code = nb::dlpack::dtype_code;
 
-/// The memory of a yoke.Array.
-struct Cached {
-  Cached(Runtime& runtime, std::uint64_t count, const std::string& type)
-      : dtype(chosen("dtype", all_dtypes, type)),
-        size(count),
-        bytes(runtime, {count, size_of(dtype)}) {}
-
-  DType dtype;
-  std::uint64_t size;
-  Array<std::byte> bytes;
-};
-
-/// Another library's array in GPU memory.
-struct Foreign {
-  nb::ndarray<nb::ro> array;
-};
-
-DType dtype_for(nb::dlpack::dtype type) {
-  const auto code = static_cast<Code>(type.code);
-  const bool is_real = code == Code::Float && type.bits >= 32;
-  for (const DType dtype : all_dtypes) {
-    if (8 * size_of(dtype) == type.bits && type.lanes == 1 && is_float(dtype) == is_real &&
-        is_signed(dtype) == (is_real || code == Code::Int)) {
-      return dtype;
-    }
-  }
-  throw nb::type_error("elements of this dtype are not supported");
-}
-
-bool is_contiguous(const nb::ndarray<nb::ro>& array) {
-  std::int64_t step = 1;
-  for (std::size_t axis = array.ndim(); axis-- != 0 && array.size() != 0;) {
-    if (array.shape(axis) != 1 && array.stride(axis) != step) return false;
-    step *= static_cast<std::int64_t>(array.shape(axis));
+bool is_contiguous(const Foreign& foreign) {
+  auto step = static_cast<std::int64_t>(foreign.array.itemsize());
+  if (foreign.array.size() == 0) return true;
+  for (auto axis = foreign.axes.rbegin(); axis != foreign.axes.rend(); ++axis) {
+    if (axis->length != 1 && axis->step != step) return false;
+    step *= static_cast<std::int64_t>(axis->length);
   }
   return true;
 }
 
-/// As numpy spells it; '' if it has no such type.
+/// As numpy spells it; or else 'bf16' or ''.
 std::string type_code(nb::dlpack::dtype type) {
   const std::string size = std::to_string(type.bits / 8);
   // clang-format off
@@ -60,12 +31,39 @@ std::string type_code(nb::dlpack::dtype type) {
     case Code::UInt:    return "u" + size;
     case Code::Float:   return "f" + size;
     case Code::Complex: return "c" + size;
+    case Code::Bfloat:  return "bf16";
     default:            return "";
   }
   // clang-format on
 }
 
 }  // namespace
+
+Foreign::Foreign(nb::ndarray<nb::ro> given) : array(std::move(given)) {
+  const auto element = static_cast<std::int64_t>(array.itemsize());
+  for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
+    axes.push_back({array.shape(axis), array.stride(axis) * element});
+  }
+}
+
+Cached::Cached(Runtime& runtime, std::uint64_t count, const std::string& type)
+    : dtype(chosen("dtype", all_dtypes, type)),
+      size(count),
+      bytes(runtime, {count, size_of(dtype)}) {}
+
+DType dtype_with(std::size_t bytes, bool is_real, bool has_sign) {
+  for (const DType dtype : all_dtypes) {
+    if (size_of(dtype) == bytes && is_float(dtype) == is_real && is_signed(dtype) == has_sign)
+      return dtype;
+  }
+  throw nb::type_error("elements of this dtype are not supported");
+}
+
+DType dtype_for(nb::dlpack::dtype type) {
+  const auto code = static_cast<Code>(type.code);
+  const bool is_real = code == Code::Float && type.bits >= 32;
+  return dtype_with(type.lanes == 1 ? type.bits / 8 : 0, is_real, is_real || code == Code::Int);
+}
 
 Elements::Elements(nb::handle object) {
   if (nb::isinstance<Cached>(object)) {
@@ -77,31 +75,41 @@ Elements::Elements(nb::handle object) {
   const bool is_foreign = nb::isinstance<Foreign>(object);
   hold_ = is_foreign ? nb::cast<const Foreign&>(object).array
                      : nb::cast<nb::ndarray<nb::ro>>(object, false);
-  if (!is_contiguous(hold_)) throw InvalidArgument("the array must be contiguous");
+  if (!is_contiguous(is_foreign ? nb::cast<const Foreign&>(object) : Foreign(hold_)))
+    throw InvalidArgument("the array must be contiguous");
   nb::dlpack::dtype type = hold_.dtype();
   const unsigned parts = static_cast<Code>(type.code) == Code::Complex ? 2 : 1;
   type.bits = static_cast<std::uint8_t>(type.bits / parts);
   view_ = {hold_.data(), hold_.size() * parts, dtype_for(type), is_foreign};
 }
 
-MutableView Elements::target() const {
-  MutableView target(const_cast<void*>(view_.data), view_.size, view_.dtype,
-                     view_.on_device);  // NOLINT(*-const-cast)
-  target.array = view_.array;
+MutableView Elements::target() const { return writable(view_); }
+
+MutableView writable(const View& view) {
+  MutableView target(const_cast<void*>(view.data), view.size, view.dtype,  // NOLINT(*-const-cast)
+                     view.on_device);
+  target.array = view.array;
   return target;
 }
 
-std::optional<View> view_of(const std::optional<Elements>& operand) {
-  return operand ? std::optional(operand->view()) : std::nullopt;
+// These handles last as long as the process.
+
+nb::handle numpy_dtype(DType dtype) {
+  static std::array<nb::handle, all_dtypes.size()> known;
+  nb::handle& own = known.at(static_cast<std::size_t>(dtype));
+  if (own.is_valid()) return own;
+  const std::string code = name(dtype).front() + std::to_string(size_of(dtype));
+  return own = nb::module_::import_("numpy").attr("dtype")(code).release();
 }
 
-std::optional<Elements> maybe_operand(nb::handle object) {
-  return object.is_none() ? std::nullopt : std::optional(Elements(object));
+nb::object numpy_empty(nb::handle shape, nb::handle dtype) {
+  static nb::handle empty;
+  if (!empty.is_valid()) empty = nb::getattr(nb::module_::import_("numpy"), "empty").release();
+  return empty(shape, dtype);
 }
 
 nb::object to_numpy(View elements) {
-  const std::string code = name(elements.dtype).front() + std::to_string(size_of(elements.dtype));
-  nb::object array = nb::module_::import_("numpy").attr("empty")(elements.size, code);
+  nb::object array = numpy_empty(nb::int_(elements.size), numpy_dtype(elements.dtype));
   if (elements.array != nullptr)
     without_gil(false,
                 [&](const std::stop_token&) { detail::view_on_host(elements.bytes(), false); });
@@ -131,12 +139,26 @@ void bind_operands(nb::module_& module) {
       .def(nb::init<nb::ndarray<nb::ro>>())
       .def_prop_ro("shape",
                    [](const Foreign& foreign) {
-                     const std::int64_t* const lengths = foreign.array.shape_ptr();
-                     return std::vector(lengths, lengths + foreign.array.ndim());
+                     nb::list lengths;
+                     for (const Stride& axis : foreign.axes) lengths.append(axis.length);
+                     return nb::tuple(lengths);
+                   })
+      .def_prop_ro("strides",
+                   [](const Foreign& foreign) {
+                     nb::list steps;
+                     for (const Stride& axis : foreign.axes) steps.append(axis.step);
+                     return nb::tuple(steps);
                    })
       .def_prop_ro("dtype", [](const Foreign& foreign) { return type_code(foreign.array.dtype()); })
-      .def_prop_ro("contiguous",
-                   [](const Foreign& foreign) { return is_contiguous(foreign.array); });
+      .def_prop_ro("contiguous", &is_contiguous)
+      .def("with_axes", [](Foreign foreign, const std::vector<std::uint64_t>& lengths,
+                           const std::vector<std::int64_t>& steps) {
+        foreign.axes.clear();
+        for (const std::uint64_t length : lengths) {
+          foreign.axes.push_back({length, steps.at(foreign.axes.size())});
+        }
+        return foreign;
+      });
 }
 
 }  // namespace yoke::python

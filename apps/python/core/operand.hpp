@@ -3,10 +3,12 @@
 
 #include <nanobind/ndarray.h>
 
-#include <optional>
-#include <span>
+#include <string>
+#include <vector>
 
 #include "python/core/call.hpp"
+#include "yoke/array.hpp"
+#include "yoke/strided.hpp"
 
 namespace yoke::python {
 
@@ -25,10 +27,34 @@ class Elements {
   View view_;
 };
 
-/// Nothing for None.
-std::optional<View> view_of(const std::optional<Elements>& operand);
-std::optional<Elements> maybe_operand(nb::handle object);
+/// Another library's array in GPU memory.
+struct Foreign {
+  explicit Foreign(nb::ndarray<nb::ro> given);
 
+  nb::ndarray<nb::ro> array;
+  std::vector<Stride> axes;  ///< Its own, or those of a transpose or a broadcast.
+};
+
+/// The memory of a yoke.Array.
+struct Cached {
+  Cached(Runtime& runtime, std::uint64_t count, const std::string& type);
+
+  DType dtype;
+  std::uint64_t size;
+  Array<std::byte> bytes;
+};
+
+/// One that has elements of that size and kind. Raises TypeError if there is none.
+DType dtype_with(std::size_t bytes, bool is_real, bool has_sign);
+DType dtype_for(nb::dlpack::dtype type);
+
+/// For elements that the Python side has checked may be written.
+MutableView writable(const View& view);
+
+/// numpy's dtype.
+nb::handle numpy_dtype(DType dtype);
+/// A numpy array whose elements have yet to be set.
+nb::object numpy_empty(nb::handle shape, nb::handle dtype);
 /// A numpy array with one axis, and a copy of the elements.
 nb::object to_numpy(View elements);
 

@@ -15,10 +15,11 @@ from ._call import Options, Report, default_runtime, last_report
 from ._compact import compact
 from ._core import Runtime, Stats, Trace
 from ._core import version as __version__
-from ._histogram import histogram
+from ._histogram import bincount, histogram, histogram2d, histogramdd
 from ._loops import Chain, Pending, for_each, transform_reduce
 from ._matmul import matmul
-from ._pad import pad
+from ._pad import pad, unpad
+from ._percentile import percentile
 from ._plugins import load_plugin
 from ._reduce import max, min, sum
 
@@ -35,10 +36,13 @@ __all__ = [
     "Trace",
     "__version__",
     "array",
+    "bincount",
     "compact",
     "default_runtime",
     "for_each",
     "histogram",
+    "histogram2d",
+    "histogramdd",
     "last_report",
     "load_plugin",
     "matmul",
@@ -46,11 +50,13 @@ __all__ = [
     "min",
     "overwrite",
     "pad",
+    "percentile",
     "read",
     "read_all",
     "sum",
     "sum_into",
     "transform_reduce",
+    "unpad",
     "update",
     "write",
 ]

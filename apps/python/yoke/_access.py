@@ -12,7 +12,8 @@ from . import _core
 from ._array import Array, Part, owner_of
 from ._body.signature import MOST_AXES, Parameter
 from ._meaning import bare
-from ._operand import ArrayArgument, borrow, packed, require_writable
+from ._operand import ArrayArgument
+from ._output import require_writable
 
 
 class Access(NamedTuple):
@@ -168,17 +169,18 @@ class Arguments:
             bare(given, name)
         if is_written:
             require_writable(given, operand.shape, True, name)
-        data = operand.data
+        if operand.is_bfloat:
+            raise TypeError(f"{name} has the dtype bfloat16, which a body cannot take")
         if isinstance(given, Array):
             given._store.edits += is_written
+        original, data = operand.data, operand.packed()
         if isinstance(data, np.ndarray):
-            original, data = data, packed(data, operand.dtype.newbyteorder("="))
             if is_written and is_part(given):
                 data = data.copy()
             if is_written and not np.may_share_memory(data, original):
                 self.copies.append((given, data))
             return data, data.shape, data.dtype
-        if is_written and isinstance(data, _core.Foreign) and not borrow(given).contiguous:
+        if is_written and data is not original:
             raise ValueError(f"on the GPU, {name} must be contiguous to be written")
         self.home = self.home or operand.home
         return data, operand.shape, operand.dtype

@@ -75,6 +75,9 @@ def last_report() -> Report | None:
 
 def begin(options: Options, home: _core.Runtime | None) -> _core.Call:
     """`home` is the runtime that the data belongs to, if it belongs to one."""
+    if not options:
+        _latest.call = call = _core.Call(home or default_runtime())
+        return call
     keywords: dict[str, Any] = {}
     for name, value in options.items():
         if name not in KINDS:

@@ -6,7 +6,11 @@ from . import _core
 from ._array import holds_arrays
 from ._call import Options, Unpack, begin
 from ._element import as_element
-from ._operand import ArrayArgument, empty_like
+from ._meaning import is_tensor
+from ._operand import ArrayArgument
+from ._output import deliver, empty_like
+
+REALS = int, float, np.bool, np.integer, np.floating
 
 
 @holds_arrays()
@@ -17,27 +21,35 @@ def compact(a: Any, drop: float = 0, **options: Unpack[Options]) -> Any:
     """
     values = ArrayArgument(a, "a")
     values.require_numbers()
-    if not isinstance(drop, int | float | np.bool | np.integer | np.floating):
+    if not isinstance(drop, REALS):
         raise TypeError(f"drop must be a real number, not {type(drop).__name__}")
     call = begin(options, values.home)
-    values.make_true_one(call)
     if values.hidden is not None:
         values.use(values.host("a mask")[~values.hidden])
-    data = values.numbers()
-    if isinstance(data, _core.Foreign):
-        kept = empty_like(values, (values.size,), values.dtype)
+    dtype = values.dtype if values.dtype.kind == "b" else values.source_dtype
+    if isinstance(values.data, _core.Foreign):
+        kept = empty_like(values, (values.size,), dtype)
     else:
-        dtype = data.dtype if isinstance(data, np.ndarray) else values.dtype
         kept = ArrayArgument(np.empty(values.size, dtype), "out")
-    _core.pad(call, data, kept.data, [(values.size, 0, 0)], "constant", 0)
+    size = _core.compact(call, values.source(call), kept.data, as_dropped(drop, values.dtype))
 
-    try:
-        element = as_element(drop, values.dtype, "drop")
-        can_occur = element == drop or drop != drop
-    except (OverflowError, ValueError):
-        can_occur = False
-    size = _core.compact(call, kept.data, element.item() + 0) if can_occur else values.size
+    given = values.given
     if not isinstance(kept.data, np.ndarray):
-        return kept.given[:size]
+        front = kept.given[:size]
+        return front.to(given.dtype) if is_tensor(given) else front.astype(given.dtype, copy=False)
     kept.data.resize(size, refcheck=False)
-    return kept.data.astype(values.dtype, copy=False)
+    if values.is_bfloat and is_tensor(given):
+        return given.new_tensor(kept.data)
+    narrowed = kept.data.astype(given.dtype if values.is_bfloat else values.dtype, copy=False)
+    return deliver(narrowed, None, values)
+
+
+def as_dropped(drop: Any, dtype: np.dtype[Any]) -> float | None:
+    """None if no element can equal it."""
+    if drop == 0:
+        return 0
+    try:
+        element = as_element(drop, dtype, "drop")
+    except (OverflowError, ValueError):
+        return None
+    return element.item() + 0 if element == drop or drop != drop else None

@@ -1,5 +1,6 @@
 """A histogram's edges: numpy's, except where float64 is too coarse for 64-bit integers."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,32 @@ def bin_edges(samples: NDArray[Any], bins: Any, range: Any) -> NDArray[Any]:
     if edges[-1] < hi:
         edges[-1] = np.nextafter(edges[-1], np.inf)
     return edges
+
+
+def joint_edges(
+    samples: NDArray[Any], common: np.dtype[Any], bins: Any, range: Any, name: str
+) -> NDArray[Any]:
+    """Those of one axis of `numpy.histogramdd`, which first brings all to a `common` type."""
+    if np.ndim(bins) > 1:
+        raise ValueError(f"{name} must be a number of bins, or a row of edges")
+    if np.ndim(bins) == 1:
+        return bin_edges(samples, bins, None)
+    if bins < 1:
+        raise ValueError(f"{name} must be 1 or more, and it is {bins}")
+    try:
+        count = operator.index(bins)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, and it is {bins}") from None
+    own = samples.astype(np.uint8 if common.kind == "b" else common)
+    lo, hi = range if range is not None else own if own.size else (0, 1)
+    if not (-np.inf < lo <= hi < np.inf):
+        whose = "the samples' own range" if range is None else "the range"
+        raise ValueError(f"{whose}, [{lo}, {hi}], must be finite and ascend")
+    if is_wide(samples.dtype) and max(-float(lo), float(hi)) >= 2**EXACT_BITS:
+        return bin_edges(samples, count, range)
+    if lo == hi:
+        lo, hi = lo - 0.5, hi + 0.5
+    return np.linspace(lo, hi, count + 1)
 
 
 def whole_edges(lo: np.longdouble, hi: np.longdouble, bins: int) -> NDArray[Any]:

@@ -33,3 +33,12 @@ def as_element(value: Any, dtype: np.dtype[Any], name: str) -> NDArray[Any]:
     if is_changed:
         raise ValueError(refusal)
     return element
+
+
+def bfloat_bits(values: NDArray[np.float32], name: str) -> NDArray[np.uint16]:
+    """Those of the nearest bfloat16s, with ties to even."""
+    bits = values.view(np.uint32)
+    rounded = np.where(np.isnan(values), 0x7FC0, (bits + 0x7FFF + (bits >> 16 & 1)) >> 16)
+    if (np.isfinite(values) & (rounded & 0x7FFF == 0x7F80)).any():
+        raise OverflowError(f"{name} is more than bfloat16 can hold")
+    return rounded.astype(np.uint16)

@@ -1,22 +1,25 @@
+"""Histograms of one axis or more, and bincount."""
+
 from __future__ import annotations  # Or each call would evaluate those of its inner function.
 
-import math
-from collections.abc import Callable, Sequence
-from typing import Any
+import builtins
+import operator
+from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.typing import NDArray
 
 from . import _core
 from ._array import holds_arrays
 from ._call import Options, Unpack, begin
-from ._edges import EXACT_BITS, bin_edges, for_the_core, is_wide
-from ._meaning import bare, require_aligned
-from ._operand import ArrayArgument, Data, home_of, packed
+from ._counting import Counting, added, require_room, require_totals
+from ._edges import bin_edges, for_the_core, is_wide, joint_edges
+from ._operand import ArrayArgument, Source, small
 
 # Up to this many samples, a table with a place for each 16-bit value costs more than it saves.
 FEW = 1 << 15
+MOST_BINS = 1 << 24
 
 
 @holds_arrays()
@@ -29,155 +32,249 @@ def histogram(
     *,
     mask: Any = None,
     axis: int | Sequence[int] | None = None,
+    add_to: NDArray[Any] | None = None,
     **options: Unpack[Options],
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """The counts and the edges, as `numpy.histogram` gives them, but no sample is rounded.
 
     Only the samples whose `mask` is not 0 are counted, and not those that a masked array hides.
-    The mask broadcasts by numpy's rules. Integer weights give exact sums of 64 bits.
+    The mask broadcasts by numpy's rules. Integer weights give exact sums of 64 bits. A list of
+    weights, or weights with one more axis in front, gives a histogram for each in one pass.
     `axis` names the axes to count over, as in `sum`. Each index of the others gets a histogram,
     on shared edges: `axis=(0, 1)` gives one for each channel of an image.
+    The counts are added to `add_to`, which is then returned in their place.
     """
     samples = ArrayArgument(a, "a")
-    samples.require_numbers()
-    weigh = None if weights is None else ArrayArgument(weights, "weights")
-    if weigh and weigh.shape != samples.shape:
-        raise ValueError("weights should have the same shape as a.")
-    keep = combined_mask(mask, samples, weigh)
-    call = begin(options, home_of(samples, weigh, keep))
-    samples.make_true_one(call)
-    if weigh:
-        require_aligned(samples.labels, weigh.labels, "a and weights")
-        weigh.make_true_one(call)
-    shape, run = arrange([each for each in (samples, weigh, keep) if each], axis)
-    groups = math.prod(shape)
+    are_even = type(bins) is int and 0 < bins <= MOST_BINS and samples.dtype.char != "e"
+    is_usual = weights is mask is axis is add_to is None and not density and samples.is_plain
+    if (
+        is_usual
+        and are_even
+        and (is_plain(range) if range is not None else not is_wide(samples.dtype))
+    ):
+        call, counts = begin(options, samples.home), np.zeros(cast(int, bins), np.intp)
+        return counts, _core.histogram(
+            call, [(source_to_count(samples, call), cast(int, bins), range)], None, counts
+        )
 
-    is_few = samples.size <= FEW and isinstance(samples.data, np.ndarray)
-    widen = is_few and samples.dtype.itemsize == 2 and samples.dtype.kind != "f"
-    data = samples.numbers(np.int32 if widen else None)
-    flags = keep.numbers() if keep else None
-    edges: NDArray[Any] | None = None
-    are_even = type(bins) is int and 0 < bins < 1 << 63 and samples.dtype.char != "e"
+    counting = Counting([samples], weights, mask, axis, options)
+    source = source_to_count(samples, counting.call)
+    if add_to is not None:
+        has_edges = not isinstance(bins, str) and np.ndim(small(bins, "bins")) != 0
+        require_totals(add_to, density, has_edges or (range is not None and type(bins) is not str))
+
+    edges: Any = None
     extent = None
     if are_even and range is None and is_wide(samples.dtype):
-        extent = _core.extent(call, data, flags)  # Only this tells whether float64 can serve.
+        extent = counting.extent(source)  # Only this tells whether float64 can serve.
         are_even = is_plain(extent)
         range = extent if are_even else None
     wanted: Any = bins
     if not (are_even and is_plain(range)):  # Otherwise the core's edges are numpy's.
-        bins, range = bare(bins, "bins"), bare(range, "range")
-        if isinstance(bins, str) and weigh:
+        bins, range = small(bins, "bins"), small(range, "range")
+        if isinstance(bins, str) and counting.weighs:
             raise TypeError("bins cannot be estimated where there are weights")
+        if isinstance(bins, int | np.integer) and bins > MOST_BINS:
+            raise ValueError(f"the number of bins must be from 1 to {MOST_BINS}")
         if extent is None and range is None and not isinstance(bins, str) and np.ndim(bins) == 0:
-            extent = _core.extent(call, data, flags)
-        edges = bin_edges(deciding_samples(samples, keep, bins, extent), bins, range)
+            extent = counting.extent(source)
+        edges = bin_edges(deciding_samples(samples, counting.keep, bins, extent), bins, range)
         wanted, range = for_the_core(edges, samples.dtype), None
 
-    def count(amounts: Data | None) -> NDArray[Any]:
+    def fill(selection: _core.Selection, totals: NDArray[Any]) -> None:
         nonlocal edges
-        counts, found = _core.histogram(
-            call, data, wanted, range, amounts, flags, groups or 1, run or 1
-        )
-        if edges is None:
-            edges = found.astype(np.float32) if samples.dtype.char == "f" else found
-        return counts[: groups * (len(edges) - 1)].reshape(*shape, len(edges) - 1)
+        found = _core.histogram(counting.call, [(source, wanted, range)], selection, totals)
+        edges = found if edges is None else edges
 
-    if not weigh:
-        counts = count(None).view(np.intp)
-    elif weigh.dtype.kind == "f":
-        counts = count(weigh.numbers()).astype(np.promote_types(weigh.dtype, np.float32))
-    else:
-        counts = whole_sums(call, weigh, count)
-    assert edges is not None
+    counts = counting.totals((wanted if edges is None else len(edges) - 1,), fill)
     if density:
-        widths = np.diff(edges if edges.dtype.kind == "f" else edges.astype(np.longdouble)).astype(
-            float
-        )
-        return counts / widths / counts.sum(-1, float, keepdims=True), edges
+        return counts / widths(edges) / counts.sum(-1, float, keepdims=True), edges
+    return added(counts, add_to), edges
+
+
+@holds_arrays()
+def histogramdd(
+    sample: Any,
+    bins: Any = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: Any = None,
+    *,
+    mask: Any = None,
+    axis: int | Sequence[int] | None = None,
+    add_to: NDArray[Any] | None = None,
+    **options: Unpack[Options],
+) -> tuple[NDArray[Any], list[NDArray[Any]]]:
+    """The counts of points, and each axis's edges, as `numpy.histogramdd` gives them.
+
+    `sample` has a row for each point, or is a sequence of an array for each coordinate. Those may
+    have any one shape, and differ in type. The rest is as in `histogram`.
+    """
+    if hasattr(sample, "shape") or (len(sample) and np.isscalar(sample[0])):
+        points = ArrayArgument(sample, "sample")
+        if len(points.shape) > 2:
+            raise ValueError("sample must have a row for each point, or be a sequence of arrays")
+        indices = builtins.range(points.shape[1] if len(points.shape) == 2 else 0)
+        columns = [ArrayArgument(points.given[:, index], "sample") for index in indices]
+        for column in columns:
+            column.labels = points.labels and points.labels[:1]
+        columns = columns if len(points.shape) == 2 else [points]
+    else:
+        columns = [ArrayArgument(each, "sample") for each in sample]
+    if not columns:
+        raise ValueError("sample must have at least one coordinate")
+    counting = Counting(columns, weights, mask, axis, options)
+    return count_points(counting, columns, bins, range, density, add_to)
+
+
+@holds_arrays()
+def histogram2d(
+    x: Any,
+    y: Any,
+    bins: Any = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: Any = None,
+    *,
+    mask: Any = None,
+    axis: int | Sequence[int] | None = None,
+    add_to: NDArray[Any] | None = None,
+    **options: Unpack[Options],
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """The counts of points, and the edges along x and y, as `numpy.histogram2d` gives them.
+
+    `x` and `y` may have any one shape, and differ in type. The rest is as in `histogram`.
+    """
+    columns = [ArrayArgument(x, "x"), ArrayArgument(y, "y")]
+    bins = small(bins, "bins")
+    if not is_scalar(bins) and len(bins) > 2:
+        bins = [bins, bins]
+    counting = Counting(columns, weights, mask, axis, options)
+    counts, (x_edges, y_edges) = count_points(counting, columns, bins, range, density, add_to)
+    return counts, x_edges, y_edges
+
+
+@holds_arrays()
+def bincount(
+    x: Any,
+    /,
+    weights: Any = None,
+    minlength: int = 0,
+    *,
+    mask: Any = None,
+    add_to: NDArray[Any] | None = None,
+    **options: Unpack[Options],
+) -> NDArray[Any]:
+    """How often each integer from 0 up occurs, as `numpy.bincount` gives it.
+
+    `weights`, `mask` and `add_to` are as in `histogram`, but sums of weights are float64.
+    """
+    samples = ArrayArgument(np.empty(0, np.intp) if type(x) is list and not x else x, "x")
+    if samples.dtype.kind not in "bui":
+        raise TypeError(f"x has the dtype {samples.dtype}, and bincount needs integers")
+    if len(samples.shape) != 1:
+        raise ValueError(f"x must have one axis, and it has {len(samples.shape)}")
+    bins = operator.index(small(minlength, "minlength"))
+    if bins < 0:
+        raise ValueError("minlength must not be negative")
+    is_usual = weights is mask is None and samples.is_plain
+    counting = None if is_usual else Counting([samples], weights, mask, None, options)
+    call = counting.call if counting else begin(options, samples.home)
+    source = samples.source(call)
+    least, greatest = _core.extent(call, source, counting.flags if counting else None)
+    if least < 0:
+        raise ValueError("x must have no negative elements")
+    bins = max(bins, int(greatest) + 1 if least <= greatest else 0)
+    if add_to is not None:
+        require_totals(add_to)
+        if add_to.ndim and add_to.shape[-1] < bins:
+            raise ValueError(f"add_to has {add_to.shape[-1]} bins, and {bins} are needed")
+        bins = add_to.shape[-1] if add_to.ndim else bins
+
+    def fill(selection: _core.Selection | None, totals: NDArray[Any]) -> None:
+        if bins:
+            _core.bincount(call, source, bins, selection, totals)
+
+    if counting:
+        return added(counting.totals((bins,), fill, as_floats=True), add_to)
+    require_room(1, [bins])
+    fill(None, counts := np.zeros(bins, np.intp))
+    return added(counts, add_to)
+
+
+def count_points(
+    counting: Counting,
+    columns: list[ArrayArgument],
+    bins: Any,
+    ranges: Any,
+    density: bool | None,
+    add_to: NDArray[Any] | None,
+) -> tuple[NDArray[Any], list[NDArray[Any]]]:
+    bins, ranges = small(bins, "bins"), small(ranges, "range")
+    bins = [bins] * len(columns) if is_scalar(bins) else bins
+    ranges = [None] * len(columns) if ranges is None else ranges
+    if len(bins) != len(columns):
+        raise ValueError(f"bins has {len(bins)} entries, for {len(columns)} coordinates")
+    if len(ranges) != len(columns):
+        raise ValueError(f"range has {len(ranges)} entries, for {len(columns)} coordinates")
+    is_open = [ends is None and is_scalar(each) for each, ends in zip(bins, ranges, strict=True)]
+    if add_to is not None:
+        require_totals(add_to, density, not any(is_open))
+
+    axes: list[Any] = []
+    edges = []
+    for index, (column, count, ends) in enumerate(zip(columns, bins, ranges, strict=True)):
+        source = source_to_count(column, counting.call)
+        if type(count) is int and 0 < count <= MOST_BINS and ends is not None and is_plain(ends):
+            edges.append(_core.even_edges(ends[0], ends[1], count))
+            axes.append((source, edges[-1], None))
+            continue
+        if is_scalar(count) and count > MOST_BINS:
+            raise ValueError(f"the number of bins must be from 1 to {MOST_BINS}")
+        extent = counting.extent(source) if is_open[index] else None
+        deciding = deciding_samples(column, None, None, extent)
+        common = np.result_type(*(each.dtype for each in columns))
+        edges.append(joint_edges(deciding, common, count, ends, f"bins[{index}]"))
+        axes.append((source, for_the_core(edges[-1], column.dtype), None))
+
+    def fill(selection: _core.Selection, totals: NDArray[Any]) -> None:
+        _core.histogram(counting.call, axes, selection, totals)
+
+    counts = counting.totals(tuple(len(each) - 1 for each in edges), fill, as_floats=True)
+    if add_to is not None:
+        return added(counts, add_to), edges
+    counts = counts.astype(float, copy=False)
+    if density:
+        total = counts.sum(tuple(builtins.range(-len(edges), 0)), keepdims=True)
+        for index, each in enumerate(edges):
+            counts /= widths(each).reshape(-1, *[1] * (len(edges) - 1 - index))
+        counts /= total
     return counts, edges
 
 
-def whole_sums(
-    call: _core.Call, weigh: ArrayArgument, count: Callable[[Data], NDArray[Any]]
-) -> NDArray[Any]:
-    """The exact sums of integer weights, though `count` adds in double."""
-    dtype = np.dtype(np.uint64 if weigh.dtype.kind == "u" else np.int64)
-    amounts, bits = weigh.numbers(), 8 * weigh.dtype.itemsize
-    safe_bits = EXACT_BITS - weigh.size.bit_length()  # No sum of numbers this wide is rounded.
-    may_cancel = weigh.dtype.kind == "i" and bits > safe_bits and weigh.size > 0
-    if not may_cancel or max(map(abs, _core.extent(call, amounts, None))) < 2**safe_bits:
-        sums = count(amounts)
-        if sums.max(initial=0) < 2**EXACT_BITS:
-            return sums.astype(dtype)
+def is_scalar(bins: Any) -> bool:
+    return type(bins) is int or (not isinstance(bins, list | tuple) and np.ndim(bins) == 0)
 
-    # Add the weights a few bits at a time. The highest bits keep the sign.
-    rest = packed(weigh.host("a sum of weights that may reach 2**53"), dtype)
-    total: Any = 0
-    for shift in range(0, bits, safe_bits):
-        digits = rest if shift + safe_bits >= bits else rest & (2**safe_bits - 1)
-        total += count(np.asarray(digits)).astype(np.int64).astype(object) << shift
-        rest = rest >> safe_bits
-    try:
-        return np.array(total.tolist(), dtype).reshape(total.shape)
-    except OverflowError:
-        raise OverflowError(f"a sum of weights does not fit in {dtype}; give floats") from None
+
+def widths(edges: NDArray[Any]) -> NDArray[np.float64]:
+    return np.diff(edges if edges.dtype.kind == "f" else edges.astype(np.longdouble)).astype(float)
+
+
+def source_to_count(samples: ArrayArgument, call: _core.Call) -> Source:
+    data = samples.data
+    if samples.dtype.char in "hH" and isinstance(data, np.ndarray) and data.size <= FEW:
+        return data.astype(np.int32, order="C")
+    return samples.source(call)
 
 
 def is_plain(range: Any) -> bool:
     """Whether numpy takes the range as it is: not widened, refused, or in a type of its own."""
-    if type(range) is not tuple or len(range) != 2:
+    if type(range) not in (tuple, list) or len(range) != 2:
         return range is None
-    return {*map(type, range)} <= {int, float} and bool(-(2**52) < range[0] < range[1] < 2**52)
-
-
-def combined_mask(
-    mask: Any, samples: ArrayArgument, weigh: ArrayArgument | None
-) -> ArrayArgument | None:
-    """A byte for each sample, or None if all count."""
-    if mask is None and samples.hidden is None and not weigh:
-        return None
-    keep = None if mask is None else ArrayArgument(mask, "mask")
-    hidden = [each.hidden for each in (samples, weigh, keep) if each and each.hidden is not None]
-    if keep:
-        keep.require_numbers()
-        require_aligned(samples.labels, keep.labels, "a and mask")
-        if keep.labels is not None:
-            bare(mask, "mask")  # A missing value says neither yes nor no.
-        if keep.dtype.itemsize != 1:
-            keep.use(keep.host(f"the dtype {keep.dtype}") != 0)
-        if keep.shape != samples.shape:
-            try:
-                keep.use(np.broadcast_to(keep.host("broadcasting"), samples.shape))
-            except ValueError:
-                raise ValueError(
-                    f"mask has the shape {keep.shape}, and a has {samples.shape}; it broadcasts "
-                    "from the last axis, so for all channels give mask[..., None]"
-                ) from None
-    for each in hidden:
-        keep = ArrayArgument(
-            np.logical_and(keep.host("a masked array"), ~each) if keep else ~each, "mask"
-        )
-    return keep
-
-
-def arrange(
-    operands: list[ArrayArgument], axis: int | Sequence[int] | None
-) -> tuple[list[int], int]:
-    """Makes the axes that remain neighbours. Gives their lengths, and the step along the last."""
-    shape = operands[0].shape
-    if axis is None:
-        if all(each.is_fortran for each in operands):
-            for each in operands:
-                each.transpose()
-        return [], 1
-    counted = normalize_axis_tuple(axis, len(shape), "axis")
-    kept = [index for index in range(len(shape)) if index not in counted]
-    lengths = [shape[index] for index in kept]
-    if not kept or kept[-1] - kept[0] < len(kept):
-        return lengths, math.prod(shape[kept[-1] + 1 :]) if kept else 1
-    for each in operands:
-        each.transpose([*kept, *sorted(counted)])
-    return lengths, math.prod(shape[index] for index in counted)
+    lo, hi = range
+    return (
+        type(lo) in (int, float) and type(hi) in (int, float) and bool(-(2**52) < lo < hi < 2**52)
+    )
 
 
 def deciding_samples(
@@ -189,6 +286,6 @@ def deciding_samples(
     """As few samples as give the edges that all would. `extent` is None if those don't need it."""
     dtype = np.dtype(np.uint8) if samples.dtype.kind == "b" else samples.dtype
     if isinstance(bins, str):
-        values = samples.host(f"bins={bins!r}").view(dtype)
+        values = samples.host(f"bins={bins!r}").astype(dtype, copy=False)
         return values[keep.host(f"bins={bins!r}") != 0] if keep else values
     return np.array([] if extent is None or extent[0] > extent[1] else extent, dtype)

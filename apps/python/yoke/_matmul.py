@@ -7,7 +7,8 @@ from . import _core
 from ._array import holds_arrays
 from ._call import Options, Unpack, begin
 from ._meaning import require_aligned
-from ._operand import ArrayArgument, Data, deliver, home_of, output, require_writable
+from ._operand import ArrayArgument, Data, home_of
+from ._output import deliver, output, require_writable
 
 
 @holds_arrays(makes=True)
@@ -18,6 +19,11 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> 
     what `numpy.ma.dot` does: hidden elements count as 0.
     """
     a, b = ArrayArgument(x1, "x1"), ArrayArgument(x2, "x2")
+    if out is None and are_ready(a, b):
+        (m, k), n = a.shape, b.shape[1]
+        product = np.empty((m, n), a.dtype)
+        _core.matmul(begin(options, None), a.packed(), b.packed(), product, m, k, n)
+        return product
     for factor in a, b:
         factor.require_numbers()
         if not factor.shape:
@@ -34,12 +40,14 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> 
     k = a.shape[-1]
     if k != b.shape[-2 if len(b.shape) > 1 else 0]:
         raise ValueError(f"the shapes {a.shape} and {b.shape} do not go together")
-    stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    stack = a.shape[:-2]
+    if stack != b.shape[:-2]:
+        stack = np.broadcast_shapes(stack, b.shape[:-2])
     columns = b.shape[-1:] if len(b.shape) > 1 else ()
     shape = (*stack, *a.shape[-2:-1], *columns)
     dtype = np.result_type(a.dtype, b.dtype).newbyteorder("=")
     working = working_type(dtype, a, b, options)
-    left, right = a.numbers(working), b.numbers(working)
+    left, right = a.packed(working), b.packed(working)
 
     is_direct = working == dtype and len(b.shape) <= 2
     if not is_direct:
@@ -65,7 +73,15 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> 
             _core.matmul(call, lefts[index], rights[index], products[index], m, k, n)
 
     result = c.given if is_direct else c.given.astype(dtype, copy=False)
-    return result[()] if out is None and not shape else deliver(result, out)
+    return result[()] if out is None and not shape else deliver(result, out, a, b)
+
+
+def are_ready(a: ArrayArgument, b: ArrayArgument) -> bool:
+    """Whether they are numpy's matrices, of one type that the core multiplies."""
+    if not (type(a.given) is type(b.given) is np.ndarray and a.is_plain and b.is_plain):
+        return False
+    fit = len(a.shape) == len(b.shape) == 2 and a.shape[1] == b.shape[0]
+    return fit and a.dtype == b.dtype and a.dtype.isnative and a.dtype.char in "fdi"
 
 
 def on_host(data: Data, factor: ArrayArgument) -> Any:
@@ -84,7 +100,8 @@ def working_type(
     for factor in a, b:
         if factor.dtype.kind == "b":
             continue
-        bounds = _core.extent(begin(options, factor.home), factor.numbers(), None)
+        call = begin(options, factor.home)
+        bounds = _core.extent(call, factor.source(call), None)
         largest *= int(max(map(abs, bounds))) if factor.size else 0
     if largest >= 2**53:
         raise NotImplementedError(f"the dtype {dtype} is not supported where a sum may reach 2**53")

@@ -1,7 +1,8 @@
-"""Any kind of array, as the core takes it; and the arrays that results go into."""
+"""Any kind of array, as the core takes it."""
 
 import math
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeAlias
 
@@ -9,33 +10,48 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._array import Array, owner_of
+from ._array import Array
 from ._call import default_runtime
-from ._meaning import PLAIN_ARRAYS, Labels, Plain, is_cupy, is_tensor, on_host, unwrap
+from ._meaning import LISTS, SCALARS, Labels, bare, is_cupy, is_tensor, on_host, unwrap
 
 # DLPack's numbers for the kinds of memory, and for CUDA's default stream.
 CPU, CUDA, PINNED = 1, 2, 3
 DEFAULT_STREAM = 1
 
+FLOAT32 = np.dtype(np.float32)
+NUMBERS = "?bBhHiIlLqQefd"  # The chars of the dtypes that the core reads.
+UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+
 Data: TypeAlias = NDArray[Any] | _core.Cached | _core.Foreign
+Source: TypeAlias = Data | tuple[Data, tuple[int, ...], str]
 
 
 class ArrayArgument:
-    """`data` is on the host, in any order; or else it is contiguous, and `home` is its runtime."""
+    """`data` is where it lies, with any strides. `home` is its runtime, unless it is on the host.
 
-    __slots__ = ("data", "dtype", "given", "hidden", "home", "labels", "name", "shape")
+    If it `is_bfloat`, which numpy lacks, `data` has its bits and `dtype` is float32.
+    """
+
+    # Defaults, since each attribute that is set costs a small call some time.
+    home: _core.Runtime | None = None
+    hidden: NDArray[np.bool] | None = None  # The mask of a masked array.
+    labels: Labels | None = None
+    is_bfloat = False
+    is_plain = False  # The core can take `data` as it is, and there is nothing more to honour.
+
+    data: Data
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
 
     def __init__(self, given: Any, name: str) -> None:
         self.given = given
         self.name = name
-        self.home: _core.Runtime | None = None
-        self.hidden: NDArray[np.bool] | None = None  # The mask of a masked array.
-        self.labels: Labels | None = None
-        self.data: Data
-        self.shape: tuple[int, ...]
-        self.dtype: np.dtype[Any]
-        if type(given) is np.ndarray:
-            self.use(given)
+        if type(given) is np.ndarray and (dtype := given.dtype).char in NUMBERS:
+            self.data, self.shape, self.dtype, self.is_plain = given, given.shape, dtype, True
+            return
+        if is_cupy(given) or (is_tensor(given) and given.is_cuda and is_only_numbers(given)):
+            self._take_dlpack(given)
+            self.is_plain = self.dtype.char in NUMBERS
             return
         self.given, self.labels = unwrap(given, name)
         if isinstance(self.given, Array):
@@ -50,6 +66,10 @@ class ArrayArgument:
     def use(self, data: NDArray[Any]) -> None:
         # What numpy computes from an array with no axes is not an array.
         self.data, self.shape, self.dtype = np.asarray(data), data.shape, data.dtype
+        self.is_plain = False
+        self.is_bfloat = data.dtype.kind == "V" and data.dtype.name == "bfloat16"
+        if self.is_bfloat:
+            self.data, self.dtype = self.data.view(np.uint16), FLOAT32
 
     def _take_array(self, given: Array) -> None:
         if given._store.is_inherited:
@@ -59,81 +79,127 @@ class ArrayArgument:
         self.home = given._store.runtime
 
     def _take_dlpack(self, given: Any) -> None:
-        kind, device = given.__dlpack_device__()
-        if kind in (CPU, PINNED):
-            self.use(on_host(given))
-            return
-        if kind != CUDA:
+        tensor = is_tensor(given)
+        on_gpu = tensor and given.is_cuda
+        kind, device = (CUDA, given.get_device()) if on_gpu else given.__dlpack_device__()
+        if kind == CUDA:
+            foreign = borrow(given)
+            if not (code := foreign.dtype):
+                raise TypeError(f"{self.name} has the dtype {given.dtype}, which is not supported")
+            self.is_bfloat = code == "bf16"
+            self.data, self.shape = foreign, foreign.shape
+            self.dtype = FLOAT32 if self.is_bfloat else np.dtype(code)
+            self.home = default_runtime(device)
+        elif kind not in (CPU, PINNED):
             raise TypeError(f"{self.name} is neither in host memory nor in a CUDA device's own")
-        foreign = borrow(given)
-        if not foreign.contiguous:
-            with on_device_of(given):
-                packed = given.contiguous() if is_tensor(given) else given.copy()
-            foreign = borrow(packed)
-        if not foreign.dtype:
-            raise TypeError(f"{self.name} has the dtype {given.dtype}, which is not supported")
-        self.data, self.shape, self.dtype = foreign, tuple(foreign.shape), np.dtype(foreign.dtype)
-        self.home = default_runtime(device)
+        elif tensor and given.dtype == sys.modules["torch"].bfloat16:
+            self.use(on_host(given.view(sys.modules["torch"].int16)).view(np.uint16))
+            self.dtype, self.is_bfloat = FLOAT32, True
+        else:
+            self.use(on_host(given))
 
     @property
     def size(self) -> int:
         return math.prod(self.shape)
 
-    @property
-    def is_fortran(self) -> bool:
-        data = self.data
-        return isinstance(data, np.ndarray) and data.flags.fnc
-
     def host(self, why: str) -> NDArray[Any]:
         """For the step `why`, which only numpy can take."""
-        if isinstance(self.data, _core.Foreign):
+        data = self.data
+        if isinstance(data, _core.Foreign):
             raise NotImplementedError(f"{why} is not supported while {self.name} is on the GPU")
-        return self.data if isinstance(self.data, np.ndarray) else self.given._fetch()
+        if not isinstance(data, np.ndarray):
+            return self.given._fetch()  # type: ignore[no-any-return]
+        return np.asarray(data.astype(np.uint32) << 16).view(FLOAT32) if self.is_bfloat else data
 
-    def transpose(self, axes: list[int] | None = None) -> None:
-        self.use(self.host("this axis").transpose(axes))
+    def memory_order(self) -> list[int] | None:
+        """Its axes, from the one with the longest steps; None if they are in that order."""
+        data = self.data
+        if isinstance(data, _core.Cached) or len(self.shape) < 2:
+            return None
+        if data.flags.c_contiguous if isinstance(data, np.ndarray) else data.contiguous:
+            return None
+        # An axis that only repeats is best the outermost.
+        steps = [abs(step) or math.inf for step in data.strides]
+        order = sorted(range(len(steps)), key=steps.__getitem__, reverse=True)
+        return None if order == sorted(order) else order
+
+    def transpose(self, axes: Sequence[int]) -> None:
+        if list(axes) == sorted(axes):
+            return
+        if isinstance(self.data, _core.Cached):
+            self.use(self.host("these axes"))
+        data = self.data
+        self.shape = tuple(self.shape[axis] for axis in axes)
+        if isinstance(data, _core.Foreign):
+            self.data = data.with_axes(self.shape, [data.strides[axis] for axis in axes])
+        elif isinstance(data, np.ndarray):
+            self.data = data.transpose(axes)
+
+    def broadcast(self, shape: tuple[int, ...]) -> None:
+        """Raises ValueError if numpy's rules do not allow it."""
+        data = self.data
+        if not isinstance(data, _core.Foreign):
+            self.use(np.broadcast_to(self.host("broadcasting"), shape))
+            return
+        if np.broadcast_shapes(self.shape, shape) != shape:
+            raise ValueError(f"{self.name} does not broadcast to {shape}")
+        steps = [
+            step * (length != 1) for length, step in zip(self.shape, data.strides, strict=True)
+        ]
+        self.data = data.with_axes(shape, [0] * (len(shape) - len(steps)) + steps)
+        self.shape = shape
 
     def require_numbers(self) -> None:
-        if self.dtype.kind not in "buif" or self.dtype.itemsize > 8:
+        if self.dtype.char not in NUMBERS:
             raise TypeError(f"{self.name} has the dtype {self.dtype}, which is not supported")
 
-    def make_true_one(self, call: _core.Call) -> None:
-        """The core reads a bool as its byte, which for True may be any but 0. Pillow's is 255."""
-        if self.dtype.kind != "b" or not self.size:
-            return
+    def source(self, call: _core.Call) -> Source:
+        """Its numbers where they lie. The core reads them as `source_dtype`."""
         data = self.data
-        if isinstance(data, np.ndarray):
-            whole = data.T if self.is_fortran else data
-            if not whole.flags.c_contiguous:  # It must be copied anyway.
-                self.use(np.not_equal(data.view(np.uint8), 0, order="C"))
-                return
-            data = whole
-        if _core.reduce(call, data, "max") <= 1:
-            return
-        if isinstance(data, _core.Foreign):
-            byte = sys.modules["torch"].uint8 if is_tensor(self.given) else np.uint8
-            with on_device_of(self.given):
-                self._take_dlpack(self.given.view(byte) != 0)
-        else:
-            self.use(self.host("a bool").view(np.uint8) != 0)
+        if not isinstance(data, _core.Cached):
+            return (data, self.shape, "bf16") if self.is_bfloat else data
+        # True may be any byte but 0, and Pillow's is 255. Decoding would take an Array home.
+        if self.dtype.char == "?" and self.size and _core.reduce(call, data, "max") > 1:
+            return data, self.shape, "truth"
+        return data, self.shape, "f16" if self.dtype.char == "e" else ""
 
-    def numbers(self, dtype: DTypeLike | None = None) -> Data:
-        """In C order, as `dtype` or the nearest that the core has. Copied only if need be."""
-        self.require_numbers()
+    @property
+    def source_dtype(self) -> np.dtype[Any]:
+        """What the core reads its source as."""
+        dtype = self.dtype
+        if dtype.char in "?e":
+            return FLOAT32 if dtype.char == "e" else UNSIGNED[1]
+        return dtype if dtype.isnative else dtype.newbyteorder("=")
+
+    def packed(self, dtype: DTypeLike | None = None) -> Data:
+        """In C order, as `dtype` or else as it is. Copied only if need be."""
+        data = self.data
+        is_native = dtype is None and self.is_plain and self.dtype.isnative
+        if is_native and isinstance(data, np.ndarray) and data.flags.carray:
+            return data
         wanted = np.dtype(self.dtype if dtype is None else dtype).newbyteorder("=")
-        if wanted == np.float16:
-            wanted = np.dtype(np.float32)
-        if wanted == self.dtype and not isinstance(self.data, np.ndarray):
-            return self.data
-        return packed(self.host(f"the dtype {self.dtype}"), wanted)
+        if wanted != self.dtype or self.is_bfloat or isinstance(data, np.ndarray):
+            data = np.asarray(self.host("a conversion of its dtype"), wanted, order="C")
+            return data if data.flags.aligned else data.copy()
+        if isinstance(data, _core.Cached) or data.contiguous:
+            return data
+        with on_device_of(self.given):
+            return borrow(self.given.contiguous() if is_tensor(self.given) else self.given.copy())
 
-    def bits(self) -> Data:
-        """In C order, for an operation that only moves elements."""
-        if self.dtype.hasobject or self.dtype.itemsize not in (1, 2, 4, 8):
+    def bits(self) -> Source:
+        """For an operation that only moves elements."""
+        data = self.data
+        if self.is_plain:
+            return data
+        if self.dtype.hasobject or self.dtype.itemsize not in UNSIGNED:
             raise TypeError(f"{self.name} has the dtype {self.dtype}, which is not supported")
-        if not isinstance(self.data, np.ndarray):
-            return self.data
-        return packed(self.data.view(f"u{self.dtype.itemsize}"), None)
+        if isinstance(data, _core.Cached):
+            return data, self.shape, ""
+        return data.view(UNSIGNED[data.itemsize]) if isinstance(data, np.ndarray) else data
+
+
+def is_only_numbers(tensor: Any) -> bool:
+    return not (tensor.requires_grad or tensor.is_neg() or tensor.is_conj())
 
 
 def on_device_of(given: Any) -> AbstractContextManager[Any]:
@@ -145,89 +211,32 @@ def on_device_of(given: Any) -> AbstractContextManager[Any]:
 
 def borrow(given: Any) -> _core.Foreign:
     """The producer puts the default stream behind its work, and a run comes behind that."""
+    if is_tensor(given):
+        torch = sys.modules["torch"]
+        # Its __dlpack__ takes longer than a small job.
+        if torch.cuda.current_stream(given.get_device()).cuda_stream == 0:
+            return _core.Foreign(torch.utils.dlpack.to_dlpack(given))
     with on_device_of(given):
         return _core.Foreign(given.__dlpack__(stream=DEFAULT_STREAM))
 
 
-def packed(data: NDArray[Any], dtype: DTypeLike | None) -> NDArray[Any]:
-    data = np.asarray(data, dtype, order="C")
-    return data if data.flags.aligned else data.copy()
-
-
 def home_of(*operands: ArrayArgument | None) -> _core.Runtime | None:
-    return next((each.home for each in operands if each and each.home), None)
+    for each in operands:
+        if each is not None and each.home is not None:
+            return each.home
+    return None
 
 
-def empty_like(like: ArrayArgument, shape: tuple[int, ...], dtype: np.dtype[Any]) -> ArrayArgument:
-    """An array of the same library, in the same kind of memory."""
-    given = like.given
-    if isinstance(given, Array) and (like.home or given._store.is_inherited):
-        return ArrayArgument(Array(shape, dtype, like.home), "out")
-    if not isinstance(like.data, _core.Foreign):
-        return ArrayArgument(np.empty(shape, dtype), "out")
-    if dtype != like.dtype:
-        raise TypeError(f"on the GPU, {like.name} must have the dtype of the result, {dtype}")
+def small(given: Any, name: str) -> Any:
+    """As `bare`, for a few numbers that may be on the GPU."""
+    if isinstance(given, SCALARS):
+        return given
+    if isinstance(given, LISTS):
+        for item in given:
+            if not isinstance(item, SCALARS):
+                return [small(item, name) for item in given]
+        return given
     if is_tensor(given):
-        return ArrayArgument(given.new_empty(shape), "out")
-    if not is_cupy(given):
-        raise TypeError(
-            f"yoke cannot make a {type(given).__name__}; give a PyTorch or CuPy array as out="
-        )
-    with given.device:
-        return ArrayArgument(sys.modules["cupy"].empty(shape, dtype), "out")
-
-
-def require_writable(
-    out: Any, shape: tuple[int, ...], on_gpu: bool = False, name: str = "out"
-) -> None:
-    """Only these types are known to be mutable, and to mean no more than the numbers put in them.
-
-    `on_gpu` says whether the result can be written to another library's GPU memory.
-    """
-    if on_gpu and (is_cupy(out) or (is_tensor(out) and out.is_cuda)):
-        if is_tensor(out) and (out.is_neg() or out.is_conj()):
-            raise TypeError(f"{name} cannot be a tensor whose negative or conjugate bit is set")
-    elif type(out) not in PLAIN_ARRAYS and not isinstance(out, Plain):
-        others = ", or a PyTorch or CuPy array on the GPU" if on_gpu else ""
-        raise TypeError(
-            f"{name} cannot be a {type(out).__name__}, which may be immutable or have a mask or "
-            f"units; give a plain numpy array or a yoke.Array{others}"
-        )
-    elif owner_of(out) is None and not out.flags.writeable:
-        raise ValueError(f"{name} is read-only")
-    if tuple(out.shape) != shape:
-        raise ValueError(f"out has the shape {tuple(out.shape)}, and the result has {shape}")
-
-
-def output(
-    out: Any, shape: tuple[int, ...], dtype: np.dtype[Any], *inputs: ArrayArgument
-) -> ArrayArgument:
-    """Where to put a result: `out` if the core can write it, or else a new array for `deliver`."""
-    if out is None:
-        return empty_like(next((each for each in inputs if each.home), inputs[0]), shape, dtype)
-    require_writable(out, shape, on_gpu=True)
-    target = ArrayArgument(out, "out")
-    if isinstance(target.data, np.ndarray):
-        sources = (each.data for each in inputs if isinstance(each.data, np.ndarray))
-        overlaps = any(np.may_share_memory(target.data, data) for data in sources)
-        fits = target.dtype == dtype and target.data.flags.carray and not overlaps
-    elif target.dtype != dtype:
-        raise TypeError(f"out has the dtype {target.dtype}, and the result has {dtype}")
-    elif isinstance(target.data, _core.Foreign) and not borrow(out).contiguous:
-        raise ValueError("on the GPU, out must be contiguous")
-    else:
-        stores = (each.given._store for each in inputs if isinstance(each.given, Array))
-        fits = not isinstance(out, Array) or out._store not in stores
-    if isinstance(out, Array):
-        out._store.edits += 1
-    return target if fits else ArrayArgument(np.empty(shape, dtype), "out")
-
-
-def deliver(result: Any, out: Any) -> Any:
-    if out is None or out is result:
-        return result
-    if owner_of(out) is None:
-        np.copyto(out, result)
-    else:
-        out[...] = result.astype(out.dtype, casting="same_kind", copy=False)
-    return out
+        given = given.cpu()
+        given = given.float() if given.dtype == sys.modules["torch"].bfloat16 else given
+    return bare(given.get() if is_cupy(given) else given, name)

@@ -5,11 +5,11 @@ from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._array import holds_arrays
+from ._array import Array, holds_arrays
 from ._call import Options, Unpack, begin
-from ._element import as_element
-from ._meaning import bare
-from ._operand import ArrayArgument, deliver, home_of, output
+from ._element import as_element, bfloat_bits
+from ._operand import UNSIGNED, ArrayArgument, home_of, small
+from ._output import deliver, is_jax, output
 
 MODES = ("constant", "edge", "reflect", "symmetric", "wrap", "empty")
 
@@ -44,38 +44,85 @@ def pad(
     mode = "constant" if mode == "empty" else mode
 
     source = ArrayArgument(array, "array")
+    if source.is_plain and constant_values is None:
+        return copied(source, pad_width, mode, 0, out, options)
     widths = width_pairs(pad_width, len(source.shape))
-    fills = np.zeros((1, 1), source.dtype)
+    fills, fill = None, 0
     if constant_values is not None and widths:
-        fills = np.empty((len(widths), 2), source.dtype)
-        given = bare(constant_values, "constant_values")
-        # As objects, the items of a list are not converted to one common type.
-        given = np.asarray(given, object if isinstance(given, list | tuple) else None)
-        pairs = as_pairs(given, len(widths), "constant_values")
-        for side in np.ndindex(fills.shape):
-            fills[side] = as_element(pairs[side], source.dtype, "constant_values")
-    axes = [(length, *pair) for length, pair in zip(source.shape, widths, strict=True)]
-    flipped = source.is_fortran and out is None
-    if flipped:
-        source.transpose()
-        axes.reverse()
-
-    data = source.bits()
-    target = output(out, tuple(sum(axis) for axis in axes), source.dtype, source)
-    bits = fills.view(f"u{fills.itemsize}")
-    call = begin(options, home_of(source, target))
-    _core.pad(call, data, target.bits(), axes or [(1, 0, 0)], mode, int(bits[0, 0]))
-
-    result = target.given.T if flipped else target.given
-    if (bits != bits[0, 0]).any():
-        target.host("more than one of constant_values")
-        fill_sides(result, widths, fills)
-    result = deliver(result, out)
+        fills, fill = constants(small(constant_values, "constant_values"), source, len(widths))
+    result = copied(source, widths, mode, fill, out, options, fills)
     array = source.given
     if isinstance(array, np.ma.MaskedArray):
         hidden = np.pad(np.ma.getmaskarray(array), widths, mode) if widths else array.mask  # type: ignore[call-overload]
         return np.ma.MaskedArray(result, hidden, fill_value=array.fill_value)
     return result
+
+
+@holds_arrays(makes=True)
+def unpad(
+    array: Any,
+    pad_width: ArrayLike | dict[int, int | tuple[int, int]],
+    *,
+    out: Any = None,
+    **options: Unpack[Options],
+) -> Any:
+    """A copy without the padding that `pad` adds for `pad_width`. `out` is as there."""
+    source = ArrayArgument(array, "array")
+    result = copied(source, pad_width, None, 0, out, options)
+    array = source.given
+    if source.is_plain or not isinstance(array, np.ma.MaskedArray):
+        return result
+    hidden = unpad(np.ma.getmaskarray(array), pad_width)
+    return np.ma.MaskedArray(result, hidden, fill_value=array.fill_value)
+
+
+def copied(
+    source: ArrayArgument,
+    widths: Any,
+    mode: str | None,
+    fill: int,
+    out: Any,
+    options: Options,
+    fills: NDArray[Any] | None = None,
+) -> Any:
+    """With no mode, it unpads."""
+    shape = _core.resized(source.shape, widths, mode is not None)
+    if shape is None:
+        widths = width_pairs(widths, len(source.shape))
+        if (shape := _core.resized(source.shape, widths, mode is not None)) is None:
+            raise ValueError("pad_width must be below 2**62")
+    bits, data = source.bits(), source.data
+    if (
+        out is None
+        and isinstance(data, np.ndarray)
+        and not (source.is_bfloat or type(source.given) is Array)
+    ):
+        result = np.empty(shape, source.dtype, "F" if data.flags.fnc else "C")
+        to = result if source.is_plain else result.view(UNSIGNED[result.itemsize])
+        _core.pad(begin(options, None), bits, to, widths, mode, fill)
+        if source.is_plain and fills is None:
+            return result
+    else:
+        target = output(out, shape, None, source)
+        _core.pad(begin(options, home_of(source, target)), bits, target.bits(), widths, mode, fill)
+        result = target.given
+    return deliver(result if fills is None else fill_sides(result, widths, fills), out, source)
+
+
+def constants(given: Any, source: ArrayArgument, axes: int) -> tuple[NDArray[Any] | None, int]:
+    """The value for each side of each axis, or None if all are one; and the bits of the first."""
+    source.bits()
+    # As objects, the items of a list are not converted to one common type.
+    values = np.asarray(given, object if isinstance(given, list | tuple) else None)
+    pairs = as_pairs(values, axes, "constant_values") if values.ndim else values.reshape(1, 1)
+    fills = np.empty(pairs.shape, source.dtype)
+    for side, value in enumerate(pairs.flat):
+        fills[divmod(side, 2)] = as_element(value, source.dtype, "constant_values")
+    if source.is_bfloat:
+        bits = bfloat_bits(fills, "constant_values").ravel().tolist()
+    else:
+        bits = fills.view(UNSIGNED[fills.itemsize]).ravel().tolist()
+    return fills if len(set(bits)) > 1 else None, bits[0]
 
 
 def as_pairs(values: NDArray[Any], axes: int, name: str) -> NDArray[Any]:
@@ -86,12 +133,14 @@ def as_pairs(values: NDArray[Any], axes: int, name: str) -> NDArray[Any]:
 
 
 def width_pairs(pad_width: Any, axes: int) -> list[list[int]]:
+    if type(pad_width) is int and 0 <= pad_width < 1 << 62:
+        return [[pad_width, pad_width]] * axes
     if isinstance(pad_width, dict):
         pairs = [[0, 0]] * axes
         for axis, width in pad_width.items():
             pairs[normalize_axis_index(axis, axes, "pad_width")] = width_pairs(width, 1)[0]
         return pairs
-    widths = np.asarray(bare(pad_width, "pad_width"))
+    widths = np.asarray(small(pad_width, "pad_width"))
     if widths.size and widths.dtype.kind not in "iu":
         raise TypeError("pad_width must be of integral type")
     if (widths < 0).any():
@@ -99,9 +148,15 @@ def width_pairs(pad_width: Any, axes: int) -> list[list[int]]:
     return as_pairs(widths, axes, "pad_width").tolist() if axes else []
 
 
-def fill_sides(padded: Any, widths: list[list[int]], fills: NDArray[Any]) -> None:
+def fill_sides(padded: Any, widths: list[list[int]], fills: NDArray[Any]) -> Any:
     """Where two sides meet, that of the later axis wins."""
+    values = fills if isinstance(padded, np.ndarray | Array) else fills.tolist()
     for axis, (before, after) in enumerate(widths):
-        earlier = (slice(None),) * axis
-        padded[(*earlier, slice(before))] = fills[axis, 0]
-        padded[(*earlier, slice(padded.shape[axis] - after, None))] = fills[axis, 1]
+        sides = slice(before), slice(padded.shape[axis] - after, None)
+        for side, value in zip(sides, values[axis], strict=True):
+            index = (*[slice(None)] * axis, side)
+            if is_jax(padded):
+                padded = padded.at[index].set(value)
+            else:
+                padded[index] = value
+    return padded

@@ -3,11 +3,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
+import numpy as np
+
 from . import _core
 from ._array import holds_arrays
 from ._call import Options, begin
 from ._meaning import bare
-from ._operand import ArrayArgument, Data, home_of, packed
+from ._operand import ArrayArgument, Data, home_of
 
 
 def load_plugin(path: str | os.PathLike[str]) -> dict[str, Callable[..., dict[str, Any]]]:
@@ -40,7 +42,12 @@ def as_function(command: _core.Command) -> Callable[..., dict[str, Any]]:
 def as_input(call: _core.Call, given: Any, operand: ArrayArgument) -> tuple[Data, tuple[int, ...]]:
     if operand.hidden is not None or operand.labels is not None:
         bare(given, operand.name)
+    operand.require_numbers()
     if not isinstance(operand.data, _core.Cached) or operand.home is not call.runtime:
-        operand.use(packed(operand.host("a plugin"), None))
-    operand.make_true_one(call)
-    return operand.numbers(), operand.shape
+        operand.use(operand.host("a plugin"))
+    if operand.dtype.kind == "b":
+        source = operand.source(call)
+        if not isinstance(source, tuple) or source[2]:
+            operand.use(operand.host("a plugin").view(np.uint8) != 0)
+        return operand.packed(), operand.shape
+    return operand.packed(operand.source_dtype), operand.shape

@@ -1,6 +1,7 @@
-"""The installed module on a real GPU. It needs PyTorch."""
+"""The installed module on a real GPU. It needs PyTorch, CuPy and JAX."""
 
 import mmap
+import os
 
 import numpy as np
 import yoke
@@ -31,6 +32,86 @@ class GpuArrays(Case):
         self.assert_same(fetch(yoke.compact(place(image), 7, **how)), image[image != 7])
         a = image[..., 0].astype("f8")
         self.assert_same(fetch(yoke.matmul(place(a), place(a.T), **how)), a @ a.T)
+
+    def check_axes_and_strides(self, place, fetch, **how):
+        image = np.abs(random_array((300, 2100, 3), "f4") * 20).round()
+        views = [np.s_[...], np.s_[5:-9, 3:], np.s_[:, ::2, 1]]
+        for dtype, view in [("u1", views[1]), ("f2", views[0]), *[("f4", each) for each in views]]:
+            a = image.astype(dtype)[view]
+            placed, wide = place(image.astype(dtype))[view], a.astype("f8")
+            for axis in None, 0, 1, -1, (0, -1):
+                total = yoke.sum(placed, axis, None if dtype == "u1" else "f8", **how)
+                np.testing.assert_array_equal(total, wide.sum(axis))
+                self.assert_same(np.asarray(yoke.max(placed, axis, **how)), np.asarray(a.max(axis)))
+            want = np.histogram(wide, 64, (0, 64))[0]
+            self.assert_same(yoke.histogram(placed, 64, (0, 64), **how)[0], want)
+            shown = yoke.histogram(placed, 64, (0, 64), mask=placed[0] > 9, **how)[0]
+            chosen = wide[np.broadcast_to(a[0] > 9, a.shape)]
+            self.assert_same(shown, np.histogram(chosen, 64, (0, 64))[0])
+            points = wide[1:].ravel(), wide[:-1].ravel()
+            planes = yoke.histogram2d(
+                placed[1:], placed[:-1], 9, [(0, 50)] * 2, weights=[placed[1:], placed[:-1]], **how
+            )[0]
+            for plane, weights in zip(planes, points, strict=True):
+                self.assert_same(
+                    plane, np.histogram2d(*points, 9, [(0, 50)] * 2, weights=weights)[0]
+                )
+            got = yoke.percentile(placed, [1, 50.5], **how)
+            np.testing.assert_allclose(got, np.percentile(wide, [1, 50.5]))
+            padded = yoke.pad(placed, (2, 1), "wrap", **how)
+            self.assert_same(fetch(padded), np.pad(a, (2, 1), "wrap"))
+            self.assert_same(fetch(yoke.unpad(padded, (2, 1), **how)), a)
+            self.assert_same(fetch(yoke.compact(placed, 7, **how)), a[a != 7])
+        whole = image.astype("i4").ravel()
+        self.assert_same(yoke.bincount(place(whole), **how), np.bincount(whole))
+        edges, fills = np.float32([0, 9, 99]), np.float32([1, 2])
+        counts = yoke.histogram(place(image), place(edges), **how)[0]
+        self.assert_same(counts, np.histogram(image, edges)[0])
+        counts = yoke.histogram(place(image), 2, (place(edges)[0], place(edges)[2]), **how)[0]
+        self.assert_same(counts, np.histogram(image, 2, (0, 99))[0])
+        padded = yoke.pad(place(image), 1, constant_values=place(fills), **how)
+        self.assert_same(fetch(padded), np.pad(image, 1, constant_values=fills))
+
+    def test_axes_and_strides_on_both_sides(self):
+        self.check_axes_and_strides(np.asarray, np.asarray, policy="dynamic")
+
+    def test_axes_and_strides_of_tensors(self):
+        self.check_axes_and_strides(
+            lambda a: self.torch.from_numpy(a).cuda(), lambda t: t.cpu().numpy()
+        )
+
+    def test_axes_and_strides_of_cupy_arrays(self):
+        import cupy
+
+        self.check_axes_and_strides(cupy.asarray, cupy.ndarray.get)
+
+    def test_jax_arrays_give_jax_arrays(self):
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        import jax
+
+        a = np.arange(12, dtype="f4").reshape(3, 4)
+        for device in jax.devices("gpu")[0], jax.devices("cpu")[0]:
+            placed = jax.device_put(a, device)
+            for got, want in [
+                (yoke.pad(placed, 1), np.pad(a, 1)),
+                (yoke.pad(placed, 1, constant_values=(1, 2)), np.pad(a, 1, constant_values=(1, 2))),
+                (yoke.compact(placed, 5), a[a != 5]),
+                (yoke.matmul(placed, placed.T), a @ a.T),
+            ]:
+                self.assertEqual(got.devices(), {device})
+                self.assert_same(np.asarray(got), want)
+
+    def test_bfloat16_is_read_as_float32_and_moved_as_it_is(self):
+        torch = self.torch
+        for device in "cpu", "cuda":
+            a = torch.arange(-60, 60, device=device).reshape(8, 15).bfloat16().T
+            wide = a.float().cpu().numpy()
+            self.assertEqual((yoke.sum(a), yoke.max(a)), (-60, 59))
+            self.assert_same(yoke.min(a, axis=1), wide.min(1))
+            self.assert_same(yoke.histogram(a, 7)[0], np.histogram(wide, 7)[0])
+            padded = yoke.pad(a, 2, constant_values=0.3)
+            self.assertTrue(padded.equal(torch.nn.functional.pad(a, [2] * 4, value=0.3)))
+            self.assertTrue(yoke.compact(a, 5).equal(a[a != 5]))
 
     def test_numpy_arrays_on_both_sides(self):
         self.check_each_function(np.asarray, np.asarray, policy="dynamic")

@@ -40,25 +40,39 @@ class HostTensor:
 
 
 class Data(Case):
-    def test_contiguous_arrays_and_memory_maps_are_not_copied(self):
+    def test_arrays_are_read_where_they_lie(self):
         a = random_array((2000, 2000), "u2")
-        for given in a, a.T, np.load(self.save(a), mmap_mode="r"), HostTensor(a):
+        a >>= 6
+        others = a[::-1], np.pad(a, 1)[1:-1, 1:-1], a.astype(">u2"), a.astype("f2")
+        for given in a, a.T, np.load(self.save(a), mmap_mode="r"), HostTensor(a), *others:
             tracemalloc.start()
-            counts, total = yoke.histogram(given, 4)[0], yoke.sum(given)
+            counts, total = (
+                yoke.histogram(given, 4, (0, 1024))[0],
+                yoke.sum(given, dtype="f8" if given is others[-1] else None),
+            )
+            yoke.max(given, axis=0)
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
             self.assertLess(peak, a.nbytes / 20)
-            self.assertEqual((counts.tolist(), total), (np.histogram(a, 4)[0].tolist(), a.sum()))
+            self.assertEqual(
+                (counts.tolist(), total), (np.histogram(a, 4, (0, 1024))[0].tolist(), a.sum())
+            )
 
     def test_lists_and_single_values(self):
         self.assertEqual(yoke.histogram([1, 2, 2], 2)[0].tolist(), [1, 2])
         self.assertEqual((yoke.sum(3, policy=None), yoke.max([[1.5], [2]])), (3, 2))
+        zeros = yoke.sum([[-0.0, -0.0], [-0.0, 0.0]], axis=1, initial=-0.0)
+        self.assertEqual(np.signbit(zeros).tolist(), [True, False])
         self.assertEqual(yoke.pad([[1]], {1: (1, 0)}).tolist(), [[0, 1]])
 
     def test_what_a_masked_array_hides_does_not_count(self):
         a = np.ma.masked_equal([[1, 99], [99, 99]], 99)
         self.assertEqual((yoke.sum(a), yoke.max(a), yoke.compact(a).tolist()), (1, 1, [1]))
         self.assertIs(yoke.min(a[1]), np.ma.masked)
+        for reduce in yoke.sum, yoke.min, yoke.max:
+            self.assertEqual(reduce(a, axis=1).tolist(), [1, None])
+        self.assertEqual((yoke.percentile(a, 90), yoke.bincount(a[0]).tolist()), (1, [0, 1]))
+        self.assertEqual(yoke.unpad(a, {0: (0, 1)}).tolist(), [[1, None]])
         self.assertEqual(yoke.pad(a[0], 1, "edge").tolist(), [1, 1, None, None])
         self.assertEqual(yoke.matmul(a, a).tolist(), np.ma.dot(a, a).tolist())
 
@@ -79,15 +93,44 @@ class Data(Case):
         self.assertEqual((crossed, total), ([len(SAMPLES), 0, len(SAMPLES)], len(SAMPLES)))
         self.assert_same(np.asarray(pickle.loads(pickle.dumps(KEPT))), SAMPLES)
 
-    def test_the_report_counts_what_a_border_moves(self):
+    def test_a_kept_arrays_padding_stays_on_the_gpu(self):
         kept = yoke.array(SAMPLES, runtime=yoke.Runtime(emulated_gpus=1))
-        self.assertEqual(len(yoke.pad(kept, 1, "edge", policy="gpu")), len(SAMPLES) + 2)
-        self.assertGreaterEqual(yoke.last_report().from_gpu, len(SAMPLES))
+        padded = yoke.pad(kept, 1, "edge", policy="gpu")
+        self.assertEqual(yoke.last_report().from_gpu, 0)
+        self.assert_same(np.asarray(padded), np.pad(SAMPLES, 1, "edge"))
+
+    def test_counts_are_added_to_those_there_or_else_left_alone(self):
+        totals = np.array([5, 2**63 - 3])
+        self.assertIs(yoke.histogram([0, 1, 1], 2, (0, 1), add_to=totals)[0], totals)
+        self.assertIs(yoke.bincount([0], add_to=totals), totals)
+        for kind, cause, call in [
+            (OverflowError, "int64", lambda: yoke.bincount([0, 1], add_to=totals)),
+            (ValueError, "3 are needed", lambda: yoke.bincount([0, 2], add_to=totals)),
+            (ValueError, "range", lambda: yoke.histogram([0, 1], 2, add_to=totals)),
+            (ValueError, "range", lambda: yoke.histogram2d([0], [1], 2, add_to=totals)),
+            (ValueError, "shape", lambda: yoke.histogram([0], [0, 1], add_to=totals)),
+            (ValueError, "density", lambda: yoke.histogram([0], 2, (0, 1), True, add_to=totals)),
+            (TypeError, "float64", lambda: yoke.bincount([0], [0.5], add_to=totals)),
+        ]:
+            self.assertRaisesRegex(kind, cause, call)
+        self.assertEqual(totals.tolist(), [7, 2**63 - 1])
+        plane = yoke.histogram2d([0, 1], [1, 1], [0, 1, 2])[0]
+        yoke.histogram2d([1], [1], [0, 1, 2], add_to=plane)
+        self.assertEqual(plane.tolist(), [[0, 1], [0, 2]])
 
     def test_errors_are_the_usual_kinds_and_name_the_argument(self):
         a = np.ones((2, 2))
         for kind, cause, call in [
-            (NotImplementedError, "axis", lambda: yoke.sum(a, axis=0)),
+            (NotImplementedError, "method", lambda: yoke.percentile(a, 5, method="median")),
+            (ValueError, "no samples", lambda: yoke.percentile([], 5)),
+            (ValueError, "100", lambda: yoke.percentile(a, np.nan)),
+            (ValueError, "negative", lambda: yoke.bincount([1, -1])),
+            (ValueError, "more than", lambda: yoke.bincount([2**62])),
+            (TypeError, "integers", lambda: yoke.bincount([0.5])),
+            (ValueError, "more than", lambda: yoke.histogram2d([1], [1], 10**5)),
+            (ValueError, "finite", lambda: yoke.histogram2d([1], [np.nan])),
+            (ValueError, "axis 0 has 2", lambda: yoke.unpad(a, 2)),
+            (OverflowError, "sum", lambda: yoke.sum([[2**62] * 2] * 2, axis=0)),
             (NotImplementedError, "mode", lambda: yoke.pad(a, 1, "median")),
             (
                 NotImplementedError,

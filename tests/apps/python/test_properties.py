@@ -52,6 +52,8 @@ LAYOUTS = [
     lambda a: np.stack([a, a], -1)[..., 1],
     lambda a: np.flip(np.flip(a).copy()) if a.ndim else a,
     lambda a: a.astype(a.dtype.newbyteorder()),
+    lambda a: np.pad(a, 1)[(*[slice(1, -1)] * a.ndim, ...)] if a.ndim else a,
+    lambda a: np.moveaxis(np.moveaxis(a, 0, -1).copy(), -1, 0) if a.ndim else a,
     unaligned,
     read_only,
 ]
@@ -184,6 +186,90 @@ class Agreement(unittest.TestCase):
         out = more.draw(st.sampled_from(LAYOUTS[:-1]))(np.ones_like(want))
         self.assertIs(yoke.pad(a, widths, mode, out=out, **extra, **how), out)
         np.testing.assert_array_equal(out, want)
+        self.assert_same(yoke.unpad(out, widths, **how).astype(a.dtype), np.asarray(a))
+
+    @given(data(most=40), st.sampled_from(["min", "max", "sum"]), st.data(), HOW)
+    @settings(max_examples=200)
+    def test_reductions_along_axes(self, a, name, more, how):
+        axes = arrays.valid_tuple_axes(a.ndim)
+        options = {"keepdims": st.booleans(), "initial": st.integers(0, 1)}
+        options = more.draw(st.fixed_dictionaries({"axis": axes}, optional=options))
+        if "initial" in options and more.draw(st.booleans()):
+            options["where"] = more.draw(data(["?"], st.just(a.shape[-1:])))
+        if name == "sum" and (a.dtype.char == "e" or more.draw(st.booleans())):
+            options["dtype"] = more.draw(st.sampled_from(["i8", "f4", "f8"]))
+        elif name != "sum":
+            a = more.draw(data(shapes=st.just(a.shape), finite=False))
+
+        def ours():
+            return getattr(yoke, name)(a, **options, **how)
+
+        want = self.reference(lambda: getattr(np, name)(a, **options), ours)
+        self.assertIs(type(ours()), type(want))
+        np.testing.assert_array_equal(ours(), want)
+        self.assertEqual((ours().shape, ours().dtype.str[1:]), (want.shape, want.dtype.str[1:]))
+
+    @given(st.sampled_from([0, 1, 7, 70_001]), st.integers(1, 3), st.booleans(), st.data(), HOW)
+    @settings(max_examples=200)
+    def test_histogramdd(self, size, axes, density, more, how):
+        column = data([*INTEGERS, "f4", "f8"], st.just((size,)), most=100)
+        points = more.draw(
+            st.lists(column | data(["f4", "f8"], st.just((size,))), min_size=axes, max_size=axes)
+            | data(["i2", "f4", "f8"], st.just((size, axes)))
+        )
+        edges = st.lists(st.floats(-99, 99) | st.integers(-9, 99), min_size=2, max_size=9)
+        each = st.integers(1, 20) | edges.map(sorted)
+        ends = st.sampled_from([None, (0, 64), (-0.3, 7.1), (5, 5)])
+        bins = more.draw(st.integers(1, 20) | st.tuples(*[each] * axes))
+        ranges = more.draw(st.none() | st.tuples(*[ends] * axes))
+        weights = more.draw(st.none() | data(["u1", "i8", "f4"], st.just((size,)), most=3))
+        want, want_edges = np.histogramdd(points, bins, ranges, density, weights)
+        got, got_edges = yoke.histogramdd(points, bins, ranges, density, weights, **how)
+        assume(not density or np.isfinite(want).all())
+        np.testing.assert_allclose(got, want, rtol=1e-6 * density, strict=True)
+        for ours, theirs in zip(got_edges, want_edges, strict=True):
+            self.assert_same(ours, theirs)
+        if axes == 2 and isinstance(points, list):
+            plane = yoke.histogram2d(*points, bins, ranges, density, weights, **how)
+            np.testing.assert_equal(plane, (got, *got_edges))
+
+    @given(st.sampled_from([0, 5, 70_001]), st.sampled_from([0, 9, 70_000]), st.data(), HOW)
+    @settings(max_examples=200)
+    def test_bincount(self, size, least, more, how):
+        x = np.abs(more.draw(data([*INTEGERS, "?"], st.just((size,)), most=120)))
+        weights = more.draw(st.none() | data(NUMBERS, st.just((size,)), most=3))
+        want = np.bincount(x.astype("i8"), weights, least)
+        np.testing.assert_array_equal(
+            yoke.bincount(x, weights, least, **how), want, strict=size > 0
+        )
+
+    @given(data(most=100), st.sampled_from([1, 3, 17]), st.data(), HOW)
+    @settings(max_examples=100)
+    def test_several_weights_give_what_each_does(self, a, count, more, how):
+        assume(a.ndim)
+        stack = more.draw(data(shapes=st.just((count, *a.shape)), most=3))
+        options = {"bins": 5, "axis": more.draw(st.sampled_from([None, 0])), **how}
+        want = np.stack([yoke.histogram(a, weights=each, **options)[0] for each in stack])
+        for weights in stack, list(stack):
+            self.assert_same(yoke.histogram(a, weights=weights, **options)[0], want)
+
+    @given(data([*INTEGERS, "f4", "f8"], most=100) | data(["f4", "f8"]), st.data(), HOW)
+    @settings(max_examples=200)
+    def test_percentile(self, a, more, how):
+        percent = st.integers(0, 100) | st.floats(0, 100)
+        q = more.draw(percent | st.lists(percent, min_size=1, max_size=5))
+        axis = more.draw(st.none() | arrays.valid_tuple_axes(a.ndim, min_size=min(a.ndim, 1)))
+        methods = ["linear", "lower", "higher", "nearest", "midpoint", "inverted_cdf"]
+        methods += ["hazen", "weibull", "median_unbiased", "interpolated_inverted_cdf"]
+        options = {"method": st.sampled_from(methods), "keepdims": st.booleans()}
+        options = more.draw(st.fixed_dictionaries({}, optional=options))
+        assume(a.size and a.ndim and (a.size < 1000 or a.ndim == 1 or axis in [None, (0, 1), (1,)]))
+        got = yoke.percentile(a, q, axis, **options, **how)
+        kind = np.percentile(a, q, axis, **options)
+        self.assertEqual((type(got), got.dtype.str[1:]), (type(kind), kind.dtype.str[1:]))
+        # In their own type, numpy's differences of narrow integers wrap.
+        want = np.percentile(a.astype(float), q, axis, **options)
+        np.testing.assert_allclose(got.astype(float), want, 1e-7, 1e-9, strict=True)
 
     @given(data(finite=False), st.sampled_from(["min", "max", "sum"]), st.data(), HOW)
     def test_reductions(self, a, name, more, how):
