@@ -4,5 +4,5 @@ find_package(TIFF REQUIRED)
 
 yoke_test(io_test
   dataset_test.cpp image_test.cpp input_file_test.cpp npy_test.cpp output_test.cpp property_test.cpp text_test.cpp
-  tiff_test.cpp
+  text_chunks_test.cpp tiff_test.cpp
   LINK yoke::io yoke::workloads PNG::PNG TIFF::TIFF)

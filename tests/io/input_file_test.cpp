@@ -103,7 +103,7 @@ TEST_F(Input, RefusesOptionsThatWouldHaveNoEffect) {
 }
 
 TEST_F(Input, FillsOnlyTheStartOfTheCallersMemory) {
-  const InputFile file(save("1,2\n3,4\n"));
+  const InputFile file(save("1,2\n3,4\n"), {.keep_bytes = 0});
   std::vector<std::int64_t> roomy(6, -1);
   file.read_into(roomy);
   EXPECT_EQ(values_of(roomy), (Values{1, 2, 3, 4, -1, -1}));

@@ -45,9 +45,13 @@ std::uint64_t memory_limit(std::uint64_t memory, std::uint64_t swap,
   return std::min(memory + swap, both);
 }
 
-void require_memory(std::uint64_t bytes, const std::string& what) {
+std::uint64_t usable_memory() {
   static const std::uint64_t limit = process_limit();
-  if (bytes > limit) {
+  return limit;
+}
+
+void require_memory(std::uint64_t bytes, const std::string& what) {
+  if (const std::uint64_t limit = usable_memory(); bytes > limit) {
     throw InvalidArgument(what + " needs " + mebibytes(bytes) + " of memory, but there is only " +
                           mebibytes(limit));
   }

@@ -14,8 +14,10 @@ namespace yoke::io {
 std::uint64_t memory_limit(std::uint64_t memory, std::uint64_t swap,
                            const std::filesystem::path& root);
 
-/// Throws InvalidArgument, naming `what`, if `bytes` is more than this process can have: the
-/// machine's memory and swap, or a lower limit on the process or its container.
+/// The machine's memory and swap, or a lower limit on the process or its container.
+std::uint64_t usable_memory();
+
+/// Throws InvalidArgument, naming `what`, if `bytes` is more than that.
 void require_memory(std::uint64_t bytes, const std::string& what);
 
 }  // namespace yoke::io

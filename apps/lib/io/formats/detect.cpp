@@ -106,7 +106,8 @@ Format detect_format(const Source& source, const std::string& path, const ReadOp
   if (signed_as == Format::npy || signed_as == Format::png) return *signed_as;
 
   std::uint64_t offset = 0;
-  const std::string text = next_text(source, offset);
+  std::string text;
+  append_text(source, offset, probe_bytes, text);
   const bool printable = is_printable(text);
   const bool is_table = printable && has_line_of_numbers(text);
   // Whoever gives an offset knows of the header.

@@ -31,7 +31,8 @@ Metadata headings_of(const Source& source, const Dialect& dialect) {
   std::vector<Metadata::Heading>& headings = metadata.table.headings;
   if (dialect.is_esri) {
     metadata.lose("the header of its grid");
-    if (dialect.nodata) headings.push_back({"# nodata = " + dialect.nodata->text()});
+    if (const auto nodata = find_nodata(dialect))
+      headings.push_back({"# nodata = " + nodata->text()});
     return metadata;
   }
   std::uint64_t line = 0;
@@ -54,7 +55,7 @@ Metadata headings_of(const Source& source, const Dialect& dialect) {
     RowReader reader(source, 1);
     for (TextRow row; reader.next(row) && row.number < line;)
       rows += row.text.starts_with("sep=") ? 0 : 1;
-    if (rows < dialect.top.size() && reader.comments == comments) return metadata;
+    if (rows < dialect.top.size() && reader.comments() == comments) return metadata;
   } catch (const InvalidArgument&) {  // NOLINT(*-empty-catch): skipped rows need not be sound.
   }
   metadata.lose("some of its notes or comments");

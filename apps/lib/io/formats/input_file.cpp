@@ -7,6 +7,7 @@
 #include "io/formats/nodata.hpp"
 #include "io/formats/palette.hpp"
 #include "io/formats/payload.hpp"
+#include "io/formats/text_values.hpp"
 #include "yoke/detail/cancel_scope.hpp"
 
 namespace yoke::io {
@@ -42,15 +43,15 @@ void check_options_apply(Format format, const ReadOptions& options) {
   }
 }
 
-std::unique_ptr<Reader> open_reader(Format format, const Source& source,
-                                    const ReadOptions& options) {
+std::unique_ptr<Reader> open_reader(Format format, const Source& source, const ReadOptions& options,
+                                    const std::shared_ptr<KeptValues>& kept) {
   // clang-format off
   switch (format) {
     case Format::npy:  return open_npy(source);
     case Format::pgm:  return open_pgm(source);
     case Format::png:  return open_png(source, options);
     case Format::tiff: return open_tiff(source, options);
-    case Format::text: return open_text(source, options);
+    case Format::text: return open_text(source, options, kept);
     case Format::raw:  return open_raw(source, options);
     case Format::iml:  return open_iml(source, options);
   }
@@ -78,12 +79,15 @@ Format parse_format(std::string_view text) {
   refuse("{} is not a format; choose from{}", excerpt(text), choices);
 }
 
-InputFile::InputFile(const std::string& path, const ReadOptions& options) : path_(path) {
+InputFile::InputFile(const std::string& path, const ReadOptions& options,
+                     std::shared_ptr<KeptValues> kept)
+    : path_(path) {
+  if (!kept) kept = std::make_shared<KeptValues>(options.keep_bytes);
   naming(path, [&] {
     const Source source(path);
     format_ = options.format ? *options.format : detect_format(source, path, options);
     check_options_apply(format_, options);
-    std::unique_ptr<Reader> reader = open_reader(format_, source, options);
+    std::unique_ptr<Reader> reader = open_reader(format_, source, options, kept);
     reader->c_order = options.c_order;
     (void)reader->layout().bytes();  // Refuses an overflow here, where the message gets the path.
     if (const DType held = reader->layout().dtype; options.dtype && *options.dtype != held) {
@@ -92,6 +96,7 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options) : path
     }
     reader->remarks.declared_nodata = declared_nodata(*reader);
     reader->remarks.indexed = !reader->palette(0).colours.empty();
+    other_columns_ = reader->other_columns;
     reader_ = std::move(reader);
     if ((options.skip_nodata || options.masked) && !options.nodata && format_ != Format::text) {
       refuse_nodata_beside(path, reader_->nodata(0));
@@ -143,6 +148,13 @@ InputFile InputFile::validity(const std::optional<Scalar>& nodata) const {
   flags.reader_ = naming(path_, [&] { return validity_of(indices_ ? indices_ : reader_, nodata); });
   if (indices_) flags.reader_ = for_each_channel(flags.reader_, *reader_);
   return flags;
+}
+
+std::optional<InputFile> InputFile::other_column(std::size_t index) const {
+  if (!other_columns_.contains(index)) return std::nullopt;
+  InputFile column = *this;
+  column.reader_ = other_columns_.at(index);
+  return column;
 }
 
 Metadata InputFile::metadata() const {

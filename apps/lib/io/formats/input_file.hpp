@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,7 +11,11 @@
 
 namespace yoke::io {
 
+class KeptValues;
 class Reader;
+
+/// Those of ReadOptions::other_columns that a file has, by their places in that list.
+using OtherColumns = std::map<std::size_t, std::shared_ptr<const Reader>>;
 
 /// "npy" to "iml", and back. parse_format throws InvalidArgument with the list of names.
 std::string_view name(Format format);
@@ -22,7 +27,9 @@ Format parse_format(std::string_view text);
 /// called from several threads at once.
 class InputFile {
  public:
-  explicit InputFile(const std::string& path, const ReadOptions& options = {});
+  /// Files that are given one `kept` share ReadOptions::keep_bytes.
+  explicit InputFile(const std::string& path, const ReadOptions& options = {},
+                     std::shared_ptr<KeptValues> kept = {});
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Format format() const { return format_; }
@@ -39,6 +46,8 @@ class InputFile {
 
   /// See Dataset::validity.
   [[nodiscard]] InputFile validity(const std::optional<Scalar>& nodata) const;
+  /// See Dataset::other_column.
+  [[nodiscard]] std::optional<InputFile> other_column(std::size_t index) const;
 
   /// 1, except for a TIFF stack, and a large file whose nodata is left out.
   [[nodiscard]] std::uint64_t pages() const;
@@ -57,6 +66,7 @@ class InputFile {
   Format format_ = Format::raw;
   std::shared_ptr<const Reader> reader_;
   std::shared_ptr<const Reader> indices_;  ///< Set where `reader_` gives a palette's colours.
+  OtherColumns other_columns_;
 };
 
 }  // namespace yoke::io

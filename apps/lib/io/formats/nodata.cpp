@@ -80,13 +80,17 @@ class DataPieces {
     return !given_ && !marks_any(rule(piece));
   }
 
-  [[nodiscard]] Piece read(std::uint64_t piece) const {
-    HostArray samples({reader->layout().dtype, {size(piece)}});
-    std::vector<std::uint8_t> is_data(size(piece), 1);
-    auto* const to = static_cast<std::byte*>(samples.view().data);
-    payload_ != nullptr ? payload_->read_range(piece * stretch_elements, size(piece), to)
-                        : reader->read_page(piece, to);
+  /// With `only_flags`, it reads no samples where a mask alone decides.
+  [[nodiscard]] Piece read(std::uint64_t piece, bool only_flags) const {
     const Nodata nodata = rule(piece);
+    const bool needs_samples = !only_flags || given_ || nodata.value || !nodata.pixel.empty();
+    HostArray samples({reader->layout().dtype, {needs_samples ? size(piece) : 0}});
+    std::vector<std::uint8_t> is_data(size(piece), 1);
+    if (needs_samples) {
+      auto* const to = static_cast<std::byte*>(samples.view().data);
+      payload_ != nullptr ? payload_->read_range(piece * stretch_elements, size(piece), to)
+                          : reader->read_page(piece, to);
+    }
     if (nodata.masked || nodata.has_gaps) apply_mask(reader->read_mask(piece), is_data);
     dispatch(samples.layout().dtype, [&]<class T>(T) {
       apply_values(View(samples).as<T>(), nodata, is_data);
@@ -110,8 +114,10 @@ class DataPieces {
   static void apply_mask(View mask, std::span<std::uint8_t> is_data) {
     const std::span<const std::uint8_t> bytes = mask.as<std::uint8_t>();
     const std::uint64_t channels = is_data.size() / bytes.size();
-    for (std::uint64_t at = 0; at < is_data.size(); ++at)
-      is_data[at] = bytes[at / channels] != 0 ? 1 : 0;
+    for (std::uint64_t channel = 0; channel < channels; ++channel) {
+      for (std::uint64_t pixel = 0; pixel < bytes.size(); ++pixel)
+        is_data[pixel * channels + channel] = bytes[pixel] != 0 ? 1 : 0;
+    }
   }
 
   template <class T>
@@ -152,7 +158,7 @@ class PieceReader final : public Reader {
       std::fill_n(to, kept_[page], std::byte{1});
       return;
     }
-    const DataPieces::Piece piece = pieces_.read(page);
+    const DataPieces::Piece piece = pieces_.read(page, as_flags_);
     if (piece.kept() != kept_[page]) refuse("it changed while it was being read");
     if (as_flags_) {
       std::ranges::copy(std::as_bytes(std::span(piece.is_data)), to);
@@ -174,7 +180,8 @@ class PieceReader final : public Reader {
   static Counts count_kept(const DataPieces& pieces) {
     Counts kept(pieces.count());
     for (std::uint64_t piece = 0; piece < kept.size(); ++piece) {
-      kept[piece] = pieces.is_all_data(piece) ? pieces.size(piece) : pieces.read(piece).kept();
+      kept[piece] =
+          pieces.is_all_data(piece) ? pieces.size(piece) : pieces.read(piece, true).kept();
     }
     return kept;
   }

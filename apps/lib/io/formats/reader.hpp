@@ -48,6 +48,7 @@ class Reader {
   Remarks remarks;
   std::string unread;    ///< Such as "its other arrays", which a copy of the samples would lack.
   bool c_order = false;  ///< That of ReadOptions.
+  OtherColumns other_columns;
 
  private:
   Layout layout_;
@@ -58,7 +59,10 @@ std::unique_ptr<Reader> open_npy(const Source& source);
 std::unique_ptr<Reader> open_pgm(const Source& source);
 std::unique_ptr<Reader> open_png(const Source& source, const ReadOptions& options);
 std::unique_ptr<Reader> open_tiff(const Source& source, const ReadOptions& options);
-std::unique_ptr<Reader> open_text(const Source& source, const ReadOptions& options);
+/// A chunk of the default size stays in a core's cache while it is parsed.
+std::unique_ptr<Reader> open_text(const Source& source, const ReadOptions& options,
+                                  const std::shared_ptr<KeptValues>& kept,
+                                  std::size_t chunk_bytes = std::size_t{1} << 18);
 std::unique_ptr<Reader> open_raw(const Source& source, const ReadOptions& options);
 std::unique_ptr<Reader> open_iml(const Source& source, const ReadOptions& options);
 

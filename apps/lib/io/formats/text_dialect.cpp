@@ -104,26 +104,6 @@ char settle_marks(std::span<const TextRow> head, char mark, const ReadOptions& o
   return mark;
 }
 
-/// The first cell that reads with only one mark decides.
-char find_decimal(const Source& source, const Dialect& dialect) {
-  // Where semicolons divide cells the comma is the usual decimal mark, and elsewhere the point.
-  const char usual = dialect.separator == ';' ? ',' : '.';
-  RowReader reader(source, dialect.top.back().number);
-  Cells cells;
-  for (TextRow row; reader.next(row);) {
-    split_cells(row.text, dialect.separator, cells);
-    for (const std::size_t column : dialect.columns) {
-      const std::string_view cell = column < cells.size() ? cells[column] : "";
-      if (std::ranges::none_of(cell, [](char c) { return c == '.' || c == ','; })) continue;
-      const bool as_usual = parse_number(cell, usual).has_value();
-      if (as_usual != parse_number(cell, other_mark(usual)).has_value()) {
-        return as_usual ? usual : other_mark(usual);
-      }
-    }
-  }
-  return usual;
-}
-
 /// The word that begins a line, in lower case, and the rest without the marks around it.
 std::pair<std::string, std::string_view> key_and_value(std::string_view line) {
   constexpr std::string_view marks = " \t:=,;\"";
@@ -132,22 +112,6 @@ std::pair<std::string, std::string_view> key_and_value(std::string_view line) {
   line.remove_prefix(key.size());
   line.remove_prefix(std::min(line.find_first_not_of(marks), line.size()));
   return {key, line.substr(0, line.find_last_not_of(marks) + 1)};
-}
-
-/// As the notes or the comments above the table declare it.
-std::optional<Scalar> find_nodata(std::span<const TextRow> top, char decimal) {
-  constexpr std::array<std::string_view, 7> keys{"nodata_value",  "nodata",     "no_data",   "null",
-                                                 "missing_value", "fill_value", "_fillvalue"};
-  for (const TextRow& row : top) {
-    std::vector<std::string> lines = row.comments;
-    lines.push_back(row.text);
-    for (const std::string& line : lines) {
-      const auto [key, value] = key_and_value(line);
-      if (std::ranges::count(keys, key) == 0) continue;
-      if (const auto number = parse_number(value, decimal)) return number->value;
-    }
-  }
-  return std::nullopt;
 }
 
 /// An ESRI grid's header is a key and a number on each line, which a narrow table's rows resemble.
@@ -200,9 +164,42 @@ Dialect find_dialect(const Source& source, const ReadOptions& options) {
   rows.insert(rows.end(), below.begin(), below.end());
   read_head(rows, options.skip_rows || first != 0 ? std::optional(first) : std::nullopt, options,
             dialect);
-  dialect.decimal = options.decimal ? *options.decimal : find_decimal(source, dialect);
-  dialect.nodata = find_nodata(dialect.top, dialect.decimal);
+  dialect.decimal = options.decimal.value_or(dialect.separator == ';' ? ',' : '.');
   return dialect;
+}
+
+char find_decimal(const Source& source, const Dialect& dialect,
+                  std::span<const std::size_t> columns) {
+  const char usual = dialect.decimal;
+  RowReader reader(source, dialect.top.back().number);
+  Cells cells;
+  for (TextRow row; reader.next(row);) {
+    split_cells(row.text, dialect.separator, cells);
+    for (const std::size_t column : columns) {
+      const std::string_view cell = column < cells.size() ? cells[column] : "";
+      if (std::ranges::none_of(cell, [](char c) { return c == '.' || c == ','; })) continue;
+      const bool as_usual = parse_number(cell, usual).has_value();
+      if (as_usual != parse_number(cell, other_mark(usual)).has_value()) {
+        return as_usual ? usual : other_mark(usual);
+      }
+    }
+  }
+  return usual;
+}
+
+std::optional<Scalar> find_nodata(const Dialect& dialect) {
+  constexpr std::array<std::string_view, 7> keys{"nodata_value",  "nodata",     "no_data",   "null",
+                                                 "missing_value", "fill_value", "_fillvalue"};
+  for (const TextRow& row : dialect.top) {
+    std::vector<std::string> lines = row.comments;
+    lines.push_back(row.text);
+    for (const std::string& line : lines) {
+      const auto [key, value] = key_and_value(line);
+      if (std::ranges::count(keys, key) == 0) continue;
+      if (const auto number = parse_number(value, dialect.decimal)) return number->value;
+    }
+  }
+  return std::nullopt;
 }
 
 void refuse_cell(std::uint64_t row, std::size_t column, std::string_view problem) {

@@ -11,7 +11,8 @@
 
 namespace yoke::io {
 
-std::string next_text(const Source& source, std::uint64_t& offset) {
+void append_text(const Source& source, std::uint64_t& offset, std::size_t count,
+                 std::string& text) {
   using Mark = std::pair<std::string_view, const char*>;
   constexpr std::array<Mark, 4> marks{{{{"\xff\xfe\0\0", 4}, "UTF-32LE"},
                                        {{"\0\0\xfe\xff", 4}, "UTF-32BE"},
@@ -20,26 +21,30 @@ std::string next_text(const Source& source, std::uint64_t& offset) {
   const std::string start = source.peek(0, 4);
   const auto* const mark =
       std::ranges::find_if(marks, [&](const Mark& one) { return start.starts_with(one.first); });
-  std::string bytes = source.peek(offset, std::uint64_t{1} << 16);
-  offset += bytes.size();
-  if (mark == marks.end() || bytes.empty()) return bytes;
+  const std::size_t before = text.size();
+  count = std::min(count, source.size() - offset);
+  if (mark == marks.end() || count == 0) {
+    text.resize(before + count);
+    source.read(std::exchange(offset, offset + count), text.data() + before, count);
+    return;
+  }
 
-  std::string text(2 * bytes.size(), '\0');
+  std::string bytes = source.peek(offset, count);
+  text.resize(before + 2 * count);
   iconv_t converter = iconv_open("UTF-8", mark->second);
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     refuse("cannot decode {}: {}", mark->second, errno_text());
   }
   char* from = bytes.data();
-  char* to = text.data();
-  std::size_t left = bytes.size();
-  std::size_t room = text.size();
+  char* to = text.data() + before;
+  std::size_t left = count;
+  std::size_t room = 2 * count;
   // It stops before a character that is bad or cut in two, and the next block starts there.
   iconv(converter, &from, &left, &to, &room);
   iconv_close(converter);
-  offset -= left;
-  if (left == bytes.size()) refuse("it is not valid {} at byte {}", mark->second, offset);
+  offset += count - left;
+  if (left == count) refuse("it is not valid {} at byte {}", mark->second, offset);
   text.resize(text.size() - room);
-  return text;
 }
 
 }  // namespace yoke::io

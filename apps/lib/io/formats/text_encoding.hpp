@@ -8,9 +8,9 @@
 
 namespace yoke::io {
 
-/// The next block of text from byte `offset`, which it moves on. It is empty at the end.
+/// Appends the text of about `count` bytes from `offset`, which it moves on. `count` is at least 4.
 /// A byte-order mark names the encoding. Without one the bytes come as they are, since UTF-8 and
 /// the 8-bit code pages all spell a number as ASCII does.
-std::string next_text(const Source& source, std::uint64_t& offset);
+void append_text(const Source& source, std::uint64_t& offset, std::size_t count, std::string& text);
 
 }  // namespace yoke::io

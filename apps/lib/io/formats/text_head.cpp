@@ -46,17 +46,33 @@ class TableHead {
     }
   }
 
-  /// Finds each of --columns: by its number from 1, or by its name in a header or a comment.
-  Columns choose(std::span<const std::string> wanted) {
-    std::optional<Columns> found = columns_in({}, wanted);
-    for (std::size_t row = 0; row < rows_.size() && !found; ++row) {
+  struct Named {
+    Columns columns;
+    std::size_t next_row;  ///< The one under their names.
+  };
+
+  /// Finds columns by their numbers from 1, or by their names in a header or a comment above
+  /// row `end`.
+  [[nodiscard]] std::optional<Named> find(std::span<const std::string> wanted,
+                                          std::size_t end) const {
+    if (const auto found = columns_in({}, wanted)) return Named{*found, 0};
+    for (std::size_t row = 0; row <= end && row < rows_.size(); ++row) {
       for (const std::string& comment : rows_[row].comments) {
-        if (!found) found = columns_in(cells_of(comment, separator_), wanted);
+        if (const auto found = columns_in(cells_of(comment, separator_), wanted))
+          return Named{*found, row};
       }
-      top_ = found ? row : row + 1;
-      if (!found) found = columns_in(cells_[row], wanted);
+      if (row == end) break;
+      if (const auto found = columns_in(cells_[row], wanted)) return Named{*found, row + 1};
     }
-    if (found) return data_ = *found;
+    return std::nullopt;
+  }
+
+  /// Those of --columns.
+  Columns choose(std::span<const std::string> wanted) {
+    if (const std::optional<Named> found = find(wanted, rows_.size())) {
+      top_ = found->next_row;
+      return data_ = found->columns;
+    }
     const std::size_t width = cells_.back().size();
     const auto header =
         std::ranges::find_if(cells_, [&](const Cells& row) { return row.size() + 1 >= width; });
@@ -289,11 +305,21 @@ void read_head(const std::vector<TextRow>& rows, std::optional<std::size_t> firs
   if (!options.columns.empty()) dialect.columns = head.choose(options.columns);
   const std::size_t start = first ? *first : head.first_row();
   dialect.top.assign(rows.begin(), rows.begin() + static_cast<std::ptrdiff_t>(start) + 1);
+  for (std::size_t other = 0; other < options.other_columns.size(); ++other) {
+    if (const auto found = head.find({&options.other_columns[other].name, 1}, start))
+      dialect.other_columns[other] = found->columns.front();
+  }
   if (!options.columns.empty()) return;
   if (start > 0 && !dialect.is_esri)
     dialect.index_columns = head.index_columns(start, first.has_value());
   dialect.columns = head.data_columns(start, dialect.index_columns);
   if (dialect.columns.empty()) refuse("it has no row of numbers");
+  for (const auto& [other, column] : dialect.other_columns) {
+    std::erase(dialect.columns, column);
+    if (!dialect.columns.empty()) continue;
+    refuse("it has no column of samples beside {}; --columns can name that one too",
+           excerpt(options.other_columns[other].name));
+  }
 }
 
 }  // namespace yoke::io

@@ -2,30 +2,19 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "io/base/message.hpp"
-#include "io/formats/text_encoding.hpp"
 #include "io/formats/text_number.hpp"
 
 namespace yoke::io {
 namespace {
 
-/// Ten million numbers fit in a row, and a binary file that is named as text stops early.
-constexpr std::size_t max_row_bytes = std::size_t{1} << 28;
-
 /// No-break space, byte-order mark, and the end-of-file mark of DOS.
 constexpr std::array<std::string_view, 5> paddings{" ", "\t", "\xc2\xa0", "\xef\xbb\xbf", "\x1a"};
 
-bool is_blank(char c) { return c == ' ' || c == '\t'; }
-bool is_separator(char c) { return is_blank(c) || c == ',' || c == ';' || c == '|'; }
-
-/// Whether it has no padding and no quotes, as nearly every cell does.
-bool is_bare(std::string_view text) {
-  const auto is_visible = [](char c) { return c > '"' && c <= '~'; };
-  return !text.empty() && is_visible(text.front()) && is_visible(text.back());
-}
-
 std::string_view trimmed(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
   for (std::size_t before = 0; before != text.size() && !is_bare(text);) {
     before = text.size();
     for (const std::string_view padding : paddings) {
@@ -82,80 +71,106 @@ std::size_t cell_end(std::string_view text, std::size_t at, char separator) {
   return at;
 }
 
+}  // namespace
+
 std::string_view unquoted(std::string_view cell) {
   cell = trimmed(cell);
   if (cell.size() < 2 || cell.front() != '"' || cell.back() != '"') return cell;
   return trimmed(cell.substr(1, cell.size() - 2));
 }
 
-}  // namespace
-
-RowReader::RowReader(const Source& source, std::uint64_t first_line)
-    : source_(source), first_line_(first_line) {
-  if (has_more() && block_.starts_with("\xef\xbb\xbf")) used_ = 3;
+bool is_empty_row(std::string_view text) {
+  return std::ranges::all_of(trimmed(text), is_separator);
 }
 
-bool RowReader::has_more() {
-  if (used_ == block_.size()) {
-    block_ = next_text(source_, offset_);
-    used_ = 0;
+void RowSoFar::require_closed() const {
+  if (in_quotes) refuse("row {} opens a quote that never closes", row.number);
+}
+
+RowCutter::RowCutter(const TextChunk& chunk, std::uint64_t first_line, RowSoFar before)
+    : so_far(std::move(before)),
+      rest_(chunk.text),
+      line_(chunk.lines_above),
+      first_line_(first_line) {}
+
+bool RowCutter::next() {
+  TextRow& row = so_far.row;
+  if (std::exchange(gave_row_, false)) {
+    row.comments.clear();
+    row.empty_above = so_far.tabs_only = 0;
   }
-  return !block_.empty();
+  while (!gave_row_ && !rest_.empty()) {
+    text_ = {rest_.begin(),
+             std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; })};
+    rest_.remove_prefix(std::min(after_line_end(rest_, text_.size()), rest_.size()));
+    ++line_;
+    if (!so_far.in_quotes) {
+      row.number = line_;
+      row.text.clear();
+    }
+    if (row.text.size() + text_.size() > max_row_bytes) {
+      refuse("row {} is longer than {} MiB, the limit", line_, max_row_bytes >> 20U);
+    }
+    gave_row_ = line_ >= first_line_ && complete_row() && !count_if_empty();
+  }
+  return gave_row_;
 }
 
-bool RowReader::append_line(std::string& text) {
-  if (!has_more()) return false;
-  ++lines_;
-  while (has_more()) {
-    const std::string_view rest = std::string_view(block_).substr(used_);
-    const auto* const end =
-        std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; });
-    text.append(rest.begin(), end);
-    used_ += end - rest.begin();
-    if (text.size() > max_row_bytes) {
-      refuse("row {} is longer than {} MiB, the limit", lines_, max_row_bytes >> 20U);
-    }
-    if (end == rest.end()) continue;
-    const char line_end = block_[used_++];
-    if (line_end == '\r' && has_more() && block_[used_] == '\n') ++used_;
-    break;
+/// Takes any comment off the line, or joins it to an open quote. False if that gives no row yet.
+bool RowCutter::complete_row() {
+  constexpr std::size_t most_comments = 64;
+  TextRow& row = so_far.row;
+  const bool continues = so_far.in_quotes;
+  if (!continues && is_comment(text_)) {
+    ++comments;
+    if (row.comments.size() == most_comments) row.comments.erase(row.comments.begin());
+    row.comments.emplace_back(text_.substr(text_.find('#') + 1));
+    return false;
+  }
+  if (const std::size_t mark = continues ? text_.npos : trailing_comment(text_);
+      mark != text_.npos) {
+    ++comments;
+    text_ = text_.substr(0, mark);
+  }
+  so_far.in_quotes = ends_in_quotes(text_, continues);
+  if (continues || so_far.in_quotes) text_ = row.text.append(text_);
+  if (so_far.in_quotes) {
+    row.text += ' ';
+    return false;
   }
   return true;
 }
 
-bool RowReader::next(TextRow& row) {
-  constexpr std::size_t most_comments = 64;
-  row.comments.clear();
-  row.empty_above = 0;
-  std::uint64_t tabs_only = 0;  // Such lines are blank, unless tabs divide the cells.
-  while (true) {
-    row.text.clear();
-    if (!append_line(row.text)) return false;
-    row.number = lines_;
-    if (lines_ < first_line_) continue;
-    if (is_comment(row.text)) {
-      ++comments;
-      if (row.comments.size() == most_comments) row.comments.erase(row.comments.begin());
-      row.comments.push_back(row.text.substr(row.text.find('#') + 1));
-      continue;
-    }
-    if (const std::size_t mark = trailing_comment(row.text); mark != std::string::npos) {
-      ++comments;
-      row.text.resize(mark);
-    }
-    for (bool open = ends_in_quotes(row.text, false); open;) {
-      row.text += ' ';
-      const std::size_t start = row.text.size();
-      if (!append_line(row.text)) refuse("row {} opens a quote that never closes", row.number);
-      open = ends_in_quotes(std::string_view(row.text).substr(start), true);
-    }
-    if (!std::ranges::all_of(trimmed(row.text), is_separator)) break;
-    if (row.text.find_first_of(",;|") != std::string::npos)
-      ++row.empty_above;
-    else if (row.text.find('\t') != std::string::npos)
-      ++tabs_only;
+bool RowCutter::count_if_empty() {
+  const auto has_tab = [&] { return text_.find('\t') != text_.npos; };
+  if (holds_something(text_)) {
+    if (so_far.tabs_only != 0 && has_tab()) so_far.row.empty_above += so_far.tabs_only;
+    return false;
   }
-  if (tabs_only != 0 && row.text.find('\t') != std::string::npos) row.empty_above += tabs_only;
+  if (text_.find_first_of(",;|") != text_.npos)
+    ++so_far.row.empty_above;
+  else if (has_tab())
+    ++so_far.tabs_only;
+  return true;
+}
+
+RowReader::RowReader(const Source& source, std::uint64_t first_line)
+    : chunks_(source, std::size_t{1} << 16),
+      first_line_(first_line),
+      cutter_(chunk_, first_line, {}) {}
+
+bool RowReader::next(TextRow& row) {
+  while (!cutter_.next()) {
+    if (!chunks_.has_more()) {
+      cutter_.so_far.require_closed();
+      return false;
+    }
+    chunks_.next(chunk_);
+    comments_ += cutter_.comments;
+    cutter_ = RowCutter(chunk_, first_line_, std::move(cutter_.so_far));
+  }
+  row = cutter_.so_far.row;
+  row.text = cutter_.text();
   return true;
 }
 

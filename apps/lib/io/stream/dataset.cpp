@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "io/base/message.hpp"
+#include "io/formats/text_values.hpp"
 #include "io/stream/page_cache.hpp"
 #include "yoke/io.hpp"
 
@@ -90,9 +91,24 @@ class Dataset::Parts {
   std::uint64_t bytes_ = 0;
 };
 
-Dataset::Dataset(const std::vector<std::string>& paths, const ReadOptions& options)
-    : parts_(std::make_shared<Parts>(
-          paths.size(), [&](std::size_t index) { return InputFile(paths[index], options); })) {}
+Dataset::Dataset(const std::vector<std::string>& paths, const ReadOptions& options) {
+  const auto kept = std::make_shared<KeptValues>(options.keep_bytes);
+  parts_ = std::make_shared<Parts>(
+      paths.size(), [&](std::size_t index) { return InputFile(paths[index], options, kept); });
+}
+
+std::optional<Dataset> Dataset::other_column(std::size_t index) const {
+  std::vector<InputFile> columns;
+  for (const InputFile& file : parts_->inputs) {
+    const std::optional<InputFile> own = file.other_column(index);
+    if (!own) return std::nullopt;
+    columns.push_back(*own);
+  }
+  Dataset column = *this;
+  column.parts_ =
+      std::make_shared<Parts>(columns.size(), [&](std::size_t at) { return columns[at]; });
+  return column;
+}
 
 Dataset Dataset::validity(const std::optional<Scalar>& nodata) const {
   Dataset flags = *this;

@@ -24,6 +24,12 @@ using yoke::Layout;
 
 enum class Format : std::uint8_t { npy, pgm, png, tiff, text, raw, iml };
 
+/// A column of a table that is read as an array of its own.
+struct Column {
+  std::string name;              ///< In the header, or a number from 1.
+  std::optional<DType> dtype{};  ///< By default i64 or f64, as its own cells need.
+};
+
 /// Set only what is needed: an option that the file's format has no use for is refused.
 /// Messages call each by its flag on the command line, such as --skip-rows.
 struct ReadOptions {
@@ -61,6 +67,14 @@ struct ReadOptions {
   bool c_order = false;
   /// Read the colours of an image that has a palette, and not its indices.
   bool colours = false;
+
+  /// For Dataset::other_column. They are parsed in the same pass, and are not among the default
+  /// `columns`.
+  std::vector<Column> other_columns{};
+  unsigned threads = 0;  ///< Those that parse text; by default one for each core.
+  /// Opening a table parses it. The values are kept if those of all the files take no more than
+  /// this, at 9 bytes each. Otherwise each read parses them again.
+  std::uint64_t keep_bytes = std::uint64_t{1} << 28;
 };
 
 /// What else was found as a file was opened.
@@ -111,6 +125,10 @@ class Dataset {
   /// Unlike ReadOptions::skip_nodata, it leaves each sample in its place. It reads all of a file
   /// that may have any, for Remarks::ignored.
   [[nodiscard]] Dataset validity(const std::optional<Scalar>& nodata = {}) const;
+
+  /// One of ReadOptions::other_columns, with an element for each row of the tables. Its missing
+  /// values keep their places. None unless every file is a table that has that column.
+  [[nodiscard]] std::optional<Dataset> other_column(std::size_t index) const;
 
   /// What the first file holds beside its samples.
   [[nodiscard]] std::shared_ptr<const Metadata> metadata() const;
