@@ -4,6 +4,8 @@ yoke_test(yoke_cli_test parts_test.cpp LINK yoke_chai)
 
 add_library(faulty_plugin MODULE faulty_plugin.cpp)
 target_link_libraries(faulty_plugin PRIVATE yoke::runtime)
+add_library(columns_plugin MODULE columns_plugin.cpp)
+target_link_libraries(columns_plugin PRIVATE yoke::runtime)
 add_library(stale_plugin MODULE stale_plugin.cpp)
 
 # Each script drives the program as a user does, with numpy as the oracle.
@@ -18,6 +20,7 @@ if(NOT YOKE_SANITIZE MATCHES thread)
   yoke_cli_script(Cli.Imaging test_imaging.py)
   yoke_cli_script(Cli.Options test_options.py)
   yoke_cli_script(Cli.Inputs test_inputs.py)
+  yoke_cli_script(Cli.Columns test_columns.py)
   yoke_cli_script(Cli.Terminal test_terminal.py)
   yoke_cli_script(Cli.Chai test_chai.py)
   yoke_cli_script(Cli.ChaiGallery test_chai_gallery.py)

@@ -60,11 +60,18 @@ DataOptions with_standard_input(const plugin::Command& command, const plugin::Ar
   return data;
 }
 
+io::ReadOptions read_options_for(const CommonOptions& options, const Runtime& runtime) {
+  io::ReadOptions read = options.data.read;
+  read.threads = runtime.threads();
+  if (options.stream) read.keep_bytes = 0;
+  return read;
+}
+
 /// Opening a table reads all of it. Where that is the first pass of a stream, --timeout covers it.
 std::vector<CommandInput> open_in_time(const plugin::Command& command,
                                        const plugin::Arguments& arguments,
-                                       const CommonOptions& options, bool may_stream,
-                                       spdlog::logger& logger) {
+                                       const CommonOptions& options, const io::ReadOptions& read,
+                                       bool may_stream, spdlog::logger& logger) {
   const bool streamable = may_stream && can_stream(command, arguments);
   const auto is_large = [](const std::string& path) {
     std::error_code unknown;
@@ -80,10 +87,14 @@ std::vector<CommandInput> open_in_time(const plugin::Command& command,
     }
   });
   // A study or a check, which does not stream, keeps to its seeded data unless it is given "-".
-  const DataOptions data = may_stream && means_standard_input(command, options.data)
-                               ? with_standard_input(command, arguments, options, logger)
-                               : options.data;
+  DataOptions data = may_stream && means_standard_input(command, options.data)
+                         ? with_standard_input(command, arguments, options, logger)
+                         : options.data;
+  data.read = read;
   FileNeeds needs = selection_needs(command, arguments);
+  for (const std::string& option : command.columns) {
+    if (!data.files.empty()) needs.columns.push_back({arguments.text(option), data.read.dtype});
+  }
   // A .npy holds no metadata, so it is read only to say what a moved copy lacks.
   needs.metadata = !options.output.empty() && data.files.size() == 1 &&
                    (io::output_format(options.output) != io::Format::npy ||
@@ -111,13 +122,14 @@ CommandHost::CommandHost(const plugin::Command& command, plugin::Arguments argum
       task_size_(options.task_size),
       memory_(options.memory.value_or(asks_for_gpu(run_) ? Memory::pinned : Memory::pageable)),
       output_(options.output),
-      read_options_(options.data.read),
+      read_options_(read_options_for(options, runtime)),
       runtime_(runtime),
-      sources_(open_in_time(command, arguments_, options, may_stream, *runtime.logger())),
+      sources_(
+          open_in_time(command, arguments_, options, read_options_, may_stream, *runtime.logger())),
       read_(sources_.size()),
       originals_(sources_.size()) {
   if (selection_needs(command, arguments_).places)
-    selector_ = Selector(arguments_, sources_.front());
+    selector_ = Selector(arguments_, read_options_, sources_.front());
   if (may_stream && !options.memory && can_stream(command, arguments_)) {
     const std::optional<io::Dataset>& files = sources_.front().files;
     if (files && (options.stream || files->layout().bytes() > most_loaded_bytes)) stream_ = &*files;
@@ -155,6 +167,7 @@ void CommandHost::check_losses(const io::Metadata* carried) const {
       if (!same_file(output_, file.path == "-" ? "/dev/stdin" : file.path)) continue;
       io::ReadOptions as_stored = read_options_;
       as_stored.skip_nodata = false;
+      as_stored.keep_bytes = 0;
       const io::InputFile replaced(file.path, as_stored);
       // A result that carries nothing over holds what a .npy does: the bare samples.
       Words lost = carried != nullptr && carried->path == file.path

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <set>
 
 #include "io/base/array.hpp"
+#include "io/base/metadata.hpp"
 
 namespace yoke::cli {
 namespace {
@@ -199,15 +201,72 @@ InputReader all_nonzero(std::vector<Selector::Beside> masks) {
   };
 }
 
+/// Those of --weights and --mask that name no file, and so may name a column of the input.
+Words column_options(const plugin::Arguments& arguments) {
+  Words options{"--weights", "--mask"};
+  std::erase_if(options, [&](const std::string& option) {
+    std::error_code unknown;
+    return !arguments.has(option) || arguments.text(option) == "-" ||
+           std::filesystem::exists(arguments.text(option), unknown);
+  });
+  return options;
+}
+
+std::optional<io::Dataset> column_for(const std::string& option, const plugin::Arguments& arguments,
+                                      const CommandInput& source) {
+  const Words options = column_options(arguments);
+  const auto found = std::ranges::find(options, option);
+  if (!source.files || found == options.end()) return std::nullopt;
+  std::optional<io::Dataset> column = source.files->other_column(found - options.begin());
+  if (column || source.files->metadata()->format != io::Format::text) return column;
+  const std::span<const io::Dataset::File> files = source.files->files();
+  throw InvalidArgument(fmt::format("{} {}: there is no such file, and it is not a column of {}",
+                                    option, arguments.text(option),
+                                    files.size() == 1 ? files.front().path : "every input"));
+}
+
+io::Dataset file_for(const std::string& option, const std::string& path,
+                     const io::ReadOptions& input) {
+  try {
+    return io::Dataset({path}, {.masked = true,
+                                .c_order = true,
+                                .threads = input.threads,
+                                .keep_bytes = input.keep_bytes});
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(
+        fmt::format("{} {} (the options that describe a file do not apply to "
+                    "this one, so it must describe itself)",
+                    option, error.what()));
+  }
+}
+
+/// The samples in a row of the tables.
+std::uint64_t row_width(std::span<const io::Dataset::File> tables, const std::string& about) {
+  const std::uint64_t width = tables.front().layout.shape.back();
+  for (const io::Dataset::File& table : tables) {
+    if (table.layout.shape.back() == width) continue;
+    throw InvalidArgument(fmt::format("{} needs tables of one width, but {} is {} and {} is {}",
+                                      about, tables.front().path, tables.front().layout.text(),
+                                      table.path, table.layout.text()));
+  }
+  return width;
+}
+
 }  // namespace
 
 FileNeeds selection_needs(const plugin::Command& command, const plugin::Arguments& arguments) {
   if (command.inputs.size() != 1 || !command.inputs.front().selective) return {};
+  std::vector<io::Column> columns;
+  // One type for all, since a column may have only whole numbers in some of the files.
+  for (const std::string& option : column_options(arguments))
+    columns.push_back({arguments.text(option), DType::f64});
   return {.places = arguments.has("--weights") || arguments.has("--mask") || arguments.has("--per"),
-          .colours = arguments.has("--per") && arguments.text("--per") == "channel"};
+          .colours = arguments.has("--per") && arguments.text("--per") == "channel",
+          .columns = columns};
 }
 
-Selector::Selector(const plugin::Arguments& arguments, CommandInput& source) {
+Selector::Selector(const plugin::Arguments& arguments, const io::ReadOptions& read,
+                   CommandInput& source) {
   const io::Layout whole = joint_layout(source);
   const std::array seeded{io::Dataset::File{"the seeded data", whole}};
   const std::span<const io::Dataset::File> inputs = source.files ? source.files->files() : seeded;
@@ -218,23 +277,18 @@ Selector::Selector(const plugin::Arguments& arguments, CommandInput& source) {
   std::vector<Beside> masks;
   const auto open = [&](const std::string& option) -> Beside {
     const std::string& path = arguments.text(option);
-    try {
-      files.emplace_back(Words{path}, io::ReadOptions{.masked = true, .c_order = true});
-    } catch (const InvalidArgument& error) {
-      throw InvalidArgument(
-          fmt::format("{} {} (the options that describe a file do not apply to "
-                      "this one, so it must describe itself)",
-                      option, error.what()));
-    }
-    const io::Dataset file = files.back();
+    const std::optional<io::Dataset> column = column_for(option, arguments, source);
+    const io::Dataset file = files.emplace_back(column ? *column : file_for(option, path, read));
     const std::string about = option + " " + path;
-    const std::uint64_t run = run_of(file.layout(), whole, image, about, source.notes);
+    const std::uint64_t run = column ? row_width(inputs, about)
+                                     : run_of(file.layout(), whole, image, about, source.notes);
     const io::Dataset validity = file.validity();
-    if (const io::Remarks& remarks = validity.files().front().remarks; remarks.ignored != 0) {
-      source.notes.push_back(
-          fmt::format("{} has {}, so the samples under {} of its own do not count", about,
-                      remarks.declared_nodata.empty() ? "missing values" : remarks.declared_nodata,
-                      remarks.ignored));
+    std::uint64_t ignored = 0;
+    for (const io::Dataset::File& one : validity.files()) ignored += one.remarks.ignored;
+    if (const io::Remarks& remarks = validity.files().front().remarks; ignored != 0) {
+      source.notes.push_back(fmt::format(
+          "{} has {}, so the samples under {} of its own do not count", about,
+          remarks.declared_nodata.empty() ? "missing values" : remarks.declared_nodata, ignored));
       masks.push_back({DType::u8, repeated(files.emplace_back(validity), run)});
     }
     return {file.layout().dtype, repeated(file, run)};

@@ -20,8 +20,8 @@ struct Selector {
   };
 
   Selector() = default;
-  /// It notes in `source` what it assumed.
-  Selector(const plugin::Arguments& arguments, CommandInput& source);
+  /// `read` are the options that the input was opened with. It notes in `source` what it assumed.
+  Selector(const plugin::Arguments& arguments, const io::ReadOptions& read, CommandInput& source);
 
   Groups groups{};
   std::optional<Beside> weights{};

@@ -78,7 +78,7 @@ void take_remarks(const io::Dataset::File& file, const io::ReadOptions& read,
 }
 
 CommandInput file_source(const Words& paths, const io::ReadOptions& asked,
-                         const plugin::Input& input, bool pooled, FileNeeds needs) {
+                         const plugin::Input& input, bool pooled, const FileNeeds& needs) {
   const bool can_skip = pooled && input.skips_nodata;
   if (asked.nodata && !can_skip) {
     throw InvalidArgument(
@@ -89,6 +89,7 @@ CommandInput file_source(const Words& paths, const io::ReadOptions& asked,
   read.skip_nodata &= can_skip && !needs.places;
   read.c_order = needs.places;
   read.colours = needs.colours;
+  read.other_columns = needs.columns;
   const io::Dataset files(paths, read);
   const bool is_even = files.layout().shape.size() > 1;
   if (const std::uint64_t pages = files.files().front().pages;
@@ -107,6 +108,21 @@ CommandInput file_source(const Words& paths, const io::ReadOptions& asked,
     take_remarks(file, asked, source);
   }
   if (source.ignored.value_or(0) == 0) source.validity.reset();
+  return source;
+}
+
+CommandInput column_source(const plugin::Command& command, const io::Dataset& table,
+                           const io::ReadOptions& asked, const FileNeeds& needs,
+                           std::size_t index) {
+  const std::optional<io::Dataset> column = table.other_column(index);
+  if (!column) {
+    throw InvalidArgument(fmt::format("{} {}: {} has no such column", command.columns[index],
+                                      needs.columns[index].name, table.files().front().path));
+  }
+  CommandInput source{.layout = column->layout(), .files = column};
+  const io::Dataset validity = column->validity();
+  check_meaning(validity.files().front(), command.inputs.front(), asked, false, source);
+  take_remarks(validity.files().front(), asked, source);
   return source;
 }
 
@@ -133,7 +149,7 @@ void CommandInput::read_into(MutableView to, Runtime& runtime, const std::stop_t
 }
 
 std::vector<CommandInput> open_sources(const plugin::Command& command, const DataOptions& data,
-                                       FileNeeds needs) {
+                                       const FileNeeds& needs) {
   const std::vector<plugin::Input>& inputs = command.inputs;
   if (data.files.empty()) {
     refuse_file_options(data.read);
@@ -148,11 +164,17 @@ std::vector<CommandInput> open_sources(const plugin::Command& command, const Dat
     }
   }
   std::vector<CommandInput> sources;
-  sources.reserve(inputs.size());
+  sources.reserve(inputs.size() + command.columns.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    sources.push_back(data.files.empty() ? seeded_source(inputs[i], data, i)
-                                         : file_source({data.files[i]}, data.read, inputs[i], false,
-                                                       {.metadata = needs.metadata}));
+    sources.push_back(data.files.empty()
+                          ? seeded_source(inputs[i], data, i)
+                          : file_source({data.files[i]}, data.read, inputs[i], false,
+                                        {.metadata = needs.metadata, .columns = needs.columns}));
+  }
+  for (std::size_t i = 0; i < command.columns.size(); ++i) {
+    const std::optional<io::Dataset>& table = sources.front().files;
+    sources.push_back(table ? column_source(command, *table, data.read, needs, i)
+                            : seeded_source(inputs.front(), data, i + 1));
   }
   return sources;
 }

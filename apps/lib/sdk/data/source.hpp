@@ -29,14 +29,16 @@ struct CommandInput {
 
 /// What a command's options ask of its files.
 struct FileNeeds {
-  bool places = false;    ///< Each sample must keep its place, even one that is nodata.
-  bool colours = false;   ///< See io::ReadOptions::colours.
-  bool metadata = false;  ///< For Layout::metadata.
+  bool places = false;                ///< Each sample must keep its place, even one that is nodata.
+  bool colours = false;               ///< See io::ReadOptions::colours.
+  bool metadata = false;              ///< For Layout::metadata.
+  std::vector<io::Column> columns{};  ///< See io::ReadOptions::other_columns.
 };
 
-/// One for each of the command's inputs. It reads only the files' headers.
+/// One for each of the command's inputs, and then for each of its columns. It reads only the
+/// files' headers, except that it parses a table.
 std::vector<CommandInput> open_sources(const plugin::Command& command, const DataOptions& data,
-                                       FileNeeds needs);
+                                       const FileNeeds& needs);
 
 /// Whether a command with no FILE is to read the standard input: something is piped or redirected
 /// into it, and no option describes seeded data.

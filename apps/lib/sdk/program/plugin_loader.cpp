@@ -54,6 +54,9 @@ void check_declaration(const plugin::Command& command, const std::string& path) 
   if (command.inputs.size() > 1 && std::ranges::any_of(command.inputs, &plugin::Input::pooled)) {
     refuse_plugin(path, "gives " + name + " a pooled input beside others");
   }
+  if (!command.columns.empty() && (command.inputs.size() != 1 || command.inputs.front().pooled)) {
+    refuse_plugin(path, "gives " + name + " `columns`, which need a sole input that is not pooled");
+  }
 }
 
 }  // namespace

@@ -112,12 +112,12 @@ Command piecewise(Command command) {
     command.options.insert(
         command.options.end(),
         {{.name = "--weights",
-          .help = "A weight for each sample",
-          .values = "FILE",
+          .help = "A weight for each sample, or for each row of a table",
+          .values = "FILE|COLUMN",
           .file = FileUse::read},
          {.name = "--mask",
           .help = "Only the samples where this is not 0",
-          .values = "FILE",
+          .values = "FILE|COLUMN",
           .file = FileUse::read},
          {"--per", "A result for each", "", "", {"channel", "page", "row", "column"}}});
   }

@@ -211,6 +211,9 @@ struct Command {
   /// Throws InvalidArgument for an option or an input that it cannot take.
   std::function<std::unique_ptr<Instance>(Host&)> prepare{};
   bool is_piecewise = false;  ///< Set by plugin::piecewise.
+  /// Options that each name a further column of the table that is the sole input, and not pooled.
+  /// The Host gives those columns as inputs 1, 2 and so on. The table is parsed once for all.
+  std::vector<std::string> columns{};
 };
 
 }  // namespace yoke::plugin
