@@ -62,7 +62,7 @@ class Counting:
     def totals(self, bins: tuple[int, ...], fill: Fill, as_floats: bool = False) -> NDArray[Any]:
         """The counts, or the sums of the weights: exact for integers, unless `as_floats`."""
         if not self.weighs:
-            return self._count([], bins, fill)[0]
+            return self._count([], bins, fill)[0, ...]
         sums: list[NDArray[Any]] = []
         for first in range(0, len(self.weighs), MOST_WEIGHTS):
             some = self.weighs[first : first + MOST_WEIGHTS]

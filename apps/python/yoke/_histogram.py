@@ -46,7 +46,9 @@ def histogram(
     """
     samples = ArrayArgument(a, "a")
     are_even = type(bins) is int and 0 < bins <= MOST_BINS and samples.dtype.char != "e"
-    is_usual = weights is mask is axis is add_to is None and not density and samples.is_plain
+    is_usual = (
+        weights is mask is axis is None and add_to is None and not density and samples.is_plain
+    )
     if (
         is_usual
         and are_even

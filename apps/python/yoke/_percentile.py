@@ -111,7 +111,7 @@ def between(low: NDArray[Any], high: NDArray[Any], share: NDArray[Any]) -> NDArr
     """From the nearer end, so that the result never passes the other."""
     with np.errstate(invalid="ignore", over="ignore"):
         gap = high - low
-        near = np.where(share < 0.5, low + gap * share, high - gap * (1 - share))
+        near: NDArray[Any] = np.where(share < 0.5, low + gap * share, high - gap * (1 - share))
         if np.isfinite(gap).all():
             return near
         mixed = low * (1 - share) + high * share

@@ -40,7 +40,7 @@ def sum(
     sum is exact, and raises OverflowError if its type cannot hold it.
     """
     values = ArrayArgument(a, "a")
-    is_usual = dtype is out is initial is None and where is True and not keepdims
+    is_usual = dtype is None and out is None and initial is None and where is True and not keepdims
     if is_usual and (found := directly(values, "sum", axis, options)) is not None:
         return found
     job = Reduction(values, axis, out, keepdims, where, options)
@@ -109,7 +109,7 @@ def extreme(
     options: Options,
 ) -> Any:
     values = ArrayArgument(a, "a")
-    is_usual = out is initial is None and where is True and not keepdims
+    is_usual = out is None and initial is None and where is True and not keepdims
     if is_usual and (found := directly(values, op, axis, options)) is not None:
         return found
     job = Reduction(values, axis, out, keepdims, where, options)
