@@ -3,15 +3,15 @@ add_library(yoke_watching STATIC
   analysis/call_counts.cpp analysis/judge.cpp analysis/ledger.cpp analysis/order.cpp
   analysis/timer.cpp
   output/addr2line.cpp output/findings.cpp output/places.cpp output/stats_file.cpp
-  output/trace_file.cpp inbox.cpp program.cpp watch.cpp)
+  output/trace_file.cpp inbox.cpp program.cpp stand_in.cpp watch.cpp)
 target_include_directories(yoke_watching PUBLIC ..)
 target_link_libraries(yoke_watching PUBLIC yoke_sdk yoke_charts PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(yoke_watching yoke_watch yoke_m5ops)
 
 # The probe, which is loaded into the watched program.
 add_library(yoke_watch MODULE probe/clocks.cpp probe/gpu.cpp probe/m5_trap.cpp probe/next.cpp
-                              probe/python.cpp
-                              probe/send.cpp probe/stack.cpp probe/threads.cpp)
+                              probe/python.cpp probe/send.cpp probe/stack.cpp probe/threads.cpp
+                              probe/weak.cpp)
 target_include_directories(yoke_watch PRIVATE ..)
 target_link_libraries(yoke_watch PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 if(YOKE_BUILT_WITH_CUDA AND TARGET CUDA::cupti)

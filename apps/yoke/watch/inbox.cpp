@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <cstring>
+
 #include "yoke/error.hpp"
 
 namespace yoke::watch {
@@ -13,39 +16,51 @@ std::string shared_path(const io::Descriptor& file) {
 
 Inbox::Inbox() : file_(memfd_create("yoke-watch", MFD_CLOEXEC)) {
   void* memory = MAP_FAILED;
-  if (file_ && ftruncate(file_.get(), sizeof(Ring)) == 0) {
-    memory = mmap(nullptr, sizeof(Ring), PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
+  if (file_ && ftruncate(file_.get(), sizeof(Cells)) == 0) {
+    memory = mmap(nullptr, sizeof(Cells), PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(), 0);
   }
   if (memory == MAP_FAILED) throw Error("cannot make shared memory: " + io::errno_text());
-  ring_ = new (memory) Ring;
-  ring_->watcher = getpid();
-  pthread_mutexattr_t attributes;
-  pthread_mutexattr_init(&attributes);
-  pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-  pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-  pthread_mutex_init(&ring_->mutex, &attributes);
-  pthread_mutexattr_destroy(&attributes);
+  cells_ = new (memory) Cells;
+  cells_->watcher = getpid();
+  for (std::size_t id = 1; id < Cells::count; ++id) give_back(static_cast<CellId>(id));
 }
 
 Inbox::~Inbox() {
   close();
-  munmap(ring_, sizeof(Ring));
+  munmap(cells_, sizeof(Cells));
 }
 
-TextId Inbox::read_text(std::uint32_t size) {
-  text_.resize(size);
-  ring_->get(read_, text_.data(), size);
-  return texts_.id_of(text_);
+/// False if the cells are linked in a circle.
+bool Inbox::collect() {
+  // Relaxed: taking the top has acquired the cells.
+  for (CellId id = cells_->take_sent(); id != 0 && unread_.size() < Cells::count;
+       id = (*cells_)[id].below.load(std::memory_order_relaxed)) {
+    unread_.push_back(id);
+  }
+  return unread_.size() < Cells::count;
+}
+
+/// False if what is there is no record.
+bool Inbox::read_record(Record& record) {
+  bytes_.clear();
+  do {
+    if (unread_.empty()) return false;
+    const auto& bytes = (*cells_)[unread_.back()].bytes;
+    bytes_.append(bytes.data(), bytes.size());
+    give_back(unread_.back());
+    unread_.pop_back();
+    std::memcpy(&record, bytes_.data(), sizeof record);
+  } while (bytes_.size() < sizeof record + record.name_size + record.stack_size);
+  return std::max(record.name_size, record.stack_size) <= Record::longest_text &&
+         record.event.time >= latest_;
 }
 
 std::optional<Event> Inbox::next() {
-  const std::uint64_t unread = ring_->written.load(std::memory_order_acquire) - read_;
-  if (damaged_ || unread == 0) return std::nullopt;
-  RingEntry record{};
-  ring_->get(read_, &record, sizeof record);
-  damaged_ = std::max(record.name_size, record.stack_size) > RingEntry::longest_text ||
-             sizeof record + record.name_size + record.stack_size > unread ||
-             unread > Ring::capacity || record.event.time < latest_;
+  if (damaged_) return std::nullopt;
+  damaged_ = unread_.empty() && !collect();
+  if (unread_.empty()) return std::nullopt;
+  Record record{};
+  damaged_ = damaged_ || !read_record(record);
   if (damaged_) {
     close();
     return Event{.kind = Kind::blind,
@@ -53,10 +68,10 @@ std::optional<Event> Inbox::next() {
                  .name = texts_.id_of("the program wrote over the probe's memory")};
   }
   latest_ = record.event.time;
-  record.event.name = read_text(record.name_size);
-  record.event.stack = read_text(record.stack_size);
+  record.event.name = texts_.id_of(bytes_.substr(sizeof record, record.name_size));
+  record.event.stack =
+      texts_.id_of(bytes_.substr(sizeof record + record.name_size, record.stack_size));
   stacks_.insert(record.event.stack);
-  ring_->read.store(read_, std::memory_order_release);
   return record.event;
 }
 

@@ -1,4 +1,4 @@
-// The watcher's end of the ring.
+// The watcher's end of the shared memory.
 #pragma once
 
 #include <optional>
@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/base/descriptor.hpp"
-#include "watch/events/ring.hpp"
+#include "watch/events/cells.hpp"
 #include "watch/events/texts.hpp"
 
 namespace yoke::watch {
@@ -24,27 +24,31 @@ class Inbox {
 
   [[nodiscard]] std::string path() const { return shared_path(file_); }
 
-  /// None if the ring is empty. If the program wrote over it, the last event is a `blind`.
+  /// None if no event waits. If the program wrote over the cells, the last event is a `blind`.
   std::optional<Event> next();
 
   /// Processes that outlive the program send no more. What they have sent can still be read.
-  void close() { ring_->closed = true; }
+  void close() { cells_->closed = true; }
 
   [[nodiscard]] const Texts& texts() const { return texts_; }
   /// The texts that are stacks.
   [[nodiscard]] std::vector<TextId> stacks() const { return {stacks_.begin(), stacks_.end()}; }
 
  private:
-  TextId read_text(std::uint32_t size);
+  void give_back(CellId cell) {
+    cells_->push(cells_->free, cell, cell, [] {});
+  }
+  bool collect();
+  bool read_record(Record& record);
 
   io::Descriptor file_;
-  Ring* ring_ = nullptr;
-  std::uint64_t read_ = 0;
+  Cells* cells_ = nullptr;
+  std::vector<CellId> unread_;  ///< The oldest last.
   Time latest_ = 0;
   bool damaged_ = false;
   Texts texts_;
   std::set<TextId> stacks_{0};
-  std::string text_;
+  std::string bytes_;  ///< Of the latest record.
 };
 
 }  // namespace yoke::watch

@@ -46,54 +46,40 @@ std::string WatchedProgram::probe_path() {
   return path.find_first_of(" :") == std::string::npos ? path : shared_path(probe_);
 }
 
-WatchedProgram::WatchedProgram(const cli::Words& words, const std::string& ring_path) {
+WatchedProgram::WatchedProgram(const cli::Words& words, const std::string& cells_path,
+                               StandIn& stand_in)
+    : stand_in_(stand_in) {
   cli::Words environment;
   for (char** entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
   const std::string probe = probe_path();
-  set(environment, ring_variable, ring_path, false);
+  set(environment, cells_variable, cells_path, false);
   set(environment, "LD_PRELOAD", probe, true);
   set(environment, "CUDA_INJECTION64_PATH", probe, false);
   // AddressSanitizer would refuse to start behind another library.
   set(environment, "ASAN_OPTIONS", "verify_asan_link_order=0", true);
 
-  // The watcher outlives whatever ends the program, so as to report on it.
-  sigemptyset(&handled_);
-  for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) {
-    sigaddset(&handled_, number);
-  }
-  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-  pthread_sigmask(SIG_BLOCK, &handled_, &mask_before_);
-
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  posix_spawnattr_setsigmask(&attributes, &mask_before_);
+  posix_spawnattr_setsigmask(&attributes, &stand_in.first_mask());
+  forget_group_signals();
   errno = posix_spawnp(&id_, words[0].c_str(), nullptr, &attributes, pointers_to(words).data(),
                        pointers_to(environment).data());
   posix_spawnattr_destroy(&attributes);
   if (errno != 0) throw InvalidArgument("cannot run " + words[0] + ": " + io::errno_text());
-  static_cast<void>(
-      std::signal(SIGXFSZ, SIG_IGN));  // A write of the watcher's should fail instead.
-}
-
-WatchedProgram::~WatchedProgram() {
-  // A Ctrl-C that ended the program may still be pending here.
-  const timespec no_time{};
-  while (sigtimedwait(&handled_, nullptr, &no_time) > 0) {
-  }
-  pthread_sigmask(SIG_SETMASK, &mask_before_, nullptr);
+  close_inherited_files();
 }
 
 std::optional<Ending> WatchedProgram::poll(bool idle) {
-  const timespec pause{0, idle ? 1'000'000 : 0};
-  siginfo_t info{};
-  const int number = sigtimedwait(&handled_, &info, &pause);
-  // The terminal's signals reach the program by themselves.
-  if (number > 0 && number != SIGCHLD && info.si_code == SI_USER) kill(id_, number);
+  stand_in_.pass_signals(id_, idle);
   int status = 0;
-  if (number != SIGCHLD || waitpid(id_, &status, WNOHANG) != id_) return std::nullopt;
-  if (WIFSIGNALED(status)) return Ending{128 + WTERMSIG(status), WTERMSIG(status)};
-  return Ending{WEXITSTATUS(status)};
+  if (waitpid(id_, &status, WNOHANG | WUNTRACED | WCONTINUED) != id_) return std::nullopt;
+  stand_in_.set_stopped(WIFSTOPPED(status));
+  if (WIFEXITED(status)) return Ending{WEXITSTATUS(status)};
+  if (!WIFSIGNALED(status)) return std::nullopt;
+  // A shell leaves its script after a Ctrl-C only if that killed the command.
+  if (WTERMSIG(status) == SIGINT) stand_in_.end_by(SIGINT);
+  return Ending{128 + WTERMSIG(status), WTERMSIG(status)};
 }
 
 }  // namespace yoke::watch

@@ -1,12 +1,12 @@
-// Starts the watched program with the probe in it, and passes signals on to it.
+// Starts the watched program with the probe in it, and follows it to its end.
 #pragma once
 
-#include <csignal>
 #include <optional>
 #include <string>
 
 #include "io/base/descriptor.hpp"
 #include "sdk/base/words.hpp"
+#include "watch/stand_in.hpp"
 
 namespace yoke::watch {
 
@@ -17,11 +17,8 @@ struct Ending {
 
 class WatchedProgram {
  public:
-  /// Throws InvalidArgument if it cannot be run. The process must have no other thread.
-  WatchedProgram(const cli::Words& words, const std::string& ring_path);
-  WatchedProgram(const WatchedProgram&) = delete;
-  WatchedProgram& operator=(const WatchedProgram&) = delete;
-  ~WatchedProgram();
+  /// Throws InvalidArgument if it cannot be run.
+  WatchedProgram(const cli::Words& words, const std::string& cells_path, StandIn& stand_in);
 
   /// Sleeps for up to a millisecond, if `idle`.
   std::optional<Ending> poll(bool idle);
@@ -29,9 +26,8 @@ class WatchedProgram {
  private:
   std::string probe_path();
 
+  StandIn& stand_in_;
   io::Descriptor probe_;
-  sigset_t handled_{};
-  sigset_t mask_before_{};
   pid_t id_ = 0;
 };
 

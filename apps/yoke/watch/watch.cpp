@@ -42,7 +42,7 @@ cli::Parsed read_options(const cli::Words& words) {
   return parsed;
 }
 
-Ending follow(const cli::Words& command, Inbox& inbox, Judge& judge) {
+Ending follow(const cli::Words& command, StandIn& stand_in, Inbox& inbox, Judge& judge) {
   // In batches, so that signals are passed on however fast the events come.
   const auto take_batch = [&] {
     int room = 4096;
@@ -50,13 +50,14 @@ Ending follow(const cli::Words& command, Inbox& inbox, Judge& judge) {
     judge.advance();
     return room == 0;
   };
-  WatchedProgram program(command, inbox.path());
+  WatchedProgram program(command, inbox.path(), stand_in);
   std::optional<Ending> ending;
   while (!ending) ending = program.poll(!take_batch());
   inbox.close();
   while (take_batch()) {
   }
   judge.finish();
+  allow_interrupt();
   return *ending;
 }
 
@@ -67,6 +68,7 @@ cli::Reply run_watch(const cli::Words& words) {
   if (!parsed.help.empty()) return {parsed.help};
   const plugin::Arguments& options = parsed.arguments;
 
+  StandIn stand_in;
   CallCounts calls;
   std::vector<Listener*> listeners;
   std::optional<io::OutputFile> report;
@@ -79,7 +81,7 @@ cli::Reply run_watch(const cli::Words& words) {
 
   Inbox inbox;
   Judge judge(listeners);
-  const Ending ending = follow(parsed.operands, inbox, judge);
+  const Ending ending = follow(parsed.operands, stand_in, inbox, judge);
 
   const Places places(inbox.texts(), inbox.stacks());
   const Findings findings(calls, places, parsed.every_value["--ignore"]);

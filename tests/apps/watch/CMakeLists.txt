@@ -3,6 +3,8 @@ yoke_test(watch_test judge_test.cpp ledger_test.cpp places_test.cpp LINK yoke_wa
 # A program to watch. Like most, it is optimised, has line numbers, and has no sanitizer.
 function(yoke_watched name)
   add_executable(${name} ${ARGN})
+  # addr2line 2.40 may give an included file's lines the name of the file that included it.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
   target_link_libraries(${name} PRIVATE yoke::m5ops Threads::Threads)
   target_compile_options(${name} PRIVATE -g $<$<COMPILE_LANGUAGE:CXX>:-O2 -fno-sanitize=all>)
   target_link_options(${name} PRIVATE -fno-sanitize=all)
@@ -19,6 +21,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 yoke_watched(watched_cpu watched_cpu.cpp)
 target_link_libraries(watched_cpu PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 yoke_watch_script(Watch.Programs test_watch.py)
+yoke_watched(watched_process watched_process.cpp)
+yoke_watch_script(Watch.Process test_process.py)
 
 if(YOKE_BUILT_WITH_CUDA AND TARGET CUDA::cupti)
   add_library(mock_cupti SHARED mock_cupti.cpp)

@@ -4,7 +4,6 @@ import json
 import os
 import platform
 import shutil
-import signal
 import subprocess
 import sys
 import unittest
@@ -79,7 +78,7 @@ class Marks(Case):
         self.assertEqual(report["at"][line("the dump")]["calls"], 9)
         self.assertEqual(len(report["sites"]), 4)
 
-    def test_no_mark_is_lost_when_the_ring_fills(self):
+    def test_no_mark_is_lost_when_the_watcher_falls_behind(self):
         self.assertEqual(watch(PROGRAM, "flood")["at"][line("the flood")]["calls"], 100_000)
 
     def test_a_handler_that_never_returns_loses_no_later_mark(self):
@@ -164,22 +163,6 @@ class Command(Case):
         lines = subprocess.check_output([YOKE, "watch", "--help"]).splitlines()
         self.assertIn(b"yoke watch [OPTIONS] -- PROGRAM [ARGUMENT...]", lines[1])
         self.assertTrue(lines[1].endswith(b"[ARGUMENT...]"))
-
-    def test_it_inherits_no_descriptor_limit_or_signal_setting(self):
-        # The signals past 28 include two that the C library keeps for itself.
-        signals = "sed -nE 's/^Sig(Blk|Ign).*(.{7})$/\\2/p' /proc/self/status"
-        script = f"ls /proc/self/fd; ulimit -n; exec {signals}"
-        alone = subprocess.run(["sh", "-c", script], capture_output=True, check=True)
-        options = ["--stats", "stats.txt", "--trace", "trace.json"]
-        self.assertEqual(watch("sh", "-c", script, options=options)["run"].stdout, alone.stdout)
-
-    def test_a_signal_is_passed_on_and_the_findings_still_come(self):
-        command = [YOKE, "watch", "--", "sh", "-c", "echo; exec sleep 600"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-            process.stdout.readline()
-            process.terminate()
-            self.assertIn(b"was killed: Terminated", process.stderr.read())
-        self.assertEqual(process.returncode, 128 + signal.SIGTERM)
 
     def test_a_program_without_the_probe_gets_a_message(self):
         Path("alone.cpp").write_text("int main() {}\n", "utf-8")

@@ -87,7 +87,7 @@ int crash() {
   std::abort();
 }
 
-/// Far more than the ring holds, from several threads and their signal handlers.
+/// Far more than the shared memory holds, from several threads and their signal handlers.
 int flood() {
   static_cast<void>(std::signal(SIGALRM, [](int) {
     timespec time{};

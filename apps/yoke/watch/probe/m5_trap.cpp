@@ -71,19 +71,32 @@ std::uint64_t carry_out(unsigned char operation, std::uint64_t argument) {
   return 0;
 }
 
-// NOLINTBEGIN(performance-no-int-to-ptr): registers hold addresses.
-void on_illegal_instruction(int /*signal*/, siginfo_t* info, void* context) {
-  const KeepErrno keep;
-  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  const auto* code = reinterpret_cast<const unsigned char*>(registers[REG_RIP]);
+/// Does with a SIGILL what the program asked for. The trap stays, for a program that survives it.
+void pass_on(siginfo_t* info, void* context) {
+  const struct sigaction action = programs_action;
   const bool was_sent = info->si_code <= 0;
-  if (was_sent || code[0] != 0x0F || code[1] != 0x04) {
-    // The signal is not from an m5 instruction, so it goes to the program's own handling. An
-    // illegal instruction raises it again when this returns.
-    YOKE_NEXT(sigaction)(SIGILL, &programs_action, nullptr);
+  if (action.sa_handler == SIG_IGN && was_sent) return;
+  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+    // An illegal instruction raises the signal again when this returns.
+    YOKE_NEXT(signal)(SIGILL, SIG_DFL);
     if (was_sent) static_cast<void>(raise(SIGILL));
     return;
   }
+  if ((action.sa_flags & SA_RESETHAND) != 0) programs_action.sa_handler = SIG_DFL;
+  pthread_sigmask(SIG_BLOCK, &action.sa_mask, nullptr);
+  if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(SIGILL, info, context);
+  } else {
+    action.sa_handler(SIGILL);
+  }
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr): registers hold addresses.
+void on_illegal_instruction(int /*signal*/, siginfo_t* info, void* context) {
+  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  const auto* code = reinterpret_cast<const unsigned char*>(registers[REG_RIP]);
+  if (info->si_code <= 0 || code[0] != 0x0F || code[1] != 0x04) return pass_on(info, context);
+  const KeepErrno keep;
   registers[REG_RIP] += 4;
   // libm5.a has no unwind tables, so its `ret` is carried out before the stack is walked.
   if (code[4] == 0xC3) {
@@ -97,7 +110,8 @@ void on_illegal_instruction(int /*signal*/, siginfo_t* info, void* context) {
 int install_trap(struct sigaction* previous) {
   struct sigaction action{};
   action.sa_sigaction = on_illegal_instruction;
-  action.sa_flags = SA_SIGINFO;
+  // The program's handler may leave by a jump, which would leave SIGILL blocked.
+  action.sa_flags = SA_SIGINFO | SA_NODEFER | (programs_action.sa_flags & SA_RESTART);
   return YOKE_NEXT(sigaction)(SIGILL, &action, previous);
 }
 

@@ -5,25 +5,29 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
+#include <utility>
 
-#include "watch/events/ring.hpp"
+#include "watch/events/cells.hpp"
 #include "watch/probe/gpu.hpp"
 #include "watch/probe/m5_trap.hpp"
 #include "watch/probe/next.hpp"
 #include "watch/probe/python.hpp"
 #include "watch/probe/stack.hpp"
+#include "watch/probe/weak.hpp"
 
 namespace yoke::watch {
 namespace {
 
-std::atomic<Ring*> ring;
+std::atomic<Cells*> cells;
 std::uint32_t this_process;
 
-/// Blocks signals and cancellation during a send. A handler that never returned would leave the
-/// ring locked, and one that sent an event itself would deadlock.
+/// Blocks signals and cancellation during a send. A handler that never returned would lose the
+/// cells that had been taken.
 class Undisturbed {
  public:
   Undisturbed() {
@@ -51,50 +55,59 @@ class Undisturbed {
   int cancellable_ = 0;
 };
 
-/// False if the watcher has gone.
-bool wait_for_room(Ring& shared, std::uint64_t end) {
-  while (end - shared.read.load(std::memory_order_acquire) > Ring::capacity) {
+/// None if the watcher has gone.
+CellId wait_for_cell(Cells& shared) {
+  for (;; usleep(100)) {
+    if (const CellId id = shared.take_free()) return id;
     if (kill(shared.watcher, 0) != 0 && errno == ESRCH) shared.closed = true;
-    if (shared.closed) return false;
-    usleep(100);
+    if (shared.closed) return 0;
   }
-  return true;
 }
 
 void write_record(Event event, std::string_view name, std::string_view stack) {
-  Ring& shared = *ring;
-  const auto size_of = [](std::string_view text) {
-    return static_cast<std::uint32_t>(std::min<std::size_t>(text.size(), RingEntry::longest_text));
-  };
-  RingEntry record{event, size_of(name), size_of(stack)};
+  Cells& shared = *cells;
+  name = {name.data(), std::min<std::size_t>(name.size(), Record::longest_text)};
+  Record record{event, static_cast<std::uint32_t>(name.size()),
+                static_cast<std::uint32_t>(stack.size())};
   record.event.process = this_process;
   record.event.thread = pthread_self();
 
-  // A writer that died had published whole records only, so there is nothing to repair.
-  if (pthread_mutex_lock(&shared.mutex) == EOWNERDEAD) pthread_mutex_consistent(&shared.mutex);
-  std::uint64_t at = shared.written.load(std::memory_order_relaxed);
-  if (wait_for_room(shared, at + sizeof record + record.name_size + record.stack_size)) {
-    record.event.time = now();  // Under the lock, so that the ring is in the order of time.
-    shared.put(at, &record, sizeof record);
-    shared.put(at, name.data(), record.name_size);
-    shared.put(at, stack.data(), record.stack_size);
-    shared.written.store(at, std::memory_order_release);
+  const CellId first = wait_for_cell(shared);
+  if (first == 0) return;
+  CellId last = first;
+  std::size_t used = sizeof record;
+  for (std::string_view text : {name, stack}) {
+    while (!text.empty()) {
+      if (used == sizeof(Cell::bytes)) {
+        const CellId more = wait_for_cell(shared);
+        if (more == 0) return;
+        shared[more].below.store(std::exchange(last, more), std::memory_order_relaxed);
+        used = 0;
+      }
+      const std::size_t size = std::min(text.size(), sizeof(Cell::bytes) - used);
+      std::memcpy(&shared[last].bytes[used], text.data(), size);
+      text.remove_prefix(size);
+      used += size;
+    }
   }
-  pthread_mutex_unlock(&shared.mutex);
+  shared.push(shared.sent, last, first, [&] {
+    record.event.time = now();  // Here, so that the records are in the order of their times.
+    std::memcpy(shared[first].bytes.data(), &record, sizeof record);
+  });
 }
 
-Ring* open_ring() {
-  const char* path = std::getenv(ring_variable);  // NOLINT(concurrency-mt-unsafe): before main.
+Cells* open_cells() {
+  const char* path = std::getenv(cells_variable);  // NOLINT(concurrency-mt-unsafe): before main.
   const int file = path != nullptr ? open(path, O_RDWR | O_CLOEXEC) : -1;
   if (file < 0) return nullptr;
   // The path is under /proc/PID. If the watcher has ended, it may now lead to another process's
   // file.
   struct stat status{};
-  const bool is_ring = fstat(file, &status) == 0 && status.st_size == sizeof(Ring);
-  void* memory = is_ring ? mmap(nullptr, sizeof(Ring), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+  const bool is_ours = fstat(file, &status) == 0 && status.st_size == sizeof(Cells);
+  void* memory = is_ours ? mmap(nullptr, sizeof(Cells), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                          : MAP_FAILED;
   close(file);
-  return memory != MAP_FAILED ? static_cast<Ring*>(memory) : nullptr;
+  return memory != MAP_FAILED ? static_cast<Cells*>(memory) : nullptr;
 }
 
 void begin_process() {
@@ -105,7 +118,8 @@ void begin_process() {
 [[gnu::constructor]] void start_probe() {
   const KeepErrno keep;
   find_program();
-  ring = open_ring();
+  unbind_weak_references();
+  cells = open_cells();
   if (!watched()) return;
   begin_process();
   pthread_atfork(nullptr, nullptr, begin_process);
@@ -121,7 +135,7 @@ void begin_process() {
 }  // namespace
 
 bool watched() {
-  const Ring* shared = ring.load(std::memory_order_acquire);
+  const Cells* shared = cells.load(std::memory_order_acquire);
   return shared != nullptr && !shared->closed.load(std::memory_order_relaxed);
 }
 

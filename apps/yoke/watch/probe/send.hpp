@@ -14,7 +14,7 @@ bool watched();
 
 Time now();
 
-/// Stamps the event with its process, thread and time. It waits while the ring is full.
+/// Stamps the event with its process, thread and time. It waits while the watcher is behind.
 void send(Event event, std::string_view name = {}, std::string_view stack = {});
 
 /// The same, with the stack of the calling thread.

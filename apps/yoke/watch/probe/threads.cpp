@@ -67,6 +67,8 @@ void run_region(void* data) {
 template <class... Rest>
 void run_parallel(NextFor& next, const char* name, ParallelRegion region, Rest... rest) {
   void* real = next.find(name, reinterpret_cast<const void*>(region.body));
+  // A program with no OpenMP may have looked the function up, and found the probe's.
+  if (real == nullptr) return region.body(region.argument);
   tell(Kind::released, id_of(&region.body));
   reinterpret_cast<void (*)(void (*)(void*), void*, Rest...)>(real)(run_region, &region, rest...);
   tell(Kind::acquired, id_of(&region.argument));
@@ -78,7 +80,7 @@ void pass_barrier(NextFor& next, const char* name, const void* caller) {
   // If the barrier is the tail call of the region's body, `caller` is not in the body's module.
   if (current_region != nullptr) caller = reinterpret_cast<const void*>(current_region->body);
   if (current_region != nullptr) tell(Kind::arrived, id_of(current_region));
-  reinterpret_cast<void (*)()>(next.find(name, caller))();
+  if (void* real = next.find(name, caller)) reinterpret_cast<void (*)()>(real)();
   if (current_region != nullptr) tell(Kind::left, id_of(current_region));
 }
 
