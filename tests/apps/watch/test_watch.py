@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 from harness import YOKE, Case, read_dumps
-from watching import built, line_of, watch
+from watching import built, line_of, pythons, watch
 
 PROGRAM = built("watched_cpu")
 on_x86 = unittest.skipUnless(platform.machine() == "x86_64", "only x86-64's m5ops are trapped")
@@ -27,7 +27,8 @@ def kinds(report):
 class Marks(Case):
     def test_each_clock_is_found_at_its_line_and_still_tells_the_time(self):
         report = watch(PROGRAM, "clocks")
-        clocks = ("clock_gettime", "gettimeofday", "std::chrono", "omp_get_wtime", "clock")
+        clocks = ["clock_gettime", "timespec_get", "gettimeofday", "clock"]
+        clocks += ["std::chrono", "omp_get_wtime"]
         self.assertEqual(kinds(report), {line(clock): clock for clock in clocks})
         self.assertEqual((report["exit"], report["gpu_seen"]), (0, False))
         self.assertEqual({site["verdict"] for site in report["sites"]}, {"no GPU work"})
@@ -72,6 +73,30 @@ class Marks(Case):
                 f"{script}:7": ("time.perf_counter", 2),
             },
         )
+
+    def test_datetime_is_a_clock_that_still_takes_its_arguments(self):
+        script = (
+            "from datetime import datetime, timezone\n"
+            "class Own(datetime): pass\n"
+            "assert datetime.now(tz=timezone.utc).tzinfo is timezone.utc\n"
+            "assert type(Own.now()) is Own\n"
+            "assert datetime.utcnow().year > 2000\n"
+        )
+        for python in pythons():
+            report = watch(python, "-c", script)
+            self.assertEqual(report["exit"], 0, python)
+            self.assertEqual(
+                kinds(report),
+                {f"<string>:{at}": "datetime.now" for at in (3, 4)}
+                | {"<string>:5": "datetime.utcnow"},
+            )
+
+    def test_timeit_as_a_command_has_a_start_and_a_stop(self):
+        for python in pythons():
+            sites = watch(python, "-m", "timeit", "-n", 1, "-r", 3, "pass")["sites"]
+            self.assertEqual(
+                [(site["file"], site["calls"]) for site in sites], [("<timeit-src>", 3)] * 2, python
+            )
 
     def test_children_are_watched(self):
         report = watch("sh", "-c", 'date && "$0" forks && exec "$0" dumps', PROGRAM)

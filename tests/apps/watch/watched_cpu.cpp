@@ -31,6 +31,7 @@ int clocks() {
   timeval coarse{};
   errno = EDOM;
   clock_gettime(CLOCK_REALTIME, &precise);             // clock_gettime
+  const int base = timespec_get(&precise, TIME_UTC);   // timespec_get
   gettimeofday(&coarse, nullptr);                      // gettimeofday
   const auto wall = std::chrono::system_clock::now();  // std::chrono
   const bool errno_kept = errno == EDOM;
@@ -38,7 +39,7 @@ int clocks() {
   const std::clock_t used = std::clock();  // clock
   const std::time_t seconds = std::chrono::system_clock::to_time_t(wall);
   const bool agree = coarse.tv_sec - precise.tv_sec < 60 && seconds - coarse.tv_sec < 60 &&
-                     seconds >= precise.tv_sec && open_mp > 0 && used >= 0;
+                     seconds >= precise.tv_sec && base == TIME_UTC && open_mp > 0 && used >= 0;
 
   // Neither CPU time nor the library's own reading is a mark.
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &precise);

@@ -1,7 +1,9 @@
 """What the tests of `yoke watch` share."""
 
 import json
+import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,6 +14,11 @@ HERE = Path(__file__).resolve().parent
 
 def built(name):
     return YOKE.with_name(name)
+
+
+def pythons():
+    """This interpreter, and any others that $YOKE_TEST_PYTHONS lists as PATH would."""
+    return [sys.executable, *filter(None, os.environ.get("YOKE_TEST_PYTHONS", "").split(":"))]
 
 
 def line_of(name, comment):

@@ -124,7 +124,8 @@ std::string Findings::what_was_missed(const Fault& fault) const {
 }
 
 std::string Findings::fix(const Fault& fault) const {
-  const bool in_python = places_.text(fault.mark.name).starts_with("time.");
+  const std::string& clock = places_.text(fault.mark.name);
+  const bool in_python = clock.starts_with("time.") || clock.starts_with("datetime.");
   const bool one_stream = fault.missed_streams == 1 && fault.missed.sent.stream > per_thread_stream;
   std::string text = one_stream ? "first call cudaStreamSynchronize on its stream"
                                 : "first call cudaDeviceSynchronize()";

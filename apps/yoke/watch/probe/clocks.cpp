@@ -43,6 +43,11 @@ YOKE_EXPORT int gettimeofday(timeval* time, void* zone) noexcept {
   return YOKE_NEXT(gettimeofday)(time, zone);
 }
 
+YOKE_EXPORT int timespec_get(timespec* time, int base) noexcept {
+  read_by(__builtin_return_address(0), "timespec_get");
+  return YOKE_NEXT(timespec_get)(time, base);
+}
+
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 /// It gives CPU time, but a CUDA sync spins, so it is often used as a stopwatch.

@@ -1,134 +1,80 @@
 #include "watch/probe/python.hpp"
 
 #include <array>
+#include <cstring>
 #include <utility>
 
+#include "watch/probe/python_api.hpp"
+#include "watch/probe/python_stack.hpp"
 #include "watch/probe/send.hpp"
-#include "watch/probe/stack.hpp"
-
-// The little that is used of Python's C API, which has not changed since 3.9. The symbols are weak,
-// so one probe serves every version, and programs with no Python.
-extern "C" {
-struct PyObject;
-struct PyMethodDef {
-  const char* name;
-  PyObject* (*function)(PyObject* self, PyObject* arguments);
-  int flags;
-  const char* doc;
-};
-[[gnu::weak]] int PySys_AddAuditHook(int (*hook)(const char*, PyObject*, void*), void* data);
-[[gnu::weak]] PyObject* PyImport_ImportModule(const char* name);
-[[gnu::weak]] PyObject* PyObject_GetAttrString(PyObject* object, const char* name);
-[[gnu::weak]] int PyObject_SetAttrString(PyObject* object, const char* name, PyObject* value);
-[[gnu::weak]] PyObject* PyObject_CallObject(PyObject* function, PyObject* arguments);
-[[gnu::weak]] PyObject* PyCFunction_NewEx(PyMethodDef* method, PyObject* self, PyObject* module);
-[[gnu::weak]] PyObject* PyUnicode_EncodeFSDefault(PyObject* text);
-[[gnu::weak]] char* PyBytes_AsString(PyObject* bytes);
-[[gnu::weak]] PyObject* PyEval_GetFrame();
-[[gnu::weak]] PyObject* PyFrame_GetBack(PyObject* frame);
-[[gnu::weak]] PyObject* PyFrame_GetCode(PyObject* frame);
-[[gnu::weak]] int PyFrame_GetLineNumber(PyObject* frame);
-[[gnu::weak]] void Py_IncRef(PyObject* object);
-[[gnu::weak]] void Py_DecRef(PyObject* object);
-[[gnu::weak]] void PyErr_Clear();
-}
 
 namespace yoke::watch {
 namespace {
 
-/// Owns a reference, or null.
-class Reference {
- public:
-  explicit Reference(PyObject* object) : object_(object) {}
-  Reference(const Reference&) = delete;
-  Reference& operator=(const Reference&) = delete;
-  ~Reference() { Py_DecRef(object_); }
+/// A built-in function takes up to four words after `self`. To pass on more does no harm.
+using PythonFunction = PyObject* (*)(PyObject * self, void*, void*, void*, void*);
 
-  [[nodiscard]] PyObject* get() const { return object_; }
-  void reset(PyObject* object) { Py_DecRef(std::exchange(object_, object)); }
-
- private:
-  PyObject* object_;
+/// Python's PyMethodDef, as far as it is used.
+struct MethodDefinition {
+  const char* name;
+  PythonFunction function;
 };
 
-/// A string attribute of a code object.
-class CodeText {
- public:
-  CodeText(PyObject* code, const char* name)
-      : bytes_(PyUnicode_EncodeFSDefault(Reference(PyObject_GetAttrString(code, name)).get())) {
-    if (bytes_.get() == nullptr) PyErr_Clear();
-  }
-
-  [[nodiscard]] std::string_view view() const {
-    return bytes_.get() != nullptr ? PyBytes_AsString(bytes_.get()) : "?";
-  }
-
- private:
-  Reference bytes_;
-};
-
-thread_local StackText last_line;
-
-/// Sends a mark, unless a library read the clock for its own ends. timeit does so for its caller.
-void mark_python_reading(std::string_view clock) {
-  constexpr int most_frames = 16;
-  StackText stack;
-  Reference frame(PyEval_GetFrame());
-  Py_IncRef(frame.get());
-  for (int depth = 0; frame.get() != nullptr && depth < most_frames; ++depth) {
-    const Reference code(PyFrame_GetCode(frame.get()));
-    const CodeText file(code.get(), "co_filename");
-    const bool in_timeit = file.view() == "<timeit-src>";
-    if (!in_timeit && !in_python_library(file.view())) {
-      const CodeText function(code.get(), "co_name");
-      const auto add_to = [&](StackText& text, std::string_view prefix) {
-        text.add(prefix, PyFrame_GetLineNumber(frame.get()), 10,
-                 {" ", function.view(), " ", file.view()});
-      };
-      if (stack.view().empty()) add_to(last_line = {}, "~");
-      add_to(stack, "=");
-    } else if (depth == 0 && !in_timeit && !file.view().ends_with("/timeit.py")) {
-      return;
-    }
-    frame.reset(PyFrame_GetBack(frame.get()));
-  }
-  if (!stack.view().empty()) send({.kind = Kind::mark}, clock, stack.view());
+/// The definition that every copy of a built-in function shares, or null for any other object.
+MethodDefinition* definition_of(const Reference& function) {
+  const void* code = function.get() != nullptr ? PyCFunction_GetFunction(function.get()) : nullptr;
+  if (code == nullptr) return nullptr;
+  // The pointer to it follows the part that all objects have, whose size differs between builds.
+  const Reference size = Reference(PyImport_ImportModule("builtins"))["object"]["__basicsize__"];
+  if (size.get() == nullptr) return nullptr;
+  MethodDefinition* definition = nullptr;
+  std::memcpy(&definition, reinterpret_cast<char*>(function.get()) + PyLong_AsLong(size.get()),
+              sizeof(void*));
+  return reinterpret_cast<void*>(definition->function) == code ? definition : nullptr;
 }
 
-constexpr std::string_view module_prefix = "time.";
-constexpr std::array<std::string_view, 8> python_clocks{
-    "time.time",      "time.time_ns",      "time.perf_counter",  "time.perf_counter_ns",
-    "time.monotonic", "time.monotonic_ns", "time.clock_gettime", "time.clock_gettime_ns"};
-
-/// The replacement is a built-in function of the module, as the original is. So it does not bind
-/// as a method, and it can be pickled.
-template <std::size_t index>
-void replace_clock(PyObject* module, PyObject* module_name) {
-  constexpr int takes_a_tuple = 1;  // METH_VARARGS
-  static PyObject* original;
-  static PyMethodDef method{python_clocks[index].data() + module_prefix.size(),
-                            [](PyObject*, PyObject* arguments) {
-                              mark_python_reading(python_clocks[index]);
-                              return PyObject_CallObject(original, arguments);
-                            },
-                            takes_a_tuple, nullptr};
-  original = PyObject_GetAttrString(module, method.name);
-  if (original == nullptr) return PyErr_Clear();
-  const Reference replacement(PyCFunction_NewEx(&method, module, module_name));
-  if (replacement.get() != nullptr) PyObject_SetAttrString(module, method.name, replacement.get());
-}
-
-int on_audit_event(const char* event, PyObject* /*arguments*/, void* /*data*/) {
-  static bool replaced;
-  if (replaced || !std::string_view(event).starts_with("cpython.run_")) return 0;
-  replaced = true;
-  if (const Reference module(PyImport_ImportModule("time")); module.get() != nullptr) {
-    const Reference name(PyObject_GetAttrString(module.get(), "__name__"));
-    [&]<std::size_t... index>(std::index_sequence<index...>) {
-      (replace_clock<index>(module.get(), name.get()), ...);
-    }(std::make_index_sequence<python_clocks.size()>());
+/// Has `Method::call` run in place of a built-in function. The function stays the same object, so
+/// a program cannot tell.
+template <class Method>
+void wrap(const Reference& function) {
+  static PythonFunction original;
+  if (MethodDefinition* definition = definition_of(function)) {
+    original = std::exchange(definition->function, [](PyObject* self, auto... words) {
+      return Method::call(self, [&] { return original(self, words...); });
+    });
   }
   PyErr_Clear();
+}
+
+constexpr std::array<std::string_view, 10> python_clocks{
+    "time.time",      "time.time_ns",      "time.perf_counter",  "time.perf_counter_ns",
+    "time.monotonic", "time.monotonic_ns", "time.clock_gettime", "time.clock_gettime_ns",
+    "datetime.now",   "datetime.utcnow"};
+
+template <std::size_t index>
+struct PythonClock {
+  static constexpr std::string_view name = python_clocks[index];
+
+  static PyObject* call(PyObject* /*self*/, auto original) {
+    const StackText stack = python_reader();
+    if (!stack.view().empty()) send({.kind = Kind::mark}, name, stack.view());
+    return original();
+  }
+
+  static Reference function() {
+    const char* own_name = name.data() + name.find('.') + 1;
+    if (name.starts_with("time.")) return Reference(PyImport_ImportModule("time"))[own_name];
+    return Reference(PyImport_ImportModule("_datetime"))["datetime"][own_name];
+  }
+};
+
+int on_audit_event(const char* event, PyObject* /*arguments*/, void* /*data*/) {
+  static bool wrapped;
+  if (wrapped || !std::string_view(event).starts_with("cpython.run_")) return 0;
+  wrapped = true;
+  []<std::size_t... index>(std::index_sequence<index...>) {
+    (wrap<PythonClock<index>>(PythonClock<index>::function()), ...);
+  }(std::make_index_sequence<python_clocks.size()>());
   return 0;
 }
 
@@ -146,7 +92,5 @@ void hook_python() {
   if (PyFrame_GetCode == nullptr || !watched() || std::exchange(hooked, true)) return;
   PySys_AddAuditHook(on_audit_event, nullptr);
 }
-
-std::string_view last_python_line() { return last_line.view(); }
 
 }  // namespace yoke::watch

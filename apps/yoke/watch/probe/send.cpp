@@ -16,7 +16,7 @@
 #include "watch/probe/gpu.hpp"
 #include "watch/probe/m5_trap.hpp"
 #include "watch/probe/next.hpp"
-#include "watch/probe/python.hpp"
+#include "watch/probe/python_stack.hpp"
 #include "watch/probe/stack.hpp"
 #include "watch/probe/weak.hpp"
 
