@@ -9,9 +9,10 @@ target_link_libraries(yoke_watching PUBLIC yoke_sdk yoke_charts PRIVATE ${CMAKE_
 add_dependencies(yoke_watching yoke_watch yoke_m5ops)
 
 # The probe, which is loaded into the watched program.
-add_library(yoke_watch MODULE probe/clocks.cpp probe/gpu.cpp probe/m5_trap.cpp probe/next.cpp
-                              probe/python.cpp probe/python_stack.cpp probe/send.cpp probe/stack.cpp
-                              probe/threads.cpp probe/weak.cpp)
+add_library(yoke_watch MODULE
+  probe/clocks.cpp probe/conditions.cpp probe/futures.cpp probe/gpu.cpp probe/jobs.cpp
+  probe/m5_trap.cpp probe/next.cpp probe/python.cpp probe/python_stack.cpp probe/send.cpp
+  probe/stack.cpp probe/threads.cpp probe/weak.cpp)
 target_include_directories(yoke_watch PRIVATE ..)
 target_link_libraries(yoke_watch PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 if(YOKE_BUILT_WITH_CUDA AND TARGET CUDA::cupti)

@@ -14,14 +14,14 @@ class WatchJudge : public ::testing::Test, public Listener, public Story {
  public:
   WatchJudge() : Story({this, &calls}) {}
 
-  /// A letter for each mark: clean, unordered, or in flight.
+  /// A letter for each mark: clean, unordered, in flight, or unknown.
   std::string verdicts() {
     finish();
     return letters;
   }
 
   void marked(const JudgedMark& judged) override {
-    letters += "cuf"[static_cast<int>(judged.verdict)];
+    letters += "cuf?"[static_cast<int>(judged.verdict)];
   }
   void sent(const Event& /*work*/, std::size_t /*stream*/) override {}
   void waited(const Event& /*wait*/, Order::Waited /*how*/) override {}
@@ -156,6 +156,21 @@ TEST_F(WatchJudge, AnotherThreadsSyncCountsOnlyAfterTheJoin) {
   mark();
   EXPECT_EQ(verdicts(), "ucc");
   EXPECT_EQ(calls.marks.begin()->second.worst.value().missed.first_wait->value().thread, helper);
+}
+
+TEST_F(WatchJudge, AnOfferLeavesOpenOnlyTheWorkThatItsThreadHadWaitedFor) {
+  const auto as_helper = [&](bool waits) {
+    const std::uint64_t own = std::exchange(thread, helper);
+    if (waits) wait(WaitKind::device);
+    tell({.kind = Kind::offered});
+    thread = own;
+  };
+  for (const bool waits : {false, true, false}) {
+    launch(stream_a, 1);
+    as_helper(waits);
+    mark();
+  }
+  EXPECT_EQ(verdicts(), "u?u");
 }
 
 TEST_F(WatchJudge, ABarrierPassesOnOnlyWhatWasKnownInItsRound) {

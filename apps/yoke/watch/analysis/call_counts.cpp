@@ -6,11 +6,12 @@ void MarkCounts::add(const MarkCounts& more) {
   calls += more.calls;
   in_flight += more.in_flight;
   unordered += more.unordered;
+  unknown += more.unknown;
   if (more.worst && (!worst || more.worst->left() > worst->left())) worst = more.worst;
 }
 
 Verdict MarkCounts::verdict() const {
-  if (unordered == 0) return Verdict::clean;
+  if (unordered == 0) return unknown == 0 ? Verdict::clean : Verdict::unknown;
   return in_flight == 0 ? Verdict::unordered : Verdict::in_flight;
 }
 
@@ -21,7 +22,9 @@ void SyncCounts::add(const SyncCounts& more) {
 }
 
 void CallCounts::marked(const JudgedMark& mark) {
-  MarkCounts call{.calls = 1, .in_flight = mark.verdict == Verdict::in_flight ? 1U : 0U};
+  MarkCounts call{.calls = 1,
+                  .in_flight = mark.verdict == Verdict::in_flight ? 1U : 0U,
+                  .unknown = mark.verdict == Verdict::unknown ? 1U : 0U};
   if (mark.missed != nullptr) {
     call.unordered = 1;
     call.worst = Fault{mark.event, *mark.missed, mark.missed_streams};

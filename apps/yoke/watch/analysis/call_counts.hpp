@@ -10,7 +10,7 @@
 
 namespace yoke::watch {
 
-/// One call of a mark that was not clean.
+/// One call of a mark that was misplaced.
 struct Fault {
   Event mark;
   Work missed;
@@ -26,6 +26,7 @@ struct MarkCounts {
   std::uint64_t calls = 0;
   std::uint64_t in_flight = 0;
   std::uint64_t unordered = 0;  ///< Those in flight too.
+  std::uint64_t unknown = 0;
   std::optional<Fault> worst{};
 
   void add(const MarkCounts& more);

@@ -8,6 +8,7 @@ namespace {
 JudgedMark judge_mark(const Event& mark, const Order& order) {
   const std::vector<const Work*> unordered = order.unordered_for(mark.thread);
   if (unordered.empty()) return {mark};
+  if (order.may_know_all(mark.thread)) return {mark, Verdict::unknown};
   // Order alone decides whether a mark is clean, so a skew between the CPU's and the GPU's clocks
   // cannot fault a mark that follows a sync. Times only pick the work to report: that which ended
   // last. Work with no times may still be running, so it counts as ending at the mark.

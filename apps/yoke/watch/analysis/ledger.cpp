@@ -51,9 +51,9 @@ void Ledger::marked(const JudgedMark& mark) {
   const Event& event = mark.event;
   advance_to(event.time);
   if (event.hook == Hook::clock) return;
-  // A clean mark follows a sync, so all of its process's work has ended. Count that work now, even
-  // if the GPU's clock, which may run a little ahead, says that it ends later.
-  if (mark.verdict == Verdict::clean) {
+  // A mark that missed nothing follows a sync, so all of its process's work has ended. Count that
+  // work now, even if the GPU's clock, which may run a little ahead, says that it ends later.
+  if (mark.missed == nullptr) {
     std::erase_if(unfinished_, [&](const auto& entry) {
       if (entry.second.process == event.process) count(entry.second);
       return entry.second.process == event.process;

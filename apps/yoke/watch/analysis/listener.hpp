@@ -5,22 +5,23 @@
 
 namespace yoke::watch {
 
-/// From best to worst.
 enum class Verdict : std::uint8_t {
   clean,
   unordered,  ///< No sync comes before the mark, though the work was not seen to be running.
   in_flight,  ///< No sync comes before the mark, and the work was still running.
+  unknown,    ///< The work had been waited for, and the mark may have come after that by a future.
 };
 
 constexpr const char* name(Verdict verdict) {
   if (verdict == Verdict::clean) return "clean";
+  if (verdict == Verdict::unknown) return "unknown";
   return verdict == Verdict::unordered ? "unordered" : "in flight";
 }
 
 struct JudgedMark {
   const Event& event;
   Verdict verdict = Verdict::clean;
-  /// Unless it is clean: of the work that it did not wait for, that which ended last.
+  /// If it is misplaced: of the work that it did not wait for, that which ended last.
   const Work* missed = nullptr;
   std::size_t missed_streams = 0;
 };

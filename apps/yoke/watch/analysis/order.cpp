@@ -136,6 +136,9 @@ void Order::take(const Event& event) {
     case Kind::acquired:
       if (object != nullptr) threads_[event.thread].knows.merge(object->carries);
       break;
+    case Kind::offered:
+      offered_.merge(threads_[event.thread].knows);
+      break;
     case Kind::thread_began:
       threads_[event.thread] = {object != nullptr ? object->carries : Frontier{}, std::nullopt};
       [[fallthrough]];
@@ -187,14 +190,27 @@ void Order::take(const Event& event) {
   }
 }
 
-std::vector<const Work*> Order::unordered_for(std::uint64_t thread) const {
+Order::Frontier Order::known_to(std::uint64_t thread) const {
   const auto found = threads_.find(thread);
-  std::vector<const Work*> unordered;
+  return found != threads_.end() ? found->second.knows : Frontier{};
+}
+
+std::vector<const Work*> Order::beyond(const Frontier& known) const {
+  std::vector<const Work*> work;
   for (const auto& [key, stream] : streams_) {
-    const std::uint64_t known = found != threads_.end() ? found->second.knows.at(stream.index) : 0;
-    if (stream.last_number > known) unordered.push_back(&stream.last);
+    if (stream.last_number > known.at(stream.index)) work.push_back(&stream.last);
   }
-  return unordered;
+  return work;
+}
+
+std::vector<const Work*> Order::unordered_for(std::uint64_t thread) const {
+  return beyond(known_to(thread));
+}
+
+bool Order::may_know_all(std::uint64_t thread) const {
+  Frontier known = known_to(thread);
+  known.merge(offered_);
+  return beyond(known).empty();
 }
 
 }  // namespace yoke::watch

@@ -39,6 +39,9 @@ class Order {
   /// The last work of each stream, where the thread does not know it to have ended.
   [[nodiscard]] std::vector<const Work*> unordered_for(std::uint64_t thread) const;
 
+  /// Whether it would know all of that to have ended, had it acquired what was `offered`.
+  [[nodiscard]] bool may_know_all(std::uint64_t thread) const;
+
  private:
   class Frontier {
    public:
@@ -72,7 +75,7 @@ class Order {
     std::optional<Wait> wait;
   };
 
-  /// A CUDA event, a semaphore, or a thread's start or end.
+  /// A CUDA event, a lock, or a thread's start or end.
   struct Object {
     Frontier carries{};
     const Stream* capture = nullptr;
@@ -92,7 +95,11 @@ class Order {
   void end_capture(const Stream& origin);
   void add_streams(Frontier& frontier, std::uint64_t context, bool only_blocking) const;
 
+  [[nodiscard]] Frontier known_to(std::uint64_t thread) const;
+  [[nodiscard]] std::vector<const Work*> beyond(const Frontier& known) const;
+
   std::uint64_t work_count_ = 0;
+  Frontier offered_;
   /// By handle, and for a default stream by its context and thread too.
   std::map<std::array<std::uint64_t, 3>, Stream> streams_;
   std::map<std::uint64_t, Thread> threads_;

@@ -24,6 +24,7 @@ enum class Kind : std::uint8_t {
   released,      ///< object
   acquired,      ///< object
   forgotten,     ///< object, which may be a CUDA event.
+  offered,       ///< It released something whose acquiring cannot be seen.
   arrived,       ///< object: a barrier.
   left,          ///< object: the same.
   thread_began,  ///< object: that which its parent released.
@@ -44,7 +45,7 @@ enum class Kind : std::uint8_t {
 };
 
 enum class Hook : std::uint8_t { clock, reset, dump, dump_reset, work_begin, work_end };
-enum class WorkKind : std::uint8_t { kernel, copy, memset, graph };
+enum class WorkKind : std::uint8_t { kernel, copy, memset, graph, cpu_side, gpu_side };
 enum class CopyKind : std::uint8_t { unknown, to_gpu, from_gpu, on_gpu };
 enum class WaitKind : std::uint8_t { device, stream, event, copy };
 

@@ -145,6 +145,10 @@ std::string Findings::headline() const {
     return fmt::format("misplaced marks: {} of {}", flagged(), marks_.size());
   }
   if (blind()) return "no verdict";
+  const auto unknown =
+      std::ranges::count(marks_, "unknown", [&](auto& site) { return verdict(site); });
+  if (unknown != 0)
+    return fmt::format("no mark is known to be misplaced, but {} cannot be judged", unknown);
   if (marks_.empty()) return "the program's own code called no m5 operation and read no clock";
   return gpu_seen_ ? "no mark is misplaced" : "the program ran nothing on a GPU";
 }
@@ -168,6 +172,9 @@ std::string Findings::text() const {
          (explained
               ? fmt::format(", {} in flight, {} unordered", counts.in_flight, counts.unordered)
               : ""));
+    if (counts.verdict() == Verdict::unknown && !site.ignored) {
+      line("      the work had ended, but a wait for a future that is ready cannot be seen");
+    }
     if (!explained) continue;
     line("      missed: " + what_was_missed(*counts.worst));
     line("      fix:    " + fix(*counts.worst));

@@ -47,7 +47,7 @@ StatsDump as_dump(const Totals& totals, const std::string& location, bool blind)
   timed("yoke.syncs", "Waits for a GPU", counts.syncs);
   row("yoke.link.to_gpu", "Bytes copied to a GPU", counts.bytes_to_gpu, "Byte");
   row("yoke.link.from_gpu", "Bytes copied from a GPU", counts.bytes_from_gpu, "Byte");
-  known = !blind && totals.stack != 0;
+  known = !blind && totals.stack != 0 && totals.verdict != Verdict::unknown;
   row("yoke.roi.synced", "1 if all GPU work had been waited for", totals.verdict == Verdict::clean);
   return dump;
 }

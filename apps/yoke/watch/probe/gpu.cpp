@@ -32,6 +32,7 @@ void report_unwatched_cuda() {
 
 YOKE_EXPORT int InitializeInjection() {
   if (!watched() || attached.exchange(true)) return 1;
+  expect_work();
   // Unless it was preloaded as well, the probe sees no mark.
   if (module_at(dlsym(dlopen(nullptr, RTLD_LAZY), "InitializeInjection")) != module_at(&attached)) {
     send({.kind = Kind::blind}, "the program replaced LD_PRELOAD, and should add to it instead");

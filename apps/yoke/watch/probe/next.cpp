@@ -13,6 +13,19 @@ void* find_through(const link_map* module, const char* name) {
 
 }  // namespace
 
+void* find_next(const char* name) {
+  void* found = dlsym(RTLD_NEXT, name);
+#if defined(__x86_64__)
+  // Before glibc 2.36, dlsym gives the functions for an older kind of condition variable.
+  if (std::string_view(name).starts_with("pthread_cond_") &&
+      std::string_view(name) != "pthread_cond_clockwait") {
+    void* newer = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+    if (module_at(newer) == module_at(found)) return newer;
+  }
+#endif
+  return found;
+}
+
 void* NextFor::find(const char* name, const void* caller) {
   const link_map* module = module_at(caller);
   if (found_ != nullptr && module == module_) return found_;

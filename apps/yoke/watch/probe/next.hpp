@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "watch/probe/stack.hpp"
 
@@ -23,16 +24,26 @@ struct SymbolName {
   std::array<char, size> text{};
 };
 
+void* find_next(const char* name);
+
 /// The function is looked up when the probe loads: a later dlsym would clear a dlerror that the
 /// program has yet to read. If another library's constructor calls earlier, it is looked up then.
 template <SymbolName name>
 class Next {
  public:
-  static void* get() { return found != nullptr ? found : look_up(); }
+  static void* get() {
+    static_cast<void>(at_load);
+    // Relaxed: every look-up gives the same address.
+    void* known = found.load(std::memory_order_relaxed);
+    if (known != nullptr) return known;
+    known = find_next(name.text.data());
+    found.store(known, std::memory_order_relaxed);
+    return known;
+  }
 
  private:
-  static void* look_up() { return dlsym(RTLD_NEXT, name.text.data()); }
-  static inline void* const found = look_up();  // NOLINT(bugprone-throwing-static-initialization)
+  static inline std::atomic<void*> found;
+  static inline void* const at_load = get();  // NOLINT(bugprone-throwing-static-initialization)
 };
 
 /// A function of a library such as OpenMP's. Python's extensions each bring a copy of their own,

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "watch/probe/next.hpp"
 #include "watch/probe/python_api.hpp"
 #include "watch/probe/python_stack.hpp"
 #include "watch/probe/send.hpp"
@@ -68,6 +69,49 @@ struct PythonClock {
   }
 };
 
+/// Each name is a type of its own, since each has an original of its own.
+template <SymbolName type, SymbolName name>
+struct Releases {
+  static PyObject* call(PyObject* self, auto original) {
+    tell(Kind::released, id_of(self));
+    return original();
+  }
+};
+
+template <SymbolName type, SymbolName name>
+struct Acquires {
+  static PyObject* call(PyObject* self, auto original) {
+    PyObject* result = original();
+    // A lock that was not got gives False, but a queue may hold that.
+    const bool is_get = name.text[0] == 'g';
+    if (result != nullptr && (is_get || result != &_Py_FalseStruct)) {
+      tell(Kind::acquired, id_of(self));
+    }
+    return result;
+  }
+};
+
+/// `type` is what makes an object in `module`, and the `names` are that object's methods.
+template <template <SymbolName, SymbolName> class Method, SymbolName type, SymbolName... names>
+void wrap_methods(const char* module) {
+  const Reference make = Reference(PyImport_ImportModule(module))[type.text.data()];
+  const Reference object(make.get() != nullptr ? PyObject_CallObject(make.get(), nullptr)
+                                               : nullptr);
+  (wrap<Method<type, names>>(object[names.text.data()]), ...);
+}
+
+/// These call no library unless they have to wait. The rest of `threading` and `queue` rests on
+/// them.
+void wrap_hand_overs() {
+  wrap_methods<Releases, "SimpleQueue", "put", "put_nowait">("_queue");
+  wrap_methods<Acquires, "SimpleQueue", "get", "get_nowait">("_queue");
+  if (&Py_Version == nullptr || Py_Version < 0x030D0000) return;
+  wrap_methods<Releases, "allocate_lock", "release", "__exit__">("_thread");
+  wrap_methods<Acquires, "allocate_lock", "acquire", "__enter__">("_thread");
+  wrap_methods<Releases, "RLock", "release", "__exit__", "_release_save">("_thread");
+  wrap_methods<Acquires, "RLock", "acquire", "__enter__", "_acquire_restore">("_thread");
+}
+
 int on_audit_event(const char* event, PyObject* /*arguments*/, void* /*data*/) {
   static bool wrapped;
   if (wrapped || !std::string_view(event).starts_with("cpython.run_")) return 0;
@@ -75,6 +119,7 @@ int on_audit_event(const char* event, PyObject* /*arguments*/, void* /*data*/) {
   []<std::size_t... index>(std::index_sequence<index...>) {
     (wrap<PythonClock<index>>(PythonClock<index>::function()), ...);
   }(std::make_index_sequence<python_clocks.size()>());
+  wrap_hand_overs();
   return 0;
 }
 
@@ -85,6 +130,11 @@ bool is_python() {
   return PyFrame_GetCode != nullptr &&
          (module_at(reinterpret_cast<const void*>(PyFrame_GetCode))->l_name[0] == '\0' ||
           std::string_view(program_invocation_short_name).starts_with("python"));
+}
+
+bool is_python_code(const void* address) {
+  return PyFrame_GetCode != nullptr &&
+         module_at(address) == module_at(reinterpret_cast<const void*>(PyFrame_GetCode));
 }
 
 void hook_python() {

@@ -6,6 +6,10 @@
 
 extern "C" {
 struct PyObject;
+// NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier)
+[[gnu::weak]] extern const unsigned long Py_Version;  ///< From 3.11.
+[[gnu::weak]] extern PyObject _Py_FalseStruct;
+// NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier)
 [[gnu::weak]] int PySys_AddAuditHook(int (*hook)(const char*, PyObject*, void*), void* data);
 [[gnu::weak]] PyObject* PyImport_ImportModule(const char* name);
 [[gnu::weak]] PyObject* PyObject_GetAttrString(PyObject* object, const char* name);

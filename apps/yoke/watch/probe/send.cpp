@@ -25,6 +25,9 @@ namespace {
 
 std::atomic<Cells*> cells;
 std::uint32_t this_process;
+/// Relaxed: whatever orders a thread after some work orders it after this too.
+std::atomic<bool> work_expected;
+thread_local std::uint64_t waits_sent;
 
 /// Blocks signals and cancellation during a send. A handler that never returned would lose the
 /// cells that had been taken.
@@ -66,6 +69,7 @@ CellId wait_for_cell(Cells& shared) {
 
 void write_record(Event event, std::string_view name, std::string_view stack) {
   Cells& shared = *cells;
+  if (event.kind == Kind::wait_ended) ++waits_sent;
   name = {name.data(), std::min<std::size_t>(name.size(), Record::longest_text)};
   Record record{event, static_cast<std::uint32_t>(name.size()),
                 static_cast<std::uint32_t>(stack.size())};
@@ -138,6 +142,10 @@ bool watched() {
   const Cells* shared = cells.load(std::memory_order_acquire);
   return shared != nullptr && !shared->closed.load(std::memory_order_relaxed);
 }
+
+void expect_work() { work_expected.store(true, std::memory_order_relaxed); }
+bool order_matters() { return work_expected.load(std::memory_order_relaxed); }
+std::uint64_t waits_on_this_thread() { return waits_sent; }
 
 Time now() {
   timespec time{};

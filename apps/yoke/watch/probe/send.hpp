@@ -20,6 +20,18 @@ void send(Event event, std::string_view name = {}, std::string_view stack = {});
 /// The same, with the stack of the calling thread.
 void send_from_here(const Event& event, std::string_view name);
 
+/// Call it before the process sends any work. Until then there is nothing to put in order.
+void expect_work();
+bool order_matters();
+
+/// Sends a step in the order of threads, if that matters.
+inline void tell(Kind kind, std::uint64_t object) {
+  if (order_matters()) send({.kind = kind, .object = object});
+}
+
+/// The count of the `wait_ended` that this thread has sent.
+std::uint64_t waits_on_this_thread();
+
 /// Restores errno as it ends.
 class KeepErrno {
  public:

@@ -27,6 +27,11 @@ std::string_view file_name(std::string_view path) {
   return path;
 }
 
+bool in_library(const void* address, Prefixes names) {
+  const link_map* module = module_at(address);
+  return module != nullptr && starts_with_any(file_name(module->l_name), names);
+}
+
 bool in_system(std::string_view path) {
   return starts_with_any(path, {"/lib", "/usr/lib", "/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/",
                                 "/usr/local/cuda", "/opt/cuda", "/opt/nvidia/"});
@@ -95,11 +100,9 @@ const link_map* module_at(const void* address) {
 
 bool is_own_code(const void* address) { return is_own(module_at(address)); }
 
-bool is_cuda_code(const void* address) {
-  const link_map* module = module_at(address);
-  return module != nullptr &&
-         starts_with_any(file_name(module->l_name), {"libcuda.so", "libcupti."});
-}
+bool is_cuda_code(const void* address) { return in_library(address, {"libcuda.so", "libcupti."}); }
+
+bool is_cxx_library_code(const void* address) { return in_library(address, {"libstdc++."}); }
 
 bool in_python_library(std::string_view path) {
   return std::ranges::any_of(

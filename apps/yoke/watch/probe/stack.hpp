@@ -17,6 +17,7 @@ const link_map* module_at(const void* address);
 
 bool is_own_code(const void* address);
 bool is_cuda_code(const void* address);
+bool is_cxx_library_code(const void* address);
 
 /// Whether a file belongs to Python or to an installed package.
 bool in_python_library(std::string_view path);

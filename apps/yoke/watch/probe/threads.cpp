@@ -1,11 +1,11 @@
 // What orders one thread after another: creation, joins, semaphores, barriers and OpenMP's regions.
 #include <pthread.h>
 #include <semaphore.h>
+#include <threads.h>
 
 #include <cstdlib>
 #include <utility>
 
-#include "watch/probe/gpu.hpp"
 #include "watch/probe/next.hpp"
 #include "watch/probe/send.hpp"
 
@@ -14,18 +14,14 @@ extern "C" [[gnu::weak]] void __tsan_init();  // NOLINT(bugprone-reserved-identi
 namespace yoke::watch {
 namespace {
 
-/// Nothing is sent before CUDA has started, since there is no GPU work yet to put in order.
-void tell(Kind kind, std::uint64_t object) {
-  if (gpu_attached()) send({.kind = kind, .object = object});
-}
-
 int acquired_if_zero(int result, std::uint64_t object) {
   if (result == 0) tell(Kind::acquired, object);
   return result;
 }
 
+template <class Result>
 struct ThreadStart {
-  void* (*body)(void*);
+  Result (*body)(void*);
   void* argument;
 };
 
@@ -38,12 +34,34 @@ pthread_key_t ending_key() {
   return key;
 }
 
-void* run_thread(void* data) {
-  const ThreadStart start = *static_cast<ThreadStart*>(data);
+template <class Result>
+Result run_thread(void* data) {
+  const auto start = *static_cast<ThreadStart<Result>*>(data);
   send({.kind = Kind::thread_began, .object = id_of(data)});
   pthread_setspecific(ending_key(), data);
   std::free(data);
   return start.body(start.argument);
+}
+
+/// Calls `create(body, argument)`, with a body that first tells of the thread.
+template <class Result, class Create>
+int create_thread(ThreadStart<Result> given, int out_of_memory, Create create) {
+  // A ThreadSanitizer in the program itself must be the first to run on a new thread.
+  const link_map* sanitizer = module_at(reinterpret_cast<const void*>(__tsan_init));
+  if (!watched() || (sanitizer != nullptr && *sanitizer->l_name == '\0') ||
+      is_cuda_code(reinterpret_cast<const void*>(given.body))) {
+    return create(given.body, given.argument);
+  }
+  auto* start = static_cast<ThreadStart<Result>*>(std::malloc(sizeof given));
+  if (start == nullptr) return out_of_memory;
+  *start = given;
+  tell(Kind::released, id_of(start));
+  const int result = create(run_thread<Result>, start);
+  if (result != 0) {
+    tell(Kind::forgotten, id_of(start));
+    std::free(start);
+  }
+  return result;
 }
 
 /// The addresses of its two members serve as the ids of the region's start and end.
@@ -90,29 +108,30 @@ void pass_barrier(NextFor& next, const char* name, const void* caller) {
 
 YOKE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                void* (*body)(void*), void* argument) noexcept {
-  // A ThreadSanitizer in the program itself must be the first to run on a new thread.
-  const link_map* sanitizer = module_at(reinterpret_cast<const void*>(__tsan_init));
-  if (!watched() || (sanitizer != nullptr && *sanitizer->l_name == '\0') ||
-      is_cuda_code(reinterpret_cast<const void*>(body))) {
-    return YOKE_NEXT(pthread_create)(thread, attributes, body, argument);
-  }
-  auto* start = static_cast<ThreadStart*>(std::malloc(sizeof(ThreadStart)));
-  if (start == nullptr) return EAGAIN;
-  *start = {body, argument};
-  tell(Kind::released, id_of(start));
-  const int result = YOKE_NEXT(pthread_create)(thread, attributes, run_thread, start);
-  if (result != 0) {
-    tell(Kind::forgotten, id_of(start));
-    std::free(start);
-  }
-  return result;
+  return create_thread<void*>({body, argument}, EAGAIN, [&](auto... start) {
+    return YOKE_NEXT(pthread_create)(thread, attributes, start...);
+  });
+}
+YOKE_EXPORT int thrd_create(thrd_t* thread, thrd_start_t body, void* argument) {
+  return create_thread<int>({body, argument}, thrd_nomem, [&](auto... start) {
+    return YOKE_NEXT(thrd_create)(thread, start...);
+  });
 }
 
 YOKE_EXPORT int pthread_join(pthread_t thread, void** result) {
   return acquired_if_zero(YOKE_NEXT(pthread_join)(thread, result), thread);
 }
+YOKE_EXPORT int pthread_tryjoin_np(pthread_t thread, void** result) noexcept {
+  return acquired_if_zero(YOKE_NEXT(pthread_tryjoin_np)(thread, result), thread);
+}
+YOKE_EXPORT int pthread_timedjoin_np(pthread_t thread, void** result, const timespec* until) {
+  return acquired_if_zero(YOKE_NEXT(pthread_timedjoin_np)(thread, result, until), thread);
+}
+YOKE_EXPORT int thrd_join(thrd_t thread, int* result) {
+  return acquired_if_zero(YOKE_NEXT(thrd_join)(thread, result), thread);
+}
 
-// Python's locks, and so its joins and queues, are semaphores.
+// Before Python 3.13, its locks and so its joins are semaphores.
 
 YOKE_EXPORT int sem_post(sem_t* semaphore) noexcept {
   tell(Kind::released, id_of(semaphore));

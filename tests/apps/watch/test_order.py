@@ -1,0 +1,39 @@
+"""What makes one thread's mark come after another thread's sync."""
+
+import unittest
+
+from harness import Case
+from watching import HERE, built, pythons, watch
+
+IN_CPP = {
+    "clean": "condition timed_condition true_condition true_under_lock notify_is_late future async "
+    "c11_join c11_condition",
+    "unordered": "notify_before_sync plain_mutex",
+    "unknown": "ready_future",
+}
+IN_PYTHON = {
+    "clean": "lock reentrant_lock event queue simple_queue future join",
+    "unordered": "failed_lock nothing",
+}
+
+
+class Order(Case):
+    def check(self, verdicts, *command):
+        for verdict, names in verdicts.items():
+            for name in names.split():
+                report = watch(*command, name, options=["--strict"])
+                with self.subTest(command=command, name=name, said=report["run"].stderr.decode()):
+                    self.assertEqual([site["verdict"] for site in report["sites"]], [verdict])
+                    self.assertEqual(report["exit"], 0)
+                    self.assertEqual(report["run"].returncode, verdict == "unordered")
+
+    def test_in_c_and_cpp(self):
+        self.check(IN_CPP, built("watched_order"))
+
+    def test_in_python(self):
+        for python in pythons():
+            self.check(IN_PYTHON, python, HERE / "watched_order.py")
+
+
+if __name__ == "__main__":
+    unittest.main()
