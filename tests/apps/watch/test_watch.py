@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 from harness import YOKE, Case, read_dumps
-from watching import built, line_of, pythons, watch
+from watching import HERE, built, line_of, pythons, watch
 
 PROGRAM = built("watched_cpu")
 on_x86 = unittest.skipUnless(platform.machine() == "x86_64", "only x86-64's m5ops are trapped")
@@ -36,11 +36,36 @@ class Marks(Case):
     def test_a_program_with_m5ops_runs_by_itself(self):
         self.assertEqual(subprocess.run([PROGRAM, "dumps"], check=False).returncode, 0)
 
+    def test_each_form_of_an_operation_is_a_mark_and_the_header_is_c(self):
+        calls = [
+            "m5_hypercall(M5_HYPERCALL_WORK_BEGIN)",
+            "m5_hypercall_addr(M5_HYPERCALL_WORK_END)",
+            "m5_work_begin_semi(3, 0)",
+            "m5_work_end_addr(3, 0)",
+        ]
+        no_marks = "map_m5_mem(); m5_hypercall_semi(M5_HYPERCALL_CHECKPOINT); m5_exit_addr(0);"
+        Path("forms.c").write_text(
+            "#include <gem5/m5ops.h>\n#include <m5_mmap.h>\nint main(void) {\n"
+            + "".join(f"{call};\n" for call in calls)
+            + f"m5op_addr = 0xFFFF0000; {no_marks} unmap_m5_mem(); return m5_rpns_semi(); }}\n",
+            "utf-8",
+        )
+        headers, libraries = HERE.parents[2] / "apps/yoke/watch/m5ops", YOKE.parents[1] / "lib"
+        flags = f"-I{headers}", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lyoke_m5ops"
+        build = "cc -g -std=c99 -Wall -Wpedantic -Werror forms.c"
+        subprocess.run([*build.split(), *flags], check=True)
+        subprocess.run(["./a.out"], check=True)
+        report = watch("./a.out", options=["--stats", "stats.txt"])
+        names = {f"forms.c:{4 + at}": call.partition("(")[0] for at, call in enumerate(calls)}
+        self.assertEqual(kinds(report), names)
+        self.assertEqual([dump["yoke.roi.work_id"] for dump in read_dumps("stats.txt")], [0, 3])
+
     @on_x86
     def test_instructions_are_marks_and_other_faults_reach_the_programs_handler(self):
         report = watch(PROGRAM, "instructions", options=["--stats", "stats.txt"])
         self.assertEqual(kinds(report)[line("the function")], "m5_work_end")
         self.assertEqual(kinds(report)[line("the instruction")], "m5_reset_stats")
+        self.assertEqual(kinds(report)[line("the hypercall")], "m5_hypercall")
         self.assertEqual(report["exit"], 42)
         self.assertEqual([dump["yoke.roi.work_id"] for dump in read_dumps("stats.txt")], [7, 8])
 

@@ -69,7 +69,8 @@ int instructions() {
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
   raw_work_end(8, 0);
   pthread_sigmask(SIG_UNBLOCK, &all, nullptr);
-  asm volatile(".byte 0x0F, 0x04, 0x40, 0x00" ::: "rax", "memory");  // the instruction
+  asm volatile(".byte 0x0F, 0x04, 0x40, 0x00" ::: "rax", "memory");          // the instruction
+  asm volatile(".byte 0x0F, 0x04, 0x71, 0x00" ::"D"(4L) : "rax", "memory");  // the hypercall
 #endif
   __builtin_trap();
 }

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <ctime>
 
+#include "watch/m5ops/gem5/hypercall_ids.h"
 #include "watch/probe/next.hpp"
 #include "watch/probe/python.hpp"
 #include "watch/probe/send.hpp"
@@ -19,23 +20,35 @@ void mark(Hook hook, std::string_view name, std::uint64_t work_id = 0) {
   send_from_here({.kind = Kind::mark, .hook = hook, .object = work_id, .amount = cpu_time}, name);
 }
 
+/// By default gem5 resets its stats at the one and dumps them at the other, as for a work item.
+void hypercall(std::string_view name, std::uint64_t id) {
+  if (id == M5_HYPERCALL_WORK_BEGIN) mark(Hook::work_begin, name);
+  if (id == M5_HYPERCALL_WORK_END) mark(Hook::work_end, name);
+}
+
 }  // namespace
 
-YOKE_EXPORT void m5_reset_stats(std::uint64_t /*delay*/, std::uint64_t /*period*/) {
-  mark(Hook::reset, "m5_reset_stats");
-}
-YOKE_EXPORT void m5_dump_stats(std::uint64_t /*delay*/, std::uint64_t /*period*/) {
-  mark(Hook::dump, "m5_dump_stats");
-}
-YOKE_EXPORT void m5_dump_reset_stats(std::uint64_t /*delay*/, std::uint64_t /*period*/) {
-  mark(Hook::dump_reset, "m5_dump_reset_stats");
-}
-YOKE_EXPORT void m5_work_begin(std::uint64_t work_id, std::uint64_t /*thread_id*/) {
-  mark(Hook::work_begin, "m5_work_begin", work_id);
-}
-YOKE_EXPORT void m5_work_end(std::uint64_t work_id, std::uint64_t /*thread_id*/) {
-  mark(Hook::work_end, "m5_work_end", work_id);
-}
+#define YOKE_M5_MARKS(form)                                                    \
+  YOKE_EXPORT void m5_reset_stats##form(std::uint64_t, std::uint64_t) {        \
+    mark(Hook::reset, "m5_reset_stats" #form);                                 \
+  }                                                                            \
+  YOKE_EXPORT void m5_dump_stats##form(std::uint64_t, std::uint64_t) {         \
+    mark(Hook::dump, "m5_dump_stats" #form);                                   \
+  }                                                                            \
+  YOKE_EXPORT void m5_dump_reset_stats##form(std::uint64_t, std::uint64_t) {   \
+    mark(Hook::dump_reset, "m5_dump_reset_stats" #form);                       \
+  }                                                                            \
+  YOKE_EXPORT void m5_work_begin##form(std::uint64_t work_id, std::uint64_t) { \
+    mark(Hook::work_begin, "m5_work_begin" #form, work_id);                    \
+  }                                                                            \
+  YOKE_EXPORT void m5_work_end##form(std::uint64_t work_id, std::uint64_t) {   \
+    mark(Hook::work_end, "m5_work_end" #form, work_id);                        \
+  }                                                                            \
+  YOKE_EXPORT void m5_hypercall##form(std::uint64_t id) { hypercall("m5_hypercall" #form, id); }
+
+YOKE_M5_MARKS()
+YOKE_M5_MARKS(_addr)
+YOKE_M5_MARKS(_semi)
 
 namespace {
 
@@ -64,6 +77,9 @@ std::uint64_t carry_out(unsigned char operation, std::uint64_t argument) {
       break;
     case 0x5B:
       m5_work_end(argument, 0);
+      break;
+    case 0x71:
+      m5_hypercall(argument);
       break;
     default:
       break;
