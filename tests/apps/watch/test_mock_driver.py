@@ -8,19 +8,11 @@ import unittest
 from pathlib import Path
 
 from harness import YOKE, Case, read_dumps
-from watching import HERE, built, watch
+from watching import built, verdicts, verdicts_in, watch
 
 PROGRAM = built("watched_mock")
-VERDICTS = {
-    f"watched_mock.cpp:{index + 1}": match[1]
-    for index, line in enumerate((HERE / "watched_mock.cpp").read_text("utf-8").splitlines())
-    if (match := re.search(r"m5_.*;  // (.*)", line))
-}
+VERDICTS = verdicts_in("watched_mock.cpp")
 FLAGGED = [at for at, verdict in VERDICTS.items() if verdict != "clean"]
-
-
-def verdicts(report):
-    return {at: site["verdict"] for at, site in report["at"].items()}
 
 
 class MockDriver(Case):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -26,6 +27,19 @@ def line_of(name, comment):
     lines = (HERE / name).read_text("utf-8").splitlines()
     (number,) = (index + 1 for index, line in enumerate(lines) if line.endswith(comment))
     return f"{name}:{number}"
+
+
+def verdicts_in(name):
+    """The comment after each m5 operation of a file in this folder, by its location."""
+    return {
+        f"{name}:{index + 1}": match[1]
+        for index, line in enumerate((HERE / name).read_text("utf-8").splitlines())
+        if (match := re.search(r"m5_.*;  // (.*)", line))
+    }
+
+
+def verdicts(report):
+    return {at: site["verdict"] for at, site in report["at"].items()}
 
 
 def watch(*command, options=(), **settings):

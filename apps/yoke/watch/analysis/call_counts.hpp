@@ -47,13 +47,15 @@ class CallCounts final : public Listener {
 
   std::map<Call, MarkCounts> marks;
   std::map<Call, SyncCounts> syncs;
-  std::uint64_t work_count = 0;
+  bool gpu_seen = false;
   bool attached = false;
   /// Why GPU work may have gone unseen.
   std::set<TextId> blind;
 
   void marked(const JudgedMark& mark) override;
-  void sent(const Event& /*work*/, std::size_t /*stream*/) override { ++work_count; }
+  void sent(const Event& work, std::size_t /*stream*/) override {
+    gpu_seen |= work.work != WorkKind::cpu_side;
+  }
   void waited(const Event& wait, Order::Waited how) override;
   void passed(const Event& event) override;
 };

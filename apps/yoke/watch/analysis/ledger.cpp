@@ -5,9 +5,12 @@
 namespace yoke::watch {
 
 Totals Ledger::totals() const {
+  const auto on_cpu = static_cast<std::size_t>(std::ranges::count_if(
+      unfinished_, [](const auto& entry) { return entry.second.work == WorkKind::cpu_side; }));
   return {.since_reset = now_ - reset_,
           .since_start = now_ - start_,
-          .unfinished = unfinished_.size(),
+          .unfinished = unfinished_.size() - on_cpu,
+          .cpu_unfinished = on_cpu != 0,
           .work_id = work_id_,
           .threads_running = threads_.size(),
           .counts = counts_};
@@ -24,6 +27,7 @@ void Ledger::advance_to(Time time) {
 }
 
 void Ledger::count(const Event& work) {
+  if (is_side(work.work)) return;
   Totals::Timed* kind = &counts_.kernels;
   if (work.work == WorkKind::copy) kind = &counts_.copies;
   if (work.work == WorkKind::memset) kind = &counts_.memsets;

@@ -22,6 +22,7 @@ struct Totals {
   Verdict verdict = Verdict::clean;
   bool times_lost = false;  ///< Of work that the mark did not wait for, which may not have ended.
   std::uint64_t unfinished = 0;  ///< Pieces of GPU work that were sent and had not ended.
+  bool cpu_unfinished = false;   ///< The CPU's side of a job had not ended.
   std::uint64_t work_id = 0;     ///< Of the latest work mark.
   std::uint64_t threads_running = 0;
 

@@ -49,6 +49,11 @@ enum class WorkKind : std::uint8_t { kernel, copy, memset, graph, cpu_side, gpu_
 enum class CopyKind : std::uint8_t { unknown, to_gpu, from_gpu, on_gpu };
 enum class WaitKind : std::uint8_t { device, stream, event, copy };
 
+/// Whether it is all that the CPU or the GPU does of a job on yoke's runtime.
+constexpr bool is_side(WorkKind kind) {
+  return kind == WorkKind::cpu_side || kind == WorkKind::gpu_side;
+}
+
 // CUDA's own handles for its two default streams.
 constexpr std::uint64_t legacy_stream = 1;
 constexpr std::uint64_t per_thread_stream = 2;

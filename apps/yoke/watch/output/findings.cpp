@@ -67,7 +67,7 @@ cli::Json site_json(const Site<Counts>& site) {
 
 Findings::Findings(const CallCounts& calls, const Places& places,
                    const std::vector<std::string>& ignore)
-    : places_(places), gpu_seen_(calls.work_count != 0), unused_ignores_(ignore) {
+    : places_(places), gpu_seen_(calls.gpu_seen), unused_ignores_(ignore) {
   if (!calls.attached) {
     warnings_.emplace_back(
         "the probe was not loaded, as it is not into a statically linked or set-uid program");
@@ -104,13 +104,13 @@ bool Findings::fails_strict() const { return flagged() != 0 || blind(); }
 std::string Findings::verdict(const Site<MarkCounts>& site) const {
   if (site.ignored) return "ignored";
   if (site.counts.unordered == 0 && blind()) return "unknown";
-  return gpu_seen_ ? name(site.counts.verdict()) : "no GPU work";
+  return gpu_seen_ || site.counts.unordered != 0 ? name(site.counts.verdict()) : "no GPU work";
 }
 
 std::string Findings::what_was_missed(const Fault& fault) const {
   const Event& work = fault.missed.sent;
-  std::string text = fmt::format("{}, launched {}", places_.describe(work),
-                                 at(places_.of(work.stack, work.name)[0]));
+  std::string text =
+      fmt::format("{}, launched {}", places_.describe(work), at(places_.caller_of(work)));
   if (work.end == 0) return text + "; it may have been running, but has no times";
   if (fault.left() == 0) {
     return text + fmt::format(", which by luck had ended {} before",
@@ -124,6 +124,7 @@ std::string Findings::what_was_missed(const Fault& fault) const {
 }
 
 std::string Findings::fix(const Fault& fault) const {
+  if (is_side(fault.missed.sent.work)) return "first call Run::finish(), or dump at after-both";
   const std::string& clock = places_.text(fault.mark.name);
   const bool in_python = clock.starts_with("time.") || clock.starts_with("datetime.");
   const bool one_stream = fault.missed_streams == 1 && fault.missed.sent.stream > per_thread_stream;
@@ -202,7 +203,7 @@ cli::Json Findings::json(int exit_status) const {
     const Event& work = fault.missed.sent;
     entry["missed"] = {
         {"work", places_.describe(work)},
-        {"location", places_.of(work.stack, work.name)[0].location()},
+        {"location", places_.caller_of(work).location()},
         {"seconds_left", work.end != 0 ? cli::Json(seconds(fault.left())) : cli::Json()},
         {"fix", fix(fault)}};
   }

@@ -127,6 +127,11 @@ CallStack Places::of(TextId stack, TextId kernel) const {
   return own;
 }
 
+Frame Places::caller_of(const Event& event) const {
+  const bool is_kernel = event.kind == Kind::work_sent && event.work == WorkKind::kernel;
+  return of(event.stack, is_kernel ? event.name : 0)[0];
+}
+
 bool Places::in_library(TextId stack) const {
   const CallStack& all = stacks_.at(stack);
   // Skip a statically linked std::chrono: the code that called it is what read the clock.
@@ -140,6 +145,8 @@ bool Places::in_library(TextId stack) const {
 
 std::string Places::describe(const Event& work) const {
   if (work.work == WorkKind::graph) return "a graph";
+  if (work.work == WorkKind::cpu_side) return "the CPU's side of " + text(work.name);
+  if (work.work == WorkKind::gpu_side) return "the GPU's side of " + text(work.name);
   if (work.work == WorkKind::kernel) {
     return work.name == 0 ? "a kernel" : "the kernel " + qualified_name(demangled(text(work.name)));
   }

@@ -43,6 +43,9 @@ class Places {
   /// of a launch, and the C++ library's templates. `kernel` is the name of what was launched.
   [[nodiscard]] CallStack of(TextId stack, TextId kernel = 0) const;
 
+  /// The first of those frames.
+  [[nodiscard]] Frame caller_of(const Event& event) const;
+
   /// Whether the call was made by such code, as a clock is read for a timeout.
   [[nodiscard]] bool in_library(TextId stack) const;
 

@@ -9,7 +9,8 @@ namespace yoke::watch {
 namespace {
 
 StatsDump as_dump(const Totals& totals, const std::string& location, bool blind) {
-  StatsDump dump{.complete = !blind && !totals.times_lost && totals.unfinished == 0,
+  const bool complete = totals.unfinished == 0 && !totals.cpu_unfinished;
+  StatsDump dump{.complete = !blind && !totals.times_lost && complete,
                  .rows = detail::clock_rows(std::chrono::nanoseconds(totals.since_reset),
                                             std::chrono::nanoseconds(totals.since_start))};
   bool known = true;
@@ -38,7 +39,7 @@ StatsDump as_dump(const Totals& totals, const std::string& location, bool blind)
   row("yoke.cpu.time", "CPU time of the processes with marks", seconds(counts.cpu_time), "Second");
 
   known = !blind && !totals.times_lost;
-  row("yoke.roi.complete", "1 if no GPU work was in flight", totals.unfinished == 0);
+  row("yoke.roi.complete", "1 if no work was in flight", complete);
   row("yoke.roi.in_flight::gpu", "Pieces of GPU work sent and not ended", totals.unfinished);
   timed("yoke.kernels", "Kernels", counts.kernels);
   timed("yoke.graphs", "Graphs", counts.graphs);

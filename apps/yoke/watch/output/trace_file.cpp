@@ -58,11 +58,8 @@ class StepWriter {
 
   const Caller& call_of(const Event& event) {
     const auto [entry, added] = calls_.try_emplace({event.stack, event.name});
-    if (added) {
-      const TextId kernel = event.kind == Kind::work_sent ? event.name : 0;
-      entry->second = {places_.of(event.stack, kernel)[0].location(),
-                       places_.in_library(event.stack)};
-    }
+    if (added)
+      entry->second = {places_.caller_of(event).location(), places_.in_library(event.stack)};
     return entry->second;
   }
 

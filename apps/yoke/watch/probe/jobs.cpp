@@ -1,10 +1,14 @@
 // The jobs of yoke's own runtime, which calls these if it finds them. Each side of a job is one
 // piece of work, on a stream of its own. So a job is judged alike on a real and an emulated GPU.
+#include <atomic>
+
 #include "watch/probe/next.hpp"
 #include "watch/probe/send.hpp"
 
 namespace yoke::watch {
 namespace {
+
+std::atomic<int> open_jobs;
 
 /// CUDA has no context with this handle, so none of its syncs covers a job.
 constexpr std::uint64_t jobs_context = 1;
@@ -41,6 +45,13 @@ YOKE_EXPORT void yoke_watch_side_timed(const void* side, Time begin, Time end) {
   send(event);
 }
 
-YOKE_EXPORT void yoke_watch_blind(const char* why) { send({.kind = Kind::blind}, why); }
+YOKE_EXPORT void yoke_watch_count_jobs(int change) { open_jobs += change; }
+
+/// The runtime tells of a job only through those observers.
+YOKE_EXPORT void yoke_watch_emulated_gpu_runs() {
+  if (open_jobs != 0) return;
+  send({.kind = Kind::blind},
+       "a job ran on the emulated GPU with no yoke::Stats or M5ops to observe it");
+}
 
 }  // namespace yoke::watch

@@ -27,6 +27,7 @@ class LoadedModule {
          std::span(table<Elf64_Rela>(DT_RELA), entry(DT_RELASZ) / sizeof(Elf64_Rela))) {
       const Elf64_Sym& symbol = symbols[ELF64_R_SYM(reference.r_info)];
       if (ELF64_ST_BIND(symbol.st_info) != STB_WEAK || symbol.st_shndx != SHN_UNDEF) continue;
+      if (std::string_view(names + symbol.st_name).starts_with("yoke_watch_")) continue;
       const std::uintptr_t slot = base_ + reference.r_offset;
       const void* bound = nullptr;
       std::memcpy(&bound, reinterpret_cast<const void*>(slot), sizeof bound);

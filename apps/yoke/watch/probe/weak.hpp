@@ -5,6 +5,7 @@
 namespace yoke::watch {
 
 /// Makes null each weak reference, in the modules loaded so far, that only the probe satisfies.
+/// Those that are meant for the probe begin with "yoke_watch_", and stay.
 void unbind_weak_references();
 
 }  // namespace yoke::watch
