@@ -2,8 +2,8 @@
 add_library(yoke_watching STATIC
   analysis/call_counts.cpp analysis/judge.cpp analysis/ledger.cpp analysis/order.cpp
   analysis/timer.cpp
-  output/addr2line.cpp output/findings.cpp output/places.cpp output/stats_file.cpp
-  output/trace_file.cpp inbox.cpp program.cpp stand_in.cpp watch.cpp)
+  output/addr2line.cpp output/findings.cpp output/helpers.cpp output/places.cpp output/sites.cpp
+  output/stats_file.cpp output/trace_file.cpp inbox.cpp program.cpp stand_in.cpp watch.cpp)
 target_include_directories(yoke_watching PUBLIC ..)
 target_link_libraries(yoke_watching PUBLIC yoke_sdk yoke_charts PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(yoke_watching yoke_watch yoke_m5ops)

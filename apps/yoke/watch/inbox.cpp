@@ -69,9 +69,8 @@ std::optional<Event> Inbox::next() {
   }
   latest_ = record.event.time;
   record.event.name = texts_.id_of(bytes_.substr(sizeof record, record.name_size));
-  record.event.stack =
-      texts_.id_of(bytes_.substr(sizeof record + record.name_size, record.stack_size));
-  stacks_.insert(record.event.stack);
+  record.event.stack = stacks_.id_of(
+      bytes_.substr(sizeof record + record.name_size, record.stack_size), record.event.kind);
   return record.event;
 }
 

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "io/base/descriptor.hpp"
 #include "watch/events/cells.hpp"
-#include "watch/events/texts.hpp"
+#include "watch/events/stacks.hpp"
 
 namespace yoke::watch {
 
@@ -32,7 +31,7 @@ class Inbox {
 
   [[nodiscard]] const Texts& texts() const { return texts_; }
   /// The texts that are stacks.
-  [[nodiscard]] std::vector<TextId> stacks() const { return {stacks_.begin(), stacks_.end()}; }
+  [[nodiscard]] std::vector<TextId> stacks() const { return stacks_.all(); }
 
  private:
   void give_back(CellId cell) {
@@ -47,7 +46,7 @@ class Inbox {
   Time latest_ = 0;
   bool damaged_ = false;
   Texts texts_;
-  std::set<TextId> stacks_{0};
+  Stacks stacks_{texts_};
   std::string bytes_;  ///< Of the latest record.
 };
 

@@ -84,7 +84,8 @@ cli::Reply run_watch(const cli::Words& words) {
   const Ending ending = follow(parsed.operands, stand_in, inbox, judge);
 
   const Places places(inbox.texts(), inbox.stacks());
-  const Findings findings(calls, places, parsed.every_value["--ignore"]);
+  const Sites sites(calls, places, parsed.every_value["--ignore"]);
+  const Findings findings(calls, places, sites);
   cli::Reply reply{.err = findings.text(), .status = ending.status};
   reply.failed = options.has("--strict") && findings.fails_strict();
   if (ending.signal != 0) {
@@ -107,7 +108,7 @@ cli::Reply run_watch(const cli::Words& words) {
     });
   }
   if (stats) attempt([&] { stats->write(places, findings.blind()); });
-  if (trace) attempt([&] { trace->write(places, findings.blind()); });
+  if (trace) attempt([&] { trace->write(places, sites, findings.blind()); });
   return reply;
 }
 

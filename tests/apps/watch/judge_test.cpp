@@ -234,6 +234,18 @@ TEST_F(WatchJudge, TheTallyKeepsTheCallWithMostLeftAndCountsNeedlessSyncs) {
   EXPECT_THAT(calls.syncs.begin()->second, ::testing::FieldsAre(4, 1, 4));
 }
 
+TEST_F(WatchJudge, ADumpsFigureBeginsAtAResetFromBeforeTheWork) {
+  const auto mark_at = [&](TextId stack, Hook hook) {
+    tell({.kind = Kind::mark, .hook = hook, .stack = stack});
+  };
+  mark_at(1, Hook::reset), mark_at(2, Hook::clock), mark_at(3, Hook::dump);
+  launch(stream_a);
+  mark_at(4, Hook::reset), mark_at(5, Hook::dump);
+  EXPECT_THAT(calls.marks.at({5, 0}).worst.value().starts,
+              ::testing::ElementsAre(::testing::Field(&Event::stack, 1)));
+  EXPECT_TRUE(calls.marks.at({4, 0}).worst.value().starts.empty());
+}
+
 TEST(WatchTimer, HoldsNoMoreThanItsCapacity) {
   Timer timer(2);
   timer.put({.kind = Kind::work_sent});

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "watch/analysis/listener.hpp"
 
@@ -15,6 +16,8 @@ struct Fault {
   Event mark;
   Work missed;
   std::size_t missed_streams = 0;
+  /// Marks from before the work was sent, at which the figure may have begun. The latest is first.
+  std::vector<Event> starts{};
 
   /// From the mark to the work's end, or 0.
   [[nodiscard]] Time left() const {
@@ -58,6 +61,10 @@ class CallCounts final : public Listener {
   }
   void waited(const Event& wait, Order::Waited how) override;
   void passed(const Event& event) override;
+
+ private:
+  /// For each process, the last mark from each of a few stacks. The latest is first.
+  std::map<std::uint32_t, std::vector<Event>> recent_;
 };
 
 }  // namespace yoke::watch

@@ -79,6 +79,7 @@ struct Event {
   ///
   ///     1a2b /path/of/module     an address in hex; with no path, in the module before
   ///     =12 function /path.py    a line of Python
+  ///     ^12 function /path.py    the same, in a generator that is a context manager
   ///     ~12 function /path.py    somewhere after that line
   TextId stack = 0;
 };

@@ -1,6 +1,7 @@
 // The names and stacks of events, each kept once however often it comes.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -19,6 +20,11 @@ class Texts {
     const auto [entry, added] = ids_.try_emplace(text, static_cast<TextId>(texts_.size()));
     if (added) texts_.push_back(&entry->first);
     return entry->second;
+  }
+
+  [[nodiscard]] std::optional<TextId> find(const std::string& text) const {
+    const auto found = ids_.find(text);
+    return found != ids_.end() ? std::optional(found->second) : std::nullopt;
   }
 
   const std::string& operator[](TextId id) const { return *texts_.at(id); }

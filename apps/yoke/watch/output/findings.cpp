@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <span>
 
 #include "charts/table.hpp"
 #include "sdk/base/terminal.hpp"
@@ -19,79 +21,51 @@ std::string counted(std::uint64_t count, const char* noun) {
 /// "at kernel.cu:12", or "after train.py:3".
 std::string at(const Frame& frame) { return (frame.after ? "" : "at ") + frame.location(); }
 
-/// Finds the site at the same place as `like`, whoever its callers are, or appends one.
-template <class Counts>
-Site<Counts>& site_for(std::vector<Site<Counts>>& sites, const Site<Counts>& like) {
-  const auto found = std::ranges::find_if(sites, [&](const Site<Counts>& site) {
-    return site.kind == like.kind && site.ignored == like.ignored &&
-           site.frames[0].file == like.frames[0].file &&
-           site.frames[0].location() == like.frames[0].location();
-  });
-  return found != sites.end() ? *found : sites.emplace_back(like);
-}
-
-bool is_named_by(const std::string& pattern, const Site<MarkCounts>& site) {
-  const auto ends_path = [&](const std::string& path) {
-    return path == pattern || path.ends_with('/' + pattern);
-  };
-  const Frame& own = site.frames[0];
-  return pattern == site.kind || pattern == own.identifier() || ends_path(own.file) ||
-         std::ranges::any_of(site.frames, [&](const Frame& frame) {
-           return pattern == frame.location() ||
-                  ends_path(fmt::format("{}:{}", frame.file, frame.line));
-         });
-}
-
-std::string callers_text(const CallStack& frames) {
+/// Such as ", through timer.h:8, called from run.cu:12 < main.cu:40".
+std::string path_text(const MarkSite& site) {
   constexpr std::size_t most = 3;
-  std::string text;
-  for (std::size_t index = 1; index < std::min(frames.size(), 1 + most); ++index) {
-    if (frames[index].line == 0) continue;
-    text += (text.empty() ? ", called from " : " < ") + frames[index].location();
+  const std::span above = std::span(site.frames).subspan(site.depth + 1);
+  std::string callers;
+  for (const Frame& frame : above.first(std::min(above.size(), most))) {
+    if (frame.line != 0) callers += (callers.empty() ? ", called from " : " < ") + frame.location();
   }
-  return text;
+  return site.depth == 0 ? callers : ", through " + site.frames[0].location() + callers;
 }
 
 template <class Counts>
 cli::Json site_json(const Site<Counts>& site) {
+  cli::Json through = cli::Json::array();
   cli::Json callers = cli::Json::array();
-  for (std::size_t index = 1; index < site.frames.size(); ++index) {
-    callers.push_back(site.frames[index].location());
+  for (std::size_t index = 0; index < site.frames.size(); ++index) {
+    if (index == site.depth) continue;
+    (index < site.depth ? through : callers).push_back(site.frames[index].location());
   }
-  return {{"kind", site.kind},           {"location", site.frames[0].location()},
-          {"file", site.frames[0].file}, {"function", site.frames[0].function},
-          {"callers", callers},          {"calls", site.counts.calls}};
+  return {{"kind", site.kind},         {"location", site.place().location()},
+          {"file", site.place().file}, {"function", site.place().function},
+          {"through", through},        {"callers", callers},
+          {"calls", site.counts.calls}};
+}
+
+/// Greater for a worse site: in flight, by the time that it misses; then with no times; then lucky.
+std::pair<int, long> badness(const MarkSite& site) {
+  if (site.ignored || !site.counts.worst) return {0, 0};
+  const Fault& fault = *site.counts.worst;
+  if (fault.left() == 0) return {fault.missed.sent.end == 0 ? 2 : 1, 0};
+  // Sites that miss about the same keep the program's order from run to run.
+  constexpr double steps_in_a_decade = 20;
+  return {3, std::lround(steps_in_a_decade * std::log10(static_cast<double>(fault.left())))};
 }
 
 }  // namespace
 
-Findings::Findings(const CallCounts& calls, const Places& places,
-                   const std::vector<std::string>& ignore)
-    : places_(places), gpu_seen_(calls.gpu_seen), unused_ignores_(ignore) {
+Findings::Findings(const CallCounts& calls, const Places& places, const Sites& sites)
+    : places_(places), sites_(sites), gpu_seen_(calls.gpu_seen), marks_(sites.marks()) {
   if (!calls.attached) {
     warnings_.emplace_back(
         "the probe was not loaded, as it is not into a statically linked or set-uid program");
   }
   for (const TextId cause : calls.blind) warnings_.push_back(places.text(cause));
-  add_marks(calls, ignore);
-  for (const auto& [call, counts] : calls.syncs) {
-    site_for(syncs_, {places.text(call.second), places.of(call.first)}).counts.add(counts);
-  }
-}
-
-void Findings::add_marks(const CallCounts& calls, const std::vector<std::string>& ignore) {
-  for (const auto& [call, counts] : calls.marks) {
-    Site<MarkCounts> like{places_.text(call.second), places_.of(call.first)};
-    if (!like.kind.starts_with("m5_") && places_.in_library(call.first)) continue;
-    for (const std::string& pattern : ignore) {
-      if (!is_named_by(pattern, like)) continue;
-      like.ignored = true;
-      std::erase(unused_ignores_, pattern);
-    }
-    Site<MarkCounts>& site = site_for(marks_, like);
-    site.counts.add(counts);
-    if (site.counts.worst) site.frames = places_.of(site.counts.worst->mark.stack);
-  }
+  std::ranges::stable_sort(marks_, std::greater(), badness);
 }
 
 std::size_t Findings::flagged() const {
@@ -101,7 +75,7 @@ std::size_t Findings::flagged() const {
 
 bool Findings::fails_strict() const { return flagged() != 0 || blind(); }
 
-std::string Findings::verdict(const Site<MarkCounts>& site) const {
+std::string Findings::verdict(const MarkSite& site) const {
   if (site.ignored) return "ignored";
   if (site.counts.unordered == 0 && blind()) return "unknown";
   return gpu_seen_ || site.counts.unordered != 0 ? name(site.counts.verdict()) : "no GPU work";
@@ -121,6 +95,22 @@ std::string Findings::what_was_missed(const Fault& fault) const {
   }
   return text + fmt::format(", with {} of its {} left", time_text(fault.left()),
                             time_text(work.end - work.begin));
+}
+
+std::optional<Findings::Shortfall> Findings::shortfall(const Fault& fault) const {
+  if (fault.left() == 0) return std::nullopt;
+  std::vector<Event> starts = fault.starts;
+  // All threads share the stats, but a stopwatch is mostly one thread's own.
+  std::ranges::stable_partition(starts, [&](const Event& start) {
+    return start.hook != Hook::clock || start.thread == fault.mark.thread;
+  });
+  for (const Event& start : starts) {
+    const std::optional<MarkSite> site = sites_.of_mark(start.stack, start.name);
+    if (!site || site->ignored) continue;
+    const Time measured = fault.mark.time - start.time;
+    return Shortfall{site->place().location(), measured, measured + fault.left()};
+  }
+  return std::nullopt;
 }
 
 std::string Findings::fix(const Fault& fault) const {
@@ -154,39 +144,49 @@ std::string Findings::headline() const {
   return gpu_seen_ ? "no mark is misplaced" : "the program ran nothing on a GPU";
 }
 
+std::vector<std::string> Findings::lines_of(const MarkSite& site) const {
+  const MarkCounts& counts = site.counts;
+  const bool explained = counts.worst && !site.ignored;
+  const std::string function = site.place().identifier();
+  std::vector<std::string> lines{
+      fmt::format("  {:<11} {} {}{}{}: {}", verdict(site), site.kind, at(site.place()),
+                  site.place().line == 0 && !function.empty() ? " in " + function : "",
+                  explained ? path_text(site) : "", counted(counts.calls, "call"))};
+  if (counts.verdict() == Verdict::unknown && !site.ignored) {
+    lines.emplace_back(
+        "      the work had ended, but a wait for a future that is ready cannot be seen");
+  }
+  if (!explained) return lines;
+  const Fault& fault = counts.worst.value();
+  lines[0] += fmt::format(", {} in flight, {} unordered", counts.in_flight, counts.unordered);
+  lines.push_back("      missed: " + what_was_missed(fault));
+  if (const std::optional<Shortfall> figure = shortfall(fault)) {
+    lines.push_back(
+        fmt::format("      error:  {} too short: the time since {} is {}, and {} with that work",
+                    figure->share() < 0.001 ? "under 0.1%" : charts::percent_text(figure->share()),
+                    figure->since, time_text(figure->measured), time_text(figure->whole)));
+  }
+  lines.push_back("      fix:    " + fix(fault));
+  return lines;
+}
+
 std::string Findings::text() const {
   std::string text;
   const auto line = [&](const std::string& words) { text += cli::shown(words) + '\n'; };
   for (const std::string& warning : warnings_) line("yoke watch: cannot see the GPU: " + warning);
-  for (const std::string& pattern : unused_ignores_) {
+  for (const std::string& pattern : sites_.unused_ignores()) {
     line("yoke watch: --ignore " + pattern + " names no mark");
   }
   line("yoke watch: " + headline());
 
-  for (const auto& site : marks_) {
-    const MarkCounts& counts = site.counts;
-    const bool explained = counts.worst && !site.ignored;
-    const std::string function = site.frames[0].identifier();
-    line(fmt::format("  {:<11} {} {}{}{}: {}", verdict(site), site.kind, at(site.frames[0]),
-                     site.frames[0].line == 0 && !function.empty() ? " in " + function : "",
-                     explained ? callers_text(site.frames) : "", counted(counts.calls, "call")) +
-         (explained
-              ? fmt::format(", {} in flight, {} unordered", counts.in_flight, counts.unordered)
-              : ""));
-    if (counts.verdict() == Verdict::unknown && !site.ignored) {
-      line("      the work had ended, but a wait for a future that is ready cannot be seen");
-    }
-    if (!explained) continue;
-    line("      missed: " + what_was_missed(*counts.worst));
-    line("      fix:    " + fix(*counts.worst));
-  }
-  if (syncs_.empty()) return text;
+  for (const MarkSite& site : marks_) std::ranges::for_each(lines_of(site), line);
+  if (sites_.syncs().empty()) return text;
 
   charts::Table table{{"  sync", "calls", "needless", "waited", "where"}};
-  for (const auto& site : syncs_) {
+  for (const auto& site : sites_.syncs()) {
     table.push_back({"  " + site.kind, std::to_string(site.counts.calls),
                      std::to_string(site.counts.needless), time_text(site.counts.waited),
-                     cli::shown(site.frames[0].location())});
+                     cli::shown(site.place().location())});
   }
   return text + '\n' + charts::table_text(table, "<>>><");
 }
@@ -206,9 +206,15 @@ cli::Json Findings::json(int exit_status) const {
         {"location", places_.caller_of(work).location()},
         {"seconds_left", work.end != 0 ? cli::Json(seconds(fault.left())) : cli::Json()},
         {"fix", fix(fault)}};
+    if (const std::optional<Shortfall> figure = shortfall(fault)) {
+      entry["error"] = {{"since", figure->since},
+                        {"seconds_measured", seconds(figure->measured)},
+                        {"seconds_whole", seconds(figure->whole)},
+                        {"short_by", figure->share()}};
+    }
   }
   cli::Json syncs = cli::Json::array();
-  for (const auto& site : syncs_) {
+  for (const auto& site : sites_.syncs()) {
     cli::Json& entry = syncs.emplace_back(site_json(site));
     entry["needless"] = site.counts.needless;
     entry["seconds"] = seconds(site.counts.waited);

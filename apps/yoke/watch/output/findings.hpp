@@ -5,24 +5,14 @@
 #include <vector>
 
 #include "sdk/run/json.hpp"
-#include "watch/analysis/call_counts.hpp"
-#include "watch/output/places.hpp"
+#include "watch/output/sites.hpp"
 
 namespace yoke::watch {
 
-template <class Counts>
-struct Site {
-  std::string kind;
-  CallStack frames;  ///< The site and its callers; for a mark, those of its worst call.
-  Counts counts{};
-  bool ignored = false;
-};
-
 class Findings {
  public:
-  /// A mark is ignored if one of `ignore` is its kind, its function or its file, or is the
-  /// location of it or of a caller. `places` must outlive this.
-  Findings(const CallCounts& calls, const Places& places, const std::vector<std::string>& ignore);
+  /// `places` and `sites` must outlive this.
+  Findings(const CallCounts& calls, const Places& places, const Sites& sites);
 
   /// Whether a mark that is not ignored was in flight or unordered, or there may have been one.
   [[nodiscard]] bool fails_strict() const;
@@ -34,19 +24,28 @@ class Findings {
   [[nodiscard]] bool blind() const { return !warnings_.empty(); }
 
  private:
-  void add_marks(const CallCounts& calls, const std::vector<std::string>& ignore);
-  [[nodiscard]] std::string verdict(const Site<MarkCounts>& site) const;
+  /// The figure that ends at a mark in flight.
+  struct Shortfall {
+    std::string since;  ///< The location at which it begins.
+    Time measured = 0;
+    Time whole = 0;  ///< Until the work had ended.
+
+    [[nodiscard]] double share() const { return 1 - seconds(measured) / seconds(whole); }
+  };
+
+  [[nodiscard]] std::optional<Shortfall> shortfall(const Fault& fault) const;
+  [[nodiscard]] std::vector<std::string> lines_of(const MarkSite& site) const;
+  [[nodiscard]] std::string verdict(const MarkSite& site) const;
   [[nodiscard]] std::size_t flagged() const;
   [[nodiscard]] std::string headline() const;
   [[nodiscard]] std::string what_was_missed(const Fault& fault) const;
   [[nodiscard]] std::string fix(const Fault& fault) const;
 
   const Places& places_;
+  const Sites& sites_;
   bool gpu_seen_;
   std::vector<std::string> warnings_;
-  std::vector<std::string> unused_ignores_;
-  std::vector<Site<MarkCounts>> marks_;
-  std::vector<Site<SyncCounts>> syncs_;
+  std::vector<MarkSite> marks_;  ///< The worst first.
 };
 
 }  // namespace yoke::watch

@@ -65,7 +65,8 @@ CallStack parse_stack(const std::string& text) {
     std::istringstream words(line);
     Frame& frame = frames.emplace_back();
     frame.after = line.starts_with('~');
-    if (frame.after || line.starts_with('=')) {
+    frame.context_manager = line.starts_with('^');
+    if (frame.after || frame.context_manager || line.starts_with('=')) {
       words.ignore() >> frame.line >> frame.function;
       std::getline(words.ignore(), frame.file);
     } else {

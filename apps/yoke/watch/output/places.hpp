@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "watch/events/texts.hpp"
@@ -16,6 +17,11 @@ struct Frame {
   std::uint64_t line = 0;
   std::uint64_t address = 0;
   bool after = false;  ///< The call came at some time after this line.
+  bool context_manager = false;
+
+  /// Frames with the same one have the same location, and are in the same file.
+  using Line = std::pair<std::string, std::uint64_t>;
+  [[nodiscard]] Line place() const { return {file, line != 0 ? line : address}; }
 
   /// "kernel.cu:132", "after train.py:20" or "pad+0x1a2b".
   [[nodiscard]] std::string location() const;

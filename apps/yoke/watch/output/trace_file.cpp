@@ -15,8 +15,8 @@ using detail::ChromeWriter;
 
 class StepWriter {
  public:
-  StepWriter(ChromeWriter& out, const Places& places, bool blind)
-      : out_(out), places_(places), blind_(blind) {}
+  StepWriter(ChromeWriter& out, const Places& places, const Sites& sites, bool blind)
+      : out_(out), places_(places), sites_(sites), blind_(blind) {}
 
   void add(const TraceFile::Step& step) {
     const Event& event = step.event;
@@ -25,7 +25,7 @@ class StepWriter {
       out_.metadata({event.process}, "process_name", {{"name", places_.text(event.name)}});
     } else if (event.kind == Kind::mark) {
       const Caller& call = call_of(event);
-      if (event.hook == Hook::clock && call.in_library) return;
+      if (call.in_library) return;
       const bool known = !blind_ || step.verdict != Verdict::clean;
       instant(event, "mark", places_.text(event.name),
               {{"location", call.location}, {"verdict", known ? name(step.verdict) : "unknown"}});
@@ -58,8 +58,12 @@ class StepWriter {
 
   const Caller& call_of(const Event& event) {
     const auto [entry, added] = calls_.try_emplace({event.stack, event.name});
-    if (added)
-      entry->second = {places_.caller_of(event).location(), places_.in_library(event.stack)};
+    if (added && event.kind == Kind::mark) {
+      const std::optional<MarkSite> site = sites_.of_mark(event.stack, event.name);
+      entry->second = {site ? site->place().location() : "", !site};
+    } else if (added) {
+      entry->second = {places_.caller_of(event).location()};
+    }
     return entry->second;
   }
 
@@ -86,6 +90,7 @@ class StepWriter {
 
   ChromeWriter& out_;
   const Places& places_;
+  const Sites& sites_;
   bool blind_;
   Time origin_ = 0;
   std::map<std::pair<TextId, TextId>, Caller> calls_;
@@ -102,10 +107,10 @@ void TraceFile::passed(const Event& event) {
   }
 }
 
-void TraceFile::write(const Places& places, bool blind) {
+void TraceFile::write(const Places& places, const Sites& sites, bool blind) {
   io::OutputStream text(file_);
   ChromeWriter out(text);
-  StepWriter writer(out, places, blind);
+  StepWriter writer(out, places, sites, blind);
   steps_.for_each([&](const Step& step) { writer.add(step); });
   out.close();
   file_.commit();

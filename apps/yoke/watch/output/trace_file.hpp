@@ -5,7 +5,7 @@
 
 #include "io/write/output_file.hpp"
 #include "watch/analysis/listener.hpp"
-#include "watch/output/places.hpp"
+#include "watch/output/sites.hpp"
 #include "watch/output/spool.hpp"
 
 namespace yoke::watch {
@@ -24,7 +24,7 @@ class TraceFile final : public Listener {
   }
   void passed(const Event& event) override;
 
-  void write(const Places& places, bool blind);
+  void write(const Places& places, const Sites& sites, bool blind);
 
   struct Step {
     Event event;

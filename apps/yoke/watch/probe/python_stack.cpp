@@ -28,9 +28,17 @@ void add_python_frame(StackText& stack, std::string_view prefix, const Reference
             {" ", CodeText(frame, "co_name").view(), " ", CodeText(frame, "co_filename").view()});
 }
 
+bool is_context_manager(const Reference& frame) {
+  const Reference caller(PyFrame_GetBack(frame.get()));
+  if (caller.get() == nullptr) return false;
+  const CodeText method(caller, "co_name");
+  return (method.view() == "__enter__" || method.view() == "__exit__") &&
+         CodeText(caller, "co_filename").view().ends_with("/contextlib.py");
+}
+
 void add_own_frame(StackText& stack, const Reference& frame) {
   if (stack.view().empty()) add_python_frame(last_line = {}, "~", frame);
-  add_python_frame(stack, "=", frame);
+  add_python_frame(stack, is_context_manager(frame) ? "^" : "=", frame);
 }
 
 }  // namespace

@@ -65,8 +65,12 @@ struct Walk {
 
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
   Walk& walk = *static_cast<Walk*>(data);
+  int interrupted = 0;
+  const std::uintptr_t next_address = _Unwind_GetIPInfo(context, &interrupted);
+  // The code that a signal interrupted did not call the program's handler.
+  if (interrupted != 0 && walk.named != nullptr) return _URC_END_OF_STACK;
   // A return address may belong to the next line, and the byte before it to the call.
-  const std::uintptr_t address = _Unwind_GetIP(context) - 1;
+  const std::uintptr_t address = next_address - 1;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const link_map* module = module_at(reinterpret_cast<const void*>(address));
   if (!is_own(module)) return _URC_NO_REASON;
