@@ -33,6 +33,7 @@ TEST(KernelStudies, VariantsTakeTurnsAndTheWarmupIsDropped) {
   Comparison comparison{.variants = {"one", "other"}};
   comparison.measure(request, 1, [&](std::size_t) { return ++calls; });
   EXPECT_THAT(comparison.rows.at(0).seconds, ElementsAre(5, 6));
+  EXPECT_THAT(comparison.rows.at(0).spreads, ElementsAre(4.0 / 5, 4.0 / 6));
 }
 
 TEST(Repeats, TheTypicalRunIsTheMedianOfThoseThatWereTimed) {
@@ -63,6 +64,17 @@ TEST(KernelStudies, AComparisonShowsEachTimeInEachForm) {
   EXPECT_THAT(result.json.dump(),
               HasSubstr(R"({"way":"slow","elements":8000000,"seconds":0.016})"));
   EXPECT_THAT(result.files.at("--svg"), AllOf(HasSubstr("quick"), HasSubstr("rate (GB/s)")));
+}
+
+TEST(KernelStudies, AVariantWithinTheSpreadIsNotBehind) {
+  const Comparison comparison{.variant_name = "way",
+                              .size_name = "blocks",
+                              .variants = {"quick", "noisy", "slow"},
+                              .rows = {{7, {1, 1.25, 2}, {0.1, 0.5, 0.1}}}};
+  const StudyResult result = comparison.report({});
+  EXPECT_THAT(result.text, AllOf(ContainsRegex("7 +10.0% +50.0% +10.0%"),
+                                 ContainsRegex("7 +fastest +none +\\+100.0%")));
+  EXPECT_THAT(result.json.dump(), HasSubstr(R"("seconds":1.25,"spread":0.5,"difference":0.0})"));
 }
 
 class GpuStudies : public testing::Test {

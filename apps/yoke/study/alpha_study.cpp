@@ -16,7 +16,7 @@ namespace {
 struct PolicyTiming {
   std::optional<double> alpha;  ///< Of a static split.
   Report run;
-  double spread = 0;  ///< The slowest run less the fastest, over the median.
+  MedianTime time;
 
   [[nodiscard]] double cpu_share() const {
     const TaskCounts& tasks = run.tasks;
@@ -39,33 +39,33 @@ std::vector<PolicyTiming> sweep_alpha(LoadedWorkload& workload, std::uint64_t st
   std::vector<PolicyTiming> timings;
   timings.reserve(all.size());
   for (const auto& [seconds, typical] : all) {
-    const double range = seconds.back() - seconds.front();
-    timings.push_back({options[timings.size()].alpha, typical, range / typical.seconds});
+    timings.push_back({options[timings.size()].alpha, typical, MedianTime::of(seconds)});
   }
   return timings;
 }
 
 std::string alpha_table(std::span<const PolicyTiming> all, const PolicyTiming& best) {
   Table table{{"policy", "alpha", "time", "spread", "rate", "CPU's share", "CPU ends", "GPU ends",
-               "time / best static"}};
+               "behind best static"}};
   for (const PolicyTiming& one : all) {
     const Report& run = one.run;
     table.push_back(
         {std::string(name(run.policy)), one.alpha ? fmt::format("{:.2f}", *one.alpha) : "",
-         time_text(run.seconds), percent_text(one.spread),
+         time_text(run.seconds), spread_text(one.time.spread),
          rate_text(static_cast<double>(run.bytes) / run.seconds), percent_text(one.cpu_share()),
          run.tasks.cpu != 0 ? time_text(run.cpu_end_seconds) : "",
          run.tasks.gpu != 0 ? time_text(run.gpu_end_seconds) : "",
-         &one == &best ? "best" : fmt::format("{:.2f}", run.seconds / best.run.seconds)});
+         &one == &best ? "best" : difference_text(difference(one.time, best.time))});
   }
   return table_text(table, "<");
 }
 
-cli::Json timing_json(const PolicyTiming& one) {
+cli::Json timing_json(const PolicyTiming& one, const PolicyTiming& best) {
   cli::Json json;
   if (one.alpha) json["alpha"] = *one.alpha;
   json.update({{"seconds", one.run.seconds},
-               {"spread", one.spread},
+               {"spread", one.time.spread.value_or(0)},
+               {"difference", json_of(difference(one.time, best.time))},
                {"cpu_share", one.cpu_share()},
                {"cpu_end_seconds", one.run.cpu_end_seconds},
                {"gpu_end_seconds", one.run.gpu_end_seconds}});
@@ -82,7 +82,7 @@ LineChart alpha_chart(const LoadedWorkload& workload, std::span<const PolicyTimi
   LineChart::Series gpu{"GPU ends"};
   LineChart::Series whole{fmt::format("static run (best {} at {:.2f})", time_text(best.run.seconds),
                                       best.alpha.value())};
-  for (const auto& [alpha, run, spread] : all) {
+  for (const auto& [alpha, run, time] : all) {
     if (alpha) {
       cpu.points.push_back({alpha.value(), run.cpu_end_seconds * 1e3});
       gpu.points.push_back({alpha.value(), run.gpu_end_seconds * 1e3});
@@ -108,10 +108,10 @@ StudyResult alpha_study(const StudyRequest& request) {
 
   const LineChart chart = alpha_chart(workload, all, best);
   cli::Json json = workload.json("alpha");
-  json["dynamic"] = timing_json(all[steps + 1]);
-  json["auto"] = timing_json(all.back());
-  json["best_static"] = timing_json(best);
-  for (const PolicyTiming& split : splits) json["static"].push_back(timing_json(split));
+  json["dynamic"] = timing_json(all[steps + 1], best);
+  json["auto"] = timing_json(all.back(), best);
+  json["best_static"] = timing_json(best, best);
+  for (const PolicyTiming& split : splits) json["static"].push_back(timing_json(split, best));
   return {fmt::format("{}\n{}\n\n{}\nEach row is the median run of {}. The chart is in ",
                       chart.title, chart.subtitle, alpha_table(all, best), workload.repeats().reps),
           json,

@@ -17,6 +17,7 @@ struct Comparison {
   struct Row {
     std::uint64_t size = 0;
     std::vector<double> seconds{};  ///< One for each variant.
+    std::vector<double> spreads{};  ///< The same, unless each was run once.
   };
 
   std::string title{};

@@ -126,8 +126,26 @@ void PlacementExperiment::time_join_orders(Scenario& scenario) {
   const auto times = take_turns(workload_.repeats(), 2, [&](std::size_t order, bool) {
     return workload_.run_waiting_first_for(order == 0 ? Side::cpu : Side::gpu, options).seconds;
   });
-  scenario.waiting_for_cpu_first = times[0].median();
-  scenario.waiting_for_gpu_first = times[1].median();
+  scenario.waiting_for_cpu_first = MedianTime::of(times[0].seconds);
+  scenario.waiting_for_gpu_first = MedianTime::of(times[1].seconds);
+}
+
+void PlacementExperiment::find_spreads(Scenario& scenario) {
+  std::vector<StatsDump> dumps;
+  Stats stats(dumping_everywhere(dumps));
+  RunOptions options = workload_.options(scenario.alpha);
+  options.observers.insert(options.observers.begin(), &stats);
+  // The scenario's own run is one of the repetitions.
+  for (unsigned run = 1; run < workload_.repeats().reps; ++run) {
+    workload_.run_waiting_first_for(scenario.first, options);
+  }
+  for (PlacedDump& one : scenario.placements) {
+    std::vector<double> seconds{one.seconds};
+    for (const StatsDump& dump : dumps) {
+      if (dump.sync_point == one.point) seconds.push_back(dump.at("simSeconds"));
+    }
+    one.spread = MedianTime::of(seconds).spread;
+  }
 }
 
 std::optional<Scenario> PlacementExperiment::find(Side first) {
@@ -135,6 +153,7 @@ std::optional<Scenario> PlacementExperiment::find(Side first) {
   for (int attempt = 0; attempt < tries; ++attempt) {
     Scenario scenario = observe(first, alpha_for(first, std::ldexp(first_lead, attempt)));
     if (!shows_its_order(scenario)) continue;
+    find_spreads(scenario);
     time_join_orders(scenario);
     return scenario;
   }
@@ -146,6 +165,7 @@ Scenario PlacementExperiment::evenly_split() {
   scenario.in_order = false;
   for (PlacedDump& one : scenario.placements)
     one.after_last_part = workload_.has_parts() && one.point != SyncPoint::after_launch;
+  find_spreads(scenario);
   time_join_orders(scenario);
   return scenario;
 }

@@ -19,8 +19,9 @@ struct PlacedDump {
   /// As shares of the tasks that each side had finished when the run ended.
   double cpu_done = 0;
   double gpu_done = 0;
-  double seconds = 0;     ///< The length of the region, according to this dump.
-  double time_error = 0;  ///< How far that is from the truth, as a share of the truth.
+  double seconds = 0;              ///< The length of the region, according to this dump.
+  double time_error = 0;           ///< How far that is from the truth, as a share of the truth.
+  std::optional<double> spread{};  ///< Of `seconds`, in further runs of the same split.
 
   [[nodiscard]] std::string verdict() const;
 };
@@ -32,9 +33,9 @@ struct Scenario {
   bool in_order = true;  ///< False if no side ended first, as in a job of rounds.
   TracedRun run{};
   std::vector<PlacedDump> placements{};  ///< In the order of SyncPoint.
-  /// Median times of further runs with no observer, by the side that was waited for first.
-  double waiting_for_cpu_first = 0;
-  double waiting_for_gpu_first = 0;
+  /// Times of further runs with no observer, by the side that was waited for first.
+  MedianTime waiting_for_cpu_first{};
+  MedianTime waiting_for_gpu_first{};
 
   /// "CPU ends first, given 256 of 1024 tasks".
   [[nodiscard]] std::string title() const;
@@ -63,6 +64,7 @@ class PlacementExperiment {
  private:
   [[nodiscard]] double alpha_for(Side first, double lead) const;
   void time_join_orders(Scenario& scenario);
+  void find_spreads(Scenario& scenario);
 
   LoadedWorkload& workload_;
   double cpu_alone_ = 0;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "charts/spread.hpp"
 #include "charts/turns.hpp"
 #include "sdk/options/common_options.hpp"
 #include "sdk/run/json.hpp"
@@ -34,6 +36,11 @@ struct StudyResult {
   /// What to write for --svg, and for --stats and --trace if the study takes them.
   std::map<std::string, std::string> files{};
 };
+
+/// Null for a spread or a difference that is not known.
+inline cli::Json json_of(std::optional<double> share) {
+  return share ? cli::Json(*share) : cli::Json();
+}
 
 struct Study {
   std::string name;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <sstream>
 #include <vector>
@@ -22,40 +23,52 @@ struct SyncResults {
 };
 
 std::string placement_text(const Scenario& scenario) {
-  Table table{{"dump", "CPU work seen", "GPU work seen", "region time", "error", "verdict"}};
+  Table table{
+      {"dump", "CPU work seen", "GPU work seen", "region time", "spread", "error", "verdict"}};
   for (const PlacedDump& one : scenario.placements) {
     table.push_back({std::string(name(one.point)), percent_text(one.cpu_done),
-                     percent_text(one.gpu_done), time_text(one.seconds),
+                     percent_text(one.gpu_done), time_text(one.seconds), spread_text(one.spread),
                      percent_text(one.time_error), one.verdict()});
   }
   const Report& report = scenario.run.report;
   return fmt::format("{}: the CPU{} ends at {} and the GPU{} at {}\n{}\n", scenario.title(),
                      scenario.in_order ? "" : "'s work", time_text(report.cpu_end_seconds),
                      scenario.in_order ? "" : "'s", time_text(report.gpu_end_seconds),
-                     table_text(table, "<>>>><"));
+                     table_text(table, "<>>>>><"));
+}
+
+/// As a time, since it may be hundreds of times the latency.
+std::string neighbours_cost_text(const WaitCost& cost) {
+  const std::optional<double> share = difference(cost.latency_with_neighbour, cost.latency);
+  if (share.value_or(0) == 0) return difference_text(share);
+  const double added = cost.latency_with_neighbour.seconds - cost.latency.seconds;
+  return (added > 0 ? "+" : "-") + time_text(std::abs(added));
 }
 
 std::string sync_text(const LoadedWorkload& workload, const SyncResults& results) {
   std::string text;
-  Table joins{{"run", "CPU, then GPU", "GPU, then CPU", "difference"}};
+  Table joins{{"run", "CPU, then GPU", "spread", "GPU, then CPU", "spread", "difference"}};
   for (const Scenario& one : results.scenarios) {
     text += placement_text(one);
-    const double difference = one.waiting_for_gpu_first / one.waiting_for_cpu_first - 1;
+    const MedianTime& cpu_first = one.waiting_for_cpu_first;
+    const MedianTime& gpu_first = one.waiting_for_gpu_first;
     joins.push_back({one.in_order ? scenario_name(one.first) : one.title(),
-                     time_text(one.waiting_for_cpu_first), time_text(one.waiting_for_gpu_first),
-                     fmt::format("{:+.1f}%", 100 * difference)});
+                     time_text(cpu_first.seconds), spread_text(cpu_first.spread),
+                     time_text(gpu_first.seconds), spread_text(gpu_first.spread),
+                     difference_text(difference(gpu_first, cpu_first))});
   }
   for (const Side side : results.never_first) {
     text += scenario_name(side) + ": no split gave such a run. " +
             (workload.has_parts() ? "A side ends only when no later part can use it.\n\n"
                                   : "Try more data.\n\n");
   }
-  Table waits{
-      {"wait on", "by", "latency", "with another stream busy", "CPU time burnt", "of the wait"}};
+  Table waits{{"wait on", "by", "latency", "spread", "with another stream busy", "spread",
+               "difference", "CPU time burnt", "of the wait"}};
   for (const WaitCost& one : results.waits) {
-    waits.push_back({wait_name(one.scope), wait_name(one.mode), time_text(one.latency),
-                     time_text(one.latency_with_neighbour), time_text(one.cpu_seconds),
-                     percent_text(one.cpu_load)});
+    waits.push_back({wait_name(one.scope), wait_name(one.mode), time_text(one.latency.seconds),
+                     spread_text(one.latency.spread), time_text(one.latency_with_neighbour.seconds),
+                     spread_text(one.latency_with_neighbour.spread), neighbours_cost_text(one),
+                     time_text(one.cpu_seconds), percent_text(one.cpu_load)});
   }
   return fmt::format(
       "{}The order of the two waits: region time, median of {}\n{}\n"
@@ -71,12 +84,17 @@ cli::Json sync_json(const LoadedWorkload& workload, const SyncResults& results) 
   }
   for (const Scenario& scenario : results.scenarios) {
     const std::string_view first = scenario.in_order ? name(scenario.first) : "neither";
-    json["runs"].push_back({{"first", first},
-                            {"alpha", scenario.alpha},
-                            {"cpu_end_seconds", scenario.run.report.cpu_end_seconds},
-                            {"gpu_end_seconds", scenario.run.report.gpu_end_seconds},
-                            {"join_cpu_then_gpu_seconds", scenario.waiting_for_cpu_first},
-                            {"join_gpu_then_cpu_seconds", scenario.waiting_for_gpu_first}});
+    json["runs"].push_back(
+        {{"first", first},
+         {"alpha", scenario.alpha},
+         {"cpu_end_seconds", scenario.run.report.cpu_end_seconds},
+         {"gpu_end_seconds", scenario.run.report.gpu_end_seconds},
+         {"join_cpu_then_gpu_seconds", scenario.waiting_for_cpu_first.seconds},
+         {"join_cpu_then_gpu_spread", json_of(scenario.waiting_for_cpu_first.spread)},
+         {"join_gpu_then_cpu_seconds", scenario.waiting_for_gpu_first.seconds},
+         {"join_gpu_then_cpu_spread", json_of(scenario.waiting_for_gpu_first.spread)},
+         {"difference",
+          json_of(difference(scenario.waiting_for_gpu_first, scenario.waiting_for_cpu_first))}});
     for (const PlacedDump& one : scenario.placements) {
       json["placements"].push_back({{"name", name(one.point)},
                                     {"first", first},
@@ -84,18 +102,23 @@ cli::Json sync_json(const LoadedWorkload& workload, const SyncResults& results) 
                                     {"cpu_done", one.cpu_done},
                                     {"gpu_done", one.gpu_done},
                                     {"seconds", one.seconds},
+                                    {"spread", json_of(one.spread)},
                                     {"time_error", one.time_error},
                                     {"verdict", one.verdict()}});
     }
   }
   for (const Side side : results.never_first) json["never_first"].push_back(name(side));
   for (const WaitCost& one : results.waits) {
-    json["waits"].push_back({{"on", wait_name(one.scope)},
-                             {"by", wait_name(one.mode)},
-                             {"latency", one.latency},
-                             {"latency_with_neighbour", one.latency_with_neighbour},
-                             {"cpu_seconds", one.cpu_seconds},
-                             {"cpu_load", one.cpu_load}});
+    json["waits"].push_back(
+        {{"on", wait_name(one.scope)},
+         {"by", wait_name(one.mode)},
+         {"latency", one.latency.seconds},
+         {"latency_spread", json_of(one.latency.spread)},
+         {"latency_with_neighbour", one.latency_with_neighbour.seconds},
+         {"latency_with_neighbour_spread", json_of(one.latency_with_neighbour.spread)},
+         {"difference", json_of(difference(one.latency_with_neighbour, one.latency))},
+         {"cpu_seconds", one.cpu_seconds},
+         {"cpu_load", one.cpu_load}});
   }
   return json;
 }

@@ -61,8 +61,8 @@ double thread_cpu_seconds() {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
 }
 
-double median_latency(DelayStreams& streams, WaitScope scope, unsigned waits, bool with_neighbour,
-                      const std::stop_token& stop) {
+charts::MedianTime median_latency(DelayStreams& streams, WaitScope scope, unsigned waits,
+                                  bool with_neighbour, const std::stop_token& stop) {
   const auto latency = [&](bool) {
     if (with_neighbour) streams.launch_neighbour(2 * waited_kernel_time);
     const Clock::time_point start = Clock::now();
@@ -71,7 +71,7 @@ double median_latency(DelayStreams& streams, WaitScope scope, unsigned waits, bo
     const Clock::duration waited = Clock::now() - start;
     return Seconds(waited - streams.drain()).count();
   };
-  return charts::repeat({0, waits, stop}, latency).median();
+  return charts::MedianTime::of(charts::repeat({0, waits, stop}, latency).seconds);
 }
 
 WaitCost cost_of(DelayStreams& streams, WaitScope scope, WaitMode mode, unsigned waits,
@@ -81,7 +81,7 @@ WaitCost cost_of(DelayStreams& streams, WaitScope scope, WaitMode mode, unsigned
   // CPU time is taken over the whole batch, because some systems count it in steps of 10 ms.
   const Clock::time_point start = Clock::now();
   const double cpu_before = thread_cpu_seconds();
-  const double latency = median_latency(streams, scope, waits, false, stop);
+  const charts::MedianTime latency = median_latency(streams, scope, waits, false, stop);
   const double cpu = thread_cpu_seconds() - cpu_before;
   const double wall = Seconds(Clock::now() - start).count();
   return {.scope = scope,

@@ -8,6 +8,7 @@
 #include <stop_token>
 #include <vector>
 
+#include "charts/spread.hpp"
 #include "yoke/gpu.hpp"
 
 namespace yoke::study {
@@ -28,10 +29,10 @@ inline constexpr std::chrono::milliseconds waited_kernel_time{4};
 struct WaitCost {
   WaitScope scope = WaitScope::device;
   WaitMode mode = WaitMode::spinning;
-  /// From the launch until the wait returns, less the kernel's own time. A median, in seconds.
-  double latency = 0;
+  /// From the launch until the wait returns, less the kernel's own time.
+  charts::MedianTime latency{};
   /// The same while another stream runs a kernel that is twice as long.
-  double latency_with_neighbour = 0;
+  charts::MedianTime latency_with_neighbour{};
   /// The CPU time that the waiting thread used for each wait, and that as a share of the wait.
   double cpu_seconds = 0;
   double cpu_load = 0;

@@ -5,6 +5,7 @@
 
 #include "charts/draw.hpp"
 #include "charts/scale.hpp"
+#include "charts/spread.hpp"
 #include "charts/table.hpp"
 #include "charts/turns.hpp"
 
@@ -33,6 +34,19 @@ TEST(Numbers, ReadWellAtTheEdgesOfTheirUnits) {
   EXPECT_EQ(percent_text(1), "100%");
   EXPECT_EQ(percent_text(-0.25), "-25.0%");
   EXPECT_EQ(median({9, 1, 2, 4}), 3);
+}
+
+TEST(Spread, ADifferenceWithinEitherIsNone) {
+  const MedianTime steady = MedianTime::of({10, 9, 11});
+  EXPECT_EQ(spread_text(steady.spread), "20.0%");
+  const auto behind_steady = [&](const std::vector<double>& runs) {
+    return difference_text(difference(MedianTime::of(runs), steady));
+  };
+  EXPECT_EQ(behind_steady({12, 12, 12}), "none");
+  EXPECT_EQ(behind_steady({14, 9, 15}), "none");
+  EXPECT_EQ(behind_steady({14, 13, 15}), "+40.0%");
+  EXPECT_EQ(behind_steady({5, 5}), "-50.0%");
+  EXPECT_EQ(behind_steady({50}), "unknown");
 }
 
 TEST(Scale, RoundsItsLimitsOutward) {

@@ -150,6 +150,25 @@ TEST_P(SharingStudy, SyncAccountsForBothOrders) {
   EXPECT_THAT(svg(), HasSubstr(gpu.name));
 }
 
+TEST_P(SharingStudy, SyncGivesADifferenceOnlyBeyondTheSpread) {
+  StudyRequest thrice = request("hist");
+  const json once = json::parse(run_study("sync", thrice));
+  EXPECT_TRUE(once.at("runs").at(0).at("difference").is_null());
+  EXPECT_TRUE(once.at("placements").at(0).at("spread").is_null());
+
+  thrice.options.given.set("--reps", {"3"});
+  thrice.options.reps = 3;
+  const json found = json::parse(run_study("sync", thrice));
+  for (const json& dump : found.at("placements")) EXPECT_GE(dump.at("spread").get<double>(), 0);
+  for (const json& run : found.at("runs")) {
+    const auto time = [&](const std::string& order) {
+      return MedianTime{run.at(order + "_seconds"), run.at(order + "_spread").get<double>()};
+    };
+    EXPECT_EQ(run.at("difference").get<double>(),
+              difference(time("join_gpu_then_cpu"), time("join_cpu_then_gpu")));
+  }
+}
+
 TEST_P(SharingStudy, AlphaGivesTheCpuEachShare) {
   StudyRequest small = request("hist");
   small.options.verify = true;
@@ -192,7 +211,7 @@ TEST_P(SharingStudy, RefusesWhatItCannotStudy) {
 
 TEST_P(SharingStudy, NoWaitReturnsBeforeItsKernelEnds) {
   for (const WaitCost& cost : measure_waiting(gpu, 1, {})) {
-    EXPECT_GT(cost.latency, 0) << wait_name(cost.scope) << ", " << wait_name(cost.mode);
+    EXPECT_GT(cost.latency.seconds, 0) << wait_name(cost.scope) << ", " << wait_name(cost.mode);
   }
 }
 
