@@ -155,6 +155,17 @@ YOKE_BEFORE(notifying, cnd_broadcast, (cnd_t* object))
 YOKE_AWAIT(cnd_wait, (cnd_t* condition, mtx_t* mutex))
 YOKE_AWAIT(cnd_timedwait, (cnd_t* condition, mtx_t* mutex, const timespec* until), until)
 // clang-format on
+
+// glibc has two kinds of condition variable. A library that asks for the older gets the newer from
+// the functions above, so it must from these as well.
+YOKE_EXPORT int pthread_cond_init(pthread_cond_t* condition,
+                                  const pthread_condattr_t* attributes) noexcept {
+  return YOKE_NEXT(pthread_cond_init)(condition, attributes);
+}
+YOKE_EXPORT int pthread_cond_destroy(pthread_cond_t* condition) noexcept {
+  if (may_hand_over(__builtin_return_address(0))) tell(Kind::forgotten, id_of(condition));
+  return YOKE_NEXT(pthread_cond_destroy)(condition);
+}
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 }  // namespace yoke::watch
