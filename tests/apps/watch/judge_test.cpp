@@ -173,6 +173,20 @@ TEST_F(WatchJudge, AnOfferLeavesOpenOnlyTheWorkThatItsThreadHadWaitedFor) {
   EXPECT_EQ(verdicts(), "u?u");
 }
 
+TEST_F(WatchJudge, AWaitForAJobsGpuSideCoversTheKernelsThatItsFeederWaitedFor) {
+  for (const bool feeder_waits : {true, false}) {
+    launch(stream_a, long_after, WorkKind::gpu_side);
+    const std::uint64_t caller = std::exchange(thread, helper);
+    launch(stream_b);
+    if (feeder_waits) wait(WaitKind::stream, stream_b);
+    thread = caller;
+    begin_wait(WaitKind::stream, stream_a);
+    tell({.kind = Kind::wait_ended, .stream = stream_a});
+    mark();
+  }
+  EXPECT_EQ(verdicts(), "cf");
+}
+
 TEST_F(WatchJudge, ABarrierPassesOnOnlyWhatWasKnownInItsRound) {
   const auto as = [&](std::uint64_t who, Kind kind) {
     thread = who;

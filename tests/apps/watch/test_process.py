@@ -19,7 +19,7 @@ QUEUED = signal.SIGRTMIN
 class Process(Case):
     def start(self, *command, **settings):
         """Runs it in a process group of its own, which ends with the test."""
-        pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         process = subprocess.Popen(command, start_new_session=True, **pipes, **settings)
 
         def end():

@@ -36,7 +36,7 @@ class Sites(Case):
         self.assertEqual(list(report["at"]), [line(name) for name in names])
         errors = [site.get("error") for site in report["sites"]]
         self.assertEqual(errors[2:], [None, None])
-        for error, since, length in zip(errors, ("a right lap", "the start"), (3600, 60)):
+        for error, since, length in (errors[0], "a right lap", 3600), (errors[1], "the start", 60):
             measured, whole = error["seconds_measured"], error["seconds_whole"]
             self.assertEqual(error["since"], line(since))
             self.assertTrue(length <= whole <= length + measured, error)

@@ -11,7 +11,7 @@
 
 extern "C" [[gnu::weak]] double MPI_Wtime();
 extern "C" [[gnu::weak]] void GOMP_barrier();
-extern "C" [[gnu::weak]] int timespec_get(timespec* time, int base) noexcept;
+#pragma weak timespec_get
 
 namespace {
 

@@ -92,7 +92,21 @@ std::optional<Order::Waited> Order::end_wait(const Event& wait) {
       *first_wait = wait;
     }
   }
+  awaited_.merge(begun->covers);
+  // A thread of yoke's waits for a job's kernels, and hands over by an atomic that cannot be seen.
+  const auto side = streams_.find({wait.stream, 0, 0});
+  if (side != streams_.end() && side->second.last.sent.work == WorkKind::gpu_side) {
+    thread.knows.merge(kernels_of(awaited_));
+  }
   return Waited{begun->since, !thread.knows.merge(begun->covers)};
+}
+
+Order::Frontier Order::kernels_of(const Frontier& all) const {
+  Frontier kernels;
+  for (const auto& [key, stream] : streams_) {
+    if (!is_side(stream.last.sent.work)) kernels.raise(stream.index, all.at(stream.index));
+  }
+  return kernels;
 }
 
 void Order::end_capture(const Stream& origin) {

@@ -95,11 +95,14 @@ class Order {
   void end_capture(const Stream& origin);
   void add_streams(Frontier& frontier, std::uint64_t context, bool only_blocking) const;
 
+  /// All but the sides of jobs.
+  [[nodiscard]] Frontier kernels_of(const Frontier& all) const;
   [[nodiscard]] Frontier known_to(std::uint64_t thread) const;
   [[nodiscard]] std::vector<const Work*> beyond(const Frontier& known) const;
 
   std::uint64_t work_count_ = 0;
   Frontier offered_;
+  Frontier awaited_;  ///< By any thread.
   /// By handle, and for a default stream by its context and thread too.
   std::map<std::array<std::uint64_t, 3>, Stream> streams_;
   std::map<std::uint64_t, Thread> threads_;

@@ -70,7 +70,7 @@ CellId wait_for_cell(Cells& shared) {
 void write_record(Event event, std::string_view name, std::string_view stack) {
   Cells& shared = *cells;
   if (event.kind == Kind::wait_ended) ++waits_sent;
-  name = {name.data(), std::min<std::size_t>(name.size(), Record::longest_text)};
+  if (name.size() > Record::longest_text) name.remove_suffix(name.size() - Record::longest_text);
   Record record{event, static_cast<std::uint32_t>(name.size()),
                 static_cast<std::uint32_t>(stack.size())};
   record.event.process = this_process;
