@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 
 #include "histogram/slot_batch.hpp"
@@ -182,19 +181,10 @@ BinAxis::BinAxis(DType dtype, const BinEdges& edges, bool place_per_bin) : dtype
 
 void BinAxis::find(const std::byte* samples, GroupCursor cursor,
                    std::span<std::uint32_t> found) const {
-  if (!by_digits()) {
-    map_to_slots(map_, samples, found);
-    if (places_.empty()) return;
-    for (std::uint32_t& place : found) place = places_[place];
-    return;
-  }
-  dispatch_word(dtype_, [&]<class Word>(Word bits) {
-    const DigitMap map = std::get<DigitMap>(map_);
-    for (std::size_t at = 0; at < found.size(); ++at, cursor.advance()) {
-      std::memcpy(&bits, samples + at * sizeof(Word), sizeof(Word));
-      found[at] = map(bits, cursor.group());
-    }
-  });
+  if (by_digits()) return map_to_digits(std::get<DigitMap>(map_), dtype_, samples, cursor, found);
+  map_to_slots(map_, samples, found);
+  if (places_.empty()) return;
+  for (std::uint32_t& place : found) place = places_[place];
 }
 
 std::uint64_t BinAxis::first_place(std::size_t edge, const BinEdges& edges) const {

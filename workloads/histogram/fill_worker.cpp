@@ -157,10 +157,13 @@ std::span<const std::uint32_t> FillWorker::find_places(Range batch) {
     join_places(places, cells, next_places_.data(), axis.cells());
     cells *= axis.cells();
   }
-  clear_outer_places(places, cells,
-                     fill_.masked ? elements(fill_.feeds.size() - 1, batch.begin) : nullptr,
-                     scattered_outer_);
-  return places;
+  const std::uint32_t inner = clear_outer_places(
+      places, cells, fill_.masked ? elements(fill_.feeds.size() - 1, batch.begin) : nullptr,
+      scattered_outer_);
+  // Those that are left out would queue up at one address. Only counts can lose their order.
+  if (inner == 0) return {};
+  const bool is_sparse = by_runs_ && fill_.weights == 0 && inner < places.size() / 2;
+  return is_sparse ? keep_only({1, std::uint64_t{cells} + 1}, places) : places;
 }
 
 void FillWorker::scatter(Range batch, Sharing sharing) {

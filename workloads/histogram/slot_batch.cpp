@@ -66,6 +66,46 @@ void map_batch(const AnySlotMap& any, const std::byte* samples, std::span<std::u
       any);
 }
 
+/// DigitMap's call operator, a prefix at a time for the whole batch.
+template <class Word>
+HWY_FLATTEN void match_prefixes(DigitMap map, const std::uint64_t* prefixes,
+                                const std::byte* samples, std::size_t count,
+                                std::uint32_t* __restrict slots) {
+  const auto bits_at = [&](std::size_t i) {
+    Word bits;
+    std::memcpy(&bits, samples + i * sizeof(Word), sizeof(Word));
+    return bits;
+  };
+  std::fill_n(slots, count, 0);
+  for (std::uint32_t which = 0; which < map.wanted; ++which) {
+    if (which != 0 && prefixes[which] == prefixes[which - 1]) continue;
+    const auto prefix = static_cast<Word>(prefixes[which]);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Word digits = map.digits_of(bits_at(i));
+      const std::uint32_t slot = map.slot_of(which, static_cast<std::uint32_t>(digits));
+      slots[i] |= static_cast<Word>(digits >> map.digit_bits) == prefix ? slot : 0;
+    }
+  }
+  if (map.infinity == 0) return;
+  const std::uint32_t nan_slot = map.nan_slot();
+  for (std::size_t i = 0; i < count; ++i) slots[i] = map.is_nan(bits_at(i)) ? nan_slot : slots[i];
+}
+
+void digits_batch(const DigitMap& map, DType dtype, const std::byte* samples, GroupCursor cursor,
+                  std::span<std::uint32_t> slots) {
+  constexpr std::uint32_t most_matched = 12;
+  dispatch_word(dtype, [&]<class Word>(Word bits) {
+    if (map.wanted <= most_matched && cursor.left() >= slots.size()) {
+      return match_prefixes<Word>(map, map.prefixes + std::size_t{cursor.group()} * map.wanted,
+                                  samples, slots.size(), slots.data());
+    }
+    for (std::size_t at = 0; at < slots.size(); ++at, cursor.advance()) {
+      std::memcpy(&bits, samples + at * sizeof(Word), sizeof(Word));
+      slots[at] = map(bits, cursor.group());
+    }
+  });
+}
+
 HWY_FLATTEN void narrow_batch(std::span<const std::uint32_t> slots, std::uint32_t slot_count,
                               std::uint8_t* __restrict bytes, OuterCounts& outer) {
   std::uint32_t highest = 0;
@@ -87,19 +127,22 @@ HWY_FLATTEN void join_batch(std::span<std::uint32_t> places, std::uint32_t cells
   }
 }
 
-HWY_FLATTEN void clear_batch(std::span<std::uint32_t> places, std::uint32_t cells,
-                             const std::byte* mask, OuterCounts& outer) {
+HWY_FLATTEN std::uint32_t clear_batch(std::span<std::uint32_t> places, std::uint32_t cells,
+                                      const std::byte* mask, OuterCounts& outer) {
   if (mask != nullptr) {
     for (std::size_t i = 0; i < places.size(); ++i) places[i] |= mask[i] != std::byte{0} ? 0 : ~0U;
   }
   auto [below, above, nan] = outer;
+  std::uint32_t inner = 0;
   for (std::uint32_t& place : places) {
     below += place == 0 ? 1 : 0;
     above += place == cells + 1 ? 1 : 0;
     nan += place == cells + 2 ? 1 : 0;
     place = is_inner(place, cells) ? place : 0;
+    inner += place != 0 ? 1 : 0;
   }
   outer = {below, above, nan};
+  return inner;
 }
 
 HWY_FLATTEN void convert_batch(const std::byte* weights, DType dtype, std::span<double> amounts) {
@@ -155,6 +198,11 @@ void map_to_slots(const AnySlotMap& map, const std::byte* samples, std::span<std
   YOKE_WIDEST(map_batch)(map, samples, slots);
 }
 
+void map_to_digits(const DigitMap& map, DType dtype, const std::byte* samples, GroupCursor cursor,
+                   std::span<std::uint32_t> slots) {
+  YOKE_WIDEST(digits_batch)(map, dtype, samples, cursor, slots);
+}
+
 void narrow_to_bytes(std::span<const std::uint32_t> slots, std::uint32_t slot_count,
                      std::uint8_t* bytes, OuterCounts& outer) {
   YOKE_WIDEST(narrow_batch)(slots, slot_count, bytes, outer);
@@ -165,9 +213,9 @@ void join_places(std::span<std::uint32_t> places, std::uint32_t cells, const std
   YOKE_WIDEST(join_batch)(places, cells, next, next_cells);
 }
 
-void clear_outer_places(std::span<std::uint32_t> places, std::uint32_t cells, const std::byte* mask,
-                        OuterCounts& outer) {
-  YOKE_WIDEST(clear_batch)(places, cells, mask, outer);
+std::uint32_t clear_outer_places(std::span<std::uint32_t> places, std::uint32_t cells,
+                                 const std::byte* mask, OuterCounts& outer) {
+  return YOKE_WIDEST(clear_batch)(places, cells, mask, outer);
 }
 
 void to_doubles(const std::byte* weights, DType dtype, std::span<double> amounts) {

@@ -22,6 +22,10 @@ inline std::array<std::uint32_t, outer_slots> outer_of(std::uint32_t slot_count)
 /// Fills `slots` from as many samples. It is not for a DigitMap.
 void map_to_slots(const AnySlotMap& map, const std::byte* samples, std::span<std::uint32_t> slots);
 
+/// The same for one, where the first sample is at the `cursor`.
+void map_to_digits(const DigitMap& map, DType dtype, const std::byte* samples, GroupCursor cursor,
+                   std::span<std::uint32_t> slots);
+
 /// Writes the byte for each of `slots`, and counts the outer ones into `outer`.
 void narrow_to_bytes(std::span<const std::uint32_t> slots, std::uint32_t slot_count,
                      std::uint8_t* bytes, OuterCounts& outer);
@@ -31,9 +35,9 @@ void join_places(std::span<std::uint32_t> places, std::uint32_t cells, const std
                  std::uint32_t next_cells);
 
 /// Counts the outer places into `outer`, and makes them 0. So it does those that the `mask` leaves
-/// out, without counting them. It may be null.
-void clear_outer_places(std::span<std::uint32_t> places, std::uint32_t cells, const std::byte* mask,
-                        OuterCounts& outer);
+/// out, without counting them. It may be null. Returns how many are left.
+std::uint32_t clear_outer_places(std::span<std::uint32_t> places, std::uint32_t cells,
+                                 const std::byte* mask, OuterCounts& outer);
 
 void to_doubles(const std::byte* weights, DType dtype, std::span<double> amounts);
 

@@ -156,19 +156,32 @@ struct DigitMap {
   [[nodiscard]] YOKE_HD std::uint32_t nan_slot() const { return (wanted << digit_bits) + 1; }
   [[nodiscard]] YOKE_HD std::uint32_t slots() const { return nan_slot() + outer_slots; }
 
+  template <class Word>
+  [[nodiscard]] YOKE_HD bool is_nan(Word bits) const {
+    return infinity != 0 && static_cast<Word>(bits & ~sign) > static_cast<Word>(infinity);
+  }
+  /// The prefix and the digit.
+  template <class Word>
+  [[nodiscard]] YOKE_HD Word digits_of(Word bits) const {
+    const bool negative = infinity != 0 && static_cast<Word>(bits & sign) != 0;
+    return static_cast<Word>(bits ^ static_cast<Word>(negative ? ~Word{0} : sign)) >> shift;
+  }
+  [[nodiscard]] YOKE_HD std::uint32_t slot_of(std::uint32_t which, std::uint32_t digits) const {
+    return 1 + (which << digit_bits) + (digits & ((1U << digit_bits) - 1));
+  }
+
   /// A group's prefixes ascend. Of equal ones, the first gets the sample.
-  YOKE_HD std::uint32_t operator()(std::uint64_t bits, std::uint32_t group) const {
-    if (infinity != 0 && (bits & ~sign) > infinity) return nan_slot();
-    const bool negative = infinity != 0 && (bits & sign) != 0;
-    const std::uint64_t digits = (bits ^ (negative ? sign | (sign - 1) : sign)) >> shift;
-    const auto digit = static_cast<std::uint32_t>(digits) & ((1U << digit_bits) - 1);
+  template <class Word>
+  YOKE_HD std::uint32_t operator()(Word bits, std::uint32_t group) const {
+    if (is_nan(bits)) return nan_slot();
+    const std::uint64_t digits = digits_of(bits);
     const std::uint64_t prefix = digits >> digit_bits;
     const std::uint64_t* const own = prefixes + std::size_t{group} * wanted;
     std::uint32_t which = 0;
     for (std::uint32_t left = wanted; left > 1; left -= left / 2) {
       which += own[which + left / 2 - 1] < prefix ? left / 2 : 0;
     }
-    return own[which] == prefix ? 1 + (which << digit_bits) + digit : 0;
+    return own[which] == prefix ? slot_of(which, static_cast<std::uint32_t>(digits)) : 0;
   }
 
   /// NaNs are counted. A negative weight spoils its sum, so that the search can refuse it.

@@ -1,4 +1,7 @@
 // The CPU's loops that pack strided elements, which the compiler vectorizes.
+#include <algorithm>
+#include <cstdlib>
+
 #include "simd.hpp"
 #include "strided/element_map.hpp"
 
@@ -58,7 +61,17 @@ void decode(ElementCode code, const std::byte* from, Stride rows, Stride columns
                        : code.bytes == 2        ? in_order<std::uint16_t, plain>
                        : code.bytes == 4        ? in_order<std::uint32_t, plain>
                                                 : in_order<std::uint64_t, plain>;
-  choose(code.swapped)(from, rows, columns, to, pitch);
+  Decoder* const decoder = choose(code.swapped);
+  if (rows.length == 1 ||
+      std::abs(columns.step) <= std::max<std::int64_t>(std::abs(rows.step), 8)) {
+    return decoder(from, rows, columns, to, pitch);
+  }
+  // In a transpose, the next row is in the same cache lines. So few stay there at any step.
+  constexpr std::uint64_t width = 16;
+  for (std::uint64_t at = 0; at < columns.length; at += width) {
+    decoder(from + static_cast<std::int64_t>(at) * columns.step, rows,
+            {std::min(width, columns.length - at), columns.step}, to + at * code.bytes, pitch);
+  }
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._call import Options, begin
 from ._edges import EXACT_BITS
-from ._meaning import PLAIN_ARRAYS, bare, require_aligned
+from ._meaning import LISTS, PLAIN_ARRAYS, bare, require_aligned
 from ._operand import ArrayArgument, Source, home_of
 
 MOST_WEIGHTS = 16  # In one run.
@@ -37,14 +37,18 @@ class Counting:
         samples = columns[0]
         for column in columns:
             column.require_numbers()
-        for column in columns[1:]:
             if column.shape != samples.shape:
                 raise ValueError(f"{samples.name} and {column.name} must have the same shape")
-        self.weighs, self.is_stacked = split_weights(weights, samples)
+        self.weighs, self.is_stacked = (
+            ([], False) if weights is None else split_weights(weights, samples)
+        )
         operands = columns + self.weighs
-        for each in operands[1:]:
-            require_aligned(samples.labels, each.labels, f"{samples.name} and {each.name}")
-        self.keep = combined_mask(mask, operands)
+        has_hidden = False
+        for each in operands:
+            has_hidden |= each.hidden is not None
+            if each.labels and each is not samples:
+                require_aligned(samples.labels, each.labels, f"{samples.name} and {each.name}")
+        self.keep = combined_mask(mask, operands) if mask is not None or has_hidden else None
         if self.keep:
             operands.append(self.keep)
         self.call = begin(options, home_of(*operands))
@@ -63,16 +67,16 @@ class Counting:
         """The counts, or the sums of the weights: exact for integers, unless `as_floats`."""
         if not self.weighs:
             return self._count([], bins, fill)[0, ...]
+        if not self.is_stacked:
+            own = self._count([self.weighs[0].source(self.call)], bins, fill)[0, ...]
+            return own if as_floats else self._typed(self.weighs[0], own, bins, fill)
         sums: list[NDArray[Any]] = []
         for first in range(0, len(self.weighs), MOST_WEIGHTS):
             some = self.weighs[first : first + MOST_WEIGHTS]
             sums += list(self._count([each.source(self.call) for each in some], bins, fill))
-        for index, weigh in enumerate([] if as_floats else self.weighs):
-            if weigh.dtype.kind == "f":
-                sums[index] = sums[index].astype(weigh.source_dtype, copy=False)
-            else:
-                sums[index] = self._exact(weigh, sums[index], bins, fill)
-        return np.stack(sums) if self.is_stacked else sums[0]
+        if not as_floats:
+            sums = [self._typed(*each, bins, fill) for each in zip(self.weighs, sums, strict=True)]
+        return np.array(sums)
 
     def _count(self, weights: list[Source], bins: tuple[int, ...], fill: Fill) -> NDArray[Any]:
         planes = len(weights) or 1
@@ -83,10 +87,12 @@ class Counting:
         fill(self.select(weights), totals)
         return totals if has_groups else totals[:, :0].reshape(planes, *self.shape, *bins)
 
-    def _exact(
+    def _typed(
         self, weigh: ArrayArgument, sums: NDArray[Any], bins: tuple[int, ...], fill: Fill
     ) -> NDArray[Any]:
-        """The sums of integer weights, of which `sums` were added in double."""
+        """The sums in the weights' own kind, of which `sums` were added in double."""
+        if weigh.dtype.kind == "f":
+            return sums.astype(weigh.source_dtype, copy=False)
         dtype = np.dtype(np.uint64 if weigh.dtype.kind == "u" else np.int64)
         bits = 8 * weigh.dtype.itemsize
         safe_bits = EXACT_BITS - weigh.size.bit_length()  # No sum of numbers this wide is rounded.
@@ -121,9 +127,7 @@ def require_room(planes: int, shape: list[int]) -> None:
 
 def split_weights(weights: Any, samples: ArrayArgument) -> tuple[list[ArrayArgument], bool]:
     """Each set of weights, and whether they came with an axis of their own."""
-    if weights is None:
-        return [], False
-    is_list = isinstance(weights, list | tuple) and samples.shape and weights
+    is_list = isinstance(weights, LISTS) and samples.shape and weights
     is_stacked = is_list and all(getattr(each, "shape", None) == samples.shape for each in weights)
     if not is_stacked:
         weigh = ArrayArgument(weights, "weights")
@@ -150,8 +154,8 @@ def combined_mask(mask: Any, operands: list[ArrayArgument]) -> ArrayArgument | N
         samples, keep = operands[0], ArrayArgument(mask, "mask")
         hidden += [] if keep.hidden is None else [keep.hidden]
         keep.require_numbers()
-        require_aligned(samples.labels, keep.labels, f"{samples.name} and mask")
         if keep.labels is not None:
+            require_aligned(samples.labels, keep.labels, f"{samples.name} and mask")
             bare(mask, "mask")  # A missing value says neither yes nor no.
         if keep.dtype.itemsize != 1:
             on_gpu = isinstance(keep.data, _core.Foreign)

@@ -5,7 +5,7 @@ from __future__ import annotations  # Or each call would evaluate those of its i
 import builtins
 import operator
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,18 +46,17 @@ def histogram(
     """
     samples = ArrayArgument(a, "a")
     are_even = type(bins) is int and 0 < bins <= MOST_BINS and samples.dtype.char != "e"
-    is_usual = (
-        weights is mask is axis is None and add_to is None and not density and samples.is_plain
-    )
-    if (
-        is_usual
-        and are_even
-        and (is_plain(range) if range is not None else not is_wide(samples.dtype))
-    ):
-        call, counts = begin(options, samples.home), np.zeros(cast(int, bins), np.intp)
-        return counts, _core.histogram(
-            call, [(source_to_count(samples, call), cast(int, bins), range)], None, counts
-        )
+    are_ready = range is None and is_ready(bins)
+    if weights is mask is axis is None and add_to is None and not density and samples.is_plain:
+        given: Any = bins
+        if are_ready or (
+            are_even and (not is_wide(samples.dtype) if range is None else is_plain(range))
+        ):
+            call = begin(options, samples.home)
+            counts = np.zeros(given if are_even else len(given) - 1, np.intp)
+            axes = [(source_to_count(samples, call), given, range)]
+            found = _core.histogram(call, axes, None, counts)
+            return counts, found if are_even else given
 
     counting = Counting([samples], weights, mask, axis, options)
     source = source_to_count(samples, counting.call)
@@ -65,14 +64,16 @@ def histogram(
         has_edges = not isinstance(bins, str) and np.ndim(small(bins, "bins")) != 0
         require_totals(add_to, density, has_edges or (range is not None and type(bins) is not str))
 
-    edges: Any = None
+    edges: Any = bins if are_ready else None
     extent = None
     if are_even and range is None and is_wide(samples.dtype):
         extent = counting.extent(source)  # Only this tells whether float64 can serve.
         are_even = is_plain(extent)
         range = extent if are_even else None
     wanted: Any = bins
-    if not (are_even and is_plain(range)):  # Otherwise the core's edges are numpy's.
+    if not are_ready and not (
+        are_even and is_plain(range)
+    ):  # Otherwise the core's edges are numpy's.
         bins, range = small(bins, "bins"), small(range, "range")
         if isinstance(bins, str) and counting.weighs:
             raise TypeError("bins cannot be estimated where there are weights")
@@ -252,6 +253,12 @@ def count_points(
             counts /= widths(each).reshape(-1, *[1] * (len(edges) - 1 - index))
         counts /= total
     return counts, edges
+
+
+def is_ready(bins: Any) -> bool:
+    """Whether they are edges that the core can take as they are."""
+    is_row = type(bins) is np.ndarray and bins.ndim == 1 and len(bins) > 1
+    return is_row and bins.dtype == np.float64 and bool(bins.flags.carray)
 
 
 def is_scalar(bins: Any) -> bool:
