@@ -17,6 +17,9 @@ MOST_BINS = 10**7
 INTEGERS = "u1", "u1", "u2", "u2", "i2", "i4", "i8", ">u2"
 NUMBERS = *INTEGERS, "f2", "f4", "f4", "f4", "f4", "f8", "f8", ">f4"
 ALL_TYPES = *NUMBERS, "?"
+OPTIONS = ["no range", "weights", "two weights", "mask", "edges", "density"]
+# The name of a second array of weights, which gives a second row of totals.
+SECOND = "second weights"
 
 
 @dataclass
@@ -27,6 +30,7 @@ class Call:
     repeats: int = 1
     top: int = 1  # The values are from 0 up to this, and do not reach it.
     is_peaked: bool = False
+    is_bfloat16: bool = False  # numpy lacks it, so the dtype is float32, with its low bits 0.
     layout: str = "contiguous"
     place: str = "host"
     settings: dict[str, Any] = field(default_factory=dict)
@@ -58,6 +62,7 @@ class Call:
 
     def __str__(self) -> str:
         dtype = self.dtype.name if self.dtype.isnative else f"big-endian {self.dtype.name}"
+        dtype = "bfloat16" if self.is_bfloat16 else dtype
         words = [f"{self.function} of {'x'.join(map(str, self.full_shape))} {dtype}"]
         words += [f"by {self.columns} columns"] * bool(self.columns)
         words += ["peaked"] * (self.is_peaked and self.is_counting)
@@ -126,8 +131,10 @@ def shaped(call: Call, size: int, row: tuple[int, ...]) -> Call:
 
 
 def histogram(draw: Draw) -> Call:
-    option = draw.choice(["plain"] * 4 + ["no range", "weights", "mask", "edges", "density"])
-    others = {"mask": "?"} if option == "mask" else draw.weights(option == "weights")
+    option = draw.choice(["plain"] * 4 + OPTIONS)
+    others = {"mask": "?"} if option == "mask" else draw.weights(option.endswith("weights"))
+    if option == "two weights":
+        others[SECOND] = others["weights"]
     call, size = draw.start("histogram", ALL_TYPES, **others)
     # Without a range the values span less, and floats tell fewer edges apart.
     bins = draw.bins(call, max(size, 256) if option != "no range" else 128)
@@ -255,6 +262,10 @@ def drawn(seed: int, number: int, largest: int, gpu_libraries: Sequence[str]) ->
     call.layout = draw.choice(layouts)
     if draw.random() < 0.45 and call.dtype.isnative and gpu_libraries:
         call.place = draw.choice(gpu_libraries)
+    is_half = call.dtype.char == "e" and (call.is_counting or call.function == "sum")
+    if is_half and call.place == "PyTorch" and draw.random() < 0.7:
+        call.dtype, call.is_bfloat16 = np.dtype(np.float32), True
+        call.others |= {"y": call.dtype} if "y" in call.others else {}
     return call
 
 

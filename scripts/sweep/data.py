@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .calls import PERIOD, Call
+from .calls import PERIOD, SECOND, Call
 from .libraries import CORES, Numpy, threads
 
 Arrays = dict[str, Any]
@@ -35,14 +35,16 @@ def periods(call: Call) -> Arrays:
 
     found = {}
     for name, dtype in {"a": call.dtype, **call.others}.items():
-        if name in ("weights", "mask"):
-            made = values(call.shape) if name == "weights" else values(call.shape) < 0.7
+        if name in ("weights", SECOND, "mask"):
+            made = values(call.shape) < 0.7 if name == "mask" else values(call.shape)
         else:
             shape = (call.shape[1], call.columns) if name == "b" else call.shape
             made = values(shape, call.is_peaked) * call.top
         if call.function == "compact":
             made *= values(call.shape) < draw.choice((0.05, 0.5, 0.95))
         found[name] = (made >= 1 if name == "a" and dtype.kind == "b" else made).astype(dtype)
+        if call.is_bfloat16 and len(name) == 1:
+            found[name].view(np.uint32)[...] &= 0xFFFF0000
     return found
 
 
@@ -53,7 +55,7 @@ def in_slices(work: Callable[[Any], Any], repeated: Any) -> list[Any]:
     return list(threads.map(work, slices) if len(slices) > 1 else map(work, slices))
 
 
-def laid_out(call: Call, period: Any, library: Numpy) -> Any:
+def laid_out(call: Call, period: Any, library: Numpy, is_bfloat16: bool) -> Any:
     shape = [call.full_shape[axis] for axis in call.order]
     index = [slice(None)] * len(shape)
     if call.layout == "crop":
@@ -64,7 +66,8 @@ def laid_out(call: Call, period: Any, library: Numpy) -> Any:
         axis = min(len(shape) - 1, 1)
         index[axis] = slice(None, None, 2)
         shape[axis] *= 2
-    whole = library.permute(library.empty(shape, period.dtype)[tuple(index)], call.order)
+    memory = library.empty(shape, "bfloat16" if is_bfloat16 else period.dtype)
+    whole = library.permute(memory[tuple(index)], call.order)
     repeated = whole.reshape(call.repeats, *call.shape)  # To split an axis never takes a copy.
     if library.on_gpu:
         repeated[...] = library.take(period)
@@ -76,14 +79,26 @@ def laid_out(call: Call, period: Any, library: Numpy) -> Any:
 
 def arrays(call: Call, period: Arrays, library: Numpy) -> Arrays:
     return {
-        name: library.take(each) if name == "b" else laid_out(call, each, library)
+        name: library.take(each)
+        if name == "b"
+        else laid_out(call, each, library, call.is_bfloat16 and len(name) == 1)
         for name, each in period.items()
     }
+
+
+def for_each_weights(run: Callable[[Arrays], Any], given: Arrays) -> Any:
+    """For all but yoke, two arrays of weights take two calls. `run` gives a numpy array."""
+    if SECOND not in given:
+        return run(given)
+    first = {name: each for name, each in given.items() if name != SECOND}
+    return np.stack([run(first), run(first | {"weights": given[SECOND]})])
 
 
 def apply(module: Any, call: Call, given: Arrays) -> Any:
     """Calls a module that has numpy's signatures. Leaves out a histogram's edges."""
     leading = [each for name, each in given.items() if len(name) == 1]
     named = {name: each for name, each in given.items() if len(name) > 1}
+    if SECOND in named:
+        named["weights"] = [named["weights"], named.pop(SECOND)]
     result = getattr(module, call.function)(*leading, **named, **call.settings)
     return result[0] if call.function.startswith("histogram") else result

@@ -39,7 +39,7 @@ class Numpy:
     def to_host(self, a: Any) -> Any:
         return a
 
-    def empty(self, shape: list[int], dtype: np.dtype[Any]) -> Any:
+    def empty(self, shape: list[int], dtype: Any) -> Any:
         return self.xp.empty(shape, dtype)
 
     def arange(self, stop: int, step: int) -> Any:
@@ -95,8 +95,10 @@ class Torch(Numpy):
     def to_host(self, a: Any) -> Any:
         return a.cpu().numpy()
 
-    def empty(self, shape: list[int], dtype: np.dtype[Any]) -> Any:
-        return self.xp.empty(shape, dtype=getattr(self.xp, dtype.name), device=self.device)
+    def empty(self, shape: list[int], dtype: Any) -> Any:
+        return self.xp.empty(
+            shape, dtype=getattr(self.xp, getattr(dtype, "name", dtype)), device=self.device
+        )
 
     def arange(self, stop: int, step: int) -> Any:
         return self.xp.arange(0, stop, step, device=self.device)

@@ -10,7 +10,7 @@ import numpy as np
 
 from .answers import crop, ranks
 from .calls import Call
-from .data import Arrays, apply
+from .data import Arrays, apply, for_each_weights
 from .libraries import CORES, Numpy, Torch, installed, native
 
 Way = Callable[[Arrays], Any] | None
@@ -52,10 +52,11 @@ def countable(call: Call, library: Numpy, given: Arrays) -> Arrays:
     """Flat and masked, unless the call has an axis; and of a type that the library computes in."""
     if call.function == "histogram" and "axis" not in call.settings and len(call.shape) > 1:
         given = {name: library.permute(x, call.order).reshape(-1) for name, x in given.items()}
+    is_half = call.dtype.char == "e" or call.is_bfloat16
     if call.dtype.kind == "b":
         given = given | {"a": given["a"].view(library.xp.uint8)}
-    elif call.dtype.char == "e" or (call.dtype.char == "H" and isinstance(library, Torch)):
-        wider = "float32" if call.dtype.char == "e" else "int32"
+    elif is_half or (call.dtype.char == "H" and isinstance(library, Torch)):
+        wider = "float32" if is_half else "int32"
         given = given | {name: library.cast(given[name], wider) for name in "ay" if name in given}
     return {"a": given["a"][given["mask"]]} if "mask" in given else given
 
@@ -268,7 +269,8 @@ def with_ihist(call: Call, ihist: Any) -> Way:
 
     def plane(a: Any) -> Any:
         a = a.transpose(call.order)
-        return a.reshape(len(a) if a.ndim > 1 else 1, -1)
+        # It misreads a single row that has gaps.
+        return a.reshape(len(a), -1) if a.ndim > 1 else np.ascontiguousarray(a)[None]
 
     def run(given: Arrays) -> Any:
         a = native(given["a"])
@@ -291,9 +293,13 @@ def whole_job(call: Call, library: Numpy, way: Callable[[Arrays], Any]) -> Calla
     """Adds the copies, so that a peer starts and ends where yoke does."""
     is_host, stays = call.place == "host", call.ends_on_gpu or call.function == "percentile"
 
-    def run(given: Arrays) -> Any:
-        result = way({name: library.take(x) for name, x in given.items()} if is_host else given)
+    def once(given: Arrays) -> Any:
+        result = way(given)
         return result if stays else normalized(call, library.to_host(result))
+
+    def run(given: Arrays) -> Any:
+        taken = {name: library.take(x) for name, x in given.items()} if is_host else given
+        return for_each_weights(once, taken)
 
     return run
 
@@ -316,5 +322,6 @@ def peers_of(call: Call, libraries: dict[str, Numpy]) -> Iterator[Peer]:
             for name, (module, way_of) in HOST_WAYS.items():
                 if installed(module) and (way := way_of(call, installed(module))):
                     yield Peer(name, library, whole_job(call, library, way))
-        if library.on_gpu or call.place == "host":
+        is_able = isinstance(library, Torch) or not call.is_bfloat16
+        if is_able and (library.on_gpu or call.place == "host"):
             yield from library_peers(call, library)

@@ -10,7 +10,7 @@ from typing import Any
 
 from .answers import Answer, of_period
 from .calls import Call
-from .data import Arrays, apply, arrays, periods
+from .data import Arrays, apply, arrays, for_each_weights, periods
 from .libraries import Numpy
 from .peers import Peer, peers_of
 
@@ -111,7 +111,7 @@ class Race:
         """The call is cut to the size at which yoke or its best peer would take `longest`."""
         outcome, call = self.outcome, self.outcome.call
         period = periods(call)
-        small = of_period(call, period)
+        small = for_each_weights(partial(of_period, call), period)
         repeats, most, pace = 1, call.repeats, 0.0
         while True:
             outcome.call = replace(call, repeats=repeats)
