@@ -69,9 +69,9 @@ set_up_wheel() {
   [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ||
     need python3-dev
   "$root/.venv/bin/python3" -c 'import auditwheel, nanobind, scikit_build_core, wheel
-import dask, hypothesis, numba, pandas, xarray' 2>/dev/null ||
+import dask, distributed, h5py, hypothesis, numba, pandas, xarray, zarr' 2>/dev/null ||
     pip_install 'auditwheel>=6.5' 'nanobind>=3.1,<4' patchelf 'scikit-build-core>=1.2' wheel \
-      dask hypothesis 'numba>=0.68,<0.69' 'numpy>=2' pandas xarray
+      dask distributed h5py hypothesis 'numba>=0.68,<0.69' 'numpy>=2' pandas xarray zarr
 }
 
 # Findings differ from version to version, so the versions are fixed.

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import itertools
 import math
 import os
 import threading
@@ -16,11 +17,14 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
 from ._call import default_runtime
-from ._meaning import Plain, bare
+from ._meaning import LISTS, Plain, bare, is_in_blocks, may_be_in_blocks
 from ._spans import spans
 from ._turns import Turn
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# numpy's limit on axes. A longer list cannot be the columns of a histogram.
+MOST_COLUMNS = 64
 
 
 class Store:
@@ -300,21 +304,48 @@ def holding(
     return Turn(read | {FORK} if written or makes else read, written)
 
 
+# Types that need neither a turn nor blocks. To look one up costs a small call least.
+_ordinary: set[type] = set()
+
+
+def is_ordinary(kind: type) -> bool:
+    if issubclass(kind, Plain) or may_be_in_blocks(kind):
+        return False
+    if len(_ordinary) < 256:  # A program may make types without end.
+        _ordinary.add(kind)
+    return True
+
+
 def holds_arrays(makes: bool = False) -> Callable[[Function], Function]:
-    """Makes a call one turn with the Arrays among its arguments. It writes only `out`."""
+    """Makes a call one turn with the Arrays among its arguments. It writes only `out`.
+
+    A call with an array that is not in memory goes to the function's namesake in `_blocks`.
+    """
 
     def decorate(function: Function) -> Function:
         names = list(inspect.signature(function).parameters)
         place = names.index("out") if "out" in names else None
+        takes_options = "options" in names  # A plugin's command may have a `progress` of its own.
+        takes_columns = function.__name__ == "histogramdd"
 
         @functools.wraps(function)
         def held(*arguments: Any, **keywords: Any) -> Any:
-            given = (*arguments, *keywords.values())
+            progress = takes_options and keywords.pop("progress", False)
+            given = (*arguments, *keywords.values()) if keywords else arguments
+            if takes_columns and given and isinstance(given[0], LISTS):
+                given += tuple(itertools.islice(given[0], MOST_COLUMNS))
             for each in given:
-                if isinstance(each, Plain):
+                if type(each) not in _ordinary and not is_ordinary(type(each)):
                     break
             else:
                 return function(*arguments, **keywords)
+            if any(map(is_in_blocks, given)):
+                from ._blocks import FUNCTIONS  # Not above, since it calls these functions.
+
+                if blockwise := FUNCTIONS.get(function.__name__):
+                    result = blockwise(*arguments, **keywords, progress=progress)
+                    if result is not NotImplemented:
+                        return result
             by_place = place is not None and place < len(arguments)
             out = arguments[cast(int, place)] if by_place else keywords.get("out")
             with holding(given, [out], makes):

@@ -1,12 +1,15 @@
 """The rule for arrays that are more than their numbers: honour what they mean, or refuse them.
 
 numpy's masks are honoured, as are the missing values and labels of pandas and xarray. A lazy array
-is computed, and then judged by what it gives. Any other type that may mean more is refused.
+is judged by what it gives. Any other type that may mean more is refused.
 """
 
+import math
+import os
 import sys
+import warnings
 from collections import deque
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -30,6 +33,9 @@ SIGNS_OF_MEANING = (
     "units",
 )
 
+# An array that is not in memory is loaded whole without a warning up to this many bytes.
+QUIET_LOAD = 256 << 20
+
 
 class Plain:
     """The base of yoke's own arrays, which are only numbers."""
@@ -51,6 +57,51 @@ def is_cupy(given: Any) -> bool:
     return type(given) in classes("cupy", "ndarray")
 
 
+def xarray_types() -> tuple[type, ...]:
+    return classes("xarray", "DataArray", "Variable")
+
+
+def stored_types() -> tuple[type, ...]:
+    return classes("zarr", "Array") + classes("h5py", "Dataset")
+
+
+def may_be_in_blocks(kind: type) -> bool:
+    return issubclass(kind, classes("dask.array", "Array") + stored_types() + xarray_types())
+
+
+def is_lazy(given: Any) -> bool:
+    """Whether it is a dask array of numpy's blocks, or xarray over one."""
+    if isinstance(given, xarray_types()) and cast(Any, given).chunks is not None:
+        given = cast(Any, given).data
+    is_dask = isinstance(given, classes("dask.array", "Array"))
+    return is_dask and type(given._meta) in PLAIN_ARRAYS + MASKED_ARRAYS
+
+
+def is_stored(given: Any) -> bool:
+    """Whether an index reads it from a store: zarr, h5py, or a file that xarray has not loaded."""
+    if isinstance(given, xarray_types()):
+        variable: Any = getattr(given, "variable", given)
+        wrappers = classes("xarray.core.indexing", "ExplicitlyIndexed")
+        return isinstance(variable._data, wrappers) and not variable._in_memory
+    return isinstance(given, stored_types()) and cast(Any, given).shape is not None
+
+
+def is_in_blocks(given: Any) -> bool:
+    """Each such type has `chunks`, which is quicker to ask about than the types are."""
+    return hasattr(type(given), "chunks") and (is_lazy(given) or is_stored(given))
+
+
+def check_load(given: Any, name: str) -> None:
+    """For an array in blocks that is about to be loaded whole."""
+    size = math.prod(given.shape) * given.dtype.itemsize
+    subject = f"this call needs all of {name} in memory at once, and it has {size / 2**30:.1f} GiB"
+    if size > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+        raise MemoryError(f"{subject}, which is more than this machine has")
+    if size > QUIET_LOAD:
+        message = f"{subject}; to load it without this warning, give numpy.asarray of it"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+
+
 def refusal(given: Any, name: str) -> TypeError:
     kind = f"{type(given).__module__.partition('.')[0]}.{type(given).__name__}"
     return TypeError(
@@ -64,18 +115,23 @@ def unwrap(given: Any, name: str) -> tuple[Any, Labels | None]:
 
     It has labels if it came from pandas or xarray, where NaN marks a missing value.
     """
+    if is_in_blocks(given):
+        check_load(given, name)
     if hasattr(type(given), "__dask_graph__") and given.__dask_graph__() is not None:
         given = given.compute()
-    if isinstance(given, classes("xarray", "DataArray", "Variable")):
-        return from_xarray(given, name)
+    if (labels := labels_of(given)) is not None:
+        return unlabelled(given.data, name), labels
     if isinstance(given, classes("pandas", "Series", "DataFrame", "Index")):
         return from_pandas(given, name)
     return unlabelled(given, name), None
 
 
-def from_xarray(given: Any, name: str) -> tuple[Any, Labels]:
+def labels_of(given: Any) -> Labels | None:
+    """None unless it is of xarray."""
+    if not isinstance(given, xarray_types()):
+        return None
     indexes = getattr(given, "indexes", {})
-    return unlabelled(given.data, name), [(axis, indexes.get(axis)) for axis in given.dims]
+    return [(axis, indexes.get(axis)) for axis in cast(Any, given).dims]
 
 
 def from_pandas(given: Any, name: str) -> tuple[Any, Labels]:

@@ -5,6 +5,7 @@ yoke_cli_script(Python.AgreesWithNumpy test_properties.py ENVIRONMENT_MODIFICATI
 yoke_cli_script(Python.Module test_module.py ENVIRONMENT_MODIFICATION ${imports})
 yoke_cli_script(Python.Array test_array.py ENVIRONMENT_MODIFICATION ${imports})
 yoke_cli_script(Python.Meaning test_meaning.py ENVIRONMENT_MODIFICATION ${imports})
+yoke_cli_script(Python.Blocks test_blocks.py ENVIRONMENT_MODIFICATION ${imports})
 yoke_cli_script(Python.Wheel test_wheel.py ENVIRONMENT_MODIFICATION ${imports})
 yoke_cli_script(GpuPython.All test_gpu_python.py ENVIRONMENT_MODIFICATION ${imports}
                 SKIP_RETURN_CODE 77)

@@ -4,6 +4,7 @@ import array
 import unittest
 from itertools import pairwise
 
+import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -41,6 +42,10 @@ SETTINGS = {
     "assigned": lambda x: yoke.array(PAIR).__setitem__(..., x),
     "added": lambda x: np.asarray(yoke.array(PAIR).__iadd__(x)),
 }
+
+
+def computed(result):
+    return dask.compute(result)[0]
 
 
 class Metres(np.ndarray):
@@ -106,7 +111,7 @@ class Meaning(unittest.TestCase):
         ]:
             for name, call in (DATA | SETTINGS).items():
                 with self.subTest(name, given=type(given)):
-                    got, want = call(given), call(PAIR)
+                    got, want = computed(call(given)), call(PAIR)
                     assert_equal(np.asarray(got) if isinstance(got, yoke.Array) else got, want)
 
     def test_a_mask_is_honoured_inside_whatever_holds_it(self):
@@ -114,7 +119,7 @@ class Meaning(unittest.TestCase):
         for given in da.ma.masked_equal(da.from_array(PAIR, 1), 2), Holder(masked):
             for name, call in DATA.items():
                 with self.subTest(name, given=type(given)):
-                    self.assertEqual(repr(call(given)), repr(call(masked)))
+                    self.assertEqual(repr(computed(call(given))), repr(call(masked)))
             self.assertEqual(yoke.max(given), 1)
 
     def test_a_hidden_or_missing_value_is_no_setting(self):
@@ -130,7 +135,7 @@ class Meaning(unittest.TestCase):
             for given in pd.Series(values), xr.DataArray(values), xr.DataArray(values).chunk(1):
                 for name in "sum", "min", "max":
                     want = getattr(pd.Series(values), name)()
-                    assert_equal(getattr(yoke, name)(given, **EMULATED), want)
+                    assert_equal(computed(getattr(yoke, name)(given, **EMULATED)), want)
         self.assertEqual(yoke.sum(pd.DataFrame({"a": [1, 2], "b": [np.nan, 4]}), dtype=int), 7)
         self.assertTrue(np.isnan(yoke.sum(da.from_array(np.array([1, np.nan])))))
 
