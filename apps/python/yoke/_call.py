@@ -18,6 +18,7 @@ class Options(TypedDict, total=False):
     launch: Literal["auto", "resident", "per-lease"]
     timeout: float
     observers: Sequence[_core.Stats | _core.Trace]
+    progress: bool  # Not of loops or plugins. `holds_arrays` takes it out, so it is not in KINDS.
 
 
 KINDS: dict[str, type] = {

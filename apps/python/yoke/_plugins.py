@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._array import holds_arrays
-from ._call import Options, begin
+from ._call import KINDS, Options, begin
 from ._meaning import bare
 from ._operand import ArrayArgument, Data, home_of
 
@@ -24,7 +24,7 @@ def load_plugin(path: str | os.PathLike[str]) -> dict[str, Callable[..., dict[st
 def as_function(command: _core.Command) -> Callable[..., dict[str, Any]]:
     @holds_arrays()
     def run(*arrays: Any, **keywords: Any) -> dict[str, Any]:
-        options = {name: keywords.pop(name) for name in Options.__optional_keys__ & keywords.keys()}
+        options = {name: keywords.pop(name) for name in KINDS.keys() & keywords.keys()}
         words = []
         for name, value in keywords.items():
             values = value if isinstance(value, tuple | list) else [] if value is True else [value]
