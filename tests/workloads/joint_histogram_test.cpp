@@ -27,6 +27,33 @@ std::size_t bin_among(const std::vector<double>& edges, double value) {
          1;
 }
 
+/// On the edges of `got`.
+JointHistogram counted_plainly(const JointHistogram& got, const std::list<Scattered>& columns,
+                               const std::list<Scattered>& weights, const Scattered& mask,
+                               const Selection& selection) {
+  JointHistogram want{.edges = got.edges, .exact_edges = got.exact_edges};
+  std::size_t cells = selection.groups.count;
+  for (const std::vector<double>& edges : got.edges) cells *= edges.size() - 1;
+  want.counts.resize(weights.empty() ? cells : 0);
+  want.sums.resize(weights.size() * cells);
+  for (std::uint64_t index = 0; index < mask.packed.view().size; ++index) {
+    if (selection.mask && value_at(mask.packed, index) == 0) continue;
+    std::size_t cell = index / selection.groups.run % selection.groups.count;
+    bool inside = true;
+    auto column = columns.begin();
+    for (const std::vector<double>& edges : got.edges) {
+      const std::size_t bin = bin_among(edges, value_at(column++->packed, index));
+      inside &= bin < edges.size();
+      cell = cell * (edges.size() - 1) + bin;
+    }
+    if (!inside || weights.empty()) ++(inside ? want.counts[cell] : want.outside);
+    for (auto each = weights.begin(); inside && each != weights.end(); ++each, cell += cells) {
+      want.sums[cell] += value_at(each->packed, index);
+    }
+  }
+  return want;
+}
+
 class Joint : public EachSide {};
 
 TEST_P(Joint, RandomPointsAreCountedAsByPlainLoops) {
@@ -59,27 +86,7 @@ TEST_P(Joint, RandomPointsAreCountedAsByPlainLoops) {
     if (random.one_in(3)) selection.mask = mask.elements;
 
     const JointHistogram got = histogramdd(runtime, axes, selection, how);
-    JointHistogram want{.edges = got.edges, .exact_edges = got.exact_edges};
-    std::size_t cells = selection.groups.count;
-    for (const std::vector<double>& edges : got.edges) cells *= edges.size() - 1;
-    want.counts.resize(weights.empty() ? cells : 0);
-    want.sums.resize(weights.size() * cells);
-    for (std::uint64_t index = 0; index < shape[0] * shape[1]; ++index) {
-      if (selection.mask && value_at(mask.packed, index) == 0) continue;
-      std::size_t cell = index / selection.groups.run % selection.groups.count;
-      bool inside = true;
-      auto column = columns.begin();
-      for (const std::vector<double>& edges : got.edges) {
-        const std::size_t bin = bin_among(edges, value_at(column++->packed, index));
-        inside &= bin < edges.size();
-        cell = cell * (edges.size() - 1) + bin;
-      }
-      if (!inside || weights.empty()) ++(inside ? want.counts[cell] : want.outside);
-      for (auto each = weights.begin(); inside && each != weights.end(); ++each, cell += cells) {
-        want.sums[cell] += value_at(each->packed, index);
-      }
-    }
-    ASSERT_TRUE(got == want);
+    ASSERT_TRUE(got == counted_plainly(got, columns, weights, mask, selection));
   }
 }
 

@@ -110,7 +110,7 @@ TEST_P(ReduceAlong, OnlyAFinalSumThatDoesNotFitIsRefused) {
   for (const std::uint64_t length : {4, 20000}) {
     std::vector<std::int64_t> values(2 * length);
     std::ranges::copy(std::array{most, most, -most, std::int64_t{0}, -most, std::int64_t{-1}},
-                      values.begin() + length - 4);
+                      &values[length - 4]);
     std::vector<std::int64_t> got(2);
     reduce_into(runtime, values, got, {2, length}, ReduceOp::sum, run);
     EXPECT_THAT(got, ElementsAre(most, -most - 1));

@@ -75,14 +75,7 @@ struct Scattered {
       if (arrangement.swapped) std::reverse(at, at + element);
     });
     each_element([&](std::uint64_t index, const unsigned char* at) {
-      std::uint64_t bits = 0;
-      for (std::size_t byte = 0; byte < element; ++byte) {
-        bits |= std::uint64_t{at[arrangement.swapped ? element - 1 - byte : byte]} << 8 * byte;
-      }
-      if (arrangement.encoding == Encoding::truth) bits = bits != 0 ? 1 : 0;
-      if (arrangement.encoding == Encoding::bf16) bits <<= 16;
-      if (arrangement.encoding == Encoding::f16)
-        bits = std::bit_cast<std::uint32_t>(half_value(static_cast<unsigned>(bits)));
+      const std::uint64_t bits = decoded(at, element, arrangement);
       std::memcpy(static_cast<char*>(packed.view().data) + index * size_of(dtype), &bits,
                   size_of(dtype));
     });
@@ -112,6 +105,19 @@ struct Scattered {
       if (direction != 0) span *= shape[axis];
     }
     return start + span;
+  }
+
+  static std::uint64_t decoded(const unsigned char* at, std::size_t element,
+                               const Arrangement& arrangement) {
+    std::uint64_t bits = 0;
+    for (std::size_t byte = 0; byte < element; ++byte) {
+      bits |= std::uint64_t{at[arrangement.swapped ? element - 1 - byte : byte]} << 8 * byte;
+    }
+    if (arrangement.encoding == Encoding::truth) bits = bits != 0 ? 1 : 0;
+    if (arrangement.encoding == Encoding::bf16) bits <<= 16;
+    if (arrangement.encoding == Encoding::f16)
+      bits = std::bit_cast<std::uint32_t>(half_value(static_cast<unsigned>(bits)));
+    return bits;
   }
 
   static std::uint64_t random_bits(Random& random, DType dtype, Encoding encoding) {

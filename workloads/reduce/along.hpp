@@ -66,8 +66,8 @@ struct AlongReduction {
   void cpu(const Claim& claim, State& state) const;
   void merge(State& state);
   Kernel gpu(GpuContext& gpu);
-  /// `results` is in host memory.
-  void finish(void* results);
+  /// Writes the results `to` host memory.
+  void finish(void* to);
 
   [[nodiscard]] bool writes_results() const { return layout.pieces == 1; }
 

@@ -27,7 +27,7 @@ struct AlongBody {
     const unsigned lane = layout.narrow ? thread % layout.lanes : thread / per_warp;
     const unsigned which = layout.narrow ? thread / layout.lanes : thread % per_warp;
     const unsigned lane_step = layout.narrow ? 1 : per_warp;
-    for (std::uint64_t first = own.begin + std::uint64_t{threadIdx.x / warp_threads * per_warp};
+    for (std::uint64_t first = own.begin + std::uint64_t{threadIdx.x / warp_threads} * per_warp;
          first < own.end; first += blockDim.x / layout.lanes) {
       const std::uint64_t index = first + which;
       Words<Total> total;

@@ -13,6 +13,21 @@ HWY_BEFORE_NAMESPACE();
 namespace yoke::detail::HWY_NAMESPACE {
 namespace {
 
+/// GCC does not vectorize a 16-bit swap, so this does the most of a row. It returns how many.
+std::uint64_t swap_pairs(const std::byte* from, std::byte* to, std::uint64_t count) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::ScalableTag<std::uint16_t> words;
+  const hn::Repartition<std::uint8_t, decltype(words)> bytes;
+  std::uint64_t at = 0;
+  for (; at + hn::Lanes(words) <= count; at += hn::Lanes(words)) {
+    const auto pairs =
+        hn::BitCast(words, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(from + 2 * at)));
+    const auto turned = hn::Or(hn::ShiftLeft<8>(pairs), hn::ShiftRight<8>(pairs));
+    hn::StoreU(hn::BitCast(bytes, turned), bytes, reinterpret_cast<std::uint8_t*>(to + 2 * at));
+  }
+  return at;
+}
+
 template <class Word, Encoding encoding, bool swapped>
 HWY_FLATTEN void decode_as(const std::byte* from, Stride rows, Stride columns, std::byte* to,
                            std::size_t pitch) {
@@ -24,7 +39,9 @@ HWY_FLATTEN void decode_as(const std::byte* from, Stride rows, Stride columns, s
   };
   const auto by_steps = [&](std::int64_t step) {
     each_row([&](const std::byte* __restrict first, std::byte* __restrict packed) {
-      for (std::uint64_t at = 0; at < columns.length; ++at) {
+      const bool has_pairs = sizeof(Word) == 2 && swapped && step == 2;
+      for (std::uint64_t at = has_pairs ? swap_pairs(first, packed, columns.length) : 0;
+           at < columns.length; ++at) {
         const Word word = code.decode<Word>(first + static_cast<std::int64_t>(at) * step);
         std::memcpy(packed + at * sizeof(Word), &word, sizeof(word));
       }

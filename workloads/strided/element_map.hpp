@@ -36,8 +36,7 @@ YOKE_HD Word reverse_bytes(Word word) {
     const std::uint64_t low = __byte_perm(static_cast<unsigned>(wide >> 32), 0, 0x0123);
     return static_cast<Word>((high << 32 | low) >> (64 - 8 * sizeof(Word)));
 #else
-    // GCC does not vectorize its own 16-bit swap.
-    if constexpr (sizeof(Word) == 2) return static_cast<Word>(word * 0x10001U >> 8);
+    if constexpr (sizeof(Word) == 2) return __builtin_bswap16(word);
     if constexpr (sizeof(Word) == 4) return __builtin_bswap32(word);
     if constexpr (sizeof(Word) == 8) return __builtin_bswap64(word);
 #endif

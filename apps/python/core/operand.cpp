@@ -14,9 +14,10 @@ using Code = nb::dlpack::dtype_code;
 bool is_contiguous(const Foreign& foreign) {
   auto step = static_cast<std::int64_t>(foreign.array.itemsize());
   if (foreign.array.size() == 0) return true;
-  for (auto axis = foreign.axes.rbegin(); axis != foreign.axes.rend(); ++axis) {
-    if (axis->length != 1 && axis->step != step) return false;
-    step *= static_cast<std::int64_t>(axis->length);
+  for (std::size_t index = foreign.axes.size(); index-- != 0;) {
+    const Stride& axis = foreign.axes[index];
+    if (axis.length != 1 && axis.step != step) return false;
+    step *= static_cast<std::int64_t>(axis.length);
   }
   return true;
 }

@@ -20,8 +20,9 @@ Source::Source(nb::handle object, bool as_bits) {
     for (const nb::handle length : shape)
       arrangement_.axes.push_back({nb::cast<std::uint64_t>(length)});
     auto step = static_cast<std::int64_t>(size_of(dtype_));
-    for (auto axis = arrangement_.axes.rbegin(); axis != arrangement_.axes.rend(); ++axis) {
-      axis->step = std::exchange(step, step * static_cast<std::int64_t>(axis->length));
+    for (std::size_t index = axes().size(); index-- != 0;) {
+      Stride& axis = arrangement_.axes[index];
+      axis.step = std::exchange(step, step * static_cast<std::int64_t>(axis.length));
     }
   } else if (nb::isinstance<Foreign>(array)) {
     take_foreign(nb::cast<const Foreign&>(array));

@@ -4,6 +4,7 @@ numpy's masks are honoured, as are the missing values and labels of pandas and x
 is judged by what it gives. Any other type that may mean more is refused.
 """
 
+import functools
 import math
 import os
 import sys
@@ -49,12 +50,20 @@ def classes(module: str, *names: str) -> tuple[type, ...]:
     return tuple(each for each in found if each)
 
 
-def is_tensor(given: Any) -> bool:
-    return type(given) in classes("torch", "Tensor") + classes("torch.nn", "Parameter")
+@functools.lru_cache
+def library_of(kind: type) -> str:
+    """The name of PyTorch or CuPy, if it is one of their plain arrays."""
+    if kind in classes("torch", "Tensor") + classes("torch.nn", "Parameter"):
+        return "torch"
+    return "cupy" if kind in classes("cupy", "ndarray") else ""
 
 
-def is_cupy(given: Any) -> bool:
-    return type(given) in classes("cupy", "ndarray")
+def is_tensor(given: object) -> bool:
+    return library_of(type(given)) == "torch"
+
+
+def is_cupy(given: object) -> bool:
+    return library_of(type(given)) == "cupy"
 
 
 def xarray_types() -> tuple[type, ...]:

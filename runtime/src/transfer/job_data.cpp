@@ -133,11 +133,13 @@ void JobData::run_on_host(Range tasks, CpuBody& body, ClaimContext& context,
     operand.array()->open_on_host(operand.bytes_of(tasks), needs_old, operand.writes(), sink);
   }
   // Through an unwritten read, a GPU may copy these rows while they are being written.
+  std::vector<std::pair<ArrayState*, Range>> exposed;
+  for (const Operand& operand : operands_) {
+    if (reads_beside_writes_ && operand.array() != nullptr && operand.writes())
+      exposed.emplace_back(operand.array(), operand.bytes_of(tasks));
+  }
   const OnExit drop_copies([&] {
-    for (const Operand& operand : operands_) {
-      if (reads_beside_writes_ && operand.array() != nullptr && operand.writes())
-        operand.array()->open_on_host(operand.bytes_of(tasks), false, true, sink);
-    }
+    for (const auto& [array, bytes] : exposed) array->open_on_host(bytes, false, true, sink);
   });
   const auto run = [&](Range part, const Origins& origins) {
     body.run(
