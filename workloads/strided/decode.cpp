@@ -13,18 +13,21 @@ HWY_BEFORE_NAMESPACE();
 namespace yoke::detail::HWY_NAMESPACE {
 namespace {
 
-/// GCC does not vectorize a 16-bit swap, so this does the most of a row. It returns how many.
-std::uint64_t swap_pairs(const std::byte* from, std::byte* to, std::uint64_t count) {
+/// GCC does not vectorize a 16-bit swap, so this does most of a row. It returns how many.
+std::uint64_t swap_pairs([[maybe_unused]] const std::byte* from, [[maybe_unused]] std::byte* to,
+                         [[maybe_unused]] std::uint64_t count) {
+  std::uint64_t at = 0;
+#if HWY_TARGET != HWY_SCALAR
   namespace hn = hwy::HWY_NAMESPACE;
   const hn::ScalableTag<std::uint16_t> words;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
-  std::uint64_t at = 0;
   for (; at + hn::Lanes(words) <= count; at += hn::Lanes(words)) {
     const auto pairs =
         hn::BitCast(words, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(from + 2 * at)));
     const auto turned = hn::Or(hn::ShiftLeft<8>(pairs), hn::ShiftRight<8>(pairs));
     hn::StoreU(hn::BitCast(bytes, turned), bytes, reinterpret_cast<std::uint8_t*>(to + 2 * at));
   }
+#endif
   return at;
 }
 
