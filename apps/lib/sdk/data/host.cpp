@@ -92,6 +92,10 @@ std::vector<CommandInput> open_in_time(const plugin::Command& command,
                          : options.data;
   data.read = read;
   FileNeeds needs = selection_needs(command, arguments);
+  // One type for all, since a column may have only whole numbers in some of the files.
+  for (io::Column& column : needs.columns) {
+    if (data.files.size() > 1) column.dtype = DType::f64;
+  }
   for (const std::string& option : command.columns) {
     if (!data.files.empty()) needs.columns.push_back({arguments.text(option), data.read.dtype});
   }
@@ -129,7 +133,7 @@ CommandHost::CommandHost(const plugin::Command& command, plugin::Arguments argum
       read_(sources_.size()),
       originals_(sources_.size()) {
   if (selection_needs(command, arguments_).places)
-    selector_ = Selector(arguments_, read_options_, sources_.front());
+    selector_ = Selector(command.inputs.front(), arguments_, read_options_, sources_.front());
   if (may_stream && !options.memory && can_stream(command, arguments_)) {
     const std::optional<io::Dataset>& files = sources_.front().files;
     if (files && (options.stream || files->layout().bytes() > most_loaded_bytes)) stream_ = &*files;
@@ -140,7 +144,7 @@ CommandHost::CommandHost(const plugin::Command& command, plugin::Arguments argum
   } else if (options.stream) {
     throw InvalidArgument(
         "--stream needs files and a command that can stream them, such as hist or reduce, with no "
-        "--memory and no --split output");
+        "--memory, --split output, --axis, --with or second --weights");
   }
 }
 
@@ -252,16 +256,31 @@ void CommandHost::for_each_piece(const std::function<void(View piece)>& use) {
 }
 
 Selection CommandHost::selection(View piece) {
-  Selection selection{.groups = selector_.groups,
-                      .first = piece_start_,
-                      .read_weights = &weights_.read,
-                      .read_mask = &mask_.read};
-  if (selector_.weights) selection.weights = hold(*selector_.weights, weights_, piece);
-  if (selector_.mask) selection.mask = hold(*selector_.mask, mask_, piece);
+  Selection selection{.groups = selector_.groups, .first = piece_start_};
+  for (const Selector::Beside& weights : selector_.weights) {
+    if (selection.weights) {
+      selection.more_weights.emplace_back(hold(weights, piece));
+    } else {
+      selection.weights = hold(weights, piece);
+      selection.read_weights = &held_[&weights].read;
+    }
+  }
+  if (selector_.mask) {
+    selection.mask = hold(*selector_.mask, piece);
+    selection.read_mask = &held_[&*selector_.mask].read;
+  }
   return selection;
 }
 
-View CommandHost::hold(const Selector::Beside& beside, Held& held, View piece) {
+std::vector<View> CommandHost::paired(View piece) {
+  std::vector<View> arrays;
+  arrays.reserve(selector_.paired.size());
+  for (const Selector::Beside& array : selector_.paired) arrays.push_back(hold(array, piece));
+  return arrays;
+}
+
+View CommandHost::hold(const Selector::Beside& beside, View piece) {
+  Held& held = held_[&beside];
   held.read = [&beside, start = piece_start_ * size_of(beside.dtype)](std::uint64_t offset,
                                                                       std::span<std::byte> to) {
     beside.read(start + offset, to);

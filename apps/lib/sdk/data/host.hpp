@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -41,6 +42,7 @@ class CommandHost : public plugin::Host, private Observer {
   [[nodiscard]] const RunOptions& run_options() const override { return run_; }
   void for_each_piece(const std::function<void(View piece)>& use) override;
   Selection selection(View piece) override;
+  std::vector<View> paired(View piece) override;
   void run_pass(const detail::Pass& pass) override;
 
   /// Warns of the choices that were made as the inputs were opened.
@@ -70,14 +72,14 @@ class CommandHost : public plugin::Host, private Observer {
     std::optional<std::size_t> input;  ///< What it starts with, if not zeros.
   };
 
-  /// The weights or the mask of the piece in hand.
+  /// The part of a Selector::Beside that goes with the piece in hand.
   struct Held {
     InputReader read;
     std::optional<Storage> loaded;
     Range elements;  ///< Those that are loaded.
   };
 
-  View hold(const Selector::Beside& beside, Held& held, View piece);
+  View hold(const Selector::Beside& beside, View piece);
   void release_pages() const;
   Storage& load(std::size_t input, std::uint64_t capacity, Memory memory);
 
@@ -96,8 +98,7 @@ class CommandHost : public plugin::Host, private Observer {
   const io::Dataset* stream_ = nullptr;
   Selector selector_;
   std::uint64_t piece_start_ = 0;
-  Held weights_;
-  Held mask_;
+  std::map<const Selector::Beside*, Held> held_;
   std::optional<ProgressBar> bar_;
   std::vector<const Storage*> read_;
   std::vector<std::optional<View>> originals_;

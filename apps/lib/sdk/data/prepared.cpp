@@ -19,6 +19,12 @@ WorkloadRef Prepared::fresh() {
   return instance_->fresh();
 }
 
+plugin::Call Prepared::call() {
+  plugin::Call call = instance_->call();
+  if (call) host_->restore();
+  return call;
+}
+
 plugin::Result Prepared::result() {
   plugin::Result result = instance_->result();
   host_->check_losses(result.metadata.get());

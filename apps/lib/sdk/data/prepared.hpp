@@ -16,6 +16,8 @@ class Prepared {
 
   /// Restores the input, and gives the workload for one run. It lasts until the next call.
   WorkloadRef fresh();
+  /// The same for a command that runs its own workload; empty for any other.
+  plugin::Call call();
   /// These two speak of the latest run.
   plugin::Result result();
   /// Throws an Error that says where the result differs from the reference, if it does.

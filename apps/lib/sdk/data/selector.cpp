@@ -125,17 +125,6 @@ Groups groups_per(const std::string& per, std::span<const io::Dataset::File> fil
   return {ends.size(), std::max<std::uint64_t>(ends.back() / ends.size(), 1), ends};
 }
 
-/// With the files as a first axis, if they are alike.
-io::Layout joint_layout(const CommandInput& source) {
-  if (!source.files) return {source.layout.dtype, source.layout.shape};
-  const std::span<const io::Dataset::File> files = source.files->files();
-  io::Layout joint = files.front().layout;
-  const auto is_alike = [&](const io::Dataset::File& file) { return file.layout == joint; };
-  if (!std::ranges::all_of(files, is_alike)) return source.files->layout();
-  if (files.size() > 1) joint.shape.insert(joint.shape.begin(), files.size());
-  return joint;
-}
-
 /// How many samples in a row share an element of `part`, whose axes must be a stretch of `whole`'s.
 std::uint64_t run_of(const io::Layout& part, const io::Layout& whole, const FileGeometry& image,
                      const std::string& about, Words& notes) {
@@ -201,27 +190,43 @@ InputReader all_nonzero(std::vector<Selector::Beside> masks) {
   };
 }
 
-/// Those of --weights and --mask that name no file, and so may name a column of the input.
-Words column_options(const plugin::Arguments& arguments) {
-  Words options{"--weights", "--mask"};
-  std::erase_if(options, [&](const std::string& option) {
-    std::error_code unknown;
-    return !arguments.has(option) || arguments.text(option) == "-" ||
-           std::filesystem::exists(arguments.text(option), unknown);
-  });
-  return options;
+/// A file or a column that goes with the input.
+struct Named {
+  enum class Role : std::uint8_t { weights, mask, paired };
+
+  Role role;
+  std::string option;
+  std::string name;
+  /// If no file has the name, it may be this one of io::ReadOptions::other_columns.
+  std::optional<std::size_t> column{};
+};
+
+std::vector<Named> named_arrays(const plugin::Input& input, const plugin::Arguments& arguments) {
+  std::vector<Named> all;
+  std::size_t columns = 0;
+  const auto add = [&](Named::Role role, const std::string& option, bool repeats) {
+    if (!arguments.has(option)) return;
+    for (const plugin::Arguments& once :
+         repeats ? arguments.each(option) : std::vector{arguments}) {
+      Named& named = all.emplace_back(Named{role, option, once.text(option)});
+      std::error_code unknown;
+      if (named.name != "-" && !std::filesystem::exists(named.name, unknown))
+        named.column = columns++;
+    }
+  };
+  add(Named::Role::weights, "--weights", input.more_weights);
+  add(Named::Role::mask, "--mask", false);
+  add(Named::Role::paired, input.paired_by, true);
+  return all;
 }
 
-std::optional<io::Dataset> column_for(const std::string& option, const plugin::Arguments& arguments,
-                                      const CommandInput& source) {
-  const Words options = column_options(arguments);
-  const auto found = std::ranges::find(options, option);
-  if (!source.files || found == options.end()) return std::nullopt;
-  std::optional<io::Dataset> column = source.files->other_column(found - options.begin());
+std::optional<io::Dataset> column_for(const Named& named, const CommandInput& source) {
+  if (!source.files || !named.column) return std::nullopt;
+  std::optional<io::Dataset> column = source.files->other_column(*named.column);
   if (column || source.files->metadata()->format != io::Format::text) return column;
   const std::span<const io::Dataset::File> files = source.files->files();
   throw InvalidArgument(fmt::format("{} {}: there is no such file, and it is not a column of {}",
-                                    option, arguments.text(option),
+                                    named.option, named.name,
                                     files.size() == 1 ? files.front().path : "every input"));
 }
 
@@ -255,19 +260,24 @@ std::uint64_t row_width(std::span<const io::Dataset::File> tables, const std::st
 }  // namespace
 
 FileNeeds selection_needs(const plugin::Command& command, const plugin::Arguments& arguments) {
-  if (command.inputs.size() != 1 || !command.inputs.front().selective) return {};
+  if (command.inputs.size() != 1) return {};
+  const plugin::Input& input = command.inputs.front();
+  if (!input.selective) return {.shape = input.pooled && input.shaped && input.shaped(arguments)};
+  const std::vector<Named> arrays = named_arrays(input, arguments);
   std::vector<io::Column> columns;
-  // One type for all, since a column may have only whole numbers in some of the files.
-  for (const std::string& option : column_options(arguments))
-    columns.push_back({arguments.text(option), DType::f64});
-  return {.places = arguments.has("--weights") || arguments.has("--mask") || arguments.has("--per"),
+  for (const Named& named : arrays) {
+    if (!named.column) continue;
+    columns.push_back({named.name});
+    if (named.role != Named::Role::paired) columns.back().dtype = DType::f64;
+  }
+  return {.places = !arrays.empty() || arguments.has("--per"),
           .colours = arguments.has("--per") && arguments.text("--per") == "channel",
           .columns = columns};
 }
 
-Selector::Selector(const plugin::Arguments& arguments, const io::ReadOptions& read,
-                   CommandInput& source) {
-  const io::Layout whole = joint_layout(source);
+Selector::Selector(const plugin::Input& input, const plugin::Arguments& arguments,
+                   const io::ReadOptions& read, CommandInput& source) {
+  const io::Layout whole = source.stacked();
   const std::array seeded{io::Dataset::File{"the seeded data", whole}};
   const std::span<const io::Dataset::File> inputs = source.files ? source.files->files() : seeded;
   const std::string per = arguments.has("--per") ? arguments.text("--per") : "";
@@ -275,11 +285,11 @@ Selector::Selector(const plugin::Arguments& arguments, const io::ReadOptions& re
   Words unsaid;
   const FileGeometry image = frames_of(inputs.front(), per, unsaid);
   std::vector<Beside> masks;
-  const auto open = [&](const std::string& option) -> Beside {
-    const std::string& path = arguments.text(option);
-    const std::optional<io::Dataset> column = column_for(option, arguments, source);
-    const io::Dataset file = files.emplace_back(column ? *column : file_for(option, path, read));
-    const std::string about = option + " " + path;
+  const auto open = [&](const Named& named) -> Beside {
+    const std::optional<io::Dataset> column = column_for(named, source);
+    const io::Dataset file =
+        files.emplace_back(column ? *column : file_for(named.option, named.name, read));
+    const std::string about = named.option + " " + named.name;
     const std::uint64_t run = column ? row_width(inputs, about)
                                      : run_of(file.layout(), whole, image, about, source.notes);
     const io::Dataset validity = file.validity();
@@ -293,8 +303,13 @@ Selector::Selector(const plugin::Arguments& arguments, const io::ReadOptions& re
     }
     return {file.layout().dtype, repeated(file, run)};
   };
-  if (arguments.has("--weights")) weights = open("--weights");
-  if (arguments.has("--mask")) masks.push_back(open("--mask"));
+  for (const Named& named : named_arrays(input, arguments)) {
+    Beside array = open(named);
+    (named.role == Named::Role::weights ? weights
+     : named.role == Named::Role::mask  ? masks
+                                        : paired)
+        .push_back(std::move(array));
+  }
   if (source.validity) {
     files.push_back(*source.validity);
     masks.push_back({DType::u8, files.back().reader()});

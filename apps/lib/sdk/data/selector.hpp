@@ -1,4 +1,4 @@
-// Turns --weights, --mask, --per and a file's nodata into a Selection.
+// Turns --weights, --mask, --per and a file's nodata into a Selection, and opens paired arrays.
 #pragma once
 
 #include <optional>
@@ -8,7 +8,7 @@
 
 namespace yoke::cli {
 
-/// What those options ask of the input. It needs `places` if any of them is given.
+/// What the options ask of a sole input. It needs `places` if any of those above is given.
 FileNeeds selection_needs(const plugin::Command& command, const plugin::Arguments& arguments);
 
 /// What goes with the whole input.
@@ -21,10 +21,12 @@ struct Selector {
 
   Selector() = default;
   /// `read` are the options that the input was opened with. It notes in `source` what it assumed.
-  Selector(const plugin::Arguments& arguments, const io::ReadOptions& read, CommandInput& source);
+  Selector(const plugin::Input& input, const plugin::Arguments& arguments,
+           const io::ReadOptions& read, CommandInput& source);
 
   Groups groups{};
-  std::optional<Beside> weights{};
+  std::vector<Beside> weights{};
+  std::vector<Beside> paired{};  ///< See plugin::Input::paired_by.
   std::optional<Beside> mask{};
   std::vector<io::Dataset> files{};  ///< Those that they read.
 };

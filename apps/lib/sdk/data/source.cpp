@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "io/base/array.hpp"
 
 namespace yoke::cli {
@@ -77,6 +79,19 @@ void take_remarks(const io::Dataset::File& file, const io::ReadOptions& read,
   }
 }
 
+void require_one_shape(std::span<const io::Dataset::File> files) {
+  for (const io::Dataset::File& file : files) {
+    if (file.pages > 1 && file.layout.shape.size() == 1) {
+      throw InvalidArgument(file.path +
+                            ": its pages differ in shape, so it has no axes; pick one with --page");
+    }
+    if (file.layout == files.front().layout) continue;
+    throw InvalidArgument(fmt::format(
+        "files must have one shape to be stacked, but {} is {} and {} is {}", files.front().path,
+        files.front().layout.text(), file.path, file.layout.text()));
+  }
+}
+
 CommandInput file_source(const Words& paths, const io::ReadOptions& asked,
                          const plugin::Input& input, bool pooled, const FileNeeds& needs) {
   const bool can_skip = pooled && input.skips_nodata;
@@ -87,7 +102,7 @@ CommandInput file_source(const Words& paths, const io::ReadOptions& asked,
   io::ReadOptions read = asked;
   read.masked = asked.skip_nodata && (can_skip ? needs.places : !input.only_moved);
   read.skip_nodata &= can_skip && !needs.places;
-  read.c_order = needs.places;
+  read.c_order = needs.places || needs.shape;
   read.colours = needs.colours;
   read.other_columns = needs.columns;
   const io::Dataset files(paths, read);
@@ -99,6 +114,10 @@ CommandInput file_source(const Words& paths, const io::ReadOptions& asked,
                     is_even ? ", or take them as one array with --page all" : ""));
   }
   CommandInput source{.layout = files.layout(), .files = files, .pooled = pooled};
+  if (needs.shape) {
+    require_one_shape(files.files());
+    source.layout = source.stacked();
+  }
   source.layout.half = true;
   if (needs.metadata && !pooled) source.layout.metadata = files.metadata();
   if (can_skip) source.ignored = 0;
@@ -136,6 +155,16 @@ std::string CommandInput::text() const {
   return fmt::format("{} files ({})", all.size(), contents);
 }
 
+io::Layout CommandInput::stacked() const {
+  if (!files) return {layout.dtype, layout.shape};
+  const std::span<const io::Dataset::File> all = files->files();
+  io::Layout stack = all.front().layout;
+  const auto is_alike = [&](const io::Dataset::File& file) { return file.layout == stack; };
+  if (!std::ranges::all_of(all, is_alike)) return files->layout();
+  if (all.size() > 1) stack.shape.insert(stack.shape.begin(), all.size());
+  return stack;
+}
+
 void CommandInput::read_into(MutableView to, Runtime& runtime, const std::stop_token& stop) const {
   to = io::slice(to, 0, layout.size());
   if (!files) {
@@ -150,7 +179,8 @@ void CommandInput::read_into(MutableView to, Runtime& runtime, const std::stop_t
 
 std::vector<CommandInput> open_sources(const plugin::Command& command, const DataOptions& data,
                                        const FileNeeds& needs) {
-  const std::vector<plugin::Input>& inputs = command.inputs;
+  std::vector<plugin::Input> inputs = command.inputs;
+  if (needs.shape) inputs.front().skips_nodata = false;
   if (data.files.empty()) {
     refuse_file_options(data.read);
   } else {

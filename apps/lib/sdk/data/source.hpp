@@ -23,6 +23,8 @@ struct CommandInput {
 
   /// Such as "photo.png (512x512 u8)".
   [[nodiscard]] std::string text() const;
+  /// The layout with several files as a first axis, if they are alike.
+  [[nodiscard]] io::Layout stacked() const;
   /// Fills the start of `to`, which is host memory.
   void read_into(MutableView to, Runtime& runtime, const std::stop_token& stop) const;
 };
@@ -30,6 +32,7 @@ struct CommandInput {
 /// What a command's options ask of its files.
 struct FileNeeds {
   bool places = false;                ///< Each sample must keep its place, even one that is nodata.
+  bool shape = false;                 ///< See plugin::Input::shaped.
   bool colours = false;               ///< See io::ReadOptions::colours.
   bool metadata = false;              ///< For Layout::metadata.
   std::vector<io::Column> columns{};  ///< See io::ReadOptions::other_columns.

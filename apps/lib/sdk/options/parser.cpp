@@ -109,8 +109,11 @@ void collect(const plugin::Option& option, const Words& given, plugin::Arguments
         key, value_count(option) > 1 ? split(option.fallback, ' ') : Words{option.fallback});
   }
   if (given.empty()) return;
-  if (std::ssize(given) < value_count(option)) throw InvalidArgument(key + " needs a value");
-  arguments.set(key, {given.end() - value_count(option), given.end()});
+  const int count = value_count(option);
+  if (count == 0) return arguments.set(key, {});
+  if (std::ssize(given) % count != 0) throw InvalidArgument(key + " needs a value");
+  for (auto at = given.begin(); at != given.end(); at += count)
+    arguments.add(key, {at, at + count});
 }
 
 void refuse_absence(const CLI::App& app, const plugin::Option& option) {
@@ -165,7 +168,9 @@ Parsed parse(const Syntax& syntax, const Words& words) try {
     collect(option, given, parsed.arguments);
     parsed.every_value[first_name(option)] = given;
     if (given.empty() || option.file == plugin::FileUse::none) continue;
-    (option.file == plugin::FileUse::read ? parsed.files_read : parsed.files_written)
+    (option.file == plugin::FileUse::read      ? parsed.files_read
+     : option.file == plugin::FileUse::written ? parsed.files_written
+                                               : parsed.files_updated)
         .push_back(first_name(option));
   }
   return parsed;
@@ -194,10 +199,13 @@ Parsed skim(const std::vector<OptionGroup>& groups, const Words& words) {
 std::string as_typed(const plugin::Option& option, const plugin::Arguments& arguments) {
   const std::string key = first_name(option);
   if (!arguments.has(key)) return option.fallback.empty() ? "" : key + ' ' + option.fallback;
-  std::string text = key;
-  for (int index = 0; index < value_count(option); ++index)
-    text += ' ' + arguments.text(key, index);
-  return text;
+  Words words;
+  for (const plugin::Arguments& once : arguments.each(key)) {
+    words.push_back(key);
+    for (int index = 0; index < value_count(option); ++index)
+      words.push_back(once.text(key, index));
+  }
+  return fmt::to_string(fmt::join(words, " "));
 }
 
 void refuse_operands(const Words& operands) {

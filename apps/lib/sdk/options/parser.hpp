@@ -35,10 +35,11 @@ struct Parsed {
   std::map<std::string, Words> every_value{};  ///< For an option that may be given many times.
   Words files_read{};  ///< The options that were given and name a file, by its use.
   Words files_written{};
+  Words files_updated{};
 };
 
 /// Throws InvalidArgument for an option that is unknown, missing, or not among its choices.
-/// Of an option given twice, the last counts.
+/// Of an option given twice, the last counts, except in Arguments::each.
 Parsed parse(const Syntax& syntax, const Words& words);
 
 /// A first look, before the command and its options are known, which refuses nothing. It gives the

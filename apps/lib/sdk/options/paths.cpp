@@ -31,6 +31,16 @@ std::filesystem::path resolved(const std::string& path) {
   return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
 }
 
+void refuse_overwriting(const NamedPath& output, const Words& options,
+                        const plugin::Arguments& arguments) {
+  for (const std::string& option : options) {
+    for (const plugin::Arguments& once : arguments.each(option)) {
+      if (!same_file(output.path, once.text(option))) continue;
+      throw InvalidArgument(output.role + " would overwrite the file of " + option);
+    }
+  }
+}
+
 }  // namespace
 
 bool same_file(const std::string& first, const std::string& second) {
@@ -72,11 +82,8 @@ void check_output_paths(const Parsed& parsed) {
         throw InvalidArgument(output.role + " would overwrite the input " + input);
       }
     }
-    for (const std::string& option : parsed.files_read) {
-      if (same_file(output.path, parsed.arguments.text(option))) {
-        throw InvalidArgument(output.role + " would overwrite the file of " + option);
-      }
-    }
+    refuse_overwriting(output, parsed.files_read, parsed.arguments);
+    if (output.role != "-o") refuse_overwriting(output, parsed.files_updated, parsed.arguments);
     taken.push_back(std::move(output));
   }
 }

@@ -26,8 +26,13 @@ Recorders::Recorders(const CommonOptions& options, Runtime& runtime)
 }
 
 Report Recorders::run(const WorkloadRef& workload) {
-  const bool in_one_call = dump_at_ == std::vector{SyncPoint::after_both};
-  Report report = in_one_call ? runtime_.run(workload, run_) : run_in_steps(workload);
+  return record([&](const RunOptions& run) {
+    return needs_steps() ? run_in_steps(workload) : runtime_.run(workload, run);
+  });
+}
+
+Report Recorders::record(const plugin::Call& call) {
+  Report report = call(run_);
   // Dumps are written after the run, so that the disk's speed is no part of its time.
   if (stats_file_) stats_file_->write(dumps_.view());
   dumps_.str({});

@@ -24,6 +24,9 @@ class Recorders {
 
   /// Makes one observed run, and passes the sync points in the order of --dump-at.
   Report run(const WorkloadRef& workload);
+  /// The same for work that runs itself. It gets the observers, and cannot be taken in steps.
+  Report record(const plugin::Call& call);
+  [[nodiscard]] bool needs_steps() const { return dump_at_ != std::vector{SyncPoint::after_both}; }
 
   /// Ends the recording, and gives the files to commit.
   std::vector<io::OutputFile*> files();

@@ -99,8 +99,9 @@ Reply run_command(const plugin::Command& command, const plugin::Arguments& argum
   Prepared prepared(command, std::move(host));
 
   auto timings = charts::repeat({options.warmup, options.reps, options.run.stop}, [&](bool timed) {
-    if (!timed) return runtime.run(prepared.fresh(), options.run);
-    Report report = recorders.run(prepared.fresh());
+    const plugin::Call call = recorders.needs_steps() ? nullptr : prepared.call();
+    if (!timed) return call ? call(options.run) : runtime.run(prepared.fresh(), options.run);
+    Report report = call ? recorders.record(call) : recorders.run(prepared.fresh());
     if (options.verify) prepared.verify();
     return report;
   });

@@ -20,6 +20,7 @@ enum class FileUse : std::uint8_t {
   none,
   read,
   written,  ///< From Result::files, along with the other outputs.
+  updated,  ///< It is read, and -o may replace it.
 };
 
 struct Option {
@@ -68,10 +69,14 @@ inline std::vector<std::string> split(std::string_view list, char separator) {
 class Arguments {
  public:
   void set(const std::string& option, std::vector<std::string> values) {
-    given_[option] = std::move(values);
+    given_[option] = {std::move(values)};
+  }
+  /// For an option that is given once more. The last time counts, except in each().
+  void add(const std::string& option, std::vector<std::string> values) {
+    given_[option].push_back(std::move(values));
   }
   void set_fallback(const std::string& option, std::vector<std::string> values) {
-    fallbacks_[option] = std::move(values);
+    fallbacks_[option] = {std::move(values)};
   }
 
   /// Whether the user gave the option.
@@ -80,7 +85,9 @@ class Arguments {
   [[nodiscard]] const std::string& text(std::string_view option, std::size_t index = 0) const {
     const auto& known = has(option) ? given_ : fallbacks_;
     const auto found = known.find(option);
-    if (found != known.end() && index < found->second.size()) return found->second[index];
+    if (found != known.end() && index < found->second.back().size()) {
+      return found->second.back()[index];
+    }
     throw InvalidArgument(std::string(option) + " needs a value");
   }
 
@@ -121,6 +128,14 @@ class Arguments {
     return all;
   }
 
+  /// For each time that the user gave the option, these arguments as if that were the only time.
+  [[nodiscard]] std::vector<Arguments> each(const std::string& option) const {
+    std::vector<Arguments> all;
+    if (!has(option)) return all;
+    for (const auto& values : given_.at(option)) all.emplace_back(*this).set(option, values);
+    return all;
+  }
+
  private:
   [[noreturn]] void refuse(std::string_view option, const std::string& wanted,
                            std::size_t index) const {
@@ -128,8 +143,10 @@ class Arguments {
                           text(option, index) + "'");
   }
 
-  std::map<std::string, std::vector<std::string>, std::less<>> given_;
-  std::map<std::string, std::vector<std::string>, std::less<>> fallbacks_;
+  /// An option's values, for each time that it was given.
+  using ByOption = std::map<std::string, std::vector<std::vector<std::string>>, std::less<>>;
+  ByOption given_;
+  ByOption fallbacks_;
 };
 
 }  // namespace yoke::plugin

@@ -74,6 +74,14 @@ struct Input {
   bool selective = false;
   /// The command only moves samples, so nodata and a palette's indices may pass through it.
   bool only_moved = false;
+  /// For a pooled input: whether, with these options, the command needs its axes. It is then in C
+  /// order, with several files as a first axis, and nodata is refused.
+  std::function<bool(const Arguments&)> shaped{};
+  /// For a selective input: an option that names a file or a column, as --weights does, each time
+  /// that it is given. See Host::paired.
+  std::string paired_by{};
+  /// For a selective input: each --weights after the first is one of Selection::more_weights.
+  bool more_weights = false;
 };
 
 using yoke::Layout;
@@ -112,6 +120,8 @@ class Host {
   /// What goes with the piece in hand, and is where that is: streamed, on the host or on the
   /// device.
   virtual Selection selection(View /*piece*/) { return {}; }
+  /// Likewise the arrays that Input::paired_by names. They are not streamed, nor are more_weights.
+  virtual std::vector<View> paired(View /*piece*/) { return {}; }
   /// Whether several processes share the input, so that no one workload will see all of it.
   [[nodiscard]] virtual bool shares_pieces() const { return false; }
   /// What is behind plugin::pass.
@@ -158,6 +168,9 @@ struct Result {
   }
 };
 
+/// Work that runs its own workload, as yoke::histogramdd does.
+using Call = std::function<Report(const RunOptions&)>;
+
 /// A command with its options read and its data loaded.
 class Instance {
  public:
@@ -168,6 +181,10 @@ class Instance {
   virtual Result result() = 0;
   /// How the result differs from the plain reference; empty if it does not.
   virtual std::string mismatch() = 0;
+
+  /// If there is one, it is a repetition. fresh() is then asked only by what needs the workload
+  /// itself, such as a study, and should throw Unsupported.
+  virtual Call call() { return {}; }
 
   /// One repetition under yoke-mpi, in place of fresh(). plugin::piecewise supplies it.
   virtual void run_in_pieces(const std::string& label, const detail::RunPiece& /*run_piece*/) {
