@@ -1,5 +1,7 @@
 include(YokeCommand)
-target_sources(yoke_commands PRIVATE bars.cpp heights.cpp hist_check.cpp plot.cpp)
+target_sources(yoke_commands PRIVATE
+  axes.cpp bars.cpp earlier_counts.cpp heights.cpp hist_check.cpp hist_options.cpp joint_hist.cpp plot.cpp
+  reduce_along.cpp)
 
 # The built-in commands, in the order of `yoke --help`.
 yoke_command(hist hist.cpp)

@@ -1,18 +1,15 @@
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
-#include <cfenv>
 #include <chrono>
-#include <cmath>
-#include <cstdlib>
-#include <filesystem>
-#include <iterator>
 #include <optional>
 
 #include "commands/bars.hpp"
+#include "commands/earlier_counts.hpp"
 #include "commands/heights.hpp"
 #include "commands/hist_check.hpp"
+#include "commands/hist_options.hpp"
+#include "commands/joint_hist.hpp"
 #include "commands/plot.hpp"
 #include "yoke/figures.hpp"
 #include "yoke/histogram.hpp"
@@ -22,97 +19,38 @@
 namespace yoke::cli {
 namespace {
 
-bool splits_input(const plugin::Arguments& arguments) {
-  return arguments.text("--split") == "input";
+bool has_more_weights(const plugin::Arguments& arguments) {
+  return arguments.each("--weights").size() > 1;
 }
 
-bool has_extension(const std::filesystem::path& path, const char* extension) {
-  return strcasecmp(path.extension().c_str(), extension) == 0;
+/// What each of several histograms is of; empty if there is to be one.
+std::string group_name(const plugin::Arguments& arguments) {
+  if (!has_more_weights(arguments)) return arguments.has("--per") ? arguments.text("--per") : "";
+  if (!arguments.has("--per") && !arguments.has("--percentiles")) return "weight";
+  throw InvalidArgument("--per and --percentiles take only one --weights");
 }
 
-std::vector<std::string> numbers_in(const plugin::Arguments& arguments, const std::string& option) {
-  std::vector<std::string> items;
-  if (!arguments.has(option)) return items;
-  for (const plugin::Arguments& item : arguments.items(option)) {
-    items.push_back(item.text(option));
-    if (Scalar::parse(items.back())) continue;
-    throw InvalidArgument(option + " takes numbers with commas between, not '" + items.back() +
-                          "'");
+std::optional<EarlierCounts> earlier_counts(const plugin::Arguments& arguments, DType dtype,
+                                            const HistogramOptions& options) {
+  if (!arguments.has("--add-to")) return std::nullopt;
+  if (arguments.has("--percentiles")) {
+    throw InvalidArgument(
+        "--percentiles needs all the samples, and --add-to has only their counts");
   }
-  return items;
-}
-
-double nearest_double(const std::string& number) {
-  return static_cast<double>(Scalar::parse(number).value_or(NAN).exact());
-}
-
-long double read_rounding(const std::string& number, int direction) {
-  const int usual = std::fegetround();
-  std::fesetround(direction);
-  const long double value = std::strtold(number.c_str(), nullptr);
-  std::fesetround(usual);
-  return value;
-}
-
-/// For 64-bit integer samples a whole edge keeps every digit, however it is written. Any other is
-/// the nearest double, which must then lie between the same two integers.
-long double edge_from(const std::string& number, DType dtype) {
-  const double nearest = nearest_double(number);
-  if (is_float(dtype) || size_of(dtype) < 8 || !(std::abs(nearest) <= 0x1p64)) return nearest;
-  const long double low = read_rounding(number, FE_DOWNWARD);
-  if (low == read_rounding(number, FE_UPWARD) && Scalar::nearest(low).exact() == low) return low;
-  if (nearest != std::trunc(nearest)) return nearest;
-  throw InvalidArgument("the edge " + number + " has more digits than can be kept; give a whole " +
-                        "number of up to 64 bits");
-}
-
-std::vector<double> percents_from(const plugin::Arguments& arguments) {
-  std::vector<double> percents;
-  std::ranges::transform(numbers_in(arguments, "--percentiles"), std::back_inserter(percents),
-                         nearest_double);
-  return percents;
-}
-
-HistogramOptions histogram_options(plugin::Host& host) {
-  const plugin::Arguments& arguments = host.arguments();
-  HistogramOptions options{.bins = arguments.text("--bins") == "each"
-                                       ? each_integer
-                                       : arguments.whole("--bins", {1, max_bins}),
-                           .split = splits_input(arguments) ? Split::input : Split::output,
-                           .task_size = host.task_size(),
-                           .half_edges = host.layout(0).half,
-                           .log = arguments.has("--log")};
-  const DType dtype = host.layout(0).dtype;
-  for (const std::string& edge : numbers_in(arguments, "--edges")) {
-    options.exact_edges.push_back(edge_from(edge, dtype));
-  }
-  if (arguments.has("--range")) {
-    const auto end = [&](std::size_t which) {
-      static_cast<void>(arguments.real("--range", which));  // It refuses what is no finite number.
-      return edge_from(arguments.text("--range", which), dtype);
-    };
-    options.range = {end(0), end(1)};
-  }
-  if (arguments.has("--edges") && arguments.has("--bins"))
-    throw InvalidArgument("give --edges or --bins, but not both");
-  if (arguments.has("--plot") && !has_extension(arguments.text("--plot"), ".svg")) {
-    throw InvalidArgument("--plot writes SVG, so its file must end in .svg");
-  }
-  // A histogram of no samples refuses bad options before the real ones are read.
-  const View nothing{nullptr, 0, dtype};
-  options.selection = host.selection(nothing);
-  HistogramOptions trial = options;
-  if (!trial.range) trial.extent = {1, 2};
-  static_cast<void>(Histogram(nothing, trial));
-  return options;
+  EarlierCounts earlier(arguments.text("--add-to"));
+  // Where the edges are known already, other ones are refused before the samples are read.
+  if (options.range || options.has_edges())
+    static_cast<void>(earlier.plus(reference::histogram({nullptr, 0, dtype}, options)));
+  return earlier;
 }
 
 class Hist {
  public:
   explicit Hist(plugin::Host& host)
       : host_(host),
-        options_(histogram_options(host)),
-        per_(host.arguments().has("--per") ? host.arguments().text("--per") : ""),
+        options_(histogram_options(host, host.arguments(), host.layout(0))),
+        per_(group_name(host.arguments())),
+        earlier_(earlier_counts(host.arguments(), dtype(), options_)),
         percents_(percents_from(host.arguments())),
         percentiles_(detail::search_percentiles(dtype(), percents_, options_.selection,
                                                 count_digits("percentiles", false))) {
@@ -145,9 +83,10 @@ class Hist {
 
   [[nodiscard]] HistogramResult partial() const { return workload_.value().result(); }
 
-  [[nodiscard]] plugin::Result result(const HistogramResult& histogram) const {
+  [[nodiscard]] plugin::Result result(const HistogramResult& counted) {
+    const HistogramResult& histogram = earlier_ ? total_ = earlier_->plus(counted) : counted;
     const View counts = histogram.sums.empty() ? View(histogram.counts) : View(histogram.sums);
-    const std::uint64_t lists = per_.empty() ? 0 : options_.selection.groups.count;
+    const std::uint64_t lists = per_.empty() ? 0 : groups_in(histogram);
     plugin::Result result{.text = bar_chart(histogram, per_) + percentile_lines(),
                           .fields = {{"counts", counts, lists},
                                      {"edges", View(histogram.edges)},
@@ -218,6 +157,8 @@ class Hist {
   plugin::Host& host_;
   HistogramOptions options_;
   std::string per_;
+  std::optional<EarlierCounts> earlier_;
+  HistogramResult total_;  ///< The result with those added.
   std::vector<double> percents_;
   std::vector<Scalar> percentiles_;
   /// The same for --json, in one or the other. An empty group has NaN, even among integers.
@@ -228,8 +169,12 @@ class Hist {
   std::optional<HistCheck> check_;
 };
 
+bool can_stream(const plugin::Arguments& arguments) {
+  return splits_input(arguments) && !arguments.has("--with") && !has_more_weights(arguments);
+}
+
 plugin::Command hist_command() {
-  return plugin::piecewise<Hist>(
+  plugin::Command command = plugin::piecewise<Hist>(
       {.name = "hist",
        .summary = "A histogram of all samples, or of each channel or page",
        .options =
@@ -237,6 +182,14 @@ plugin::Command hist_command() {
             {"--range", "The outer edges (default the least and greatest sample)", "LO HI"},
             {"--edges", "Uneven bins, in place of --bins and --range", "E0,E1,..."},
             {"--log", "Space the edges evenly in the logarithm"},
+            {.name = "--with",
+             .help = "A further axis, for a joint histogram; it may be repeated",
+             .values = "FILE|COLUMN",
+             .file = plugin::FileUse::read},
+            {.name = "--add-to",
+             .help = "Add the counts that an earlier -o wrote, on the same edges",
+             .values = "FILE.csv",
+             .file = plugin::FileUse::updated},
             {"--percentiles", "Also find these, exactly; from 0 to 100", "P[,P...]"},
             {.name = "--plot",
              .help = "Draw a chart",
@@ -245,9 +198,15 @@ plugin::Command hist_command() {
             {"--split", "Share out the samples or the bins", "", "input", {"input", "output"}}},
        .inputs = {{.dtype = DType::u8,
                    .shape = {std::uint64_t{1} << 26},
-                   .streamable = splits_input,
+                   .streamable = can_stream,
                    .skips_nodata = true,
-                   .selective = true}}});
+                   .selective = true,
+                   .paired_by = "--with",
+                   .more_weights = true}}});
+  command.prepare = [of_one_axis = command.prepare](plugin::Host& host) {
+    return host.arguments().has("--with") ? joint_hist(host) : of_one_axis(host);
+  };
+  return command;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "yoke/histogram.hpp"
 #include "yoke/plugin.hpp"
@@ -22,6 +23,10 @@ class HistCheck {
   std::uint64_t samples_;
   bool spans_samples_;
 };
+
+/// The same for a joint histogram of these axes, which lie in host memory.
+std::string joint_mismatch(std::vector<HistogramAxis> axes, const Selection& selection,
+                           const JointHistogram& got);
 
 /// It holds all the samples in memory.
 std::string percentile_mismatch(plugin::Host& host, std::span<const double> percents,

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 
+#include "commands/axes.hpp"
 #include "commands/read_element.hpp"
 #include "yoke/io.hpp"
 
@@ -26,21 +27,7 @@ std::vector<std::size_t> chosen_axes(plugin::Host& host) {
     }
     return {shape.size() - (host.layout(0).channels ? 2 : 1)};
   }
-  std::vector<std::size_t> axes;
-  for (const plugin::Arguments& item : host.arguments().items("--axis")) {
-    const std::optional<std::int64_t> axis =
-        Scalar::parse(item.text("--axis")).value_or(0.5).to<std::int64_t>();
-    if (!axis || *axis < -count || *axis >= count) {
-      throw InvalidArgument(
-          fmt::format("the input has {} ax{}s, so --axis takes {} to {}, not '{}'", count,
-                      count == 1 ? 'i' : 'e', -count, count - 1, item.text("--axis")));
-    }
-    axes.push_back((*axis + count) % count);
-    if (std::ranges::count(axes, axes.back()) > 1) {
-      throw InvalidArgument(fmt::format("--axis names axis {} twice", axes.back()));
-    }
-  }
-  return axes;
+  return named_axes({host.arguments()}, count);
 }
 
 /// The axes with their lengths as they are now, and with the amounts of the options.

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "commands/heights.hpp"
 
@@ -71,6 +72,20 @@ long double origin_for(std::vector<long double> exact_edges) {
   return exact_edges.back() - first < std::abs(first) / 1000 ? first : 0;
 }
 
+/// An axis, and where the `edges` of its bars lie on it.
+std::pair<charts::Axis, std::vector<double>> drawn_axis(std::string label,
+                                                        const std::vector<long double>& edges,
+                                                        const std::vector<long double>& exact_edges,
+                                                        bool log_edges) {
+  const long double origin = log_edges ? 0 : origin_for(exact_edges);
+  std::vector<double> drawn(edges.size());
+  std::ranges::transform(edges, drawn.begin(),
+                         [&](long double edge) { return static_cast<double>(edge - origin); });
+  if (origin != 0) label += " less " + Scalar::nearest(origin).text();
+  if (close_ends(drawn)) label += "; a bin with no end is cut short";
+  return {{.label = label, .logarithmic = log_edges, .from_zero = false}, drawn};
+}
+
 }  // namespace
 
 charts::Chart plot(const HistogramResult& histogram, const std::string& per, bool log_edges,
@@ -81,19 +96,35 @@ charts::Chart plot(const HistogramResult& histogram, const std::string& per, boo
   std::string label = histogram.sums.empty() ? "samples" : "weight";
   if (heights.bins_per_bar > 1) label += fmt::format(" in {} bins", heights.bins_per_bar);
   if (heights.groups_per_row > 1) label += fmt::format(" of {} {}s", heights.groups_per_row, per);
-  const long double origin = log_edges ? 0 : origin_for(histogram.exact_edges);
-  std::vector<double> edges(heights.edges.size());
-  std::ranges::transform(heights.edges, edges.begin(),
-                         [&](long double edge) { return static_cast<double>(edge - origin); });
-  std::string across = origin == 0 ? "value" : "value less " + Scalar::nearest(origin).text();
-  if (close_ends(edges)) across += "; a bin with no end is cut short";
-  const charts::LineChart chart{
-      .title = per.empty() ? "Histogram" : "Histogram of each " + per,
-      .subtitle = subtitle,
-      .x = {.label = across, .logarithmic = log_edges, .from_zero = false},
-      .y = {label},
-      .dots = false};
+  const auto [across, edges] = drawn_axis("value", heights.edges, histogram.exact_edges, log_edges);
+  const charts::LineChart chart{.title = per.empty() ? "Histogram" : "Histogram of each " + per,
+                                .subtitle = subtitle,
+                                .x = across,
+                                .y = {label},
+                                .dots = false};
   return is_map ? shades(heights, edges, per, chart) : steps(heights, edges, per, chart);
+}
+
+charts::Chart plot(const JointHistogram& joint, const std::vector<std::string>& names,
+                   bool log_edges, const std::string& subtitle) {
+  // Each bin of the first axis is a group, with a histogram of the second.
+  const Heights heights({.counts = joint.counts,
+                         .edges = joint.edges[1],
+                         .sums = joint.sums,
+                         .exact_edges = joint.exact_edges[1]},
+                        most_cells_across, most_cells_across);
+  std::vector<long double> row_edges;
+  for (std::size_t row = 0; row <= heights.rows.size(); ++row) {
+    const std::uint64_t at = std::min(heights.groups, row * heights.groups_per_row);
+    row_edges.push_back(joint.exact_edges[0].empty() ? joint.edges[0][at]
+                                                     : joint.exact_edges[0][at]);
+  }
+  std::string label = joint.sums.empty() ? "samples" : "weight";
+  if (heights.groups_per_row * heights.bins_per_bar > 1)
+    label += fmt::format(" in {}x{} bins", heights.groups_per_row, heights.bins_per_bar);
+  const auto [x, x_edges] = drawn_axis(names[1], heights.edges, joint.exact_edges[1], log_edges);
+  const auto [y, y_edges] = drawn_axis(names[0], row_edges, joint.exact_edges[0], log_edges);
+  return charts::ShadeMap{"Joint histogram", subtitle, label, x, y, x_edges, y_edges, heights.rows};
 }
 
 }  // namespace yoke::cli

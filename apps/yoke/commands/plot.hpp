@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "yoke/chart.hpp"
 #include "yoke/histogram.hpp"
@@ -11,5 +12,9 @@ namespace yoke::cli {
 /// `per` is what a group is, if there are groups.
 charts::Chart plot(const HistogramResult& histogram, const std::string& per, bool log_edges,
                    const std::string& subtitle);
+
+/// A map of shades for two axes, which have these `names`. The first runs down, as rows do.
+charts::Chart plot(const JointHistogram& joint, const std::vector<std::string>& names,
+                   bool log_edges, const std::string& subtitle);
 
 }  // namespace yoke::cli

@@ -1,19 +1,16 @@
 #include "yoke/reduce.hpp"
 
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <vector>
 
+#include "commands/reduce_along.hpp"
 #include "yoke/piecewise.hpp"
 
 namespace yoke::cli {
 namespace {
-
-DType sum_type(DType dtype) {
-  if (is_float(dtype)) return DType::f64;
-  return is_signed(dtype) ? DType::i64 : DType::u64;
-}
 
 /// A whole number has no decimals, as in the text.
 plugin::Field value_field(const Scalar& value) {
@@ -89,7 +86,7 @@ class Reduce {
 
   plugin::Result result(const ReducePartial& whole) {
     const Scalar value = whole.value();
-    const DType dtype = whole.op == ReduceOp::sum ? sum_type(whole.dtype) : whole.dtype;
+    const DType dtype = reduced_type(whole.dtype, whole.op);
     if (!value.store(dtype, &element_)) throw Error("the result does not fit its type");
     return {.text = std::string(name(whole.op)) + " = " + value.text(),
             .fields = {{"op", std::string(name(whole.op))}, value_field(value)},
@@ -119,14 +116,22 @@ class Reduce {
   std::uint64_t element_ = 0;  ///< Room for a result of any type.
 };
 
+bool has_axis(const plugin::Arguments& arguments) { return arguments.has("--axis"); }
+
 plugin::Command reduce_command() {
-  return plugin::piecewise<Reduce>(
+  plugin::Command command = plugin::piecewise<Reduce>(
       {.name = "reduce",
-       .summary = "The sum, min or max of all values",
+       .summary = "The sum, min or max of all values, or along axes",
        .options = {{"--op", "What to find", "", "sum", plugin::names_of(all_reduce_ops), true},
+                   {"--axis", "Only along these axes, from 0, or from -1 for the last", "K[,K...]"},
                    {"--strategy", "The GPU's kernel", "", "shuffle",
                     plugin::names_of(all_reduce_strategies)}},
-       .inputs = {{.skips_nodata = true}}});
+       .inputs = {
+           {.streamable = std::not_fn(has_axis), .skips_nodata = true, .shaped = has_axis}}});
+  command.prepare = [of_all = command.prepare](plugin::Host& host) {
+    return has_axis(host.arguments()) ? reduce_along(host) : of_all(host);
+  };
+  return command;
 }
 
 }  // namespace
