@@ -1,6 +1,7 @@
 # The layers, from the bottom up. Each includes only those before it.
 yoke_sources(yoke_runtime
-  base/cancel_scope.cpp base/cores.cpp base/names.cpp base/process.cpp base/work_queue.cpp
+  base/cancel_scope.cpp base/cores.cpp base/names.cpp base/process.cpp base/watcher.cpp
+  base/work_queue.cpp
   memory/pages.cpp memory/pin_table.cpp memory/scratch_pool.cpp
   cpu/tbb_pool.cpp cpu/thread_pool.cpp
   schedule/cost_model.cpp schedule/dispatcher.cpp schedule/partitioner.cpp schedule/progress.cpp

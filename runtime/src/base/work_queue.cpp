@@ -2,11 +2,13 @@
 
 #include "base/cores.hpp"
 #include "base/process.hpp"
+#include "base/watcher.hpp"
 
 namespace yoke::detail {
 
 void WorkItem::run() {
   if (!begin()) return;
+  const InsideJob inside;
   work_();
   end();
 }
@@ -70,6 +72,7 @@ void WorkQueue::serve() {
     const std::function<void()> work = std::move(queue_.front());
     queue_.pop_front();
     lock.unlock();
+    const InsideJob inside;
     work();
     lock.lock();
   }

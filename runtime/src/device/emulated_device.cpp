@@ -13,9 +13,6 @@
 #include "device/device.hpp"
 #include "device/emulated_memory.hpp"
 
-// The probe of `yoke watch` defines it.
-extern "C" [[gnu::weak]] void yoke_watch_emulated_gpu_runs();
-
 namespace yoke::detail {
 namespace {
 
@@ -234,7 +231,6 @@ class EmulatedDevice final : public Device {
   bool owns(const void* /*device_memory*/) override { return true; }
   std::unique_ptr<Session> open(const SessionSetup& setup) override {
     step("open");
-    if (yoke_watch_emulated_gpu_runs != nullptr) yoke_watch_emulated_gpu_runs();
     return std::make_unique<EmulatedSession>(options_, *heap_, setup);
   }
   bool healthy() override { return true; }

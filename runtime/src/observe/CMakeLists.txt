@@ -1,6 +1,6 @@
 yoke_sources(yoke_runtime
   atomic_stats.cpp chrome_trace.cpp chrome_writer.cpp hooks.cpp m5ops.cpp region_state.cpp rows.cpp
-  run_counters.cpp sinks.cpp stats.cpp text.cpp trace.cpp watcher.cpp
+  run_counters.cpp sinks.cpp stats.cpp text.cpp trace.cpp
   CUDA nvtx.cpp
   NO_CUDA nvtx_absent.cpp)
 find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)

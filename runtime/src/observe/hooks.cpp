@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "observe/one_run.hpp"
-#include "observe/watcher.hpp"
 
 namespace yoke {
 
@@ -16,20 +15,17 @@ void Hooks::on_begin(const Region& region) {
     if (points_.reset_at_begin) reset_for(region);
     work_begin_for(work_id_);
     work_open_ = true;
-    detail::tell_watcher(*this, region);
   });
 }
 
 void Hooks::on_sync(SyncPoint point) {
-  detail::tell_watcher(*this, point);
   region_passes(point);
   // Before the dump, so that the dump counts the work item as ended.
   if (point == SyncPoint::after_both) end_work();
   if (std::ranges::count(points_.dump_at, point) != 0) dump_for(point);
 }
 
-void Hooks::on_end(const Report& report) {
-  detail::tell_watcher(*this, report);
+void Hooks::on_end(const Report& /*report*/) {
   detail::end_only_run(observing_, [&] {
     region_ends();
     end_work();

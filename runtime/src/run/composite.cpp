@@ -76,11 +76,13 @@ void CompositeRun::begin() {
 
 void CompositeRun::open() {
   begin();
+  if (watched_) watched_->set_chain();
   pass(SyncPoint::after_launch);
 }
 
 Report CompositeRun::run() {
-  open();
+  begin();
+  pass(SyncPoint::after_launch);
   conduct();
   return finish();
 }
@@ -121,7 +123,7 @@ Report CompositeRun::finish() {
     total_.seconds = in_seconds(Clock::now() - start_);
     report_ = total_;
     if (!stop_signal_.cause()) pass(SyncPoint::after_both);
-    stop_signal_.notify([this](Observer& observer) { observer.on_end(total_); });
+    announce_end(total_);
   }
   if (const std::exception_ptr cause = failure()) std::rethrow_exception(cause);
   return total_;
@@ -216,6 +218,7 @@ void CompositeRun::end_side(Side side) {
 }
 
 void CompositeRun::attempt(const std::function<void()>& action) noexcept {
+  const InsideJob inside;
   stop_signal_.guard([&] {
     try {
       action();

@@ -50,7 +50,7 @@ class CompositeRun final : public Running {
   /// Of the parts that have ended.
   [[nodiscard]] TaskCounts progress() const override;
 
-  // run() is open(), conduct() and finish(). Its owner may run parts after the first.
+  // A chain calls open(), runs its parts as the program goes, and calls conduct() and finish().
   void open();
   void conduct();
 

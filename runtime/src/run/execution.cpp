@@ -109,7 +109,7 @@ Report Execution::finish() {
       learn();
       pass(SyncPoint::after_both);
     }
-    stop_signal_.notify([this](Observer& observer) { observer.on_end(*report_); });
+    announce_end(*report_);
   }
   if (const std::exception_ptr cause = stop_signal_.cause()) throw_failure(cause);
   return report_.value();
@@ -149,6 +149,7 @@ void Execution::run_cpu_side() {
 
 void Execution::work(Worker& worker) {
   const GpuHold::Scope scope(hold_);
+  const InsideJob inside;
   const CancelScope wanted([this] {
     if (stop_signal_.raised()) throw Cancelled("the run has stopped");
   });

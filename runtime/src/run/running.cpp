@@ -14,6 +14,7 @@ void Running::announce(Region region) {
   region.policy = options_.policy;
   region.cpu_lanes = engine_->options.threads;
   region.emulated = !engine_->options.devices.emulated_gpus.empty();
+  watched_ = WatchedRun::of(region);
   // One that refuses the run may be watching another, so it must hear no more of this one.
   for (Observer* observer : std::exchange(options_.observers, {})) {
     stop_signal_.guard([&] {
@@ -25,7 +26,13 @@ void Running::announce(Region region) {
 
 void Running::pass(SyncPoint point) {
   if (std::exchange(passed_.at(static_cast<std::size_t>(point)), true)) return;
+  if (watched_) watched_->pass(point);
   stop_signal_.notify([point](Observer& observer) { observer.on_sync(point); });
+}
+
+void Running::announce_end(const Report& report) {
+  if (watched_) watched_->end(report);
+  stop_signal_.notify([&](Observer& observer) { observer.on_end(report); });
 }
 
 void Running::finish_if_dropped(const std::string& name) noexcept {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/stop_signal.hpp"
+#include "base/watcher.hpp"
 #include "run/engine.hpp"
 
 namespace yoke::detail {
@@ -41,6 +42,7 @@ class Running {
   /// Tells the observers, with what the engine and the options say filled in.
   void announce(Region region);
   void pass(SyncPoint point);
+  void announce_end(const Report& report);
   /// For a destructor.
   void finish_if_dropped(const std::string& name) noexcept;
 
@@ -49,6 +51,7 @@ class Running {
   RunOptions options_;
   StopSignal stop_signal_;
   std::optional<Report> report_;
+  std::unique_ptr<WatchedRun> watched_;  ///< Null unless `yoke watch` runs the program.
 
  private:
   std::array<bool, 4> passed_{};

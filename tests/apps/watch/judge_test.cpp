@@ -187,6 +187,24 @@ TEST_F(WatchJudge, AWaitForAJobsGpuSideCoversTheKernelsThatItsFeederWaitedFor) {
   EXPECT_EQ(verdicts(), "cf");
 }
 
+TEST_F(WatchJudge, ABodyAnswersForItsOwnKernelsAndItsWaitsReachTheJobsCaller) {
+  const std::uint64_t caller = std::exchange(thread, helper);
+  launch(stream_a, long_after, WorkKind::cpu_side);
+  in_job_since = now + 1;
+  mark();
+  launch(stream_b);
+  mark();
+  wait(WaitKind::stream, stream_b);
+  mark();
+  thread = caller;
+  in_job_since = 0;
+  mark();
+  context = jobs_context;
+  wait(WaitKind::stream, stream_a);
+  mark();
+  EXPECT_EQ(verdicts(), "cfcfc");
+}
+
 TEST_F(WatchJudge, ABarrierPassesOnOnlyWhatWasKnownInItsRound) {
   const auto as = [&](std::uint64_t who, Kind kind) {
     thread = who;

@@ -17,14 +17,16 @@ class Story {
   // Who acts in the events that follow.
   std::uint32_t process = 1;
   std::uint64_t thread = 100;
-  std::uint64_t context = 1;
+  std::uint64_t context = 10;
   Time now = 1000;
+  Time in_job_since = 0;
 
   void tell(Event event) {
     event.process = process;
     event.thread = thread;
     event.context = context;
     event.time = ++now;
+    event.in_job_since = in_job_since;
     judge_.put(event);
     judge_.advance();
   }

@@ -26,15 +26,25 @@ class Jobs(Case):
             [[0, 1, 0, 0], [0, 1, 0, 0], [1, 0, 1, 0], [1, 0, 0, 0], [1, 0, 1, 0]],
         )
 
-    def test_a_job_that_nothing_observes_leaves_no_mark_clean(self):
-        report = watch(PROGRAM, "unobserved", options=["--strict"])
-        self.assertEqual(set(verdicts(report).values()), {"unknown"})
-        self.assertEqual(report["run"].returncode, 1)
-        self.assertIn("no yoke::Stats or M5ops", report["blind"][0])
+    def test_runs_of_parts_and_nested_and_failed_runs_raise_no_false_alarm(self):
+        report = watch(built("watched_parts"), options=["--stats", "stats.txt"])
+        said = report["run"].stderr.decode()
+        self.assertEqual((report["exit"], report["blind"]), (0, []), said)
+        self.assertEqual(verdicts(report), verdicts_in("watched_parts.cpp"), said)
+        missed = [site["missed"] for site in report["sites"] if "missed" in site]
+        self.assertCountEqual(
+            {each["work"].rpartition(" of ")[2] for each in missed}, ["pipeline", "each"]
+        )
+        for each in missed:
+            self.assertRegex(each["location"], r"^watched_parts\.cpp:")
+        dumps = read_dumps("stats.txt")
+        # The first is in the open chain, and the fifth in a stage of the pipeline.
+        self.assertEqual([dump["yoke.roi.complete"] for dump in dumps[:5]], [0, 1, 1, 0, 0])
 
     @unittest.skipUnless(platform.machine() == "x86_64", "only x86-64's m5ops are trapped")
     def test_the_commands_own_dumps_are_judged(self):
         command = [YOKE, "hist", "--size", 1 << 20, "--m5ops", "--stats", os.devnull, "--reps", 3]
+        command += ["--warmup", 1]
         for device in (["emulated", "--alpha", 0.5], ["none"]):
             for point, status in (("after-launch", 1), ("after-both", 0)):
                 words = [*command, "--device", *device, "--dump-at", point]

@@ -1,12 +1,11 @@
-// Dumps around a job on the emulated GPU: `watched_job [unobserved]`. The comment after each mark
-// is the verdict that it should get.
+// Dumps around a job on the emulated GPU. The comment after each mark is the verdict that it should
+// get.
 #include <gem5/m5ops.h>
 
 #include <atomic>
 #include <vector>
 
 #include "yoke/histogram.hpp"
-#include "yoke/stats.hpp"
 #include "yoke/yoke.hpp"
 
 namespace {
@@ -21,7 +20,7 @@ struct CpuEnd final : yoke::Observer {
 
 }  // namespace
 
-int main(int argc, char** /*argv*/) {
+int main() {
   std::atomic<bool> gpu_may_run{false};
   const yoke::EmulatedGpu gpu{.on_step = [&](std::string_view step) {
     if (step == "launch") gpu_may_run.wait(false);
@@ -31,11 +30,8 @@ int main(int argc, char** /*argv*/) {
   const yoke::View view{samples.data(), samples.size(), yoke::DType::u8};
   yoke::Histogram first(view, {.range = {{0, 256}}});
   yoke::Histogram second(view, {.range = {{0, 256}}});
-  yoke::Stats stats;
-  yoke::Stats more_stats;
   CpuEnd cpu_end;
   yoke::RunOptions options{.alpha = 0.5};
-  if (argc == 1) options.observers = {&stats, &more_stats};
 
   m5_reset_stats(0, 0);  // clean
   yoke::Run run = runtime.launch(first, options);

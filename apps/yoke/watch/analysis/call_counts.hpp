@@ -57,7 +57,7 @@ class CallCounts final : public Listener {
 
   void marked(const JudgedMark& mark) override;
   void sent(const Event& work, std::size_t /*stream*/) override {
-    gpu_seen |= work.work != WorkKind::cpu_side;
+    gpu_seen |= is_on_gpu(work.work);
   }
   void waited(const Event& wait, Order::Waited how) override;
   void passed(const Event& event) override;

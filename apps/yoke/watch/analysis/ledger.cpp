@@ -6,7 +6,7 @@ namespace yoke::watch {
 
 Totals Ledger::totals() const {
   const auto on_cpu = static_cast<std::size_t>(std::ranges::count_if(
-      unfinished_, [](const auto& entry) { return entry.second.work == WorkKind::cpu_side; }));
+      unfinished_, [](const auto& entry) { return !is_on_gpu(entry.second.work); }));
   return {.since_reset = now_ - reset_,
           .since_start = now_ - start_,
           .unfinished = unfinished_.size() - on_cpu,
@@ -55,9 +55,9 @@ void Ledger::marked(const JudgedMark& mark) {
   const Event& event = mark.event;
   advance_to(event.time);
   if (event.hook == Hook::clock) return;
-  // A mark that missed nothing follows a sync, so all of its process's work has ended. Count that
-  // work now, even if the GPU's clock, which may run a little ahead, says that it ends later.
-  if (mark.missed == nullptr) {
+  // Count the work that is known to have ended now, even if the GPU's clock, which may run a little
+  // ahead, says that it ends later.
+  if (mark.all_ended) {
     std::erase_if(unfinished_, [&](const auto& entry) {
       if (entry.second.process == event.process) count(entry.second);
       return entry.second.process == event.process;

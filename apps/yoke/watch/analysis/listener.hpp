@@ -9,7 +9,7 @@ enum class Verdict : std::uint8_t {
   clean,
   unordered,  ///< No sync comes before the mark, though the work was not seen to be running.
   in_flight,  ///< No sync comes before the mark, and the work was still running.
-  unknown,    ///< The work had been waited for, and the mark may have come after that by a future.
+  unknown,    ///< The mark may have followed a wait by way of a future, or a chain was open.
 };
 
 constexpr const char* name(Verdict verdict) {
@@ -24,6 +24,7 @@ struct JudgedMark {
   /// If it is misplaced: of the work that it did not wait for, that which ended last.
   const Work* missed = nullptr;
   std::size_t missed_streams = 0;
+  bool all_ended = false;  ///< Whether all the work of its process had been waited for.
 };
 
 class Listener {

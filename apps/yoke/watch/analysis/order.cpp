@@ -93,6 +93,9 @@ std::optional<Order::Waited> Order::end_wait(const Event& wait) {
     }
   }
   awaited_.merge(begun->covers);
+  // A job's threads hand over to its caller in ways that cannot be seen.
+  if (wait.in_job_since != 0) awaited_in_jobs_.merge(begun->covers);
+  if (wait.context == jobs_context) thread.knows.merge(awaited_in_jobs_);
   // A thread of yoke's waits for a job's kernels, and hands over by an atomic that cannot be seen.
   const auto side = streams_.find({wait.stream, 0, 0});
   if (side != streams_.end() && side->second.last.sent.work == WorkKind::gpu_side) {

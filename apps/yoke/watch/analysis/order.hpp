@@ -102,7 +102,8 @@ class Order {
 
   std::uint64_t work_count_ = 0;
   Frontier offered_;
-  Frontier awaited_;  ///< By any thread.
+  Frontier awaited_;          ///< By any thread.
+  Frontier awaited_in_jobs_;  ///< By a thread that worked for a job, as for a run inside it.
   /// By handle, and for a default stream by its context and thread too.
   std::map<std::array<std::uint64_t, 3>, Stream> streams_;
   std::map<std::uint64_t, Thread> threads_;

@@ -45,14 +45,22 @@ enum class Kind : std::uint8_t {
 };
 
 enum class Hook : std::uint8_t { clock, reset, dump, dump_reset, work_begin, work_end };
-enum class WorkKind : std::uint8_t { kernel, copy, memset, graph, cpu_side, gpu_side };
+enum class WorkKind : std::uint8_t { kernel, copy, memset, graph, cpu_side, gpu_side, chain };
 enum class CopyKind : std::uint8_t { unknown, to_gpu, from_gpu, on_gpu };
 enum class WaitKind : std::uint8_t { device, stream, event, copy };
 
-/// Whether it is all that the CPU or the GPU does of a job on yoke's runtime.
+/// Whether it is all that the CPU or the GPU does of a job on yoke's runtime. A chain has one side,
+/// which stands for the loops that it may be holding back.
 constexpr bool is_side(WorkKind kind) {
-  return kind == WorkKind::cpu_side || kind == WorkKind::gpu_side;
+  return kind == WorkKind::cpu_side || kind == WorkKind::gpu_side || kind == WorkKind::chain;
 }
+
+constexpr bool is_on_gpu(WorkKind kind) {
+  return kind != WorkKind::cpu_side && kind != WorkKind::chain;
+}
+
+/// That of the sides. CUDA has no context with this handle, so none of its syncs covers a job.
+constexpr std::uint64_t jobs_context = 1;
 
 // CUDA's own handles for its two default streams.
 constexpr std::uint64_t legacy_stream = 1;
@@ -68,6 +76,7 @@ struct Event {
   std::uint32_t process = 0;
   std::uint64_t thread = 0;
   Time time = 0;
+  Time in_job_since = 0;  ///< When its thread began to work for the innermost job, if it does.
   std::uint64_t context = 0;
   std::uint64_t stream = 0;
   std::uint64_t object = 0;

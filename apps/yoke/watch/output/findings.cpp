@@ -154,7 +154,8 @@ std::vector<std::string> Findings::lines_of(const MarkSite& site) const {
                   explained ? path_text(site) : "", counted(counts.calls, "call"))};
   if (counts.verdict() == Verdict::unknown && !site.ignored) {
     lines.emplace_back(
-        "      the work had ended, but a wait for a future that is ready cannot be seen");
+        "      it may follow a ready future or lie in an unfinished chain, and neither can be "
+        "judged");
   }
   if (!explained) return lines;
   const Fault& fault = counts.worst.value();

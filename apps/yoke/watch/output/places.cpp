@@ -146,6 +146,7 @@ bool Places::in_library(TextId stack) const {
 
 std::string Places::describe(const Event& work) const {
   if (work.work == WorkKind::graph) return "a graph";
+  if (work.work == WorkKind::chain) return "a chain";
   if (work.work == WorkKind::cpu_side) return "the CPU's side of " + text(work.name);
   if (work.work == WorkKind::gpu_side) return "the GPU's side of " + text(work.name);
   if (work.work == WorkKind::kernel) {

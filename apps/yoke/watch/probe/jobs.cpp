@@ -1,19 +1,12 @@
 // The jobs of yoke's own runtime, which calls these if it finds them. Each side of a job is one
 // piece of work, on a stream of its own. So a job is judged alike on a real and an emulated GPU.
-#include <atomic>
-
 #include "watch/probe/next.hpp"
 #include "watch/probe/send.hpp"
 
 namespace yoke::watch {
 namespace {
 
-std::atomic<int> open_jobs;
-
-/// CUDA has no context with this handle, so none of its syncs covers a job.
-constexpr std::uint64_t jobs_context = 1;
-
-/// Nor does it number a call as high as an address.
+/// CUDA does not number a call as high as this object.
 Event about(const void* side, Kind kind) {
   return {.kind = kind,
           .scope = WaitKind::stream,
@@ -22,14 +15,22 @@ Event about(const void* side, Kind kind) {
           .object = id_of(side) | std::uint64_t{1} << 63};
 }
 
+void send_side(const void* side, WorkKind kind, const char* job) {
+  expect_work();
+  Event event = about(side, Kind::work_sent);
+  event.work = kind;
+  send_from_here(event, job);
+}
+
 }  // namespace
 
 /// `side` is any address that stands for it until its times have been told.
 YOKE_EXPORT void yoke_watch_side_began(const void* side, bool on_gpu, const char* job) {
-  expect_work();
-  Event event = about(side, Kind::work_sent);
-  event.work = on_gpu ? WorkKind::gpu_side : WorkKind::cpu_side;
-  send_from_here(event, job);
+  send_side(side, on_gpu ? WorkKind::gpu_side : WorkKind::cpu_side, job);
+}
+
+YOKE_EXPORT void yoke_watch_chain_began(const void* side) {
+  send_side(side, WorkKind::chain, "chain");
 }
 
 YOKE_EXPORT void yoke_watch_side_awaited(const void* side) {
@@ -45,13 +46,8 @@ YOKE_EXPORT void yoke_watch_side_timed(const void* side, Time begin, Time end) {
   send(event);
 }
 
-YOKE_EXPORT void yoke_watch_count_jobs(int change) { open_jobs += change; }
-
-/// The runtime tells of a job only through those observers.
-YOKE_EXPORT void yoke_watch_emulated_gpu_runs() {
-  if (open_jobs != 0) return;
-  send({.kind = Kind::blind},
-       "a job ran on the emulated GPU with no yoke::Stats or M5ops to observe it");
-}
+/// The calling thread works for a job until it leaves, with the result of this call.
+YOKE_EXPORT Time yoke_watch_enter_job() { return exchange_in_job_since(now()); }
+YOKE_EXPORT void yoke_watch_leave_job(Time outer) { exchange_in_job_since(outer); }
 
 }  // namespace yoke::watch

@@ -28,6 +28,7 @@ std::uint32_t this_process;
 /// Relaxed: whatever orders a thread after some work orders it after this too.
 std::atomic<bool> work_expected;
 thread_local std::uint64_t waits_sent;
+thread_local Time in_job_since;
 
 /// Blocks signals and cancellation during a send. A handler that never returned would lose the
 /// cells that had been taken.
@@ -75,6 +76,7 @@ void write_record(Event event, std::string_view name, std::string_view stack) {
                 static_cast<std::uint32_t>(stack.size())};
   record.event.process = this_process;
   record.event.thread = pthread_self();
+  record.event.in_job_since = in_job_since;
 
   const CellId first = wait_for_cell(shared);
   if (first == 0) return;
@@ -146,6 +148,7 @@ bool watched() {
 void expect_work() { work_expected.store(true, std::memory_order_relaxed); }
 bool order_matters() { return work_expected.load(std::memory_order_relaxed); }
 std::uint64_t waits_on_this_thread() { return waits_sent; }
+Time exchange_in_job_since(Time since) { return std::exchange(in_job_since, since); }
 
 Time now() {
   timespec time{};

@@ -32,6 +32,9 @@ inline void tell(Kind kind, std::uint64_t object) {
 /// The count of the `wait_ended` that this thread has sent.
 std::uint64_t waits_on_this_thread();
 
+/// Sets Event::in_job_since for this thread, and gives what it was.
+Time exchange_in_job_since(Time since);
+
 /// Restores errno as it ends.
 class KeepErrno {
  public:
