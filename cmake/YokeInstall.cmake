@@ -21,7 +21,8 @@ install(TARGETS ${libraries} EXPORT yoke-targets INCLUDES DESTINATION ${CMAKE_IN
 if(TARGET yoke_watch)
   install(TARGETS yoke_watch LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
   install(TARGETS yoke_m5ops EXPORT yoke-targets)
-  install(DIRECTORY apps/yoke/watch/m5ops/gem5 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/yoke/m5ops)
+  install(DIRECTORY apps/yoke/watch/m5ops/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/yoke/m5ops
+          FILES_MATCHING PATTERN *.h)
 endif()
 install(DIRECTORY runtime/include/ ${PROJECT_BINARY_DIR}/runtime/include/ workloads/include/
                   apps/lib/io/include/ apps/lib/charts/include/ apps/lib/sdk/include/

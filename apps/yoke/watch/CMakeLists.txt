@@ -39,7 +39,6 @@ add_library(yoke::m5ops ALIAS yoke_m5ops)
 target_include_directories(yoke_m5ops PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/m5ops>
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/yoke/m5ops>)
 set_target_properties(yoke_m5ops PROPERTIES EXPORT_NAME m5ops)
-install(FILES m5ops/m5_mmap.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/yoke/m5ops)
 
 foreach(library IN ITEMS yoke_watch yoke_m5ops) # The programs that load them have no sanitizer.
   target_compile_options(${library} PRIVATE -fno-sanitize=all)
