@@ -47,7 +47,8 @@ class Marks(Case):
         Path("forms.c").write_text(
             "#include <gem5/m5ops.h>\n#include <m5_mmap.h>\nint main(void) {\n"
             + "".join(f"{call};\n" for call in calls)
-            + f"m5op_addr = 0xFFFF0000; {no_marks} unmap_m5_mem(); return m5_rpns_semi(); }}\n",
+            + 'm5op_addr = 0xFFFF0000; m5_mmap_dev = "/dev/null";'
+            + f"{no_marks} unmap_m5_mem(); return m5_rpns_semi(); }}\n",
             "utf-8",
         )
         headers, libraries = HERE.parents[2] / "apps/yoke/watch/m5ops", YOKE.parents[1] / "lib"

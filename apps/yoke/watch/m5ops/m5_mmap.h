@@ -9,6 +9,7 @@ extern "C" {
 
 extern void* m5_mem;
 extern uint64_t m5op_addr;
+extern const char* m5_mmap_dev;
 
 void map_m5_mem(void);   /* NOLINT(modernize-redundant-void-arg) */
 void unmap_m5_mem(void); /* NOLINT(modernize-redundant-void-arg) */

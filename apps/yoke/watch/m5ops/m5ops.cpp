@@ -14,6 +14,7 @@ YOKE_M5_OPERATIONS(YOKE_M5_DEFINE)  // NOLINT(misc-unused-parameters,modernize-r
 
 void* m5_mem;
 uint64_t m5op_addr;
+const char* m5_mmap_dev;
 
 void map_m5_mem() {}
 void unmap_m5_mem() {}
