@@ -1,6 +1,8 @@
 """What makes one thread's mark come after another thread's sync."""
 
+import subprocess
 import unittest
+from pathlib import Path
 
 from harness import Case
 from watching import HERE, built, pythons, watch
@@ -29,6 +31,21 @@ class Order(Case):
 
     def test_in_c_and_cpp(self):
         self.check(IN_CPP, built("watched_order"))
+
+    def test_a_condition_variable_that_goes_past_the_probe_is_unknown(self):
+        Path("own.c").write_text(
+            "#include <dlfcn.h>\n"
+            '#define REAL(name) ((int (*)(void*, void*))dlsym(dlopen("libc.so.6", 1), name))\n'
+            + "".join(
+                f"int pthread_cond_{name}(void* a, void* b) {{ return REAL(__func__)(a, b); }}\n"
+                for name in ("wait", "signal", "broadcast")
+            ),
+            "utf-8",
+        )
+        subprocess.run(["cc", "-shared", "-fPIC", "own.c", "-o", "own.so"], check=True)
+        script = 'LD_PRELOAD=./own.so:$LD_PRELOAD exec "$0" "$1"'
+        verdicts = {"unknown": "condition", "clean": "c11_join"}
+        self.check(verdicts, "sh", "-c", script, built("watched_order"))
 
     def test_in_python(self):
         for python in pythons():

@@ -9,7 +9,7 @@ enum class Verdict : std::uint8_t {
   clean,
   unordered,  ///< No sync comes before the mark, though the work was not seen to be running.
   in_flight,  ///< No sync comes before the mark, and the work was still running.
-  unknown,    ///< The mark may have followed a wait by way of a future, or a chain was open.
+  unknown,    ///< The mark may have followed a wait by an unseen hand-over, or a chain was open.
 };
 
 constexpr const char* name(Verdict verdict) {

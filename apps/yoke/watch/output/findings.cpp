@@ -154,8 +154,7 @@ std::vector<std::string> Findings::lines_of(const MarkSite& site) const {
                   explained ? path_text(site) : "", counted(counts.calls, "call"))};
   if (counts.verdict() == Verdict::unknown && !site.ignored) {
     lines.emplace_back(
-        "      it may follow a ready future or lie in an unfinished chain, and neither can be "
-        "judged");
+        "      it may follow a hand-over that cannot be seen, or lie in an unfinished chain");
   }
   if (!explained) return lines;
   const Fault& fault = counts.worst.value();

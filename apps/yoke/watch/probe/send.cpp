@@ -25,6 +25,8 @@ namespace {
 
 std::atomic<Cells*> cells;
 std::uint32_t this_process;
+/// The program has its own functions for them, as it does with a static ThreadSanitizer.
+bool conditions_unseen;
 /// Relaxed: whatever orders a thread after some work orders it after this too.
 std::atomic<bool> work_expected;
 thread_local std::uint64_t waits_sent;
@@ -102,6 +104,12 @@ void write_record(Event event, std::string_view name, std::string_view stack) {
   });
 }
 
+void write_event(const Event& event, std::string_view name, std::string_view stack) {
+  write_record(event, name, stack);
+  if (conditions_unseen && event.kind == Kind::wait_ended)
+    write_record({.kind = Kind::offered}, {}, {});
+}
+
 Cells* open_cells() {
   const char* path = std::getenv(cells_variable);  // NOLINT(concurrency-mt-unsafe): before main.
   const int file = path != nullptr ? open(path, O_RDWR | O_CLOEXEC) : -1;
@@ -125,6 +133,7 @@ void begin_process() {
   const KeepErrno keep;
   find_program();
   unbind_weak_references();
+  conditions_unseen = module_at(dlsym(RTLD_DEFAULT, "pthread_cond_wait")) != module_at(&cells);
   cells = open_cells();
   if (!watched()) return;
   begin_process();
@@ -159,7 +168,7 @@ Time now() {
 void send(Event event, std::string_view name, std::string_view stack) {
   if (!watched() || Undisturbed::active) return;
   const Undisturbed undisturbed;
-  write_record(event, name, stack);
+  write_event(event, name, stack);
 }
 
 void send_from_here(const Event& event, std::string_view name) {
@@ -167,7 +176,7 @@ void send_from_here(const Event& event, std::string_view name) {
   const Undisturbed undisturbed;
   StackText stack;
   add_own_frames(stack);
-  write_record(event, name, stack.view().empty() ? last_python_line() : stack.view());
+  write_event(event, name, stack.view().empty() ? last_python_line() : stack.view());
 }
 
 }  // namespace yoke::watch
