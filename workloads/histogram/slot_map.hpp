@@ -164,7 +164,8 @@ struct DigitMap {
   template <class Word>
   [[nodiscard]] YOKE_HD Word digits_of(Word bits) const {
     const bool negative = infinity != 0 && static_cast<Word>(bits & sign) != 0;
-    return static_cast<Word>(bits ^ static_cast<Word>(negative ? ~Word{0} : sign)) >> shift;
+    const auto key = static_cast<Word>(bits ^ static_cast<Word>(negative ? ~Word{0} : sign));
+    return static_cast<Word>(key >> shift);
   }
   [[nodiscard]] YOKE_HD std::uint32_t slot_of(std::uint32_t which, std::uint32_t digits) const {
     return 1 + (which << digit_bits) + (digits & ((1U << digit_bits) - 1));

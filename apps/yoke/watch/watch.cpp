@@ -64,7 +64,7 @@ Ending follow(const cli::Words& command, StandIn& stand_in, Inbox& inbox, Judge&
 }  // namespace
 
 cli::Reply run_watch(const cli::Words& words) {
-  cli::Parsed parsed = read_options(words);
+  const cli::Parsed parsed = read_options(words);
   if (!parsed.help.empty()) return {parsed.help};
   const plugin::Arguments& options = parsed.arguments;
 
@@ -84,7 +84,10 @@ cli::Reply run_watch(const cli::Words& words) {
   const Ending ending = follow(parsed.operands, stand_in, inbox, judge);
 
   const Places places(inbox.texts(), inbox.stacks());
-  const Sites sites(calls, places, parsed.every_value["--ignore"]);
+  std::vector<std::string> ignored;
+  for (const plugin::Arguments& once : options.each("--ignore"))
+    ignored.push_back(once.text("--ignore"));
+  const Sites sites(calls, places, ignored);
   const Findings findings(calls, places, sites);
   cli::Reply reply{.err = findings.text(), .status = ending.status};
   reply.failed = options.has("--strict") && findings.fails_strict();

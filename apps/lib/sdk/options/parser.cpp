@@ -166,7 +166,6 @@ Parsed parse(const Syntax& syntax, const Words& words) try {
     if (!own) collect(option, given, parsed.common);
     if (!seen_by_command) continue;
     collect(option, given, parsed.arguments);
-    parsed.every_value[first_name(option)] = given;
     if (given.empty() || option.file == plugin::FileUse::none) continue;
     (option.file == plugin::FileUse::read      ? parsed.files_read
      : option.file == plugin::FileUse::written ? parsed.files_written

@@ -32,7 +32,6 @@ struct Parsed {
   plugin::Arguments arguments{};
   /// If it is not empty, the user asked for it, and nothing else was read.
   std::string help{};
-  std::map<std::string, Words> every_value{};  ///< For an option that may be given many times.
   Words files_read{};  ///< The options that were given and name a file, by its use.
   Words files_written{};
   Words files_updated{};
