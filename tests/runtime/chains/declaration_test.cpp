@@ -56,8 +56,10 @@ TEST_P(SolverLoops, SweepRedAndBlackInPlace) {
   const Cells other = random_cells(shape.size(), 3);
   for (const std::uint64_t quarters : {8, 2, 0}) {
     Runtime limited(with_budget(options_for(GetParam()), shape.size() * quarters));
-    // Rows cross whole, so a race detector would see the cells that the other side does not read.
-    for (const RunOptions& run : quick() ? std::vector{on_cpu, on_gpu} : every_way_to_share()) {
+    // Rows cross whole, so a race detector would see a copy take cells that its task does not read,
+    // while another task sets them. Only rows that stay put are spared that.
+    const std::vector in_place = quarters == 8 ? std::vector{on_cpu, on_gpu} : std::vector{on_cpu};
+    for (const RunOptions& run : quick() ? in_place : every_way_to_share()) {
       Cells plain = random_cells(shape.size());
       Array<Cell> a = array_of(limited, plain, shape);
       for (std::uint64_t sweep = 0; sweep < 8; ++sweep) {
