@@ -67,6 +67,13 @@ const std::byte* FillWorker::elements(std::size_t feed, std::uint64_t first) con
   return firsts_[feed] + (first - first_) * fill_.feeds[feed].bytes_each();
 }
 
+/// A batch's elements. It prefetches as many again.
+const std::byte* FillWorker::take(std::size_t feed, Range batch) const {
+  const std::byte* const first = elements(feed, batch.begin);
+  Prefetcher(first).fetch(batch.size() * fill_.feeds[feed].bytes_each());
+  return first;
+}
+
 /// Those of the samples whose groups have no others.
 Range FillWorker::whole_groups_in(Range samples) const {
   const Range none{samples.end, samples.end};
@@ -142,23 +149,20 @@ void FillWorker::count_channels(Range samples) {
 
 /// Each is 1 more than a cell of the row, or 0 for a sample that is in none.
 std::span<const std::uint32_t> FillWorker::find_places(Range batch) {
-  for (std::size_t feed = 0; feed < fill_.feeds.size(); ++feed) {
-    Prefetcher(elements(feed, batch.begin)).fetch(batch.size() * fill_.feeds[feed].bytes_each());
-  }
   const GroupCursor cursor(groups_, fill_.first + batch.begin);
   std::span places(places_.data(), batch.size());
   const BinAxis& first = fill_.axes.front();
-  first.find(elements(0, batch.begin), cursor, places);
+  first.find(take(0, batch), cursor, places);
   if (wanted_slots_.size() < first.slots()) places = keep_only(wanted_slots_, places);
   std::uint32_t cells = first.cells();
   for (std::size_t which = 1; which < fill_.axes.size(); ++which) {
     const BinAxis& axis = fill_.axes[which];
-    axis.find(elements(which, batch.begin), cursor, {next_places_.data(), places.size()});
+    axis.find(take(which, batch), cursor, {next_places_.data(), places.size()});
     join_places(places, cells, next_places_.data(), axis.cells());
     cells *= axis.cells();
   }
   const std::uint32_t inner = clear_outer_places(
-      places, cells, fill_.masked ? elements(fill_.feeds.size() - 1, batch.begin) : nullptr,
+      places, cells, fill_.masked ? take(fill_.feeds.size() - 1, batch) : nullptr,
       scattered_outer_);
   // Those that are left out would queue up at one address. Only counts can lose their order.
   if (inner == 0) return {};
@@ -166,12 +170,34 @@ std::span<const std::uint32_t> FillWorker::find_places(Range batch) {
   return is_sparse ? keep_only({1, std::uint64_t{cells} + 1}, places) : places;
 }
 
+/// Makes the places of a batch count from the first group's row.
+void FillWorker::move_to_rows(std::uint64_t first, std::size_t size) {
+  GroupCursor cursor(groups_, fill_.first + first);
+  const std::uint32_t cells = fill_.row_cells;
+  const auto move = [&](std::size_t at, std::uint32_t row) {
+    places_[at] += places_[at] != 0 ? row : 0;
+  };
+  if (groups_.run == 1 && groups_.ends == nullptr) {
+    const auto end = static_cast<std::uint32_t>(fill_.plane_cells());
+    std::uint32_t row = cursor.group() * cells;
+    for (std::size_t at = 0; at < size; ++at, row = row + cells == end ? 0 : row + cells)
+      move(at, row);
+    return;
+  }
+  for (std::size_t at = 0; at < size;) {
+    const std::uint32_t row = cursor.group() * cells;
+    const std::size_t end = at + std::min<std::uint64_t>(cursor.left(), size - at);
+    cursor.advance(end - at);
+    for (; at < end; ++at) move(at, row);
+  }
+}
+
 void FillWorker::scatter(Range batch, Sharing sharing) {
   const std::span<const std::uint32_t> places = find_places(batch);
   const std::span amounts(amounts_.data(), places.size());
   const auto weigh = [&](std::size_t plane) {
     const std::size_t feed = fill_.axes.size() + plane;
-    to_doubles(elements(feed, batch.begin), fill_.feeds[feed].elements().dtype, amounts);
+    to_doubles(take(feed, batch), fill_.feeds[feed].elements().dtype, amounts);
   };
   if (fill_.weights != 0) weigh(0);
   if (const auto* digits = std::get_if<DigitMap>(&fill_.axes.front().map());
@@ -180,18 +206,7 @@ void FillWorker::scatter(Range batch, Sharing sharing) {
       return digits->amount(place, weight);
     });
   }
-  if (!by_runs_) {
-    GroupCursor cursor(groups_, fill_.first + batch.begin);
-    const auto move_to_row = [&](std::size_t at, std::uint32_t row) {
-      places_[at] += places_[at] != 0 ? row : 0;
-    };
-    for (std::size_t at = 0; at < places.size();) {
-      const std::uint32_t row = cursor.group() * fill_.row_cells;
-      const std::size_t end = at + std::min<std::uint64_t>(cursor.left(), places.size() - at);
-      cursor.advance(end - at);
-      for (; at < end; ++at) move_to_row(at, row);
-    }
-  }
+  if (!by_runs_) move_to_rows(batch.begin, places.size());
 
   const std::size_t first = std::size_t{group_} * fill_.row_cells;
   if (auto* const counts = std::get_if<Tally<std::uint64_t>>(&tally_)) {

@@ -30,11 +30,13 @@ class FillWorker {
   using AnyTally = std::variant<Tally<std::uint64_t>, Tally<double>>;
 
   [[nodiscard]] const std::byte* elements(std::size_t feed, std::uint64_t first) const;
+  [[nodiscard]] const std::byte* take(std::size_t feed, Range batch) const;
   [[nodiscard]] Range whole_groups_in(Range samples) const;
   [[nodiscard]] AnyTally make_tally(Side side) const;
   void add_part(Range samples, Sharing sharing);
   void count_channels(Range samples);
   std::span<const std::uint32_t> find_places(Range batch);
+  void move_to_rows(std::uint64_t first, std::size_t size);
   void scatter(Range batch, Sharing sharing);
   void flush(Sharing sharing);
   void flush(SlotCounts& counter, std::size_t row, Sharing sharing);
@@ -55,7 +57,7 @@ class FillWorker {
   std::vector<std::vector<std::uint64_t>> packed_;
   std::vector<std::uint64_t> planes_;
 
-  static constexpr std::size_t batch_size = 512;
+  static constexpr std::size_t batch_size = 256;
   alignas(64) std::array<std::uint32_t, batch_size> places_{};
   alignas(64) std::array<std::uint32_t, batch_size> next_places_{};
   alignas(64) std::array<double, batch_size> amounts_{};

@@ -51,6 +51,9 @@ HWY_FLATTEN void map_samples(Map map, const std::byte* bytes, std::size_t count,
       return;
     }
     search_edges(map, samples, count, slots);
+  } else if (map.top == map.last) {
+    map.top = map.last;  // The compiler then drops a comparison.
+    for (std::size_t i = 0; i < count; ++i) slots[i] = map(samples[i]);
   } else {
     for (std::size_t i = 0; i < count; ++i) slots[i] = map(samples[i]);
   }
