@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import itertools
 import math
 import os
 import threading
@@ -22,9 +21,6 @@ from ._spans import spans
 from ._turns import Turn
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-# numpy's limit on axes. A longer list cannot be the columns of a histogram.
-MOST_COLUMNS = 64
 
 
 class Store:
@@ -326,14 +322,15 @@ def holds_arrays(makes: bool = False) -> Callable[[Function], Function]:
         names = list(inspect.signature(function).parameters)
         place = names.index("out") if "out" in names else None
         takes_options = "options" in names  # A plugin's command may have a `progress` of its own.
-        takes_columns = function.__name__ == "histogramdd"
+        takes_lists = "weights" in names  # Of arrays: several weights, or coordinates.
 
         @functools.wraps(function)
         def held(*arguments: Any, **keywords: Any) -> Any:
             progress = takes_options and keywords.pop("progress", False)
             given = (*arguments, *keywords.values()) if keywords else arguments
-            if takes_columns and given and isinstance(given[0], LISTS):
-                given += tuple(itertools.islice(given[0], MOST_COLUMNS))
+            for each in given if takes_lists else ():
+                if isinstance(each, LISTS) and each and type(each[0]) not in (int, float):
+                    given += tuple(each)
             for each in given:
                 if type(each) not in _ordinary and not is_ordinary(type(each)):
                     break

@@ -63,20 +63,19 @@ class Counting:
         """The least is above the greatest if no sample counts."""
         return _core.extent(self.call, source, self.flags)
 
-    def totals(self, bins: tuple[int, ...], fill: Fill, as_floats: bool = False) -> NDArray[Any]:
-        """The counts, or the sums of the weights: exact for integers, unless `as_floats`."""
+    def totals(self, bins: tuple[int, ...], fill: Fill, as_floats: str = "") -> NDArray[Any]:
+        """The counts, or the sums of the weights. Those of the kinds `as_floats` stay float64."""
         if not self.weighs:
             return self._count([], bins, fill)[0, ...]
         if not self.is_stacked:
             own = self._count([self.weighs[0].source(self.call)], bins, fill)[0, ...]
-            return own if as_floats else self._typed(self.weighs[0], own, bins, fill)
+            return self._typed(self.weighs[0], own, bins, fill, as_floats)
         sums: list[NDArray[Any]] = []
         for first in range(0, len(self.weighs), MOST_WEIGHTS):
             some = self.weighs[first : first + MOST_WEIGHTS]
             sums += list(self._count([each.source(self.call) for each in some], bins, fill))
-        if not as_floats:
-            sums = [self._typed(*each, bins, fill) for each in zip(self.weighs, sums, strict=True)]
-        return np.array(sums)
+        pairs = zip(self.weighs, sums, strict=True)
+        return np.array(of_one_sign([self._typed(*each, bins, fill, as_floats) for each in pairs]))
 
     def _count(self, weights: list[Source], bins: tuple[int, ...], fill: Fill) -> NDArray[Any]:
         planes = len(weights) or 1
@@ -88,9 +87,16 @@ class Counting:
         return totals if has_groups else totals[:, :0].reshape(planes, *self.shape, *bins)
 
     def _typed(
-        self, weigh: ArrayArgument, sums: NDArray[Any], bins: tuple[int, ...], fill: Fill
+        self,
+        weigh: ArrayArgument,
+        sums: NDArray[Any],
+        bins: tuple[int, ...],
+        fill: Fill,
+        as_floats: str,
     ) -> NDArray[Any]:
         """The sums in the weights' own kind, of which `sums` were added in double."""
+        if weigh.dtype.kind in as_floats:
+            return sums
         if weigh.dtype.kind == "f":
             return sums.astype(weigh.source_dtype, copy=False)
         dtype = np.dtype(np.uint64 if weigh.dtype.kind == "u" else np.int64)
@@ -119,6 +125,15 @@ class Counting:
             raise OverflowError(f"a sum of weights does not fit in {dtype}; give floats") from None
 
 
+def of_one_sign(arrays: list[Any]) -> list[Any]:
+    """numpy would bring signed integers and uint64 to float64. This brings them to int64."""
+    if {each.dtype.kind for each in arrays} - {"b"} != {"i", "u"}:
+        return arrays
+    if any(each.size and each.max() >= 2**63 for each in arrays if each.dtype.kind == "u"):
+        raise OverflowError("beside signed weights, unsigned ones must fit in int64; give floats")
+    return [each.astype(np.int64, copy=False) for each in arrays]
+
+
 def require_room(planes: int, shape: list[int]) -> None:
     if planes * math.prod([length or 1 for length in shape] if 0 in shape else shape) > MOST_COUNTS:
         sizes = " by ".join(map(str, shape))
@@ -129,6 +144,7 @@ def split_weights(weights: Any, samples: ArrayArgument) -> tuple[list[ArrayArgum
     """Each set of weights, and whether they came with an axis of their own."""
     is_list = isinstance(weights, LISTS) and samples.shape and weights
     is_stacked = is_list and all(getattr(each, "shape", None) == samples.shape for each in weights)
+    home = None
     if not is_stacked:
         weigh = ArrayArgument(weights, "weights")
         weigh.require_numbers()
@@ -137,10 +153,11 @@ def split_weights(weights: Any, samples: ArrayArgument) -> tuple[list[ArrayArgum
         if not samples.shape or weigh.shape[1:] != samples.shape or not weigh.shape[0]:
             raise ValueError(f"weights should have the same shape as {samples.name}.")
         require_aligned(samples.labels, weigh.labels, f"{samples.name} and weights")
-        weights = [weigh.given[index] for index in range(weigh.shape[0])]
+        weights, home = [weigh.given[index] for index in range(weigh.shape[0])], weigh.home
     weighs = [ArrayArgument(each, "weights") for each in weights]
     for each in weighs:
         each.require_numbers()
+        each.home = each.home or home
     if any(each.hidden is not None for each in weighs):
         raise TypeError("where there are several sets of weights, none can have masked values")
     return weighs, True
@@ -157,9 +174,10 @@ def combined_mask(mask: Any, operands: list[ArrayArgument]) -> ArrayArgument | N
         if keep.labels is not None:
             require_aligned(samples.labels, keep.labels, f"{samples.name} and mask")
             bare(mask, "mask")  # A missing value says neither yes nor no.
-        if keep.dtype.itemsize != 1:
-            on_gpu = isinstance(keep.data, _core.Foreign)
-            keep = ArrayArgument((keep.given if on_gpu else keep.host("a mask")) != 0, "mask")
+        if keep.dtype.itemsize != 1 and isinstance(keep.data, _core.Foreign):
+            keep = ArrayArgument(keep.given != 0, "mask")
+        elif keep.dtype.itemsize != 1:
+            keep.use(keep.host("a mask") != 0)
         try:
             if keep.shape != samples.shape:
                 keep.broadcast(samples.shape)
@@ -219,7 +237,11 @@ def added(totals: NDArray[Any], add_to: NDArray[Any] | None) -> NDArray[Any]:
             if exact.min() < limits.min or exact.max() > limits.max:
                 raise OverflowError(f"a total does not fit add_to's dtype, {add_to.dtype}")
         totals = totals.astype(add_to.dtype, copy=False)
-    elif add_to.dtype.kind != "f" or not np.can_cast(totals.dtype, add_to.dtype):
+    elif add_to.dtype.kind != "f" or not (totals.dtype.kind == "f" or add_to.itemsize >= 8):
         raise TypeError(f"add_to has the dtype {add_to.dtype}, which cannot hold {totals.dtype}")
+    elif add_to.itemsize < 8:
+        wide = add_to + totals.astype(np.float64, copy=False)
+        if (np.isfinite(wide) & (np.abs(wide) > np.finfo(add_to.dtype).max)).any():
+            raise OverflowError(f"a total does not fit add_to's dtype, {add_to.dtype}")
     add_to += totals
     return add_to

@@ -5,7 +5,7 @@ from __future__ import annotations  # Or each call would evaluate those of its i
 import builtins
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from ._array import holds_arrays
 from ._call import Options, Unpack, begin
 from ._counting import Counting, added, require_room, require_totals
 from ._edges import bin_edges, for_the_core, is_wide, joint_edges
+from ._meaning import classes
 from ._operand import ArrayArgument, Source, small
 
 # Up to this many samples, a table with a place for each 16-bit value costs more than it saves.
@@ -89,7 +90,8 @@ def histogram(
         found = _core.histogram(counting.call, [(source, wanted, range)], selection, totals)
         edges = found if edges is None else edges
 
-    counts = counting.totals((wanted if edges is None else len(edges) - 1,), fill)
+    size = wanted if edges is None else len(edges) - 1
+    counts = counting.totals((size,), fill, as_floats="" if add_to is None else "f")
     if density:
         return counts / widths(edges) / counts.sum(-1, float, keepdims=True), edges
     return added(counts, add_to), edges
@@ -113,17 +115,7 @@ def histogramdd(
     `sample` has a row for each point, or is a sequence of an array for each coordinate. Those may
     have any one shape, and differ in type. The rest is as in `histogram`.
     """
-    if hasattr(sample, "shape") or (len(sample) and np.isscalar(sample[0])):
-        points = ArrayArgument(sample, "sample")
-        if len(points.shape) > 2:
-            raise ValueError("sample must have a row for each point, or be a sequence of arrays")
-        indices = builtins.range(points.shape[1] if len(points.shape) == 2 else 0)
-        columns = [ArrayArgument(points.given[:, index], "sample") for index in indices]
-        for column in columns:
-            column.labels = points.labels and points.labels[:1]
-        columns = columns if len(points.shape) == 2 else [points]
-    else:
-        columns = [ArrayArgument(each, "sample") for each in sample]
+    columns = coordinates(sample)
     if not columns:
         raise ValueError("sample must have at least one coordinate")
     counting = Counting(columns, weights, mask, axis, options)
@@ -172,7 +164,7 @@ def bincount(
 
     `weights`, `mask` and `add_to` are as in `histogram`, but sums of weights are float64.
     """
-    samples = ArrayArgument(np.empty(0, np.intp) if type(x) is list and not x else x, "x")
+    samples = ArrayArgument(np.empty(0, np.intp) if type(x) in (list, tuple) and not x else x, "x")
     if samples.dtype.kind not in "bui":
         raise TypeError(f"x has the dtype {samples.dtype}, and bincount needs integers")
     if len(samples.shape) != 1:
@@ -199,10 +191,26 @@ def bincount(
             _core.bincount(call, source, bins, selection, totals)
 
     if counting:
-        return added(counting.totals((bins,), fill, as_floats=True), add_to)
+        return added(counting.totals((bins,), fill, as_floats="buif"), add_to)
     require_room(1, [bins])
     fill(None, counts := np.zeros(bins, np.intp))
     return added(counts, add_to)
+
+
+def coordinates(sample: Any) -> list[ArrayArgument]:
+    if isinstance(sample, classes("pandas", "DataFrame")):  # Its columns may differ in type.
+        sample = [column for _, column in cast(Any, sample).items()]
+    if not hasattr(sample, "shape") and not (len(sample) and np.isscalar(sample[0])):
+        return [ArrayArgument(each, "sample") for each in sample]
+    points = ArrayArgument(np.asarray(sample) if type(sample) is np.matrix else sample, "sample")
+    if len(points.shape) > 2:
+        raise ValueError("sample must have a row for each point, or be a sequence of arrays")
+    if len(points.shape) < 2:
+        return [points]
+    columns = [ArrayArgument(points.given[:, index], "sample") for index in range(points.shape[1])]
+    for column in columns:
+        column.labels, column.home = points.labels and points.labels[:1], points.home
+    return columns
 
 
 def count_points(
@@ -243,7 +251,7 @@ def count_points(
     def fill(selection: _core.Selection, totals: NDArray[Any]) -> None:
         _core.histogram(counting.call, axes, selection, totals)
 
-    counts = counting.totals(tuple(len(each) - 1 for each in edges), fill, as_floats=True)
+    counts = counting.totals(tuple(len(each) - 1 for each in edges), fill, as_floats="buif")
     if add_to is not None:
         return added(counts, add_to), edges
     counts = counts.astype(float, copy=False)

@@ -58,11 +58,11 @@ def library_of(kind: type) -> str:
     return "cupy" if kind in classes("cupy", "ndarray") else ""
 
 
-def is_tensor(given: object) -> bool:
+def is_tensor(given: Any) -> bool:
     return library_of(type(given)) == "torch"
 
 
-def is_cupy(given: object) -> bool:
+def is_cupy(given: Any) -> bool:
     return library_of(type(given)) == "cupy"
 
 

@@ -108,6 +108,10 @@ def deliver(result: Any, out: Any, *inputs: ArrayArgument) -> Any:
                 return sys.modules["jax"].device_put(result, min(each.given.devices(), key=str))
     if out is None or out is result:
         return result
+    if out.dtype.kind in "iu" and result.dtype.kind in "iu" and result.size:
+        limits = np.iinfo(out.dtype)
+        if not limits.min <= int(result.min()) <= int(result.max()) <= limits.max:
+            raise OverflowError(f"the result does not fit out's dtype, {out.dtype}")
     if owner_of(out) is None:
         np.copyto(out, result)
     else:

@@ -29,6 +29,9 @@ ROUNDINGS: dict[str, Callable[[float], int]] = {
 }
 METHODS = (*POSITIONS, *ROUNDINGS, "midpoint", "inverted_cdf")
 
+MOST_AT_ONCE = 1 << 21  # Of the results. The core holds a few words for each.
+MOST_SORTED = 1 << 15
+
 
 @holds_arrays()
 def percentile(
@@ -72,6 +75,36 @@ def percentile(
         if len(axes) < len(whole) or weights is not None:
             raise NotImplementedError("a masked array takes no axis and no weights here")
         samples = ArrayArgument(samples.host("a mask")[~samples.hidden], "a")
+    if math.prod(shape) > MOST_AT_ONCE and (longest := max(kept, default=1)) > 1:
+        along = kept.index(longest)
+        if samples.home:
+            options.setdefault("runtime", samples.home)
+        if weights is not None:
+            weigh = ArrayArgument(weights, "weights")
+            if weigh.shape != whole:
+                raise ValueError("weights should have the same shape as a.")
+            weights = weigh.given
+        cuts = slice(longest // 2), slice(longest // 2, None)
+        halves = [
+            percentile(
+                samples.given[index],
+                q,
+                axes,
+                None,
+                False,
+                method,
+                True,
+                weights=weights if weights is None else weights[index],
+                **options,
+            )
+            for index in [(*[slice(None)] * along, cut) for cut in cuts]
+        ]
+        return deliver(np.concatenate(halves, given.ndim + along).reshape(shape), out)
+    is_short = math.prod([whole[index] for index in axes]) <= MOST_SORTED and weights is None
+    if is_short and len(axes) < len(whole) and isinstance(samples.data, np.ndarray):
+        # The core sorts short groups if they follow one another.
+        samples.transpose([*(index for index in range(len(whole)) if index not in axes), *axes])
+        axis = tuple(range(-len(axes), 0))
     counting = Counting([samples], weights, None, axis if len(axes) < len(whole) else None, options)
     if counting.is_stacked:
         raise ValueError("weights should have the same shape as a.")

@@ -128,7 +128,8 @@ def extreme(
     else:
         raise ValueError(f"a zero-size array has no {op}, unless there is an initial")
     if start is not None:
-        found = (np.minimum if op == "min" else np.maximum)(found, start)
+        skips = values.labels is not None  # A NaN then says that there was no element.
+        found = getattr(np, f"f{op}" if skips else f"{op}imum")(found, start)
     return job.deliver(found)
 
 

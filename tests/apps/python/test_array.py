@@ -212,6 +212,17 @@ class AmongThreads(unittest.TestCase):
                 self.assertEqual(yoke.sum(kept, policy="gpu"), value * self.SIZE)
         self.assertLessEqual(set(means), set(range(40)))
 
+    def test_an_array_in_a_list_takes_its_turn_too(self):
+        kept = yoke.array(np.zeros(1 << 18))
+
+        def count():
+            return yoke.histogramdd(bins=[[0, 1, 2]], sample=[kept], weights=[kept])[0].sum()
+
+        with repeating(count) as sums:
+            for value in range(100):
+                kept[...] = value % 2
+        self.assertLessEqual(set(sums), {0, kept.size})
+
     def test_a_read_waits_for_a_call_that_writes(self):
         kept = on_the_gpu(np.zeros(self.SIZE, "i4"))
         with repeating(lambda: int(np.ptp(np.asarray(kept)))) as spreads:

@@ -139,6 +139,20 @@ class Meaning(unittest.TestCase):
         self.assertEqual(yoke.sum(pd.DataFrame({"a": [1, 2], "b": [np.nan, 4]}), dtype=int), 7)
         self.assertTrue(np.isnan(yoke.sum(da.from_array(np.array([1, np.nan])))))
 
+    def test_initial_stands_where_every_value_is_missing(self):
+        self.assertEqual(yoke.max(pd.Series([np.nan, np.nan]), initial=3.0), 3)
+
+    def test_each_column_of_a_frame_keeps_its_type(self):
+        frame = pd.DataFrame({"time": [2**60 + 1, 2**60 + 300], "value": [1.5, 3]})
+        self.assertEqual(yoke.histogramdd(frame, [[2**60 + 1, 2**60 + 999], [0, 5]])[0], [[2]])
+
+    def test_a_dask_filter_may_leave_chunks_empty(self):
+        ramp = da.arange(100, chunks=10)
+        assert_array_equal(yoke.pad(ramp[ramp > 97], 1, "edge"), [98, 98, 99, 99])
+        rows = ramp.reshape(20, 5)
+        assert_array_equal(yoke.compact(rows[rows[:, 0] > 90], 97).compute(), [95, 96, 98, 99])
+        self.assertEqual(yoke.compact(rows[rows[:, 0] > 99]).compute().shape, (0,))
+
     def test_pandas_types_that_numpy_would_change_are_refused(self):
         for given in pd.Series([2**60 + 1, None], dtype="Int64"), pd.Series(pd.Categorical(PAIR)):
             self.assertRaisesRegex(TypeError, "pandas values", yoke.max, given)

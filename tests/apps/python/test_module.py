@@ -1,5 +1,6 @@
 """The installed module as a part of a Python program."""
 
+import functools
 import json
 import multiprocessing
 import os
@@ -118,6 +119,28 @@ class Data(Case):
         yoke.histogram2d([1], [1], [0, 1, 2], add_to=plane)
         self.assertEqual(plane.tolist(), [[0, 1], [0, 2]])
 
+    def test_no_sum_of_weights_is_rounded_on_its_way(self):
+        mixed = [np.array([2**53 + 1]), np.uint8([1])]
+        self.assertEqual(yoke.histogram([1], 1, weights=mixed)[0].tolist(), [[2**53 + 1], [1]])
+        count = functools.partial(yoke.histogram, [1, 1], 1, (0, 2))
+        wide, narrow = np.zeros(1), np.zeros(1, "f4")
+        count(weights=np.float32([2**24, 1]), add_to=wide)
+        self.assertRaises(OverflowError, count, weights=np.float32([3e38] * 2), add_to=narrow)
+        self.assertEqual((wide[0], narrow[0]), (2**24 + 1, 0))
+
+    def test_a_percentile_for_each_pixel_of_a_stack(self):
+        stack = random_array((3, 1500, 1500), "u1")
+        self.assert_same(yoke.percentile(stack, 50, axis=0), np.sort(stack, 0)[1].astype(float))
+
+    def test_a_kept_array_brings_its_runtime_in_any_place(self):
+        kept = functools.partial(yoke.array, runtime=yoke.Runtime(emulated_gpus=1))
+        for call in [
+            lambda: yoke.histogram([0, 1, 2], 2, mask=kept(np.ones(3)), policy="gpu"),
+            lambda: yoke.histogram([0, 1, 2], 2, weights=kept(np.ones((1, 3))), policy="gpu"),
+            lambda: yoke.histogramdd(kept(np.ones((3, 2))), 2, policy="gpu"),
+        ]:
+            self.assertEqual((call()[0].sum(), yoke.last_report().cpu_tasks), (3, 0))
+
     def test_errors_are_the_usual_kinds_and_name_the_argument(self):
         a = np.ones((2, 2))
         for kind, cause, call in [
@@ -130,6 +153,7 @@ class Data(Case):
             (ValueError, "more than", lambda: yoke.histogram2d([1], [1], 10**5)),
             (ValueError, "finite", lambda: yoke.histogram2d([1], [np.nan])),
             (ValueError, "axis 0 has 2", lambda: yoke.unpad(a, 2)),
+            (OverflowError, "int8", lambda: yoke.pad([300], 1, out=np.zeros(3, "i1"))),
             (OverflowError, "sum", lambda: yoke.sum([[2**62] * 2] * 2, axis=0)),
             (NotImplementedError, "mode", lambda: yoke.pad(a, 1, "median")),
             (

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import yoke
 
-from .._counting import added, require_totals
+from .._counting import added, of_one_sign, require_totals
 from .._histogram import is_scalar, widths
 from .._meaning import LISTS, is_in_blocks
 from .._operand import small
@@ -62,7 +62,7 @@ def gathered(samples: list[Source], weights: Any, mask: Any) -> tuple[list[Sourc
 def widened(weights: Any) -> Any:
     """One array, of a type whose sums for a block are not rounded to float32."""
     if isinstance(weights, list):
-        weights = (np.ma if any(map(np.ma.is_masked, weights)) else np).stack(weights)
+        weights = (np.ma if any(map(np.ma.is_masked, weights)) else np).stack(of_one_sign(weights))
     is_float = weights is not None and weights.dtype.kind == "f"
     return weights.astype(np.float64, copy=False) if is_float else weights
 
@@ -129,8 +129,9 @@ def counted(
     is_open = any(is_scalar(n) and ends is None for n, ends in zip(bins, range, strict=True))
     kept = grid.kept(axes)
     before, after = model.shape[: -len(kept) - len(edges)], model.shape[-len(edges) :]
-    dtype = np.dtype(np.intp) if add_to is not None and weights is None else model.dtype
+    dtype = model.dtype
     if add_to is not None:
+        dtype = np.dtype(np.intp if weights is None else float if dtype.kind == "f" else dtype)
         require_totals(add_to, density, not is_open)
         shape = (*before, *(grid.shape[each] for each in kept), *after)
         added(np.broadcast_to(dtype.type(0), shape), add_to)  # A mistake shows before the pass.

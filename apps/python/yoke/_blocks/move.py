@@ -4,6 +4,7 @@ Those of dask arrays are lazy. Of the others only compact gains from streaming.
 """
 
 import functools
+import sys
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,14 @@ SHORTEST_RUN = 1 << 14
 
 
 def pad(array: Any, pad_width: Any, mode: str = "constant", **options: Any) -> Any:
-    if not is_lazy(array) or options.get("out") is not None or not array.size:
+    if not is_lazy(array) or options.get("out") is not None:
         return NotImplemented
     import dask.array as da
 
     require_lazy(options)
     source = Source(array, "array")
+    if not source.array.size:
+        return NotImplemented
     result, widths = source.array, width_pairs(pad_width, len(source.shape))
     framed = yoke.pad(source.stand_in().astype(result.dtype), 1, mode, **options)
     for axis, (before, after) in enumerate(widths):
@@ -82,6 +85,8 @@ def compact(a: Any, drop: Any = 0, **options: Any) -> Any:
     if source.is_lazy:
         require_lazy(options)
         model = yoke.compact(source.stand_in().astype(source.array.dtype), drop, **options)
+        if not source.array.size:
+            return sys.modules["dask.array"].from_array(model[:0])
         flat, each = source.array.ravel(), functools.partial(yoke.compact, drop=drop, **options)
         return flat.map_blocks(each, chunks=((np.nan,) * flat.npartitions,), meta=model[:0])
 

@@ -30,6 +30,10 @@ class Source:
             self.array = given if self.labels is None else given.data
             if np.isnan(self.array.size):
                 self.array = self.array.copy().compute_chunk_sizes()
+            # A filter leaves empty chunks, which dask can neither reshape nor take from.
+            filled = tuple(tuple(filter(None, each)) or (0,) for each in self.array.chunks)
+            if self.array.size and filled != self.array.chunks:
+                self.array = self.array.rechunk(filled)
             self.chunks = self.array.chunksize
         elif not is_stored(given):
             values, self.labels = unwrap(given, name)
