@@ -59,11 +59,13 @@ def library_of(kind: type) -> str:
 
 
 def is_tensor(given: Any) -> bool:
-    return library_of(type(given)) == "torch"
+    kind: type = type(given)
+    return library_of(kind) == "torch"
 
 
 def is_cupy(given: Any) -> bool:
-    return library_of(type(given)) == "cupy"
+    kind: type = type(given)
+    return library_of(kind) == "cupy"
 
 
 def xarray_types() -> tuple[type, ...]:
