@@ -109,7 +109,7 @@ Report Execution::finish() {
       learn();
       pass(SyncPoint::after_both);
     }
-    announce_end(*report_);
+    announce_end(report_.value());
   }
   if (const std::exception_ptr cause = stop_signal_.cause()) throw_failure(cause);
   return report_.value();
