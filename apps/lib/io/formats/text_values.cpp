@@ -1,5 +1,7 @@
 #include "io/formats/text_values.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cstring>
 #include <span>
@@ -47,6 +49,7 @@ void KeptValues::append(std::size_t array, const CellValues& values) {
   overflowed_ = values.bytes() > room_;
   if (overflowed_) {
     for (std::vector<Stretch>& kept : arrays_) kept.clear();
+    malloc_trim(0);  // The heap would hold on to them, beside the pages of a stream.
     return;
   }
   room_ -= values.bytes();
