@@ -2,7 +2,6 @@
 
 from __future__ import annotations  # Or each call would evaluate those of its inner function.
 
-import builtins
 import operator
 from collections.abc import Sequence
 from typing import Any, cast
@@ -93,7 +92,7 @@ def histogram(
     size = wanted if edges is None else len(edges) - 1
     counts = counting.totals((size,), fill, as_floats="" if add_to is None else "f")
     if density:
-        return counts / widths(edges) / counts.sum(-1, float, keepdims=True), edges
+        return densities(counts, [edges]), edges
     return added(counts, add_to), edges
 
 
@@ -255,12 +254,7 @@ def count_points(
     if add_to is not None:
         return added(counts, add_to), edges
     counts = counts.astype(float, copy=False)
-    if density:
-        total = counts.sum(tuple(builtins.range(-len(edges), 0)), keepdims=True)
-        for index, each in enumerate(edges):
-            counts /= widths(each).reshape(-1, *[1] * (len(edges) - 1 - index))
-        counts /= total
-    return counts, edges
+    return densities(counts, edges) if density else counts, edges
 
 
 def is_ready(bins: Any) -> bool:
@@ -271,6 +265,15 @@ def is_ready(bins: Any) -> bool:
 
 def is_scalar(bins: Any) -> bool:
     return type(bins) is int or (not isinstance(bins, list | tuple) and np.ndim(bins) == 0)
+
+
+def densities(counts: NDArray[Any], edges: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """The last axes of `counts` are those of `edges`."""
+    result = counts.astype(np.result_type(counts, float))
+    for index, each in enumerate(edges):
+        result /= widths(each).reshape(-1, *[1] * (len(edges) - 1 - index))
+    result /= counts.sum(tuple(range(-len(edges), 0)), float, keepdims=True)
+    return result
 
 
 def widths(edges: NDArray[Any]) -> NDArray[np.float64]:

@@ -3,7 +3,7 @@
 import builtins
 import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 import yoke
 
 from .._counting import added, of_one_sign, require_totals
-from .._histogram import is_scalar, widths
+from .._histogram import densities, is_scalar
 from .._meaning import LISTS, is_in_blocks
 from .._operand import small
 from .grid import Grid, Tiles
@@ -198,13 +198,6 @@ def shown(columns: list[Any], weights: Any, mask: Any) -> list[Any]:
 def edges_of(grid: Grid, settled: Tiles, axis: int, model: NDArray[Any]) -> Any:
     tiles = grid.apply(lambda found: found.edges[axis], settled)
     return grid.array(tiles, model.dtype, model.shape)
-
-
-def densities(counts: NDArray[Any], edges: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    total = counts.sum(tuple(range(-len(edges), 0)), float, keepdims=True)
-    for index, each in enumerate(edges):
-        counts = counts / widths(each).reshape(-1, *[1] * (len(edges) - 1 - index))
-    return np.asarray(counts / total)
 
 
 def bincount(
