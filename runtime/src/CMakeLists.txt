@@ -3,7 +3,7 @@ yoke_sources(yoke_runtime
   base/cancel_scope.cpp base/cores.cpp base/names.cpp base/process.cpp base/watcher.cpp
   base/work_queue.cpp
   memory/pages.cpp memory/pin_table.cpp memory/scratch_pool.cpp
-  cpu/tbb_pool.cpp cpu/thread_pool.cpp
+  cpu/crew.cpp cpu/tbb_pool.cpp cpu/thread_pool.cpp
   schedule/cost_model.cpp schedule/dispatcher.cpp schedule/partitioner.cpp schedule/progress.cpp
   schedule/tiling.cpp schedule/worklist.cpp
   device/emulated_device.cpp device/emulated_memory.cpp device/gpu.cpp device/gpu_set.cpp

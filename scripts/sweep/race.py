@@ -44,6 +44,16 @@ def reason(error: Exception) -> str:
     return words if isinstance(error, WrongResult) else f"{type(error).__name__}: {words}"
 
 
+def settle() -> None:
+    """OpenMP's and OpenBLAS's threads spin after a call, on the cores that the next runner needs."""
+    deadline = time.monotonic() + 0.3
+    while time.monotonic() < deadline:
+        used = time.process_time()
+        time.sleep(0.002)
+        if time.process_time() - used < 0.0005:
+            return
+
+
 def is_far_behind(seconds: float, earlier: float, best: float) -> bool:
     """Judges by the time that was added since a smaller size, so that a fixed cost is forgiven."""
     margin = min(3 * best + 0.003, 1.5 * best + 0.03)
@@ -75,6 +85,7 @@ class Heat:
         return time.perf_counter() - start, result
 
     def checked(self, run: Callable[[], Any], is_peer: bool) -> float:
+        settle()
         seconds, result = self.timed(run)
         self.check(result, is_peer)
         return seconds

@@ -1,6 +1,8 @@
 // The histogram's counters give the same counts with each instruction set.
 #include <gtest/gtest.h>
 
+#include <cmath>
+#include <limits>
 #include <numeric>
 #include <set>
 
@@ -43,7 +45,44 @@ Values samples_for_counters(Random& random, DType dtype) {
   return samples;
 }
 
+/// Each sample on or beside an edge lies among many that are far from one, so that nothing but its
+/// own doubt takes its batch to the exact comparison.
+template <class T>
+void expect_rough_map_is_right(Interval range, std::uint64_t bins) {
+  const HistogramOptions options{.bins = bins, .range = range};
+  const detail::BinEdges edges = detail::make_edges(dtype_of<T>(), options);
+  const detail::BinAxis axis(dtype_of<T>(), edges);
+  using Sample = std::conditional_t<sizeof(T) == 2, std::uint16_t, T>;
+  ASSERT_NE(std::get<detail::EdgeMap<Sample>>(axis.map()).rough.doubt, 0);
+  std::vector<T> tried{std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max(),
+                       std::numeric_limits<T>::quiet_NaN(), std::numeric_limits<T>::infinity()};
+  for (const double edge : edges.all()) {
+    const auto near = static_cast<T>(edge);
+    if constexpr (std::is_integral_v<T>) {
+      tried.insert(tried.end(), {static_cast<T>(near - 1), near, static_cast<T>(near + 1)});
+    } else {
+      tried.insert(tried.end(),
+                   {std::nextafter(near, tried[0]), near, std::nextafter(near, tried[1])});
+    }
+  }
+  std::vector<T> samples(64 * tried.size(), static_cast<T>((edges.at(0) + edges.at(1)) / 2));
+  for (std::size_t at = 0; at < tried.size(); ++at) samples[64 * at + at % 64] = tried[at];
+  Runtime runtime(options_for(Rig::none));
+  const HistogramResult expected = reference::histogram(samples, options);
+  for_each_simd_target([&] {
+    EXPECT_TRUE(HistogramResult(histogram(runtime, samples, options)) == expected)
+        << name(dtype_of<T>()) << " in " << bins;
+  });
+}
+
 void expect_every_instruction_set_agrees() {
+  for (const std::uint64_t bins : {3, 57, 1003}) {
+    expect_rough_map_is_right<float>({0.1, 0.9}, bins);
+    expect_rough_map_is_right<double>({-1e9, 7.7e8}, bins);
+    expect_rough_map_is_right<std::int16_t>({-30'001, 29'000}, bins);
+    expect_rough_map_is_right<std::uint32_t>({5, 4'000'000'000}, bins);
+    expect_rough_map_is_right<std::int64_t>({-1e12, 3.5e13 + 1}, bins);
+  }
   for_each_shortcut(expect_shortcut_is_taken);
   Random random(9);
   for (int trial = 0; trial < 120; ++trial) {

@@ -7,7 +7,9 @@
 #include <cstring>
 
 #include "scattered.hpp"
+#include "strided/divisor.hpp"
 #include "support/each_side.hpp"
+#include "yoke/compact.hpp"
 #include "yoke/histogram.hpp"
 #include "yoke/pad.hpp"
 #include "yoke/reduce.hpp"
@@ -33,9 +35,9 @@ TEST_P(StridedData, EveryHalfIsReadAsItsValue) {
   pad_into(runtime, source, got, {.axes = {{halves.size()}}}, run);
   for (const std::uint16_t bits : halves) {
     const float want = half_value(bits);
-    ASSERT_TRUE(std::isnan(want)
-                    ? std::isnan(got[bits])
-                    : std::bit_cast<unsigned>(want) == std::bit_cast<unsigned>(got[bits]))
+    const unsigned quiet_nan = (bits & 0x8000U) << 16 | 0x7fc00000U | (bits & 0x3ffU) << 13;
+    ASSERT_EQ(std::bit_cast<unsigned>(got[bits]),
+              std::isnan(want) ? quiet_nan : std::bit_cast<unsigned>(want))
         << bits;
   }
 }
@@ -71,6 +73,24 @@ TEST_P(StridedData, IsPaddedAndUnpadded) {
     };
     check(padded_size, options, pad_into, reference::pad);
     check(inner_size, inward, unpad_into, reference::unpad);
+  }
+}
+
+TEST_P(StridedData, IsCompacted) {
+  for (std::uint64_t seed = 0; seed < seeds(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const auto [memory, how] = somewhere(random, GetParam());
+    const Scattered source(runtime, random, memory, random_shape(random));
+    const CompactOptions options{.drop = 1, .task_size = random.between(0, 1) * 777};
+    Values expected(source.elements.dtype, source.elements.size);
+    const Placed target(runtime, memory, expected.view(), random.between(0, 3));
+    const std::uint64_t kept = reference::compact(source.packed.view(), expected.view(), options);
+    ASSERT_EQ(compact_into(runtime, source.elements, target.view(), options, how).kept, kept);
+    if (kept == 0) continue;
+    EXPECT_EQ(std::memcmp(target.read_back().view().data, expected.view().data,
+                          kept * size_of(source.elements.dtype)),
+              0);
   }
 }
 
@@ -119,6 +139,18 @@ TEST_P(StridedData, IsCountedWithStridedWeightsAndAMask) {
 }
 
 YOKE_ON_EACH_SIDE(StridedData);
+
+TEST(Strided, AnIndexIsDividedExactlyUpToTheLimit) {
+  constexpr auto most = static_cast<std::uint32_t>(detail::Divisor::limit - 1);
+  for (const std::uint32_t length : {1U, 2U, 3U, 7U, 641U, 65536U, 65537U, most / 2 + 2, most}) {
+    const std::uint32_t last = most - most % length;
+    for (const std::uint32_t whole : {0U, length - 1, length, last - 1, last, most}) {
+      std::uint32_t index = whole;
+      EXPECT_EQ(detail::Divisor(length).take_place(index), whole % length);
+      EXPECT_EQ(index, whole / length);
+    }
+  }
+}
 
 TEST(Strided, IsPackedWhereItCanBe) {
   const std::vector<std::int32_t> data(24);

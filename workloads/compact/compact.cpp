@@ -6,8 +6,10 @@
 
 #include "compact/core.hpp"
 #include "compact/filter.hpp"
+#include "strided/element_map.hpp"
+#include "strided/whole.hpp"
+#include "task_size.hpp"
 #include "view_checks.hpp"
-#include "yoke/pad.hpp"
 
 namespace yoke {
 namespace {
@@ -16,14 +18,16 @@ namespace {
 // back less often, but holds up the tiles behind it for longer.
 constexpr std::uint64_t compact_claim_bytes = std::uint64_t{256} * 1024;
 
-std::uint64_t compact_tile_size(DType dtype, std::uint64_t task_size) {
+std::uint64_t compact_tile_size(View buffer, std::uint64_t task_size) {
+  const DType dtype = buffer.dtype;
   const std::uint64_t most = detail::max_compact_tile_bytes / size_of(dtype);
   if (task_size > most) {
     throw InvalidArgument("the task size is " + std::to_string(task_size) +
                           ", but a compaction task holds at most " + std::to_string(most) +
                           " elements of " + std::string(name(dtype)));
   }
-  return task_size == 0 ? most : task_size;
+  if (task_size != 0) return task_size;
+  return buffer.on_device ? detail::spread_task_size(8 * buffer.size, true, 2048, most) : most;
 }
 
 /// How many elements the tiles before the claim keep; or nothing, if the run is aborted.
@@ -44,12 +48,15 @@ std::uint64_t save_kept(const detail::CompactionCore& core, const Claim& claim, 
   const auto* const data = core.source ? claim.data<const std::byte>(0)
                                        : static_cast<const std::byte*>(core.buffer.data);
   const std::size_t width = size_of(core.buffer.dtype);
+  std::optional<detail::ElementMap> map;
+  if (core.source && !core.source->is_packed()) map.emplace(*core.source);
   std::uint64_t sum = 0;
   for (std::uint64_t tile = claim.tasks().begin; tile < claim.tasks().end; ++tile) {
     const Range source = items_of({tile, tile + 1}, core.tile_size, core.buffer.size);
-    const std::uint64_t count =
-        detail::copy_kept(core.buffer.dtype, core.rule, data + source.begin * width, source.size(),
-                          saved + sum * width);
+    std::byte* const to = saved + sum * width;
+    if (map) map->read(data, source, to);
+    const std::uint64_t count = detail::copy_kept(
+        core.buffer.dtype, core.rule, map ? to : data + source.begin * width, source.size(), to);
     claim.publish(tile, detail::Kept{count, false}.value());
     sum += count;
   }
@@ -59,21 +66,26 @@ std::uint64_t save_kept(const detail::CompactionCore& core, const Claim& claim, 
 }  // namespace
 
 Compaction::Compaction(MutableView buffer, const CompactOptions& options)
-    : core_(std::make_shared<detail::CompactionCore>(detail::CompactionCore{
-          .buffer = buffer,
-          .rule = detail::drop_rule(buffer.dtype, options.drop),
-          .tile_size = compact_tile_size(buffer.dtype, options.task_size)})) {
+    : core_(std::make_shared<detail::CompactionCore>(
+          detail::CompactionCore{.buffer = buffer,
+                                 .rule = detail::drop_rule(buffer.dtype, options.drop),
+                                 .tile_size = compact_tile_size(buffer, options.task_size)})) {
   detail::require_aligned(buffer, "the buffer");
 }
 
-Compaction::Compaction(View source, MutableView target, const CompactOptions& options)
+Compaction::Compaction(const Strided& source, MutableView target, const CompactOptions& options)
     : Compaction(target, options) {
   detail::require_aligned(source, "the source");
   if (source.dtype != target.dtype || source.size != target.size ||
-      detail::overlap(source.bytes(), target.bytes())) {
+      detail::overlap(source.memory(), target.bytes())) {
     throw InvalidArgument("the source and the target must have one type and size, and lie apart");
   }
   core_->source = source;
+}
+
+void Compaction::ignore_bits(std::uint64_t bits) {
+  core_->rule.mask &= ~bits;
+  core_->rule.lowest &= ~bits;
 }
 
 std::uint64_t Compaction::kept() const { return core_->kept; }
@@ -87,7 +99,11 @@ Plan Compaction::plan() const {
             .shared = {core_->buffer.bytes()},
             .in_place = true,
             .max_claim = compact_claim_bytes / tile_bytes};
-  if (core_->source) plan.uses = {read(*core_->source).per_task(core_->tile_size)};
+  if (const std::optional<Strided>& source = core_->source) {
+    if (!source->is_packed()) plan.variant += " strided";
+    plan.uses = {source->is_packed() ? read(View(*source)).per_task(core_->tile_size)
+                                     : read_all(detail::memory_of(*source))};
+  }
   return plan;
 }
 
@@ -120,13 +136,14 @@ CompactRun compact(Runtime& runtime, MutableView buffer, const CompactOptions& o
 
 CompactRun compact_into(Runtime& runtime, const Strided& source, MutableView target,
                         const CompactOptions& options, const RunOptions& run) {
-  Compaction workload =
-      source.is_packed() ? Compaction(source, target, options) : Compaction(target, options);
-  if (!source.is_packed()) {
-    if (source.size != target.size)
-      throw InvalidArgument("the source and the target must have one size");
-    pad_into(runtime, source, target, {.axes = {{source.size}}}, run);
-  }
+  return detail::compact_ignoring(runtime, source, target, options, 0, run);
+}
+
+CompactRun detail::compact_ignoring(Runtime& runtime, const Strided& source, MutableView target,
+                                    const CompactOptions& options, std::uint64_t bits,
+                                    const RunOptions& run) {
+  Compaction workload(source, target, options);
+  workload.ignore_bits(bits);
   Report report = runtime.run(workload, run);
   return {workload.kept(), std::move(report)};
 }

@@ -2,6 +2,7 @@
 
 #include "compact/core.hpp"
 #include "shared_tile.cuh"
+#include "strided/element_map.hpp"
 #include "yoke/collective.cuh"
 #include "yoke/compact.hpp"
 #include "yoke/kernel.cuh"
@@ -82,12 +83,22 @@ struct CompactBody {
   std::uint64_t tile_size;
   DropRule rule;
   std::uint64_t* result;  ///< The last tile's Kept::value.
+  bool is_mapped;         ///< The source is not packed, and its elements are found by the `map`.
+  ElementMap map;
+
+  /// It ends with a barrier.
+  __device__ Word* load(const Block& block, std::uint64_t first, unsigned count) const {
+    if (!is_mapped)
+      return load_shared_tile((has_source ? block.data<const Word>(0) : data) + first, count);
+    map.read_tile(Block::shared<Word>(), block.data<const std::byte>(0), first, count);
+    __syncthreads();
+    return Block::shared<Word>();
+  }
 
   __device__ void operator()(Block& block) const {
     const Range source = items_of({block.task(), block.task() + 1}, tile_size, size);
     const auto loaded = static_cast<unsigned>(source.size());
-    Word* const tile =
-        load_shared_tile((has_source ? block.data<const Word>(0) : data) + source.begin, loaded);
+    Word* const tile = load(block, source.begin, loaded);
     const unsigned count = close_gaps(tile, loaded, rule);
     block.publish(Kept{count, false}.value());
 
@@ -113,12 +124,15 @@ Kernel Compaction::gpu(GpuContext& gpu) {
   });
   return detail::dispatch_word(core_->buffer.dtype, [&](auto word) {
     using Word = decltype(word);
-    const detail::CompactBody<Word> body{.data = static_cast<Word*>(core_->buffer.data),
-                                         .has_source = core_->source.has_value(),
-                                         .size = core_->buffer.size,
-                                         .tile_size = core_->tile_size,
-                                         .rule = core_->rule,
-                                         .result = result.data()};
+    const detail::CompactBody<Word> body{
+        .data = static_cast<Word*>(core_->buffer.data),
+        .has_source = core_->source.has_value(),
+        .size = core_->buffer.size,
+        .tile_size = core_->tile_size,
+        .rule = core_->rule,
+        .result = result.data(),
+        .is_mapped = core_->source && !core_->source->is_packed(),
+        .map = detail::ElementMap(core_->source.value_or(Strided(core_->buffer)))};
     return kernel(body,
                   {.shared_bytes = core_->tile_size * sizeof(Word) + detail::tile_slack_bytes});
   });

@@ -11,7 +11,7 @@
 
 #include "compact/drop_rule.hpp"
 #include "yoke/range.hpp"
-#include "yoke/view.hpp"
+#include "yoke/strided.hpp"
 
 namespace yoke::detail {
 
@@ -32,7 +32,7 @@ struct CompactionCore {
   MutableView buffer;
   DropRule rule;
   std::uint64_t tile_size = 0;
-  std::optional<View> source{};  ///< Unless it is the buffer.
+  std::optional<Strided> source{};  ///< Unless it is the buffer.
   /// Written by whichever side runs the last tile.
   std::uint64_t kept = 0;
 };

@@ -13,7 +13,9 @@ namespace yoke::detail {
 namespace {
 
 // Cells need no table of edges, but many more of them than bins would fall out of the cache.
-constexpr std::uint64_t cells_always_allowed = 1 << 12;
+constexpr std::uint64_t cached_cells = 1 << 12;
+// Each cell is cleared and added up, which takes so many samples to repay.
+constexpr std::uint64_t samples_per_cell = 8;
 // To compute in f32 is quicker than to widen, but each edge must first be checked.
 constexpr std::int32_t most_checked_bins = 1 << 12;
 
@@ -52,13 +54,17 @@ bool step_by_integers(const BinEdges& edges, const IntegerCells& values) {
 }
 
 /// Cells that no edge cuts through, if they suit the samples better than a comparison with edges.
-std::optional<IntegerCells> cells_for(DType dtype, const BinEdges& edges) {
+std::optional<IntegerCells> cells_for(DType dtype, const BinEdges& edges, std::uint64_t samples) {
   if (is_float(dtype)) return std::nullopt;
   const std::size_t size = size_of(dtype);
   const IntegerCells values = values_of(dtype);
-  if (size == 1 || edges.empty()) return values;
+  if (edges.empty()) return values;
+  if (size == 1) {
+    const bool are_bins = step_by_integers(edges, values) && edges.bins() == 256;
+    return IntegerCells{values.first, values.end, 0, false, are_bins};
+  }
   IntegerCells cells{threshold(0, edges, values), threshold(edges.bins(), edges, values)};
-  if (cells.first == cells.end) return size == 2 ? std::optional(values) : std::nullopt;
+  if (cells.first == cells.end) return std::nullopt;
 
   // The widest cell that divides every inner edge's distance from the first.
   std::uint64_t distances = std::uint64_t{1} << (8 * size - 1);
@@ -80,8 +86,11 @@ std::optional<IntegerCells> cells_for(DType dtype, const BinEdges& edges) {
   if (cells.is_closed) --cells.end;
   cells.are_bins =
       widths == std::uint64_t{1} << cells.shift && cells.up_to(cells.end) == edges.bins();
-  const bool few = cells.up_to(cells.end) <= std::max(cells_always_allowed, edges.bins());
-  return size == 2 || few ? std::optional(cells) : std::nullopt;
+  // A cell for each 16-bit value is still quicker than a search among uneven edges.
+  const std::uint64_t most = size == 2 && !edges.even ? 1 << 16 : cached_cells;
+  const bool few =
+      cells.up_to(cells.end) <= std::max(std::min(most, samples / samples_per_cell), edges.bins());
+  return few ? std::optional(cells) : std::nullopt;
 }
 
 /// An edge as a sample of type Real meets it: it has passed the edge if it is not below this.
@@ -107,6 +116,37 @@ bool guesses_well(const EdgeMap<T>& map, const std::vector<Edge>& edges) {
   return std::ranges::all_of(edges, [&](Edge edge) {
     return map.nearest_edge(static_cast<EdgeMap<T>::Real>(edge)) == index++;
   });
+}
+
+RoughMap rough_map(const BinEdges& edges, std::uint64_t samples) {
+  // It must repay a look at each edge, and leave few samples in doubt.
+  constexpr std::uint64_t most_bins = 1 << 13, samples_per_edge = 8;
+  constexpr std::int32_t most_doubt = RoughMap::one / 64;
+  const std::size_t bins = edges.bins();
+  if (bins > std::min(most_bins, samples / samples_per_edge) || !edges.exact.empty()) return {};
+  const auto count = static_cast<double>(bins);
+  RoughMap map{.lo = static_cast<float>(edges.at(0)),
+               .scale = static_cast<float>(RoughMap::one * count / (edges.at(bins) - edges.at(0))),
+               .first = RoughMap::one,
+               .last = static_cast<float>(RoughMap::one * (count + 1.5)),
+               .doubt = 0};
+  if (!std::isnormal(map.scale) || !std::isfinite(map.lo)) return {};
+  // The first look finds how far to raise the marks, so that no edge has one in the slot before it.
+  for (int look = 0; look < 2; ++look) {
+    std::int32_t least = 0;
+    std::int32_t greatest = 0;
+    for (std::size_t edge = 0; edge <= bins && greatest - least < most_doubt; ++edge) {
+      const std::int32_t beyond = map.mark(static_cast<float>(edges.at(edge))) -
+                                  static_cast<std::int32_t>(edge + 1) * RoughMap::one;
+      least = std::min(least, beyond);
+      greatest = std::max(greatest, beyond);
+    }
+    if (greatest - least >= most_doubt) break;
+    map.doubt = greatest + 1;
+    if (least == 0) return map;
+    map.first -= static_cast<float>(2 * least);
+  }
+  return {};
 }
 
 /// The map points into `table`.
@@ -183,14 +223,20 @@ BinAxis BinAxis::counting(DType dtype, std::uint32_t bins) {
   return axis;
 }
 
-BinAxis::BinAxis(DType dtype, const BinEdges& edges, bool place_per_bin) : dtype_(dtype) {
-  const std::optional<IntegerCells> cells = cells_for(dtype, edges);
+BinAxis::BinAxis(DType dtype, const BinEdges& edges, bool place_per_bin, std::uint64_t samples)
+    : dtype_(dtype) {
+  const std::optional<IntegerCells> cells = cells_for(dtype, edges, samples);
   if (!cells) {
     slots_ = static_cast<std::uint32_t>(edges.bins()) + outer_slots;
     dispatch(dtype, [&]<class T>(T) {
-      if constexpr (sizeof(T) > 2) {
-        const auto table = std::make_shared<std::vector<typename EdgeMap<T>::Edge>>();
-        map_ = edge_map<T>(edges, *table);
+      if constexpr (sizeof(T) > 1) {
+        using Sample = std::conditional_t<sizeof(T) == 2, std::uint16_t, T>;
+        const auto table = std::make_shared<std::vector<typename EdgeMap<Sample>::Edge>>();
+        EdgeMap<Sample> map = edge_map<Sample>(edges, *table);
+        map.sign = std::is_same_v<T, std::int16_t> ? 0x8000 : 0;
+        if (!std::is_same_v<T, float> || map.method != EdgeMethod::compute)
+          map.rough = rough_map(edges, samples);
+        map_ = map;
         stored_edges_ = table;
       }
     });
@@ -214,6 +260,13 @@ BinAxis::BinAxis(DType dtype, const BinEdges& edges, bool place_per_bin) : dtype
 void BinAxis::find(const std::byte* samples, GroupCursor cursor,
                    std::span<std::uint32_t> found) const {
   if (by_digits()) return map_to_digits(std::get<DigitMap>(map_), dtype_, samples, cursor, found);
+  if (const auto* const bytes = std::get_if<CellMap<std::uint8_t>>(&map_);
+      bytes && !places_.empty()) {
+    const std::uint32_t* const by_key = places_.data() + 1;
+    const unsigned sign = bytes->sign;
+    for (std::uint32_t& place : found) place = by_key[std::to_integer<unsigned>(*samples++) ^ sign];
+    return;
+  }
   map_to_slots(map_, samples, found);
   if (places_.empty()) return;
   for (std::uint32_t& place : found) place = places_[place];

@@ -16,9 +16,9 @@ namespace yoke::detail {
 
 using AnySlotMap =
     std::variant<CellMap<std::uint8_t>, CellMap<std::uint16_t>, CellMap<std::uint32_t>,
-                 CellMap<std::uint64_t>, EdgeMap<std::uint32_t>, EdgeMap<std::int32_t>,
-                 EdgeMap<std::uint64_t>, EdgeMap<std::int64_t>, EdgeMap<float>, EdgeMap<double>,
-                 DigitMap>;
+                 CellMap<std::uint64_t>, EdgeMap<std::uint16_t>, EdgeMap<std::uint32_t>,
+                 EdgeMap<std::int32_t>, EdgeMap<std::uint64_t>, EdgeMap<std::int64_t>,
+                 EdgeMap<float>, EdgeMap<double>, DigitMap>;
 
 /// The integers from `first` up to `end`, in cells of 2^shift.
 struct IntegerCells {
@@ -36,7 +36,9 @@ class BinAxis {
  public:
   /// With no edges, which only 8- and 16-bit samples allow, there is a slot for each value. Bytes
   /// always have one for each. A slot is its own place, unless there is to be a `place_per_bin`.
-  BinAxis(DType dtype, const BinEdges& edges, bool place_per_bin = false);
+  /// Only the speed depends on how many `samples` there are to be.
+  BinAxis(DType dtype, const BinEdges& edges, bool place_per_bin = false,
+          std::uint64_t samples = ~std::uint64_t{0});
   /// A place for each of the first `bins` integers.
   static BinAxis counting(DType dtype, std::uint32_t bins);
   /// The prefixes must outlive it.

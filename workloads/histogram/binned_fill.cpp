@@ -11,6 +11,7 @@ std::vector<BinEdges> edges_known_ahead(const std::vector<HistogramAxis>& axes,
                                         const Selection& selection, bool wide) {
   const bool is_plain = axes.size() == 1 && !is_selective(selection);
   std::vector<BinEdges> edges;
+  edges.reserve(axes.size());
   for (const auto& [samples, options] : axes) {
     validate(samples.dtype, options);
     validate(samples, selection);
@@ -31,8 +32,10 @@ HistogramFill fill_for(const std::vector<HistogramAxis>& axes, const std::vector
                        const Selection& selection, bool folds) {
   std::vector<BinAxis> by;
   std::vector<Strided> samples;
+  by.reserve(axes.size());
+  samples.reserve(axes.size());
   for (const HistogramAxis& axis : axes) {
-    by.emplace_back(axis.samples.dtype, edges[by.size()], !folds);
+    by.emplace_back(axis.samples.dtype, edges[by.size()], !folds, axis.samples.size);
     samples.push_back(axis.samples);
   }
   return {std::move(by), samples, selection, axes.front().options.task_size};

@@ -1,12 +1,14 @@
 #include "histogram/fill.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <string>
 #include <utility>
 
 #include "histogram/fill_worker.hpp"
+#include "task_size.hpp"
 #include "view_checks.hpp"
 
 namespace yoke::detail {
@@ -34,28 +36,50 @@ void validate_beside(View samples, const Strided& other, const InputReader* read
   }
 }
 
-/// A small job gets smaller tasks, so that it still has one for each core or block. A CPU worker is
-/// several times quicker over samples that are `plain`, so it needs more of them to repay its
-/// start.
-std::uint32_t fill_task_size(const Strided& samples, bool plain, std::uint64_t wanted) {
-  if (wanted != 0) return static_cast<std::uint32_t>(std::min(wanted, most_task_samples));
-  const std::uint64_t usual_bytes = may_be_on_gpu(samples) ? device_task_bytes : host_task_bytes;
-  const std::uint64_t least =
-      samples.on_device ? (plain ? 1 << 13 : 1 << 10) : (plain ? 1 << 16 : 1 << 12);
-  const std::uint64_t share = std::bit_floor(samples.size / (samples.on_device ? 512 : 32));
-  return static_cast<std::uint32_t>(
-      std::min(std::max(share, least), usual_bytes / size_of(samples.dtype)));
+// Rough times on a core, in nanoseconds.
+constexpr double sharing_time = 8000;  ///< To call other workers at all, and to wait for the last.
+constexpr double worker_time = 1200;   ///< To add up one more worker's results, beside its cells.
+constexpr double cell_time = 0.5;      ///< To clear a cell of a private table, and to add it up.
+constexpr double least_task_time = 4000;
+
+double sample_time(const HistogramFill& fill) {
+  const bool is_packed = fill.feeds.front().elements().is_packed();
+  if (!fill.counts_slots())
+    return 1.5 * static_cast<double>(fill.feeds.size()) + (is_packed ? 0 : 0.5);
+  const bool are_narrow =
+      fill.feeds.front().bytes_each() <= 2 && fill.row_cells <= 256 && fill.groups.count == 1;
+  return (are_narrow ? 0.3 : 1.2) + (is_packed ? 0 : 0.3);
 }
 
-/// The workers share the samples, but their tables are merged one after another. The sum of those
-/// two times is least where they are equal.
-unsigned useful_workers(const HistogramFill& fill) {
-  // In the time that a plain sample takes.
-  constexpr double other_sample = 6, start = 8000, cell = 1;
-  const bool is_plain = fill.counts_slots() && fill.feeds.front().elements().is_packed();
-  const double samples = static_cast<double>(fill.size) * (is_plain ? 1 : other_sample);
-  const double cells = std::min<double>(fill.row_cells * fill.planes(), shared_out_cells);
-  return static_cast<unsigned>(std::ceil(std::sqrt(samples / (start + cell * cells))));
+/// The workers share the samples, but each adds to the time of the merge. The sum of those two
+/// times is least where they are equal.
+unsigned workers_for(const HistogramFill& fill) {
+  const double alone = static_cast<double>(fill.size) * sample_time(fill);
+  const auto cells = static_cast<double>(std::uint64_t{fill.row_cells} * fill.planes());
+  const double table = std::min(cells * cell_time, alone / 2);
+  // A large table is merged by several.
+  const double each = worker_time + std::min(table / 8, 4 * worker_time);
+  const double workers = std::ceil(std::sqrt(alone / each));
+  const bool pays = workers > 1 && sharing_time + table + 2 * workers * each < alone;
+  return pays ? static_cast<unsigned>(std::min<double>(workers, max_threads)) : 1;
+}
+
+std::uint32_t fill_task_size(const HistogramFill& fill, std::uint64_t wanted) {
+  if (wanted != 0) return static_cast<std::uint32_t>(std::min(wanted, most_task_samples));
+  const Strided& samples = fill.feeds.front().elements();
+  const bool is_near = !may_be_on_gpu(samples) && samples.memory().data != nullptr;
+  // A worker that has all the samples adds straight to the totals.
+  if (is_near && fill.useful_workers == 1)
+    return static_cast<std::uint32_t>(std::max<std::uint64_t>(samples.size, 1));
+  const std::uint64_t least =
+      samples.on_device
+          ? (fill.counts_slots() && fill.groups.count == 1 && samples.is_packed() ? 1 << 13
+                                                                                  : 1 << 10)
+          : std::bit_ceil(static_cast<std::uint64_t>(least_task_time / sample_time(fill)));
+  const std::uint64_t most = may_be_on_gpu(samples) ? device_task_bytes : host_task_bytes;
+  return static_cast<std::uint32_t>(spread_task_size(samples.size * (samples.on_device ? 2 : 1),
+                                                     samples.on_device, least,
+                                                     most / size_of(samples.dtype)));
 }
 
 std::uint32_t cells_in_row(const std::vector<BinAxis>& axes, double rows) {
@@ -108,14 +132,12 @@ HistogramFill::HistogramFill(std::vector<BinAxis> by, const std::vector<Strided>
       groups(selection.groups),
       first(selection.first),
       size(samples.front().size),
-      task_size(fill_task_size(
-          samples.front(),
-          samples.size() == 1 && !is_selective(selection) && !axes.front().by_digits(),
-          wanted_task_size)),
       row_cells(cells_in_row(axes, static_cast<double>(groups.count) * planes())) {
   if (selection.weights) feeds.emplace_back(*selection.weights, selection.read_weights);
   for (const Strided& more : selection.more_weights) feeds.emplace_back(more);
   if (selection.mask) feeds.emplace_back(*selection.mask, selection.read_mask);
+  useful_workers = workers_for(*this);
+  task_size = fill_task_size(*this, wanted_task_size);
   unsigned uses = 0;
   for (Feed& feed : feeds) feed.place(&feed == feeds.data(), uses, task_size);
 }
@@ -159,19 +181,23 @@ Plan HistogramFill::plan() const {
   plan.task_bytes = std::uint64_t{task_size} * size_of(samples.dtype);
   plan.bytes = samples.bytes().size;
   // A stream's reader may take any time.
-  if (samples.memory().data != nullptr) plan.useful_workers = useful_workers(*this);
+  if (samples.memory().data != nullptr) plan.useful_workers = useful_workers;
   for (const Feed& feed : feeds) feed.add_to(plan);
   return plan;
 }
 
 void HistogramFill::before_run() {
   outer = {};
+  cpu_workers_ = 0;
+  ended_.clear();
   if (adds_into) return;
   weights != 0 ? sums.assign(planes() * plane_cells(), 0) : counts.assign(plane_cells(), 0);
   totals = weights != 0 ? MutableView(sums) : MutableView(counts);
 }
 
 std::shared_ptr<FillWorker> HistogramFill::make_state(Side side) {
+  // Relaxed: it is read after the joins.
+  if (side == Side::cpu) std::atomic_ref(cpu_workers_).fetch_add(1, std::memory_order_relaxed);
   return std::make_shared<FillWorker>(*this, side);
 }
 
@@ -189,8 +215,21 @@ void HistogramFill::cpu(const Claim& claim, std::shared_ptr<FillWorker>& worker)
   for (; own.begin < own.end && !claim.cancelled(); own.begin += step) {
     worker->add({own.begin, std::min(own.begin + step, own.end)});
   }
+  const bool may_be_last = own.end + std::uint64_t{task_size} * likely_workers() > size;
+  if (may_be_last) worker->gather();
 }
 
-void HistogramFill::merge(std::shared_ptr<FillWorker>& worker) { worker->finish(); }
+void HistogramFill::merge(std::shared_ptr<FillWorker>& worker) {
+  HistogramFill& fill = worker->fill();
+  worker->finish();
+  if (worker->side() != Side::cpu) return;
+  fill.ended_.push_back(worker);
+  if (fill.ended_.size() != fill.cpu_workers_) return;
+  std::vector<Addend> all;
+  for (const auto& each : fill.ended_) std::ranges::copy(each->addends(), std::back_inserter(all));
+  fill.weights != 0 ? add_up(all, fill.totals.as<double>())
+                    : add_up(all, fill.totals.as<std::uint64_t>());
+  fill.ended_.clear();
+}
 
 }  // namespace yoke::detail

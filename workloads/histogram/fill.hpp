@@ -2,6 +2,7 @@
 // there. Histograms and the passes for percentiles are all runs of it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <vector>
@@ -40,6 +41,8 @@ struct HistogramFill {
   [[nodiscard]] GroupMap group_map() const;
   /// Whether it only counts, along one axis.
   [[nodiscard]] bool counts_slots() const { return feeds.size() == 1 && !axes.front().by_digits(); }
+  /// A workload is not told, so this takes the machine for a usual server.
+  [[nodiscard]] unsigned likely_workers() const { return std::min(useful_workers, 16U); }
   [[nodiscard]] unsigned planes() const { return weights != 0 ? weights : 1; }
   [[nodiscard]] std::size_t plane_cells() const { return groups.count * row_cells; }
 
@@ -51,8 +54,9 @@ struct HistogramFill {
   Groups groups;
   std::uint64_t first;  ///< Where the samples start in all the data.
   std::uint64_t size;
-  std::uint32_t task_size;
   std::uint32_t row_cells;
+  unsigned useful_workers = 1;
+  std::uint32_t task_size = 0;
   /// Set for Split::output, where a task is one of the bins between these edges.
   const BinEdges* task_edges = nullptr;
 
@@ -63,6 +67,11 @@ struct HistogramFill {
   /// The samples below, above and NaN, in all the groups.
   std::array<std::uint64_t, outer_slots> outer{};
   bool adds_into = false;
+
+ private:
+  unsigned cpu_workers_ = 0;  ///< Those of this run that have had a claim.
+  /// Those that have been merged. What they still hold is added up once they all have.
+  std::vector<std::shared_ptr<FillWorker>> ended_;
 };
 
 }  // namespace yoke::detail

@@ -18,15 +18,13 @@ std::vector<SlotCounts> counters_for(const HistogramFill& fill) {
   const bool channels = groups.run == 1 && groups.ends == nullptr && groups.count <= most_channels;
   const std::uint64_t count = channels ? groups.count : 1;
   const std::uint64_t run = channels ? fill.size / count : std::min(groups.run, fill.size);
-  // A counter that lasts the whole job is emptied once for each worker, of which few tasks have
-  // few.
-  const bool lasts = channels || groups.count == 1;
-  const std::uint64_t least_run =
-      std::min(least_run_per_slot,
-               lasts ? task_count(fill.size, fill.task_size) : least_run_per_slot) *
-      axis.slots();
+  // A counter that lasts the whole job is emptied once, and may save a worker its atomics.
+  const bool lasts = (channels || groups.count == 1) && fill.size > fill.task_size;
+  const bool pays =
+      lasts ? fill.size / fill.likely_workers() * cells_per_atomic >= count * axis.slots()
+            : run >= least_run_per_slot * axis.slots();
   std::vector<SlotCounts> counters;
-  if (fill.counts_slots() && run >= least_run && count * axis.slots() <= most_counter_slots) {
+  if (fill.counts_slots() && pays && count * axis.slots() <= most_counter_slots) {
     counters.reserve(count);
     while (counters.size() < count) counters.emplace_back(axis);
   }
@@ -37,13 +35,20 @@ std::vector<SlotCounts> counters_for(const HistogramFill& fill) {
 
 FillWorker::FillWorker(HistogramFill& fill, Side side)
     : fill_(fill),
+      side_(side),
       groups_(fill.group_map()),
       wanted_slots_{0, fill.axes.front().slots()},
       counters_(counters_for(fill)),
       by_runs_(counters_.size() == 1 ||
                groups_.run >= std::max<std::uint64_t>(std::uint64_t{4} * fill.row_cells, 4096)),
       tally_(make_tally(side)),
-      packed_(fill.feeds.size()) {}
+      packed_(fill.feeds.size()) {
+  if (counters_.empty() && fill.size > fill.task_size && fill.groups.count == 1) {
+    std::visit(
+        [&](auto& tally) { tally.expect(fill.size / fill.likely_workers(), Sharing::shared); },
+        tally_);
+  }
+}
 
 // An emulated GPU keeps its counts apart, so that they can be dropped if it fails.
 FillWorker::AnyTally FillWorker::make_tally(Side side) const {
@@ -263,8 +268,17 @@ void FillWorker::flush(SlotCounts& counter, std::size_t row, Sharing sharing) {
   }
 }
 
+void FillWorker::gather() {
+  for (SlotCounts& counter : counters_) counter.gather(wanted_slots_);
+  std::visit([](auto& tally) { tally.gather(); }, tally_);
+}
+
+std::span<const Addend> FillWorker::addends() const {
+  return std::visit([](const auto& tally) { return tally.addends(); }, tally_);
+}
+
 void FillWorker::finish() {
-  flush(Sharing::alone);
+  flush(Sharing::ended);
   std::visit([](auto& tally) { tally.finish(); }, tally_);
   for (std::size_t which = 0; which < outer_slots; ++which)
     fill_.outer.at(which) += outer_.at(which);

@@ -23,8 +23,14 @@ class FillWorker {
   void restrict_to(Range places, const std::byte* samples);
   /// Fewer than 2^31 samples.
   void add(Range samples);
-  /// Adds all that it still holds to the totals. No worker may be running.
+  /// Does the part of finish() that needs only its own tables, which are in this core's cache.
+  void gather();
+  /// Adds all that it still holds to the totals, but for the addends. No worker may be running.
   void finish();
+  [[nodiscard]] std::span<const Addend> addends() const;
+
+  [[nodiscard]] HistogramFill& fill() const { return fill_; }
+  [[nodiscard]] Side side() const { return side_; }
 
  private:
   using AnyTally = std::variant<Tally<std::uint64_t>, Tally<double>>;
@@ -42,6 +48,7 @@ class FillWorker {
   void flush(SlotCounts& counter, std::size_t row, Sharing sharing);
 
   HistogramFill& fill_;
+  Side side_;
   GroupMap groups_;
   Range wanted_slots_;
   std::vector<SlotCounts> counters_;  ///< None, one, or one for each channel.

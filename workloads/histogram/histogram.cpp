@@ -25,6 +25,13 @@ void add_totals(Result& result, const Result& other) {
   std::ranges::transform(result.sums, other.sums, result.sums.begin(), std::plus{});
 }
 
+/// Whether a pass for the extent of 16-bit samples costs less than a slot for each value would.
+bool is_quicker_in_two(const Strided& samples) {
+  constexpr std::uint64_t most_on_host = 1 << 23;
+  return size_of(samples.dtype) == 2 && samples.memory().data != nullptr &&
+         (samples.on_device || samples.size <= most_on_host);
+}
+
 /// Checks the axes, and finds the extent of each that needs it.
 void complete_axes(Runtime& runtime, std::vector<HistogramAxis>& axes, const Selection& selection,
                    const RunOptions& run) {
@@ -43,7 +50,9 @@ void complete_axes(Runtime& runtime, std::vector<HistogramAxis>& axes, const Sel
   }
   const bool is_plain = axes.size() == 1 && !detail::is_selective(selection);
   for (auto& [samples, options] : axes) {
-    if (is_plain ? Histogram::needs_extent(samples.dtype, options) : !detail::has_range(options)) {
+    const bool takes_one_pass =
+        is_plain && !Histogram::needs_extent(samples.dtype, options) && !is_quicker_in_two(samples);
+    if (!detail::has_range(options) && !takes_one_pass) {
       options.extent = detail::selected_extent(runtime, samples, selection, run);
     }
   }

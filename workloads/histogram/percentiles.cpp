@@ -87,9 +87,22 @@ DigitPass first_pass(DType dtype, Interval extent, std::size_t groups) {
   return pass;
 }
 
-Scalar value_of(DType dtype, const Sought& sought) {
+std::uint64_t digit_slots(const Strided& samples, const Selection& selection) {
+  if (!samples.on_device) return samples.size / 64;
+  // Most samples share a few digits, and would queue up for any that shared memory does not hold.
+  constexpr std::uint64_t beside_a_tile = 5000;
+  const bool goes_by_tiles = !samples.is_packed() || is_selective(selection);
+  return goes_by_tiles ? std::min(samples.size / 256, beside_a_tile) : samples.size / 256;
+}
+
+/// The low bits of an f32 that are 0 in all that were stored so.
+unsigned idle_bits(Encoding encoding) {
+  return encoding == Encoding::f16 ? 13 : encoding == Encoding::bf16 ? 16 : 0;
+}
+
+Scalar value_of(DType dtype, unsigned idle, const Sought& sought) {
   if (!sought.exists) return std::numeric_limits<double>::quiet_NaN();
-  const std::uint64_t bits = digit_map(dtype, {}).bits_of(sought.prefix);
+  const std::uint64_t bits = digit_map(dtype, {}).bits_of(sought.prefix << idle) >> idle << idle;
   return dispatch(dtype, [&](auto value) {
     static_assert(std::endian::native == std::endian::little);
     std::memcpy(&value, &bits, sizeof(value));
@@ -115,18 +128,18 @@ DigitCounts count_digits(Runtime& runtime, const Strided& samples, const Selecti
 
 std::vector<Scalar> search_percentiles(DType dtype, std::span<const double> percents,
                                        const Selection& selection, const CountDigits& count,
-                                       std::uint64_t slots, Interval extent) {
+                                       std::uint64_t slots, Interval extent, unsigned idle) {
   const std::size_t groups = selection.groups.count;
   validate_percents(percents, groups);
   if (percents.empty()) return {};
   DigitPass pass = first_pass(dtype, extent, groups);
   std::vector<Sought> sought(groups * percents.size(), {.prefix = pass.prefixes.front()});
   slots = std::clamp(slots, least_digit_slots, most_digit_slots);
-  for (bool first = true; pass.shift != 0; first = false) {
+  for (bool first = true; pass.shift != idle; first = false) {
     const auto room = static_cast<unsigned>(std::bit_width(slots / pass.prefixes.size()));
     const std::uint64_t passes =
-        task_count(pass.shift, std::clamp(room, narrowest_digit, widest_digit));
-    pass.digit_bits = static_cast<unsigned>(task_count(pass.shift, passes));
+        task_count(pass.shift - idle, std::clamp(room, narrowest_digit, widest_digit));
+    pass.digit_bits = static_cast<unsigned>(task_count(pass.shift - idle, passes));
     pass.shift -= pass.digit_bits;
     const std::vector<double> table = count(pass).table;
     const std::size_t digits = std::size_t{1} << pass.digit_bits;
@@ -149,7 +162,7 @@ std::vector<Scalar> search_percentiles(DType dtype, std::span<const double> perc
     }
   }
   std::vector<Scalar> values(sought.size());
-  std::ranges::transform(sought, values.begin(), std::bind_front(value_of, dtype));
+  std::ranges::transform(sought, values.begin(), std::bind_front(value_of, dtype, idle));
   return values;
 }
 
@@ -191,8 +204,8 @@ std::vector<Scalar> percentiles(Runtime& runtime, const Strided& samples,
       [&](const auto& pass) {
         return detail::count_digits(runtime, samples, selection, pass, run);
       },
-      samples.size / (samples.on_device ? 256 : 64),
-      are_wide ? extent(runtime, samples, run) : no_extent);
+      detail::digit_slots(samples, selection), are_wide ? extent(runtime, samples, run) : no_extent,
+      detail::idle_bits(samples.arrangement().encoding));
 }
 
 }  // namespace yoke

@@ -27,8 +27,8 @@ void search_edges(const EdgeMap<T>& map, const T* samples, std::size_t count,
     const std::uint32_t step = left - left / 2;
     const Edge* const edges = map.edges + step - 1;
     for (std::size_t i = 0; i < count; ++i) {
-      slots[i] +=
-          step * static_cast<std::uint32_t>(static_cast<Edge>(samples[i]) >= edges[slots[i]]);
+      slots[i] += step * static_cast<std::uint32_t>(static_cast<Edge>(map.value_of(samples[i])) >=
+                                                    edges[slots[i]]);
     }
     left /= 2;
   }
@@ -37,25 +37,57 @@ void search_edges(const EdgeMap<T>& map, const T* samples, std::size_t count,
   }
 }
 
-template <class Map>
-HWY_FLATTEN void map_samples(Map map, const std::byte* bytes, std::size_t count,
-                             std::uint32_t* __restrict slots) {
-  const auto* samples = reinterpret_cast<const Map::Sample*>(bytes);
-  if constexpr (requires { map.method; }) {
-    if (map.method == EdgeMethod::compute) {
-      for (std::size_t i = 0; i < count; ++i) slots[i] = map.by_computed_edge(samples[i]);
-      return;
-    }
-    if (map.widens()) {
-      for (std::size_t i = 0; i < count; ++i) slots[i] = map.by_wide_edge(samples[i]);
-      return;
-    }
-    if (map.method == EdgeMethod::look_up) {
-      for (std::size_t i = 0; i < count; ++i) slots[i] = map.by_stored_edge(samples[i]);
-      return;
-    }
+template <class T>
+void map_exactly(const EdgeMap<T>& map, const T* samples, std::size_t count,
+                 std::uint32_t* __restrict slots) {
+  if (map.method == EdgeMethod::compute) {
+    for (std::size_t i = 0; i < count; ++i) slots[i] = map.by_computed_edge(samples[i]);
+  } else if (map.widens()) {
+    for (std::size_t i = 0; i < count; ++i) slots[i] = map.by_wide_edge(samples[i]);
+  } else if (map.method == EdgeMethod::look_up) {
+    for (std::size_t i = 0; i < count; ++i) slots[i] = map.by_stored_edge(samples[i]);
+  } else {
     search_edges(map, samples, count, slots);
-  } else if (map.top == map.last) {
+  }
+}
+
+constexpr std::size_t rough_samples = 64;
+
+/// False if one of the samples is in doubt.
+template <class T>
+bool map_roughly(const EdgeMap<T>& map, const T* samples, std::uint32_t* __restrict slots) {
+  std::array<float, rough_samples> values;  // NOLINT(*-member-init)
+  // Apart, since AVX2 cannot vectorize this for 64-bit integers.
+  for (std::size_t i = 0; i < rough_samples; ++i)
+    values[i] = static_cast<float>(map.value_of(samples[i]));
+  std::int32_t least = RoughMap::one;
+  for (std::size_t i = 0; i < rough_samples; ++i) {
+    const std::int32_t mark = map.rough.mark(values[i]);
+    slots[i] = mark >> RoughMap::fraction_bits;
+    least = std::min(least, mark & (RoughMap::one - 1));
+  }
+  return least >= map.rough.doubt;
+}
+
+template <class T>
+HWY_FLATTEN void map_samples(EdgeMap<T> map, const T* samples, std::size_t count,
+                             std::uint32_t* __restrict slots) {
+  for (std::size_t at = 0, misses = 0; at < count;) {
+    // Rounded data may have many samples on the edges.
+    const bool tries = map.rough.doubt != 0 && count - at >= rough_samples && misses < 2;
+    const std::size_t size = tries ? rough_samples : count - at;
+    if (!tries || !map_roughly(map, samples + at, slots + at)) {
+      map_exactly(map, samples + at, size, slots + at);
+      ++misses;
+    }
+    at += size;
+  }
+}
+
+template <class Key>
+HWY_FLATTEN void map_samples(CellMap<Key> map, const Key* samples, std::size_t count,
+                             std::uint32_t* __restrict slots) {
+  if (map.top == map.last) {
     map.top = map.last;  // The compiler then drops a comparison.
     for (std::size_t i = 0; i < count; ++i) slots[i] = map(samples[i]);
   } else {
@@ -67,7 +99,8 @@ void map_batch(const AnySlotMap& any, const std::byte* samples, std::span<std::u
   std::visit(
       [&]<class Map>(const Map& map) {
         if constexpr (!std::is_same_v<Map, DigitMap>) {
-          map_samples(map, samples, slots.size(), slots.data());
+          map_samples(map, reinterpret_cast<const Map::Sample*>(samples), slots.size(),
+                      slots.data());
         }
       },
       any);

@@ -89,6 +89,7 @@ SlotCounts::SlotCounts(const BinAxis& axis, ByteMethod method)
       counts_(std::size_t{copies_} * axis.slots()) {}
 
 void SlotCounts::count(std::span<const std::byte> samples, Range wanted) {
+  is_scattered_ = true;
   as_bytes_ ? count_as_bytes(samples) : count_in_tables(samples, wanted);
 }
 
@@ -133,18 +134,22 @@ void SlotCounts::count_as_bytes(std::span<const std::byte> samples) {
   }
 }
 
-std::span<std::uint32_t> SlotCounts::totals(Range wanted) {
+void SlotCounts::gather(Range wanted) {
+  if (!std::exchange(is_scattered_, false)) return;
   const std::uint32_t slots = axis_.slots();
   if (byte_counter_) {
+    const auto add = [&](std::uint32_t slot, std::uint32_t count) {
+      if (slot - wanted.begin < wanted.size()) counts_[slot] += count;
+    };
     ByteCounts bytes = std::exchange(byte_counter_, nullptr)->counts();
     for (std::size_t which = 0; which < outer_slots; ++which) {
       const std::uint32_t slot = outer_of(slots)[which];
       bytes[byte_for(slot)] -= outer_[which];
-      counts_[slot] = std::exchange(outer_[which], 0);
+      add(slot, std::exchange(outer_[which], 0));
     }
     for (std::uint32_t value = 0; value < slots - outer_slots; ++value) {
       const auto byte = static_cast<std::uint8_t>(value);
-      counts_[byte_map_ != nullptr ? (*byte_map_)(byte) : value + 1] = bytes[value];
+      add(byte_map_ != nullptr ? (*byte_map_)(byte) : value + 1, bytes[value]);
     }
   }
   for (std::size_t copy = 1; copy < copies_; ++copy) {
@@ -152,6 +157,10 @@ std::span<std::uint32_t> SlotCounts::totals(Range wanted) {
       counts_[slot] += std::exchange(counts_[copy * slots + slot], 0);
     }
   }
+}
+
+std::span<std::uint32_t> SlotCounts::totals(Range wanted) {
+  gather(wanted);
   return std::span(counts_).subspan(wanted.begin, wanted.size());
 }
 

@@ -19,6 +19,8 @@ class SlotCounts {
   /// Counts the samples that fall in the slots `wanted`, which stay the same until totals() is
   /// called.
   void count(std::span<const std::byte> samples, Range wanted);
+  /// Brings all that it has counted into one table.
+  void gather(Range wanted);
   /// The counts of those slots, modulo 2^32. Zero them to start again.
   std::span<std::uint32_t> totals(Range wanted);
 
@@ -35,6 +37,7 @@ class SlotCounts {
   /// Of the samples that it has had, those in the three outer slots.
   OuterCounts outer_{};
 
+  bool is_scattered_ = false;  ///< It has counted since it last gathered.
   std::uint32_t copies_;
   /// Narrow counters, in several copies while they fit the first-level cache.
   std::vector<std::uint32_t> counts_;

@@ -3,6 +3,7 @@
 // high and for NaN.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -38,6 +39,30 @@ struct CellMap {
   }
 };
 
+/// The CPU's first try at a slot between nearly even edges, in a few steps of f32. A sample's
+/// *mark* is its slot with a fraction, and only ever rises with the sample. The host has found that
+/// the mark of each edge has a fraction below `doubt`. So a sample with a greater one is surely in
+/// that slot.
+struct RoughMap {
+  static constexpr unsigned fraction_bits = 16;
+  static constexpr std::int32_t one = 1 << fraction_bits;
+
+  float lo;
+  float scale;
+  float first;         ///< The mark of `lo`.
+  float last;          ///< One in the middle of the slot for those too high.
+  std::int32_t doubt;  ///< 0 if there is no such map.
+
+  /// That of a NaN is 0, and so in doubt.
+  [[nodiscard]] std::int32_t mark(float value) const {
+    constexpr float least = one / 2.0F;
+    const float exact = (value - lo) * scale + first;
+    const float inside = std::min(std::max(exact, least), last);
+    return static_cast<std::int32_t>(exact == exact ? inside
+                                                    : 0);  // NOLINT(misc-redundant-expression)
+  }
+};
+
 /// From the quickest to the most general. The host takes the first that holds for every edge.
 /// `widen` is for f32 samples, whose edges it computes in double.
 enum class EdgeMethod : std::uint8_t { compute, widen, look_up, search };
@@ -64,6 +89,7 @@ struct EdgeMap {
   Real scale;
   std::int32_t bins;
   EdgeMethod method;
+  std::uint16_t sign = 0;  ///< The sign bit of 16-bit samples, which all come as unsigned.
   /// With `whole_edges`, how many a sample can pass. The others are stored as the greatest T.
   std::int32_t passable = 0;
   struct {
@@ -72,6 +98,15 @@ struct EdgeMap {
     double scale;
     bool narrowed;
   } wide{};  ///< For EdgeMethod::widen.
+  RoughMap rough{};
+
+  [[nodiscard]] YOKE_HD auto value_of(T sample) const {
+    if constexpr (sizeof(T) == 2) {
+      return (sample ^ sign) - sign;
+    } else {
+      return sample;
+    }
+  }
 
   [[nodiscard]] YOKE_HD bool widens() const {
     return std::is_same_v<T, float> && method == EdgeMethod::widen;
@@ -119,7 +154,7 @@ struct EdgeMap {
   }
 
   [[nodiscard]] YOKE_HD std::uint32_t by_computed_edge(T sample) const {
-    const auto value = static_cast<Real>(sample);
+    const auto value = static_cast<Real>(value_of(sample));
     const std::int32_t edge = nearest_edge(value);
     return or_nan(value, edge + (value >= computed_edge(edge) ? 1 : 0));
   }
@@ -130,19 +165,19 @@ struct EdgeMap {
     const double exact = edge * wide.step + wide.lo;
     const double rounded = static_cast<float>(exact);
     const double inner = wide.narrowed ? rounded : exact;
-    return or_nan(static_cast<Real>(sample),
+    return or_nan(static_cast<Real>(value_of(sample)),
                   edge + (value >= (edge == bins ? top : inner) ? 1 : 0));
   }
 
   [[nodiscard]] YOKE_HD std::uint32_t by_stored_edge(T sample) const {
-    const auto value = static_cast<Real>(sample);
+    const auto value = static_cast<Real>(value_of(sample));
     const std::int32_t edge = nearest_edge(value);
-    return slot_after(sample, edge + (static_cast<Edge>(sample) >= edges[edge] ? 1 : 0));
+    return slot_after(sample, edge + (static_cast<Edge>(value_of(sample)) >= edges[edge] ? 1 : 0));
   }
 
   // Even bins rarely need it, so it is kept out of the unrolled loops.
   [[nodiscard, gnu::noinline]] YOKE_HD std::uint32_t by_search(T sample) const {
-    const auto value = static_cast<Edge>(sample);
+    const auto value = static_cast<Edge>(value_of(sample));
     std::int32_t passed = 0;
     for (std::int32_t beyond = bins + 1; passed < beyond;) {
       const std::int32_t middle = (passed + beyond) / 2;
@@ -158,7 +193,7 @@ struct EdgeMap {
   /// The slot of a sample that is not below so many of the stored edges.
   [[nodiscard]] YOKE_HD std::uint32_t slot_after(T sample, std::int32_t passed) const {
     if (whole_edges && passed > passable) passed = passable;
-    return or_nan(static_cast<Real>(sample), passed);
+    return or_nan(static_cast<Real>(value_of(sample)), passed);
   }
 
   [[nodiscard]] YOKE_HD std::uint32_t or_nan(Real value, std::int32_t slot) const {

@@ -15,14 +15,52 @@
 
 namespace yoke::detail {
 
-/// Whether any other worker may be adding to the same cells.
-enum class Sharing : std::uint8_t { alone, shared };
+/// Whether any other worker may be adding to the same cells. Once all have `ended`, none is.
+enum class Sharing : std::uint8_t { alone, shared, ended };
+
+/// A private table costs about as much as an atomic addition to one in so many of its cells.
+inline constexpr std::uint64_t cells_per_atomic = 8;
+
+/// What a worker counts or sums in, in its own tables.
+template <class Total>
+using NarrowOf = std::conditional_t<std::is_integral_v<Total>, std::uint32_t, double>;
+
+/// A stretch of a worker's table that has yet to be added to some cells of the totals.
+struct Addend {
+  const void* amounts;
+  Range cells;
+};
+
+/// One pass for all the workers, in which each thread has cells of its own.
+template <class Total>
+void add_up(std::span<const Addend> addends, std::span<Total> totals) {
+  if (addends.empty()) return;
+  Range all = addends.front().cells;
+  std::uint64_t work = 0;
+  for (const auto& [amounts, cells] : addends) {
+    all = {std::min(all.begin, cells.begin), std::max(all.end, cells.end)};
+    work += cells.size();
+  }
+  const std::uint64_t grain =
+      round_up(task_count(all.size(), task_count(work, shared_out_cells / 2)), 64);
+  share_out(all.size(), grain, [&](Range part) {
+    for (const auto& [amounts, cells] : addends) {
+      const auto* const from = static_cast<const NarrowOf<Total>*>(amounts);
+      const std::uint64_t end = std::min(all.begin + part.end, cells.end);
+      for (std::uint64_t cell = std::max(all.begin + part.begin, cells.begin), first = cells.begin;
+           cell < end; ++cell)
+        totals[cell] += from[cell - first];
+    }
+  });
+}
 
 /// Total is std::uint64_t for counts and double for sums. It adds straight to the totals, until it
 /// has had enough samples to repay a *window*: a private copy of some cells of each plane.
 template <class Total>
 class Tally {
  public:
+  using Narrow = NarrowOf<Total>;
+
   /// With `apart`, it leaves the totals alone until it finishes, so that its work can be dropped.
   Tally(std::span<Total> totals, std::size_t planes, std::size_t window_cells, bool apart)
       : totals_(totals),
@@ -33,8 +71,7 @@ class Tally {
 
   /// Says that so many samples are about to be added.
   void expect(std::uint64_t samples, Sharing sharing) {
-    // A window costs about as much as an atomic addition to every other cell.
-    credit_ += sharing == Sharing::shared ? 2 * samples : samples / 16;
+    credit_ += sharing == Sharing::shared ? cells_per_atomic * samples : samples / 16;
     const std::size_t bytes = window_size_ * planes_ * sizeof(Narrow);
     if (!window_.empty() || credit_ < window_size_ || bytes > most_window_bytes) return;
     copy_step_ = bytes * window_copies <= cached_bytes ? window_size_ * planes_ : 0;
@@ -47,11 +84,13 @@ class Tally {
            Amount amount, Sharing sharing) {
     if (!window_.empty()) return add_to_window(&window_[plane * window_size_], places, amount);
     Total* const cells = &table_[plane * (table_.size() / planes_) + first];
-    for (const std::uint32_t place : places) __builtin_prefetch(cells + place, 1);
-    if (sharing == Sharing::alone) {
-      for (std::size_t at = 0; at < places.size(); ++at) {
-        if (places[at] != 0) cells[places[at] - 1] += amount(at);
-      }
+    if (sharing == Sharing::shared || window_size_ * sizeof(Total) > cached_bytes) {
+      for (const std::uint32_t place : places) __builtin_prefetch(cells + place, 1);
+    }
+    if (sharing != Sharing::shared) {
+      Total left_out = 0;  // It takes the place of a branch that a mask would have mispredicted.
+      for (std::size_t at = 0; at < places.size(); ++at)
+        *(places[at] != 0 ? cells + places[at] - 1 : &left_out) += amount(at);
       return;
     }
     // One addition for each run of equal places, or flat data would have every worker on one line.
@@ -64,30 +103,38 @@ class Tally {
     }
   }
 
-  /// Adds `amounts` to the cells from `first` on, and zeroes them.
-  template <class Amount>
-  void take(std::span<Amount> amounts, std::size_t first, Sharing sharing) {
+  /// Adds `amounts` to the cells from `first` on, and zeroes them. Once the workers have ended, a
+  /// long stretch is left as it is, among the addends().
+  void take(std::span<Narrow> amounts, std::size_t first, Sharing sharing) {
+    if (sharing == Sharing::ended && own_.empty() && amounts.size() >= least_addend) {
+      addends_.push_back({amounts.data(), {first, first + amounts.size()}});
+      return;
+    }
     Total* const cells = table_.data() + first;
-    const auto move = [&](Range part) {
-      if (sharing == Sharing::alone) {
-        for (std::size_t at = part.begin; at < part.end; ++at) cells[at] += amounts[at];
-      } else {
-        for (std::size_t at = part.begin; at < part.end; ++at) add_shared(cells[at], amounts[at]);
-      }
-      std::ranges::fill(amounts.subspan(part.begin, part.size()), 0);
-    };
-    amounts.size() > shared_out_cells ? share_out(amounts.size(), shared_out_cells, std::cref(move))
-                                      : move({0, amounts.size()});
+    if (sharing == Sharing::shared) {
+      for (std::size_t at = 0; at < amounts.size(); ++at) add_shared(cells[at], amounts[at]);
+    } else {
+      for (std::size_t at = 0; at < amounts.size(); ++at) cells[at] += amounts[at];
+    }
+    std::ranges::fill(amounts, 0);
   }
 
-  /// Empties the window, which stands at the cell `first` of each plane.
-  void flush(std::size_t first, Sharing sharing) {
-    if (window_.empty()) return;
+  [[nodiscard]] std::span<const Addend> addends() const { return addends_; }
+
+  /// Adds the window's copies to the first.
+  void gather() {
+    if (!std::exchange(is_scattered_, false)) return;
     for (std::size_t copy = 1; copy_step_ != 0 && copy < window_copies; ++copy) {
       for (std::size_t at = 0; at < copy_step_; ++at) {
         window_[at] += std::exchange(window_[copy * copy_step_ + at], 0);
       }
     }
+  }
+
+  /// Empties the window, which stands at the cell `first` of each plane.
+  void flush(std::size_t first, Sharing sharing) {
+    if (window_.empty()) return;
+    gather();
     for (std::size_t plane = 0; plane < planes_; ++plane) {
       take(std::span(window_).subspan(plane * window_size_ + 1, window_size_ - 1),
            plane * (table_.size() / planes_) + first, sharing);
@@ -96,20 +143,19 @@ class Tally {
 
   /// No worker may be running.
   void finish() {
-    table_ = totals_;
-    take(std::span(own_), 0, Sharing::alone);
+    for (std::size_t cell = 0; cell < own_.size(); ++cell) totals_[cell] += own_[cell];
   }
 
  private:
-  using Narrow = std::conditional_t<std::is_integral_v<Total>, std::uint32_t, double>;
-
+  static constexpr std::size_t least_addend = 1024;
   // Copies keep an addition from waiting for the one before it, but they must share the cache.
   static constexpr std::size_t window_copies = 4;
   static constexpr std::size_t cached_bytes = 33 << 10;
   static constexpr std::size_t most_window_bytes = (8 << 20) + 1024;
 
   template <class Amount>
-  void add_to_window(Narrow* window, std::span<const std::uint32_t> places, Amount amount) const {
+  void add_to_window(Narrow* window, std::span<const std::uint32_t> places, Amount amount) {
+    is_scattered_ = true;
     const std::size_t step = copy_step_;
     std::size_t at = 0;
     for (; at + window_copies <= places.size(); at += window_copies) {
@@ -132,6 +178,8 @@ class Tally {
   std::size_t window_size_;  ///< Of a plane, whose first entry takes what is to be left out.
   std::size_t copy_step_ = 0;
   std::vector<Narrow> window_;
+  bool is_scattered_ = false;
+  std::vector<Addend> addends_;
   std::uint64_t credit_ = 0;
 };
 

@@ -25,7 +25,7 @@ struct FurtherAxis {
   unsigned kind;  ///< The map's index in AnySlotMap.
   std::uint32_t cells;
   const std::uint32_t* places;
-  std::uint64_t map[12];
+  std::uint64_t map[14];
 };
 
 struct TileLayout {
@@ -106,17 +106,8 @@ __device__ __noinline__ inline void load_mapped_tile(const TileColumn& column,
                                                      const std::byte* memory, std::uint64_t first,
                                                      unsigned count) {
   const auto load = [&]<class Word>(Word) {
-    Word* const tile = &Block::shared<Word>()[column.offset / sizeof(Word)];
-    constexpr unsigned depth = 4;
-    for (unsigned at = threadIdx.x; at < count; at += depth * blockDim.x) {
-      Word words[depth];
-      column.map.read(words, memory,
-                      [&](unsigned i) { return first + min(at + i * blockDim.x, count - 1); });
-#pragma unroll
-      for (unsigned i = 0; i < depth; ++i) {
-        if (at + i * blockDim.x < count) tile[at + i * blockDim.x] = words[i];
-      }
-    }
+    column.map.read_tile(&Block::shared<Word>()[column.offset / sizeof(Word)], memory, first,
+                         count);
   };
   const unsigned bytes = column.map.code.bytes;
   if (bytes == 1) load(std::uint8_t{});

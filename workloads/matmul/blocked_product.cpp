@@ -19,19 +19,21 @@ namespace {
 template <class T>
 class BlockedProduct {
  public:
+  // NOLINTNEXTLINE(*-member-init): pack() sets what is read of the panel.
   explicit BlockedProduct(const Operands& operands) : operands_(operands) {}
 
   void run() {
-    std::memset(operands_.c, 0, operands_.c_bytes());
     for (std::uint64_t term = 0; term < operands_.k; term += panel_terms) {
       const Range terms{term, std::min(term + panel_terms, operands_.k)};
       for (std::uint64_t col = 0; col < operands_.n; col += panel_cols) {
         const Range cols{col, std::min(col + panel_cols, operands_.n)};
         pack(terms, cols);
         std::uint64_t row = 0;
-        for (; row + strip_rows <= operands_.m; row += strip_rows)
-          add<strip_rows>(row, terms, cols);
-        for (; row < operands_.m; ++row) add<1>(row, terms, cols);
+        for (; row + strip_rows <= operands_.m; row += strip_rows) {
+          cols.size() <= lanes ? add<strip_rows, false>(row, terms, cols)
+                               : add<strip_rows, true>(row, terms, cols);
+        }
+        for (; row < operands_.m; ++row) add<1, true>(row, terms, cols);
       }
     }
   }
@@ -66,7 +68,7 @@ class BlockedProduct {
     }
   }
 
-  template <std::uint64_t rows>
+  template <std::uint64_t rows, bool is_wide>
   void add(std::uint64_t first_row, Range terms, Range cols) const {
     const auto [row_step, column_step] = operands_.a_steps;
     const T* a =
@@ -76,7 +78,7 @@ class BlockedProduct {
       std::uint64_t index = term * column_step;
       for (Line& sum : sums) {
         sum.left += a[index] * panel_[term].left;
-        sum.right += a[index] * panel_[term].right;
+        if constexpr (is_wide) sum.right += a[index] * panel_[term].right;
         index += row_step;
       }
     }
@@ -85,21 +87,33 @@ class BlockedProduct {
       std::array<T, panel_cols> line{};
       std::memcpy(line.data(), &sum, sizeof(sum));
       T* c = static_cast<T*>(operands_.c) + row++ * operands_.n + cols.begin;
-      for (std::uint64_t col = 0; col < cols.size(); ++col) c[col] += line[col];
+      if (terms.begin == 0) {
+        std::copy_n(line.data(), cols.size(), c);
+      } else {
+        for (std::uint64_t col = 0; col < cols.size(); ++col) c[col] += line[col];
+      }
     }
   }
 
   Operands operands_;
-  std::array<Line, panel_terms> panel_{};
+  std::array<Line, panel_terms> panel_;
 };
 
-HWY_FLATTEN void multiply(const Operands& operands) {
+HWY_FLATTEN void multiply_band(const Operands& operands) {
   if (operands.dtype == DType::f32) {
     BlockedProduct<float>(operands).run();
   } else if (operands.dtype == DType::f64) {
     BlockedProduct<double>(operands).run();
   } else {
     BlockedProduct<std::uint32_t>(operands).run();  // Unsigned sums wrap to the same bits.
+  }
+}
+
+/// A band's part of A, and of C if that is narrow, stay in the cache from panel to panel.
+void multiply(const Operands& operands) {
+  constexpr std::uint64_t band_rows = 512;
+  for (std::uint64_t row = 0; row < operands.m; row += band_rows) {
+    multiply_band(operands.of_rows({row, std::min(row + band_rows, operands.m)}));
   }
 }
 

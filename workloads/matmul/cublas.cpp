@@ -16,10 +16,10 @@ struct CublasLibrary {
 #define YOKE_IMPORT(name) decltype(::name)* name = library.function<decltype(::name)>(#name)
   YOKE_IMPORT(cublasCreate_v2);
   YOKE_IMPORT(cublasDestroy_v2);
-  YOKE_IMPORT(cublasDgemm_v2_64);
+  YOKE_IMPORT(cublasGemmEx_64);
   YOKE_IMPORT(cublasGetStatusString);
+  YOKE_IMPORT(cublasSetMathMode);
   YOKE_IMPORT(cublasSetStream_v2);
-  YOKE_IMPORT(cublasSgemm_v2_64);
 #undef YOKE_IMPORT
 };
 
@@ -38,42 +38,44 @@ void check_cublas(cublasStatus_t status, const char* call) {
 }
 
 // cuBLAS is column-major, so it sees each matrix transposed, and is asked for C' = B' A'.
-template <class T, class Gemm>
-cublasStatus_t row_major_gemm(Gemm* gemm, cublasHandle_t handle, const Operands& operands) {
+template <class Sum>
+cublasStatus_t row_major_gemm(cublasHandle_t handle, const Operands& operands, cudaDataType type,
+                              cublasComputeType_t compute) {
   const auto m = static_cast<std::int64_t>(operands.m);
   const auto n = static_cast<std::int64_t>(operands.n);
   const auto k = static_cast<std::int64_t>(operands.k);
-  const T one = 1;
-  const T zero = 0;
+  const Sum one = 1;
+  const Sum zero = 0;
   const BlasFactor a(operands.a_steps, operands.k);
   const BlasFactor b(operands.b_steps, operands.n);
   const auto op = [](BlasFactor factor) {
     return factor.is_transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
   };
-  return gemm(handle, op(b), op(a), n, m, k, &one, static_cast<const T*>(operands.b),
-              static_cast<std::int64_t>(b.pitch), static_cast<const T*>(operands.a),
-              static_cast<std::int64_t>(a.pitch), &zero, static_cast<T*>(operands.c), n);
+  return cublas().cublasGemmEx_64(handle, op(b), op(a), n, m, k, &one, operands.b, type,
+                                  static_cast<std::int64_t>(b.pitch), operands.a, type,
+                                  static_cast<std::int64_t>(a.pitch), &zero, operands.c, type, n,
+                                  compute, CUBLAS_GEMM_DEFAULT);
 }
 
 }  // namespace
 
-// A new handle is in CUBLAS_DEFAULT_MATH, which keeps every bit of an f32: no TF32.
 Cublas::Cublas() {
   cublasHandle_t handle = nullptr;
   check_cublas(cublas().cublasCreate_v2(&handle), "cublasCreate");
   handle_.reset(handle, cublas().cublasDestroy_v2);
+  // It keeps every bit of an f32, so there is no TF32; and partial sums of halves stay f32.
+  check_cublas(cublas().cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+               "cublasSetMathMode");
 }
 
 void Cublas::multiply(const Operands& operands, Stream stream) {
   cublasHandle_t handle = handle_.get();
   check_cublas(cublas().cublasSetStream_v2(handle, stream), "cublasSetStream");
-  if (operands.dtype == DType::f32) {
-    check_cublas(row_major_gemm<float>(cublas().cublasSgemm_v2_64, handle, operands),
-                 "cublasSgemm");
-  } else {
-    check_cublas(row_major_gemm<double>(cublas().cublasDgemm_v2_64, handle, operands),
-                 "cublasDgemm");
-  }
+  const cudaDataType narrow = operands.dtype == DType::f32 ? CUDA_R_32F : CUDA_R_16F;
+  check_cublas(operands.dtype == DType::f64
+                   ? row_major_gemm<double>(handle, operands, CUDA_R_64F, CUBLAS_COMPUTE_64F)
+                   : row_major_gemm<float>(handle, operands, narrow, CUBLAS_COMPUTE_32F),
+               "cublasGemmEx");
 }
 
 }  // namespace yoke::detail

@@ -7,6 +7,7 @@
 
 #include "matmul/cpu_product.hpp"
 #include "matmul/product.hpp"
+#include "strided/feed.hpp"
 
 namespace yoke {
 namespace {
@@ -45,9 +46,13 @@ MatmulOptions with_task_size(DType dtype, MatmulOptions shape) {
 
 Access rows_of_a(const detail::Product& product) {
   const auto& [a, b, c, shape, steps, b_steps] = product;
-  if (detail::BlasFactor(steps, shape.k).is_transposed) return read_all(a);
-  if (steps.row == shape.k) return read(a, {shape.m, shape.k}).per_task(shape.task_size);
-  return read(a).per_task(shape.task_size * steps.row);  // Its last row lacks the gap.
+  const View view = a;
+  if (detail::BlasFactor(steps, shape.k).is_transposed) return read_all(view);
+  if (steps.row != shape.k)
+    return read(view).per_task(shape.task_size * steps.row);  // Its last row lacks the gap.
+  Access rows = read(view, {shape.m, shape.k}).per_task(shape.task_size);
+  if (!a.is_packed()) rows.detail.reader = detail::packing_reader(a);
+  return rows;
 }
 
 }  // namespace
@@ -55,11 +60,11 @@ Access rows_of_a(const detail::Product& product) {
 Matmul::Matmul(View a, View b, MutableView c, const MatmulOptions& options)
     : Matmul(a, {options.k, 1}, b, {options.n, 1}, c, options) {}
 
-Matmul::Matmul(View a, detail::MatrixSteps a_steps, View b, detail::MatrixSteps b_steps,
-               MutableView c, const MatmulOptions& options)
+Matmul::Matmul(const Strided& a, detail::MatrixSteps a_steps, View b, detail::MatrixSteps b_steps,
+               MutableView c, const MatmulOptions& options, Encoding encoding)
     : product_(std::make_shared<const detail::Product>(
           detail::Product{a, b, c, with_task_size(c.dtype, options), a_steps, b_steps})) {
-  detail::check_operands(a, a_steps, b, b_steps, c, options);
+  detail::check_operands(a, a_steps, b, b_steps, c, options, encoding);
   // Inside a short run, the time to load a library would pass for that of the CPU's work.
   const bool on_host = !a.on_device && !b.on_device && !c.on_device;
   const double multiplies = static_cast<double>(c.size) * static_cast<double>(options.k);
@@ -95,6 +100,8 @@ Plan Matmul::plan() const {
 
 void Matmul::cpu(const Claim& claim) const {
   const detail::Operands operands = product_->operands_of(claim.tasks(), claim);
+  if (operands.dtype == DType::u16)
+    throw Unsupported("only a real GPU multiplies halves as they are");
   if (operands.k == 0) {
     std::memset(operands.c, 0, operands.c_bytes());
   } else if (!detail::openblas_product(operands)) {

@@ -9,7 +9,8 @@ namespace yoke {
 
 LeaseBody Matmul::gpu(GpuContext& gpu) const {
   using SlotHandles = std::array<detail::Cublas, lease_slots>;
-  SlotHandles* const handles = is_float(product_->c.dtype) ? &gpu.cached<SlotHandles>() : nullptr;
+  SlotHandles* const handles =
+      product_->c.dtype != DType::i32 ? &gpu.cached<SlotHandles>() : nullptr;
   return [product = product_, handles, max_grid = gpu.options().blocks](const Lease& lease) {
     const detail::Operands operands = product->operands_of(lease.tasks, lease);
     if (operands.k == 0) {

@@ -8,13 +8,14 @@
 
 #include "pad/geometry.hpp"
 #include "strided/whole.hpp"
+#include "task_size.hpp"
 #include "view_checks.hpp"
 
 namespace yoke::detail {
 namespace {
 
 constexpr std::uint64_t copy_task_bytes = 60 << 10;
-/// One core copies so many bytes of long rows sooner than it wakes the others.
+/// One core copies so many bytes of long rows sooner than it calls the others.
 constexpr std::uint64_t lone_copy_bytes = 256 << 10;
 /// Rows are copied a run at a time for so many bytes of them, which stay in the cache meanwhile.
 constexpr std::uint64_t row_block_bytes = 16 << 10;
@@ -24,6 +25,7 @@ std::vector<CopyAxis> copy_axes(const PadGeometry& geometry, Arrangement& source
   std::vector<PadAxis> given = geometry.axes;
   if (geometry.cell != 1) given.push_back({geometry.cell});
   std::vector<CopyAxis> axes;
+  axes.reserve(given.size());
   for (; !given.empty(); given.pop_back()) {
     const PadAxis& axis = given.back();
     std::uint64_t left = growing ? axis.length : axis.padded();
@@ -161,11 +163,9 @@ PaddedCopy::PaddedCopy(const Strided& source, MutableView target, const PadOptio
       layout_.code.is_plain() &&
       last.step == static_cast<std::int64_t>(layout_.cell.length * layout_.code.bytes) &&
       last.length * last.step >= 256 && target_.bytes().size <= lone_copy_bytes;
-  // In GPU memory, a small array is over soonest if it is spread over many blocks.
+  const bool on_gpu = target.on_device || source.on_device;
   const std::uint64_t task_bytes =
-      target.on_device || source.on_device
-          ? std::clamp<std::uint64_t>(std::bit_floor(target_.bytes().size / 1024), 4 << 10,
-                                      64 << 10)
+      on_gpu     ? spread_task_size(target_.bytes().size, true, 4 << 10, 64 << 10)
       : is_quick ? lone_copy_bytes
                  : copy_task_bytes;
   layout_.task_size = options.task_size != 0 ? options.task_size : task_bytes / layout_.code.bytes;
@@ -181,10 +181,12 @@ Plan PaddedCopy::plan() const {
             .task_bytes = layout_.task_size * layout_.code.bytes,
             .bytes = target_.bytes().size,
             .repeatable = true};
+  plan.uses.reserve(2);
   if (in_order) {
-    plan.uses.push_back(read(memory_).rows([layout = layout_, size = memory_.size](Range tasks) {
-      const Range own = items_of(tasks, layout.task_size, layout.size);
-      return items_of({source_offset(layout, own.begin), source_offset(layout, own.end)}, 1, size);
+    plan.uses.push_back(read(memory_).rows([this](Range tasks) {
+      const Range own = items_of(tasks, layout_.task_size, layout_.size);
+      return items_of({source_offset(layout_, own.begin), source_offset(layout_, own.end)}, 1,
+                      memory_.size);
     }));
   } else {
     plan.uses.push_back(read_all(memory_));

@@ -72,6 +72,9 @@ class PaddedCopy {
   [[nodiscard]] Kernel gpu() const;
 
  private:
+  /// Whether the elements are aligned, and need no decoding.
+  [[nodiscard]] bool moves_whole_words() const;
+
   View memory_;  ///< The source's, as bytes.
   MutableView target_;
   bool growing_;

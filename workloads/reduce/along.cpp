@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "strided/whole.hpp"
+#include "task_size.hpp"
 #include "view_checks.hpp"
 #include "yoke/detail/share_out.hpp"
 #include "yoke/pad.hpp"
@@ -20,12 +21,6 @@ namespace {
 // Changing these, or the numbers of lanes, changes the bits of float sums.
 constexpr std::uint64_t least_wide_inner = 8;
 constexpr std::uint64_t lane_rows = 256;
-
-/// A small job gets smaller tasks, so that it still has one for each core or block.
-std::uint64_t along_task_size(const View& values) {
-  const std::uint64_t share = values.size / (values.on_device ? 1024 : 32);
-  return std::clamp<std::uint64_t>(share, values.on_device ? 1 << 11 : 1 << 14, 1 << 16);
-}
 
 AlongLayout lay_out_along(const ReduceAxes& axes, const View& values) {
   AlongLayout layout{};
@@ -41,9 +36,11 @@ AlongLayout lay_out_along(const ReduceAxes& axes, const View& values) {
 
   // A core reads long stretches best, as long as each core gets some. A GPU needs many tasks.
   const std::uint64_t columns = std::max<std::uint64_t>(axes.inner, 1);
-  const std::uint64_t fitting = std::bit_floor(along_task_size(values) / layout.piece_rows);
-  const std::uint64_t for_cores =
-      std::clamp<std::uint64_t>(std::bit_floor(columns * layout.slabs / 32), 128, 1024);
+  const std::uint64_t task_size = spread_task_size(values.size, values.on_device,
+                                                   values.on_device ? 1 << 11 : 1 << 14, 1 << 16);
+  const std::uint64_t fitting = std::bit_floor(task_size / layout.piece_rows);
+  const std::uint64_t for_cores = std::clamp<std::uint64_t>(
+      std::bit_floor(columns * layout.slabs / 32), 256 / size_of(values.dtype), 1024);
   layout.task_columns =
       std::min(columns, std::max(fitting, may_be_on_gpu(values) ? 64 : for_cores));
   layout.slab_tasks = task_count(columns, layout.task_columns);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "prefetch.hpp"
 #include "reduce/along.hpp"
 #include "simd.hpp"
 
@@ -16,6 +17,8 @@ namespace {
 
 /// The lanes of so many columns stay in the first-level cache.
 constexpr std::size_t columns_at_once = 1024;
+/// The hardware does not fetch ahead from one short stretch to the next.
+constexpr std::uint64_t rows_ahead = 4;
 constexpr std::size_t telling_truths = 32;
 
 template <class Rule>
@@ -45,8 +48,12 @@ class TaskReducer {
       const auto [first, rows] = layout.slab(at / inner);
       const std::size_t width = std::min({columns_at_once, inner - at % inner, totals.end - at});
       std::fill_n(lanes_.begin(), layout.lanes * width, Total{});
-      for (std::uint64_t row = 0, from = first + at % inner; row < rows; ++row, from += inner) {
-        add(&lanes_[row % layout.lanes * width], elements({from, from + width}), width);
+      std::uint64_t row = add_deep(first + at % inner, rows, width);
+      for (std::uint64_t from = first + at % inner + row * inner; row < rows;
+           ++row, from += inner) {
+        if (row + rows_ahead < rows)
+          prefetch({from + rows_ahead * inner, from + rows_ahead * inner + width});
+        add(&lanes_[(row & (layout.lanes - 1)) * width], elements({from, from + width}), width);
       }
       join_lanes(width);
       emit(std::exchange(at, at + width), width);
@@ -114,6 +121,38 @@ class TaskReducer {
       from += count / inner * size * sizeof(Word);
       slab += count / inner;
     }
+  }
+
+  void prefetch(Range wanted) const {
+    const std::byte* const first =
+        memory_ +
+        (job_.values.is_packed() ? wanted.begin * sizeof(Word) : map_.offset_of(wanted.begin));
+    const std::int64_t step = map_.axes[map_.rank - 1].step;
+    if (step <= 0 || step > static_cast<std::int64_t>(line_bytes)) return;
+    for (std::size_t at = 0; at < wanted.size() * step; at += line_bytes)
+      __builtin_prefetch(first + at);
+  }
+
+  /// Adds most rows of packed values, several to a lane at a time, and says how many. Memory
+  /// delivers more from several rows at once.
+  std::uint64_t add_deep(std::uint64_t first, std::uint64_t rows, std::size_t width) {
+    constexpr std::size_t depth = 4;
+    const std::size_t lanes = job_.layout.lanes;
+    const std::size_t pitch = job_.layout.inner * sizeof(Word);
+    const std::uint64_t whole = job_.values.is_packed() ? rows - rows % (depth * lanes) : 0;
+    for (std::uint64_t block = 0; block < whole; block += depth * lanes) {
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        const std::byte* const from = memory_ + first * sizeof(Word) + (block + lane) * pitch;
+        Total* const __restrict to = &lanes_[lane * width];
+        for (std::size_t at = 0; at < width; ++at) {
+          Total total = to[at];
+          for (std::size_t deep = 0; deep < depth; ++deep)
+            total = Rule::join(total, lift(from + deep * lanes * pitch, at));
+          to[at] = total;
+        }
+      }
+    }
+    return whole;
   }
 
   const std::byte* elements(Range wanted) {

@@ -58,9 +58,10 @@ struct AlongBody {
     unsigned left = (slab.rows + layout.lanes - 1 - lane) / layout.lanes;
     Total total{};
     constexpr unsigned depth = 8;
+    constexpr unsigned packed_depth = sizeof(Word) == 8 ? depth : 2 * depth;
 #pragma unroll 1
-    for (; packed && left >= depth; left -= depth) {
-      Word words[depth];
+    for (; packed && left >= packed_depth; left -= packed_depth) {
+      Word words[packed_depth];
       for (Word& word : words) {
         word = reinterpret_cast<const Word*>(memory)[at];
         at += step;

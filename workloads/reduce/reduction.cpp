@@ -5,6 +5,7 @@
 
 #include "reduce/core.hpp"
 #include "reduce/cpu.hpp"
+#include "task_size.hpp"
 #include "view_checks.hpp"
 #include "yoke/histogram.hpp"
 
@@ -18,12 +19,17 @@ bool sums_floats(const detail::ReduceCore& core) {
 /// Larger tasks leave the host fewer sums to join, which shows at the speed of GPU memory. Smaller
 /// ones let the sides end closer together, and keep every block busy.
 std::uint64_t default_reduce_task_bytes(const detail::ReduceCore& core) {
-  constexpr std::uint64_t least = 256 << 10;
-  if (!detail::may_be_on_gpu(core.values)) return least;
-  const std::uint64_t most = sums_floats(core) ? 16 * least : 4 * least;
-  const std::uint64_t fewest_tasks = sums_floats(core) ? detail::float_sum_wave : 2048;
-  return std::clamp(std::bit_floor(core.values.bytes().size / fewest_tasks),
-                    core.values.on_device ? least / 8 : least, most);
+  constexpr std::uint64_t usual = 256 << 10;
+  const std::uint64_t bytes = core.values.bytes().size;
+  if (!detail::may_be_on_gpu(core.values)) {
+    // Values that must be packed first take several times as long.
+    const std::uint64_t least = (128 << 10) / (core.feed.elements().is_packed() ? 1 : 2);
+    return detail::spread_task_size(bytes, false, least, usual);
+  }
+  const std::uint64_t least = core.values.on_device ? usual / 8 : usual;
+  // A float sum's tasks go in one wave, and the others in two to four.
+  return sums_floats(core) ? detail::spread_task_size(2 * bytes, true, least, 16 * usual)
+                           : detail::spread_task_size(bytes / 2, true, least, 4 * usual);
 }
 
 std::uint64_t reduce_task_bytes(const detail::ReduceCore& core) {

@@ -29,6 +29,12 @@ __device__ Packet<T> read_once(const Packet<T>* from) {
   return packet;
 }
 
+template <class Vector>
+__device__ const Vector* if_aligned(const void* first) {
+  const bool aligned = reinterpret_cast<std::uintptr_t>(first) % sizeof(Vector) == 0;
+  return aligned ? static_cast<const Vector*>(first) : nullptr;
+}
+
 /// A task's elements, where they are packed.
 template <class T>
 struct PackedTask {
@@ -40,12 +46,13 @@ struct PackedTask {
   __device__ void read(const Block& block, WordOf<T> (&words)[loads_in_flight], Index index) const {
     for (unsigned i = 0; i < loads_in_flight; ++i) words[i] = block.input<WordOf<T>>()[index(i)];
   }
+
+  using Stored = uint4;
   /// Null unless a packet begins there.
-  __device__ const Packet<T>* packets(const Block& block, unsigned index) const {
-    const T* const first = block.input<T>() + index;
-    const bool aligned = reinterpret_cast<std::uintptr_t>(first) % sizeof(Packet<T>) == 0;
-    return aligned ? reinterpret_cast<const Packet<T>*>(first) : nullptr;
+  __device__ const Stored* packets(const Block& block, unsigned index) const {
+    return if_aligned<Stored>(block.input<T>() + index);
   }
+  __device__ static Packet<T> decoded(Stored bits) { return with_bits_of<Packet<T>>(bits); }
 };
 
 template <class T>
@@ -63,8 +70,20 @@ struct MappedTask {
   __device__ void read(const Block& block, WordOf<T> (&words)[loads_in_flight], Index index) const {
     map.read(words, memory, [&](unsigned i) { return block.task() * task_size + index(i); });
   }
-  __device__ const Packet<T>* packets(const Block& /*block*/, unsigned /*index*/) const {
-    return nullptr;
+
+  /// Only halves that follow one another come in packets.
+  using Stored = uint2;
+  __device__ const Stored* packets(const Block& block, unsigned index) const {
+    if (sizeof(T) != 4 || !map.code.is_half() || map.code.swapped || map.rank != 1 ||
+        map.axes[0].step != 2)
+      return nullptr;
+    return if_aligned<Stored>(memory + map.offset + 2 * (block.task() * task_size + index));
+  }
+  __device__ Packet<T> decoded(Stored bits) const {
+    const ElementCode code = map.code;
+    return with_bits_of<Packet<T>>(uint4{code.widened(bits.x & 0xffff), code.widened(bits.x >> 16),
+                                         code.widened(bits.y & 0xffff),
+                                         code.widened(bits.y >> 16)});
   }
 
   ElementMap map;
@@ -81,16 +100,19 @@ __device__ double sum_leaf(const Task& task, const Block& block, unsigned leaf, 
   static_assert(warp_threads * sizeof(Packet<T>) == sum_row_bytes);
   const unsigned thread = threadIdx.x % warp_threads;
   double lanes[width] = {};
-  const Packet<T>* column = task.packets(block, leaf);
+  using Stored = typename Task::Stored;
+  const Stored* column = task.packets(block, leaf);
   if (size == sum_leaf_bytes / sizeof(T) && column != nullptr) {
+    constexpr unsigned depth = loads_in_flight * sizeof(Packet<T>) / sizeof(Stored);
     column += thread;
 #pragma unroll 1
-    for (unsigned row = 0; row < sum_leaf_bytes / sum_row_bytes; row += loads_in_flight) {
-      Packet<T> packets[loads_in_flight];
+    for (unsigned row = 0; row < sum_leaf_bytes / sum_row_bytes; row += depth) {
+      Stored loaded[depth];
       // NOLINTNEXTLINE(bugprone-implicit-widening-*): within one leaf.
-      for (unsigned i = 0; i < loads_in_flight; ++i)
-        packets[i] = read_once(column + (row + i) * warp_threads);
-      for (const Packet<T>& packet : packets) {
+      for (unsigned i = 0; i < depth; ++i) loaded[i] = __ldcs(column + (row + i) * warp_threads);
+#pragma unroll
+      for (const Stored bits : loaded) {
+        const Packet<T> packet = task.decoded(bits);
         for (unsigned lane = 0; lane < width; ++lane) lanes[lane] += packet.items[lane];
       }
     }

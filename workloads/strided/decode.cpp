@@ -31,6 +31,25 @@ std::uint64_t swap_pairs([[maybe_unused]] const std::byte* from, [[maybe_unused]
   return at;
 }
 
+/// Likewise for f16s that follow one another, for which x86 has an instruction.
+std::uint64_t widen_halves([[maybe_unused]] const std::byte* from, [[maybe_unused]] std::byte* to,
+                           [[maybe_unused]] std::uint64_t count) {
+  std::uint64_t at = 0;
+#if HWY_TARGET <= HWY_AVX2
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::ScalableTag<float> floats;
+  const hn::Repartition<std::uint8_t, decltype(floats)> bytes;
+  const hn::Rebind<hwy::float16_t, decltype(floats)> halves;
+  for (; at + hn::Lanes(floats) <= count; at += hn::Lanes(floats)) {
+    const auto stored = hn::LoadU(hn::Half<decltype(bytes)>(),
+                                  reinterpret_cast<const std::uint8_t*>(from + 2 * at));
+    hn::StoreU(hn::BitCast(bytes, hn::PromoteTo(floats, hn::BitCast(halves, stored))), bytes,
+               reinterpret_cast<std::uint8_t*>(to + 4 * at));
+  }
+#endif
+  return at;
+}
+
 template <class Word, Encoding encoding, bool swapped>
 HWY_FLATTEN void decode_as(const std::byte* from, Stride rows, Stride columns, std::byte* to,
                            std::size_t pitch) {
@@ -43,7 +62,10 @@ HWY_FLATTEN void decode_as(const std::byte* from, Stride rows, Stride columns, s
   const auto by_steps = [&](std::int64_t step) {
     each_row([&](const std::byte* __restrict first, std::byte* __restrict packed) {
       const bool has_pairs = sizeof(Word) == 2 && swapped && step == 2;
-      for (std::uint64_t at = has_pairs ? swap_pairs(first, packed, columns.length) : 0;
+      const bool has_halves = encoding == Encoding::f16 && !swapped && step == 2;
+      for (std::uint64_t at = has_pairs    ? swap_pairs(first, packed, columns.length)
+                              : has_halves ? widen_halves(first, packed, columns.length)
+                                           : 0;
            at < columns.length; ++at) {
         const Word word = code.decode<Word>(first + static_cast<std::int64_t>(at) * step);
         std::memcpy(packed + at * sizeof(Word), &word, sizeof(word));

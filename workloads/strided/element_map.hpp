@@ -6,6 +6,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "strided/divisor.hpp"
 #include "yoke/range.hpp"
 #include "yoke/strided.hpp"
 
@@ -43,12 +44,15 @@ YOKE_HD Word reverse_bytes(Word word) {
   }
 }
 
-/// The bits of the f32 that equals an f16. It has no branch, so that loops over it vectorize, and
-/// no subnormal operand, which a program may have set the CPU to flush.
+/// The bits of the f32 that equals an f16; a NaN is made quiet, as F16C does it. It has no branch,
+/// so that loops over it vectorize, and no subnormal operand, which a program may have set the CPU
+/// to flush.
 YOKE_HD inline std::uint32_t widen_f16(std::uint32_t half) {
   constexpr std::uint32_t bias_change = (127 - 15) << 23;
   const auto size = static_cast<std::int32_t>(half & 0x7fff);
-  const std::uint32_t normal = (size << 13) + (size >= 0x7c00 ? 2 * bias_change : bias_change);
+  const std::uint32_t quiet = size > 0x7c00 ? 1U << 22 : 0;
+  const std::uint32_t normal =
+      ((size << 13) + (size >= 0x7c00 ? 2 * bias_change : bias_change)) | quiet;
   const auto tiny = with_bits_of<std::uint32_t>(static_cast<float>(size) * 0x1p-24F);
   return (half & 0x8000) << 16 | (size < 0x400 ? tiny : normal);
 }
@@ -63,6 +67,11 @@ struct ElementCode {
   }
   [[nodiscard]] YOKE_HD unsigned stored_bytes() const { return is_half() ? 2 : bytes; }
   [[nodiscard]] YOKE_HD bool is_plain() const { return encoding == Encoding::plain && !swapped; }
+
+  /// The bits of the f32 that a half is read as.
+  [[nodiscard]] YOKE_HD std::uint32_t widened(std::uint32_t half) const {
+    return encoding == Encoding::f16 ? widen_f16(half) : half << 16;
+  }
 
   /// Word is the unsigned type of `bytes` bytes.
   template <class Word>
@@ -100,10 +109,6 @@ struct ElementCode {
   }
 #endif
 
-  [[nodiscard]] YOKE_HD std::uint32_t widened(std::uint32_t half) const {
-    return encoding == Encoding::f16 ? widen_f16(half) : half << 16;
-  }
-
   template <class Word>
   [[nodiscard]] YOKE_HD Word as_read(Word word) const {
     return sizeof(Word) == 1 && encoding == Encoding::truth ? Word{word != 0} : word;
@@ -123,15 +128,6 @@ struct ElementCode {
   }
 };
 
-/// Takes the place along an axis off an index. A GPU divides 32-bit numbers much sooner.
-YOKE_HD inline std::uint64_t take_place(std::uint64_t& index, std::uint64_t length) {
-  const std::uint64_t whole = index;
-  index = (whole | length) >> 32 == 0
-              ? static_cast<std::uint32_t>(whole) / static_cast<std::uint32_t>(length)
-              : whole / length;
-  return whole - index * length;
-}
-
 /// A Strided in a form that a kernel can take.
 struct ElementMap {
   ElementMap() = default;
@@ -150,6 +146,14 @@ struct ElementMap {
   }
 
 #ifdef __CUDACC__
+  /// The same for two or three axes.
+  [[nodiscard]] __device__ std::int64_t short_offset_of(std::uint32_t index) const {
+    std::int64_t at = offset;
+    if (rank == 3) at += divisors[1].take_place(index) * axes[2].step;
+    at += divisors[0].take_place(index) * axes[1].step;
+    return at + index * axes[0].step;
+  }
+
   /// The elements at `index(i)`.
   template <class Word, unsigned count, class Index>
   __device__ void read(Word (&words)[count], const std::byte* memory, Index index) const {
@@ -157,11 +161,30 @@ struct ElementMap {
     if (rank == 1) {
       for (unsigned i = 0; i < count; ++i)
         from[i] = memory + offset + static_cast<std::int64_t>(index(i)) * axes[0].step;
+    } else if (is_short) {
+#pragma unroll
+      for (unsigned i = 0; i < count; ++i)
+        from[i] = memory + short_offset_of(static_cast<std::uint32_t>(index(i)));
     } else {
 #pragma unroll
       for (unsigned i = 0; i < count; ++i) from[i] = memory + offset_of(index(i));
     }
     code.decode(words, from);
+  }
+
+  /// Packs `count` elements from `first` on. All the block's threads call it.
+  template <class Word>
+  __device__ void read_tile(Word* tile, const std::byte* memory, std::uint64_t first,
+                            unsigned count) const {
+    constexpr unsigned depth = 4;
+    for (unsigned at = threadIdx.x; at < count; at += depth * blockDim.x) {
+      Word words[depth];
+      read(words, memory, [&](unsigned i) { return first + min(at + i * blockDim.x, count - 1); });
+#pragma unroll
+      for (unsigned i = 0; i < depth; ++i) {
+        if (at + i * blockDim.x < count) tile[at + i * blockDim.x] = words[i];
+      }
+    }
   }
 #endif
 
@@ -170,6 +193,8 @@ struct ElementMap {
 
   ElementCode code;
   unsigned rank;
+  bool is_short;  ///< It has two or three axes, and the `divisors` serve for all but the first.
+  Divisor divisors[2];  // NOLINT(*-avoid-c-arrays)
   std::int64_t offset;
   Stride axes[max_strided_axes];  // NOLINT(*-avoid-c-arrays)
 };

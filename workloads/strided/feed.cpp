@@ -9,12 +9,17 @@ void Feed::place(bool is_first, unsigned& uses, std::uint64_t task_size) {
   if (!is_first || is_mapped()) use_ = uses++;
 }
 
-InputReader Feed::reader() const {
-  if (elements_.is_packed()) return elements_.data == nullptr && reader_ ? *reader_ : InputReader();
-  view_on_host(elements_.memory(), false);
-  return [map = map(), from = memory()](std::uint64_t offset, std::span<std::byte> to) {
+InputReader packing_reader(const Strided& elements) {
+  view_on_host(elements.memory(), false);
+  return [map = ElementMap(elements), from = static_cast<const std::byte*>(elements.memory().data)](
+             std::uint64_t offset, std::span<std::byte> to) {
     map.read(from, {offset / map.code.bytes, (offset + to.size()) / map.code.bytes}, to.data());
   };
+}
+
+InputReader Feed::reader() const {
+  if (!elements_.is_packed()) return packing_reader(elements_);
+  return elements_.data == nullptr && reader_ ? *reader_ : InputReader();
 }
 
 void Feed::add_to(Plan& plan) const {

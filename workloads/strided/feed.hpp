@@ -10,6 +10,9 @@
 
 namespace yoke::detail {
 
+/// Gives the elements of a Strided in host memory, packed.
+InputReader packing_reader(const Strided& elements);
+
 /// Host memory reaches both sides packed, through a reader if need be. GPU memory that is not
 /// packed is *mapped*: a kernel finds each element by the map().
 class Feed {

@@ -35,18 +35,18 @@ void require_inside(const Arrangement& arrangement, std::uint64_t element, std::
                         " bytes of their array");
 }
 
-std::vector<Stride> joined(const std::vector<Stride>& axes) {
-  std::vector<Stride> fewest;
-  for (const Stride& axis : axes) {
+void join_axes(std::vector<Stride>& axes) {
+  std::size_t kept = 0;
+  for (const Stride axis : axes) {
     if (axis.length == 1) continue;
-    if (!fewest.empty() &&
-        fewest.back().step == axis.step * static_cast<std::int64_t>(axis.length)) {
-      fewest.back() = {fewest.back().length * axis.length, axis.step};
+    if (kept != 0 && axes[kept - 1].step == axis.step * static_cast<std::int64_t>(axis.length)) {
+      axes[kept - 1] = {axes[kept - 1].length * axis.length, axis.step};
     } else {
-      fewest.push_back(axis);
+      axes[kept++] = axis;
     }
   }
-  if (fewest.size() <= max_strided_axes) return fewest;
+  axes.resize(kept);
+  if (kept <= max_strided_axes) return;
   throw InvalidArgument("a strided array can have at most " + std::to_string(max_strided_axes) +
                         " axes that are longer than 1");
 }
@@ -68,7 +68,7 @@ Strided::Strided(Bytes memory, DType type, Arrangement arrangement)
   if (memory.data == nullptr) throw InvalidArgument("a strided array cannot be streamed");
   const std::int64_t element = code.stored_bytes();
   require_inside(arrangement, element, memory.size);
-  arrangement.axes = joined(arrangement.axes);
+  join_axes(arrangement.axes);
   if (arrangement.axes.empty()) arrangement.axes = {{1, element}};
   const std::byte* const first = static_cast<const std::byte*>(memory.data) + arrangement.offset;
   if (code.is_plain() && arrangement.axes.size() == 1 && arrangement.axes.front().step == element &&
@@ -94,6 +94,9 @@ ElementMap::ElementMap(const Strided& elements) : ElementMap{} {
   rank = static_cast<unsigned>(arrangement.axes.size());
   offset = static_cast<std::int64_t>(arrangement.offset);
   std::ranges::copy(arrangement.axes, std::begin(axes));
+  is_short = elements.on_device && (rank == 2 || rank == 3) && elements.size < Divisor::limit;
+  for (unsigned axis = 1; is_short && axis < rank; ++axis)
+    divisors[axis - 1] = Divisor(axes[axis].length);
 }
 
 void ElementMap::read(const std::byte* memory, Range elements, std::byte* to) const {

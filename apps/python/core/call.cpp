@@ -28,6 +28,7 @@ constexpr std::chrono::milliseconds signal_period(20);
 constexpr double longest_timeout = 1e9;
 
 thread_local std::vector<std::weak_ptr<Backlog>> backlogs;
+thread_local std::shared_ptr<const std::optional<Report>> latest_report;
 
 class Unlocked {
  public:
@@ -153,13 +154,15 @@ std::shared_ptr<Backlog> Backlog::of_this_thread() {
   return backlog;
 }
 
+Call::Call(std::shared_ptr<Runtime> on) : runtime(std::move(on)) { make_latest(); }
+
 Call::Call(std::shared_ptr<Runtime> on, std::string_view policy, std::optional<double> alpha,
            std::string_view launch, std::optional<double> timeout, const nb::tuple& watchers)
-    : runtime(std::move(on)),
-      options{.policy = chosen("policy", cli::all_policies, policy),
-              .alpha = alpha,
-              .launch = chosen("launch", cli::all_launches, launch)},
-      observers(watchers) {
+    : Call(std::move(on)) {
+  options.policy = chosen("policy", cli::all_policies, policy);
+  options.alpha = alpha;
+  options.launch = chosen("launch", cli::all_launches, launch);
+  observers = watchers;
   for (const nb::handle observer : observers) options.observers.push_back(observer_in(observer));
   if (!timeout) return;
   if (!(*timeout > 0)) throw InvalidArgument("timeout must be above 0 seconds");
@@ -167,27 +170,25 @@ Call::Call(std::shared_ptr<Runtime> on, std::string_view policy, std::optional<d
       std::chrono::duration<double>(std::min(*timeout, longest_timeout)));
 }
 
-void Call::run(double steps, const Work& work) const {
+void Call::make_latest() const { latest_report = report_; }
+
+void Call::run(double steps, std::optional<Stream> stream, const Work& work) const {
+  RunOptions own = options;
+  own.cuda_stream = stream;
   without_gil(may_take_long(steps), [&](std::stop_token stop) {
-    RunOptions stoppable = options;
-    stoppable.stop = std::move(stop);
-    work(stoppable);
+    own.stop = std::move(stop);
+    work(own);
   });
 }
 
+void Call::run(double steps, const Work& work) const { run(steps, std::nullopt, work); }
+
 void Call::run(const View& data, const Work& work, double passes) const {
   const double bytes = passes * static_cast<double>(data.bytes().size);
-  without_gil(may_take_long(bytes / (data.on_device ? gpu_bytes_in_step : bytes_in_step)),
-              [&](std::stop_token stop) {
-                RunOptions own = options;
-                own.stop = std::move(stop);
-                // The array's library has put its work ahead of that stream. To run there needs no
-                // events.
-                if (data.on_device)
-                  own.cuda_stream =
-                      reinterpret_cast<Stream>(legacy_stream);  // NOLINT(*-int-to-ptr)
-                work(own);
-              });
+  if (!data.on_device) return run(bytes / bytes_in_step, work);
+  // The array's library has put its work ahead of that stream. To run there needs no events.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  run(bytes / gpu_bytes_in_step, reinterpret_cast<Stream>(legacy_stream), work);
 }
 
 void bind_calls(nb::module_& module) {
@@ -230,9 +231,11 @@ void bind_calls(nb::module_& module) {
              without_gil(false, [&](const std::stop_token&) { gpus = call.runtime->gpus(); });
              return !gpus.empty() && gpus.front().id >= 0;
            })
-      .def("report", [](const Call& call) {
-        return call.report ? std::optional(fields_of(*call.report)) : std::nullopt;
-      });
+      .def("make_latest", &Call::make_latest);
+  module.def("last_report", [] {
+    return latest_report && *latest_report ? std::optional(fields_of(**latest_report))
+                                           : std::nullopt;
+  });
 }
 
 }  // namespace yoke::python

@@ -37,7 +37,9 @@ struct Backlog {
   std::atomic<double> steps{0};
 };
 
+/// A new one is its thread's latest.
 struct Call {
+  explicit Call(std::shared_ptr<Runtime> on);
   Call(std::shared_ptr<Runtime> on, std::string_view policy, std::optional<double> alpha,
        std::string_view launch, std::optional<double> timeout, const nb::tuple& watchers);
 
@@ -48,10 +50,18 @@ struct Call {
   /// For one of yoke's own workloads, which makes so many `passes` over its `data`.
   void run(const View& data, const Work& work, double passes = 1) const;
 
+  void make_latest() const;
+  /// That of its last run.
+  [[nodiscard]] std::optional<Report>& report() const { return *report_; }
+
   std::shared_ptr<Runtime> runtime;
   RunOptions options;
   nb::tuple observers;
-  std::optional<Report> report;
+
+ private:
+  void run(double steps, std::optional<Stream> stream, const Work& work) const;
+
+  std::shared_ptr<std::optional<Report>> report_ = std::make_shared<std::optional<Report>>();
 };
 
 /// The one of `values` that has this name.
@@ -77,6 +87,8 @@ void bind_observers(nb::module_& module);
 void bind_operands(nb::module_& module);
 void bind_operations(nb::module_& module);
 void bind_plugins(nb::module_& module);
-void bind_usual(nb::module_& module);
+void bind_products(nb::module_& module);
+void bind_usual_counts(nb::module_& module);
+void bind_usual_operations(nb::module_& module);
 
 }  // namespace yoke::python

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <string>
 
@@ -15,9 +16,6 @@ namespace yoke::python {
 namespace {
 
 using namespace nb::literals;
-
-// Up to this many samples, a table with a place for each 16-bit value costs more than it saves.
-constexpr Py_ssize_t few_samples = 1 << 14;
 
 /// Makes the axes that remain neighbours, and finds their groups.
 Axes arrange(const Source& first, const std::optional<Axes>& counted, Samples& samples) {
@@ -53,32 +51,31 @@ class Totals {
   Totals(const Samples& samples, std::span<const std::uint64_t> bins, bool as_floats = false) {
     const Selection& selection = samples.selection;
     const std::uint64_t planes = selection.more_weights.size() + 1;
-    std::vector<std::uint64_t> shape = samples.kept;
+    Shape shape;
+    shape.reserve(1 + samples.kept.size() + bins.size());
+    if (planes > 1) shape.push_back(planes);
+    shape.insert(shape.end(), samples.kept.begin(), samples.kept.end());
     shape.insert(shape.end(), bins.begin(), bins.end());
-    auto cells = static_cast<double>(planes);
-    nb::list lengths;
-    if (planes > 1) lengths.append(planes);
-    for (const std::uint64_t length : shape) {
-      lengths.append(length);
+    double cells = 1;
+    for (const std::uint64_t length : shape)
       cells *= static_cast<double>(std::max<std::uint64_t>(length, 1));
-    }
-    if (cells > max_counts) refuse(shape);
-    const nb::handle dtype = numpy_dtype(selection.weights || as_floats ? DType::f64 : DType::i64);
+    if (cells > max_counts) refuse(std::span(shape).subspan(planes > 1 ? 1 : 0));
+    const DType dtype = selection.weights || as_floats ? DType::f64 : DType::i64;
     // numpy clears on one thread. But it leaves fresh pages alone, and few samples may touch few.
     const auto size = static_cast<double>(samples.columns.front().size);
     is_clear_ = cells < 1 << 16 || (8 * cells >= always_fresh_bytes && cells > 4 * size);
-    array = is_clear_ ? numpy_zeros(lengths, dtype) : numpy_empty(lengths, dtype);
+    target_ = (is_clear_ ? numpy_zeros : numpy_empty)(shape, dtype);
+    array = target_.array;
     // A run with no samples still has groups, and finds edges.
-    const bool has_groups = std::ranges::count(samples.kept, 0) == 0;
-    target_ =
-        held_.emplace(has_groups ? array : numpy_zeros(nb::int_(cells), dtype), !selection.weights)
-            .target();
+    if (std::ranges::count(samples.kept, 0) != 0)
+      target_ = numpy_zeros(Shape{static_cast<std::uint64_t>(cells)}, dtype);
+    if (!selection.weights) target_.elements.dtype = DType::u64;
   }
 
   /// It needs no GIL.
   [[nodiscard]] MutableView cleared(Runtime& runtime) const {
-    if (!is_clear_) clear(runtime, target_);
-    return target_;
+    if (!is_clear_) clear(runtime, target_.elements);
+    return target_.elements;
   }
 
   nb::object array;
@@ -92,8 +89,7 @@ class Totals {
                           " that one run can hold");
   }
 
-  std::optional<Source> held_;
-  MutableView target_;
+  NewArray target_;
   bool is_clear_;
 };
 
@@ -111,6 +107,49 @@ Interval extent_of(Call& call, const Samples& samples) {
     found = detail::selected_extent(*call.runtime, values, samples.selection, run);
   });
   return found;
+}
+
+/// In the type that the samples are read as.
+nb::object percentile_samples(Call& call, const Samples& samples,
+                              const std::vector<double>& percents) {
+  const std::vector<Scalar> values = percentiles_of(call, samples, percents);
+  const DType dtype = samples.columns.front().dtype;
+  const NewArray found = numpy_empty(Shape{values.size()}, dtype);
+  auto* to = static_cast<std::byte*>(found.elements.data);
+  for (const Scalar& value : values) {
+    if (value.store(dtype, std::exchange(to, to + size_of(dtype)))) continue;
+    throw InvalidArgument("a percentile needs a sample whose weight is above 0");
+  }
+  return found.array;
+}
+
+/// `ends` are the low ones for each of the `shares` in turn, and then the high ones.
+nb::object all_between(nb::handle ends, const std::vector<double>& shares) {
+  const std::span<const double> all = Source(ends).target().as<double>();
+  const std::uint64_t size = all.size() / 2;
+  const NewArray found = numpy_empty({&size, 1}, DType::f64);
+  for (std::size_t at = 0; at < size; ++at) {
+    found.elements.as<double>()[at] =
+        between(all[at], all[size + at], shares.at(at * shares.size() / size));
+  }
+  return found.array;
+}
+
+}  // namespace
+
+Samples::Samples(Source first, const std::optional<Axes>& counted) {
+  if (counted || first.axes().size() > 1) order_ = arrange(first, counted, *this);
+  add_column(std::move(first));
+}
+
+Strided Samples::arranged(Source source) const {
+  source.transpose(order_);
+  return source.elements();
+}
+
+void Samples::add_weights(Source weights) {
+  (selection.weights ? selection.more_weights.emplace_back() : selection.weights.emplace()) =
+      arranged(std::move(weights));
 }
 
 HistogramOptions options_for(nb::handle bins, nb::handle range) {
@@ -133,74 +172,32 @@ HistogramOptions options_for(nb::handle bins, nb::handle range) {
   return options;
 }
 
-/// It returns those of each group in turn, in the type that the samples are read as.
-nb::object percentiles_of(Call& call, const Samples& samples, const std::vector<double>& percents) {
-  const Strided& column = samples.columns.front();
-  std::vector<Scalar> values;
-  call.run(column, [&](const RunOptions& run) {
-    values = percentiles(*call.runtime, column, percents, samples.selection, run);
-  });
-  nb::object found = numpy_empty(nb::int_(values.size()), numpy_dtype(column.dtype));
-  auto* to = static_cast<std::byte*>(Source(found).target().data);
-  for (const Scalar& value : values) {
-    if (value.store(column.dtype, std::exchange(to, to + size_of(column.dtype)))) continue;
-    throw InvalidArgument("a percentile needs a sample whose weight is above 0");
-  }
-  return found;
-}
-
-}  // namespace
-
-Samples::Samples(const nb::list& coordinates, const nb::list& weights, nb::handle mask,
-                 const std::optional<Axes>& counted) {
-  Axes order;
-  const auto take = [&](nb::handle array, bool as_bits = false) {
-    const bool is_first = held_.empty();
-    Source& source = held_.emplace_front(array, as_bits);
-    if (is_first && (counted || source.axes().size() > 1)) order = arrange(source, counted, *this);
-    source.transpose(order);
-    return source.elements();
-  };
-  for (const nb::handle each : coordinates) columns.push_back(take(each));
-  for (const nb::handle each : weights) {
-    (selection.weights ? selection.more_weights.emplace_back() : selection.weights.emplace()) =
-        take(each);
-  }
-  if (!mask.is_none()) selection.mask = take(mask, true);
-}
-
-nb::object to_count(nb::handle array) {
-  if (!is_numpy(array) || nb::cast<int>(array.attr("itemsize")) != 2 ||
-      nb::cast<Py_ssize_t>(array.attr("size")) > few_samples ||
-      Source(array).encoding() != Encoding::plain)
-    return nb::borrow(array);
-  return array.attr("astype")(numpy_dtype(DType::i32));
-}
-
 std::pair<nb::object, nb::list> histogram_of(Call& call, const Samples& samples,
-                                             const nb::list& given, bool are_points,
-                                             bool as_floats) {
+                                             std::span<const HistogramOptions> binnings,
+                                             bool are_points, bool as_floats) {
   std::vector<HistogramAxis> axes;
-  std::vector<std::uint64_t> bins;
-  for (const nb::handle axis : given) {
-    axes.push_back({samples.columns.at(axes.size()), options_for(axis[0], axis[1])});
-    bins.push_back(axes.back().options.bins);
+  Shape bins(binnings.size());
+  axes.reserve(binnings.size());
+  for (const HistogramOptions& options : binnings) {
+    bins[axes.size()] = options.bins;
+    axes.push_back({samples.columns.at(axes.size()), options});
   }
   const Totals totals(samples, bins, as_floats);
   nb::list edges;
   std::vector<MutableView> targets;
+  targets.reserve(axes.size());
   for (const auto& [column, options] : axes) {
     const DType dtype = column.dtype == DType::f32 && !are_points ? DType::f32 : DType::f64;
-    const nb::object own = options.has_edges()
-                               ? nb::none()
-                               : numpy_empty(nb::int_(options.bins + 1), numpy_dtype(dtype));
-    targets.push_back(own.is_none() ? MutableView(nullptr, 0, dtype) : Source(own).target());
-    edges.append(own);
+    const std::uint64_t count = options.bins + 1;
+    const NewArray own = options.has_edges() ? NewArray{nb::none(), {nullptr, 0, dtype}}
+                                             : numpy_empty({&count, 1}, dtype);
+    targets.push_back(own.elements);
+    edges.append(own.array);
   }
   call.run(samples.columns.front(), [&](const RunOptions& run) {
     const MutableView cells = totals.cleared(*call.runtime);
-    call.report = detail::histogram_into(*call.runtime, std::move(axes), samples.selection, cells,
-                                         targets, run);
+    call.report() = detail::histogram_into(*call.runtime, std::move(axes), samples.selection, cells,
+                                           targets, run);
     if (as_floats && !samples.selection.weights)
       convert_to_floats(*call.runtime, cells.as<std::uint64_t>());
   });
@@ -217,7 +214,7 @@ nb::object bincount_of(Call& call, const Samples& samples, std::uint64_t least_b
       counted = detail::bincount_into(*call.runtime, values, bins, samples.selection,
                                       totals.cleared(*call.runtime), run);
     });
-    call.report = std::move(counted.report);
+    call.report() = std::move(counted.report);
     return counted.all_fit ? totals.array : nb::object();
   };
   // A caller who names a length mostly knows the greatest sample, which saves the pass to find it.
@@ -229,24 +226,53 @@ nb::object bincount_of(Call& call, const Samples& samples, std::uint64_t least_b
   throw Error("x changed while it was counted");
 }
 
+std::vector<Scalar> percentiles_of(Call& call, const Samples& samples,
+                                   std::span<const double> percents) {
+  const Strided& column = samples.columns.front();
+  std::vector<Scalar> values;
+  call.run(column, [&](const RunOptions& run) {
+    values = percentiles(*call.runtime, column, percents, samples.selection, run);
+  });
+  return values;
+}
+
+double between(double low, double high, double share) {
+  const double gap = high - low;
+  if (!std::isfinite(gap)) return low == high ? low : low * (1 - share) + high * share;
+  return share < 0.5 ? low + gap * share : high - gap * (1 - share);
+}
+
 void bind_counts(nb::module_& module) {
+  const auto make_samples = [](Samples* place, const nb::list& columns, const nb::list& weights,
+                               nb::handle mask, const std::optional<Axes>& counted) {
+    Samples samples{Source(columns[0]), counted};
+    for (std::size_t index = 1; index < columns.size(); ++index)
+      samples.add_column(Source(columns[index]));
+    for (const nb::handle each : weights) samples.add_weights(Source(each));
+    if (!mask.is_none()) samples.set_mask(Source(mask));
+    new (place) Samples(std::move(samples));
+  };
   nb::class_<Samples>(module, "Samples")
-      .def(nb::init<const nb::list&, const nb::list&, nb::handle, const std::optional<Axes>&>(),
-           "columns"_a, "weights"_a, "mask"_a.none(), "counted"_a.none(), nb::keep_alive<1, 2>(),
-           nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>());
+      .def("__init__", make_samples, "columns"_a, "weights"_a, "mask"_a.none(), "counted"_a.none(),
+           nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>());
   module.def(
       "extent",
       [](Call& call, nb::handle data, nb::handle mask) {
-        nb::list columns;
-        columns.append(data);
-        const auto [lo, hi] = extent_of(call, Samples(columns, {}, mask, std::nullopt));
+        Samples samples{Source(data), std::nullopt};
+        if (!mask.is_none()) samples.set_mask(Source(mask));
+        const auto [lo, hi] = extent_of(call, samples);
         return nb::make_tuple(to_python(Scalar::nearest(lo)), to_python(Scalar::nearest(hi)));
       },
       "call"_a, "samples"_a, "mask"_a.none());
-  module.def("to_count", &to_count);
-  module.def("histogram", &histogram_of);
+  module.def("histogram", [](Call& call, const Samples& samples, const nb::list& axes,
+                             bool are_points, bool as_floats) {
+    std::vector<HistogramOptions> binnings;
+    for (const nb::handle axis : axes) binnings.push_back(options_for(axis[0], axis[1]));
+    return histogram_of(call, samples, binnings, are_points, as_floats);
+  });
   module.def("bincount", &bincount_of);
-  module.def("percentiles", &percentiles_of);
+  module.def("percentiles", &percentile_samples);
+  module.def("between", &all_between);
 }
 
 }  // namespace yoke::python

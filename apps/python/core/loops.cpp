@@ -114,8 +114,8 @@ nb::object run_loop(Call& call, Kernel& kernel, const LoopArguments& arguments, 
   const std::shared_ptr<detail::Loop> loop = arguments.loop(kernel, grid, task_size);
   const double steps = steps_of(*loop);
   call.run(kernel.is_brief(steps) ? 0 : steps, [&](const RunOptions& run) {
-    call.report = call.runtime->run(WorkloadRef(std::shared_ptr<detail::AnyWorkload>(loop)), run);
-    kernel.note_time(steps, call.report->seconds);
+    call.report() = call.runtime->run(WorkloadRef(std::shared_ptr<detail::AnyWorkload>(loop)), run);
+    kernel.note_time(steps, call.report()->seconds);
   });
   return kernel.value_of(loop->total());
 }
@@ -163,7 +163,8 @@ class LoopChain {
   void stop() { static_cast<void>(backlog_->stop.request_stop()); }
 
   void finish() {
-    without_gil(may_take_long(0), [&](const std::stop_token&) { call_.report = chain_->finish(); });
+    without_gil(may_take_long(0),
+                [&](const std::stop_token&) { call_.report() = chain_->finish(); });
   }
 
  private:

@@ -2,6 +2,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "python/core/kernel.hpp"
+#include "python/core/numpy.hpp"
 #include "yoke/config.hpp"
 #include "yoke/reduce.hpp"
 
@@ -45,13 +46,16 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   // A default runtime lasts as long as the process.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
+  import_numpy();
   module.attr("version") = yoke::version;
   bind_observers(module);
   bind_calls(module);
   bind_operands(module);
   bind_operations(module);
   bind_counts(module);
-  bind_usual(module);
+  bind_products(module);
+  bind_usual_counts(module);
+  bind_usual_operations(module);
   bind_loops(module);
   bind_plugins(module);
 }

@@ -3,7 +3,6 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <array>
 #include <cstring>
 
 namespace yoke::python {
@@ -42,14 +41,16 @@ std::string type_code(nb::dlpack::dtype type) {
 
 Foreign::Foreign(nb::ndarray<nb::ro> given) : array(std::move(given)) {
   const auto element = static_cast<std::int64_t>(array.itemsize());
+  axes.reserve(array.ndim());
   for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
     axes.push_back({array.shape(axis), array.stride(axis) * element});
   }
 }
 
 bool Foreign::has_numbers() const {
-  const std::string code = type_code(array.dtype());
-  return !code.empty() && code.front() != 'c';
+  const auto code = static_cast<Code>(array.dtype().code);
+  return code == Code::Bool || code == Code::Int || code == Code::UInt || code == Code::Float ||
+         code == Code::Bfloat;
 }
 
 Cached::Cached(Runtime& runtime, std::uint64_t count, const std::string& type)
@@ -98,14 +99,6 @@ MutableView writable(const View& view) {
   return target;
 }
 
-nb::handle numpy_dtype(DType dtype) {
-  static std::array<nb::handle, all_dtypes.size()> known;
-  nb::handle& own = known.at(static_cast<std::size_t>(dtype));
-  if (own.is_valid()) return own;
-  const std::string code = name(dtype).front() + std::to_string(size_of(dtype));
-  return own = nb::module_::import_("numpy").attr("dtype")(code).release();
-}
-
 nb::handle imported(nb::handle& known, const char* module, const char* name) {
   if (!known.is_valid()) known = nb::getattr(nb::module_::import_(module), name).release();
   return known;
@@ -116,35 +109,13 @@ bool is_list(nb::handle given, std::size_t size) {
          nb::len(given) == size;
 }
 
-bool is_numpy(nb::handle object) {
-  static nb::handle known;
-  return object.type().is(imported(known, "numpy", "ndarray"));
-}
-
-bool has_numbers(nb::handle array) {
-  constexpr int last_double = 12, half = 23;  // numpy's numbers for its types.
-  const int number = nb::cast<int>(array.attr("dtype").attr("num"));
-  return number <= last_double || number == half;
-}
-
-nb::object numpy_empty(nb::handle shape, nb::handle dtype, nb::handle order) {
-  static nb::handle known;
-  return imported(known, "numpy", "empty")(shape, dtype, order);
-}
-
-nb::object numpy_zeros(nb::handle shape, nb::handle dtype) {
-  static nb::handle known;
-  return imported(known, "numpy", "zeros")(shape, dtype);
-}
-
 nb::object to_numpy(View elements) {
-  nb::object array = numpy_empty(nb::int_(elements.size), numpy_dtype(elements.dtype));
+  const NewArray copy = numpy_empty({&elements.size, 1}, elements.dtype);
   if (elements.array != nullptr)
     without_gil(false,
                 [&](const std::stop_token&) { detail::view_on_host(elements.bytes(), false); });
-  if (elements.size != 0)
-    std::memcpy(Elements(array).target().data, elements.data, elements.bytes().size);
-  return array;
+  if (elements.size != 0) std::memcpy(copy.elements.data, elements.data, elements.bytes().size);
+  return copy.array;
 }
 
 void bind_operands(nb::module_& module) {

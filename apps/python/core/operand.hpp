@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "python/core/call.hpp"
+#include "python/core/numpy.hpp"
 #include "yoke/array.hpp"
 #include "yoke/strided.hpp"
 
@@ -58,16 +59,6 @@ nb::handle imported(nb::handle& known, const char* module, const char* name);
 /// Whether it is a plain list or tuple of that size.
 bool is_list(nb::handle given, std::size_t size);
 
-/// Whether it is a numpy array, and of no subclass.
-bool is_numpy(nb::handle object);
-/// Whether a numpy array has bools, integers, or floats of up to 64 bits.
-bool has_numbers(nb::handle array);
-
-/// numpy's dtype.
-nb::handle numpy_dtype(DType dtype);
-/// A numpy array whose elements have yet to be set.
-nb::object numpy_empty(nb::handle shape, nb::handle dtype, nb::handle order = nb::none());
-nb::object numpy_zeros(nb::handle shape, nb::handle dtype);
 /// A numpy array with one axis, and a copy of the elements.
 nb::object to_numpy(View elements);
 

@@ -114,7 +114,7 @@ nb::dict run_command(const plugin::Command& command, Call& call, const nb::list&
     host.set_options(run);
     instance = command.prepare(host);
     if (!instance) throw Error("the command " + command.name + " prepared nothing to run");
-    call.report = call.runtime->run(instance->fresh(), host.run_options());
+    call.report() = call.runtime->run(instance->fresh(), host.run_options());
     result = instance->result();
   });
   return fields_of(result);

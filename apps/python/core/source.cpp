@@ -1,61 +1,65 @@
 #include "python/core/source.hpp"
 
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <string_view>
 
 namespace yoke::python {
 
-Source::Source(nb::handle object, bool as_bits) {
-  const bool is_described = nb::isinstance<nb::tuple>(object);
+Source::Source(nb::handle object) {
+  const bool is_described = PyTuple_Check(object.ptr());
   const nb::object array = is_described ? nb::object(object[0]) : nb::borrow(object);
-  if (nb::isinstance<Cached>(array)) {
-    const auto& cached = nb::cast<const Cached&>(array);
-    memory_ = cached.bytes.bytes();
-    dtype_ = cached.dtype;
-    const nb::object shape = is_described ? nb::object(object[1]) : nb::make_tuple(cached.size);
-    for (const nb::handle length : shape)
-      arrangement_.axes.push_back({nb::cast<std::uint64_t>(length)});
-    auto step = static_cast<std::int64_t>(size_of(dtype_));
-    for (std::size_t index = axes().size(); index-- != 0;) {
-      Stride& axis = arrangement_.axes[index];
-      axis.step = std::exchange(step, step * static_cast<std::int64_t>(axis.length));
-    }
+  if (!nb::inst_check(array)) {
+    take_numpy(NumpyFacts(array));
   } else if (nb::isinstance<Foreign>(array)) {
     take_foreign(nb::cast<const Foreign&>(array));
   } else {
-    take_buffer(array);
+    const auto& cached = nb::cast<const Cached&>(array);
+    memory_ = cached.bytes.bytes();
+    dtype_ = cached.dtype;
+    pack(is_described ? nb::cast<Shape>(object[1]) : Shape{cached.size});
   }
   Encoding& encoding = arrangement_.encoding;
   if (const auto text = is_described ? nb::cast<std::string_view>(object[2]) : ""; !text.empty()) {
     encoding = text == "f16" ? Encoding::f16 : text == "bf16" ? Encoding::bf16 : Encoding::truth;
   }
-  if (as_bits) {
-    dtype_ = dtype_with(size_of(dtype_), false, false);
-    encoding = Encoding::plain;
-    arrangement_.swapped = false;
-  }
   if (encoding != Encoding::plain) dtype_ = encoding == Encoding::truth ? DType::u8 : DType::f32;
 }
 
-void Source::take_buffer(nb::handle object) {
-  if (PyObject_GetBuffer(object.ptr(), &buffer_, PyBUF_RECORDS_RO) != 0) throw nb::python_error();
-  arrangement_.axes.reserve(buffer_.ndim);
-  for (int axis = 0; axis < buffer_.ndim; ++axis) {
-    arrangement_.axes.push_back(
-        {static_cast<std::uint64_t>(buffer_.shape[axis]), buffer_.strides[axis]});
+Source::Source(const void* first, const Shape& shape, const Source& like)
+    : dtype_(like.dtype_), arrangement_{.encoding = like.encoding(), .swapped = like.is_swapped()} {
+  pack(shape);
+  span_around(first, stored_bytes());
+  memory_.on_device = like.is_on_gpu();
+}
+
+std::size_t Source::stored_bytes() const {
+  return encoding() == Encoding::f16 || encoding() == Encoding::bf16 ? 2 : size_of(dtype_);
+}
+
+void Source::pack(const Shape& shape) {
+  arrangement_.axes.resize(shape.size());
+  auto step = static_cast<std::int64_t>(stored_bytes());
+  for (std::size_t axis = shape.size(); axis-- != 0;) {
+    arrangement_.axes[axis] = {shape[axis], step};
+    step *= static_cast<std::int64_t>(shape[axis]);
   }
-  span_around(buffer_.buf, buffer_.itemsize);
-  const std::string_view format = buffer_.format;
-  const auto is_among = [&](std::string_view letters) {
-    return letters.find(format.back()) != std::string_view::npos;
-  };
-  dtype_ = dtype_with(buffer_.itemsize, is_among("fd"), is_among("bhilqfd"));
-  arrangement_.swapped = format.front() == (std::endian::native == std::endian::little ? '>' : '<');
-  if (is_among("e?")) arrangement_.encoding = is_among("e") ? Encoding::f16 : Encoding::truth;
+}
+
+void Source::take_numpy(const NumpyFacts& facts) {
+  arrangement_.axes.resize(facts.lengths.size());
+  for (std::size_t axis = 0; axis < facts.lengths.size(); ++axis)
+    arrangement_.axes[axis] = {static_cast<std::uint64_t>(facts.lengths[axis]), facts.steps[axis]};
+  span_around(facts.first, facts.element_bytes);
+  const bool is_half = facts.kind == 'f' && facts.element_bytes == 2;
+  const bool is_real = facts.kind == 'f' && !is_half;
+  dtype_ = dtype_with(facts.element_bytes, is_real, is_real || facts.kind == 'i');
+  arrangement_.swapped = facts.is_swapped;
+  if (is_half) arrangement_.encoding = Encoding::f16;
+  if (facts.kind == 'b') arrangement_.encoding = Encoding::truth;
 }
 
 void Source::take_foreign(const Foreign& foreign) {
@@ -80,8 +84,31 @@ void Source::span_around(const void* first, std::size_t element) {
              arrangement_.offset + after};
 }
 
-std::vector<std::size_t> Source::memory_order() const {
-  std::vector<std::size_t> order(axes().size());
+Shape Source::shape() const {
+  Shape lengths(axes().size());
+  std::ranges::transform(axes(), lengths.begin(), &Stride::length);
+  return lengths;
+}
+
+bool Source::has_shape_of(const Source& other) const {
+  return std::ranges::equal(axes(), other.axes(), {}, &Stride::length, &Stride::length);
+}
+
+std::uint64_t Source::size() const {
+  std::uint64_t count = 1;
+  for (const Stride& axis : axes()) count *= axis.length;
+  return count;
+}
+
+Source& Source::as_bits() {
+  dtype_ = dtype_with(stored_bytes(), false, false);
+  arrangement_.encoding = Encoding::plain;
+  arrangement_.swapped = false;
+  return *this;
+}
+
+Axes Source::memory_order() const {
+  Axes order(axes().size());
   std::iota(order.begin(), order.end(), 0);
   // An axis that only repeats is best the outermost.
   std::ranges::sort(order, std::greater{}, [&](std::size_t axis) {
@@ -97,9 +124,11 @@ void Source::transpose(std::span<const std::size_t> order) {
                          [&](std::size_t axis) { return before[axis]; });
 }
 
-bool Source::is_fortran() const {
-  return buffer_.obj != nullptr && PyBuffer_IsContiguous(&buffer_, 'C') == 0 &&
-         PyBuffer_IsContiguous(&buffer_, 'F') != 0;
+Source Source::column(std::uint64_t index) const {
+  Source part = *this;
+  part.arrangement_.offset += index * axes().back().step;
+  part.arrangement_.axes.pop_back();
+  return part;
 }
 
 Strided Source::front(std::uint64_t most) const {
@@ -113,6 +142,8 @@ MutableView Source::target() const {
   if (!all.is_packed()) throw InvalidArgument("the array must be contiguous");
   return writable(all);
 }
+
+nb::tuple as_tuple(const Shape& shape) { return nb::tuple(nb::cast(shape)); }
 
 Scalar from_python(nb::handle number) {
   if (nb::isinstance<nb::float_>(number)) return nb::cast<double>(number);

@@ -1,6 +1,5 @@
 """Where and how a call runs, and the report that it leaves."""
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -58,7 +57,6 @@ class Report:
 
 
 _runtimes: dict[int, _core.Runtime] = {}
-_latest = threading.local()
 
 
 def default_runtime(device: int = 0) -> _core.Runtime:
@@ -70,7 +68,7 @@ def default_runtime(device: int = 0) -> _core.Runtime:
 
 def last_report() -> Report | None:
     """That of the last run in this thread's latest call; None if that made no run."""
-    fields = _latest.call.report() if hasattr(_latest, "call") else None
+    fields = _core.last_report()
     return Report(**fields) if fields else None
 
 
@@ -87,19 +85,11 @@ def begin(options: Options, home: _core.Runtime | None) -> _core.Call:
     if "runtime" not in keywords:
         keywords["runtime"] = home or default_runtime()
     keywords["observers"] = tuple(keywords.get("observers", ()))
-    return make_latest(_core.Call(**keywords))
+    return _core.Call(**keywords)
 
 
 def begin_usual(options: Options, device: int) -> _core.Call | None:
     """For the core's usual calls. None if a keyword is not an option."""
-    if not options:
-        _latest.call = call = _core.Call(_runtimes.get(device) or default_runtime(device))
-        return call
     if not options.keys() <= KINDS.keys():
         return None
     return begin(options, default_runtime(device) if device else None)
-
-
-def make_latest(call: _core.Call) -> _core.Call:
-    _latest.call = call
-    return call

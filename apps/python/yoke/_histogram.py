@@ -45,7 +45,7 @@ def histogram(
     samples = ArrayArgument(a, "a")
     are_even = type(bins) is int and 0 < bins <= MOST_BINS and samples.dtype.char != "e"
     counting = Counting([samples], weights, mask, axis, options)
-    source = source_to_count(samples, counting.call)
+    source = samples.source(counting.call)
     if add_to is not None:
         has_edges = not isinstance(bins, str) and np.ndim(small(bins, "bins")) != 0
         require_totals(add_to, density, has_edges or (range is not None and type(bins) is not str))
@@ -54,10 +54,11 @@ def histogram(
     extent = None
     if are_even and range is None and is_wide(samples.dtype):
         extent = counting.extent(source)  # Only this tells whether float64 can serve.
-        are_even = is_plain(extent)
+        are_even = _core.is_plain_range(extent)
         range = extent if are_even else None
     wanted: Any = bins
-    if not (are_even and is_plain(range)):  # Otherwise the core's edges are numpy's.
+    # Otherwise the core's edges are numpy's.
+    if not (are_even and (range is None or _core.is_plain_range(range))):
         bins, range = small(bins, "bins"), small(range, "range")
         if isinstance(bins, str) and counting.weighs:
             raise TypeError("bins cannot be estimated where there are weights")
@@ -208,11 +209,11 @@ def count_points(
     if add_to is not None:
         require_totals(add_to, density, not any(is_open))
 
-    sources = [source_to_count(column, counting.call) for column in columns]
+    sources = [column.source(counting.call) for column in columns]
     axes: list[Any] = []
     edges: list[Any] = []
     for index, (column, count, ends) in enumerate(zip(columns, bins, ranges, strict=True)):
-        if type(count) is int and 0 < count <= MOST_BINS and ends is not None and is_plain(ends):
+        if type(count) is int and 0 < count <= MOST_BINS and _core.is_plain_range(ends):
             edges.append(None)
             axes.append((count, ends))
             continue
@@ -254,20 +255,6 @@ def widths(edges: NDArray[Any]) -> NDArray[np.float64]:
     exact = edges if edges.dtype.kind == "f" else edges.astype(np.longdouble)
     gaps: NDArray[Any] = exact[1:] - exact[:-1]
     return gaps.astype(float, copy=False)
-
-
-def source_to_count(samples: ArrayArgument, call: _core.Call) -> Source:
-    return _core.to_count(samples.source(call))
-
-
-def is_plain(range: Any) -> bool:
-    """Whether numpy takes the range as it is: not widened, refused, or in a type of its own."""
-    if type(range) not in (tuple, list) or len(range) != 2:
-        return range is None
-    lo, hi = range
-    return (
-        type(lo) in (int, float) and type(hi) in (int, float) and bool(-(2**52) < lo < hi < 2**52)
-    )
 
 
 def deciding_samples(

@@ -16,7 +16,7 @@ from ._access import Access, Arguments
 from ._array import holding
 from ._body.signature import MOST_AXES, Signature
 from ._body.snapshot import plain_function
-from ._call import Options, Unpack, begin, make_latest
+from ._call import Options, Unpack, begin
 from ._meaning import Plain
 
 Axis: TypeAlias = int | range
@@ -116,7 +116,7 @@ class Chain:
     def finish(self) -> None:
         """Runs the loops that are left, and ends the run. `last_report` then has its report."""
         self._finish_unasked.detach()
-        make_latest(self._call)
+        self._call.make_latest()
         self._chain.finish()
 
     def __enter__(self) -> "Chain":

@@ -1,5 +1,4 @@
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -52,10 +51,10 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> 
             factor.host("a stack, or out with this dtype,")
         if out is not None:
             require_writable(out, shape)
-        c = ArrayArgument(np.empty(shape, working), "out")
+        # The core rounds a product to float16 itself.
+        c = ArrayArgument(np.empty(shape, dtype if dtype.kind == "f" else working), "out")
     call = begin(options, home_of(a, b, c))
-    is_pair = len(a.shape) == len(b.shape) == 2
-    left, right = (as_factor(each, working, call, is_pair) for each in (a, b))
+    left, right = as_factor(a, working), as_factor(b, working)
     n = math.prod(columns)
     if len(b.shape) <= 2:
         _core.matmul(call, left, right, c.data, math.prod(a.shape[:-1]), k, n)
@@ -71,27 +70,15 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, **options: Unpack[Options]) -> 
         result = c.given
     elif is_on_gpu:
         result = converted_on_gpu(c.given, dtype)
-    elif dtype == np.float16:
-        if _core.narrow(call, c.given, result := np.empty(shape, dtype)):
-            warnings.warn("the product overflows float16", RuntimeWarning, stacklevel=3)
     else:
         result = c.given.astype(dtype, copy=False)
     return result[()] if out is None and not shape else deliver(result, out, a, b)
 
 
-def as_factor(
-    factor: ArrayArgument, dtype: np.dtype[Any], call: _core.Call, may_turn: bool
-) -> Data:
+def as_factor(factor: ArrayArgument, dtype: np.dtype[Any]) -> Data:
     """The core packs and widens on every worker, where numpy would take one thread."""
-    data = factor.data
-    if not isinstance(data, np.ndarray) or factor.source_dtype != dtype or factor.is_bfloat:
-        return factor.packed(dtype)
-    is_turned = may_turn and abs(data.strides[0]) < abs(data.strides[1])
-    data = data.T if is_turned else data
-    if data.dtype != dtype or not (data.flags.c_contiguous and data.flags.aligned):
-        _core.compact(call, data, packed := np.empty(data.shape, dtype), None)
-        data = packed
-    return data.T if is_turned else data
+    is_read = isinstance(factor.data, np.ndarray) and factor.source_dtype == dtype
+    return factor.data if is_read and not factor.is_bfloat else factor.packed(dtype)
 
 
 def on_host(data: Data, factor: ArrayArgument) -> Any:

@@ -167,9 +167,8 @@ class ArrayArgument:
         if isinstance(data, _core.Foreign):
             if data.contiguous and not is_converted:
                 return data
-            with on_device_of(self.given):
-                copy = converted_on_gpu(self.given, wanted) if is_converted else self.given
-                return borrow(copy.contiguous() if is_tensor(copy) else copy.copy())
+            copy = converted_on_gpu(self.given, wanted) if is_converted else self.given
+            return borrow(packed_on_gpu(copy))
         if isinstance(data, _core.Cached) and not is_converted:
             return data
         data = np.asarray(self.host("a conversion of its dtype"), wanted, order="C")
@@ -206,6 +205,14 @@ def converted_on_gpu(given: Any, dtype: np.dtype[Any]) -> Any:
         return given.to(getattr(sys.modules["torch"], dtype.name))
     with on_device_of(given):
         return given.astype(dtype)
+
+
+def packed_on_gpu(given: Any) -> Any:
+    """By the array's own library."""
+    if is_tensor(given):
+        return given.contiguous()
+    with on_device_of(given):
+        return given.copy()
 
 
 def on_device_of(given: Any) -> AbstractContextManager[Any]:

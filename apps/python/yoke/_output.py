@@ -8,7 +8,7 @@ import numpy as np
 from . import _core
 from ._array import Array, owner_of
 from ._meaning import PLAIN_ARRAYS, Plain, classes, is_cupy, is_tensor
-from ._operand import ArrayArgument
+from ._operand import CUDA, ArrayArgument
 
 
 def is_jax(given: Any) -> bool:
@@ -23,6 +23,16 @@ def empty_on_gpu(like: Any, shape: tuple[int, ...], dtype: np.dtype[Any] | None 
     if dtype is None:
         return like.new_empty(shape)
     return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype.name))
+
+
+def new_on_gpu(like: Any, shape: tuple[int, ...]) -> tuple[Any, int]:
+    """The same with its address, for a call that has just borrowed `like`."""
+    made = empty_on_gpu(like, shape)
+    if is_tensor(made):
+        return made, made.data_ptr()
+    if made.__dlpack_device__()[0] != CUDA:
+        raise TypeError("CuPy has made an array that is not in a CUDA device's own memory")
+    return made, made.data.ptr
 
 
 def empty_like(

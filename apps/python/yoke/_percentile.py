@@ -135,20 +135,9 @@ def percentile(
     elif method in ROUNDINGS:
         result = samples_of_rank(list(map(ROUNDINGS[method], places)))
     else:
-        ends = samples_of_rank([*map(math.floor, places), *map(math.ceil, places)]).astype(float)
-        shares = np.array([[0.5 if method == "midpoint" else place % 1] for place in places])
-        result = between(ends[: len(places)], ends[len(places) :], shares.reshape(-1, 1))
+        ends = samples_of_rank([*map(math.floor, places), *map(math.ceil, places)])
+        shares = [0.5 if method == "midpoint" else place % 1 for place in places]
+        result = _core.between(ends.astype(float, order="C"), shares)
         weak = type(q) in (int, float)
         dtype = np.result_type(dtype, 0.0 if weak else np.true_divide(q, 100).dtype)
     return deliver(result.astype(dtype, copy=False).reshape(shape)[()], out)
-
-
-def between(low: NDArray[Any], high: NDArray[Any], share: NDArray[Any]) -> NDArray[Any]:
-    """From the nearer end, so that the result never passes the other."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        gap = high - low
-        near: NDArray[Any] = np.where(share < 0.5, low + gap * share, high - gap * (1 - share))
-        if np.isfinite(gap).all():
-            return near
-        mixed = low * (1 - share) + high * share
-    return np.where(low == high, low, np.where(np.isfinite(gap), near, mixed))

@@ -1,3 +1,4 @@
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
@@ -5,50 +6,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <list>
-#include <mutex>
 
-#include "base/on_exit.hpp"
 #include "base/process.hpp"
+#include "cpu/crew.hpp"
 #include "cpu/pool.hpp"
 
 namespace yoke::detail {
 namespace {
-
-/// Each worker that finds work left starts two more, so a short job disturbs few threads.
-struct WorkerSpawner {
-  tbb::task_group& group;
-  unsigned count;
-  const std::function<void(unsigned)>& work;
-  const std::function<bool()>& wanted;
-
-  void start(unsigned index) const {
-    if (!wanted()) return;
-    for (unsigned next = 2 * index + 1; next < std::min(2 * index + 3, count); ++next) {
-      group.run([this, next] { start(next); });
-    }
-    work(index);
-  }
-};
-
-void run_in(tbb::task_arena& arena, unsigned count, const std::function<void(unsigned)>& work,
-            const std::function<bool()>& wanted) {
-  arena.execute([&] {
-    // Isolated: while the caller waits here it must not pick up an unrelated task that blocks.
-    tbb::this_task_arena::isolate([&] {
-      // Isolated too: cancelling the caller's task group must not drop workers unseen.
-      tbb::task_group_context context(tbb::task_group_context::isolated);
-      const auto run_group = [&](int /*only*/) {
-        tbb::task_group group;
-        const WorkerSpawner spawner{group, count, work, wanted};
-        spawner.start(0);
-        group.wait();
-      };
-      // Before oneTBB 2021.6 a task_group takes no context, but inherits that of a loop around it.
-      tbb::parallel_for(0, 1, run_group, tbb::simple_partitioner(), context);
-    });
-  });
-}
 
 class TbbPool final : public CpuPool {
  public:
@@ -66,29 +30,73 @@ class TbbPool final : public CpuPool {
       require_room_for_threads(concurrency_ - proven);
       proven = concurrency_;
     }
-    std::list<tbb::task_arena> own;
-    std::unique_lock lock(mutex_);
-    if (idle_.empty()) idle_.emplace_back(concurrency_);
-    own.splice(own.end(), idle_, idle_.begin());
-    lock.unlock();
-    const OnExit give_back([&] {
-      lock.lock();
-      idle_.splice(idle_.begin(), own);
-    });
-    run_in(own.front(), count, work, wanted);
+    teams_.lend([&](Team& team) { team.run(count, work, wanted); }, concurrency_);
   }
 
  private:
+  struct Team {
+    explicit Team(int concurrency) : arena(concurrency) {}
+
+    void run(unsigned count, const std::function<void(unsigned)>& work,
+             const std::function<bool()>& wanted) {
+      const auto summon = [this] {
+        // oneTBB would make an exception to a limit of one thread for a task that is enqueued.
+        using Control = tbb::global_control;
+        if (arena.max_concurrency() == 1 ||
+            Control::active_value(Control::max_allowed_parallelism) == 1)
+          return false;
+        arena.enqueue([kept = crew] { kept->serve(); });
+        return true;
+      };
+      arena.execute([&] { crew->run(count, work, wanted, summon); });
+    }
+
+    tbb::task_arena arena;
+    /// A helper may still linger in it when the pool is gone.
+    std::shared_ptr<Crew> crew = std::make_shared<Crew>();
+  };
+
   int concurrency_;
-  std::mutex mutex_;
-  std::list<tbb::task_arena> idle_;
+  Teams<Team> teams_;
 };
 
+/// Each worker that finds work left starts two more, so a short job disturbs few threads.
+struct WorkerSpawner {
+  tbb::task_group& group;
+  unsigned count;
+  const std::function<void(unsigned)>& work;
+  const std::function<bool()>& wanted;
+
+  void start(unsigned index) const {
+    if (!wanted()) return;
+    for (unsigned next = 2 * index + 1; next < std::min(2 * index + 3, count); ++next) {
+      group.run([this, next] { start(next); });
+    }
+    work(index);
+  }
+};
+
+/// Its workers are plain tasks, which leave the arena to the caller's others as soon as they end.
 class CallersPool final : public CpuPool {
  public:
   void run(unsigned count, const std::function<void(unsigned)>& work,
            const std::function<bool()>& wanted) override {
-    run_in(arena_, count, work, wanted);
+    arena_.execute([&] {
+      // Isolated: while the caller waits here it must not pick up an unrelated task that blocks.
+      tbb::this_task_arena::isolate([&] {
+        // Isolated too: cancelling the caller's task group must not drop workers unseen.
+        tbb::task_group_context context(tbb::task_group_context::isolated);
+        const auto run_group = [&](int /*only*/) {
+          tbb::task_group group;
+          const WorkerSpawner spawner{group, count, work, wanted};
+          spawner.start(0);
+          group.wait();
+        };
+        // Before oneTBB 2021.6 a task_group takes no context, but inherits that of a loop around
+        // it.
+        tbb::parallel_for(0, 1, run_group, tbb::simple_partitioner(), context);
+      });
+    });
   }
 
  private:

@@ -7,6 +7,7 @@
 
 #include "base/cores.hpp"
 #include "base/process.hpp"
+#include "cpu/crew.hpp"
 #include "cpu/pool.hpp"
 
 namespace yoke::detail {
@@ -29,50 +30,44 @@ class ThreadPool final : public CpuPool {
 
   void run(unsigned count, const std::function<void(unsigned)>& work,
            const std::function<bool()>& wanted) override {
-    Batch batch{work, count};
-    std::unique_lock lock(mutex_);
-    while (helpers_.size() < std::min(count - 1, most_helpers_)) {
-      helpers_.push_back(start_thread([this] { help(); }));
-    }
-    open_.push_back(&batch);
-    posted_.notify_all();
-    while (batch.started < count && wanted()) run_one(batch, lock);
-    std::erase(open_, &batch);
-    returned_.wait(lock, [&] { return batch.returned == batch.started; });
+    start_helpers(std::min(count - 1, most_helpers_));
+    crews_.lend([&](Crew& crew) { crew.run(count, work, wanted, [&] { return summon(crew); }); });
   }
 
  private:
-  struct Batch {
-    const std::function<void(unsigned)>& work;
-    unsigned count;
-    unsigned started = 0;
-    unsigned returned = 0;
-  };
+  void start_helpers(unsigned count) {
+    const std::scoped_lock lock(mutex_);
+    while (helpers_.size() < count) helpers_.push_back(start_thread([this] { help(); }));
+  }
+
+  bool summon(Crew& crew) {
+    {
+      const std::scoped_lock lock(mutex_);
+      summons_.push_back(&crew);
+    }
+    posted_.notify_one();
+    return true;
+  }
 
   void help() {
     leave_openmp_binding();
     std::unique_lock lock(mutex_);
     while (true) {
-      posted_.wait(lock, [this] { return closing_ || !open_.empty(); });
+      posted_.wait(lock, [this] { return closing_ || !summons_.empty(); });
       if (closing_) return;
-      run_one(*open_.front(), lock);
+      Crew* const crew = summons_.front();
+      summons_.pop_front();
+      lock.unlock();
+      crew->serve();
+      lock.lock();
     }
   }
 
-  void run_one(Batch& batch, std::unique_lock<std::mutex>& lock) {
-    const unsigned index = batch.started++;
-    if (batch.started == batch.count) std::erase(open_, &batch);
-    lock.unlock();
-    batch.work(index);
-    lock.lock();
-    if (++batch.returned == batch.started) returned_.notify_all();
-  }
-
   unsigned most_helpers_;
+  Teams<Crew> crews_;
   std::mutex mutex_;
   std::condition_variable posted_;
-  std::condition_variable returned_;
-  std::deque<Batch*> open_;  ///< Those with a call still to start.
+  std::deque<Crew*> summons_;
   bool closing_ = false;
   std::vector<std::thread> helpers_;
 };

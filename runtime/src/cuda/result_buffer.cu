@@ -9,8 +9,6 @@
 namespace yoke::detail {
 namespace {
 
-// What cudaMalloc promises.
-constexpr std::size_t alignment = 256;
 constexpr unsigned block_threads = 256;
 
 __global__ void move_and_wipe(uint4* to, uint4* from, unsigned count) {

@@ -14,6 +14,7 @@ namespace yoke::detail {
 class ResultBuffer {
  public:
   static constexpr std::size_t capacity = 1 << 20;
+  static constexpr std::size_t alignment = 256;  ///< What cudaMalloc promises.
 
   /// The device must be current.
   explicit ResultBuffer(cudaStream_t stream);

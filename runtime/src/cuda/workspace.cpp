@@ -10,7 +10,6 @@ constexpr std::uint64_t kept_scratch_bytes = 512 << 20;
 constexpr std::uint64_t first_scratch_bytes = 128 << 20;
 // The result buffer copies this much to the host sooner than the pool allocates and frees it.
 constexpr std::size_t small_bytes = 16 << 10;
-constexpr std::size_t result_alignment = 256;
 
 std::optional<cudaStream_t> callers_stream(const SessionSetup& setup) {
   return setup.after != nullptr ? std::nullopt : setup.options.cuda_stream;
@@ -106,7 +105,7 @@ void Workspace::make_room_for_results() {
   for (Result& result : results_) {
     const std::optional<std::size_t> offset = resources_.results.offset_of(result.on_gpu);
     result.offset = offset.value_or(size);
-    if (!offset) size += round_up(result.on_gpu.size, result_alignment);
+    if (!offset) size += round_up(result.on_gpu.size, ResultBuffer::alignment);
   }
   if (size != 0) on_host_ = setup_.borrow_pinned(size);
 }

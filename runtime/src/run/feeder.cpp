@@ -2,6 +2,9 @@
 
 #include <spdlog/logger.h>
 
+#include <condition_variable>
+#include <mutex>
+
 #include "base/backoff.hpp"
 #include "base/on_exit.hpp"
 #include "run/tuning.hpp"
@@ -222,17 +225,24 @@ void Feeder::drive_per_lease(Session& session, Transfers& transfers, HostMailbox
   if (!run_.plan.in_place) return leases_.run(channel, [] {});
 
   // These kernels wait on tile flags, perhaps while this thread is blocked in a launch.
-  WorkItem finished([] {});
-  const auto beating = std::make_shared<WorkItem>([&] {
-    while (!finished.wait_for(5ms)) {
+  struct Pulse {
+    std::mutex mutex;
+    std::condition_variable stopped;
+    bool has_stopped = false;
+  };
+  // The run does not wait for the companion to wake, which takes longer than a small job does.
+  const auto pulse = std::make_shared<Pulse>();
+  gpu_.accompany(std::make_shared<WorkItem>([this, &mailbox, pulse] {
+    std::unique_lock lock(pulse->mutex);
+    while (!pulse->stopped.wait_for(lock, 5ms, [&] { return pulse->has_stopped; })) {
       mailbox.beat();
       if (run_.stop_signal.raised()) mailbox.abort();
     }
-  });
-  gpu_.accompany(beating);
-  const OnExit join([&] {
-    finished.run();
-    if (!beating->withdraw()) beating->wait();
+  }));
+  const OnExit stop([&] {
+    const std::scoped_lock lock(pulse->mutex);
+    pulse->has_stopped = true;
+    pulse->stopped.notify_one();
   });
   leases_.run(channel, [] {});
 }

@@ -4,9 +4,44 @@ import mmap
 import os
 
 import numpy as np
+import test_usual
 import yoke
 from harness import Case, laid_out_factors, main_on_gpu, random_array, samples_beside
 from test_array import repeating, status_of_child
+
+
+class UsualCallsOnTensors(test_usual.UsualCalls):
+    dtypes = "u1", "i2", "f2", "f4", "f8", "i8"
+
+    @staticmethod
+    def place(a):
+        import torch
+
+        return torch.from_numpy(a).cuda()
+
+    @staticmethod
+    def fetch(a):
+        return a.cpu().numpy()
+
+    def ways_to_run(self):
+        return [{}]
+
+
+class UsualCallsOnCupyArrays(UsualCallsOnTensors):
+    @staticmethod
+    def place(a):
+        import cupy
+
+        return cupy.asarray(a)
+
+    @staticmethod
+    def fetch(a):
+        return a.get()
+
+
+class UsualCallsOnHostArrays(test_usual.UsualCalls):
+    def ways_to_run(self):
+        return [{"policy": "gpu"}, {"policy": "dynamic"}]
 
 
 class GpuArrays(Case):

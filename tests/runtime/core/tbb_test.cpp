@@ -1,11 +1,13 @@
 // Runs among oneTBB's own tasks and arenas.
 #include <gmock/gmock.h>
 #include <malloc.h>
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <atomic>
 #include <latch>
+#include <thread>
 
 #include "runtime/core/scripted.hpp"
 #include "support/rig.hpp"
@@ -54,6 +56,35 @@ TEST(Tbb, ARunGoesOnWhileAnotherHoldsEveryWorker) {
   EXPECT_EQ(runtime.run(second).tasks.cpu, 1000);
   release.count_down();
   EXPECT_EQ(first.finish().tasks.cpu, 1000);
+}
+
+TEST(Tbb, ALimitOfOneThreadKeepsARunOnItsCaller) {
+  const tbb::global_control one(tbb::global_control::max_allowed_parallelism, 1);
+  Runtime runtime(options_for(Rig::none));
+  std::atomic<int> strays{0};
+  Scripted job{{.tasks = 200, .max_claim = 1},
+               [&, caller = std::this_thread::get_id()](const Claim&) {
+                 strays += std::this_thread::get_id() != caller ? 1 : 0;
+                 std::this_thread::sleep_for(std::chrono::microseconds(100));
+               }};
+  EXPECT_EQ(runtime.run(job).tasks.cpu, 200);
+  EXPECT_EQ(strays, 0);
+}
+
+TEST(Tbb, EveryWorkerComesToEachRunWhetherItHasLingeredOrLeft) {
+  for (const CpuBackend backend : {CpuBackend::tbb, CpuBackend::threads}) {
+    Runtime runtime(options_for(Rig::none, backend));
+    Scripted probe{{.tasks = 1000}};
+    const unsigned workers =
+        std::min<unsigned>(runtime.run(probe).cpu_workers, tbb::this_task_arena::max_concurrency());
+    for (int pause = 0; pause < 400; ++pause) {
+      std::latch all(workers);
+      Scripted meeting{{.tasks = workers, .max_claim = 1},
+                       [&](const Claim&) { all.arrive_and_wait(); }};
+      ASSERT_EQ(runtime.run(meeting).tasks.cpu, workers);
+      std::this_thread::sleep_for(std::chrono::microseconds(pause / 2));
+    }
+  }
 }
 
 TEST(Tbb, ARunStaysInTheCallersArena) {

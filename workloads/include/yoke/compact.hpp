@@ -20,7 +20,8 @@ struct CompactOptions {
   /// Compared by value, so 0 drops -0.0 too. NaN drops every NaN. A float type rounds it; one that
   /// the type cannot hold is refused.
   Scalar drop{};
-  std::uint64_t task_size = 0;  ///< Elements in a task, up to 32 KiB of them; 0 for that many.
+  std::uint64_t task_size =
+      0;  ///< Elements in a task, up to 32 KiB of them; 0 suits it to the job.
 };
 
 /// The workload behind compact().
@@ -29,9 +30,12 @@ class Compaction {
   /// Throws InvalidArgument for bad options.
   Compaction(MutableView buffer, const CompactOptions& options);
   /// From `source` to another array of its type and size.
-  Compaction(View source, MutableView target, const CompactOptions& options);
+  Compaction(const Strided& source, MutableView target, const CompactOptions& options);
   Compaction(Compaction&&) = default;
   Compaction& operator=(Compaction&&) = default;
+
+  /// Leaves these bits of an element out of the comparison, as a 16-bit float's sign must be.
+  void ignore_bits(std::uint64_t bits);
 
   /// How many elements the last run kept.
   [[nodiscard]] std::uint64_t kept() const;
@@ -63,6 +67,13 @@ CompactRun compact(Runtime& runtime, MutableView buffer, const CompactOptions& o
 /// and lies apart from it.
 CompactRun compact_into(Runtime& runtime, const Strided& source, MutableView target,
                         const CompactOptions& options = {}, const RunOptions& run = {});
+
+namespace detail {
+/// compact_into, after Compaction::ignore_bits.
+CompactRun compact_ignoring(Runtime& runtime, const Strided& source, MutableView target,
+                            const CompactOptions& options, std::uint64_t bits,
+                            const RunOptions& run);
+}  // namespace detail
 
 /// The same result by a plain loop on one thread, from host memory to other host memory that has
 /// room for all of `values`. Returns how many it kept.

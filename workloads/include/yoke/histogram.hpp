@@ -228,11 +228,12 @@ DigitCounts count_digits(Runtime& runtime, const Strided& samples, const Selecti
 using CountDigits = std::function<DigitCounts(const DigitPass&)>;
 
 /// Fewer `slots` in a table make the digits narrower, and the passes more. The `extent` of
-/// integers, if it is known, saves the passes for the digits that they all share.
+/// integers, if it is known, saves the passes for the digits that they all share. So do the
+/// `idle` bits at the low end of floats, which are 0 in all.
 std::vector<Scalar> search_percentiles(DType dtype, std::span<const double> percents,
                                        const Selection& selection, const CountDigits& count,
                                        std::uint64_t slots = ~std::uint64_t{0},
-                                       Interval extent = no_extent);
+                                       Interval extent = no_extent, unsigned idle = 0);
 /// `count` selects by the mask alone.
 Interval masked_extent(DType dtype, const CountDigits& count);
 /// That of the samples which the mask, if there is one, leaves in; and the reference for it.

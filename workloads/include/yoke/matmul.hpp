@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "yoke/runtime.hpp"
+#include "yoke/strided.hpp"
 
 namespace yoke {
 
@@ -35,8 +36,10 @@ class Matmul {
   /// `c` lies apart from the other two. Each may be in host or in GPU memory.
   Matmul(View a, View b, MutableView c, const MatmulOptions& options);
   /// For factors that are cut from wider matrices, or transposed. A view ends at its last element.
-  Matmul(View a, detail::MatrixSteps a_steps, View b, detail::MatrixSteps b_steps, MutableView c,
-         const MatmulOptions& options);
+  /// An `a` in host memory that is not packed is read a few rows at a time, and has a packed one's
+  /// steps. Under Encoding::f16 the three are u16s in GPU memory, and hold the bits of halves.
+  Matmul(const Strided& a, detail::MatrixSteps a_steps, View b, detail::MatrixSteps b_steps,
+         MutableView c, const MatmulOptions& options, Encoding encoding = Encoding::plain);
 
   [[nodiscard]] Plan plan() const;
   void cpu(const Claim& claim) const;

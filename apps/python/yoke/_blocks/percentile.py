@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 import yoke
 
+from .. import _core
 from .._meaning import is_in_blocks
 from .._operand import small
 from .._output import deliver
-from .._percentile import POSITIONS, ROUNDINGS, between
+from .._percentile import POSITIONS, ROUNDINGS
 from . import ranks
 from .grid import Grid, Tiles
 from .shapes import USUAL, Box
@@ -61,11 +62,11 @@ class Percents(NamedTuple):
     def of(self, lane: Lane, dtype: np.dtype[Any]) -> Any:
         if not lane.wanted:
             return np.nan if self.q.size else 0
-        low, high = np.split(ranks.values_of([each.beginning for each in lane.wanted], dtype), 2)
-        if self.method in (*POSITIONS, "midpoint"):
-            share = np.array(0.5) if self.method == "midpoint" else self.places(lane.size) % 1
-            low = between(low.astype(float), high.astype(float), share)
-        return low.reshape(self.q.shape)
+        ends = ranks.values_of([each.beginning for each in lane.wanted], dtype)
+        if self.method not in (*POSITIONS, "midpoint"):
+            return ends[: self.q.size].reshape(self.q.shape)
+        shares = [0.5] * self.q.size if self.method == "midpoint" else self.places(lane.size) % 1
+        return _core.between(ends.astype(float), list(shares)).reshape(self.q.shape)
 
 
 def percentile(

@@ -1,0 +1,133 @@
+#include "python/core/product.hpp"
+
+#define IMATH_HALF_NO_LOOKUP_TABLE  // The table is in a library that yoke does not link.
+#include <Imath/half.h>
+
+#include <atomic>
+#include <cmath>
+#include <optional>
+
+#include "python/core/fresh_pages.hpp"
+#include "yoke/pad.hpp"
+
+namespace yoke::python {
+namespace {
+
+// Where the right factor stays in a core's cache, the left is best packed a few rows at a time.
+constexpr std::uint64_t cached_factor_bytes = 128 << 10;
+
+struct Factor {
+  Strided elements;
+  detail::MatrixSteps steps;
+};
+
+/// Nothing, unless BLAS can take it as it lies.
+std::optional<Factor> as_it_lies(const Source& matrix, std::uint64_t rows, std::uint64_t columns) {
+  const Strided all = matrix.elements();
+  if (all.is_packed()) return Factor{all, {columns, 1}};
+  const auto size = static_cast<std::int64_t>(size_of(all.dtype));
+  const Bytes memory = all.memory();
+  if (matrix.axes().size() != 2 || matrix.encoding() != Encoding::plain || matrix.is_swapped() ||
+      reinterpret_cast<std::uintptr_t>(memory.data) % size != 0)
+    return std::nullopt;
+  // A GPU would be sent the gaps too, so those on the host must be short.
+  const auto is_pitch = [&](std::int64_t step, std::uint64_t length) {
+    const auto least = static_cast<std::int64_t>(length) * size;
+    return step % size == 0 && step >= least && (all.on_device || step <= 2 * least);
+  };
+  const std::int64_t row = matrix.axes()[0].step;
+  const std::int64_t column = matrix.axes()[1].step;
+  const bool by_rows = column == size && is_pitch(row, columns);
+  const bool by_columns = row == size && is_pitch(column, rows);
+  if (!by_rows && !by_columns) return std::nullopt;
+  return Factor{
+      {memory.data, memory.size / size, all.dtype, all.on_device},
+      {static_cast<std::uint64_t>(row / size), static_cast<std::uint64_t>(column / size)}};
+}
+
+bool has_halves_on_gpu(const Source& matrix) {
+  return matrix.is_on_gpu() && matrix.encoding() == Encoding::f16;
+}
+
+/// cuBLAS takes float16s as they are.
+Source for_blas(Source matrix) {
+  if (has_halves_on_gpu(matrix)) matrix.as_bits();
+  return matrix;
+}
+
+/// `copy` gets to hold its elements, if they must be packed first.
+Factor prepared(Call& call, const Source& matrix, std::uint64_t rows, std::uint64_t columns,
+                bool may_stream, nb::object& copy) {
+  if (std::optional<Factor> factor = as_it_lies(for_blas(matrix), rows, columns)) return *factor;
+  const Strided all = matrix.elements();
+  if (may_stream) return {all, {columns, 1}};
+  const NewArray packed = numpy_empty({&all.size, 1}, all.dtype);
+  copy = packed.array;
+  call.run(all, [&](const RunOptions& run) {
+    fault_in(*call.runtime, packed.elements);
+    pad_into(*call.runtime, all, packed.elements, {.axes = {{all.size}}}, run);
+  });
+  return {packed.elements, {columns, 1}};
+}
+
+/// Warns if a finite float becomes infinite.
+void narrow(Call& call, View floats, Source halves) {
+  const std::span wide = floats.as<float>();
+  const std::span narrowed = halves.as_bits().target().as<std::uint16_t>();
+  std::atomic<bool> overflowed = false;
+  call.run(floats, [&](const RunOptions& /*run*/) {
+    detail::share_out(*call.runtime, wide.size(), 1 << 13, [&](Range part) {
+      for (std::size_t at = part.begin; at < part.end; ++at) {
+        narrowed[at] = imath_float_to_half(wide[at]);
+        if ((narrowed[at] & 0x7fff) == 0x7c00 && std::isfinite(wide[at])) overflowed = true;
+      }
+    });
+  });
+  // The second frame is that of the package's caller, in a usual call.
+  if (overflowed && PyErr_WarnEx(PyExc_RuntimeWarning, "the product overflows float16", 2) != 0)
+    throw nb::python_error();
+}
+
+}  // namespace
+
+bool is_ready_factor(const Source& matrix) {
+  return !matrix.is_on_gpu() ||
+         as_it_lies(for_blas(matrix), matrix.axes()[0].length, matrix.axes()[1].length);
+}
+
+bool are_alike_factors(const Source& left, const Source& right) {
+  return (is_float(left.dtype()) || left.dtype() == DType::i32) && left.dtype() == right.dtype() &&
+         left.encoding() == right.encoding() && left.encoding() != Encoding::bf16 &&
+         !left.is_swapped();
+}
+
+void multiply(Call& call, const Source& left, const Source& right, const Source& product,
+              const MatmulOptions& shape, bool is_new) {
+  nb::object left_copy;
+  nb::object right_copy;
+  const Factor b = prepared(call, right, shape.k, shape.n, false, right_copy);
+  const bool is_b_small = b.elements.bytes().size <= cached_factor_bytes;
+  const Factor a = prepared(call, left, shape.m, shape.k, is_b_small, left_copy);
+  const bool narrows = product.encoding() == Encoding::f16 && !product.is_on_gpu();
+  const NewArray c =
+      narrows ? numpy_empty(product.shape(), DType::f32) : NewArray{{}, for_blas(product).target()};
+  const auto run_product = [&](const RunOptions& run) {
+    const Matmul workload(a.elements, a.steps, b.elements, b.steps, c.elements, shape,
+                          has_halves_on_gpu(product) ? Encoding::f16 : Encoding::plain);
+    if (is_new || narrows) fault_in(*call.runtime, c.elements);
+    call.report() = call.runtime->run(workload, run);
+  };
+  // A multiply counts as much as a byte that is read.
+  call.run(c.elements, run_product,
+           static_cast<double>(shape.k) / static_cast<double>(size_of(c.elements.dtype)));
+  if (narrows) narrow(call, c.elements, product);
+}
+
+void bind_products(nb::module_& module) {
+  module.def("matmul", [](Call& call, nb::handle a, nb::handle b, nb::handle c, std::uint64_t m,
+                          std::uint64_t k, std::uint64_t n) {
+    multiply(call, Source(a), Source(b), Source(c), {.m = m, .n = n, .k = k});
+  });
+}
+
+}  // namespace yoke::python
