@@ -134,6 +134,19 @@ TEST_P(Selections, RandomHistogramsMatchTheReference) {
   }
 }
 
+TEST_P(Selections, TheLargeTablesOfSeveralWorkersAreAllAddedUp) {
+  std::vector<std::int32_t> samples(600'000);
+  Random random(4);
+  for (std::int32_t& sample : samples)
+    sample = static_cast<std::int32_t>(random.between(0, 70'100));
+  const std::vector<float> weights(samples.size(), 0.5);
+  for (const Selection& selection : {Selection{}, Selection{weights}, Selection{.groups = {3}}}) {
+    const HistogramOptions options{.bins = 70'000, .range = {{50, 70'050}}, .selection = selection};
+    EXPECT_TRUE(histogram(runtime, samples, options, run) ==
+                reference::histogram(samples, options));
+  }
+}
+
 TEST_P(Selections, RandomPercentilesMatchTheReference) {
   const std::vector<double> percents{0, 0.1, 50, 50, 99.5, 100};
   for (std::uint64_t seed = 0; seed < (quick() ? 6 : 40); ++seed) {
@@ -142,6 +155,21 @@ TEST_P(Selections, RandomPercentilesMatchTheReference) {
                                    job.fit(run))),
               texts_of(reference::percentiles(job.samples.view(), percents, job.on_host)))
         << seed;
+  }
+}
+
+TEST_P(Selections, PercentilesOfShortGroupsMatchTheReference) {
+  const std::vector<double> percents{100, 0, 37};
+  Random random(3);
+  for (const DType dtype : all_dtypes) {
+    for (const std::uint64_t length : {1, 3, 64, 1000, 4096}) {
+      const Selection groups{.groups = {task_count(5000, length), length}};
+      const Values samples = random_values(random, dtype, groups.groups.count * length);
+      const Placed placed(runtime, has_gpu() ? Memory::device : Memory::pageable, samples.view());
+      run.policy = Policy::automatic;
+      EXPECT_EQ(texts_of(percentiles(runtime, placed.view(), percents, groups, run)),
+                texts_of(reference::percentiles(samples.view(), percents, groups)));
+    }
   }
 }
 

@@ -14,8 +14,8 @@ namespace {
 
 // Cells need no table of edges, but many more of them than bins would fall out of the cache.
 constexpr std::uint64_t cached_cells = 1 << 12;
-// Each cell is cleared and added up, which takes so many samples to repay.
-constexpr std::uint64_t samples_per_cell = 8;
+// Each worker's cells are added up into bins by one thread, which takes so many samples to repay.
+constexpr std::uint64_t samples_per_even_cell = 1024, samples_per_uneven_cell = 128;
 // To compute in f32 is quicker than to widen, but each edge must first be checked.
 constexpr std::int32_t most_checked_bins = 1 << 12;
 
@@ -89,7 +89,10 @@ std::optional<IntegerCells> cells_for(DType dtype, const BinEdges& edges, std::u
   // A cell for each 16-bit value is still quicker than a search among uneven edges.
   const std::uint64_t most = size == 2 && !edges.even ? 1 << 16 : cached_cells;
   const bool few =
-      cells.up_to(cells.end) <= std::max(std::min(most, samples / samples_per_cell), edges.bins());
+      cells.up_to(cells.end) <=
+      std::max(
+          std::min(most, samples / (edges.even ? samples_per_even_cell : samples_per_uneven_cell)),
+          edges.bins());
   return few ? std::optional(cells) : std::nullopt;
 }
 

@@ -215,7 +215,7 @@ void HistogramFill::cpu(const Claim& claim, std::shared_ptr<FillWorker>& worker)
   for (; own.begin < own.end && !claim.cancelled(); own.begin += step) {
     worker->add({own.begin, std::min(own.begin + step, own.end)});
   }
-  const bool may_be_last = own.end + std::uint64_t{task_size} * likely_workers() > size;
+  const bool may_be_last = own.end + std::uint64_t{task_size} * 2 * likely_workers() > size;
   if (may_be_last) worker->gather();
 }
 

@@ -12,7 +12,6 @@
 #include "histogram/fill.hpp"
 #include "histogram/short_groups.hpp"
 #include "reduce/arithmetic.hpp"
-#include "yoke/pad.hpp"
 
 namespace yoke {
 namespace detail {
@@ -23,8 +22,6 @@ constexpr unsigned widest_digit = 16;
 constexpr unsigned narrowest_digit = 4;
 constexpr std::uint64_t least_digit_slots = 1 << 11;
 constexpr std::uint64_t most_digit_slots = 1 << 19;
-// So many samples come from the GPU and are sorted sooner than it makes its passes over them.
-constexpr std::uint64_t most_fetched_samples = 1 << 14;
 
 DigitMap digit_map(DType dtype, const DigitPass& pass) {
   return {.sign = is_signed(dtype) ? std::uint64_t{1} << (8 * size_of(dtype) - 1) : 0,
@@ -92,7 +89,11 @@ std::uint64_t digit_slots(const Strided& samples, const Selection& selection) {
   // Most samples share a few digits, and would queue up for any that shared memory does not hold.
   constexpr std::uint64_t beside_a_tile = 5000;
   const bool goes_by_tiles = !samples.is_packed() || is_selective(selection);
-  return goes_by_tiles ? std::min(samples.size / 256, beside_a_tile) : samples.size / 256;
+  return goes_by_tiles
+             ? std::min(samples.size / 256,
+                        beside_a_tile *
+                            (selection.groups.run < beside_a_tile ? 1 : selection.groups.count))
+             : samples.size / 256;
 }
 
 /// The low bits of an f32 that are 0 in all that were stored so.
@@ -166,6 +167,16 @@ std::vector<Scalar> search_percentiles(DType dtype, std::span<const double> perc
   return values;
 }
 
+bool sort_percentiles(Runtime& runtime, const Strided& samples, std::span<const double> percents,
+                      const Selection& selection, MutableView results, const RunOptions& run) {
+  validate(samples, selection);
+  if (percents.empty() || !ShortGroups::suits(samples, selection, run)) return false;
+  ShortGroupsOnGpu groups(samples, percents, selection.groups.count, results);
+  ShortGroups& on_cpu = groups;
+  runtime.run(samples.on_device ? WorkloadRef(groups) : WorkloadRef(on_cpu), run);
+  return true;
+}
+
 Interval masked_extent(DType dtype, const CountDigits& count) {
   std::optional<bool> has_nan;
   const auto bounds = search_percentiles(dtype, std::array{0.0, 100.0}, {}, [&](const auto& pass) {
@@ -183,18 +194,13 @@ std::vector<Scalar> percentiles(Runtime& runtime, const Strided& samples,
                                 std::span<const double> percents, const Selection& selection,
                                 const RunOptions& run) {
   detail::validate(samples, selection);
-  const bool is_near = !samples.on_device || (samples.size <= detail::most_fetched_samples &&
-                                              run.policy == Policy::automatic);
-  if (is_near && detail::ShortGroups::suits(samples, selection, run)) {
-    std::vector<std::uint64_t> fetched(samples.on_device ? samples.size : 0);
-    const MutableView on_host(fetched.data(), samples.size, samples.dtype);
-    if (samples.on_device) pad_into(runtime, samples, on_host, {.axes = {{samples.size}}}, run);
-    detail::ShortGroups groups(samples.on_device ? Strided(on_host) : samples, percents,
-                               selection.groups.count);
-    RunOptions on_cpu = run;
-    on_cpu.cuda_stream.reset();
-    runtime.run(groups, on_cpu);
-    return std::move(groups).values();
+  if (!percents.empty() && detail::ShortGroups::suits(samples, selection, run)) {
+    detail::validate_percents(percents, selection.groups.count);
+    return dispatch(samples.dtype, [&]<class T>(T) {
+      std::vector<T> found(selection.groups.count * percents.size());
+      detail::sort_percentiles(runtime, samples, percents, selection, found, run);
+      return std::vector<Scalar>(found.begin(), found.end());
+    });
   }
   // Wide integers mostly use few of their bits, and their extent takes a much quicker pass.
   const bool are_wide =

@@ -15,6 +15,11 @@ namespace {
 
 constexpr std::uint64_t most_group_samples = 1 << 15;
 constexpr std::uint64_t short_task_samples = 1 << 13;
+// A block's sort takes more steps for each sample, and its keys must fit the shared memory of any
+// GPU.
+constexpr std::uint64_t most_block_samples = 1 << 13;
+constexpr std::uint64_t most_block_bytes = 32 << 10;
+constexpr std::uint64_t usual_block_samples = 1 << 10;
 
 /// Puts the key of each of the ascending `ranks` in its place. A step splits the keys by one bit,
 /// in a loop that has no branch to mispredict.
@@ -47,16 +52,21 @@ bool ShortGroups::suits(const Strided& samples, const Selection& selection, cons
                      samples.size / count == length);
   const bool may_use_cpu_alone =
       run.policy == Policy::cpu || (run.policy == Policy::automatic && !run.alpha);
-  return follow_on && may_use_cpu_alone && samples.array == nullptr && !selection.weights &&
-         !selection.mask && samples.size != 0 && samples.size / count <= most_group_samples;
+  const std::uint64_t most =
+      samples.on_device ? std::min(most_block_samples, most_block_bytes / size_of(samples.dtype))
+                        : most_group_samples;
+  return follow_on && (may_use_cpu_alone || samples.on_device) && samples.array == nullptr &&
+         !selection.weights && !selection.mask && samples.size != 0 && samples.size / count <= most;
 }
 
 ShortGroups::ShortGroups(const Strided& samples, std::span<const double> percents,
-                         std::uint64_t groups)
+                         std::uint64_t groups, MutableView results)
     : feed_(samples),
       groups_(groups),
       length_(samples.size / groups),
-      task_groups_(task_count(short_task_samples, length_)) {
+      task_groups_(samples.on_device ? task_count(usual_block_samples, std::bit_ceil(length_))
+                                     : task_count(short_task_samples, length_)),
+      results_(results) {
   validate_percents(percents, groups);
   for (const double percent : percents) {
     const double reach = weight_to_reach(percent, static_cast<double>(length_), false);
@@ -64,9 +74,7 @@ ShortGroups::ShortGroups(const Strided& samples, std::span<const double> percent
   }
   ascending_ = ranks_;
   std::ranges::sort(ascending_);
-  values_.resize(groups * percents.size(), std::numeric_limits<double>::quiet_NaN());
-  unsigned uses = 0;
-  feed_.place(true, uses, task_groups_ * length_);
+  feed_.place(true, results_use_, task_groups_ * length_);
 }
 
 Plan ShortGroups::plan() const {
@@ -75,10 +83,11 @@ Plan ShortGroups::plan() const {
             .tasks = task_count(groups_, task_groups_),
             .task_bytes = task_groups_ * length_ * feed_.bytes_each()};
   feed_.add_to(plan);
+  plan.uses.push_back(overwrite(results_).per_task(task_groups_ * ranks_.size()));
   return plan;
 }
 
-void ShortGroups::cpu(const Claim& claim, State& state) {
+void ShortGroups::cpu(const Claim& claim, State& state) const {
   const std::byte* from = feed_.of(claim, state.packed);
   const Range groups = items_of(claim.tasks(), task_groups_, groups_);
   state.keys.resize(length_);
@@ -92,11 +101,12 @@ void ShortGroups::cpu(const Claim& claim, State& state) {
         has_nan |= std::isnan(sample);
         key = code.key(std::bit_cast<WordOf<T>>(sample));
       }
-      if (has_nan) continue;
-      place_ranks(state.keys.data(), {0, length_}, ascending_);
+      if (!has_nan) place_ranks(state.keys.data(), {0, length_}, ascending_);
+      T* const results = claim.data<T>(results_use_) + group * ranks_.size();
       for (std::size_t which = 0; which < ranks_.size(); ++which) {
         const auto key = static_cast<WordOf<T>>(state.keys[ranks_[which]]);
-        values_[group * ranks_.size() + which] = std::bit_cast<T>(code.bits_of(key));
+        results[which] =
+            has_nan ? std::numeric_limits<T>::quiet_NaN() : std::bit_cast<T>(code.bits_of(key));
       }
     }
   });

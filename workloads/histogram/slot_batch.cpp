@@ -169,20 +169,49 @@ HWY_FLATTEN void join_batch(std::span<std::uint32_t> places, std::uint32_t cells
 
 HWY_FLATTEN std::uint32_t clear_batch(std::span<std::uint32_t> places, std::uint32_t cells,
                                       const std::byte* mask, OuterCounts& outer) {
+  std::uint32_t inner = 0;
+  for (const std::uint32_t place : places) inner += is_inner(place, cells) ? 1 : 0;
+  if (inner == places.size() && mask == nullptr) return inner;
   if (mask != nullptr) {
     for (std::size_t i = 0; i < places.size(); ++i) places[i] |= mask[i] != std::byte{0} ? 0 : ~0U;
   }
-  auto [below, above, nan] = outer;
-  std::uint32_t inner = 0;
+  std::uint32_t below = 0;
+  if (inner != places.size()) {
+    for (const std::uint32_t place : places) below += place == 0 ? 1 : 0;
+    outer[0] += below;
+  }
+  if (inner + below == places.size() && mask == nullptr) return inner;
+  for (std::uint32_t which = 1; which < outer_slots && inner + below != places.size(); ++which) {
+    std::uint32_t count = 0;
+    for (const std::uint32_t place : places) count += place == cells + which ? 1 : 0;
+    outer[which] += count;
+  }
+  inner = 0;
   for (std::uint32_t& place : places) {
-    below += place == 0 ? 1 : 0;
-    above += place == cells + 1 ? 1 : 0;
-    nan += place == cells + 2 ? 1 : 0;
     place = is_inner(place, cells) ? place : 0;
     inner += place != 0 ? 1 : 0;
   }
-  outer = {below, above, nan};
   return inner;
+}
+
+HWY_FLATTEN std::span<std::uint32_t> keep_batch(Range wanted, std::span<std::uint32_t> slots) {
+  const auto is_wanted = [first = static_cast<std::uint32_t>(wanted.begin),
+                          count = static_cast<std::uint32_t>(wanted.size())](std::uint32_t slot) {
+    return slot - first < count ? 1U : 0U;
+  };
+  constexpr std::size_t stretch = 32;
+  std::size_t kept = 0;
+  for (std::size_t at = 0; at < slots.size(); at += stretch) {
+    const std::span some = slots.subspan(at, std::min(stretch, slots.size() - at));
+    std::uint32_t any = 0;
+    for (const std::uint32_t slot : some) any |= is_wanted(slot);
+    if (any == 0) continue;
+    for (const std::uint32_t slot : some) {
+      slots[kept] = slot;
+      kept += is_wanted(slot);
+    }
+  }
+  return slots.first(kept);
 }
 
 HWY_FLATTEN void convert_batch(const std::byte* weights, DType dtype, std::span<double> amounts) {
@@ -256,6 +285,10 @@ void join_places(std::span<std::uint32_t> places, std::uint32_t cells, const std
 std::uint32_t clear_outer_places(std::span<std::uint32_t> places, std::uint32_t cells,
                                  const std::byte* mask, OuterCounts& outer) {
   return YOKE_WIDEST(clear_batch)(places, cells, mask, outer);
+}
+
+std::span<std::uint32_t> keep_only(Range wanted, std::span<std::uint32_t> slots) {
+  return YOKE_WIDEST(keep_batch)(wanted, slots);
 }
 
 void to_doubles(const std::byte* weights, DType dtype, std::span<double> amounts) {

@@ -39,6 +39,9 @@ void join_places(std::span<std::uint32_t> places, std::uint32_t cells, const std
 std::uint32_t clear_outer_places(std::span<std::uint32_t> places, std::uint32_t cells,
                                  const std::byte* mask, OuterCounts& outer);
 
+/// Moves the slots that are `wanted` to the front, and returns them.
+std::span<std::uint32_t> keep_only(Range wanted, std::span<std::uint32_t> slots);
+
 void to_doubles(const std::byte* weights, DType dtype, std::span<double> amounts);
 
 inline constexpr std::size_t most_channels = 4;

@@ -67,15 +67,6 @@ void increment(std::span<const std::uint32_t> slots,
 
 }  // namespace
 
-std::span<std::uint32_t> keep_only(Range wanted, std::span<std::uint32_t> slots) {
-  std::size_t kept = 0;
-  for (const std::uint32_t slot : slots) {
-    slots[kept] = slot;
-    kept += slot - wanted.begin < wanted.size() ? 1 : 0;
-  }
-  return slots.first(kept);
-}
-
 SlotCounts::SlotCounts(const BinAxis& axis, ByteMethod method)
     : axis_(axis),
       method_(method),

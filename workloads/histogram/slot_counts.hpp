@@ -43,7 +43,4 @@ class SlotCounts {
   std::vector<std::uint32_t> counts_;
 };
 
-/// Moves the slots that are `wanted` to the front, and returns them.
-std::span<std::uint32_t> keep_only(Range wanted, std::span<std::uint32_t> slots);
-
 }  // namespace yoke::detail

@@ -85,11 +85,17 @@ class TaskReducer {
   void reduce_slabs(Range slabs) {
     const AlongLayout& layout = job_.layout;
     const std::size_t inner = layout.inner;
-    const std::byte* from =
-        elements({layout.slab(slabs.begin).first, layout.slab(slabs.end).first});
-    if (layout.lanes == 1 && layout.narrow) return reduce_short_slabs(slabs, from);
+    const auto elements_of = [&](Range some) {
+      return elements({layout.slab(some.begin).first, layout.slab(some.end).first});
+    };
+    if (layout.lanes == 1 && layout.narrow) return reduce_short_slabs(slabs, elements_of(slabs));
+    // Slabs that are packed each by itself are read where they lie.
+    const bool lie_apart = map_.plain_step(memory_, 1, layout.length * inner) == sizeof(Word) &&
+                           !job_.values.is_packed();
+    const std::byte* from = lie_apart ? nullptr : elements_of(slabs);
     const std::size_t width = layout.lanes * inner;
     for (std::uint64_t slab = slabs.begin; slab < slabs.end; ++slab) {
+      if (lie_apart) from = memory_ + map_.offset_of(layout.slab(slab).first);
       std::fill_n(lanes_.begin(), width, Total{});
       for (std::size_t left = layout.slab(slab).rows * inner; left != 0;) {
         const std::size_t count = std::min(width, left);

@@ -9,8 +9,10 @@
 namespace yoke::detail {
 namespace {
 
-/// A thread is one lane of one total, and the lanes of a total are in one warp.
-template <class Rule>
+/// A thread is one lane of one total, and the lanes of a total are in one warp. Where it `is_even`,
+/// the elements of a total need no decoding, and lie `row_step` bytes apart. One kernel for both
+/// cases would run out of registers.
+template <class Rule, bool is_even>
 struct AlongBody {
   using Word = typename Rule::Word;
   using Total = typename Rule::Total;
@@ -19,7 +21,7 @@ struct AlongBody {
   AlongLayout layout;
   Total* totals;  ///< Null if it writes the results.
   unsigned* overflowed;
-  bool packed;
+  std::int64_t row_step;
   ElementMap map;
 
   __device__ void operator()(Block& block) const {
@@ -53,31 +55,47 @@ struct AlongBody {
   __device__ Total lane_total(const std::byte* memory, std::uint64_t index, unsigned lane) const {
     const std::uint64_t column = layout.inner == 1 ? 0 : take_place(index, layout.inner);
     const AlongLayout::Slab slab = layout.slab(index);
-    const std::uint64_t step = layout.lanes * layout.inner;
     std::uint64_t at = slab.first + lane * layout.inner + column;
     unsigned left = (slab.rows + layout.lanes - 1 - lane) / layout.lanes;
     Total total{};
     constexpr unsigned depth = 8;
-    constexpr unsigned packed_depth = sizeof(Word) == 8 ? depth : 2 * depth;
+    if constexpr (is_even) {
+      if (left == 0) return total;
+      const std::int64_t apart = layout.lanes * row_step;
+      const std::byte* from = memory + map.offset_of(at);
+      constexpr unsigned deep = sizeof(Word) == 8 ? depth : 2 * depth;
 #pragma unroll 1
-    for (; packed && left >= packed_depth; left -= packed_depth) {
-      Word words[packed_depth];
-      for (Word& word : words) {
-        word = reinterpret_cast<const Word*>(memory)[at];
-        at += step;
-      }
-      for (const Word word : words) total = Rule::join(total, rule.lift(word));
-    }
-    // The last batch reads its last element again, in the place of those that it lacks.
+      for (; left >= deep; left -= deep) add_evenly<deep>(total, from, apart, deep);
 #pragma unroll 1
-    for (; left != 0; left -= min(left, depth), at += depth * step) {
-      Word words[depth];
-      map.read(words, memory, [&](unsigned i) { return at + min(i, left - 1) * step; });
-      for (unsigned i = 0; i < depth; ++i) {
-        if (i < left) total = Rule::join(total, rule.lift(words[i]));
+      for (; left != 0; left -= min(left, depth)) add_evenly<depth>(total, from, apart, left);
+    } else {
+      const std::uint64_t step = layout.lanes * layout.inner;
+      // The last batch reads its last element again, in the place of those that it lacks.
+#pragma unroll 1
+      for (; left != 0; left -= min(left, depth), at += depth * step) {
+        Word words[depth];
+        map.read(words, memory, [&](unsigned i) { return at + min(i, left - 1) * step; });
+        for (unsigned i = 0; i < depth; ++i) {
+          if (i < left) total = Rule::join(total, rule.lift(words[i]));
+        }
       }
     }
     return total;
+  }
+
+  /// Adds `count` elements, of which there are `most` or fewer, and moves `from` on.
+  template <unsigned most>
+  __device__ void add_evenly(Total& total, const std::byte*& from, std::int64_t apart,
+                             unsigned count) const {
+    Word words[most];
+#pragma unroll
+    for (unsigned i = 0; i < most; ++i, from += apart) {
+      if (i < count) words[i] = *reinterpret_cast<const Word*>(from);
+    }
+#pragma unroll
+    for (unsigned i = 0; i < most; ++i) {
+      if (i < count) total = Rule::join(total, rule.lift(words[i]));
+    }
   }
 };
 
@@ -96,11 +114,15 @@ Kernel AlongReduction::gpu(GpuContext& gpu) {
       });
     });
   }
+  const ElementMap map(values);
+  const std::optional<std::int64_t> step =
+      map.plain_step(static_cast<const std::byte*>(values.memory().data), layout.inner,
+                     layout.length * layout.inner);
   return with_rule(kind, [&]<class Rule>(Rule rule) {
     auto* const to =
         writes_results() ? nullptr : reinterpret_cast<typename Rule::Total*>(on_gpu.data());
-    return kernel(
-        AlongBody<Rule>{rule, layout, to, flag.data(), values.is_packed(), ElementMap(values)});
+    return step ? kernel(AlongBody<Rule, true>{rule, layout, to, flag.data(), *step, map})
+                : kernel(AlongBody<Rule, false>{rule, layout, to, flag.data(), 0, map});
   });
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <type_traits>
 
 #include "strided/divisor.hpp"
@@ -187,6 +188,12 @@ struct ElementMap {
     }
   }
 #endif
+
+  /// The bytes from one element to that `distance` after it, if that is the same throughout each
+  /// stretch of `period` elements and they need no decoding; or else nothing.
+  [[nodiscard]] std::optional<std::int64_t> plain_step(const std::byte* memory,
+                                                       std::uint64_t distance,
+                                                       std::uint64_t period) const;
 
   /// On the host, packs some elements at `to`.
   void read(const std::byte* memory, Range elements, std::byte* to) const;

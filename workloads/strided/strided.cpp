@@ -99,6 +99,19 @@ ElementMap::ElementMap(const Strided& elements) : ElementMap{} {
     divisors[axis - 1] = Divisor(axes[axis].length);
 }
 
+std::optional<std::int64_t> ElementMap::plain_step(const std::byte* memory, std::uint64_t distance,
+                                                   std::uint64_t period) const {
+  std::uint64_t bits = reinterpret_cast<std::uintptr_t>(memory) + offset;
+  for (unsigned axis = 0; axis < rank; ++axis) bits |= axes[axis].step;
+  if (!code.is_plain() || bits % code.bytes != 0 || period == 0) return std::nullopt;
+  std::uint64_t inside = 1;
+  for (unsigned axis = rank; axis-- != 0 && distance % inside == 0; inside *= axes[axis].length) {
+    if (inside * axes[axis].length % period == 0)
+      return axes[axis].step * static_cast<std::int64_t>(distance / inside);
+  }
+  return std::nullopt;
+}
+
 void ElementMap::read(const std::byte* memory, Range elements, std::byte* to) const {
   const Stride row = axes[rank - 1];
   const Stride rows = rank > 1 ? axes[rank - 2] : Stride{1, 0};

@@ -112,11 +112,18 @@ Interval extent_of(Call& call, const Samples& samples) {
 /// In the type that the samples are read as.
 nb::object percentile_samples(Call& call, const Samples& samples,
                               const std::vector<double>& percents) {
-  const std::vector<Scalar> values = percentiles_of(call, samples, percents);
-  const DType dtype = samples.columns.front().dtype;
-  const NewArray found = numpy_empty(Shape{values.size()}, dtype);
+  const Strided& column = samples.columns.front();
+  const DType dtype = column.dtype;
+  const NewArray found =
+      numpy_empty(Shape{samples.selection.groups.count * percents.size()}, dtype);
+  bool is_sorted = false;
+  call.run(column, [&](const RunOptions& run) {
+    is_sorted = detail::sort_percentiles(*call.runtime, column, percents, samples.selection,
+                                         found.elements, run);
+  });
+  if (is_sorted) return found.array;
   auto* to = static_cast<std::byte*>(found.elements.data);
-  for (const Scalar& value : values) {
+  for (const Scalar& value : percentiles_of(call, samples, percents)) {
     if (value.store(dtype, std::exchange(to, to + size_of(dtype)))) continue;
     throw InvalidArgument("a percentile needs a sample whose weight is above 0");
   }
@@ -128,9 +135,11 @@ nb::object all_between(nb::handle ends, const std::vector<double>& shares) {
   const std::span<const double> all = Source(ends).target().as<double>();
   const std::uint64_t size = all.size() / 2;
   const NewArray found = numpy_empty({&size, 1}, DType::f64);
-  for (std::size_t at = 0; at < size; ++at) {
-    found.elements.as<double>()[at] =
-        between(all[at], all[size + at], shares.at(at * shares.size() / size));
+  const std::span results = found.elements.as<double>();
+  std::size_t at = 0;
+  for (const double share : shares) {
+    for (const std::size_t end = at + size / shares.size(); at < end; ++at)
+      results[at] = between(all[at], all[size + at], share);
   }
   return found.array;
 }

@@ -38,9 +38,16 @@ nb::object copied(nb::handle array, nb::handle widths, std::optional<PadMode> mo
       source ? plain_widths(widths, source->shape()) : std::nullopt;
   Call* const call = axes ? usual.begin(options) : nullptr;
   if (call == nullptr) return nb::none();
-  auto [result, target] = new_like(array, *source, resized(*axes, mode.has_value()), true);
+  Shape shape = resized(*axes, mode.has_value());
+  // A GPU's libraries keep a transpose when they copy a crop, which is much quicker than to undo
+  // it.
+  const bool stays_turned =
+      !mode && source->is_on_gpu() && shape.size() == 2 && source->memory_order().front() == 1;
+  if (stays_turned) std::ranges::reverse(shape);
+  auto [result, target] = new_like(array, *source, shape, true);
+  if (stays_turned) target.transpose(Axes{1, 0});
   pad_bits(*call, *std::move(source), std::move(target), *axes, mode, 0, true);
-  return result;
+  return stays_turned ? nb::object(result.attr("T")) : result;
 }
 
 nb::object pad(nb::handle array, nb::handle widths, nb::handle mode, const nb::kwargs& options) {

@@ -103,7 +103,7 @@ def percentile(
         ]
         return deliver(np.concatenate(halves, given.ndim + along).reshape(shape), out)
     is_short = math.prod([whole[index] for index in axes]) <= MOST_SORTED and weights is None
-    if is_short and len(axes) < len(whole) and isinstance(samples.data, np.ndarray):
+    if is_short and len(axes) < len(whole) and not isinstance(samples.data, _core.Cached):
         # The core sorts short groups if they follow one another.
         samples.transpose([*(index for index in range(len(whole)) if index not in axes), *axes])
         axis = tuple(range(-len(axes), 0))

@@ -19,6 +19,10 @@ double task_at(const Prospect& job, double bytes_rate, double flops_rate) {
   return std::max({bytes / bytes_rate, job.plan->flops / flops_rate, 1e-9}) / tasks_of(job);
 }
 
+double guessed_cpu_seconds(const Prospect& job) {
+  return tasks_of(job) * task_at(job, guess::core_bytes, guess::core_flops) / job.workers;
+}
+
 /// The time from one finished task to the next, by the costs alone.
 double interval(Choice choice, const Prospect& job, const Costs& costs) {
   const double cpu = costs.cpu_task / job.workers;
@@ -101,7 +105,11 @@ void CostModel::choose_quickest(const Record& record, double once, Advice& advic
     const double work = runs != 0 ? tasks_of(job) * trials.expected() : by_costs;
     decision.forecasts.at(static_cast<std::size_t>(choice)) = {fixed + work, runs != 0};
     const bool may_gain = least_seconds(choice, job, decision.costs) < work;
-    double hope = fixed + work - (may_gain ? benefit_of_doubt(work, by_costs, runs) : 0);
+    // The CPU's cost is itself that of its first run, so only the guess can show that one as slow.
+    const double if_warm = choice == Choice::cpu && runs == 1
+                               ? std::min(by_costs, guessed_cpu_seconds(job))
+                               : by_costs;
+    double hope = fixed + work - (may_gain ? benefit_of_doubt(work, if_warm, runs) : 0);
     // Judge the choice that has just run by that run too, so that it goes on while it is winning.
     if (runs != 0 && trials.waited == 0)
       hope = std::min(hope, fixed + tasks_of(job) * trials.seconds.latest());

@@ -73,6 +73,21 @@ class UsualCalls(Case):
                 self.assert_same(usual, general)
                 np.testing.assert_allclose(usual, np.percentile(a.astype(float), q), 1e-6)
 
+    def test_percentiles_of_short_groups(self):
+        shapes = (5000, 1), (3000, 3), (70, 130), (3, 4096), (2, 8192), (2, 8193)
+        for dtype, shape, axis in itertools.product(self.dtypes, shapes, (0, 1)):
+            a = (self.samples(shape, float) - 50 * (np.dtype(dtype).kind != "u")).astype(dtype)
+            if a.dtype.kind == "f":
+                a[0, 0], a[-1, -1] = np.nan, -np.nan
+            got = yoke.percentile(self.place(a), [0, 30, 100], axis, method="lower")
+            want = np.percentile(a, [0, 30, 100], axis, method="lower")
+            np.testing.assert_array_equal(got, want)
+
+    def test_a_transpose_is_unpadded(self):
+        a = self.samples((300, 47), "i2")
+        for got in self.both_ways("unpad", self.place(a).T, ((1, 2), (30, 4))):
+            self.assert_same(self.fetch(got), a.T[1:-2, 30:-4])
+
     def test_percentiles_between_samples_that_are_not_finite(self):
         for a, want in ([1, np.inf], np.inf), ([-np.inf] * 2, -np.inf), ([-1e308, 1e308], 0):
             for got in self.both_ways("percentile", self.place(np.array(a)), 50):

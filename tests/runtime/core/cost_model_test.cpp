@@ -222,6 +222,20 @@ TEST(CostModel, AShortJobIsLeftOnTheCpuUntilItsCachesAreWarm) {
   EXPECT_EQ(letters.substr(20), std::string(20, 'c')) << letters;
 }
 
+TEST(CostModel, TheCpuRunsAgainIfItsFirstRunWasFarSlowerThanItsBytesSay) {
+  detail::CostModel model;
+  const Plan plan = job_of(3);
+  const detail::Prospect job{.plan = &plan, .workers = 16};
+  const detail::Advice first = model.advise(job);
+  ASSERT_EQ(first.decision.choice, Choice::cpu);
+  model.learn(
+      first, {.seconds = 4e-3, .costs = {.cpu_task = 4e-3 * 16 / static_cast<double>(plan.tasks)}});
+  const detail::Advice second = model.advise(job);
+  EXPECT_EQ(second.decision.choice, Choice::cpu);
+  model.learn(second, {.seconds = 4e-3});
+  EXPECT_NE(model.advise(job).decision.choice, Choice::cpu);
+}
+
 TEST(CostModel, AQuickerChoiceIsNotDroppedForABadStreak) {
   const std::string letters =
       race(600, [](const std::string& before) { return before.size() % 40 < 32 ? 62e-6 : 95e-6; });

@@ -204,6 +204,11 @@ CountedIntegers bincount_into(Runtime& runtime, const Strided& samples, std::uin
                               const Selection& selection, MutableView totals,
                               const RunOptions& run);
 
+/// percentiles(), into `results` of the samples' type; or else false, if the groups are not of the
+/// short kind that it sorts.
+bool sort_percentiles(Runtime& runtime, const Strided& samples, std::span<const double> percents,
+                      const Selection& selection, MutableView results, const RunOptions& run);
+
 // The steps of percentiles(), for data in pieces.
 
 struct DigitPass {
