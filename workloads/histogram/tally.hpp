@@ -103,8 +103,8 @@ class Tally {
     }
   }
 
-  /// Adds `amounts` to the cells from `first` on, and zeroes them. Once the workers have ended, a
-  /// long stretch is left as it is, among the addends().
+  /// Adds `amounts` to the cells from `first` on, and zeroes them. Once the workers have ended it
+  /// leaves them as they are, and a long stretch is only put among the addends().
   void take(std::span<Narrow> amounts, std::size_t first, Sharing sharing) {
     if (sharing == Sharing::ended && own_.empty() && amounts.size() >= least_addend) {
       addends_.push_back({amounts.data(), {first, first + amounts.size()}});
@@ -116,7 +116,7 @@ class Tally {
     } else {
       for (std::size_t at = 0; at < amounts.size(); ++at) cells[at] += amounts[at];
     }
-    std::ranges::fill(amounts, 0);
+    if (sharing != Sharing::ended) std::ranges::fill(amounts, 0);
   }
 
   [[nodiscard]] std::span<const Addend> addends() const { return addends_; }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "matmul/tiled_product.hpp"
+#include "strided/divisor.hpp"
 #include "yoke/check_cuda.hpp"
 
 namespace yoke::detail {
@@ -79,6 +80,22 @@ __global__ void __launch_bounds__(product_threads)
   }
 }
 
+/// A thread finds an element of C, for a B so narrow that a tile would be mostly empty.
+__global__ void __launch_bounds__(product_threads)
+    narrow_product_kernel(WordMatrix a, WordMatrix b, unsigned* c) {
+  const std::uint64_t threads = std::uint64_t{gridDim.x} * product_threads;
+  for (std::uint64_t at = std::uint64_t{blockIdx.x} * product_threads + threadIdx.x;
+       at < a.rows * b.cols; at += threads) {
+    std::uint64_t row = at;
+    const unsigned* right = b.data + take_place(row, b.cols) * b.steps.column;
+    const unsigned* left = a.data + row * a.steps.row;
+    unsigned sum = 0;
+    for (std::uint64_t term = 0; term < a.cols; ++term)
+      sum += left[term * a.steps.column] * right[term * b.steps.row];
+    c[at] = sum;
+  }
+}
+
 }  // namespace
 
 void enqueue_tiled_product(const Operands& operands, unsigned max_grid, Stream stream) {
@@ -86,11 +103,14 @@ void enqueue_tiled_product(const Operands& operands, unsigned max_grid, Stream s
                      operands.a_steps};
   const WordMatrix b{static_cast<const unsigned*>(operands.b), operands.k, operands.n,
                      operands.b_steps};
-  const std::uint64_t tiles = task_count(a.rows, tile_across) * task_count(b.cols, tile_across);
+  const bool is_narrow = b.cols <= tile_across / 4 && a.cols <= 4 * tile_terms;
+  const std::uint64_t blocks =
+      is_narrow ? task_count(a.rows * b.cols, product_threads)
+                : task_count(a.rows, tile_across) * task_count(b.cols, tile_across);
   const auto grid =
-      static_cast<unsigned>(std::min<std::uint64_t>(tiles, max_grid != 0 ? max_grid : max_blocks));
-  tiled_product_kernel<<<grid, product_threads, 0, stream>>>(a, b,
-                                                             static_cast<unsigned*>(operands.c));
+      static_cast<unsigned>(std::min<std::uint64_t>(blocks, max_grid != 0 ? max_grid : max_blocks));
+  const auto kernel = is_narrow ? narrow_product_kernel : tiled_product_kernel;
+  kernel<<<grid, product_threads, 0, stream>>>(a, b, static_cast<unsigned*>(operands.c));
   check_cuda(cudaGetLastError(), "the launch of the i32 matmul kernel");
 }
 

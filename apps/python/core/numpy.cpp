@@ -97,8 +97,6 @@ nb::object numpy_cast(nb::handle array, nb::handle dtype) {
                                  NPY_ARRAY_FORCECAST | NPY_ARRAY_ENSURECOPY));
 }
 
-bool names_dtype(nb::handle given, DType dtype) {
-  return dtype_from(given).equal(numpy_dtype(dtype));
-}
+bool names_dtype(nb::handle given, DType dtype) { return dtype_from(given).is(numpy_dtype(dtype)); }
 
 }  // namespace yoke::python

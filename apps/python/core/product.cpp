@@ -70,8 +70,8 @@ Factor prepared(Call& call, const Source& matrix, std::uint64_t rows, std::uint6
   return {packed.elements, {columns, 1}};
 }
 
-/// Warns if a finite float becomes infinite.
-void narrow(Call& call, View floats, Source halves) {
+/// Says whether a finite float became infinite.
+bool narrow(Call& call, View floats, Source halves) {
   const std::span wide = floats.as<float>();
   const std::span narrowed = halves.as_bits().target().as<std::uint16_t>();
   std::atomic<bool> overflowed = false;
@@ -83,9 +83,7 @@ void narrow(Call& call, View floats, Source halves) {
       }
     });
   });
-  // The second frame is that of the package's caller, in a usual call.
-  if (overflowed && PyErr_WarnEx(PyExc_RuntimeWarning, "the product overflows float16", 2) != 0)
-    throw nb::python_error();
+  return overflowed;
 }
 
 }  // namespace
@@ -102,7 +100,7 @@ bool are_alike_factors(const Source& left, const Source& right) {
 }
 
 void multiply(Call& call, const Source& left, const Source& right, const Source& product,
-              const MatmulOptions& shape, bool is_new) {
+              const MatmulOptions& shape, bool is_usual) {
   nb::object left_copy;
   nb::object right_copy;
   const Factor b = prepared(call, right, shape.k, shape.n, false, right_copy);
@@ -114,13 +112,16 @@ void multiply(Call& call, const Source& left, const Source& right, const Source&
   const auto run_product = [&](const RunOptions& run) {
     const Matmul workload(a.elements, a.steps, b.elements, b.steps, c.elements, shape,
                           has_halves_on_gpu(product) ? Encoding::f16 : Encoding::plain);
-    if (is_new || narrows) fault_in(*call.runtime, c.elements);
+    if (is_usual || narrows) fault_in(*call.runtime, c.elements);
     call.report() = call.runtime->run(workload, run);
   };
   // A multiply counts as much as a byte that is read.
   call.run(c.elements, run_product,
            static_cast<double>(shape.k) / static_cast<double>(size_of(c.elements.dtype)));
-  if (narrows) narrow(call, c.elements, product);
+  // The package's caller is one frame further up if a Python function has taken the call.
+  if (narrows && narrow(call, c.elements, product) &&
+      PyErr_WarnEx(PyExc_RuntimeWarning, "the product overflows float16", is_usual ? 2 : 3) != 0)
+    throw nb::python_error();
 }
 
 void bind_products(nb::module_& module) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "python/core/counts.hpp"
@@ -86,13 +87,14 @@ bool weigh_alike(const Selection& selection) {
 }
 
 /// None if the core fell back on float32's edges, which is where numpy gives up.
-nb::object as_halves(const nb::object& edges) {
+nb::object as_halves(const nb::object& edges, bool from_samples) {
   const auto is_half = [](float edge) {
     return imath_half_to_float(imath_float_to_half(edge)) == edge;
   };
-  return std::ranges::all_of(Source(edges).target().as<float>(), is_half)
-             ? numpy_cast(edges, nb::str("e"))
-             : nb::none();
+  const std::span all = Source(edges).target().as<float>();
+  const bool overflows = from_samples && all.back() - all.front() > HALF_MAX;
+  return std::ranges::all_of(all, is_half) && !overflows ? numpy_cast(edges, nb::str("e"))
+                                                         : nb::none();
 }
 
 nb::object histogram(nb::handle array, nb::handle bins, nb::handle range, nb::handle density,
@@ -122,9 +124,16 @@ nb::object histogram(nb::handle array, nb::handle bins, nb::handle range, nb::ha
 
   HistogramOptions binning = options_for(bins, range);
   binning.half_edges = are_even && source->encoding() == Encoding::f16;
-  auto [totals, edges] = histogram_of(*call, samples, {&binning, 1}, false, false);
+  nb::object totals;
+  nb::list edges;
+  try {
+    std::tie(totals, edges) = histogram_of(*call, samples, {&binning, 1}, false, false);
+  } catch (const InvalidArgument&) {
+    if (!binning.half_edges) throw;
+    return nb::none();  // The core's words would be of float32.
+  }
   if (!are_even) edges[0] = bins;
-  if (binning.half_edges) edges[0] = as_halves(edges[0]);
+  if (binning.half_edges) edges[0] = as_halves(edges[0], range.is_none());
   if (edges[0].is_none()) return nb::none();
   if (const auto& first = samples.selection.weights; first && first->dtype == DType::f32)
     totals = numpy_cast(totals, numpy_dtype(DType::f32));

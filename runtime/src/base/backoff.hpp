@@ -33,6 +33,7 @@ class Backoff {
     }
   }
 
+  [[nodiscard]] bool is_spinning() const { return rounds_ < spin_rounds; }
   void reset() { rounds_ = 0; }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <new>
+#include <thread>
 
 #include "base/backoff.hpp"
 
@@ -11,6 +12,8 @@ namespace {
 
 // Long enough for a program's next call. Meanwhile oneTBB cannot give the thread other work.
 constexpr std::chrono::microseconds linger_time(100);
+// After this it goes back in any case, or a stream of short runs would keep it from all other work.
+constexpr std::chrono::milliseconds longest_turn(3);
 
 /// The caller of a run can make all its calls, so a want of memory only costs it a helper.
 bool try_to(const Crew::Summon& summon) {
@@ -42,15 +45,27 @@ void Crew::run(unsigned count, const std::function<void(unsigned)>& work,
 }
 
 void Crew::serve() {
+  const Clock::time_point turn_end = Clock::now() + longest_turn;
   do {
-    Clock::time_point leave_at = Clock::now() + linger_time;
-    for (Backoff backoff; Clock::now() < leave_at; backoff.wait()) {
-      if (!make_a_call()) continue;
-      leave_at = Clock::now() + linger_time;
-      backoff.reset();
-    }
+    const auto time_to_leave = [&] { return std::min(Clock::now() + linger_time, turn_end); };
+    auto leave_at = time_to_leave();
+    do {
+      if (await_a_call()) {
+        leave_at = time_to_leave();
+      } else {
+        std::this_thread::yield();
+      }
+    } while (Clock::now() < leave_at);
     --helpers_;
   } while (open_ > 0 && ++helpers_ != 0);
+}
+
+// It mostly spins, which takes less from a thread on the same core than yielding does.
+bool Crew::await_a_call() {
+  for (Backoff backoff; backoff.is_spinning(); backoff.wait()) {
+    if (make_a_call()) return true;
+  }
+  return false;
 }
 
 bool Crew::make_a_call() {

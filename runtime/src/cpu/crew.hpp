@@ -21,10 +21,11 @@ class Crew {
   /// As CpuPool::run.
   void run(unsigned count, const std::function<void(unsigned)>& work,
            const std::function<bool()>& wanted, const Summon& summon);
-  /// It returns once it has lingered in vain.
+  /// It returns once it has lingered in vain, or has served for some time.
   void serve();
 
  private:
+  bool await_a_call();
   bool make_a_call();
   void summon_more();
 

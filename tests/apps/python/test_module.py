@@ -265,8 +265,10 @@ print(counts[0], counts[-1], peak < 400_000)
 
     def test_a_product_that_float16_cannot_hold_warns(self):
         a = np.full((1, 2), 300, "f2")
-        with self.assertWarnsRegex(RuntimeWarning, "overflows float16"):
-            self.assertEqual(yoke.matmul(a, a.T), np.inf)
+        for b in a.T, a[0]:
+            with self.assertWarnsRegex(RuntimeWarning, "overflows float16") as caught:
+                self.assertEqual(yoke.matmul(a, b), np.inf)
+            self.assertEqual(caught.filename, __file__)
 
     def test_percentiles_of_wide_integers_that_share_their_high_bits(self):
         noise = np.random.default_rng(5).integers(0, 70_000, 40_000)

@@ -53,8 +53,9 @@ class UsualCalls(Case):
             )
 
     def test_edges_that_float16_cannot_hold_are_refused(self):
-        with self.assertRaisesRegex(ValueError, "bins"):
-            yoke.histogram(self.place(np.ones(9, "f2")), 5000, (1, 2))
+        for a, *how in ([1], 5000, (1, 2)), ([-4e4, 4e4], 2), ([1000], 65536):
+            with self.assertRaisesRegex(ValueError, "Too many bins"), np.errstate(all="ignore"):
+                yoke.histogram(self.place(np.array(a, "f2")), *how)
 
     def test_points(self):
         for dtype, turn in itertools.product(self.dtypes, (1, -1)):

@@ -87,6 +87,21 @@ TEST(Tbb, EveryWorkerComesToEachRunWhetherItHasLingeredOrLeft) {
   }
 }
 
+TEST(Tbb, AStreamOfShortRunsDoesNotKeepTheWorkersFromAnother) {
+  for (const CpuBackend backend : {CpuBackend::tbb, CpuBackend::threads}) {
+    if (tbb::this_task_arena::max_concurrency() < 2) continue;
+    Runtime runtime({.threads = 2, .cpu_backend = backend, .devices = Devices::none()});
+    Scripted brief{{.tasks = 2}};
+    runtime.run(brief);
+    const std::jthread stream([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) runtime.run(brief);
+    });
+    std::latch both(2);
+    Scripted meeting{{.tasks = 2, .max_claim = 1}, [&](const Claim&) { both.arrive_and_wait(); }};
+    EXPECT_EQ(runtime.run(meeting).tasks.cpu, 2);
+  }
+}
+
 TEST(Tbb, ARunStaysInTheCallersArena) {
   Runtime runtime(options_for(Rig::none));
   std::atomic<int> strays{0};
