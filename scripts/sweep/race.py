@@ -45,7 +45,7 @@ def reason(error: Exception) -> str:
 
 
 def settle() -> None:
-    """OpenMP's and OpenBLAS's threads spin after a call, on the cores that the next runner needs."""
+    """OpenMP's and OpenBLAS's threads spin after a call, on cores that the next runner needs."""
     deadline = time.monotonic() + 0.3
     while time.monotonic() < deadline:
         used = time.process_time()

@@ -118,6 +118,7 @@ TEST_P(Soak, BothSidesTakeTasksInEveryDynamicRun) {
   for (MakeCase* make : {pad_case, hist_by_input_case}) {
     for (std::uint64_t seed = 0; seed < runs && !HasFailure(); ++seed) {
       const Report report = run_seeded(runtime, make, seed, {.policy = Policy::dynamic});
+      if (report.tasks.total == 1) continue;  // A histogram with more bins than samples may be so.
       EXPECT_GT(report.tasks.cpu, 0) << "seed " << seed;
       EXPECT_GT(report.tasks.gpu, 0) << "seed " << seed;
     }

@@ -167,24 +167,28 @@ HWY_FLATTEN void join_batch(std::span<std::uint32_t> places, std::uint32_t cells
   }
 }
 
+/// How many of the `places` are among the `count` from `first` on.
+std::uint32_t count_among(std::span<const std::uint32_t> places, std::uint32_t first,
+                          std::uint32_t count) {
+  std::uint32_t found = 0;
+  for (const std::uint32_t place : places) found += place - first < count ? 1 : 0;
+  return found;
+}
+
+// Mostly all are inside; or with digits, inside or below. Those cases take fewer passes.
 HWY_FLATTEN std::uint32_t clear_batch(std::span<std::uint32_t> places, std::uint32_t cells,
                                       const std::byte* mask, OuterCounts& outer) {
-  std::uint32_t inner = 0;
-  for (const std::uint32_t place : places) inner += is_inner(place, cells) ? 1 : 0;
-  if (inner == places.size() && mask == nullptr) return inner;
+  std::uint32_t inner = count_among(places, 1, cells);
   if (mask != nullptr) {
     for (std::size_t i = 0; i < places.size(); ++i) places[i] |= mask[i] != std::byte{0} ? 0 : ~0U;
   }
-  std::uint32_t below = 0;
-  if (inner != places.size()) {
-    for (const std::uint32_t place : places) below += place == 0 ? 1 : 0;
-    outer[0] += below;
-  }
-  if (inner + below == places.size() && mask == nullptr) return inner;
-  for (std::uint32_t which = 1; which < outer_slots && inner + below != places.size(); ++which) {
-    std::uint32_t count = 0;
-    for (const std::uint32_t place : places) count += place == cells + which ? 1 : 0;
-    outer[which] += count;
+  const std::uint32_t below = inner != places.size() ? count_among(places, 0, 1) : 0;
+  outer[0] += below;
+  if (inner + below != places.size()) {
+    outer[1] += count_among(places, cells + 1, 1);
+    outer[2] += count_among(places, cells + 2, 1);
+  } else if (mask == nullptr) {
+    return inner;
   }
   inner = 0;
   for (std::uint32_t& place : places) {

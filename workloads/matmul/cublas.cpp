@@ -63,14 +63,17 @@ Cublas::Cublas() {
   cublasHandle_t handle = nullptr;
   check_cublas(cublas().cublasCreate_v2(&handle), "cublasCreate");
   handle_.reset(handle, cublas().cublasDestroy_v2);
-  // It keeps every bit of an f32, so there is no TF32; and partial sums of halves stay f32.
-  check_cublas(cublas().cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
-               "cublasSetMathMode");
 }
 
 void Cublas::multiply(const Operands& operands, Stream stream) {
   cublasHandle_t handle = handle_.get();
   check_cublas(cublas().cublasSetStream_v2(handle, stream), "cublasSetStream");
+  // The default keeps every bit of an f32, so there is no TF32. But it may round partial sums to
+  // halves.
+  const cublasMath_t math = operands.dtype == DType::u16
+                                ? CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION
+                                : CUBLAS_DEFAULT_MATH;
+  check_cublas(cublas().cublasSetMathMode(handle, math), "cublasSetMathMode");
   const cudaDataType narrow = operands.dtype == DType::f32 ? CUDA_R_32F : CUDA_R_16F;
   check_cublas(operands.dtype == DType::f64
                    ? row_major_gemm<double>(handle, operands, CUDA_R_64F, CUBLAS_COMPUTE_64F)

@@ -103,7 +103,7 @@ void enqueue_tiled_product(const Operands& operands, unsigned max_grid, Stream s
                      operands.a_steps};
   const WordMatrix b{static_cast<const unsigned*>(operands.b), operands.k, operands.n,
                      operands.b_steps};
-  const bool is_narrow = b.cols <= tile_across / 4 && a.cols <= 4 * tile_terms;
+  const bool is_narrow = b.cols <= tile_across / 4 && a.cols <= std::uint64_t{4} * tile_terms;
   const std::uint64_t blocks =
       is_narrow ? task_count(a.rows * b.cols, product_threads)
                 : task_count(a.rows, tile_across) * task_count(b.cols, tile_across);

@@ -103,7 +103,8 @@ Plan Padding::plan() const {
           .task_bytes = layout.tile,
           .bytes = layout.tasks != 0 ? layout.padded_bytes : 0,
           .shared = {core_->buffer.bytes()},
-          .in_place = true};
+          .in_place = true,
+          .useful_workers = layout.tile == default_tile_bytes && layout.tasks <= 2 ? 1U : 0U};
 }
 
 Report pad(Runtime& runtime, MutableView buffer, const PadOptions& options, const RunOptions& run) {

@@ -44,7 +44,9 @@ AlongLayout lay_out_along(const ReduceAxes& axes, const View& values) {
   layout.task_columns =
       std::min(columns, std::max(fitting, may_be_on_gpu(values) ? 64 : for_cores));
   layout.slab_tasks = task_count(columns, layout.task_columns);
-  layout.task_slabs = std::max<std::uint64_t>(fitting / columns, 1);
+  layout.task_slabs = values.on_device && layout.has_long_totals()
+                          ? 1
+                          : std::max<std::uint64_t>(fitting / columns, 1);
   return layout;
 }
 

@@ -38,6 +38,10 @@ struct AlongLayout {
             static_cast<unsigned>(left < piece_rows ? left : piece_rows)};
   }
 
+  /// Whether each keeps a warp busy for long. Such pieces differ in length, so a block takes only
+  /// one slab at a time, lest its warps wait for each other.
+  [[nodiscard]] bool has_long_totals() const { return narrow && piece_rows >= 4096; }
+
   /// The totals that come before a task's, where those of each slab follow one another.
   [[nodiscard]] YOKE_HD std::uint64_t totals_before(std::uint64_t task) const {
     const std::uint64_t column = take_place(task, slab_tasks) * task_columns;

@@ -118,11 +118,14 @@ Kernel AlongReduction::gpu(GpuContext& gpu) {
   const std::optional<std::int64_t> step =
       map.plain_step(static_cast<const std::byte*>(values.memory().data), layout.inner,
                      layout.length * layout.inner);
+  KernelShape shape;
+  if (layout.has_long_totals() && layout.task_slabs == 1)
+    shape.block_threads = warp_threads * static_cast<unsigned>(layout.inner);
   return with_rule(kind, [&]<class Rule>(Rule rule) {
     auto* const to =
         writes_results() ? nullptr : reinterpret_cast<typename Rule::Total*>(on_gpu.data());
-    return step ? kernel(AlongBody<Rule, true>{rule, layout, to, flag.data(), *step, map})
-                : kernel(AlongBody<Rule, false>{rule, layout, to, flag.data(), 0, map});
+    return step ? kernel(AlongBody<Rule, true>{rule, layout, to, flag.data(), *step, map}, shape)
+                : kernel(AlongBody<Rule, false>{rule, layout, to, flag.data(), 0, map}, shape);
   });
 }
 

@@ -50,6 +50,13 @@ std::uint64_t widen_halves([[maybe_unused]] const std::byte* from, [[maybe_unuse
   return at;
 }
 
+/// Does as much of a row of 16-bit neighbours as one of those can.
+template <class Word, Encoding encoding, bool swapped>
+std::uint64_t begin_row(const std::byte* from, std::byte* to, std::uint64_t count) {
+  if (sizeof(Word) == 2 && swapped) return swap_pairs(from, to, count);
+  return encoding == Encoding::f16 && !swapped ? widen_halves(from, to, count) : 0;
+}
+
 template <class Word, Encoding encoding, bool swapped>
 HWY_FLATTEN void decode_as(const std::byte* from, Stride rows, Stride columns, std::byte* to,
                            std::size_t pitch) {
@@ -61,11 +68,8 @@ HWY_FLATTEN void decode_as(const std::byte* from, Stride rows, Stride columns, s
   };
   const auto by_steps = [&](std::int64_t step) {
     each_row([&](const std::byte* __restrict first, std::byte* __restrict packed) {
-      const bool has_pairs = sizeof(Word) == 2 && swapped && step == 2;
-      const bool has_halves = encoding == Encoding::f16 && !swapped && step == 2;
-      for (std::uint64_t at = has_pairs    ? swap_pairs(first, packed, columns.length)
-                              : has_halves ? widen_halves(first, packed, columns.length)
-                                           : 0;
+      for (std::uint64_t at =
+               step == 2 ? begin_row<Word, encoding, swapped>(first, packed, columns.length) : 0;
            at < columns.length; ++at) {
         const Word word = code.decode<Word>(first + static_cast<std::int64_t>(at) * step);
         std::memcpy(packed + at * sizeof(Word), &word, sizeof(word));

@@ -3,9 +3,9 @@
 #include <Imath/half.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
-#include <tuple>
 #include <utility>
 
 #include "python/core/counts.hpp"
@@ -86,15 +86,23 @@ bool weigh_alike(const Selection& selection) {
           }));
 }
 
-/// None if the core fell back on float32's edges, which is where numpy gives up.
-nb::object as_halves(const nb::object& edges, bool from_samples) {
+/// As histogram_of, in even bins with float16 edges. The totals are null where numpy gives up on
+/// those, and the core would fall back on float32's or refuse in its terms.
+std::pair<nb::object, nb::list> halves_counted(Call& call, const Samples& samples, nb::handle bins,
+                                               nb::handle range) try {
+  HistogramOptions binning = options_for(bins, range);
+  binning.half_edges = true;
+  auto [totals, edges] = histogram_of(call, samples, {&binning, 1}, false, false);
+  const std::span all = Source(edges[0]).target().as<float>();
   const auto is_half = [](float edge) {
     return imath_half_to_float(imath_float_to_half(edge)) == edge;
   };
-  const std::span all = Source(edges).target().as<float>();
-  const bool overflows = from_samples && all.back() - all.front() > HALF_MAX;
-  return std::ranges::all_of(all, is_half) && !overflows ? numpy_cast(edges, nb::str("e"))
-                                                         : nb::none();
+  const bool overflows = range.is_none() && all.back() - all.front() > HALF_MAX;
+  if (overflows || !std::ranges::all_of(all, is_half)) return {};
+  edges[0] = numpy_cast(edges[0], nb::str("e"));
+  return {totals, edges};
+} catch (const InvalidArgument&) {
+  return {};
 }
 
 nb::object histogram(nb::handle array, nb::handle bins, nb::handle range, nb::handle density,
@@ -122,19 +130,12 @@ nb::object histogram(nb::handle array, nb::handle bins, nb::handle range, nb::ha
   Call* const call = usual.begin(options);
   if (call == nullptr) return nb::none();
 
-  HistogramOptions binning = options_for(bins, range);
-  binning.half_edges = are_even && source->encoding() == Encoding::f16;
-  nb::object totals;
-  nb::list edges;
-  try {
-    std::tie(totals, edges) = histogram_of(*call, samples, {&binning, 1}, false, false);
-  } catch (const InvalidArgument&) {
-    if (!binning.half_edges) throw;
-    return nb::none();  // The core's words would be of float32.
-  }
+  const bool are_halves = are_even && source->encoding() == Encoding::f16;
+  auto [totals, edges] =
+      are_halves ? halves_counted(*call, samples, bins, range)
+                 : histogram_of(*call, samples, std::array{options_for(bins, range)}, false, false);
+  if (!totals) return nb::none();
   if (!are_even) edges[0] = bins;
-  if (binning.half_edges) edges[0] = as_halves(edges[0], range.is_none());
-  if (edges[0].is_none()) return nb::none();
   if (const auto& first = samples.selection.weights; first && first->dtype == DType::f32)
     totals = numpy_cast(totals, numpy_dtype(DType::f32));
   if (density.ptr() != Py_True) return nb::make_tuple(totals, edges[0]);
@@ -180,7 +181,8 @@ nb::object histogramdd(nb::handle sample, nb::handle bins, nb::handle range, nb:
                        nb::handle weights, const nb::kwargs& options) {
   UsualCall usual;
   const std::optional<Source> points = usual.take(sample);
-  const std::uint64_t count = points && points->axes().size() == 2 ? points->axes()[1].length : 0;
+  if (!points || points->axes().size() != 2) return nb::none();
+  const std::uint64_t count = points->axes()[1].length;
   if (count == 0 || count > max_histogram_axes) return nb::none();
   std::vector<Source> columns;
   columns.reserve(count);
@@ -218,7 +220,7 @@ nb::object percentile(nb::handle array, nb::handle q, const nb::kwargs& options)
   for (const nb::handle each : percents) {
     if (!PyFloat_CheckExact(each.ptr()) && !is_int(each, 0, 100)) return nb::none();
     const auto percent = nb::cast<double>(each);
-    if (!(percent >= 0 && percent <= 100)) return nb::none();
+    if (std::isnan(percent) || percent < 0 || percent > 100) return nb::none();
     const double place = percent / 100 * (size - 1);
     shares.push_back(place - std::floor(place));
     for (const double rank : {std::floor(place), std::ceil(place)})

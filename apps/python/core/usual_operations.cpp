@@ -34,9 +34,10 @@ nb::object copied(nb::handle array, nb::handle widths, std::optional<PadMode> mo
                   const nb::kwargs& options) {
   UsualCall usual;
   std::optional<Source> source = usual.take(array);
-  const std::optional<std::vector<PadAxis>> axes =
-      source ? plain_widths(widths, source->shape()) : std::nullopt;
-  Call* const call = axes ? usual.begin(options) : nullptr;
+  if (!source) return nb::none();
+  const std::optional<std::vector<PadAxis>> axes = plain_widths(widths, source->shape());
+  if (!axes) return nb::none();
+  Call* const call = usual.begin(options);
   if (call == nullptr) return nb::none();
   Shape shape = resized(*axes, mode.has_value());
   // A GPU's libraries keep a transpose when they copy a crop, which is much quicker than to undo
@@ -91,7 +92,8 @@ nb::object reduced(ReduceOp op, nb::handle array, nb::handle axis, nb::handle wa
 nb::object compact(nb::handle array, nb::handle drop, const nb::kwargs& options) {
   UsualCall usual;
   const std::optional<Source> source = is_int(drop, 0, 0) ? usual.take(array) : std::nullopt;
-  Call* const call = source ? usual.begin(options) : nullptr;
+  if (!source) return nb::none();
+  Call* const call = usual.begin(options);
   if (call == nullptr) return nb::none();
   auto [kept, target] = new_like(array, *source, {source->size()});
   const std::uint64_t size = drop_zeros(*call, *source, target);
@@ -111,9 +113,11 @@ nb::object matmul(nb::handle left, nb::handle right, const nb::kwargs& options) 
                : usual.take(imported(known, "yoke._operand", "packed_on_gpu")(array));
   };
   const std::optional<Source> a = left.type().is(right.type()) ? take(left) : std::nullopt;
-  const std::optional<Source> b = a ? take(right) : std::nullopt;
-  const bool fit = b && a->axes()[1].length == b->axes()[0].length && are_alike_factors(*a, *b);
-  Call* const call = fit ? usual.begin(options) : nullptr;
+  if (!a) return nb::none();
+  const std::optional<Source> b = take(right);
+  if (!b || a->axes()[1].length != b->axes()[0].length || !are_alike_factors(*a, *b))
+    return nb::none();
+  Call* const call = usual.begin(options);
   if (call == nullptr) return nb::none();
   const MatmulOptions shape{
       .m = a->axes()[0].length, .n = b->axes()[1].length, .k = a->axes()[1].length};

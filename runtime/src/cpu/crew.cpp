@@ -12,7 +12,10 @@ namespace {
 
 // Long enough for a program's next call. Meanwhile oneTBB cannot give the thread other work.
 constexpr std::chrono::microseconds linger_time(100);
-// After this it goes back in any case, or a stream of short runs would keep it from all other work.
+// A job that its caller ends in this time would only be slowed by help.
+constexpr std::chrono::nanoseconds head_start(1500);
+// After this a helper goes back in any case, or a stream of short runs would keep it from all other
+// work.
 constexpr std::chrono::milliseconds longest_turn(3);
 
 /// The caller of a run can make all its calls, so a want of memory only costs it a helper.
@@ -62,10 +65,11 @@ void Crew::serve() {
 
 // It mostly spins, which takes less from a thread on the same core than yielding does.
 bool Crew::await_a_call() {
-  for (Backoff backoff; backoff.is_spinning(); backoff.wait()) {
-    if (make_a_call()) return true;
+  for (Backoff backoff; open_ <= 0; backoff.wait()) {
+    if (!backoff.is_spinning()) return false;
   }
-  return false;
+  for (const auto due = Clock::now() + head_start; Clock::now() < due;) continue;
+  return make_a_call();
 }
 
 bool Crew::make_a_call() {
