@@ -55,6 +55,11 @@ std::vector<double> plain_results(View packed, const ReduceAxes& axes, ReduceOp 
   return results;
 }
 
+DType result_type(DType values, ReduceOp op) {
+  if (op != ReduceOp::sum) return values;
+  return is_float(values) ? DType::f64 : is_signed(values) ? DType::i64 : DType::u64;
+}
+
 class ReduceAlong : public EachSide {};
 
 TEST_P(ReduceAlong, RandomArraysGiveTheBitsOfPlainLoops) {
@@ -76,12 +81,8 @@ TEST_P(ReduceAlong, RandomArraysGiveTheBitsOfPlainLoops) {
     const ReduceAxes axes{up_to(most.outer), up_to(most.length), up_to(most.inner)};
     const Scattered source(runtime, random, memory, {axes.outer, axes.length, axes.inner});
     const Placed packed(runtime, memory, source.packed.view());
-    const DType dtype = source.elements.dtype;
     const ReduceOp op = random.pick(all_reduce_ops);
-    const DType sum_type = is_float(dtype)    ? DType::f64
-                           : is_signed(dtype) ? DType::i64
-                                              : DType::u64;
-    const Values zeros(op == ReduceOp::sum ? sum_type : dtype, axes.outer * axes.inner);
+    const Values zeros(result_type(source.elements.dtype, op), axes.outer * axes.inner);
     const std::vector<double> expected = plain_results(source.packed.view(), axes, op);
     for (const Strided& values : {source.elements, Strided(packed.view())}) {
       const Placed results(runtime, random.one_in(2) ? memory : Memory::pageable, zeros.view());
@@ -119,6 +120,30 @@ TEST_P(ReduceAlong, OnlyAFinalSumThatDoesNotFitIsRefused) {
                     [&] { reduce_into(runtime, values, got, {2, length}, ReduceOp::sum, run); }),
                 HasSubstr("overflows i64"));
   }
+}
+
+TEST_P(ReduceAlong, ManyLongColumnsAreJoinedWhereTheyLie) {
+  constexpr ReduceAxes axes{2, 5000, 70};
+  Random random(1);
+  RunOptions how = run;
+  const Memory memory = GetParam().rig == Rig::none ? Memory::pageable : Memory::device;
+  if (memory == Memory::device) how.policy = Policy::gpu;
+  for (const DType dtype : all_dtypes) {
+    const Scattered source(runtime, random, memory, {axes.outer, axes.length, axes.inner}, dtype);
+    const Placed packed(runtime, memory, source.packed.view());
+    for (const ReduceOp op : all_reduce_ops) {
+      Values results(result_type(dtype, op), axes.outer * axes.inner);
+      reduce_into(runtime, packed.view(), results.view(), axes, op, how);
+      EXPECT_TRUE(as_doubles(results.view()) == plain_results(source.packed.view(), axes, op));
+    }
+  }
+  std::vector<std::int64_t> values(axes.outer * axes.length * axes.inner);
+  values.back() = values[values.size() - 1 - 3000 * axes.inner] = std::int64_t{1} << 62;
+  const Placed large(runtime, memory, values);
+  std::vector<std::int64_t> sums(axes.outer * axes.inner);
+  EXPECT_THAT(thrown_by<InvalidArgument>(
+                  [&] { reduce_into(runtime, large.view(), sums, axes, ReduceOp::sum, how); }),
+              HasSubstr("overflows i64"));
 }
 
 TEST_P(ReduceAlong, AnEmptyAxisSumsToZeroAndHasNoMin) {

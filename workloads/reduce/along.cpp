@@ -78,25 +78,17 @@ void validate_along(const Strided& values, MutableView results, const ReduceAxes
   }
 }
 
-/// A sum of narrow keys can pass 64 bits once its pieces are joined.
-KeySum widened(std::uint64_t keys, std::true_type /*is_sum*/) { return KeySum::of(keys); }
-template <class Total, class IsSum>
-Total widened(Total total, IsSum /*is_sum*/) {
-  return total;
-}
-
 constexpr std::uint64_t joined_columns = 64;
 
 /// Writes some of the results, and says whether they all fit their type.
 template <class Rule>
 bool join_pieces(const AlongReduction& job, const Rule& rule, Range wanted, void* to) {
   using Total = Rule::Total;
-  constexpr std::bool_constant<requires { rule.less_excess; }> is_sum;
   const std::uint64_t inner = job.layout.inner;
   const auto lifted = [&](std::uint64_t index) {
     Total total;
     std::memcpy(&total, &job.totals[index * sizeof(total)], sizeof(total));
-    return widened(total, is_sum);
+    return widened_total<Rule>(total);
   };
   std::array<decltype(lifted(0)), joined_columns>
       row;  // NOLINT(*-member-init): the first piece sets it.
@@ -132,7 +124,11 @@ AlongReduction::AlongReduction(const Strided& given, MutableView to, const Reduc
       layout(lay_out_along(axes, given)),
       total_bytes(with_rule(kind, []<class Rule>(Rule) { return sizeof(typename Rule::Total); })) {
   validate_along(given, to, axes, op);
-  if (!writes_results()) totals.resize(layout.slabs * layout.inner * total_bytes);
+}
+
+std::byte* AlongReduction::room_for_totals() {
+  totals.resize(layout.slabs * layout.inner * total_bytes);
+  return totals.data();
 }
 
 Plan AlongReduction::plan() const {
@@ -177,12 +173,16 @@ void AlongReduction::merge(State& state) {
   overflowed |= state.overflowed;
   const std::byte* from = state.totals.data();
   for (const Range& found : state.found) {
-    std::memcpy(&totals[found.begin * total_bytes], from, found.size() * total_bytes);
+    std::memcpy(room_for_totals() + found.begin * total_bytes, from, found.size() * total_bytes);
     from += found.size() * total_bytes;
   }
 }
 
 void AlongReduction::finish(Runtime& runtime, void* to) {
+  if (!joined.empty()) {
+    std::ranges::copy(joined, static_cast<std::byte*>(to));
+    return;
+  }
   std::atomic<bool> fit = true;
   const std::uint64_t grain = task_count(1 << 16, layout.pieces * joined_columns) * joined_columns;
   with_rule(kind, [&](const auto& rule) {

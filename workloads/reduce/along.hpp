@@ -79,12 +79,16 @@ struct AlongReduction {
     return layout.pieces == 1 && !are_few;
   }
 
+  /// Zeros, until a side puts there what it has found.
+  std::byte* room_for_totals();
+
   Strided values;
   MutableView results;
   AlongKind kind;
   AlongLayout layout;
   std::size_t total_bytes;
   std::vector<std::byte> totals{};
+  std::vector<std::byte> joined{};  ///< The results, where a GPU has joined the totals itself.
   bool overflowed = false;
 };
 

@@ -9,6 +9,14 @@
 namespace yoke::detail {
 namespace {
 
+/// Where a GPU keeps what it finds, if its tasks do not write the results.
+struct AlongScratch {
+  std::byte* totals = nullptr;
+  /// If it joins the pieces too: how many of each result's are found, and the results.
+  unsigned* found = nullptr;
+  std::byte* joined = nullptr;
+};
+
 /// A thread is one lane of one total, and the lanes of a total are in one warp. Where it `is_even`,
 /// the elements of a total need no decoding, and lie `row_step` bytes apart. One kernel for both
 /// cases would run out of registers.
@@ -19,7 +27,7 @@ struct AlongBody {
 
   Rule rule;
   AlongLayout layout;
-  Total* totals;  ///< Null if it writes the results.
+  AlongScratch scratch;
   unsigned* overflowed;
   std::int64_t row_step;
   ElementMap map;
@@ -44,12 +52,30 @@ struct AlongBody {
         total.value = Rule::join(total.value, high.value);
       }
       if (lane != 0 || index >= own.end) continue;
-      if (totals != nullptr) {
-        totals[index] = total.value;
-      } else if (!rule.store(total.value, block.data<void>(1), index)) {
-        atomicOr(overflowed, 1U);
-      }
+      const bool fits = scratch.totals != nullptr
+                            ? keep(total.value, index)
+                            : rule.store(total.value, block.data<void>(1), index);
+      if (!fits) atomicOr(overflowed, 1U);
     }
+  }
+
+  /// The thread that finds the last of a result's totals joins them, in order.
+  __device__ bool keep(Total total, std::uint64_t index) const {
+    auto* const totals = reinterpret_cast<Total*>(scratch.totals);
+    totals[index] = total;
+    if (scratch.joined == nullptr) return true;
+    const std::uint64_t column = take_place(index, layout.inner);
+    take_place(index, layout.pieces);
+    const std::uint64_t result = index * layout.inner + column;
+    __threadfence();
+    if (atomicAdd(&scratch.found[result], 1U) + 1 != layout.pieces) return true;
+    __threadfence();
+    const Total* const own = totals + index * layout.pieces * layout.inner + column;
+    auto all = widened_total<Rule>(own[0]);
+#pragma unroll 8
+    for (std::uint64_t piece = 1; piece < layout.pieces; ++piece)
+      all = Rule::join(all, widened_total<Rule>(own[piece * layout.inner]));
+    return rule.store(all, scratch.joined, result);
   }
 
   __device__ Total lane_total(const std::byte* memory, std::uint64_t index, unsigned lane) const {
@@ -99,21 +125,36 @@ struct AlongBody {
   }
 };
 
+AlongScratch scratch_for(AlongReduction& job, GpuContext& gpu) {
+  if (job.writes_results()) return {};
+  const std::uint64_t bytes = job.layout.slabs * job.layout.inner * job.total_bytes;
+  // Only the GPU that holds the values has tasks. For fewer results the host joins sooner.
+  if (job.values.on_device && job.layout.pieces != 1 && job.results.size >= warp_threads) {
+    const DeviceSpan<std::byte> joined = gpu.allocate<std::byte>(job.results.bytes().size);
+    gpu.collect(joined, [&job](std::span<const std::byte> results) {
+      job.joined.assign(results.begin(), results.end());
+    });
+    return {gpu.allocate<std::byte>(bytes).data(), gpu.zeroed<unsigned>(job.results.size).data(),
+            joined.data()};
+  }
+  // Each total has been found by one side, and is 0 on the others.
+  const DeviceSpan<std::byte> totals = gpu.zeroed<std::byte>(bytes);
+  gpu.collect(totals, [&job](std::span<const std::byte> found) {
+    std::byte* const room = job.room_for_totals();
+    share_out(found.size(), 1 << 20, [&](Range part) {
+      std::byte* const all = room + part.begin;
+      std::transform(all, all + part.size(), found.data() + part.begin, all, std::bit_or{});
+    });
+  });
+  return {totals.data()};
+}
+
 }  // namespace
 
 Kernel AlongReduction::gpu(GpuContext& gpu) {
   const DeviceSpan<unsigned> flag = gpu.zeroed<unsigned>(1);
   gpu.collect(flag, [this](std::span<const unsigned> set) { overflowed |= set.front() != 0; });
-  // Each total has been found by one side, and is 0 on the others.
-  const DeviceSpan<std::byte> on_gpu = gpu.zeroed<std::byte>(totals.size());
-  if (!writes_results()) {
-    gpu.collect(on_gpu, [this](std::span<const std::byte> found) {
-      share_out(found.size(), 1 << 20, [&](Range part) {
-        std::byte* const all = totals.data() + part.begin;
-        std::transform(all, all + part.size(), found.data() + part.begin, all, std::bit_or{});
-      });
-    });
-  }
+  const AlongScratch scratch = scratch_for(*this, gpu);
   const ElementMap map(values);
   const std::optional<std::int64_t> step =
       map.plain_step(static_cast<const std::byte*>(values.memory().data), layout.inner,
@@ -122,10 +163,9 @@ Kernel AlongReduction::gpu(GpuContext& gpu) {
   if (layout.has_long_totals() && layout.task_slabs == 1)
     shape.block_threads = warp_threads * static_cast<unsigned>(layout.inner);
   return with_rule(kind, [&]<class Rule>(Rule rule) {
-    auto* const to =
-        writes_results() ? nullptr : reinterpret_cast<typename Rule::Total*>(on_gpu.data());
-    return step ? kernel(AlongBody<Rule, true>{rule, layout, to, flag.data(), *step, map}, shape)
-                : kernel(AlongBody<Rule, false>{rule, layout, to, flag.data(), 0, map}, shape);
+    return step ? kernel(AlongBody<Rule, true>{rule, layout, scratch, flag.data(), *step, map},
+                         shape)
+                : kernel(AlongBody<Rule, false>{rule, layout, scratch, flag.data(), 0, map}, shape);
   });
 }
 

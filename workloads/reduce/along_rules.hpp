@@ -95,6 +95,17 @@ struct ExtremeRule {
   YOKE_HD static Key all_ones() { return static_cast<Key>(~std::uint64_t{0}); }
 };
 
+/// A piece's total, as it is joined to the others': a sum of narrow keys can then pass 64 bits.
+template <class Rule>
+YOKE_HD auto widened_total(typename Rule::Total total) {
+  if constexpr (std::is_same_v<Rule, WholeSumRule<typename Rule::Word>> &&
+                std::is_integral_v<typename Rule::Total>) {
+    return KeySum::of(total);
+  } else {
+    return total;
+  }
+}
+
 /// What decides the rule.
 struct AlongKind {
   ReduceOp op;
