@@ -5,7 +5,7 @@
 
 namespace yoke::detail {
 
-/// False, with nothing done, for integers, for sizes past an int, and where OpenBLAS is missing
+/// For floats. False, with nothing done, for sizes past an int, and where OpenBLAS is missing
 /// or unsafe to call.
 [[nodiscard]] bool openblas_product(const Operands& operands);
 

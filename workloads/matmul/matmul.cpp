@@ -44,6 +44,16 @@ MatmulOptions with_task_size(DType dtype, MatmulOptions shape) {
   return shape;
 }
 
+/// BLAS copies A before it multiplies, which a narrow or a small B does not repay.
+bool suits_blas(const detail::Product& product) {
+  constexpr std::uint64_t most_narrow_columns = 8;
+  constexpr std::uint64_t most_small_elements = 512;
+  const MatmulOptions& shape = product.shape;
+  return is_float(product.c.dtype) &&
+         (product.a_steps.column != 1 ||
+          (shape.n > most_narrow_columns && shape.k * shape.n > most_small_elements));
+}
+
 Access rows_of_a(const detail::Product& product) {
   const auto& [a, b, c, shape, steps, b_steps] = product;
   const View view = a;
@@ -68,7 +78,8 @@ Matmul::Matmul(const Strided& a, detail::MatrixSteps a_steps, View b, detail::Ma
   // Inside a short run, the time to load a library would pass for that of the CPU's work.
   const bool on_host = !a.on_device && !b.on_device && !c.on_device;
   const double multiplies = static_cast<double>(c.size) * static_cast<double>(options.k);
-  if (on_host && is_float(c.dtype) && multiplies < most_short_multiplies) detail::ready_openblas();
+  if (on_host && suits_blas(*product_) && multiplies < most_short_multiplies)
+    detail::ready_openblas();
 }
 
 Plan Matmul::plan() const {
@@ -104,7 +115,7 @@ void Matmul::cpu(const Claim& claim) const {
     throw Unsupported("only a real GPU multiplies halves as they are");
   if (operands.k == 0) {
     std::memset(operands.c, 0, operands.c_bytes());
-  } else if (!detail::openblas_product(operands)) {
+  } else if (!suits_blas(*product_) || !detail::openblas_product(operands)) {
     detail::blocked_product(operands);
   }
 }

@@ -123,8 +123,7 @@ void ready_openblas() { [[maybe_unused]] static OpenBlas* const once = usable_op
 
 bool openblas_product(const Operands& operands) {
   constexpr std::uint64_t largest = std::numeric_limits<blasint>::max();
-  if (!is_float(operands.dtype) ||
-      std::max({operands.m, operands.n, operands.k, operands.a_steps.row, operands.a_steps.column,
+  if (std::max({operands.m, operands.n, operands.k, operands.a_steps.row, operands.a_steps.column,
                 operands.b_steps.row, operands.b_steps.column}) > largest) {
     return false;
   }

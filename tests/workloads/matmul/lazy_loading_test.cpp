@@ -21,7 +21,7 @@ std::string mapped_files() {
 
 void multiply_on_many_threads(DType dtype) {
   Runtime runtime({.threads = 48, .cpu_backend = CpuBackend::threads, .devices = Devices::none()});
-  const test::Matrices matrices(dtype, {.m = 96, .n = 9, .k = 31, .task_size = 1});
+  const test::Matrices matrices(dtype, {.m = 96, .n = 19, .k = 31, .task_size = 1});
   matmul(runtime, matrices.a, matrices.b, matrices.c, matrices.shape, {.policy = Policy::cpu});
   EXPECT_TRUE(matrices.c_is_the_product());
 }

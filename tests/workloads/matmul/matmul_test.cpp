@@ -65,6 +65,15 @@ TEST_P(MatmulOn, RandomValuesInOddShapes) {
   expect_products({.m = 1, .n = 130, .k = 259});
 }
 
+TEST_P(MatmulOn, ANarrowBLeavesOtherTasksRowsAlone) {
+  for (const std::uint64_t n : {1, 2, 3, 5, 8, 9, 16, 17, 31, 32}) {
+    for (const std::uint64_t k : {1, 3, 8, 13, 300})
+      expect_products({.m = 75, .n = n, .k = k, .task_size = 19});
+  }
+  expect_products({.m = 1030, .n = 3, .k = 3});
+  expect_products({.m = 7, .n = 1, .k = 9001});
+}
+
 TEST_P(MatmulOn, AnySizeMayBeZero) {
   expect_products({.m = 0, .n = 3, .k = 5});
   expect_products({.m = 3, .n = 0, .k = 5});
