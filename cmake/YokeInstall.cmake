@@ -6,7 +6,11 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/yoke)
 
 # Each file finds the libraries relative to itself, so an installation can be moved.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-foreach(program IN ITEMS yoke yoke-bench yoke-mpi)
+set(programs yoke)
+if(NOT SKBUILD)
+  list(APPEND programs yoke-bench yoke-mpi)
+endif()
+foreach(program IN LISTS programs)
   if(TARGET ${program})
     set_property(TARGET ${program} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
     install(TARGETS ${program} OPTIONAL) # scripts/run builds only the first.
