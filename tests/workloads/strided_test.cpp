@@ -76,6 +76,39 @@ TEST_P(StridedData, IsPaddedAndUnpadded) {
   }
 }
 
+TEST_P(StridedData, ATransposedImageIsPadded) {
+  for (std::uint64_t seed = 0; seed < seeds(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const auto [memory, how] = somewhere(random, GetParam());
+    const DType dtype = random.pick(all_dtypes);
+    const std::uint64_t rows = random.between(20, 140);
+    const std::uint64_t columns = random.between(50, 200);
+    const std::uint64_t channels = random.pick(std::array{1U, 2U, 3U, 4U, 6U, 16U});
+    const auto element = static_cast<std::int64_t>(size_of(dtype));
+    const auto pixel = static_cast<std::int64_t>(channels) * element;
+    const Arrangement turned{.axes = {{rows, pixel},
+                                      {columns, static_cast<std::int64_t>(rows) * pixel},
+                                      {channels, element}}};
+    std::vector<std::uint8_t> stored(rows * columns * pixel);
+    for (std::uint8_t& byte : stored) byte = static_cast<std::uint8_t>(random.between(0, 63));
+    Values packed(dtype, rows * columns * channels);
+    for (std::uint64_t at = 0; at < rows * columns; ++at) {
+      std::memcpy(static_cast<char*>(packed.view().data) + at * pixel,
+                  &stored[(at % columns * rows + at / columns) * pixel], pixel);
+    }
+    const PadOptions options{.fill = 7,
+                             .axes = {{rows, 3, 8}, {columns, 5, random.between(0, 9)}, {channels}},
+                             .mode = random.pick(all_pad_modes)};
+    Values expected(dtype, options.axes[0].padded() * options.axes[1].padded() * channels);
+    const Placed source(runtime, memory, stored);
+    const Placed target(runtime, memory, expected.view(), random.one_in(4) ? 1 : 0);
+    reference::pad(packed.view(), expected.view(), options);
+    pad_into(runtime, {source.view().bytes(), dtype, turned}, target.view(), options, how);
+    EXPECT_TRUE(target.read_back() == expected);
+  }
+}
+
 TEST_P(StridedData, IsCompacted) {
   for (std::uint64_t seed = 0; seed < seeds(); ++seed) {
     SCOPED_TRACE(seed);

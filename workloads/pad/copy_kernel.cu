@@ -1,5 +1,7 @@
 // The GPU's two ways to make a padded copy.
 #include <algorithm>
+#include <bit>
+#include <cstdlib>
 
 #include "pad/padded_copy.hpp"
 #include "yoke/kernel.cuh"
@@ -153,6 +155,54 @@ struct ShortAxis {
   std::int64_t step = 0;
 };
 
+/// The order in which a transpose's elements are copied. Neighbours in the source are then a row of
+/// the target apart, so a band of rows goes a narrow patch at a time, and each cache line is used
+/// whole. A task's elements are then not its own stretch, which GPU memory does not mind.
+class Patches {
+ public:
+  explicit Patches(const CopyLayout& layout) {
+    const auto reach = [](std::int64_t step) {
+      return step == 0 ? ~std::uint64_t{0} : static_cast<std::uint64_t>(std::abs(step));
+    };
+    const bool is_pixel = layout.cell.length * std::abs(layout.cell.step) < line_bytes;
+    std::uint64_t nearest = is_pixel ? reach(0) : reach(layout.cell.step);
+    std::uint64_t width = 0;
+    for (std::uint64_t which = layout.rank, inside = layout.cell.length; which-- != 0;) {
+      const CopyAxis& axis = layout.axes[which];
+      if (axis.length != 1 && reach(axis.step) < nearest) {
+        nearest = reach(axis.step);
+        width = inside;
+      }
+      inside *= axis.padded;
+    }
+    if (width < line_bytes || nearest >= line_bytes || layout.size >= Divisor::limit) return;
+    band_ = Divisor(rows * width);
+    end_ = static_cast<std::uint32_t>(layout.size - layout.size % (rows * width));
+    width_ = static_cast<std::uint32_t>(width);
+    shift_ = std::countr_zero(line_bytes / std::max(layout.code.bytes, 2U));
+  }
+
+  [[nodiscard]] bool empty() const { return end_ == 0; }
+
+  /// The element that is copied at this turn. The columns that are left over go one by one.
+  [[nodiscard]] __device__ std::uint32_t element_at(std::uint32_t turn) const {
+    if (turn >= end_) return turn;
+    const std::uint32_t at = band_.take_place(turn);
+    const unsigned shift = at / rows >> shift_ < width_ >> shift_ ? shift_ : 0;
+    const std::uint32_t column = (at / rows >> shift << shift) + (at & ((1U << shift) - 1));
+    return (turn * rows + (at >> shift) % rows) * width_ + column;
+  }
+
+ private:
+  static constexpr unsigned rows = 32;
+  static constexpr unsigned line_bytes = 64;
+
+  Divisor band_;
+  std::uint32_t end_ = 0;  ///< Of the last whole band.
+  std::uint32_t width_ = 0;
+  unsigned shift_ = 0;  ///< A patch has 2^shift_ columns.
+};
+
 /// A thread finds and writes one element at a time, and so loses nothing by short runs.
 template <class Word>
 struct CopyElements {
@@ -161,6 +211,7 @@ struct CopyElements {
   explicit CopyElements(const CopyLayout& layout)
       : fills(layout.mode == PadMode::constant),
         fill(static_cast<Word>(layout.fill)),
+        patches(layout),
         offset(layout.offset),
         size(layout.size),
         task_size(layout.task_size) {
@@ -191,12 +242,13 @@ struct CopyElements {
     for (auto first = static_cast<std::uint32_t>(own.begin) + threadIdx.x; first < end;
          first += depth * blockDim.x) {
       Word words[depth];
+      std::uint32_t places[depth];
 #pragma unroll
       for (unsigned i = 0; i < depth; ++i) {
-        std::uint32_t index = first + i * blockDim.x;
+        std::uint32_t index = places[i] = patches.element_at(first + i * blockDim.x);
         bool is_border = false;
         const std::byte* from = source;
-        const bool is_own = index < end;
+        const bool is_own = first + i * blockDim.x < end;
 #pragma unroll
         for (unsigned which = 0; which < most_axes; ++which) {
           if (which < rank)
@@ -206,7 +258,7 @@ struct CopyElements {
       }
 #pragma unroll
       for (unsigned i = 0; i < depth; ++i) {
-        if (first + i * blockDim.x < end) target[first + i * blockDim.x] = words[i];
+        if (first + i * blockDim.x < end) target[places[i]] = words[i];
       }
     }
   }
@@ -215,6 +267,7 @@ struct CopyElements {
   Word fill;
   unsigned rank = 0;
   ShortAxis axes[most_axes];  ///< From the last.
+  Patches patches;
   std::int64_t offset;
   std::uint64_t size;
   std::uint64_t task_size;
@@ -230,18 +283,12 @@ Kernel PaddedCopy::gpu() const {
     const bool goes_on = layout_.cells_join() || layout_.cell.length == 1;
     const bool wants_vectors =
         !memory_.on_device || !target_.on_device ||
-        layout_.cell.length * (goes_on ? last.length : 1) >= least_vector_run;
-    return !wants_vectors && moves_whole_words() && CopyElements<Word>::can_copy(layout_)
+        (layout_.cell.length * (goes_on ? last.length : 1) >= least_vector_run &&
+         Patches(layout_).empty());
+    return !wants_vectors && moves_whole_words_ && CopyElements<Word>::can_copy(layout_)
                ? kernel(CopyElements<Word>(layout_))
                : kernel(CopyVectors<Word>{layout_});
   });
-}
-
-bool PaddedCopy::moves_whole_words() const {
-  auto bits = reinterpret_cast<std::uintptr_t>(target_.data) |
-              (reinterpret_cast<std::uintptr_t>(memory_.data) + layout_.offset) | layout_.cell.step;
-  for (unsigned which = 0; which < layout_.rank; ++which) bits |= layout_.axes[which].step;
-  return layout_.code.is_plain() && bits % layout_.code.bytes == 0;
 }
 
 }  // namespace yoke::detail

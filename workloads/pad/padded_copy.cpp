@@ -1,6 +1,7 @@
 #include "pad/padded_copy.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 #include <string>
@@ -16,7 +17,7 @@ namespace {
 
 constexpr std::uint64_t copy_task_bytes = 60 << 10;
 /// One core copies so many bytes of long rows sooner than it calls the others.
-constexpr std::uint64_t lone_copy_bytes = 256 << 10;
+constexpr std::uint64_t lone_copy_bytes = 640 << 10;
 /// Rows are copied a run at a time for so many bytes of them, which stay in the cache meanwhile.
 constexpr std::uint64_t row_block_bytes = 16 << 10;
 
@@ -56,6 +57,30 @@ std::vector<CopyAxis> copy_axes(const PadGeometry& geometry, Arrangement& source
   if (axes.empty()) axes = {{{1, 0, 1}, 0}};
   std::ranges::reverse(axes);
   return axes;
+}
+
+/// The bits of where a copy starts and of its steps, which tell what its elements are aligned to.
+std::uintptr_t address_bits(const void* first, const void* target, std::span<const CopyAxis> axes) {
+  auto bits = reinterpret_cast<std::uintptr_t>(first) | reinterpret_cast<std::uintptr_t>(target);
+  for (const CopyAxis& axis : axes) bits |= axis.step;
+  return bits;
+}
+
+/// Where the last axis is packed and has no padding, its elements go several to a word: a pixel's
+/// channels, say. It changes the `target`'s type to that of the words.
+void widen(std::vector<CopyAxis>& axes, const void* first, MutableView& target) {
+  const std::uint64_t bytes = size_of(target.dtype);
+  const CopyAxis last = axes.back();
+  if (last.length != last.padded || last.step != static_cast<std::int64_t>(bytes)) return;
+  const int shift =
+      std::countr_zero(address_bits(first, target.data, std::span(axes).first(axes.size() - 1)) |
+                       last.length * bytes | 8);
+  const std::uint64_t joined = (std::uint64_t{1} << shift) / bytes;
+  if (joined < 2) return;
+  target.size /= joined;
+  target.dtype = std::array{DType::u16, DType::u32, DType::u64}.at(shift - 1);
+  axes.back() = {{last.length / joined, 0, last.length / joined}, std::int64_t{1} << shift};
+  if (last.length == joined && axes.size() > 1) axes.pop_back();
 }
 
 /// Whether later elements of the target come from later in the source.
@@ -139,6 +164,11 @@ PaddedCopy::PaddedCopy(const Strided& source, MutableView target, const PadOptio
   const bool has_data = geometry.packed_size != 0;
   std::vector<CopyAxis> axes = has_data ? copy_axes(geometry, arrangement, growing_)
                                         : std::vector<CopyAxis>{{{0, 0, target_.size}, 0}};
+  const auto* const first = static_cast<const std::byte*>(memory_.data) + arrangement.offset;
+  const bool is_plain = arrangement.encoding == Encoding::plain && !arrangement.swapped;
+  if (is_plain && options.task_size == 0) widen(axes, first, target_);
+  moves_whole_words_ =
+      is_plain && address_bits(first, target.data, axes) % size_of(target_.dtype) == 0;
   layout_.cell = {1, 0};
   if (axes.size() > 1 && axes.back().length == axes.back().padded) {
     layout_.cell = {axes.back().length, axes.back().step};
@@ -151,7 +181,7 @@ PaddedCopy::PaddedCopy(const Strided& source, MutableView target, const PadOptio
   std::ranges::copy(axes, std::begin(layout_.axes));
   layout_.rank = static_cast<unsigned>(axes.size());
   layout_.code = {arrangement.encoding, arrangement.swapped,
-                  static_cast<unsigned>(size_of(target.dtype))};
+                  static_cast<unsigned>(size_of(target_.dtype))};
   layout_.mode = growing_ && has_data ? options.mode : PadMode::constant;
   layout_.offset = static_cast<std::int64_t>(arrangement.offset);
   layout_.size = target_.size;
@@ -160,7 +190,7 @@ PaddedCopy::PaddedCopy(const Strided& source, MutableView target, const PadOptio
   }
   const CopyAxis& last = axes.back();
   const bool is_quick =
-      layout_.code.is_plain() &&
+      is_plain &&
       last.step == static_cast<std::int64_t>(layout_.cell.length * layout_.code.bytes) &&
       last.length * last.step >= 256 && target_.bytes().size <= lone_copy_bytes;
   const bool on_gpu = target.on_device || source.on_device;

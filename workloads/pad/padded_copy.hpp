@@ -72,12 +72,10 @@ class PaddedCopy {
   [[nodiscard]] Kernel gpu() const;
 
  private:
-  /// Whether the elements are aligned, and need no decoding.
-  [[nodiscard]] bool moves_whole_words() const;
-
   View memory_;  ///< The source's, as bytes.
   MutableView target_;
   bool growing_;
+  bool moves_whole_words_ = false;  ///< They are aligned, and need no decoding.
   CopyLayout layout_{};
 };
 
