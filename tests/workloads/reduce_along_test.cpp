@@ -146,6 +146,22 @@ TEST_P(ReduceAlong, ManyLongColumnsAreJoinedWhereTheyLie) {
               HasSubstr("overflows i64"));
 }
 
+TEST_P(ReduceAlong, SoManyColumnsThatAThreadTakesAllTheLanesGiveTheSameBits) {
+  const ReduceAxes axes{3, 35, quick() ? 9001U : 90'001U};
+  Random random(1);
+  std::vector<double> values(axes.outer * axes.length * axes.inner);
+  for (double& value : values) value = random.real() - 0.5;
+  const Memory memory = GetParam().rig == Rig::none ? Memory::pageable : Memory::device;
+  const Placed placed(runtime, memory, values);
+  RunOptions how = run;
+  if (memory == Memory::device) how.policy = Policy::gpu;
+  for (const ReduceOp op : {ReduceOp::sum, ReduceOp::min}) {
+    std::vector<double> results(axes.outer * axes.inner);
+    reduce_into(runtime, placed.view(), results, axes, op, how);
+    EXPECT_TRUE(results == plain_results(values, axes, op));
+  }
+}
+
 TEST_P(ReduceAlong, AnEmptyAxisSumsToZeroAndHasNoMin) {
   const std::vector<double> none;
   std::vector<double> got{1, 2, 3};

@@ -38,7 +38,12 @@ AlongLayout lay_out_along(const ReduceAxes& axes, const View& values) {
   const std::uint64_t columns = std::max<std::uint64_t>(axes.inner, 1);
   const std::uint64_t task_size = spread_task_size(values.size, values.on_device,
                                                    values.on_device ? 1 << 11 : 1 << 14, 1 << 16);
-  const std::uint64_t fitting = std::bit_floor(task_size / layout.piece_rows);
+  // With totals enough for all its threads, a GPU's warp reads a longer stretch of one row.
+  const bool folds = values.on_device && !layout.narrow && layout.lanes == most_wide_lanes &&
+                     layout.slabs * axes.inner >= 1 << 18;
+  layout.threads = folds ? 1 : layout.lanes;
+  const std::uint64_t fitting =
+      std::max<std::uint64_t>(std::bit_floor(task_size / layout.piece_rows), folds ? 256 : 0);
   const std::uint64_t for_cores = std::clamp<std::uint64_t>(
       std::bit_floor(columns * layout.slabs / 32), 256 / size_of(values.dtype), 1024);
   layout.task_columns =
@@ -82,7 +87,7 @@ constexpr std::uint64_t joined_columns = 64;
 
 /// Writes some of the results, and says whether they all fit their type.
 template <class Rule>
-bool join_pieces(const AlongReduction& job, const Rule& rule, Range wanted, void* to) {
+bool join_pieces(const AlongReduction& job, const Rule& rule, Range wanted) {
   using Total = Rule::Total;
   const std::uint64_t inner = job.layout.inner;
   const auto lifted = [&](std::uint64_t index) {
@@ -104,7 +109,8 @@ bool join_pieces(const AlongReduction& job, const Rule& rule, Range wanted, void
       for (std::uint64_t index = 0; index < width; ++index)
         row[index] = Rule::join(row[index], lifted(from + index));
     }
-    for (std::uint64_t index = 0; index < width; ++index) fit &= rule.store(row[index], to, at++);
+    for (std::uint64_t index = 0; index < width; ++index)
+      fit &= rule.store(row[index], job.on_host.data, at++);
     column += width;
     if (column == inner) {
       column = 0;
@@ -178,16 +184,14 @@ void AlongReduction::merge(State& state) {
   }
 }
 
-void AlongReduction::finish(Runtime& runtime, void* to) {
-  if (!joined.empty()) {
-    std::ranges::copy(joined, static_cast<std::byte*>(to));
-    return;
-  }
+void AlongReduction::finish(Runtime& runtime) {
+  if (is_joined) return;
+  view_on_host(on_host.bytes(), true);
   std::atomic<bool> fit = true;
   const std::uint64_t grain = task_count(1 << 16, layout.pieces * joined_columns) * joined_columns;
   with_rule(kind, [&](const auto& rule) {
     share_out(runtime, results.size, grain, [&](Range part) {
-      if (!join_pieces(*this, rule, part, to)) fit = false;
+      if (!join_pieces(*this, rule, part)) fit = false;
     });
   });
   overflowed |= !fit;
@@ -198,15 +202,17 @@ void AlongReduction::finish(Runtime& runtime, void* to) {
 Report reduce_into(Runtime& runtime, const Strided& values, MutableView results,
                    const ReduceAxes& axes, ReduceOp op, const RunOptions& run) {
   detail::AlongReduction reduction(values, results, axes, op);
+  const bool is_sent = results.on_device && !reduction.writes_results();
+  std::vector<std::uint64_t> to_send(is_sent ? results.size : 0);
+  reduction.on_host = is_sent ? MutableView(to_send.data(), results.size, results.dtype) : results;
+  // The GPU that holds the values may put the results there as the run ends.
+  if (values.on_device && !reduction.writes_results())
+    detail::view_on_host(reduction.on_host.bytes(), true);
   Report report = runtime.run(reduction, run);
-  if (!reduction.writes_results() && !results.on_device) {
-    detail::view_on_host(results.bytes(), true);
-    reduction.finish(runtime, results.data);
-  } else if (!reduction.writes_results()) {
-    std::vector<std::uint64_t> on_host(results.size);
-    reduction.finish(runtime, on_host.data());
-    pad_into(runtime, {on_host.data(), results.size, results.dtype}, results,
-             {.axes = {{results.size}}}, {.cuda_stream = run.cuda_stream});
+  if (!reduction.writes_results()) reduction.finish(runtime);
+  if (is_sent) {
+    pad_into(runtime, View(reduction.on_host), results, {.axes = {{results.size}}},
+             {.cuda_stream = run.cuda_stream});
   }
   if (!reduction.overflowed) return report;
   throw detail::SumOverflow("a sum overflows " + std::string(name(results.dtype)) +

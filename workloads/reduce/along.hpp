@@ -18,7 +18,8 @@ struct AlongLayout {
   std::uint64_t length;
   std::uint64_t inner;
   unsigned lanes;
-  bool narrow;  ///< A slab's rows are too short to be read one at a time.
+  unsigned threads;  ///< Of a GPU, for each total: one for each lane, or one for all four.
+  bool narrow;       ///< A slab's rows are too short to be read one at a time.
   std::uint64_t piece_rows;
   std::uint64_t pieces;
   std::uint64_t slabs;
@@ -69,13 +70,13 @@ struct AlongReduction {
   void cpu(const Claim& claim, State& state) const;
   void merge(State& state);
   Kernel gpu(GpuContext& gpu);
-  /// Writes the results `to` host memory.
-  void finish(Runtime& runtime, void* to);
+  void finish(Runtime& runtime);
 
   [[nodiscard]] bool writes_results() const {
-    // So few totals come from a GPU with its counters, which is sooner than results are copied.
-    constexpr std::uint64_t few_results = 1 << 11;
-    const bool are_few = values.on_device && !results.on_device && results.size <= few_results;
+    // So few come from a GPU through the runtime's pinned memory, sooner than theirs is pinned.
+    constexpr std::uint64_t few_bytes = 16 << 20;
+    const bool are_few =
+        values.on_device && !results.on_device && results.bytes().size <= few_bytes;
     return layout.pieces == 1 && !are_few;
   }
 
@@ -88,7 +89,8 @@ struct AlongReduction {
   AlongLayout layout;
   std::size_t total_bytes;
   std::vector<std::byte> totals{};
-  std::vector<std::byte> joined{};  ///< The results, where a GPU has joined the totals itself.
+  MutableView on_host{};   ///< Where the results go, unless the tasks write them.
+  bool is_joined = false;  ///< A GPU has put them there.
   bool overflowed = false;
 };
 

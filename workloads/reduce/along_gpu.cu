@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 #include <functional>
 
 #include "reduce/along.hpp"
@@ -11,13 +12,12 @@ namespace {
 
 /// Where a GPU keeps what it finds, if its tasks do not write the results.
 struct AlongScratch {
-  std::byte* totals = nullptr;
-  /// If it joins the pieces too: how many of each result's are found, and the results.
-  unsigned* found = nullptr;
-  std::byte* joined = nullptr;
+  std::byte* joined = nullptr;  ///< The results, unless the host joins the totals.
+  std::byte* totals = nullptr;  ///< Unless each is a result.
+  unsigned* found = nullptr;    ///< With both: how many of each result's totals are there.
 };
 
-/// A thread is one lane of one total, and the lanes of a total are in one warp. Where it `is_even`,
+/// The threads of a total are in one warp. Where it `is_even`,
 /// the elements of a total need no decoding, and lie `row_step` bytes apart. One kernel for both
 /// cases would run out of registers.
 template <class Rule, bool is_even>
@@ -36,25 +36,25 @@ struct AlongBody {
     const Range own = layout.totals_of({block.task(), block.task() + 1});
     const std::byte* const memory = block.data<const std::byte>(0);
     // Neighbouring threads read neighbouring elements: a total's lanes, or a lane's columns.
-    const unsigned per_warp = warp_threads / layout.lanes;
+    const unsigned per_warp = warp_threads / layout.threads;
     const unsigned thread = threadIdx.x % warp_threads;
-    const unsigned lane = layout.narrow ? thread % layout.lanes : thread / per_warp;
-    const unsigned which = layout.narrow ? thread / layout.lanes : thread % per_warp;
+    const unsigned lane = layout.narrow ? thread % layout.threads : thread / per_warp;
+    const unsigned which = layout.narrow ? thread / layout.threads : thread % per_warp;
     const unsigned lane_step = layout.narrow ? 1 : per_warp;
     for (std::uint64_t first = own.begin + std::uint64_t{threadIdx.x / warp_threads} * per_warp;
-         first < own.end; first += blockDim.x / layout.lanes) {
+         first < own.end; first += blockDim.x / layout.threads) {
       const std::uint64_t index = first + which;
       Words<Total> total;
-      total.value = index < own.end ? lane_total(memory, index, lane) : Total{};
-      for (unsigned half = layout.lanes / 2; half != 0; half /= 2) {
+      total.value = index < own.end ? thread_total(memory, index, lane) : Total{};
+      for (unsigned half = layout.threads / 2; half != 0; half /= 2) {
         Words<Total> high;
         high.shuffle(total, (thread + half * lane_step) % warp_threads);
         total.value = Rule::join(total.value, high.value);
       }
       if (lane != 0 || index >= own.end) continue;
-      const bool fits = scratch.totals != nullptr
-                            ? keep(total.value, index)
-                            : rule.store(total.value, block.data<void>(1), index);
+      void* const to = scratch.joined != nullptr ? scratch.joined : block.data<void>(1);
+      const bool fits =
+          scratch.totals != nullptr ? keep(total.value, index) : rule.store(total.value, to, index);
       if (!fits) atomicOr(overflowed, 1U);
     }
   }
@@ -76,6 +76,21 @@ struct AlongBody {
     for (std::uint64_t piece = 1; piece < layout.pieces; ++piece)
       all = Rule::join(all, widened_total<Rule>(own[piece * layout.inner]));
     return rule.store(all, scratch.joined, result);
+  }
+
+  /// One that has all four lanes joins them as four threads would.
+  __device__ Total thread_total(const std::byte* memory, std::uint64_t index, unsigned lane) const {
+    const unsigned count = layout.threads == layout.lanes ? 1 : 2;
+    Total total{};
+#pragma unroll 1
+    for (unsigned low = 0; low < count; ++low) {
+      Total pair{};
+#pragma unroll 1
+      for (unsigned high = 0; high < count; ++high)
+        pair = Rule::join(pair, lane_total(memory, index, lane + low + 2 * high));
+      total = Rule::join(total, pair);
+    }
+    return total;
   }
 
   __device__ Total lane_total(const std::byte* memory, std::uint64_t index, unsigned lane) const {
@@ -129,13 +144,18 @@ AlongScratch scratch_for(AlongReduction& job, GpuContext& gpu) {
   if (job.writes_results()) return {};
   const std::uint64_t bytes = job.layout.slabs * job.layout.inner * job.total_bytes;
   // Only the GPU that holds the values has tasks. For fewer results the host joins sooner.
-  if (job.values.on_device && job.layout.pieces != 1 && job.results.size >= warp_threads) {
+  if (job.values.on_device && (job.layout.pieces == 1 || job.results.size >= warp_threads)) {
     const DeviceSpan<std::byte> joined = gpu.allocate<std::byte>(job.results.bytes().size);
     gpu.collect(joined, [&job](std::span<const std::byte> results) {
-      job.joined.assign(results.begin(), results.end());
+      share_out(results.size(), 256 << 10, [&](Range part) {
+        std::memcpy(static_cast<std::byte*>(job.on_host.data) + part.begin, &results[part.begin],
+                    part.size());
+      });
+      job.is_joined = true;
     });
-    return {gpu.allocate<std::byte>(bytes).data(), gpu.zeroed<unsigned>(job.results.size).data(),
-            joined.data()};
+    if (job.layout.pieces == 1) return {joined.data()};
+    return {joined.data(), gpu.allocate<std::byte>(bytes).data(),
+            gpu.zeroed<unsigned>(job.results.size).data()};
   }
   // Each total has been found by one side, and is 0 on the others.
   const DeviceSpan<std::byte> totals = gpu.zeroed<std::byte>(bytes);
@@ -146,7 +166,7 @@ AlongScratch scratch_for(AlongReduction& job, GpuContext& gpu) {
       std::transform(all, all + part.size(), found.data() + part.begin, all, std::bit_or{});
     });
   });
-  return {totals.data()};
+  return {.totals = totals.data()};
 }
 
 }  // namespace
