@@ -189,10 +189,11 @@ void FillWorker::move_to_rows(std::uint64_t first, std::size_t size) {
     places_[at] += places_[at] != 0 ? row : 0;
   };
   if (groups_.run == 1 && groups_.ends == nullptr) {
-    const auto end = static_cast<std::uint32_t>(fill_.plane_cells());
-    std::uint32_t row = cursor.group() * cells;
-    for (std::size_t at = 0; at < size; ++at, row = row + cells == end ? 0 : row + cells)
-      move(at, row);
+    const std::size_t channels = groups_.count;
+    for (std::size_t start = 0; start < std::min(channels, size); ++start, cursor.advance()) {
+      const std::uint32_t row = cursor.group() * cells;
+      for (std::size_t at = start; at < size; at += channels) move(at, row);
+    }
     return;
   }
   for (std::size_t at = 0; at < size;) {

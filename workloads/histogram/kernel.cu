@@ -190,6 +190,7 @@ Kernel by_tiles(GpuContext& gpu, const HistogramFill& fill, const Axis& axis,
     const std::uint64_t rows = task_count(layout.tile_size, groups.run) + 1;
     shared = groups.run < fill.row_cells ? 0 : std::min<std::size_t>(shared, rows * group_size);
   }
+  layout.is_plain = fill.feeds.size() == 1 && groups.count == 1 && shared == table.size();
   const BlockTable storage{table.data(), 0, static_cast<std::uint32_t>(shared), weighted};
   const unsigned shared_bytes = lay_out_tile(
       gpu, fill, layout, lists, static_cast<unsigned>(round_up(storage.shared_bytes(), 16)));

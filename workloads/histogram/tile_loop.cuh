@@ -42,6 +42,7 @@ struct TileLayout {
   std::uint32_t first_cells;  ///< Those of the first axis.
   std::uint32_t row_cells;
   bool storage_follows = false;  ///< It starts at the group of each tile's first sample.
+  bool is_plain = false;  ///< It has one column and one group, and the storage has every place.
 };
 
 /// For each column, where the tile's first element is in Block::shared.
@@ -138,7 +139,11 @@ struct TileLoop {
       storage.make_room(size, first != storage.first);
       storage.first = first;
       load(block, own.begin, at, size);  // It ends with the barrier that make_room needs.
-      for (unsigned plane = 0; plane < planes(); ++plane) count(sample, size, plane);
+      if (layout.is_plain) {
+        count_plainly(size);
+      } else {
+        for (unsigned plane = 0; plane < planes(); ++plane) count(sample, size, plane);
+      }
       __syncthreads();
     }
   }
@@ -167,6 +172,13 @@ struct TileLoop {
       if (threadIdx.x == 0) tile_starts()[which] = start;
     }
     __syncthreads();
+  }
+
+  __device__ void count_plainly(unsigned size) const {
+    const Sample* const samples = tile_column<Sample>(0);
+#pragma unroll 1
+    for (unsigned at = threadIdx.x; at < size; at += blockDim.x)
+      atomicAdd(&BlockTable::counts()[axis(samples[at], 0)], 1U);
   }
 
   /// A thread takes consecutive samples, and makes one addition for each run with the same place.
