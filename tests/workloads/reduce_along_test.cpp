@@ -146,7 +146,7 @@ TEST_P(ReduceAlong, ManyLongColumnsAreJoinedWhereTheyLie) {
               HasSubstr("overflows i64"));
 }
 
-TEST_P(ReduceAlong, SoManyColumnsThatAThreadTakesAllTheLanesGiveTheSameBits) {
+TEST_P(ReduceAlong, AColumnForEachOfAGpusThreadsGivesTheSameBits) {
   const ReduceAxes axes{3, 35, quick() ? 9001U : 90'001U};
   Random random(1);
   std::vector<double> values(axes.outer * axes.length * axes.inner);

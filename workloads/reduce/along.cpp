@@ -22,7 +22,7 @@ namespace {
 constexpr std::uint64_t least_wide_inner = 8;
 constexpr std::uint64_t lane_rows = 256;
 
-AlongLayout lay_out_along(const ReduceAxes& axes, const View& values) {
+AlongLayout lay_out_along(const ReduceAxes& axes, const View& values, ReduceOp op) {
   AlongLayout layout{};
   layout.length = axes.length;
   layout.inner = axes.inner;
@@ -38,12 +38,14 @@ AlongLayout lay_out_along(const ReduceAxes& axes, const View& values) {
   const std::uint64_t columns = std::max<std::uint64_t>(axes.inner, 1);
   const std::uint64_t task_size = spread_task_size(values.size, values.on_device,
                                                    values.on_device ? 1 << 11 : 1 << 14, 1 << 16);
-  // With totals enough for all its threads, a GPU's warp reads a longer stretch of one row.
-  const bool folds = values.on_device && !layout.narrow && layout.lanes == most_wide_lanes &&
-                     layout.slabs * axes.inner >= 1 << 18;
-  layout.threads = folds ? 1 : layout.lanes;
+  // With totals enough for all its threads, a GPU's warp reads a longer stretch of one row. Only a
+  // float sum then needs its lanes.
+  const bool are_many = values.on_device && !layout.narrow && layout.lanes == most_wide_lanes &&
+                        layout.slabs * axes.inner >= 1 << 18;
+  layout.threads = are_many ? 1 : layout.lanes;
+  if (op != ReduceOp::sum || !is_float(values.dtype)) layout.lanes = layout.threads;
   const std::uint64_t fitting =
-      std::max<std::uint64_t>(std::bit_floor(task_size / layout.piece_rows), folds ? 256 : 0);
+      std::max<std::uint64_t>(std::bit_floor(task_size / layout.piece_rows), are_many ? 256 : 0);
   const std::uint64_t for_cores = std::clamp<std::uint64_t>(
       std::bit_floor(columns * layout.slabs / 32), 256 / size_of(values.dtype), 1024);
   layout.task_columns =
@@ -127,7 +129,7 @@ AlongReduction::AlongReduction(const Strided& given, MutableView to, const Reduc
     : values(given),
       results(to),
       kind{op, given.dtype, to.dtype, axes.length},
-      layout(lay_out_along(axes, given)),
+      layout(lay_out_along(axes, given, op)),
       total_bytes(with_rule(kind, []<class Rule>(Rule) { return sizeof(typename Rule::Total); })) {
   validate_along(given, to, axes, op);
 }

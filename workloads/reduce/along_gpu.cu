@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <type_traits>
 
 #include "reduce/along.hpp"
 #include "yoke/collective.cuh"
@@ -17,9 +18,8 @@ struct AlongScratch {
   unsigned* found = nullptr;    ///< With both: how many of each result's totals are there.
 };
 
-/// The threads of a total are in one warp. Where it `is_even`,
-/// the elements of a total need no decoding, and lie `row_step` bytes apart. One kernel for both
-/// cases would run out of registers.
+/// The threads of a total are in one warp. Where it `is_even`, the elements of a total need no
+/// decoding, and lie `row_step` bytes apart. One kernel for both cases would run out of registers.
 template <class Rule, bool is_even>
 struct AlongBody {
   using Word = typename Rule::Word;
@@ -52,9 +52,9 @@ struct AlongBody {
         total.value = Rule::join(total.value, high.value);
       }
       if (lane != 0 || index >= own.end) continue;
-      void* const to = scratch.joined != nullptr ? scratch.joined : block.data<void>(1);
-      const bool fits =
-          scratch.totals != nullptr ? keep(total.value, index) : rule.store(total.value, to, index);
+      const bool fits = scratch.joined != nullptr || scratch.totals != nullptr
+                            ? keep(total.value, index)
+                            : rule.store(total.value, block.data<void>(1), index);
       if (!fits) atomicOr(overflowed, 1U);
     }
   }
@@ -62,6 +62,7 @@ struct AlongBody {
   /// The thread that finds the last of a result's totals joins them, in order.
   __device__ bool keep(Total total, std::uint64_t index) const {
     auto* const totals = reinterpret_cast<Total*>(scratch.totals);
+    if (totals == nullptr) return rule.store(total, scratch.joined, index);
     totals[index] = total;
     if (scratch.joined == nullptr) return true;
     const std::uint64_t column = take_place(index, layout.inner);
@@ -78,8 +79,9 @@ struct AlongBody {
     return rule.store(all, scratch.joined, result);
   }
 
-  /// One that has all four lanes joins them as four threads would.
+  /// One that has all four lanes of a float sum joins them as four threads would.
   __device__ Total thread_total(const std::byte* memory, std::uint64_t index, unsigned lane) const {
+    if constexpr (!std::is_floating_point_v<Total>) return lane_total(memory, index, lane);
     const unsigned count = layout.threads == layout.lanes ? 1 : 2;
     Total total{};
 #pragma unroll 1
