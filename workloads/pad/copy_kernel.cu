@@ -245,16 +245,16 @@ struct CopyElements {
       std::uint32_t places[depth];
 #pragma unroll
       for (unsigned i = 0; i < depth; ++i) {
+        if (first + i * blockDim.x >= end) break;
         std::uint32_t index = places[i] = patches.element_at(first + i * blockDim.x);
         bool is_border = false;
         const std::byte* from = source;
-        const bool is_own = first + i * blockDim.x < end;
 #pragma unroll
         for (unsigned which = 0; which < most_axes; ++which) {
           if (which < rank)
             from += axes[which].offset_at(axes[which].padded.take_place(index), is_border);
         }
-        words[i] = is_own && !(fills && is_border) ? *reinterpret_cast<const Word*>(from) : fill;
+        words[i] = fills && is_border ? fill : *reinterpret_cast<const Word*>(from);
       }
 #pragma unroll
       for (unsigned i = 0; i < depth; ++i) {

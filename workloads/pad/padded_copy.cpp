@@ -60,15 +60,16 @@ std::vector<CopyAxis> copy_axes(const PadGeometry& geometry, Arrangement& source
 }
 
 /// The bits of where a copy starts and of its steps, which tell what its elements are aligned to.
-std::uintptr_t address_bits(const void* first, const void* target, std::span<const CopyAxis> axes) {
-  auto bits = reinterpret_cast<std::uintptr_t>(first) | reinterpret_cast<std::uintptr_t>(target);
+std::uintptr_t address_bits(std::uintptr_t first, const void* target,
+                            std::span<const CopyAxis> axes) {
+  auto bits = first | reinterpret_cast<std::uintptr_t>(target);
   for (const CopyAxis& axis : axes) bits |= axis.step;
   return bits;
 }
 
 /// Where the last axis is packed and has no padding, its elements go several to a word: a pixel's
 /// channels, say. It changes the `target`'s type to that of the words.
-void widen(std::vector<CopyAxis>& axes, const void* first, MutableView& target) {
+void widen(std::vector<CopyAxis>& axes, std::uintptr_t first, MutableView& target) {
   const std::uint64_t bytes = size_of(target.dtype);
   const CopyAxis last = axes.back();
   if (last.length != last.padded || last.step != static_cast<std::int64_t>(bytes)) return;
@@ -164,7 +165,7 @@ PaddedCopy::PaddedCopy(const Strided& source, MutableView target, const PadOptio
   const bool has_data = geometry.packed_size != 0;
   std::vector<CopyAxis> axes = has_data ? copy_axes(geometry, arrangement, growing_)
                                         : std::vector<CopyAxis>{{{0, 0, target_.size}, 0}};
-  const auto* const first = static_cast<const std::byte*>(memory_.data) + arrangement.offset;
+  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(memory_.data) + arrangement.offset;
   const bool is_plain = arrangement.encoding == Encoding::plain && !arrangement.swapped;
   if (is_plain && options.task_size == 0) widen(axes, first, target_);
   moves_whole_words_ =
@@ -194,8 +195,9 @@ PaddedCopy::PaddedCopy(const Strided& source, MutableView target, const PadOptio
       last.step == static_cast<std::int64_t>(layout_.cell.length * layout_.code.bytes) &&
       last.length * last.step >= 256 && target_.bytes().size <= lone_copy_bytes;
   const bool on_gpu = target.on_device || source.on_device;
+  // A small copy on a GPU is mostly latency, so all its blocks should run at once.
   const std::uint64_t task_bytes =
-      on_gpu     ? spread_task_size(target_.bytes().size, true, 4 << 10, 64 << 10)
+      on_gpu     ? spread_task_size(4 * target_.bytes().size, true, 4 << 10, 64 << 10)
       : is_quick ? lone_copy_bytes
                  : copy_task_bytes;
   layout_.task_size = options.task_size != 0 ? options.task_size : task_bytes / layout_.code.bytes;
