@@ -38,14 +38,14 @@ AlongLayout lay_out_along(const ReduceAxes& axes, const View& values, ReduceOp o
   const std::uint64_t columns = std::max<std::uint64_t>(axes.inner, 1);
   const std::uint64_t task_size = spread_task_size(values.size, values.on_device,
                                                    values.on_device ? 1 << 11 : 1 << 14, 1 << 16);
-  // With totals enough for all its threads, a GPU's warp reads a longer stretch of one row. Only a
-  // float sum then needs its lanes.
-  const bool are_many = values.on_device && !layout.narrow && layout.lanes == most_wide_lanes &&
-                        layout.slabs * axes.inner >= 1 << 18;
-  layout.threads = are_many ? 1 : layout.lanes;
-  if (op != ReduceOp::sum || !is_float(values.dtype)) layout.lanes = layout.threads;
-  const std::uint64_t fitting =
-      std::max<std::uint64_t>(std::bit_floor(task_size / layout.piece_rows), are_many ? 256 : 0);
+  // With one lane, a GPU's warp reads a longer stretch of a row. That needs totals enough for all
+  // its threads, and results that do not depend on the order.
+  const bool has_one_lane = values.on_device && !layout.narrow &&
+                            layout.slabs * axes.inner >= 1 << 18 &&
+                            (op != ReduceOp::sum || !is_float(values.dtype));
+  if (has_one_lane) layout.lanes = 1;
+  const std::uint64_t fitting = std::max<std::uint64_t>(
+      std::bit_floor(task_size / layout.piece_rows), has_one_lane ? 256 : 0);
   const std::uint64_t for_cores = std::clamp<std::uint64_t>(
       std::bit_floor(columns * layout.slabs / 32), 256 / size_of(values.dtype), 1024);
   layout.task_columns =

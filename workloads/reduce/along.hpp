@@ -18,8 +18,7 @@ struct AlongLayout {
   std::uint64_t length;
   std::uint64_t inner;
   unsigned lanes;
-  unsigned threads;  ///< Of a GPU, for each total: one for each lane, or one for all four.
-  bool narrow;       ///< A slab's rows are too short to be read one at a time.
+  bool narrow;  ///< A slab's rows are too short to be read one at a time.
   std::uint64_t piece_rows;
   std::uint64_t pieces;
   std::uint64_t slabs;

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
-#include <type_traits>
 
 #include "reduce/along.hpp"
 #include "yoke/collective.cuh"
@@ -18,8 +17,9 @@ struct AlongScratch {
   unsigned* found = nullptr;    ///< With both: how many of each result's totals are there.
 };
 
-/// The threads of a total are in one warp. Where it `is_even`, the elements of a total need no
-/// decoding, and lie `row_step` bytes apart. One kernel for both cases would run out of registers.
+/// A thread is one lane of one total, and the lanes of a total are in one warp. Where it `is_even`,
+/// the elements of a total need no decoding, and lie `row_step` bytes apart. One kernel for both
+/// cases would run out of registers.
 template <class Rule, bool is_even>
 struct AlongBody {
   using Word = typename Rule::Word;
@@ -36,17 +36,17 @@ struct AlongBody {
     const Range own = layout.totals_of({block.task(), block.task() + 1});
     const std::byte* const memory = block.data<const std::byte>(0);
     // Neighbouring threads read neighbouring elements: a total's lanes, or a lane's columns.
-    const unsigned per_warp = warp_threads / layout.threads;
+    const unsigned per_warp = warp_threads / layout.lanes;
     const unsigned thread = threadIdx.x % warp_threads;
-    const unsigned lane = layout.narrow ? thread % layout.threads : thread / per_warp;
-    const unsigned which = layout.narrow ? thread / layout.threads : thread % per_warp;
+    const unsigned lane = layout.narrow ? thread % layout.lanes : thread / per_warp;
+    const unsigned which = layout.narrow ? thread / layout.lanes : thread % per_warp;
     const unsigned lane_step = layout.narrow ? 1 : per_warp;
     for (std::uint64_t first = own.begin + std::uint64_t{threadIdx.x / warp_threads} * per_warp;
-         first < own.end; first += blockDim.x / layout.threads) {
+         first < own.end; first += blockDim.x / layout.lanes) {
       const std::uint64_t index = first + which;
       Words<Total> total;
-      total.value = index < own.end ? thread_total(memory, index, lane) : Total{};
-      for (unsigned half = layout.threads / 2; half != 0; half /= 2) {
+      total.value = index < own.end ? lane_total(memory, index, lane) : Total{};
+      for (unsigned half = layout.lanes / 2; half != 0; half /= 2) {
         Words<Total> high;
         high.shuffle(total, (thread + half * lane_step) % warp_threads);
         total.value = Rule::join(total.value, high.value);
@@ -77,22 +77,6 @@ struct AlongBody {
     for (std::uint64_t piece = 1; piece < layout.pieces; ++piece)
       all = Rule::join(all, widened_total<Rule>(own[piece * layout.inner]));
     return rule.store(all, scratch.joined, result);
-  }
-
-  /// One that has all four lanes of a float sum joins them as four threads would.
-  __device__ Total thread_total(const std::byte* memory, std::uint64_t index, unsigned lane) const {
-    if constexpr (!std::is_floating_point_v<Total>) return lane_total(memory, index, lane);
-    const unsigned count = layout.threads == layout.lanes ? 1 : 2;
-    Total total{};
-#pragma unroll 1
-    for (unsigned low = 0; low < count; ++low) {
-      Total pair{};
-#pragma unroll 1
-      for (unsigned high = 0; high < count; ++high)
-        pair = Rule::join(pair, lane_total(memory, index, lane + low + 2 * high));
-      total = Rule::join(total, pair);
-    }
-    return total;
   }
 
   __device__ Total lane_total(const std::byte* memory, std::uint64_t index, unsigned lane) const {
