@@ -86,14 +86,13 @@ DigitPass first_pass(DType dtype, Interval extent, std::size_t groups) {
 
 std::uint64_t digit_slots(const Strided& samples, const Selection& selection) {
   if (!samples.on_device) return samples.size / 64;
+  // A GPU reads 16 KiB in the time that a slot takes to reach the host and be looked through.
+  if (samples.is_packed() && !is_selective(selection)) return samples.bytes().size >> 14;
   // Most samples share a few digits, and would queue up for any that shared memory does not hold.
   constexpr std::uint64_t beside_a_tile = 5000;
-  const bool goes_by_tiles = !samples.is_packed() || is_selective(selection);
-  return goes_by_tiles
-             ? std::min(samples.size / 256,
-                        beside_a_tile *
-                            (selection.groups.run < beside_a_tile ? 1 : selection.groups.count))
-             : samples.size / 256;
+  return std::min(
+      samples.size / 256,
+      beside_a_tile * (selection.groups.run < beside_a_tile ? 1 : selection.groups.count));
 }
 
 /// The low bits of an f32 that are 0 in all that were stored so.

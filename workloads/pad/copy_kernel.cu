@@ -278,7 +278,7 @@ struct CopyElements {
 Kernel PaddedCopy::gpu() const {
   return dispatch_word(target_.dtype, [&]<class Word>(Word) {
     // The link wants wide accesses. In GPU memory, only long runs repay the finding of vectors.
-    constexpr std::uint64_t least_vector_run = 128;
+    constexpr std::uint64_t least_vector_run = 384;
     const CopyAxis& last = layout_.axes[layout_.rank - 1];
     const bool goes_on = layout_.cells_join() || layout_.cell.length == 1;
     const bool wants_vectors =
