@@ -48,9 +48,11 @@ MatmulOptions with_task_size(DType dtype, MatmulOptions shape) {
 bool suits_blas(const detail::Product& product) {
   constexpr std::uint64_t most_narrow_columns = 8;
   constexpr std::uint64_t most_small_elements = 512;
+  // Each column of a transposed A is a stream of its own, and a core can follow only so many.
+  constexpr std::uint64_t most_streams = 32;
   const MatmulOptions& shape = product.shape;
   return is_float(product.c.dtype) &&
-         (product.a_steps.column != 1 ||
+         ((product.a_steps.column != 1 && shape.k > most_streams) ||
           (shape.n > most_narrow_columns && shape.k * shape.n > most_small_elements));
 }
 

@@ -50,6 +50,23 @@ std::uint64_t widen_halves([[maybe_unused]] const std::byte* from, [[maybe_unuse
   return at;
 }
 
+std::size_t narrow_floats([[maybe_unused]] std::span<const float> from,
+                          [[maybe_unused]] std::uint16_t* to) {
+  std::size_t at = 0;
+#if HWY_TARGET <= HWY_AVX2
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::ScalableTag<float> floats;
+  const hn::Rebind<hwy::float16_t, decltype(floats)> halves;
+  const hn::Rebind<std::uint16_t, decltype(floats)> bits;
+  for (; at + hn::Lanes(floats) <= from.size(); at += hn::Lanes(floats)) {
+    const auto wide = hn::LoadU(floats, &from[at]);
+    if (!hn::AllTrue(floats, hn::Le(hn::Abs(wide), hn::Set(floats, 65504.0F)))) break;
+    hn::StoreU(hn::BitCast(bits, hn::DemoteTo(halves, wide)), bits, to + at);
+  }
+#endif
+  return at;
+}
+
 /// Does as much of a row of 16-bit neighbours as one of those can.
 template <class Word, Encoding encoding, bool swapped>
 std::uint64_t begin_row(const std::byte* from, std::byte* to, std::uint64_t count) {
@@ -137,6 +154,10 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace yoke::detail {
+
+std::size_t begin_narrowing(std::span<const float> floats, std::uint16_t* halves) {
+  return YOKE_WIDEST(narrow_floats)(floats, halves);
+}
 
 void decode_rows(ElementCode code, const std::byte* from, Stride rows, Stride columns,
                  std::byte* to, std::size_t pitch) {

@@ -15,6 +15,7 @@ namespace {
 
 // Where the right factor stays in a core's cache, the left is best packed a few rows at a time.
 constexpr std::uint64_t cached_factor_bytes = 128 << 10;
+constexpr std::uint64_t band_floats = 1 << 21;
 
 struct Factor {
   Strided elements;
@@ -70,13 +71,31 @@ Factor prepared(Call& call, const Source& matrix, std::uint64_t rows, std::uint6
   return {packed.elements, {columns, 1}};
 }
 
-/// Says whether a finite float became infinite.
-bool narrow(Call& call, View floats, Source halves) {
+bool is_small(const Factor& right) { return right.elements.bytes().size <= cached_factor_bytes; }
+
+void multiply_by(Call& call, const Source& left, const Factor& b, MutableView c,
+                 const MatmulOptions& shape, bool is_new, Encoding encoding) {
+  nb::object left_copy;
+  const Factor a = prepared(call, left, shape.m, shape.k, is_small(b), left_copy);
+  const auto run_product = [&](const RunOptions& run) {
+    const Matmul workload(a.elements, a.steps, b.elements, b.steps, c, shape, encoding);
+    if (is_new) fault_in(*call.runtime, c);
+    call.report() = call.runtime->run(workload, run);
+  };
+  // A multiply counts as much as a byte that is read.
+  call.run(c, run_product, static_cast<double>(shape.k) / static_cast<double>(size_of(c.dtype)));
+}
+
+/// Writes the `halves` from the `first` on. Says whether a finite float became infinite.
+bool narrow(Call& call, View floats, MutableView halves, std::uint64_t first, bool are_new) {
   const std::span wide = floats.as<float>();
-  const std::span narrowed = halves.as_bits().target().as<std::uint16_t>();
+  const std::span narrowed = halves.as<std::uint16_t>().subspan(first);
   std::atomic<bool> overflowed = false;
   call.run(floats, [&](const RunOptions& /*run*/) {
+    if (are_new) fault_in(*call.runtime, halves);
     detail::share_out(*call.runtime, wide.size(), 1 << 13, [&](Range part) {
+      part.begin +=
+          detail::begin_narrowing(wide.subspan(part.begin, part.size()), &narrowed[part.begin]);
       for (std::size_t at = part.begin; at < part.end; ++at) {
         narrowed[at] = imath_float_to_half(wide[at]);
         if ((narrowed[at] & 0x7fff) == 0x7c00 && std::isfinite(wide[at])) overflowed = true;
@@ -101,25 +120,27 @@ bool are_alike_factors(const Source& left, const Source& right) {
 
 void multiply(Call& call, const Source& left, const Source& right, const Source& product,
               const MatmulOptions& shape, bool is_usual) {
-  nb::object left_copy;
   nb::object right_copy;
   const Factor b = prepared(call, right, shape.k, shape.n, false, right_copy);
-  const bool is_b_small = b.elements.bytes().size <= cached_factor_bytes;
-  const Factor a = prepared(call, left, shape.m, shape.k, is_b_small, left_copy);
-  const bool narrows = product.encoding() == Encoding::f16 && !product.is_on_gpu();
-  const NewArray c =
-      narrows ? numpy_empty(product.shape(), DType::f32) : NewArray{{}, for_blas(product).target()};
-  const auto run_product = [&](const RunOptions& run) {
-    const Matmul workload(a.elements, a.steps, b.elements, b.steps, c.elements, shape,
-                          has_halves_on_gpu(product) ? Encoding::f16 : Encoding::plain);
-    if (is_usual || narrows) fault_in(*call.runtime, c.elements);
-    call.report() = call.runtime->run(workload, run);
-  };
-  // A multiply counts as much as a byte that is read.
-  call.run(c.elements, run_product,
-           static_cast<double>(shape.k) / static_cast<double>(size_of(c.elements.dtype)));
+  if (product.encoding() != Encoding::f16 || product.is_on_gpu()) {
+    return multiply_by(call, left, b, for_blas(product).target(), shape, is_usual,
+                       has_halves_on_gpu(product) ? Encoding::f16 : Encoding::plain);
+  }
+  // The host's halves are first floats. A band of those at a time spares their page faults.
+  const bool has_bands = left.axes().size() == 2 && is_small(b) && product.size() > band_floats;
+  const std::uint64_t band_rows = has_bands ? task_count(band_floats, shape.n) : shape.m;
+  const NewArray floats = numpy_empty(Shape{band_rows * shape.n}, DType::f32);
+  const MutableView halves = Source(product).as_bits().target();
+  bool overflowed = false;
+  for (std::uint64_t row = 0; row < shape.m; row += band_rows) {
+    const Range rows{row, std::min(row + band_rows, shape.m)};
+    const MutableView band(floats.elements.data, rows.size() * shape.n, DType::f32);
+    multiply_by(call, has_bands ? left.rows(rows) : left, b, band,
+                {.m = rows.size(), .n = shape.n, .k = shape.k}, true, Encoding::plain);
+    overflowed |= narrow(call, band, halves, row * shape.n, is_usual && row == 0);
+  }
   // The package's caller is one frame further up if a Python function has taken the call.
-  if (narrows && narrow(call, c.elements, product) &&
+  if (overflowed &&
       PyErr_WarnEx(PyExc_RuntimeWarning, "the product overflows float16", is_usual ? 2 : 3) != 0)
     throw nb::python_error();
 }

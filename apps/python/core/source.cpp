@@ -131,6 +131,13 @@ Source Source::column(std::uint64_t index) const {
   return part;
 }
 
+Source Source::rows(Range indices) const {
+  Source part = *this;
+  part.arrangement_.offset += indices.begin * axes().front().step;
+  part.arrangement_.axes.front().length = indices.size();
+  return part;
+}
+
 Strided Source::front(std::uint64_t most) const {
   Arrangement part = arrangement_;
   part.axes = {{std::min(most, axes().back().length), axes().back().step}};

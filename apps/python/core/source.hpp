@@ -38,6 +38,8 @@ class Source {
   void transpose(std::span<const std::size_t> order);
   /// Those at one index of the last axis.
   [[nodiscard]] Source column(std::uint64_t index) const;
+  /// Those at some indices of the first axis.
+  [[nodiscard]] Source rows(Range indices) const;
   /// The first elements along the last axis, up to so many.
   [[nodiscard]] Strided front(std::uint64_t most) const;
 

@@ -270,6 +270,17 @@ print(counts[0], counts[-1], peak < 400_000)
                 self.assertEqual(yoke.matmul(a, b), np.inf)
             self.assertEqual(caught.filename, __file__)
 
+    def test_a_long_product_of_halves_is_rounded_as_numpy_does(self):
+        rng = np.random.default_rng(3)
+        a = (rng.integers(-900, 900, (400_003, 6)) / 64).astype("f2")
+        b = (rng.integers(-900, 900, (3, 11)) / 64).astype("f2")
+        b[:, 0] = 2.0**-24
+        for left in a[:, :3].copy(), a[::-1, ::2], np.asfortranarray(a[:, 3:]):
+            self.assert_same(yoke.matmul(left, b), (left.astype("f8") @ b).astype("f2"))
+        a[-2] = 60_000
+        with self.assertWarnsRegex(RuntimeWarning, "overflows float16"):
+            self.assertTrue(np.isinf(yoke.matmul(a[:, :3], b)[-2]).any())
+
     def test_percentiles_of_wide_integers_that_share_their_high_bits(self):
         noise = np.random.default_rng(5).integers(0, 70_000, 40_000)
         for dtype in "i4", "u4", "i8", "u8":

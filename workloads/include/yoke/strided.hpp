@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -60,5 +61,11 @@ class Strided : public View {
   Bytes memory_{};
   Arrangement arrangement_{};
 };
+
+namespace detail {
+/// Rounds the first floats to f16s, as far as the CPU has an instruction for it and they are in
+/// range. Says how many.
+std::size_t begin_narrowing(std::span<const float> floats, std::uint16_t* halves);
+}  // namespace detail
 
 }  // namespace yoke
