@@ -84,7 +84,7 @@ class Tally {
            Amount amount, Sharing sharing) {
     if (!window_.empty()) return add_to_window(&window_[plane * window_size_], places, amount);
     Total* const cells = &table_[plane * (table_.size() / planes_) + first];
-    if (sharing == Sharing::shared || window_size_ * sizeof(Total) > cached_bytes) {
+    if (sharing == Sharing::shared || window_size_ * sizeof(Total) > near_bytes) {
       for (const std::uint32_t place : places) __builtin_prefetch(cells + place, 1);
     }
     if (sharing != Sharing::shared) {
@@ -151,6 +151,8 @@ class Tally {
   // Copies keep an addition from waiting for the one before it, but they must share the cache.
   static constexpr std::size_t window_copies = 4;
   static constexpr std::size_t cached_bytes = 33 << 10;
+  /// The second-level cache holds so many, and is too near to repay a prefetch.
+  static constexpr std::size_t near_bytes = 512 << 10;
   static constexpr std::size_t most_window_bytes = (8 << 20) + 1024;
 
   template <class Amount>

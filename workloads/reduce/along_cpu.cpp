@@ -19,6 +19,8 @@ namespace {
 constexpr std::size_t columns_at_once = 1024;
 /// The hardware does not fetch ahead from one short stretch to the next.
 constexpr std::uint64_t rows_ahead = 4;
+/// So many elements are added to a lane before it is stored.
+constexpr std::size_t depth = 4;
 constexpr std::size_t telling_truths = 32;
 
 template <class Rule>
@@ -72,16 +74,14 @@ class TaskReducer {
       Total total{};
       for (std::size_t at = 0, count = 0; at < rows && total != settled; at += count) {
         count = at == 0 ? std::min<std::size_t>(rows, telling_truths) : rows - at;
-        const std::byte* const from = elements({first + at, first + at + count});
-        for (std::size_t index = 0; index < count; ++index)
-          total = Rule::join(total, lift(from, index));
+        total = Rule::join(total, total_of(elements({first + at, first + at + count}), count));
       }
       lanes_[0] = total;
       emit(slab, 1);
     }
   }
 
-  /// Whole slabs lie one after another, and a row of all the lanes is one stretch.
+  /// Whole slabs lie one after another.
   void reduce_slabs(Range slabs) {
     const AlongLayout& layout = job_.layout;
     const std::size_t inner = layout.inner;
@@ -93,19 +93,36 @@ class TaskReducer {
     const bool lie_apart = map_.plain_step(memory_, 1, layout.length * inner) == sizeof(Word) &&
                            !job_.values.is_packed();
     const std::byte* from = lie_apart ? nullptr : elements_of(slabs);
-    const std::size_t width = layout.lanes * inner;
     for (std::uint64_t slab = slabs.begin; slab < slabs.end; ++slab) {
       if (lie_apart) from = memory_ + map_.offset_of(layout.slab(slab).first);
-      std::fill_n(lanes_.begin(), width, Total{});
-      for (std::size_t left = layout.slab(slab).rows * inner; left != 0;) {
-        const std::size_t count = std::min(width, left);
-        add(lanes_.data(), from, count);
-        from += count * sizeof(Word);
-        left -= count;
+      const std::size_t size = layout.slab(slab).rows * inner;
+      if (std::is_integral_v<Total> && inner == 1) {
+        lanes_[0] = total_of(from, size);
+      } else {
+        add_by_lanes(from, size);
       }
-      join_lanes(inner);
+      from += size * sizeof(Word);
       emit(slab * inner, inner);
     }
+  }
+
+  /// Where the order does not matter, the compiler keeps lanes of its own in registers.
+  [[nodiscard]] Total total_of(const std::byte* from, std::size_t count) const {
+    Total total{};
+    for (std::size_t at = 0; at < count; ++at) total = Rule::join(total, lift(from, at));
+    return total;
+  }
+
+  /// For one slab, in which a row of all the lanes is one stretch.
+  void add_by_lanes(const std::byte* from, std::size_t size) {
+    const std::size_t width = job_.layout.lanes * job_.layout.inner;
+    std::fill_n(lanes_.begin(), width, Total{});
+    std::size_t at = 0;
+    for (; at + depth * width <= size; at += depth * width)
+      add_several(lanes_.data(), from + at * sizeof(Word), width, width * sizeof(Word));
+    for (; at < size; at += width)
+      add(lanes_.data(), from + at * sizeof(Word), std::min(width, size - at));
+    join_lanes(job_.layout.inner);
   }
 
   void reduce_short_slabs(Range slabs, const std::byte* from) {
@@ -142,20 +159,13 @@ class TaskReducer {
   /// Adds most rows of packed values, several to a lane at a time, and says how many. Memory
   /// delivers more from several rows at once.
   std::uint64_t add_deep(std::uint64_t first, std::uint64_t rows, std::size_t width) {
-    constexpr std::size_t depth = 4;
     const std::size_t lanes = job_.layout.lanes;
     const std::size_t pitch = job_.layout.inner * sizeof(Word);
     const std::uint64_t whole = job_.values.is_packed() ? rows - rows % (depth * lanes) : 0;
     for (std::uint64_t block = 0; block < whole; block += depth * lanes) {
       for (std::size_t lane = 0; lane < lanes; ++lane) {
         const std::byte* const from = memory_ + first * sizeof(Word) + (block + lane) * pitch;
-        Total* const __restrict to = &lanes_[lane * width];
-        for (std::size_t at = 0; at < width; ++at) {
-          Total total = to[at];
-          for (std::size_t deep = 0; deep < depth; ++deep)
-            total = Rule::join(total, lift(from + deep * lanes * pitch, at));
-          to[at] = total;
-        }
+        add_several(&lanes_[lane * width], from, width, lanes * pitch);
       }
     }
     return whole;
@@ -177,6 +187,17 @@ class TaskReducer {
 
   void add(Total* __restrict to, const std::byte* from, std::size_t count) const {
     for (std::size_t at = 0; at < count; ++at) to[at] = Rule::join(to[at], lift(from, at));
+  }
+
+  /// The same for `depth` stretches that start `apart` bytes from one another.
+  void add_several(Total* __restrict to, const std::byte* from, std::size_t count,
+                   std::size_t apart) const {
+    for (std::size_t at = 0; at < count; ++at) {
+      Total total = to[at];
+      for (std::size_t deep = 0; deep < depth; ++deep)
+        total = Rule::join(total, lift(from + deep * apart, at));
+      to[at] = total;
+    }
   }
 
   void join_lanes(std::size_t width) {

@@ -80,7 +80,9 @@ struct ExtremeRule {
   [[nodiscard]] YOKE_HD Total lift(Word bits) const {
     const auto key = static_cast<Key>(code.key(bits) ^ flip);
     if constexpr (sizeof(Key) < sizeof(float)) return key;
-    return (bits & static_cast<Key>(code.magnitude_bits)) > infinity ? all_ones() : key;
+    // With a choice in its place, GCC does not vectorize a loop that joins these.
+    const Key is_nan = (bits & static_cast<Key>(code.magnitude_bits)) > infinity;
+    return static_cast<Key>(key | (0 - is_nan));
   }
   YOKE_HD static Total join(Total left, Total right) { return left > right ? left : right; }
 
