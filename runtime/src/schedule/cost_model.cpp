@@ -56,8 +56,10 @@ bool is_worth_a_launch(Choice choice, const Prospect& job, double best) {
 }
 
 /// A GPU seldom wins a short job on pageable memory. So its trials, which begin by loading kernels,
-/// wait until the job's runs have taken as long as that does.
-bool is_too_soon(const Prospect& job, const Trials& trials, double on_cpu) {
+/// wait until the job's runs have taken as long as that does. Its first few may be long only
+/// because their pages are new.
+bool is_too_soon(const Prospect& job, const Trials& trials, double on_cpu, std::size_t cpu_runs) {
+  if (cpu_runs < Estimate::kept / 2) on_cpu = std::min(on_cpu, guessed_cpu_seconds(job));
   return is_pageable(job) && on_cpu < jitter_seconds && trials.seconds.count() == 0 &&
          trials.waited < guess::kernel_load_seconds;
 }
@@ -115,7 +117,8 @@ void CostModel::choose_quickest(const Record& record, double once, Advice& advic
       hope = std::min(hope, fixed + tasks_of(job) * trials.seconds.latest());
     const double on_cpu = decision.forecast(Choice::cpu).seconds;
     if (hope >= best || !is_worth_a_launch(choice, job, on_cpu) ||
-        (choice != Choice::cpu && is_too_soon(job, trials, on_cpu)))
+        (choice != Choice::cpu &&
+         is_too_soon(job, trials, on_cpu, record.trials[0].seconds.count())))
       continue;
     best = hope;
     decision.choice = choice;

@@ -174,6 +174,23 @@ TEST(CostModel, AShortPageableJobTriesTheGpuOnceItsRunsCouldRepayThat) {
   EXPECT_NEAR(runs * 500e-6, 10e-3, 1e-3);
 }
 
+TEST(CostModel, AShortPageableJobIsNotJudgedByTheRunsThatFaultedItsPagesIn) {
+  const auto choices_if_warm = [](double seconds) {
+    detail::CostModel model;
+    const Plan plan{.tasks = 188, .task_bytes = 64 << 10, .flops = 9e6};
+    std::string letters;
+    while (letters.size() < 8) {
+      const detail::Advice advice = model.advise(
+          {.plan = &plan, .memory = Memory::pageable, .workers = 16, .pinned_for_run = 12e6});
+      model.learn(advice, {.seconds = letters.size() < 2 ? 2e-3 : seconds});
+      letters += advice.decision.choice == Choice::cpu ? 'c' : 'g';
+    }
+    return letters;
+  };
+  EXPECT_EQ(choices_if_warm(100e-6), "cccccccc");
+  EXPECT_NE(choices_if_warm(2e-3), "cccccccc");
+}
+
 TEST(Simulated, AJobShorterThanALaunchNeverMeetsTheGpu) {
   Simulator simulator({.core_rate = 20e9});
   EXPECT_EQ(choices(simulator, {.tasks = 1, .task_bytes = 64 << 10}, 5000), std::string(5000, 'c'));
