@@ -1,6 +1,7 @@
 #include "histogram/short_groups.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -14,6 +15,7 @@ namespace yoke::detail {
 namespace {
 
 constexpr std::uint64_t most_group_samples = 1 << 15;
+constexpr std::uint64_t least_counted_bytes = 1 << 12;
 constexpr std::uint64_t short_task_samples = 1 << 13;
 // A block's sort takes more steps for each sample, and its keys must fit the shared memory of any
 // GPU.
@@ -41,6 +43,16 @@ void place_ranks(std::uint64_t* keys, Range part, std::span<const std::uint64_t>
   const std::size_t low = std::ranges::lower_bound(ranks, middle) - ranks.begin();
   place_ranks(keys, {part.begin, middle}, ranks.first(low));
   place_ranks(keys, {middle, part.end}, ranks.subspan(low));
+}
+
+/// Sorts the keys of bytes by counting them, which is quicker than a few splits unless they are
+/// few.
+void sort_bytes(std::span<std::uint64_t> keys) {
+  std::array<std::uint32_t, 256> counts{};
+  for (const std::uint64_t key : keys) ++counts[static_cast<std::uint8_t>(key)];
+  auto next = keys.begin();
+  for (std::uint64_t key = 0; key < counts.size(); ++key)
+    next = std::fill_n(next, counts[key], key);
 }
 
 }  // namespace
@@ -101,7 +113,11 @@ void ShortGroups::cpu(const Claim& claim, State& state) const {
         has_nan |= std::isnan(sample);
         key = code.key(std::bit_cast<WordOf<T>>(sample));
       }
-      if (!has_nan) place_ranks(state.keys.data(), {0, length_}, ascending_);
+      if (sizeof(T) == 1 && length_ >= least_counted_bytes) {
+        sort_bytes(state.keys);
+      } else if (!has_nan) {
+        place_ranks(state.keys.data(), {0, length_}, ascending_);
+      }
       T* const results = claim.data<T>(results_use_) + group * ranks_.size();
       for (std::size_t which = 0; which < ranks_.size(); ++which) {
         const auto key = static_cast<WordOf<T>>(state.keys[ranks_[which]]);
