@@ -132,13 +132,17 @@ void multiply(Call& call, const Source& left, const Source& right, const Source&
   const NewArray floats = numpy_empty(Shape{band_rows * shape.n}, DType::f32);
   const MutableView halves = Source(product).as_bits().target();
   bool overflowed = false;
-  for (std::uint64_t row = 0; row < shape.m; row += band_rows) {
+  std::uint64_t row = 0;
+  do {
+    // A band's runs may be too short to look for Ctrl-C themselves.
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
     const Range rows{row, std::min(row + band_rows, shape.m)};
     const MutableView band(floats.elements.data, rows.size() * shape.n, DType::f32);
     multiply_by(call, has_bands ? left.rows(rows) : left, b, band,
                 {.m = rows.size(), .n = shape.n, .k = shape.k}, true, Encoding::plain);
     overflowed |= narrow(call, band, halves, row * shape.n, is_usual && row == 0);
-  }
+    row = rows.end;
+  } while (row < shape.m);
   // The package's caller is one frame further up if a Python function has taken the call.
   if (overflowed &&
       PyErr_WarnEx(PyExc_RuntimeWarning, "the product overflows float16", is_usual ? 2 : 3) != 0)

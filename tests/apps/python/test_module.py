@@ -281,6 +281,10 @@ print(counts[0], counts[-1], peak < 400_000)
         with self.assertWarnsRegex(RuntimeWarning, "overflows float16"):
             self.assertTrue(np.isinf(yoke.matmul(a[:, :3], b)[-2]).any())
 
+    def test_a_product_of_halves_with_no_rows_is_still_a_run(self):
+        self.assertEqual(yoke.matmul(np.ones((0, 3), "f2"), np.ones((3, 2), "f2")).shape, (0, 2))
+        self.assertEqual(yoke.last_report().workload, "matmul")
+
     def test_percentiles_of_wide_integers_that_share_their_high_bits(self):
         noise = np.random.default_rng(5).integers(0, 70_000, 40_000)
         for dtype in "i4", "u4", "i8", "u8":
