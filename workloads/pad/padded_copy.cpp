@@ -166,10 +166,11 @@ PaddedCopy::PaddedCopy(const Strided& source, MutableView target, const PadOptio
   std::vector<CopyAxis> axes = has_data ? copy_axes(geometry, arrangement, growing_)
                                         : std::vector<CopyAxis>{{{0, 0, target_.size}, 0}};
   const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(memory_.data) + arrangement.offset;
-  const bool is_plain = arrangement.encoding == Encoding::plain && !arrangement.swapped;
+  layout_.code = {arrangement.encoding, arrangement.swapped, 0};
+  const bool is_plain = layout_.code.is_plain();
   if (is_plain && options.task_size == 0) widen(axes, first, target_);
-  moves_whole_words_ =
-      is_plain && address_bits(first, target.data, axes) % size_of(target_.dtype) == 0;
+  layout_.code.bytes = static_cast<unsigned>(size_of(target_.dtype));
+  moves_whole_words_ = is_plain && address_bits(first, target.data, axes) % layout_.code.bytes == 0;
   layout_.cell = {1, 0};
   if (axes.size() > 1 && axes.back().length == axes.back().padded) {
     layout_.cell = {axes.back().length, axes.back().step};
@@ -181,8 +182,6 @@ PaddedCopy::PaddedCopy(const Strided& source, MutableView target, const PadOptio
   }
   std::ranges::copy(axes, std::begin(layout_.axes));
   layout_.rank = static_cast<unsigned>(axes.size());
-  layout_.code = {arrangement.encoding, arrangement.swapped,
-                  static_cast<unsigned>(size_of(target_.dtype))};
   layout_.mode = growing_ && has_data ? options.mode : PadMode::constant;
   layout_.offset = static_cast<std::int64_t>(arrangement.offset);
   layout_.size = target_.size;
