@@ -7,7 +7,7 @@ endfunction()
 
 yoke_model(Lease.Resident            lease correct)
 yoke_model(Lease.ResidentCancelled   lease correct CANCEL)
-yoke_model(Lease.PerLease            lease correct PER_LEASE TASKS=5)
+yoke_model(Lease.PerLease            lease correct PER_LEASE)
 yoke_model(Lease.PerLeaseCancelled   lease correct PER_LEASE CANCEL)
 
 yoke_model(Pad.Resident              pad correct)
@@ -22,7 +22,7 @@ yoke_model(Broken.OrderWithoutLap    lease ran_twice BUG_NO_LAP)
 yoke_model(Broken.RingOverrun        lease deadlock BUG_RING_OVERRUN)
 yoke_model(Broken.FeederLaunches     lease deadlock BUG_FEEDER_LAUNCHES)
 yoke_model(Broken.NeverCloses        lease deadlock BUG_NEVER_CLOSES)
-yoke_model(Broken.ForgetsLastDraws   lease counted_but_not_run BUG_FORGETS_LAST_DRAWS PER_LEASE TASKS=5)
+yoke_model(Broken.ForgetsLastDraws   lease counted_but_not_run BUG_FORGETS_LAST_DRAWS PER_LEASE)
 
 set(overwritten overwritten_before_load)
 yoke_model(Broken.CpuDoesNotWait     pad ${overwritten} BUG_CPU_DOES_NOT_WAIT)

@@ -22,18 +22,12 @@ inline send_lease() {
   d_step {
     launch[next_slot].begin = begin;
     launch[next_slot].end = end;
-#ifdef IN_PLACE
     launch[next_slot].grid = end - begin;
-#else
-    /* One slot's launches have a block for each task, and the other's a lone block. */
-    launch[next_slot].grid = (next_slot -> end - begin : 1);
-    launch[next_slot].dealt = launch[next_slot].grid;
-#endif
-    launch[next_slot].waiting = launch[next_slot].grid;
+    launch[next_slot].waiting = end - begin;
     launch[next_slot].first_ticket = drawn[next_slot];
-    drawn[next_slot] = drawn[next_slot] + (end - begin) - launch[next_slot].dealt;
+    drawn[next_slot] = drawn[next_slot] + (end - begin);
 #ifndef BUG_FORGETS_LAST_DRAWS
-    drawn[next_slot] = drawn[next_slot] + (ALL_DEALT(next_slot) -> 0 : launch[next_slot].grid);
+    drawn[next_slot] = drawn[next_slot] + launch[next_slot].grid;
 #endif
     in_flight!next_slot;
     next_slot = 1 - next_slot;

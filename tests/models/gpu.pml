@@ -10,12 +10,11 @@
 #define OPEN 255
 
 typedef Launch {
-  byte begin, end, dealt, first_ticket; /* The LaunchArgs. */
-  byte grid, waiting, running           /* Blocks. */
+  byte begin, end, first_ticket; /* The LaunchArgs. */
+  byte grid, waiting, running    /* Blocks. */
 }
 Launch launch[SLOTS];
 byte tickets[SLOTS]; /* In device memory, where an add is atomic. */
-#define ALL_DEALT(slot) (launch[slot].dealt != 0 && launch[slot].begin + launch[slot].dealt == launch[slot].end)
 #define ENDED(slot) (launch[slot].waiting + launch[slot].running == 0)
 
 #if defined(IN_PLACE) && !defined(BUG_TWO_STREAMS)
@@ -42,11 +41,8 @@ inline draw_ticket() {
   ticket = stride;
   stride = stride + launch[slot].grid;
 #else
-  if
-  :: own != 0 -> ticket = own - 1; own = 0
-  :: own == 0 && ALL_DEALT(slot) -> ticket = launch[slot].dealt
-  :: else -> ticket = launch[slot].dealt + tickets[slot] - launch[slot].first_ticket; tickets[slot]++
-  fi;
+  ticket = tickets[slot] - launch[slot].first_ticket;
+  tickets[slot]++;
 #endif
 #ifndef PER_LEASE
   started = started || ticket == 0
@@ -56,7 +52,6 @@ inline draw_ticket() {
 inline leave() {
   launch[slot].running--;
   slot = 0;
-  own = 0;
   ticket = 0;
   task = 0;
   goto end_idle
@@ -70,14 +65,12 @@ inline give_up() {
 /* A place for one block. A block keeps it until it leaves, and blocks start in any order. */
 active [SEATS] proctype seat() {
   byte slot, ticket, task, stride, predecessors;
-  byte own; /* 1 more than the ticket that it was dealt, until it takes that. */
 end_idle:
   atomic {
     if
     :: MAY_START(0) -> slot = 0
     :: MAY_START(1) -> slot = 1
     fi;
-    own = (launch[slot].dealt != 0 -> launch[slot].waiting : 0);
     launch[slot].waiting--;
     launch[slot].running++;
 #ifdef BUG_BY_BLOCK_INDEX

@@ -1,8 +1,6 @@
 /* The lease protocol, with tasks that do not depend on each other. See docs/models.md. */
 
-#ifndef TASKS
 #define TASKS 4
-#endif
 
 #include "run_state.pml"
 

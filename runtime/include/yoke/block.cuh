@@ -10,7 +10,6 @@ namespace yoke {
 namespace detail {
 
 struct CudaMachine {
-  __device__ static unsigned block() { return blockIdx.x; }
   __device__ static bool leads() { return threadIdx.x == 0; }
   __device__ static bool all(bool vote) { return __syncthreads_and(vote) != 0; }
 

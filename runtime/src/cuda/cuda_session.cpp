@@ -182,9 +182,9 @@ class CudaSession final : public Session, GpuContext {
     args.served = &counters_->served.word;
     args.wait_ns = &counters_->wait_ns.word;
     if (device_flags_ != nullptr) args.flags = device_flags_;
-    // So the counter needs no reset between launches.
+    // Each block draws one ticket past the lease, so the counter needs no reset between launches.
     args.first_ticket = drawn_->at(index);
-    drawn_->at(index) += args.deal_to(grid);
+    drawn_->at(index) += args.lease.size() + grid;
     std::array<void*, 2> arguments{&args, kernel.code.body.data()};
     launch_kernel(kernel.code.handle, {grid, kernel.shape.block_threads, kernel.shape.shared_bytes},
                   arguments.data(), workspace_.stream(index));

@@ -19,10 +19,9 @@ namespace {
 /// A block of one thread.
 class HostMachine {
  public:
-  HostMachine(const EmulatedGpu& options, const std::atomic<bool>& faulted, unsigned block)
-      : options_(&options), faulted_(&faulted), block_(block) {}
+  HostMachine(const EmulatedGpu& options, const std::atomic<bool>& faulted)
+      : options_(&options), faulted_(&faulted) {}
 
-  [[nodiscard]] unsigned block() const { return block_; }
   static bool leads() { return true; }
   static bool all(bool vote) { return vote; }
   static Ticket broadcast(Ticket ticket) { return ticket; }
@@ -60,7 +59,6 @@ class HostMachine {
 
   const EmulatedGpu* options_;
   const std::atomic<bool>* faulted_;
-  unsigned block_;
   Backoff backoff_;
 };
 
@@ -123,7 +121,6 @@ class EmulatedSession final : public Session {
     args.served = &served_;
     args.wait_ns = &wait_ns_;
     if (!device_flags_.empty()) args.flags = device_flags_.data();
-    args.deal_to(blocks());
     if (launches_running_++ == 0) busy_since_ = Clock::now();
     for (unsigned block = 0; block < blocks(); ++block) {
       threads_[block].post([this, &slot, args, block] {
@@ -170,7 +167,7 @@ class EmulatedSession final : public Session {
   void run_block(unsigned block, const LaunchArgs& args) noexcept {
     const GpuHold::Scope scope(GpuHold::firm());
     try {
-      TaskLoop<HostMachine> loop(args, {options_, faulted_, block});
+      TaskLoop<HostMachine> loop(args, {options_, faulted_});
       BlockContext context(loop, args.flags != nullptr);
       loop.run([&](Ticket ticket) {
         if (!bodies_[block]) bodies_[block] = job_.cpu_body(Side::gpu);

@@ -3,7 +3,6 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <functional>
 #include <memory>
 
@@ -13,9 +12,7 @@ namespace {
 struct ToyMachine {
   std::uint64_t* clock;
   const std::function<void()>& each_pause;
-  unsigned number;
 
-  [[nodiscard]] unsigned block() const { return number; }
   static bool leads() { return true; }
   static bool all(bool vote) { return vote; }
   static Ticket broadcast(Ticket ticket) { return ticket; }
@@ -43,9 +40,9 @@ class LoneBlock : public testing::Test {
   }
 
   /// The tasks that the block runs before it leaves.
-  std::vector<std::uint64_t> run(const std::function<void()>& each_pause, unsigned block = 0) {
+  std::vector<std::uint64_t> run(const std::function<void()>& each_pause) {
     std::vector<std::uint64_t> tasks;
-    TaskLoop<ToyMachine>(args, {&clock, each_pause, block}).run([&](Ticket ticket) {
+    TaskLoop<ToyMachine>(args, {&clock, each_pause}).run([&](Ticket ticket) {
       tasks.push_back(ticket.task);
     });
     return tasks;
@@ -80,29 +77,6 @@ TEST_F(LoneBlock, WaitsAnHourWhileTheHeartBeats) {
 TEST_F(LoneBlock, LeavesWhenAborted) {
   EXPECT_TRUE(run([&] { mailbox->abort = 1; }).empty());
   EXPECT_EQ(gave_up(), GaveUp::aborted);
-}
-
-TEST_F(LoneBlock, AGridRunsEachTaskOnceAndDrawsAsManyTicketsAsItsLaunchSays) {
-  args.resident = false;
-  for (const unsigned blocks : {1, 2, 3, 5}) {
-    args.lease = {10, 13};
-    args.first_ticket = tickets;
-    const std::uint64_t drawn = args.deal_to(blocks);
-    std::vector<std::uint64_t> all;
-    for (unsigned block = blocks; block-- != 0;)
-      std::ranges::copy(run([] {}, block), std::back_inserter(all));
-    std::ranges::sort(all);
-    EXPECT_EQ(all, (std::vector<std::uint64_t>{10, 11, 12}));
-    EXPECT_EQ(tickets - args.first_ticket, drawn);
-  }
-}
-
-TEST_F(LoneBlock, NoTaskThatOthersMayWaitForIsDealt) {
-  args.resident = false;
-  args.lease = {0, 3};
-  args.flags = &waited;
-  EXPECT_EQ(args.deal_to(2), 5);
-  EXPECT_EQ(args.dealt, 0);
 }
 
 TEST_F(LoneBlock, IgnoresTheOrderOfTheLapBefore) {

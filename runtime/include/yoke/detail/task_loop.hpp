@@ -2,7 +2,6 @@
 // emulated device all run this code; they differ only in the Machine that they give it.
 //
 // A Machine has:
-//   block()                    the block's number in its launch
 //   leads()                    true on one thread of the block
 //   all(bool), broadcast(x)    block barriers that carry a value
 //   load, load_acquire, store_release   on words that the host sees too
@@ -70,14 +69,13 @@ struct LaunchArgs {
   Word* served;   ///< Another, of the tickets whose order has been read.
   Word* wait_ns;  ///< Another, for the time that blocks wait on flags.
   Word* flags;    ///< One for each task of an in-place job.
-  /// A finite launch runs `lease`. Its first tasks may be `dealt`, one to a block, and the next has
-  /// `first_ticket`. A persistent one reads orders.
+  /// A finite launch runs `lease`, whose first task has `first_ticket`. A persistent one reads
+  /// orders.
   bool resident;
   bool staged;
   /// For a persistent launch, a bit for each of Plan::uses that is in the ticket's staging slot.
   std::uint64_t staged_uses;
   Range lease;
-  std::uint64_t dealt;
   std::uint64_t first_ticket;
   /// The input of the task `lease.begin`, and the sizes in the Plan.
   const char* input;
@@ -85,15 +83,6 @@ struct LaunchArgs {
   std::uint64_t input_bytes;
   /// Where element 0 of each of Plan::uses is.
   void* uses[max_uses];  // NOLINT(*-avoid-c-arrays)
-
-  /// Spares a grid the queue at the counter as it starts, unless a task may wait for one whose
-  /// block has yet to start. Returns how many tickets the launch will draw.
-  YOKE_HD std::uint64_t deal_to(std::uint64_t blocks) {
-    dealt = resident || flags != nullptr ? 0 : blocks < lease.size() ? blocks : lease.size();
-    // Each block draws one past the lease.
-    return is_all_dealt() ? 0 : lease.size() - dealt + blocks;
-  }
-  [[nodiscard]] YOKE_HD bool is_all_dealt() const { return dealt != 0 && dealt == lease.size(); }
 };
 
 struct Ticket {
@@ -127,7 +116,7 @@ class TaskLoop {
   /// Calls `body(Ticket)` on all the block's threads for each task that the block draws.
   template <class Body>
   YOKE_IN_BLOCK void run(Body&& body) {
-    std::uint64_t number = none_yet;
+    std::uint64_t number = 0;
     std::uint64_t checked = machine_.nanoseconds();
     while (true) {
       Ticket ticket{Ticket::no_task, nullptr, nullptr};
@@ -185,17 +174,9 @@ class TaskLoop {
   }
 
  private:
-  static constexpr std::uint64_t none_yet = ~std::uint64_t{0};
-
   YOKE_IN_BLOCK Ticket draw(std::uint64_t& number) {
     machine_.step("draw");
-    if (number == none_yet && machine_.block() < args_.dealt) {
-      number = machine_.block();
-    } else {
-      number = args_.dealt;
-      if (!args_.is_all_dealt())
-        number += machine_.fetch_add(args_.tickets, 1) - args_.first_ticket;
-    }
+    number = machine_.fetch_add(args_.tickets, 1) - args_.first_ticket;
     if (args_.resident) return await_order(number);
     if (number >= args_.lease.size()) return {Ticket::no_task, nullptr, nullptr};
     return {args_.lease.begin + number, input_at(number), nullptr};
