@@ -76,6 +76,29 @@ TEST_P(StridedData, IsPaddedAndUnpadded) {
   }
 }
 
+TEST_P(StridedData, LongRowsAreCopiedAtEveryAlignment) {
+  Random random(1);
+  const Memory memory = GetParam().rig == Rig::gpu ? Memory::device : Memory::pageable;
+  if (memory == Memory::device) run.policy = Policy::gpu;
+  // A GPU copies by vectors only if there are many. The rows' odd length shifts each against the
+  // last.
+  const std::uint64_t rows = memory == Memory::device ? 1100 : 20;
+  constexpr std::uint64_t columns = 1001;
+  for (const DType dtype : {DType::u8, DType::i16, DType::u32, DType::i64}) {
+    const Values values = random_values(random, dtype, rows * columns);
+    for (const PadMode mode : all_pad_modes) {
+      const PadOptions options{
+          .fill = 7, .axes = {{rows, 1, 2}, {columns, random.between(0, 70), 6}}, .mode = mode};
+      Values expected(dtype, options.axes[0].padded() * options.axes[1].padded());
+      const Placed source(runtime, memory, values.view(), random.between(0, 3));
+      const Placed target(runtime, memory, expected.view(), random.between(0, 3));
+      reference::pad(values.view(), expected.view(), options);
+      pad_into(runtime, source.view(), target.view(), options, run);
+      EXPECT_TRUE(target.read_back() == expected) << name(dtype) << ' ' << name(mode);
+    }
+  }
+}
+
 TEST_P(StridedData, ATransposedImageIsPadded) {
   for (std::uint64_t seed = 0; seed < seeds(); ++seed) {
     SCOPED_TRACE(seed);

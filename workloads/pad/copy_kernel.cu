@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "pad/padded_copy.hpp"
+#include "yoke/collective.cuh"
 #include "yoke/kernel.cuh"
 
 namespace yoke::detail {
@@ -11,102 +12,117 @@ namespace {
 
 constexpr unsigned copy_vector_bytes = sizeof(uint4);
 
-/// Reads 16 bytes by aligned words, of which the last may reach 3 bytes beyond them.
-__device__ uint4 read_unaligned(const std::byte* from) {
-  const auto skew = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(from) % 4);
-  const auto* const words = reinterpret_cast<const unsigned*>(from - skew);
-  unsigned loaded[5];
+/// Reads 16 bytes that lie `skew` beyond an aligned vector, by way of that and the next.
+__device__ uint4 read_skewed(const std::byte* from, unsigned skew) {
+  const auto* const aligned = reinterpret_cast<const uint4*>(from - skew);
+  const uint4 low = aligned[0];
+  const uint4 high = aligned[1];
+  unsigned words[]{low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
 #pragma unroll
-  for (int k = 0; k < 5; ++k) loaded[k] = k < 4 || skew != 0 ? words[k] : 0;
-  const auto word = [&](int k) { return __funnelshift_r(loaded[k], loaded[k + 1], 8 * skew); };
+  for (int k = 0; k < 6; ++k) words[k] = (skew & 8) != 0 ? words[k + 2] : words[k];
+#pragma unroll
+  for (int k = 0; k < 5; ++k) words[k] = (skew & 4) != 0 ? words[k + 1] : words[k];
+  const auto word = [&](int k) { return __funnelshift_r(words[k], words[k + 1], 8 * skew); };
   return {word(0), word(1), word(2), word(3)};
 }
 
-/// A thread writes an aligned 16-byte vector at a time, which suits long runs.
+/// Each warp has a stretch of the task, in *units* of an element for each thread, which are aligned
+/// in the target. Units that lie within one run go by 16-byte vectors, which suits long runs.
 template <class Word>
 struct CopyVectors {
   CopyLayout layout;
+  /// A read may reach beyond its own elements, if it stays in so many bytes of the source.
+  std::int64_t readable;
 
+  static constexpr unsigned unit = warp_threads;
   static constexpr unsigned per_vector = copy_vector_bytes / sizeof(Word);
-
-  /// The first elements of a run that has enough.
-  __device__ uint4 vector_of(const CopyRun& run, const std::byte* source) const {
-    // The run's other elements keep that read inside the source.
-    if (sizeof(Word) < 4 && layout.code.is_plain() && !run.fills && run.step == sizeof(Word) &&
-        run.size >= per_vector + 4 && run.offset >= 4) {
-      return read_unaligned(source + run.offset);
-    }
-    Word words[per_vector];
-    const std::byte* from[per_vector];
-    for (unsigned index = 0; index < per_vector; ++index) {
-      words[index] = static_cast<Word>(layout.fill);
-      from[index] = source + run.offset + index * run.step;
-    }
-    if (!run.fills) layout.code.decode(words, from);
-    return with_bits_of<uint4>(words);
-  }
-
-  /// Copies the vector at the start of a run, and those of this thread's next ones that are in its
-  /// first `size` elements. Says how many. To find a run takes longer than to copy a vector.
-  __device__ unsigned copy_vectors(CopyRun run, std::uint64_t size, const std::byte* source,
-                                   uint4* to) const {
-    // Narrow elements take more registers to read.
-    constexpr unsigned depth = sizeof(Word) < 4 ? sizeof(Word) : 4;
-    const unsigned stride = blockDim.x * per_vector;
-    uint4 vectors[depth];
-    unsigned count = 0;
-#pragma unroll
-    for (unsigned k = 0; k < depth; ++k) {
-      if (k * stride + per_vector > size) break;
-      vectors[k] = vector_of(run, source);
-      run.offset += stride * run.step;
-      run.size -= stride;
-      ++count;
-    }
-#pragma unroll
-    for (unsigned k = 0; k < depth; ++k) {
-      if (k < count) to[std::size_t{k} * blockDim.x] = vectors[k];
-    }
-    return count;
-  }
 
   __device__ void operator()(Block& block) const {
     const std::byte* const source = block.data<const std::byte>(0);
     std::byte* const target = block.data<std::byte>(1);
-    const Range own = items_of({block.task(), block.task() + 1}, layout.task_size, layout.size);
-    const auto address = reinterpret_cast<std::uintptr_t>(target) + own.begin * sizeof(Word);
-    const bool aligned = address % sizeof(Word) == 0;
-    const auto skew = static_cast<unsigned>(address % copy_vector_bytes / sizeof(Word));
-    const auto element = [&](const CopyRun& run, unsigned index) {
-      return run.fills ? static_cast<Word>(layout.fill)
-                       : layout.code.decode<Word>(source + run.offset + index * run.step);
-    };
-    for (std::uint64_t place = std::uint64_t{threadIdx.x} * per_vector; place < own.size() + skew;
-         place += std::uint64_t{blockDim.x} * per_vector) {
-      std::uint64_t at = own.begin + (place < skew ? 0 : place - skew);
-      const std::uint64_t end = min(own.end, own.begin + place + per_vector - skew);
-      while (at < end) {
-        const CopyRun run = layout.run_at(at);
-        const auto count = static_cast<unsigned>(min(run.size, end - at));
-        std::byte* const to = target + at * sizeof(Word);
-        if (count == per_vector && aligned) {
-          const unsigned vectors =
-              copy_vectors(run, min(run.size, own.end - at), source, reinterpret_cast<uint4*>(to));
-          place += std::uint64_t{vectors - 1} * blockDim.x * per_vector;
-          break;
-        }
-        at += count;
+    const Range all = items_of({block.task(), block.task() + 1}, layout.task_size, layout.size);
+    const std::uint64_t share = round_up((all.size() - 1) / (blockDim.x / unit) + 1, unit);
+    const std::uint64_t begin = all.begin + threadIdx.x / unit * share;
+    const std::uint64_t end = min(all.end, begin + share);
 #pragma unroll 1
-        for (unsigned index = 0; index < count; ++index) {
-          const Word word = element(run, index);
-          if (aligned) {
-            reinterpret_cast<Word*>(to)[index] = word;
-          } else {
-            memcpy(to + index * sizeof(Word), &word, sizeof(Word));
-          }
-        }
+    for (std::uint64_t at = begin; at < end;) {
+      std::byte* const to = target + at * sizeof(Word);
+      const auto skew = reinterpret_cast<std::uintptr_t>(to) % (unit * sizeof(Word));
+      const unsigned count = skew == 0 ? copy_units(layout.run_at(at), end - at, source, to) : 0;
+      at += count != 0 ? count : copy_elements(at, end, source, to, unit - skew / sizeof(Word));
+    }
+  }
+
+  /// Copies the whole units at the start of a run, as far as `left`. Says how many elements.
+  __device__ unsigned copy_units(const CopyRun& run, std::uint64_t left, const std::byte* source,
+                                 std::byte* to) const {
+    const std::byte* const from = source + run.offset;
+    const auto units_in = [&](std::uint64_t size) {
+      return static_cast<unsigned>(min(min(size, left), std::uint64_t{1} << 30)) / unit * unit;
+    };
+    if (!layout.code.is_plain() || run.fills || run.step != sizeof(Word)) {
+      // Narrow elements take more registers to read.
+      constexpr unsigned depth = sizeof(Word) < 4 ? sizeof(Word) : 4;
+      return copy_vectors<depth>(units_in(run.size), from, run.step, to,
+                                 [&](const std::byte* first) {
+                                   Word words[per_vector];
+                                   const std::byte* each[per_vector];
+                                   for (unsigned index = 0; index < per_vector; ++index) {
+                                     words[index] = static_cast<Word>(layout.fill);
+                                     each[index] = first + index * run.step;
+                                   }
+                                   if (!run.fills) layout.code.decode(words, each);
+                                   return with_bits_of<uint4>(words);
+                                 });
+    }
+    const unsigned skew = reinterpret_cast<std::uintptr_t>(from) % copy_vector_bytes;
+    if (skew == 0) {
+      return copy_vectors<4>(
+          units_in(run.size), from, sizeof(Word), to,
+          [](const std::byte* first) { return *reinterpret_cast<const uint4*>(first); });
+    }
+    if (run.offset < skew || run.size < unit) return 0;
+    const auto reach =
+        run.offset + static_cast<std::int64_t>((run.size + per_vector) * sizeof(Word));
+    return copy_vectors<4>(units_in(reach <= readable ? run.size : run.size - per_vector), from,
+                           sizeof(Word), to,
+                           [&](const std::byte* first) { return read_skewed(first, skew); });
+  }
+
+  template <unsigned depth, class Read>
+  __device__ static unsigned copy_vectors(unsigned size, const std::byte* from, std::int64_t step,
+                                          std::byte* to, Read read) {
+    constexpr unsigned stride = unit * per_vector;
+#pragma unroll 1
+    for (unsigned at = threadIdx.x % unit * per_vector; at < size; at += depth * stride) {
+      uint4 vectors[depth];
+      // A thread that has too few reads its first again, so that no load waits for a branch.
+#pragma unroll
+      for (unsigned k = 0; k < depth; ++k)
+        vectors[k] = read(from + (at + k * stride < size ? at + k * stride : at) * step);
+#pragma unroll
+      for (unsigned k = 0; k < depth; ++k) {
+        if (at + k * stride < size)
+          reinterpret_cast<uint4*>(to)[at / per_vector + k * unit] = vectors[k];
       }
     }
+    return size;
+  }
+
+  /// Each thread finds its own element, of up to `count` from `at` on.
+  __device__ unsigned copy_elements(std::uint64_t at, std::uint64_t end, const std::byte* source,
+                                    std::byte* to, unsigned count) const {
+    const unsigned lane = threadIdx.x % unit;
+    if (lane >= count || at + lane >= end) return count;
+    const CopyRun run = layout.run_at(at + lane);
+    const Word word =
+        run.fills ? static_cast<Word>(layout.fill) : layout.code.decode<Word>(source + run.offset);
+    if (reinterpret_cast<std::uintptr_t>(to) % sizeof(Word) == 0) {
+      reinterpret_cast<Word*>(to)[lane] = word;
+    } else {
+      memcpy(to + lane * sizeof(Word), &word, sizeof(Word));
+    }
+    return count;
   }
 };
 
@@ -208,10 +224,10 @@ template <class Word>
 struct CopyElements {
   static constexpr unsigned most_axes = 3;
 
-  explicit CopyElements(const CopyLayout& layout)
+  CopyElements(const CopyLayout& layout, const Patches& order)
       : fills(layout.mode == PadMode::constant),
         fill(static_cast<Word>(layout.fill)),
-        patches(layout),
+        patches(order),
         offset(layout.offset),
         size(layout.size),
         task_size(layout.task_size) {
@@ -277,17 +293,22 @@ struct CopyElements {
 
 Kernel PaddedCopy::gpu() const {
   return dispatch_word(target_.dtype, [&]<class Word>(Word) {
-    // The link wants wide accesses. In GPU memory, only long runs repay the finding of vectors.
+    // The link wants wide accesses. In GPU memory, only long runs of a large copy repay the finding
+    // of vectors.
     constexpr std::uint64_t least_vector_run = 384;
+    constexpr std::uint64_t least_vector_size = 1 << 20;
     const CopyAxis& last = layout_.axes[layout_.rank - 1];
     const bool goes_on = layout_.cells_join() || layout_.cell.length == 1;
+    const Patches patches(layout_);
     const bool wants_vectors =
         !memory_.on_device || !target_.on_device ||
         (layout_.cell.length * (goes_on ? last.length : 1) >= least_vector_run &&
-         Patches(layout_).empty());
+         layout_.size >= least_vector_size && patches.empty());
+    // Of host memory, a GPU may have been sent only the part that a lease needs.
+    const auto readable = static_cast<std::int64_t>(memory_.on_device ? memory_.size : 0);
     return !wants_vectors && moves_whole_words_ && CopyElements<Word>::can_copy(layout_)
-               ? kernel(CopyElements<Word>(layout_))
-               : kernel(CopyVectors<Word>{layout_});
+               ? kernel(CopyElements<Word>(layout_, patches))
+               : kernel(CopyVectors<Word>{layout_, readable});
   });
 }
 
