@@ -19,7 +19,7 @@ double sum_in_order(const ReduceAxes& axes, Element element) {
   const std::uint64_t most_lanes = axes.inner < 8 ? 32 : 4;
   const std::uint64_t count =
       std::bit_floor(std::clamp<std::uint64_t>(axes.length / 8, 1, most_lanes));
-  double sum = 0;
+  std::vector<double> sums;
   for (std::uint64_t first = 0; first < axes.length; first += 256 * most_lanes) {
     std::array<double, 32> lanes{};
     for (std::uint64_t at = first; at < std::min(axes.length, first + 256 * most_lanes); ++at) {
@@ -28,9 +28,14 @@ double sum_in_order(const ReduceAxes& axes, Element element) {
     for (std::uint64_t half = count / 2; half != 0; half /= 2) {
       for (std::uint64_t lane = 0; lane < half; ++lane) lanes.at(lane) += lanes.at(lane + half);
     }
-    sum += lanes[0];
+    sums.push_back(lanes[0]);
   }
-  return sum;
+  while (sums.size() > 1) {
+    std::vector<double> above((sums.size() + 31) / 32);
+    for (std::size_t at = 0; at < sums.size(); ++at) above[at / 32] += sums[at];
+    sums = above;
+  }
+  return sums.front();
 }
 
 std::vector<double> as_doubles(View values) {
@@ -144,6 +149,42 @@ TEST_P(ReduceAlong, ManyLongColumnsAreJoinedWhereTheyLie) {
   EXPECT_THAT(thrown_by<InvalidArgument>(
                   [&] { reduce_into(runtime, large.view(), sums, axes, ReduceOp::sum, how); }),
               HasSubstr("overflows i64"));
+}
+
+TEST_P(ReduceAlong, EveryLevelOfTheTreeKeepsItsOrder) {
+  // The last piece of the last is alone in its node, on two levels.
+  for (const ReduceAxes axes : {ReduceAxes{2, 70 * 8192, 1}, ReduceAxes{2, 33 * 1024, 9},
+                                ReduceAxes{1, quick() ? 64 * 1024U : 1024 * 1024 + 1, 8}}) {
+    Random random(axes.inner);
+    std::vector<double> values(axes.outer * axes.length * axes.inner);
+    for (double& value : values) value = random.real() - 0.5;
+    const std::vector<double> expected = plain_results(values, axes, ReduceOp::sum);
+    std::vector<double> results(expected.size());
+    reduce_into(runtime, values, results, axes, ReduceOp::sum, run);
+    EXPECT_EQ(results, expected);
+    if (GetParam().rig == Rig::none) continue;
+    const Placed placed(runtime, Memory::device, values);
+    std::ranges::fill(results, 0);
+    RunOptions how = run;
+    how.policy = Policy::gpu;
+    reduce_into(runtime, placed.view(), results, axes, ReduceOp::sum, how);
+    EXPECT_EQ(results, expected);
+  }
+}
+
+TEST_P(ReduceAlong, LongRowsSpreadANanOfEitherSignAndOrderZeros) {
+  constexpr std::uint64_t length = 1001;
+  std::vector<float> values(3 * length);
+  values[500] = NAN;
+  values[2 * length - 1] = -NAN;
+  values[2 * length + 7] = -0.0F;
+  std::vector<float> got(3);
+  for (const ReduceOp op : all_reduce_ops) {
+    reduce_into(runtime, values, got, {3, length}, op, run);
+    EXPECT_EQ(std::bit_cast<unsigned>(got[0]), 0x7fc00000);
+    EXPECT_EQ(std::bit_cast<unsigned>(got[1]), 0x7fc00000);
+    EXPECT_EQ(std::bit_cast<unsigned>(got[2]), op == ReduceOp::min ? 0x80000000 : 0);
+  }
 }
 
 TEST_P(ReduceAlong, AColumnForEachOfAGpusThreadsGivesTheSameBits) {

@@ -18,7 +18,7 @@ namespace yoke {
 namespace detail {
 namespace {
 
-// Changing these, or the numbers of lanes, changes the bits of float sums.
+// Changing these, or the numbers of lanes or branches, changes the bits of float sums.
 constexpr std::uint64_t least_wide_inner = 8;
 constexpr std::uint64_t lane_rows = 256;
 
@@ -87,30 +87,46 @@ void validate_along(const Strided& values, MutableView results, const ReduceAxes
 
 constexpr std::uint64_t joined_columns = 64;
 
+template <class Rule>
+using JoinedRow = std::array<WideTotal<Rule>, joined_columns>;
+
+/// Joins some `pieces` of `width` neighbouring results, whose totals begin at the `first`.
+template <class Rule>
+// NOLINTNEXTLINE(misc-no-recursion): it is as deep as the tree.
+void join_subtree(const AlongReduction& job, std::uint64_t first, std::uint64_t pieces,
+                  std::uint64_t width, JoinedRow<Rule>& row) {
+  if (pieces == 1) {
+    for (std::uint64_t index = 0; index < width; ++index) {
+      typename Rule::Total total;
+      std::memcpy(&total, &job.totals[(first + index) * sizeof(total)], sizeof(total));
+      row[index] = widened_total<Rule>(total);
+    }
+    return;
+  }
+  std::uint64_t each = 1;
+  while (each * branches < pieces) each *= branches;
+  join_subtree<Rule>(job, first, each, width, row);
+  JoinedRow<Rule> more;  // NOLINT(*-member-init): its first piece sets it.
+  for (std::uint64_t piece = each; piece < pieces; piece += each) {
+    join_subtree<Rule>(job, first + piece * job.layout.inner, std::min(each, pieces - piece), width,
+                       more);
+    for (std::uint64_t index = 0; index < width; ++index)
+      row[index] = Rule::join(row[index], more[index]);
+  }
+}
+
 /// Writes some of the results, and says whether they all fit their type.
 template <class Rule>
 bool join_pieces(const AlongReduction& job, const Rule& rule, Range wanted) {
-  using Total = Rule::Total;
   const std::uint64_t inner = job.layout.inner;
-  const auto lifted = [&](std::uint64_t index) {
-    Total total;
-    std::memcpy(&total, &job.totals[index * sizeof(total)], sizeof(total));
-    return widened_total<Rule>(total);
-  };
-  std::array<decltype(lifted(0)), joined_columns>
-      row;  // NOLINT(*-member-init): the first piece sets it.
+  const std::uint64_t pieces = job.layout.pieces;
+  JoinedRow<Rule> row;  // NOLINT(*-member-init): its first piece sets it.
   bool fit = true;
   std::uint64_t outer = wanted.begin / inner;
   std::uint64_t column = wanted.begin % inner;
   for (std::uint64_t at = wanted.begin; at < wanted.end;) {
     const std::uint64_t width = std::min({joined_columns, inner - column, wanted.end - at});
-    std::uint64_t from = outer * job.layout.pieces * inner + column;
-    for (std::uint64_t index = 0; index < width; ++index) row[index] = lifted(from + index);
-    for (std::uint64_t piece = 1; piece < job.layout.pieces; ++piece) {
-      from += inner;
-      for (std::uint64_t index = 0; index < width; ++index)
-        row[index] = Rule::join(row[index], lifted(from + index));
-    }
+    join_subtree<Rule>(job, outer * pieces * inner + column, pieces, width, row);
     for (std::uint64_t index = 0; index < width; ++index)
       fit &= rule.store(row[index], job.on_host.data, at++);
     column += width;

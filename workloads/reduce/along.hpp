@@ -11,6 +11,8 @@ namespace yoke::detail {
 
 inline constexpr unsigned most_narrow_lanes = 32;
 inline constexpr unsigned most_wide_lanes = 4;
+/// The pieces' totals are joined by a tree, each node of which joins so many in order.
+inline constexpr unsigned branches = 32;
 
 /// The axis is cut into *pieces*. A *slab* is one piece of one outer index, and has `inner` totals.
 /// A task is some slabs, or some columns of one.

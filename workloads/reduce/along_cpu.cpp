@@ -5,6 +5,7 @@
 
 #include "prefetch.hpp"
 #include "reduce/along.hpp"
+#include "reduce/cpu.hpp"
 #include "simd.hpp"
 
 #define HWY_TARGET_INCLUDE "reduce/along_cpu.cpp"
@@ -22,6 +23,8 @@ constexpr std::uint64_t rows_ahead = 4;
 /// So many elements are added to a lane before it is stored.
 constexpr std::size_t depth = 4;
 constexpr std::size_t telling_truths = 32;
+/// A row of so many bytes repays the set-up of a whole array's loops.
+constexpr std::size_t long_row_bytes = 2048;
 
 template <class Rule>
 class TaskReducer {
@@ -96,7 +99,9 @@ class TaskReducer {
     for (std::uint64_t slab = slabs.begin; slab < slabs.end; ++slab) {
       if (lie_apart) from = memory_ + map_.offset_of(layout.slab(slab).first);
       const std::size_t size = layout.slab(slab).rows * inner;
-      if (std::is_integral_v<Total> && inner == 1) {
+      if (inner == 1 && size * sizeof(Word) >= long_row_bytes && !std::is_same_v<Total, double>) {
+        lanes_[0] = total_of_long_row({from, size * sizeof(Word)});
+      } else if (inner == 1 && std::is_integral_v<Total>) {
         lanes_[0] = total_of(from, size);
       } else {
         add_by_lanes(from, size);
@@ -111,6 +116,21 @@ class TaskReducer {
     Total total{};
     for (std::size_t at = 0; at < count; ++at) total = Rule::join(total, lift(from, at));
     return total;
+  }
+
+  /// Not for a sum of floats, which has an order of its own.
+  [[nodiscard]] Total total_of_long_row(std::span<const std::byte> row) const {
+    if constexpr (std::is_same_v<Rule, ExtremeRule<Word>>) {
+      const KeyBounds bounds = bound_keys(row, job_.kind.values);
+      const auto lift_key = [&](std::uint64_t key) {
+        return rule_.lift(rule_.code.bits_of(static_cast<Word>(key)));
+      };
+      return Rule::join(lift_key(~bounds.not_least), lift_key(bounds.greatest));
+    } else if constexpr (std::is_same_v<Total, KeySum>) {
+      return sum_keys(row, job_.kind.values);
+    } else {
+      return static_cast<Total>(sum_keys(row, job_.kind.values).low);
+    }
   }
 
   /// For one slab, in which a row of all the lanes is one stretch.

@@ -14,7 +14,8 @@ namespace {
 struct AlongScratch {
   std::byte* joined = nullptr;  ///< The results, unless the host joins the totals.
   std::byte* totals = nullptr;  ///< Unless each is a result.
-  unsigned* found = nullptr;    ///< With both: how many of each result's totals are there.
+  unsigned* found = nullptr;    ///< With both: how many totals each node has been brought.
+  std::uint64_t nodes = 0;      ///< In each result's tree.
 };
 
 /// A thread is one lane of one total, and the lanes of a total are in one warp. Where it `is_even`,
@@ -59,24 +60,39 @@ struct AlongBody {
     }
   }
 
-  /// The thread that finds the last of a result's totals joins them, in order.
   __device__ bool keep(Total total, std::uint64_t index) const {
-    auto* const totals = reinterpret_cast<Total*>(scratch.totals);
-    if (totals == nullptr) return rule.store(total, scratch.joined, index);
-    totals[index] = total;
-    if (scratch.joined == nullptr) return true;
+    if (scratch.totals == nullptr) return rule.store(total, scratch.joined, index);
+    if (scratch.joined != nullptr) return climb(widened_total<Rule>(total), index);
+    reinterpret_cast<Total*>(scratch.totals)[index] = total;
+    return true;
+  }
+
+  /// The thread that brings a node of the tree its last total joins them, and takes that further
+  /// up. A node's total replaces that of its first branch.
+  __device__ bool climb(WideTotal<Rule> total, std::uint64_t index) const {
+    WideTotal<Rule>* own = reinterpret_cast<WideTotal<Rule>*>(scratch.totals) + index;
     const std::uint64_t column = take_place(index, layout.inner);
-    take_place(index, layout.pieces);
+    std::uint64_t place = take_place(index, layout.pieces);
     const std::uint64_t result = index * layout.inner + column;
-    __threadfence();
-    if (atomicAdd(&scratch.found[result], 1U) + 1 != layout.pieces) return true;
-    __threadfence();
-    const Total* const own = totals + index * layout.pieces * layout.inner + column;
-    auto all = widened_total<Rule>(own[0]);
+    unsigned* found = scratch.found + result * scratch.nodes;
+#pragma unroll 1
+    for (std::uint64_t count = layout.pieces, apart = layout.inner; count > 1; apart *= branches) {
+      *own = total;
+      own -= place % branches * apart;
+      place /= branches;
+      const auto due =
+          static_cast<unsigned>(min(count - place * branches, std::uint64_t{branches}));
+      __threadfence();
+      if (atomicAdd(&found[place], 1U) + 1 != due) return true;
+      __threadfence();
+      total = *own;
 #pragma unroll 8
-    for (std::uint64_t piece = 1; piece < layout.pieces; ++piece)
-      all = Rule::join(all, widened_total<Rule>(own[piece * layout.inner]));
-    return rule.store(all, scratch.joined, result);
+      for (unsigned branch = 1; branch < due; ++branch)
+        total = Rule::join(total, own[branch * apart]);
+      count = task_count(count, branches);
+      found += count;
+    }
+    return rule.store(total, scratch.joined, result);
   }
 
   __device__ Total lane_total(const std::byte* memory, std::uint64_t index, unsigned lane) const {
@@ -128,9 +144,9 @@ struct AlongBody {
 
 AlongScratch scratch_for(AlongReduction& job, GpuContext& gpu) {
   if (job.writes_results()) return {};
-  const std::uint64_t bytes = job.layout.slabs * job.layout.inner * job.total_bytes;
-  // Only the GPU that holds the values has tasks. For fewer results the host joins sooner.
-  if (job.values.on_device && (job.layout.pieces == 1 || job.results.size >= warp_threads)) {
+  const std::uint64_t count = job.layout.slabs * job.layout.inner;
+  // Only the GPU that holds the values has tasks.
+  if (job.values.on_device) {
     const DeviceSpan<std::byte> joined = gpu.allocate<std::byte>(job.results.bytes().size);
     gpu.collect(joined, [&job](std::span<const std::byte> results) {
       share_out(results.size(), 256 << 10, [&](Range part) {
@@ -140,11 +156,16 @@ AlongScratch scratch_for(AlongReduction& job, GpuContext& gpu) {
       job.is_joined = true;
     });
     if (job.layout.pieces == 1) return {joined.data()};
-    return {joined.data(), gpu.allocate<std::byte>(bytes).data(),
-            gpu.zeroed<unsigned>(job.results.size).data()};
+    std::uint64_t nodes = 0;
+    for (std::uint64_t level = job.layout.pieces; level > 1; nodes += level)
+      level = task_count(level, branches);
+    const std::size_t wide_bytes =
+        with_rule(job.kind, []<class Rule>(Rule) { return sizeof(WideTotal<Rule>); });
+    return {joined.data(), gpu.allocate<std::byte>(count * wide_bytes).data(),
+            gpu.zeroed<unsigned>(job.results.size * nodes).data(), nodes};
   }
   // Each total has been found by one side, and is 0 on the others.
-  const DeviceSpan<std::byte> totals = gpu.zeroed<std::byte>(bytes);
+  const DeviceSpan<std::byte> totals = gpu.zeroed<std::byte>(count * job.total_bytes);
   gpu.collect(totals, [&job](std::span<const std::byte> found) {
     std::byte* const room = job.room_for_totals();
     share_out(found.size(), 1 << 20, [&](Range part) {

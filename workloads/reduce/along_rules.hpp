@@ -108,6 +108,9 @@ YOKE_HD auto widened_total(typename Rule::Total total) {
   }
 }
 
+template <class Rule>
+using WideTotal = decltype(widened_total<Rule>({}));
+
 /// What decides the rule.
 struct AlongKind {
   ReduceOp op;
