@@ -162,7 +162,7 @@ TEST_P(Selections, PercentilesOfShortGroupsMatchTheReference) {
   const std::vector<double> percents{100, 0, 37};
   Random random(3);
   for (const DType dtype : all_dtypes) {
-    for (const std::uint64_t length : {1, 3, 64, 1000, 4096}) {
+    for (const std::uint64_t length : {1, 3, 64, 1003, 4096}) {
       const Selection groups{.groups = {task_count(5000, length), length}};
       const Values samples = random_values(random, dtype, groups.groups.count * length);
       const Placed placed(runtime, has_gpu() ? Memory::device : Memory::pageable, samples.view());

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 #include <string>
 
 #include "histogram/edges.hpp"
@@ -15,7 +16,7 @@ namespace yoke::detail {
 namespace {
 
 constexpr std::uint64_t most_group_samples = 1 << 15;
-constexpr std::uint64_t least_counted_bytes = 1 << 12;
+constexpr std::uint64_t least_counted_bytes = 128;
 constexpr std::uint64_t short_task_samples = 1 << 13;
 // A block's sort takes more steps for each sample, and its keys must fit the shared memory of any
 // GPU.
@@ -45,14 +46,31 @@ void place_ranks(std::uint64_t* keys, Range part, std::span<const std::uint64_t>
   place_ranks(keys, {middle, part.end}, ranks.subspan(low));
 }
 
-/// Sorts the keys of bytes by counting them, which is quicker than a few splits unless they are
-/// few.
-void sort_bytes(std::span<std::uint64_t> keys) {
-  std::array<std::uint32_t, 256> counts{};
-  for (const std::uint64_t key : keys) ++counts[static_cast<std::uint8_t>(key)];
-  auto next = keys.begin();
-  for (std::uint64_t key = 0; key < counts.size(); ++key)
-    next = std::fill_n(next, counts[key], key);
+/// Puts the byte of each of the `ranks` in `results`. To count them is quicker than a few splits,
+/// unless they are few.
+void pick_bytes(std::span<const std::byte> bytes, KeyCode code,
+                std::span<const std::uint64_t> ranks, std::uint8_t* results) {
+  // Equal neighbours would wait for each other in one table.
+  constexpr std::size_t ways = 4;
+  static_assert(most_group_samples <= std::numeric_limits<std::uint16_t>::max());
+  std::array<std::array<std::uint16_t, 256>, ways> counts{};
+  const auto count = [&](std::size_t way) {
+    ++counts[way][code.key(std::to_integer<std::uint8_t>(bytes[way]))];
+  };
+  for (; bytes.size() >= ways; bytes = bytes.subspan(ways)) {
+    for (std::size_t way = 0; way < ways; ++way) count(way);
+  }
+  for (std::size_t way = 0; way < bytes.size(); ++way) count(way);
+  auto& up_to = counts[0];
+  for (std::size_t way = 1; way < ways; ++way)
+    std::ranges::transform(up_to, counts[way], up_to.begin(), std::plus<std::uint16_t>{});
+  std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
+  for (const std::uint64_t rank : ranks) {
+    const auto is_below = [last = static_cast<std::uint16_t>(rank)](std::uint16_t so_far) {
+      return so_far <= last;
+    };
+    *results++ = code.bits_of(static_cast<std::uint8_t>(std::ranges::count_if(up_to, is_below)));
+  }
 }
 
 }  // namespace
@@ -102,8 +120,16 @@ Plan ShortGroups::plan() const {
 void ShortGroups::cpu(const Claim& claim, State& state) const {
   const std::byte* from = feed_.of(claim, state.packed);
   const Range groups = items_of(claim.tasks(), task_groups_, groups_);
+  const DType dtype = feed_.elements().dtype;
+  if (size_of(dtype) == 1 && length_ >= least_counted_bytes) {
+    for (std::uint64_t group = groups.begin; group < groups.end; ++group, from += length_) {
+      pick_bytes({from, length_}, KeyCode(dtype), ranks_,
+                 claim.data<std::uint8_t>(results_use_) + group * ranks_.size());
+    }
+    return;
+  }
   state.keys.resize(length_);
-  dispatch(feed_.elements().dtype, [&]<class T>(T) {
+  dispatch(dtype, [&]<class T>(T) {
     const KeyCode code(dtype_of<T>());
     for (std::uint64_t group = groups.begin; group < groups.end; ++group) {
       bool has_nan = false;
@@ -113,11 +139,7 @@ void ShortGroups::cpu(const Claim& claim, State& state) const {
         has_nan |= std::isnan(sample);
         key = code.key(std::bit_cast<WordOf<T>>(sample));
       }
-      if (sizeof(T) == 1 && length_ >= least_counted_bytes) {
-        sort_bytes(state.keys);
-      } else if (!has_nan) {
-        place_ranks(state.keys.data(), {0, length_}, ascending_);
-      }
+      if (!has_nan) place_ranks(state.keys.data(), {0, length_}, ascending_);
       T* const results = claim.data<T>(results_use_) + group * ranks_.size();
       for (std::size_t which = 0; which < ranks_.size(); ++which) {
         const auto key = static_cast<WordOf<T>>(state.keys[ranks_[which]]);

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "python/core/counts.hpp"
 #include "python/core/usual.hpp"
+#include "yoke/detail/share_out.hpp"
 
 namespace yoke::python {
 namespace {
@@ -49,24 +51,33 @@ nb::object with_densities(const nb::object& counts, const nb::list& edges) {
 
 /// The same for one row of counts, in a tenth of numpy's time. It is null for anything else, and
 /// where numpy would warn.
-nb::object plain_densities(nb::handle totals, nb::handle edges) {
+nb::object plain_densities(Runtime& runtime, nb::handle totals, nb::handle edges) {
   const Source row(totals);
   const Source ends(edges);
   if (row.axes().size() != 1 || row.dtype() != DType::i64 || ends.encoding() != Encoding::plain)
     return {};
   const std::span<const std::int64_t> counts = row.target().as<std::int64_t>();
-  const auto total = static_cast<double>(std::reduce(counts.begin(), counts.end()));
+  constexpr std::uint64_t grain = 1 << 13;
+  std::atomic<std::int64_t> sum = 0;
+  detail::share_out(runtime, counts.size(), grain, [&](Range bins) {
+    const std::span some = counts.subspan(bins.begin, bins.size());
+    sum += std::reduce(some.begin(), some.end());
+  });
   const NewArray made = numpy_empty(row.shape(), DType::f64);
   const std::span densities = made.elements.as<double>();
-  const auto divide = [&](const auto& edge) {
-    for (std::size_t bin = 0; bin < counts.size(); ++bin)
-      densities[bin] = static_cast<double>(counts[bin]) / (edge[bin + 1] - edge[bin]) / total;
+  std::atomic<bool> are_finite = true;
+  const auto divide = [&, total = static_cast<double>(sum)](const auto& edge) {
+    detail::share_out(runtime, counts.size(), grain, [&](Range bins) {
+      for (std::size_t bin = bins.begin; bin < bins.end; ++bin)
+        densities[bin] = static_cast<double>(counts[bin]) / (edge[bin + 1] - edge[bin]) / total;
+      const auto is_finite = [](double each) { return std::isfinite(each); };
+      if (!std::ranges::all_of(densities.subspan(bins.begin, bins.size()), is_finite))
+        are_finite = false;
+    });
   };
   ends.dtype() == DType::f32 ? divide(ends.target().as<float>())
                              : divide(ends.target().as<double>());
-  return std::ranges::all_of(densities, [](double each) { return std::isfinite(each); })
-             ? made.array
-             : nb::object();
+  return are_finite ? made.array : nb::object();
 }
 
 /// Whether they are edges that the core can take as they are.
@@ -139,7 +150,7 @@ nb::object histogram(nb::handle array, nb::handle bins, nb::handle range, nb::ha
   if (const auto& first = samples.selection.weights; first && first->dtype == DType::f32)
     totals = numpy_cast(totals, numpy_dtype(DType::f32));
   if (density.ptr() != Py_True) return nb::make_tuple(totals, edges[0]);
-  const nb::object densities = plain_densities(totals, edges[0]);
+  const nb::object densities = plain_densities(*call->runtime, totals, edges[0]);
   return nb::make_tuple(densities ? densities : with_densities(totals, edges), edges[0]);
 }
 
