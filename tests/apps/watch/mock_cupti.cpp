@@ -50,7 +50,7 @@ std::uint32_t mock::call(CUpti_CallbackId id, const void* parameters, CUresult r
   CUpti_CallbackData data{};
   data.functionParams = parameters;
   data.functionReturnValue = &result;
-  data.symbolName = "_Z5scaleIfEvPT_";
+  data.symbolName = "_Z5scaleB2v1IfEvPT_";
   data.correlationId = ++call_count;
   if (id == cuda_13_sync && tells_of_syncs) {
     const CUpti_SynchronizeData synced{};

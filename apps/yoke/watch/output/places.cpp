@@ -23,14 +23,14 @@ std::string demangled(const std::string& symbol) {
   return name ? name.get() : symbol;
 }
 
-/// Gives "space::name" for "void space::name<int>(int)".
+/// Gives "space::name" for "void space::name[abi:tag]<int>(int)".
 std::string qualified_name(std::string function) {
   for (const std::string_view noise : {"(anonymous namespace)::", "<unnamed>::"}) {
     for (std::size_t at = 0; (at = function.find(noise)) != std::string::npos;) {
       function.erase(at, noise.size());
     }
   }
-  function.resize(std::min(function.size(), function.find_first_of("(<")));
+  function.resize(std::min(function.size(), function.find_first_of("(<[")));
   return function.substr(function.rfind(' ') + 1);
 }
 
