@@ -55,13 +55,13 @@ bool is_worth_a_launch(Choice choice, const Prospect& job, double best) {
   return choice == Choice::cpu || best >= least_latency(job);
 }
 
-/// A GPU seldom wins a short job on pageable memory. So its trials, which begin by loading kernels,
-/// wait until the job's runs have taken as long as that does. Its first few may be long only
-/// because their pages are new.
+/// On pageable memory, a GPU seldom wins a job that is little longer than its own latency. So its
+/// trials, which begin by loading kernels, wait until the job's runs have taken as long as that
+/// does. Its first few may be long only because their pages are new.
 bool is_too_soon(const Prospect& job, const Trials& trials, double on_cpu, std::size_t cpu_runs) {
   if (cpu_runs < Estimate::kept / 2) on_cpu = std::min(on_cpu, guessed_cpu_seconds(job));
-  return is_pageable(job) && on_cpu < jitter_seconds && trials.seconds.count() == 0 &&
-         trials.waited < guess::kernel_load_seconds;
+  return is_pageable(job) && on_cpu < least_latency(job) + jitter_seconds &&
+         trials.seconds.count() == 0 && trials.waited < guess::kernel_load_seconds;
 }
 
 /// What a choice costs beside its tasks. `to_bring_in` is the time that a GPU takes to join.

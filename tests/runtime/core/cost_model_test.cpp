@@ -174,6 +174,23 @@ TEST(CostModel, AShortPageableJobTriesTheGpuOnceItsRunsCouldRepayThat) {
   EXPECT_NEAR(runs * 500e-6, 10e-3, 1e-3);
 }
 
+TEST(CostModel, AJobThatIsLittleLongerThanItsPinningWaitsToo) {
+  const auto runs_before_a_trial = [](double seconds) {
+    detail::CostModel model;
+    const Plan plan{.tasks = 96, .task_bytes = 128 << 10, .flops = seconds * 1e12};
+    int runs = 0;
+    for (; runs < 1000; ++runs) {
+      const detail::Advice advice = model.advise(
+          {.plan = &plan, .memory = Memory::pageable, .workers = 16, .pinned_for_run = 12e6});
+      if (advice.decision.choice != Choice::cpu) break;
+      model.learn(advice, {.seconds = seconds, .costs = {.cpu_task = seconds * 16 / 96}});
+    }
+    return runs;
+  };
+  EXPECT_GE(runs_before_a_trial(1.6e-3), 6);
+  EXPECT_LE(runs_before_a_trial(4e-3), 2);
+}
+
 TEST(CostModel, AShortPageableJobIsNotJudgedByTheRunsThatFaultedItsPagesIn) {
   const auto choices_if_warm = [](double seconds) {
     detail::CostModel model;
