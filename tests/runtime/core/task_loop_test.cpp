@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <functional>
+#include <map>
 #include <memory>
 
 namespace yoke::detail {
@@ -76,6 +77,22 @@ TEST_F(LoneBlock, WaitsAnHourWhileTheHeartBeats) {
 
 TEST_F(LoneBlock, LeavesWhenAborted) {
   EXPECT_TRUE(run([&] { mailbox->abort = 1; }).empty());
+  EXPECT_EQ(gave_up(), GaveUp::aborted);
+}
+
+TEST_F(LoneBlock, BusyBlocksSeeAnAbortSoonButNotAllAtOnce) {
+  constexpr std::uint64_t task_ns = 100'000;
+  args.resident = false;
+  args.lease = {0, 1'000'000};
+  mailbox->abort = 1;
+  std::map<std::uint64_t, int> blocks_leaving_at;
+  for (Word first = 0; first < 2000; ++first) {
+    tickets = first;
+    clock = 0;
+    TaskLoop<ToyMachine>(args, {&clock, [] {}}).run([&](Ticket) { clock += task_ns; });
+    EXPECT_LE(clock, 17'000'000);
+    EXPECT_LE(++blocks_leaving_at[clock], 20);
+  }
   EXPECT_EQ(gave_up(), GaveUp::aborted);
 }
 

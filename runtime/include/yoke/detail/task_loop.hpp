@@ -99,8 +99,13 @@ struct Ticket {
 
 /// Long enough for a feeder on an overloaded host; short enough to free the GPU of a stopped one.
 inline constexpr std::uint64_t heartbeat_patience_ns = 10'000'000'000;
-/// A look at the abort word crosses the link, so a busy block takes one only this often.
+/// A look at the abort word crosses the link, so a block takes one only this often.
 inline constexpr std::uint64_t abort_check_ns = 1'000'000;
+/// The looks of a whole grid would queue up for about as long again. So a busy block puts its next
+/// one off by up to 16 ms more, by the `number` of its ticket.
+YOKE_HD inline std::uint64_t busy_check_ns(std::uint64_t number) {
+  return abort_check_ns + number % 512 * (abort_check_ns / 32);
+}
 
 /// Reads of one line of host memory queue up, so a crowd of idle blocks would hold up the one whose
 /// order has come. Only this many poll the host; the rest wait for their turn in device memory.
@@ -117,10 +122,15 @@ class TaskLoop {
   template <class Body>
   YOKE_IN_BLOCK void run(Body&& body) {
     std::uint64_t number = 0;
-    std::uint64_t checked = machine_.nanoseconds();
+    std::uint64_t next_look = 0;  // Its first ticket sets it.
     while (true) {
       Ticket ticket{Ticket::no_task, nullptr, nullptr};
-      if (machine_.leads() && !told_to_stop(checked)) ticket = draw(number);
+      if (machine_.leads()) {
+        const std::uint64_t now = machine_.nanoseconds();
+        const bool is_due = now >= next_look;
+        if (!is_due || next_look == 0 || !told_to_stop()) ticket = draw(number);
+        if (is_due) next_look = now + busy_check_ns(number);
+      }
       ticket = machine_.broadcast(ticket);
       if (ticket.task == Ticket::no_task) return;
       machine_.step("task");
@@ -210,10 +220,7 @@ class TaskLoop {
     return args_.input == nullptr ? nullptr : args_.input + tasks_in * args_.task_bytes;
   }
 
-  YOKE_IN_BLOCK bool told_to_stop(std::uint64_t& checked) {
-    const std::uint64_t now = machine_.nanoseconds();
-    if (now - checked < abort_check_ns) return false;
-    checked = now;
+  YOKE_IN_BLOCK bool told_to_stop() {
     if (machine_.load(&args_.mailbox->abort) == 0) return false;
     give_up(GaveUp::aborted);
     return true;
@@ -229,9 +236,10 @@ class TaskLoop {
     Word beat = 0;
     while (!holds()) {
       machine_.pause();
-      const std::uint64_t before = checked;
-      if (told_to_stop(checked)) return false;
-      if (checked == before) continue;
+      const std::uint64_t now = machine_.nanoseconds();
+      if (now - checked < abort_check_ns) continue;
+      checked = now;
+      if (told_to_stop()) return false;
       if (const Word latest = machine_.load(&args_.mailbox->heartbeat); latest != beat) {
         beat = latest;
         beat_seen = checked;
