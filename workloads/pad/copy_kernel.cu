@@ -64,16 +64,7 @@ struct CopyVectors {
       // Narrow elements take more registers to read.
       constexpr unsigned depth = sizeof(Word) < 4 ? sizeof(Word) : 4;
       return copy_vectors<depth>(units_in(run.size), from, run.step, to,
-                                 [&](const std::byte* first) {
-                                   Word words[per_vector];
-                                   const std::byte* each[per_vector];
-                                   for (unsigned index = 0; index < per_vector; ++index) {
-                                     words[index] = static_cast<Word>(layout.fill);
-                                     each[index] = first + index * run.step;
-                                   }
-                                   if (!run.fills) layout.code.decode(words, each);
-                                   return with_bits_of<uint4>(words);
-                                 });
+                                 [&](const std::byte* first) { return gather(run, first); });
     }
     const unsigned skew = reinterpret_cast<std::uintptr_t>(from) % copy_vector_bytes;
     if (skew == 0) {
@@ -87,6 +78,18 @@ struct CopyVectors {
     return copy_vectors<4>(units_in(reach <= readable ? run.size : run.size - per_vector), from,
                            sizeof(Word), to,
                            [&](const std::byte* first) { return read_skewed(first, skew); });
+  }
+
+  /// A vector of a run's elements, which are read one by one.
+  __device__ uint4 gather(const CopyRun& run, const std::byte* first) const {
+    Word words[per_vector];
+    const std::byte* each[per_vector];
+    for (unsigned index = 0; index < per_vector; ++index) {
+      words[index] = static_cast<Word>(layout.fill);
+      each[index] = first + index * run.step;
+    }
+    if (!run.fills) layout.code.decode(words, each);
+    return with_bits_of<uint4>(words);
   }
 
   template <unsigned depth, class Read>
