@@ -99,15 +99,25 @@ class TaskReducer {
     for (std::uint64_t slab = slabs.begin; slab < slabs.end; ++slab) {
       if (lie_apart) from = memory_ + map_.offset_of(layout.slab(slab).first);
       const std::size_t size = layout.slab(slab).rows * inner;
-      if (inner == 1 && size * sizeof(Word) >= long_row_bytes && !std::is_same_v<Total, double>) {
-        lanes_[0] = total_of_long_row({from, size * sizeof(Word)});
-      } else if (inner == 1 && std::is_integral_v<Total>) {
-        lanes_[0] = total_of(from, size);
-      } else {
-        add_by_lanes(from, size);
-      }
+      reduce_slab(from, size);
       from += size * sizeof(Word);
       emit(slab * inner, inner);
+    }
+  }
+
+  /// Leaves its totals in the first lane. Only a sum of floats has an order to keep.
+  void reduce_slab(const std::byte* from, std::size_t size) {
+    const bool is_row = job_.layout.inner == 1;
+    if constexpr (!std::is_same_v<Total, double>) {
+      if (is_row && size * sizeof(Word) >= long_row_bytes) {
+        lanes_[0] = total_of_long_row({from, size * sizeof(Word)});
+        return;
+      }
+    }
+    if (is_row && std::is_integral_v<Total>) {
+      lanes_[0] = total_of(from, size);
+    } else {
+      add_by_lanes(from, size);
     }
   }
 
@@ -118,7 +128,6 @@ class TaskReducer {
     return total;
   }
 
-  /// Not for a sum of floats, which has an order of its own.
   [[nodiscard]] Total total_of_long_row(std::span<const std::byte> row) const {
     if constexpr (std::is_same_v<Rule, ExtremeRule<Word>>) {
       const KeyBounds bounds = bound_keys(row, job_.kind.values);
@@ -129,7 +138,7 @@ class TaskReducer {
     } else if constexpr (std::is_same_v<Total, KeySum>) {
       return sum_keys(row, job_.kind.values);
     } else {
-      return static_cast<Total>(sum_keys(row, job_.kind.values).low);
+      return sum_keys(row, job_.kind.values).low;
     }
   }
 
